@@ -1,0 +1,86 @@
+/**
+ * What a column holds, however the file spelled it. In DuckDB: `integer` is BIGINT, `number` DOUBLE, `date` DATE,
+ * `datetime` TIMESTAMP, `time` TIME and `list` VARCHAR[]. The rest are VARCHAR: a `boolean` keeps its labels, and an
+ * `image` or `audio` is a path relative to the dataset's root.
+ */
+export type ColumnType =
+  "integer" | "number" | "boolean" | "date" | "datetime" | "time" | "text" | "list" | "image" | "audio";
+
+export interface Column {
+  name: string;
+  type: ColumnType;
+  missing: number;
+  distinct: number;
+  /** Numbers for numeric columns, ISO text for dates and times, null for lists and media. */
+  min: number | string | null;
+  max: number | string | null;
+  /** Up to ten of the commonest values (for a list, items), ties in value order. */
+  top: { value: string; count: number }[];
+  /** For text: the mean number of words in a value. For a list: of items. */
+  meanLength?: number;
+  /** Set when intake made the column from where a row was found, rather than reading it from a cell. */
+  origin?: "file-name" | "folder-name" | "partition";
+}
+
+export interface Table {
+  /** Its name in SQL. */
+  name: string;
+  rows: number;
+  columns: Column[];
+  /** The files (or `file#sheet`) that it was read from, relative to the dataset's root. */
+  sources: string[];
+  /** Whether the column names came from the file, from the card, or are `column1`, `column2` and so on. */
+  header: "file" | "card" | "none";
+  /** Every way in which the table differs from the file's literal text, as sentences. */
+  notes: string[];
+}
+
+/** A column whose values are keys of another table. */
+export interface Relation {
+  table: string;
+  column: string;
+  parentTable: string;
+  parentColumn: string;
+}
+
+export interface Card {
+  file: string;
+  text: string;
+  title?: string;
+  licence?: string;
+  credit?: string;
+}
+
+/** What intake read. It is plain data: `inspect --json` prints it. */
+export interface Profile {
+  name: string;
+  card?: Card;
+  tables: Table[];
+  relations: Relation[];
+  skipped: { file: string; reason: string }[];
+}
+
+/** The flags that settle what a file leaves ambiguous. */
+export interface IntakeOptions {
+  delimiter?: string;
+  decimal?: "." | ",";
+  dateOrder?: "dmy" | "mdy";
+  encoding?: string;
+  header?: boolean;
+  skipRows?: number;
+  /** Spellings that mean a missing value in every column. */
+  missing?: string[];
+}
+
+/** A dataset that has been read. Plain data too, so that it can pass through a checkpoint. */
+export interface Dataset extends Profile {
+  /** The absolute path that the user named. */
+  path: string;
+  options: IntakeOptions;
+  /** The folder that holds its files: for an archive, where it was unpacked. */
+  root: string;
+  /** A closed DuckDB file with one table for each of `tables`, rows in file order. Attach it READ_ONLY. */
+  database: string;
+  /** The data files that were read, relative to `root`. A folder of media counts as one, hashed over its files. */
+  files: { path: string; sha256: string }[];
+}

@@ -1,0 +1,51 @@
+export interface Limits {
+  seconds: number;
+  memoryMb: number;
+  diskMb: number;
+  /** Printed output past this is cut from the middle and marked as cut. */
+  outputBytes: number;
+}
+
+/** One Python script, run as `__main__` in an empty folder that is first on its import path. */
+export interface Job {
+  code: string;
+  /** True only for heldout's own scripts, which may run where there is no sandbox. */
+  trusted: boolean;
+  /** Folders that the script sees, read-only: its name in the working folder, then its path on the host. */
+  mounts: Record<string, string>;
+  /** Small files placed in the working folder before the script starts: name, then content. */
+  files?: Record<string, string>;
+  /** Files or folders to bring back into `outFolder` once the script has ended. Only regular files are copied. */
+  outputs: string[];
+  outFolder: string;
+  limits?: Partial<Limits>;
+  signal?: AbortSignal;
+}
+
+export type ExecutionOutcome =
+  "finished" | "exception" | "timeout" | "out-of-memory" | "out-of-disk" | "too-many-processes" | "killed";
+
+export interface Execution {
+  outcome: ExecutionOutcome;
+  /** Standard output and error together, with progress bars collapsed. It never holds a host path. */
+  output: string;
+  seconds: number;
+  /** The requested outputs that were brought back, whatever the outcome. */
+  collected: string[];
+  /** The requested outputs that were there but unfit: a link, a pipe, or too large. */
+  refused: { name: string; reason: string }[];
+  /** False when the script ran without a sandbox, which results must record. */
+  confined: boolean;
+}
+
+/** Runs scripts, at most `workers` at a time; further jobs wait their turn, which `seconds` leaves out. */
+export interface Executor {
+  readonly workers: number;
+  /** What a script will find, for prompts and manifests. */
+  describe(): Promise<{ python: string; packages: Record<string, string>; cores: number; confined: boolean }>;
+  /** Throws `sandbox-unavailable` unless untrusted code may run, so that callers can refuse before paying a model. */
+  requireUntrusted(): Promise<void>;
+  /** A script's failure is an outcome. This throws only for our faults, a refusal to run unconfined, or an abort. */
+  run(job: Job): Promise<Execution>;
+  close(): Promise<void>;
+}

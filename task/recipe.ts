@@ -1,0 +1,52 @@
+import { z } from "zod";
+import { directionSchema, mediaSchema, metricFields, sideTableFields, splitSchema } from "./schema.ts";
+
+export const RECIPE_FORMAT = 1;
+
+const withheldSchema = z.array(z.object({ column: z.string(), reason: z.string() }));
+
+/** Everything that the builder needs to turn a dataset into a task. */
+export const recipeSchema = z.object({
+  format: z.literal(RECIPE_FORMAT),
+  /** The task's id and the name of its folder. */
+  id: z.string().regex(/^[a-z0-9]+(-[a-z0-9]+)*$/, "Use lower-case letters, digits and single hyphens"),
+  /** Where the rows come from: one row for each example, targets included. */
+  source: z.discriminatedUnion("kind", [
+    z.object({ kind: z.literal("table"), table: z.string() }),
+    z.object({ kind: z.literal("query"), sql: z.string() }),
+    /** `prepare.py` reads `tables/<name>.csv` and `raw/`, and writes `rows.csv` and any new media under `files/`. */
+    z.object({ kind: z.literal("script"), code: z.string() }),
+  ]),
+  targets: z.array(z.string()).min(1),
+  metric: z.string(),
+  ...metricFields,
+  /** For the metric `custom`. */
+  customMetric: z
+    .object({
+      /** `metric.py`: defines `score(answers, submission)` over aligned DataFrames of text; raises ValueError to refuse. */
+      code: z.string(),
+      direction: directionSchema,
+      /** For contestants: how a prediction is written and scored. */
+      explanation: z.string(),
+      /** A well-formed, uninformed prediction, for the sample submission. */
+      sampleValue: z.string(),
+    })
+    .optional(),
+  split: splitSchema,
+  testFraction: z.number().min(0.05).max(0.5).optional(),
+  /** Needed only for columns that a query renames or a script makes; intake knows the rest. */
+  media: z.array(mediaSchema).default([]),
+  /** Columns that contestants do not get. A withheld split key is still used to split. */
+  withheld: withheldSchema.default([]),
+  sideTables: z
+    .array(z.object({ table: z.string(), ...sideTableFields, withheld: withheldSchema.default([]) }))
+    .default([]),
+  /** The builder adds the files, column types, metric, submission format and credit. */
+  description: z.object({
+    title: z.string(),
+    /** Markdown: where the data comes from, what is to be predicted, and why it matters. */
+    story: z.string(),
+    columns: z.array(z.object({ name: z.string(), meaning: z.string() })).default([]),
+  }),
+});
+export type Recipe = z.infer<typeof recipeSchema>;

@@ -1,0 +1,145 @@
+import { z } from "zod";
+
+export const TASK_FORMAT = 1;
+
+export const directionSchema = z.enum(["higher", "lower"]);
+export type Direction = z.infer<typeof directionSchema>;
+
+export const modalitySchema = z.enum(["tabular", "time-series", "text", "image", "audio", "multi-table"]);
+export type Modality = z.infer<typeof modalitySchema>;
+
+export const splitSchema = z.object({
+  kind: z.enum(["random", "stratified", "group", "time"]),
+  /** The group or time key; a list is one compound key. One that contestants must not see is in `private/`. */
+  column: z.union([z.string(), z.array(z.string()).min(1)]).optional(),
+});
+export type Split = z.infer<typeof splitSchema>;
+
+export function splitColumns(split: Split | undefined): string[] {
+  return split?.column === undefined ? [] : [split.column].flat();
+}
+
+export const mediaSchema = z.object({ column: z.string(), kind: z.enum(["image", "audio"]) });
+
+/** Which rows of a side table contestants get. */
+export const sideTableFields = {
+  /** `column` is in the train and test files, `references` in the side table. Each pair is a join of its own. */
+  keys: z.array(z.object({ column: z.string(), references: z.string() })),
+  /** `all` rows; only those that join to a `training` row and to no test row; only those in the `past` of every test row. */
+  rows: z.enum(["all", "training", "past"]),
+  /** For `past`: the side table's column that compares with the time split's first column. */
+  timeColumn: z.string().optional(),
+};
+
+/** The three scores that fix a reward: 0 at `blind`, 0.5 at `baseline`, 1 at `perfect`. */
+export const anchorsSchema = z.object({ blind: z.number(), baseline: z.number(), perfect: z.number() });
+export type Anchors = z.infer<typeof anchorsSchema>;
+
+/** Settings that some metrics need. Each has a default worked out from the training rows, where one makes sense. */
+export const metricFields = {
+  /** The class whose probability is asked for, or whose F1 is taken. */
+  positiveClass: z.string().optional(),
+  /** Every class or label; for an ordinal target, from lowest to highest. */
+  classes: z.array(z.string()).optional(),
+  /** For ranking: the column whose rows are ranked against each other. The answers file holds it too. */
+  queryColumn: z.string().optional(),
+  /** The cut-off of a metric "at k". */
+  k: z.number().int().positive().optional(),
+};
+
+/** `task.json`. A person needs only the fields that are not optional. */
+export const taskSpecSchema = z.object({
+  format: z.literal(TASK_FORMAT),
+  id: z.string().min(1),
+  title: z.string().optional(),
+  idColumn: z.string().min(1),
+  targets: z.array(z.string()).min(1),
+  /** A name from the metric library, or `custom` for `private/metric.py`, which then needs `direction`. */
+  metric: z.string(),
+  direction: directionSchema.optional(),
+  ...metricFields,
+  split: splitSchema.optional(),
+  modality: modalitySchema.optional(),
+  /** Columns that hold paths relative to `public/`. */
+  media: z.array(mediaSchema).optional(),
+  sideTables: z.array(z.object({ file: z.string(), ...sideTableFields })).optional(),
+  rows: z.object({ train: z.number(), test: z.number() }).optional(),
+  source: z
+    .object({
+      dataset: z.string(),
+      licence: z.string().optional(),
+      credit: z.string().optional(),
+      files: z.array(z.object({ path: z.string(), sha256: z.string() })),
+    })
+    .optional(),
+  /** Who filled each role: a model's id, or `builtin`. */
+  authors: z.record(z.string(), z.string()).optional(),
+  /** SHA-256 by path within the task. A path that ends in a slash is a folder, hashed over its files. */
+  hashes: z.record(z.string(), z.string()).optional(),
+  /** Frozen by verification. `validation` is for the fold cut with seed 0. */
+  reward: z.object({ formula: z.literal(1), validation: anchorsSchema.optional(), test: anchorsSchema }).optional(),
+});
+export type TaskSpec = z.infer<typeof taskSpecSchema>;
+
+/** What a submission's cells hold. */
+export type PredictionKind =
+  /** A number for each target. */
+  | "number"
+  /** A class for each target. */
+  | "class"
+  /** For each target, the probability of `positiveClass`. Several 0/1 targets make a multi-label task. */
+  | "probability"
+  /** One column for each of `classes`. */
+  | "class-probabilities"
+  /** Any number of labels, separated by spaces. */
+  | "label-set"
+  /** Up to `k` labels, best first, separated by spaces. */
+  | "ranked-labels"
+  /** A number that orders the rows of one query, highest first. */
+  | "rank-score"
+  | "text"
+  /** Whatever `private/metric.py` reads, in the targets' columns. */
+  | "custom";
+
+/** How a task is scored, with every default filled in. A script finds these fields in `input/task.json`. */
+export interface Scoring {
+  idColumn: string;
+  targets: string[];
+  metric: string;
+  direction: Direction;
+  prediction: PredictionKind;
+  /** The submission's columns after the id. */
+  submissionColumns: string[];
+  classes?: string[];
+  positiveClass?: string;
+  queryColumn?: string;
+  k?: number;
+}
+
+/** A task folder that has been opened. */
+export interface Task {
+  /** Absolute. */
+  path: string;
+  spec: TaskSpec;
+  scoring: Scoring;
+}
+
+/** Where things are, relative to a task's folder. */
+export const TASK_FILES = {
+  spec: "task.json",
+  public: "public",
+  description: "public/description.md",
+  train: "public/train.csv",
+  test: "public/test.csv",
+  sample: "public/sample_submission.csv",
+  private: "private",
+  answers: "private/answers.csv",
+  /** The id and the split's hidden key columns, for every train and test row. */
+  splitKeys: "private/split_keys.csv",
+  recipe: "private/recipe.json",
+  /** What else a rebuild needs: the dataset's path, intake options, seed and size limits. */
+  build: "private/build.json",
+  verification: "private/verification.json",
+  prepare: "private/prepare.py",
+  metric: "private/metric.py",
+} as const;
