@@ -1,0 +1,62 @@
+import { z } from "zod";
+import type { Direction } from "../task/schema.ts";
+
+const operatorSchema = z.enum(["draft", "debug", "improve"]);
+export type Operator = z.infer<typeof operatorSchema>;
+
+/** Why an engineer gave no script to run. */
+const writeFailureSchema = z.enum(["no-code", "cut-off", "bad-edit", "filtered", "prompt-too-long"]);
+export type WriteFailure = z.infer<typeof writeFailureSchema>;
+
+/** Why a script that ran earned no score. */
+const runFailureSchema = z.enum([
+  "exception",
+  "timeout",
+  "out-of-memory",
+  "out-of-disk",
+  "too-many-processes",
+  "killed",
+  "no-submission",
+  "invalid-submission",
+]);
+export type RunFailure = z.infer<typeof runFailureSchema>;
+
+export const usageSchema = z.object({
+  calls: z.number(),
+  inputTokens: z.number(),
+  outputTokens: z.number(),
+  costUsd: z.number().nullable(),
+});
+
+export const nodeSchema = z.object({
+  /** The node's place in the search, from 0. */
+  index: z.number().int().nonnegative(),
+  parent: z.number().int().nonnegative().nullable(),
+  operator: operatorSchema,
+  plan: z.string(),
+  /** Empty where the engineer gave no script. */
+  code: z.string(),
+  outcome: z.enum(["scored", ...runFailureSchema.options, ...writeFailureSchema.options]),
+  /** What went wrong, in a line: the exception, the limit or the grader's reason. */
+  detail: z.string(),
+  /** What the script printed. It is shown to a debugger, and never read for a score. */
+  output: z.string(),
+  /** The harness's score on the fold's hidden rows. Null unless the outcome is `scored`. */
+  validationScore: z.number().nullable(),
+  seconds: z.number(),
+  /** False when the script ran without a sandbox. */
+  confined: z.boolean(),
+  usage: usageSchema,
+});
+
+/** One attempt at the task: a script, where it came from and what became of it. */
+export type SearchNode = z.infer<typeof nodeSchema>;
+export type ScoredNode = SearchNode & { validationScore: number };
+
+/** The scored nodes, best first. The earlier node wins a tie. */
+export function rankNodes(nodes: readonly SearchNode[], direction: Direction): ScoredNode[] {
+  const sign = direction === "lower" ? 1 : -1;
+  return nodes
+    .filter((node): node is ScoredNode => node.validationScore !== null)
+    .sort((a, b) => sign * (a.validationScore - b.validationScore) || a.index - b.index);
+}
