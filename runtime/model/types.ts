@@ -1,3 +1,24 @@
+export interface Prices {
+  inputUsdPerMillion: number;
+  outputUsdPerMillion: number;
+}
+
+export interface ModelSpec {
+  /** `provider/name`, or with `baseUrl` any name that the server knows. */
+  model: string;
+  baseUrl?: string;
+  /** The environment variable that holds the key. */
+  apiKeyEnv?: string;
+  temperature?: number;
+  maxOutputTokens?: number;
+  /** How long one request may take. */
+  timeoutSeconds?: number;
+  headers?: Record<string, string>;
+  /** Extra fields of every request. */
+  body?: Record<string, unknown>;
+  prices?: Prices;
+}
+
 export interface ToolCall {
   id: string;
   name: string;
@@ -35,6 +56,8 @@ export interface Usage {
   outputTokens: number;
   /** Null where a price is unknown, which is not the same as free. */
   costUsd: number | null;
+  /** Set when a server reported no token counts, so that some are worked out from the length of the text. */
+  estimated?: boolean;
 }
 
 export interface ChatReply {
@@ -45,6 +68,8 @@ export interface ChatReply {
   /** Only a `complete` reply may be used. The rest are the model's limits, not faults. */
   finish: "complete" | "cut-off" | "filtered" | "prompt-too-long";
   usage: Usage;
+  /** The model that the server says answered. */
+  servedModel?: string;
 }
 
 /**

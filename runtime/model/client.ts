@@ -1,0 +1,85 @@
+import { inputError } from "../errors.ts";
+import { type CallerOptions, openCaller } from "./caller.ts";
+import { type Environment, resolveEndpoint } from "./endpoint.ts";
+import { type JournalEntry, readEntry, writeEntry } from "./journal.ts";
+import { promptText } from "./request.ts";
+import type { Transport } from "./transport.ts";
+import type { ChatCall, ChatReply, ModelClient, ModelSpec } from "./types.ts";
+import { estimateTokens } from "./usage.ts";
+
+export type { ModelSpec };
+
+/** Shorter prompts fit any context, and their counts are mostly the chat template's. */
+const LEAST_TRUNCATED_TOKENS = 2048;
+
+interface ConnectOptions extends CallerOptions {
+  /** Refuse any host but loopback. */
+  localOnly?: boolean;
+  env?: Environment;
+}
+
+/** Checks a model's settings at once. Nothing is loaded or sent before the first call that the journal lacks. */
+export function connectModel(spec: ModelSpec, options: ConnectOptions = {}): ModelClient {
+  const { budget, onEvent, env = process.env } = options;
+  const endpoint = resolveEndpoint(spec, env, options.localOnly);
+  const { remote, url } = endpoint;
+  const model = spec.model;
+  const needsCost = budget?.maxCostUsd !== undefined;
+  const unpriced = () =>
+    inputError(
+      "unknown-prices",
+      `--max-cost cannot be kept, because the prices of ${model} are unknown.`,
+      "Give the model's prices, or cap the run with --max-tokens.",
+    );
+  if (needsCost && !endpoint.prices && !endpoint.reportsCost) throw unpriced();
+
+  let transport: Promise<Transport> | undefined;
+  let warned = false;
+
+  async function announceAndOpen(): Promise<Transport> {
+    onEvent?.({ type: "announce", model, host: url.host, servedAs: endpoint.name, remote });
+    const { openTransport } = await import("./transport.ts");
+    return openTransport(endpoint, spec, env);
+  }
+
+  const send: Transport = async (body, signal) => {
+    transport ??= announceAndOpen();
+    return (await transport)(body, signal);
+  };
+  const ask = openCaller(spec, endpoint, send, options);
+
+  /** Ollama drops the start of a prompt that overflows its context, and says nothing. */
+  function warnIfTruncated(prompt: string, { usage }: ChatReply): void {
+    const sent = estimateTokens(prompt);
+    if (warned || usage.calls === 0 || sent < LEAST_TRUNCATED_TOKENS || usage.inputTokens > sent * 0.6) return;
+    warned = true;
+    const message = `${url.host} read ${usage.inputTokens} tokens of a prompt of about ${sent}. Raise its context length (for Ollama, OLLAMA_CONTEXT_LENGTH).`;
+    onEvent?.({ type: "model-warning", model, code: "prompt-truncated", message });
+  }
+
+  async function record(folder: string, call: ChatCall): Promise<JournalEntry> {
+    const { request, reply, seconds, retries } = await ask(call);
+    const entry = { format: 1 as const, key: call.key, model, host: url.host, request, reply, seconds, retries };
+    await writeEntry(folder, entry);
+    if (needsCost && reply.usage.costUsd === null) throw unpriced();
+    warnIfTruncated(promptText(request), reply);
+    return entry;
+  }
+
+  return {
+    id: model,
+    host: url.host,
+    remote,
+    journalled: (folder) => ({
+      id: model,
+      async complete(call) {
+        call.signal?.throwIfAborted();
+        const stored = await readEntry(folder, call.key);
+        const { key, reply, seconds } = stored ?? (await record(folder, call));
+        const { finish, usage } = reply;
+        onEvent?.({ type: "model-reply", model, key, finish, usage, seconds, replayed: stored !== undefined });
+        return reply;
+      },
+    }),
+  };
+}

@@ -1,0 +1,89 @@
+import { isIPv4 } from "node:net";
+import { inputError } from "../errors.ts";
+import { PROVIDERS, type Provider } from "./providers.ts";
+import type { ModelSpec, Prices } from "./types.ts";
+
+export type Environment = Record<string, string | undefined>;
+
+/** Where a model's requests go, with every default filled in. */
+export interface Endpoint {
+  /** The name that is sent. */
+  name: string;
+  url: URL;
+  remote: boolean;
+  key?: { variable: string; value: string };
+  capField: "max_tokens" | "max_completion_tokens";
+  replyFormat: "json_schema" | "json_object" | "text";
+  prices?: Prices;
+  reportsCost: boolean;
+}
+
+const FREE: Prices = { inputUsdPerMillion: 0, outputUsdPerMillion: 0 };
+
+export function resolveEndpoint(spec: ModelSpec, env: Environment, localOnly = false): Endpoint {
+  const [prefix = "", ...rest] = spec.model.split("/");
+  const named = rest.length > 0 ? PROVIDERS.get(prefix) : undefined;
+  const name = named ? rest.join("/") : spec.model;
+  const usualAddress = (named?.baseUrlEnv && env[named.baseUrlEnv]) || named?.baseUrl;
+  const address = spec.baseUrl ?? usualAddress;
+  if (address === undefined || name.trim() === "") {
+    throw inputError(
+      "unknown-provider",
+      `"${spec.model}" does not name a provider and a model.`,
+      `Write provider/name, with one of ${[...PROVIDERS.keys()].join(", ")}; or give the server's --base-url.`,
+    );
+  }
+  const url = parseBaseUrl(address);
+  const remote = !isLoopback(url.hostname);
+  if (remote && localOnly) {
+    throw inputError(
+      "remote-model",
+      `${spec.model} is served by ${url.host}, and --local-only allows only this machine.`,
+      "Use a server on 127.0.0.1, or drop --local-only.",
+    );
+  }
+  // A provider's own address settles who it is, whatever the model is called.
+  const owner = [...PROVIDERS.values()].find(({ baseUrl, keyEnv }) => keyEnv && new URL(baseUrl).origin === url.origin);
+  const provider = owner ?? named;
+  // A provider's key goes to that provider, or to a proxy on this machine. Any other host gets only a key named for it.
+  const mayHaveKey = owner !== undefined || !remote || address === usualAddress;
+  const variable = spec.apiKeyEnv ?? (mayHaveKey ? provider?.keyEnv : undefined);
+  return {
+    name,
+    url,
+    remote,
+    key: readKey(spec, env, variable, owner),
+    capField: provider?.capField ?? "max_tokens",
+    replyFormat: provider?.replyFormat ?? "json_schema",
+    prices: spec.prices ?? (provider && !provider.keyEnv && !remote ? FREE : undefined),
+    reportsCost: provider?.reportsCost ?? false,
+  };
+}
+
+function readKey(spec: ModelSpec, env: Environment, variable?: string, owner?: Provider): Endpoint["key"] {
+  if (variable === undefined) return undefined;
+  const value = env[variable]?.trim();
+  if (value) return { variable, value };
+  if (spec.apiKeyEnv === undefined && !owner) return undefined;
+  throw inputError(
+    "missing-key",
+    `${spec.model} needs a key, and ${variable} is not set.`,
+    `Set ${variable} in the environment or in .env.`,
+  );
+}
+
+function parseBaseUrl(address: string): URL {
+  const url = URL.parse(address);
+  if (url?.username || url?.password) {
+    throw inputError("bad-base-url", `The URL for ${url.host} holds a password.`, "Pass it with --api-key-env.");
+  }
+  if (url?.protocol !== "http:" && url?.protocol !== "https:") {
+    throw inputError("bad-base-url", `"${address}" is not an HTTP URL.`, "Write it like http://127.0.0.1:8000/v1.");
+  }
+  url.pathname = url.pathname.replace(/(\/chat\/completions)?\/*$/, "");
+  return url;
+}
+
+function isLoopback(hostname: string): boolean {
+  return hostname === "localhost" || hostname === "[::1]" || (isIPv4(hostname) && hostname.startsWith("127."));
+}
