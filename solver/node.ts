@@ -1,4 +1,6 @@
 import { z } from "zod";
+import type { Usage } from "../runtime/model/types.ts";
+import { addUsage, NO_USAGE, usageSchema } from "../runtime/model/usage.ts";
 import type { Direction } from "../task/schema.ts";
 
 const operatorSchema = z.enum(["draft", "debug", "improve"]);
@@ -20,13 +22,6 @@ const runFailureSchema = z.enum([
   "invalid-submission",
 ]);
 export type RunFailure = z.infer<typeof runFailureSchema>;
-
-export const usageSchema = z.object({
-  calls: z.number(),
-  inputTokens: z.number(),
-  outputTokens: z.number(),
-  costUsd: z.number().nullable(),
-});
 
 export const nodeSchema = z.object({
   /** The node's place in the search, from 0. */
@@ -59,4 +54,8 @@ export function rankNodes(nodes: readonly SearchNode[], direction: Direction): S
   return nodes
     .filter((node): node is ScoredNode => node.validationScore !== null)
     .sort((a, b) => sign * (a.validationScore - b.validationScore) || a.index - b.index);
+}
+
+export function totalUsage(nodes: readonly SearchNode[]): Usage {
+  return nodes.reduce((total, node) => addUsage(total, node.usage), NO_USAGE);
 }

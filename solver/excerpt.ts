@@ -1,0 +1,22 @@
+/** The start of a text, marked if it was cut. */
+export function clip(text: string, characters: number): string {
+  return text.length <= characters ? text : `${text.slice(0, characters).toWellFormed()}…`;
+}
+
+/** The end of a text, marked if it was cut. */
+export function tail(text: string, characters: number): string {
+  return text.length <= characters ? text : `…${text.slice(-characters).toWellFormed()}`;
+}
+
+/** As many whole items as fit, and a count of the rest. The first is always shown, if only in part. */
+export function listWithin(items: readonly string[], characters: number, separator = ", "): string {
+  const shown: string[] = [];
+  let used = 0;
+  for (const item of items) {
+    used += item.length + separator.length;
+    if (used > characters && shown.length > 0) break;
+    shown.push(clip(item, characters));
+  }
+  if (shown.length < items.length) shown.push(`and ${items.length - shown.length} more`);
+  return shown.join(separator);
+}

@@ -1,0 +1,75 @@
+import { readFile, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { cutFold, type Fold } from "../task/fold.ts";
+import { openGrader } from "../task/grade.ts";
+import { TASK_FILES, type Task } from "../task/schema.ts";
+import { writeSubmission } from "../task/submission-file.ts";
+import { attempt } from "./attempt.ts";
+import type { TaskBrief } from "./engineer.ts";
+import type { SearchNode } from "./node.ts";
+import type { SearchOptions } from "./options.ts";
+import { previewInput } from "./preview.ts";
+import { countRows, openTestRows } from "./test-rows.ts";
+import { nodeFiles } from "./tree.ts";
+
+export type Evaluation = Pick<SearchNode, "outcome" | "detail" | "output" | "validationScore" | "seconds" | "confined">;
+
+/** Scores scripts on a fold: a small task cut from the training rows, whose labels no script can see. */
+export interface Harness {
+  fold: Fold;
+  brief: Omit<TaskBrief, "scriptSeconds">;
+  /** The task's training rows over the fold's. */
+  rowRatio: number;
+  /** Runs a node's script and stores its predictions in the node's folder. */
+  evaluate(index: number, code: string, seconds: number, signal?: AbortSignal): Promise<Evaluation>;
+}
+
+/** Bulky, and made again whenever a search resumes. */
+export function stagingFolder(runFolder: string): string {
+  return join(runFolder, "staging");
+}
+
+export async function openHarness(task: Task, options: SearchOptions): Promise<Harness> {
+  const { engineer, executor, folder, seed, maxRows } = options;
+  const { scoring, spec } = task;
+  const staging = stagingFolder(folder);
+  await rm(staging, { recursive: true, force: true });
+  const fold = await cutFold(task, { folder: join(staging, "fold"), seed, maxRows });
+  const grader = await openGrader(scoring, fold.answers, {
+    executor,
+    metricScript: join(task.path, TASK_FILES.metric),
+  });
+  const testRows = await openTestRows(fold.input, scoring);
+  const hidden = new Set(grader.ids);
+
+  async function evaluate(index: number, code: string, seconds: number, signal?: AbortSignal): Promise<Evaluation> {
+    const setting = { executor, input: fold.input, testRows, folder: staging, seconds, signal };
+    const result = await attempt({ code, trusted: engineer.trusted }, setting);
+    const { output, confined, outcome } = result.execution;
+    const ran = { output, confined, seconds: result.execution.seconds, validationScore: null };
+    if (!result.ok) return { ...ran, outcome: result.outcome, detail: result.detail };
+
+    const files = nodeFiles(folder, index);
+    const store = (path: string, keep: (id: string) => boolean) => {
+      const predictions = result.predictions.filter((_, row) => keep(testRows.ids[row] as string));
+      return writeSubmission(path, scoring, testRows.ids.filter(keep), predictions);
+    };
+    await store(files.validation, (id) => hidden.has(id));
+    if (fold.carriesTest) await store(files.test, (id) => !hidden.has(id));
+
+    const graded = await grader.grade(files.validation);
+    if (!graded.valid) return { ...ran, outcome: "invalid-submission", detail: graded.reason };
+    const detail = outcome === "timeout" ? "The script ran out of time; what it had written was scored." : "";
+    return { ...ran, outcome: "scored", detail, validationScore: graded.score };
+  }
+
+  const [description, dataPreview, trainRows, { packages, cores }] = await Promise.all([
+    readFile(join(task.path, TASK_FILES.description), "utf8"),
+    previewInput(fold.input, scoring, { train: fold.trainRows, test: testRows.ids.length }),
+    spec.rows?.train ?? countRows(join(task.path, TASK_FILES.train)),
+    executor.describe(),
+  ]);
+  const { modality, split, media = [], sideTables = [] } = spec;
+  const data = { scoring, modality, split, media, sideTables, description, dataPreview, trainRows: fold.trainRows };
+  return { fold, brief: { ...data, packages, cores }, rowRatio: trainRows / fold.trainRows, evaluate };
+}

@@ -1,0 +1,33 @@
+import type { Direction } from "../../task/schema.ts";
+import { clip } from "../excerpt.ts";
+import { rankNodes, type SearchNode } from "../node.ts";
+
+const BEST_SHOWN = 4;
+const LATEST_SHOWN = 4;
+const PLAN_CHARACTERS = 220;
+const DETAIL_CHARACTERS = 100;
+
+/** The best few attempts and the latest few, a line each, so that a prompt stops growing with the tree. */
+export function summariseAttempts(nodes: readonly SearchNode[], direction: Direction, room: number): string {
+  const scripts = nodes.filter((node) => node.code !== "");
+  const best: SearchNode[] = rankNodes(scripts, direction).slice(0, Math.ceil(BEST_SHOWN * room));
+  const latest = scripts.filter((node) => !best.includes(node)).slice(-Math.ceil(LATEST_SHOWN * room));
+  return [...best, ...latest].map(summarise).join("\n");
+}
+
+export function formatScore(score: number): string {
+  return String(Number(score.toPrecision(5)));
+}
+
+function summarise(node: SearchNode): string {
+  const origin = node.parent === null ? node.operator : `${node.operator} of #${node.parent}`;
+  const result =
+    node.validationScore === null
+      ? `${node.outcome} (${oneLine(node.detail, DETAIL_CHARACTERS)})`
+      : `score ${formatScore(node.validationScore)}`;
+  return `- #${node.index}, ${origin}, ${result}: ${oneLine(node.plan, PLAN_CHARACTERS)}`;
+}
+
+function oneLine(text: string, characters: number): string {
+  return clip(text.replace(/\s+/g, " "), characters);
+}

@@ -1,0 +1,70 @@
+import { findMetric } from "../../task/metrics/index.ts";
+import type { PredictionKind, Scoring } from "../../task/schema.ts";
+import type { TaskBrief } from "../engineer.ts";
+import { clip, listWithin } from "../excerpt.ts";
+
+const DESCRIPTION_CHARACTERS = 3000;
+const PREVIEW_CHARACTERS = 5000;
+
+export const SYSTEM_PROMPT =
+  "You are an expert machine-learning engineer. You solve prediction tasks with short, correct Python scripts.";
+
+const SPLIT_ADVICE = {
+  random: "",
+  stratified: "",
+  group: "No group has rows in both train.csv and test.csv, so learn what carries over to new groups.",
+  time: "The test rows are later in time than the training rows.",
+};
+
+/** The task, its data and the rules for a script. `room` is the share of the usual length that excerpts may take. */
+export function taskPrompt(brief: TaskBrief, room: number): string {
+  const { scoring, split, media, sideTables } = brief;
+  const data = [
+    clip(brief.dataPreview, PREVIEW_CHARACTERS * room),
+    ...media.map(({ column, kind }) => `${quote(column)} holds paths of ${kind} files, relative to input/.`),
+    ...sideTables.flatMap(({ file, keys }) =>
+      keys.map(({ column, references }) => `${quote(column)} joins to ${quote(references)} in ${file}.`),
+    ),
+    split ? SPLIT_ADVICE[split.kind] : "",
+  ];
+  const metric = findMetric(scoring.metric)?.label ?? "the task's own metric";
+  const packages = Object.entries(brief.packages).map(([name, version]) => `${name} ${version}`);
+  return `# Task
+${clip(brief.description.trim(), DESCRIPTION_CHARACTERS * room)}
+
+# Data
+${data.join("\n").trim()}
+
+# Rules
+- Write one Python script. It reads from input/ and writes submission.csv in the current folder.
+- submission.csv has a header, no index column, and a row for every row of input/test.csv. Its columns: ${quote(scoring.idColumn)}, copied unchanged from test.csv, then ${quoteAll(scoring.submissionColumns)}, holding ${cellFormat(scoring)}.
+- We score that file on labels that you cannot see, by ${metric}; ${scoring.direction} is better. Nothing that you print is scored, so train on all of train.csv and spend no time estimating a score.
+- The same script will be run again with more rows. Never hard-code a row count or an id: any counts in the task's description are for the full data.
+- Limits: ${Math.ceil(brief.scriptSeconds)} seconds, ${brief.cores} CPU ${brief.cores === 1 ? "core" : "cores"}, no GPU, no network, no installing. If training is long, write a submission early and overwrite it.
+- Packages: ${listWithin(packages, 600)}.
+- Fix random seeds. Do not plot or show progress bars.`;
+}
+
+function cellFormat({ prediction, classes = [], positiveClass, queryColumn = "", k }: Scoring): string {
+  const labels = classes.length > 0 ? ` (${quoteAll(classes)})` : "";
+  const formats: Record<PredictionKind, string> = {
+    number: "a finite number",
+    class: `a class, spelled as in train.csv${labels}`,
+    probability: `the probability, from 0 to 1, that the target is ${quote(positiveClass ?? "1")}`,
+    "class-probabilities": "the probability of each class; a row's probabilities sum to 1",
+    "label-set": `any number of labels${labels}, separated by spaces`,
+    "ranked-labels": `up to ${k} labels${labels}, best first, separated by spaces`,
+    "rank-score": `a number that orders the rows with the same ${quote(queryColumn)}, highest first`,
+    text: "the predicted text",
+    custom: "predictions in the form that the task describes",
+  };
+  return formats[prediction];
+}
+
+function quote(name: string): string {
+  return JSON.stringify(name);
+}
+
+function quoteAll(names: readonly string[]): string {
+  return listWithin(names.map(quote), 300);
+}

@@ -1,0 +1,48 @@
+import { join } from "node:path";
+import { listFiles, sha256, sha256File } from "../runtime/files.ts";
+import type { Usage } from "../runtime/model/types.ts";
+import { openRunFolder } from "../runtime/run-folder.ts";
+import type { Fold } from "../task/fold.ts";
+import { TASK_FILES, type Task } from "../task/schema.ts";
+import { rankNodes, type ScoredNode, type SearchNode, totalUsage } from "./node.ts";
+import { checkOptions, fixedSettings, type SearchOptions } from "./options.ts";
+import { growTree } from "./runner.ts";
+import { nodeFiles } from "./tree.ts";
+
+export type { SearchOptions };
+
+export interface SearchResult {
+  nodes: SearchNode[];
+  /** The scored nodes, best first. */
+  ranked: ScoredNode[];
+  fold: Fold;
+  /** The path of a scored node's submission for `fold.answers`. */
+  validationPredictions(node: SearchNode): string;
+  usage: Usage;
+}
+
+/** Searches for the script that scores best on a validation fold. It never opens the task's answers. */
+export async function search(task: Task, options: SearchOptions): Promise<SearchResult> {
+  await checkOptions(options);
+  const settings = { task: await versionWithoutAnswers(task), ...fixedSettings(options) };
+  await using _lock = await openRunFolder(options.folder, { kind: "search", settings });
+  const { nodes, fold } = await growTree(task, options);
+  return {
+    nodes,
+    ranked: rankNodes(nodes, task.scoring.direction),
+    fold,
+    validationPredictions: (node) => nodeFiles(options.folder, node.index).validation,
+    usage: totalUsage(nodes),
+  };
+}
+
+async function versionWithoutAnswers(task: Task): Promise<string> {
+  const { public: shown, splitKeys, metric } = TASK_FILES;
+  const hashes: string[][] = [];
+  for (const file of await listFiles(task.path)) {
+    if (file.startsWith(`${shown}/`) || file === splitKeys || file === metric) {
+      hashes.push([file, await sha256File(join(task.path, file))]);
+    }
+  }
+  return sha256(JSON.stringify([task.scoring, task.spec.split, hashes]));
+}

@@ -1,0 +1,63 @@
+import type { SearchNode } from "./node.ts";
+
+const DEFAULT_SCRIPT_SECONDS = 600;
+/** A script given less than this could hardly read its input. */
+const LEAST_SCRIPT_SECONDS = 1;
+/** For staging the input, checking the submission and grading it. */
+const FINISHING_SECONDS = 0.5;
+/** Fitting time grows somewhat faster than the rows do, and varies between runs. */
+const REFIT_MARGIN = 1.25;
+/** However small the fold, a refit is never promised more than this multiple of its node's time. */
+const MOST_RESERVED = 3;
+
+/** Shares a time limit between the nodes and the winner's refit. Without a limit, only scripts are timed. */
+export interface Timetable {
+  elapsedSeconds(): number;
+  /** The time that nodes may still take, with enough kept back to refit `best`. */
+  searchSeconds(best: SearchNode | undefined): number;
+  /** The time for a script that starts now, such that it too could be refitted. Zero when too little is left. */
+  scriptSeconds(best: SearchNode | undefined): number;
+  refitSeconds(): number;
+}
+
+interface Allowance {
+  timeLimitSeconds?: number;
+  scriptSeconds?: number;
+  /** The task's training rows over the fold's. */
+  rowRatio: number;
+  elapsedSeconds(): number;
+}
+
+export function planTime(allowance: Allowance): Timetable {
+  const { timeLimitSeconds = Infinity, scriptSeconds = DEFAULT_SCRIPT_SECONDS, elapsedSeconds } = allowance;
+  const refitFactor = REFIT_MARGIN * Math.max(1, allowance.rowRatio);
+  const reservedFactor = Math.min(refitFactor, MOST_RESERVED);
+  const left = () => timeLimitSeconds - elapsedSeconds() - FINISHING_SECONDS;
+  const searchSeconds = (best: SearchNode | undefined) =>
+    left() - (best ? Math.max(LEAST_SCRIPT_SECONDS, best.seconds * reservedFactor) : 0);
+  return {
+    elapsedSeconds,
+    searchSeconds,
+    scriptSeconds(best) {
+      const affordable = Math.min(searchSeconds(best), left() / (1 + reservedFactor));
+      return affordable < LEAST_SCRIPT_SECONDS ? 0 : Math.min(scriptSeconds, affordable);
+    },
+    refitSeconds: () => Math.max(0, Math.min(left(), scriptSeconds * refitFactor)),
+  };
+}
+
+/** Runs `work`, or gives undefined if `seconds` pass first. The caller's own signal still throws. */
+export async function within<T>(
+  seconds: number,
+  signal: AbortSignal | undefined,
+  work: (signal: AbortSignal | undefined) => Promise<T>,
+): Promise<T | undefined> {
+  if (seconds === Infinity) return work(signal);
+  const deadline = AbortSignal.timeout(Math.max(0, Math.ceil(seconds * 1000)));
+  try {
+    return await work(signal ? AbortSignal.any([signal, deadline]) : deadline);
+  } catch (error) {
+    if (deadline.aborted && !signal?.aborted) return undefined;
+    throw error;
+  }
+}
