@@ -1,0 +1,14 @@
+import { targetReader } from "./grading/cells.ts";
+import { commonestOfEach } from "./metrics/constants.ts";
+import { findMetric } from "./metrics/index.ts";
+import type { Scoring } from "./schema.ts";
+
+/** The submission row that would score best on the training rows if given for all of them. */
+export function constantPrediction(scoring: Scoring, trainingTargets: string[][]): string[] {
+  const read = targetReader(scoring, ".");
+  const labelled = trainingTargets
+    .map((row) => row.map(read))
+    .filter((row) => row.every((value) => typeof value === "string"));
+  const constant = findMetric(scoring.metric)?.constant ?? commonestOfEach;
+  return constant(scoring, labelled);
+}

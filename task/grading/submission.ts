@@ -1,0 +1,113 @@
+import { lstat } from "node:fs/promises";
+import { readRecords } from "../../intake/delimited/records.ts";
+import { HeldoutError } from "../../runtime/errors.ts";
+import type { PredictionKind, Scoring } from "../schema.ts";
+import { type Flaw, predictionReader, withDecimalPoint } from "./cells.ts";
+import { counted, listed, quoted, type Refusal, refusal } from "./refusal.ts";
+import { matcherOf } from "./spelling.ts";
+
+export type Reading = { valid: true; predictions: string[][] } | Refusal;
+
+type Records = Awaited<ReturnType<typeof readRecords>>;
+
+const MEGABYTE = 2 ** 20;
+const FREE_FORM: PredictionKind[] = ["label-set", "ranked-labels", "text", "custom"];
+
+/** Generous for the task's size, so that a runaway file is refused before it is read. */
+function mostBytes({ prediction, submissionColumns }: Scoring, rows: number): number {
+  const cellBytes = FREE_FORM.includes(prediction) ? 65_536 : 256;
+  return Math.min(8 * MEGABYTE + rows * (submissionColumns.length + 1) * cellBytes, 500 * MEGABYTE);
+}
+
+async function openSubmission(path: string, limitBytes: number): Promise<Records | Refusal> {
+  const file = await lstat(path).catch(() => undefined);
+  if (!file) return refusal("missing-file", "There is no submission file.");
+  if (!file.isFile()) {
+    const kind = file.isDirectory() ? "a folder" : file.isSymbolicLink() ? "a symbolic link" : "a pipe or device";
+    return refusal("not-a-file", `The submission is ${kind}, not a regular file.`);
+  }
+  if (file.size > limitBytes) {
+    const [size, limit] = [file.size, limitBytes].map((bytes) => (bytes / MEGABYTE).toFixed(1));
+    return refusal("too-large", `The submission is ${size} MB; this task allows ${limit} MB.`);
+  }
+  if (file.size === 0) return refusal("empty-file", "The submission is empty.");
+  try {
+    return await readRecords(path);
+  } catch (error) {
+    if (!(error instanceof HeldoutError) || error.kind !== "input") throw error;
+    return refusal("unreadable", error.message.replaceAll(path, "the submission"));
+  }
+}
+
+/** Where each expected column is in the file. */
+function matchColumns(header: string[], expected: string[]): number[] | Refusal {
+  const found = header.map(matcherOf(expected));
+  const missing = expected.filter((_, column) => !found.includes(column));
+  const surplus = header.filter((_, place) => found[place] === undefined || found.indexOf(found[place]) < place);
+  if (missing.length + surplus.length === 0) return expected.map((_, column) => found.indexOf(column));
+  const sentences = [
+    `The columns must be ${listed(expected)}.`,
+    missing.length > 0 && `Missing: ${listed(missing)}.`,
+    surplus.length > 0 && `Unexpected or repeated: ${listed(surplus)}.`,
+    header[0] === "" && "An unnamed first column is usually the pandas index: write with index=False.",
+  ];
+  return refusal("wrong-columns", sentences.filter(Boolean).join(" "));
+}
+
+/** Which test row each row of the file is. */
+function matchIds({ rows, lines, decimal }: Records, idColumn: number, ids: string[]): number[] | Refusal {
+  const match = matcherOf(ids);
+  const idAt = (row: number) => rows[row]?.[idColumn] ?? "";
+  const places = rows.map((_, row) => match(idAt(row)) ?? match(withDecimalPoint(idAt(row), decimal)) ?? -1);
+
+  const firstRows = new Int32Array(ids.length).fill(-1);
+  const [extra, repeated]: [number[], number[]] = [[], []];
+  for (const [row, place] of places.entries()) {
+    if (place < 0) extra.push(row);
+    else if (firstRows[place] === -1) firstRows[place] = row;
+    else repeated.push(row);
+  }
+  // The least id is named, not the first, because the order of the answers file may follow its labels.
+  const missing = ids.filter((_, place) => firstRows[place] === -1).sort();
+  const absent = `${counted(missing.length, "test id")} of ${ids.length} with no row, such as ${quoted(missing[0] ?? "")}`;
+  const alsoAbsent = missing.length > 0 ? ` That leaves ${absent}.` : "";
+  const first = ([row = 0]: number[]) => `the first is ${quoted(idAt(row))} on line ${lines[row]}.${alsoAbsent}`;
+
+  if (repeated.length > 0) {
+    return refusal("repeated-ids", `Found ${counted(repeated.length, "row")} with a repeated id; ${first(repeated)}`);
+  }
+  if (extra.length > 0) {
+    const found = counted(extra.length, "extra row");
+    return refusal("extra-ids", `Found ${found} with an id that is not in the test set; ${first(extra)}`);
+  }
+  return missing.length > 0 ? refusal("missing-ids", `Rows are missing: ${absent}.`) : places;
+}
+
+/** Reads a submission into the order of `ids`. It is given no answers, so no reason can depend on them. */
+export async function readSubmission(path: string, scoring: Scoring, ids: string[]): Promise<Reading> {
+  const records = await openSubmission(path, mostBytes(scoring, ids.length));
+  if ("valid" in records) return records;
+  const columns = matchColumns(records.header, [scoring.idColumn, ...scoring.submissionColumns]);
+  if ("valid" in columns) return columns;
+  if (records.rows.length === 0) {
+    return refusal("no-rows", `The submission has a header but no rows; it needs ${ids.length}.`);
+  }
+  const [idColumn = 0, ...valueColumns] = columns;
+  const places = matchIds(records, idColumn, ids);
+  if ("valid" in places) return places;
+
+  const read = predictionReader(scoring, records.decimal);
+  const predictions = new Array<string[]>(ids.length);
+  let first: (Flaw & { where: string; count: number }) | undefined;
+  for (const [row, cells] of records.rows.entries()) {
+    predictions[places[row] as number] = valueColumns.map((column) => {
+      const value = read(cells[column] ?? "");
+      if (typeof value === "string") return value;
+      first ??= { ...value, where: `line ${records.lines[row]}, ${quoted(records.header[column] ?? "")}`, count: 0 };
+      if (value.code === first.code) first.count++;
+      return "";
+    });
+  }
+  if (!first) return { valid: true, predictions };
+  return refusal(first.code, `On ${first.where} ${first.problem}. Found ${counted(first.count, "such cell")}.`);
+}

@@ -1,0 +1,55 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { z } from "zod";
+import { inputError, messageOf } from "../runtime/errors.ts";
+import { readJson } from "../runtime/files.ts";
+import { TASK_FILES, TASK_FORMAT, type Task, taskSpecSchema } from "./schema.ts";
+import { resolveScoring } from "./scoring.ts";
+
+/** The values that the targets take in the training rows. */
+async function distinctTargetValues(trainPath: string, targets: string[]): Promise<string[]> {
+  // Most tasks never get here, and grading them should not wait for DuckDB to load.
+  const { identifier, literal, openDatabase } = await import("../runtime/sql.ts");
+  const database = await openDatabase(":memory:");
+  const pattern = trainPath.replace(/[*?[]/g, "[$&]");
+  try {
+    const rows = await database.rows(`
+      SELECT DISTINCT unnest([${targets.map((target) => `train.${identifier(target)}`).join(", ")}]) AS value
+      FROM read_csv(${literal(pattern)}, header = true, all_varchar = true, quote = '"', escape = '"', comment = '',
+                    hive_partitioning = false, strict_mode = false, max_line_size = 16000000) AS train`);
+    return rows.flatMap(({ value }) => (typeof value === "string" ? [value] : []));
+  } catch (error) {
+    throw inputError(
+      "unreadable-training-rows",
+      `Cannot read the classes of ${targets.join(", ")} from ${trainPath}: ${messageOf(error).split("\n")[0]}`,
+      'Check that the file is there and has every column in "targets", or list the classes in "classes".',
+      error,
+    );
+  } finally {
+    database.close();
+  }
+}
+
+/** Opens a task folder, named by its path or by that of its task.json. Nothing under `private/` is read. */
+export async function loadTask(given: string): Promise<Task> {
+  const path = resolve(basename(given) === TASK_FILES.spec ? dirname(given) : given);
+  const specPath = join(path, TASK_FILES.spec);
+  if (!existsSync(specPath)) {
+    throw inputError(
+      "task-not-found",
+      existsSync(path) ? `${path} is not a task: it has no ${TASK_FILES.spec}.` : `There is no task at ${path}.`,
+      `Name a folder that holds ${TASK_FILES.spec}, public/ and private/. \`heldout generate\` makes them.`,
+    );
+  }
+  const { format } = await readJson(specPath, z.object({ format: z.number() }));
+  if (format > TASK_FORMAT) {
+    throw inputError(
+      "later-format",
+      `${specPath} is in format ${format}, but this heldout reads up to format ${TASK_FORMAT}.`,
+      "Upgrade heldout.",
+    );
+  }
+  const spec = await readJson(specPath, taskSpecSchema);
+  const scoring = await resolveScoring(spec, () => distinctTargetValues(join(path, TASK_FILES.train), spec.targets));
+  return { path, spec, scoring };
+}

@@ -1,0 +1,44 @@
+import { inputError } from "../../runtime/errors.ts";
+import { accuracy, balancedAccuracy, cohenKappa, f1, f1Macro, f1Weighted, mcc, qwk } from "./classification.ts";
+import { f1Micro, f1Samples, mapAtK } from "./labels.ts";
+import type { Metric } from "./metric.ts";
+import { averagePrecision, brier, gini, logLoss, rocAuc } from "./probability.ts";
+import { map, mrr, ndcg } from "./ranking.ts";
+import { mae, mape, mse, pearson, r2, rmse, rmsle, smape, spearman } from "./regression.ts";
+import { chrf, exactMatch, jaccard, rougeL, tokenF1 } from "./text.ts";
+
+export type { Metric } from "./metric.ts";
+
+export const METRICS: Metric[] = [
+  ...[rmse, mse, mae, rmsle, r2, mape, smape, spearman, pearson],
+  ...[accuracy, balancedAccuracy, f1, f1Macro, f1Weighted, mcc, cohenKappa, qwk],
+  ...[rocAuc, averagePrecision, logLoss, brier, gini],
+  ...[f1Micro, f1Samples, mapAtK],
+  ...[ndcg, map, mrr],
+  ...[exactMatch, tokenF1, jaccard, chrf, rougeL],
+];
+
+/** Case, separators and scikit-learn's `_score` do not tell metrics apart. */
+function plain(name: string): string {
+  return name
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[\s_-]|score$/g, "");
+}
+
+/** Finds a metric by its name, an alias or its label. */
+export function findMetric(name: string): Metric | undefined {
+  return METRICS.find((metric) =>
+    [metric.name, metric.label, ...(metric.aliases ?? [])].map(plain).includes(plain(name)),
+  );
+}
+
+export function requireMetric(name: string): Metric {
+  const metric = findMetric(name);
+  if (metric) return metric;
+  throw inputError(
+    "unknown-metric",
+    `There is no metric "${name}". The metrics are ${METRICS.map((known) => known.name).join(", ")}.`,
+    'Use one of them, or "custom" with a private/metric.py.',
+  );
+}

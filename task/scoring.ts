@@ -1,0 +1,141 @@
+import { inputError } from "../runtime/errors.ts";
+import { listed, quoted } from "./grading/refusal.ts";
+import { isNumeric, looseSpelling, matcherOf } from "./grading/spelling.ts";
+import { labelsOf } from "./metrics/columns.ts";
+import { type Metric, requireMetric } from "./metrics/index.ts";
+import type { Scoring, TaskSpec } from "./schema.ts";
+
+type ScoringSpec = Pick<
+  TaskSpec,
+  "idColumn" | "targets" | "metric" | "direction" | "positiveClass" | "classes" | "queryColumn" | "k"
+>;
+
+const unfit = (message: string, remedy: string) => inputError("invalid-scoring", message, remedy);
+
+const repeatedIn = (values: string[]) => values.toSorted().find((value, place, sorted) => value === sorted[place - 1]);
+
+/** In numeric order if all are numbers; otherwise in text order, whatever the locale. */
+function inOrder(values: Iterable<string>): string[] {
+  const sorted = [...new Set(values)].sort();
+  return sorted.every(isNumeric) ? sorted.sort((a, b) => Number(a) - Number(b)) : sorted;
+}
+
+async function classesOf(spec: ScoringSpec, metric: Metric, distinctValues: () => Promise<string[]>) {
+  const isLabelList = metric.target === "labels" && spec.targets.length === 1;
+  if (spec.classes) {
+    const bad = repeatedIn(spec.classes) ?? spec.classes.find((name) => name.trim() === "");
+    if (bad !== undefined) throw unfit(`The class ${quoted(bad)} is empty or repeated.`, 'Mend the list in "classes".');
+    const spaced = isLabelList ? spec.classes.find((name) => /\s/.test(name)) : undefined;
+    if (spaced === undefined) return spec.classes;
+    throw unfit(
+      `${metric.name} separates labels by spaces, but the label ${quoted(spaced)} holds one.`,
+      "Join its words with underscores, or use accuracy or f1_macro if each row has one class.",
+    );
+  }
+  const values = (await distinctValues()).filter((value) => value.trim() !== "");
+  const classes = inOrder(isLabelList ? values.flatMap(labelsOf) : values);
+  if (metric.target === "ordered-classes" && classes.length > 2 && !classes.every(isNumeric)) {
+    throw unfit(
+      `${metric.name} needs to know the order of the classes ${listed(classes)}.`,
+      'List them from lowest to highest in "classes".',
+    );
+  }
+  return classes;
+}
+
+const AFFIRMATIVE = /^(1|yes|y|t|pos|positive)$/;
+const NEGATIVE = /^(0|no|n|f|neg|negative|none|normal|(no|not|non)[ _-].+)$/;
+
+/** The class that says yes; or the other one, if one says no; or the last. */
+function positiveOf(classes: string[], declared: string | undefined): string | undefined {
+  if (declared === undefined) {
+    const says = (answer: RegExp) => (name: string) => answer.test(looseSpelling(name));
+    return classes.find(says(AFFIRMATIVE)) ?? classes.findLast((name) => !says(NEGATIVE)(name)) ?? classes.at(-1);
+  }
+  const positive = classes[matcherOf(classes)(declared) ?? -1];
+  if (positive !== undefined) return positive;
+  throw unfit(
+    `The positive class ${quoted(declared)} is not among the classes ${listed(classes)}.`,
+    'Set "positiveClass" to one of them.',
+  );
+}
+
+function customScoring({ idColumn, targets, direction }: ScoringSpec): Scoring {
+  if (!direction)
+    throw unfit("A custom metric has no direction of its own.", 'Set "direction" to "higher" or "lower".');
+  return { idColumn, targets, metric: "custom", direction, prediction: "custom", submissionColumns: targets };
+}
+
+/** Fills in a task's defaults. `distinctTargetValues` reads the training rows, and is called only if it has to be. */
+export async function resolveScoring(
+  spec: ScoringSpec,
+  distinctTargetValues: () => Promise<string[]>,
+): Promise<Scoring> {
+  const { idColumn, targets, queryColumn } = spec;
+  const twice = repeatedIn([idColumn, ...targets]);
+  if (twice !== undefined) {
+    throw unfit(`${quoted(twice)} is named twice among the id column and the targets.`, "Name each column once.");
+  }
+  if (spec.metric.toLowerCase() === "custom") return customScoring(spec);
+
+  // As in "map@3" or "ndcg@10".
+  const [, stem, cutOff] = /^(.+)@([1-9]\d*|k)$/i.exec(spec.metric) ?? [];
+  const metric = requireMetric(stem ? spellOutCutOff(stem, spec) : spec.metric);
+  if (spec.direction && spec.direction !== metric.direction) {
+    throw unfit(
+      `The direction is "${spec.direction}", but for ${metric.name} ${metric.direction} is better.`,
+      'Remove "direction"; only a custom metric needs it.',
+    );
+  }
+  if (metric.target === "relevance" && (queryColumn === undefined || targets.includes(queryColumn))) {
+    throw unfit(
+      `${metric.name} ranks the rows of each query.`,
+      'Set "queryColumn" to the column that names the query.',
+    );
+  }
+
+  const hasClasses = !["numbers", "relevance", "text"].includes(metric.target);
+  const classes = hasClasses ? await classesOf(spec, metric, distinctTargetValues) : undefined;
+  if (classes && classes.length < 2) {
+    throw unfit(
+      `${metric.name} needs at least two classes, but ${listed(targets)} has ${listed(classes) || "none"}.`,
+      'Check the target, or list every class in "classes".',
+    );
+  }
+  const shape = { targets: targets.length, classes: classes?.length ?? 0 };
+  const prediction = metric.prediction(shape);
+  if (!prediction) {
+    const having = classes ? ` with ${classes.length} classes (${listed(classes)})` : "";
+    const instead = classes ? "such as f1_macro or accuracy" : "or keep one target";
+    throw unfit(`${metric.name} cannot score ${listed(targets)}${having}.`, `Choose another metric, ${instead}.`);
+  }
+  const submissionColumns = prediction === "class-probabilities" && classes ? classes : targets;
+  if (submissionColumns.includes(idColumn)) {
+    throw unfit(
+      `The class ${quoted(idColumn)} needs a column, but the id column has that name.`,
+      "Rename one of them.",
+    );
+  }
+
+  const scoring: Scoring = {
+    idColumn,
+    targets,
+    metric: metric.name,
+    direction: metric.direction,
+    prediction,
+    submissionColumns,
+  };
+  if (classes) scoring.classes = classes;
+  if (classes?.length === 2) scoring.positiveClass = positiveOf(classes, spec.positiveClass);
+  if (metric.target === "relevance") scoring.queryColumn = queryColumn;
+  const k = Number(cutOff) || (spec.k ?? metric.cutOff?.default);
+  if (metric.cutOff && k !== undefined) scoring.k = k;
+  return scoring;
+}
+
+/** Without a query column, "map@3" is Kaggle's metric over ranked labels. */
+function spellOutCutOff(stem: string, { metric, queryColumn }: ScoringSpec): string {
+  const named = requireMetric(stem);
+  if (!named.cutOff) throw unfit(`${named.name} takes no cut-off, as in ${quoted(metric)}.`, `Write "${named.name}".`);
+  return named.name === "map" && queryColumn === undefined ? "map_at_k" : named.name;
+}
