@@ -2,6 +2,7 @@ export interface Limits {
   seconds: number;
   memoryMb: number;
   diskMb: number;
+  processes: number;
   /** Printed output past this is cut from the middle and marked as cut. */
   outputBytes: number;
 }

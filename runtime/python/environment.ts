@@ -1,0 +1,133 @@
+import { existsSync } from "node:fs";
+import { mkdir, mkdtemp, readdir, readFile, rename, rm, stat } from "node:fs/promises";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { faultError, HeldoutError, messageOf } from "../errors.ts";
+import { sha256 } from "../files.ts";
+import type { PythonEvent } from "./events.ts";
+import { type Interpreter, inspectInterpreter, OLDEST_PYTHON } from "./interpreter.ts";
+import { type Environment, keepAlive, runProgram } from "./program.ts";
+
+const REQUIREMENTS = fileURLToPath(new URL("./requirements.txt", import.meta.url));
+const CANDIDATES = ["python3", "python3.13", "python3.12", "python3.11", "python3.14", "python"];
+const PARTIAL = ".partial-";
+const ABANDONED_AFTER_MS = 6 * 3_600_000;
+
+export interface PythonOptions {
+  /** The user's own interpreter, used as it is. Defaults to HELDOUT_PYTHON. */
+  python?: string;
+  env?: Environment;
+  onEvent?: (event: PythonEvent) => void;
+  signal?: AbortSignal;
+}
+
+/** The Python that scripts run in: the user's own if one is named, otherwise the pinned one, installed on first use. */
+export function ensurePython(options: PythonOptions = {}): Promise<{ python: string; created: boolean }> {
+  return keepAlive(ensurePythonInBackground(options));
+}
+
+/** As `ensurePython`, but Node may exit before it is done. */
+export async function ensurePythonInBackground(options: PythonOptions): Promise<{ python: string; created: boolean }> {
+  const env = options.env ?? process.env;
+  const own = options.python ?? env.HELDOUT_PYTHON;
+  if (own) return { python: own, created: false };
+  const pins = sha256(await readFile(REQUIREMENTS)).slice(0, 12);
+  const folder = join(homeFolder(env), "python", `${process.platform}-${process.arch}-${pins}`);
+  const created = !existsSync(pythonIn(folder));
+  if (created) await install(folder, { ...options, env });
+  return { python: pythonIn(folder), created };
+}
+
+function homeFolder(env: Environment): string {
+  if (env.HELDOUT_HOME) return resolve(env.HELDOUT_HOME);
+  const usualCache = join(homedir(), process.platform === "darwin" ? "Library/Caches" : ".cache");
+  return resolve(env.XDG_CACHE_HOME || usualCache, "heldout");
+}
+
+function pythonIn(folder: string): string {
+  return join(folder, "bin", "python");
+}
+
+/** Builds beside the final folder and renames, so that neither a rival nor a kill leaves half an environment. */
+async function install(folder: string, { env, signal, onEvent }: PythonOptions & { env: Environment }): Promise<void> {
+  const report = (step: PythonEvent["step"], message: string) => onEvent?.({ type: "python-setup", step, message });
+  const base = await findPython(env, signal);
+  const partial = await makePartial(folder);
+  try {
+    report("creating", `Creating a Python ${base.version} environment in ${folder}`);
+    const made = await runProgram(base.executable, ["-I", "-m", "venv", partial], { env, signal });
+    if (!made.ok) {
+      throw faultError(
+        "python-venv-failed",
+        `${base.executable} could not create an environment:\n${made.detail}`,
+        "Install Python's venv module. On Debian and Ubuntu: sudo apt install python3-venv",
+      );
+    }
+    report("installing", "Installing pandas, scikit-learn and LightGBM. This happens once and takes about a minute.");
+    const pip = ["-I", "-m", "pip", "install", "--no-input", "--no-user", "--only-binary=:all:", "-r", REQUIREMENTS];
+    const installed = await runProgram(pythonIn(partial), pip, { env, signal });
+    if (!installed.ok) {
+      throw faultError(
+        "python-install-failed",
+        `pip could not install the pinned packages for Python ${base.version}:\n${installed.detail}`,
+        "Check the network and pip's settings, then run `heldout setup`. Or name your own environment with --python.",
+      );
+    }
+    await publish(partial, folder);
+    report("ready", "The Python environment is ready.");
+  } finally {
+    await rm(partial, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+async function findPython(env: Environment, signal?: AbortSignal): Promise<Interpreter> {
+  const tooOld: string[] = [];
+  for (const name of CANDIDATES) {
+    try {
+      return await inspectInterpreter(name, { env, signal });
+    } catch (error) {
+      if (!(error instanceof HeldoutError) || signal?.aborted) throw error;
+      if (error.code === "python-too-old") tooOld.push(error.message);
+    }
+  }
+  throw faultError(
+    "python-missing",
+    [`There is no Python ${OLDEST_PYTHON} or newer on PATH.`, ...tooOld].join(" "),
+    "Install one (sudo apt install python3 python3-venv, or brew install python), or name one with --python.",
+  );
+}
+
+async function makePartial(folder: string): Promise<string> {
+  const parent = dirname(folder);
+  try {
+    await mkdir(parent, { recursive: true });
+    await removeAbandoned(parent);
+    return await mkdtemp(folder + PARTIAL);
+  } catch (error) {
+    const message = `Cannot create the Python environment in ${parent}: ${messageOf(error)}`;
+    throw faultError("python-home-unwritable", message, "Set HELDOUT_HOME to a folder that you can write to.", error);
+  }
+}
+
+async function removeAbandoned(parent: string): Promise<void> {
+  const partials = (await readdir(parent)).filter((name) => name.includes(PARTIAL)).map((name) => join(parent, name));
+  // A rival may publish or remove any of them meanwhile.
+  await Promise.allSettled(
+    partials.map(async (path) => {
+      if (Date.now() - (await stat(path)).mtimeMs > ABANDONED_AFTER_MS) await rm(path, { recursive: true });
+    }),
+  );
+}
+
+async function publish(partial: string, folder: string): Promise<void> {
+  try {
+    await rename(partial, folder);
+  } catch {
+    const rivalWon = existsSync(pythonIn(folder));
+    if (rivalWon) return;
+    // What is in the way was made from a Python that has since been uninstalled.
+    await rm(folder, { recursive: true, force: true });
+    await rename(partial, folder);
+  }
+}

@@ -1,0 +1,53 @@
+import { dirname } from "node:path";
+import type { Interpreter } from "../python/interpreter.ts";
+import type { Environment } from "../python/program.ts";
+import type { Entry } from "./layout.ts";
+
+/** A way to run the job whose request is in a folder, leaving the reply beside it. */
+export interface Backend {
+  readonly name: "warm" | "cold" | "unconfined";
+  /** Resolves once a job would start without delay. */
+  ready(): Promise<void>;
+  /** Resolves when the job's processes are gone. `lost` means that the backend died under it. */
+  run(job: { folder: string; layout: Entry[]; signal: AbortSignal }): Promise<"ended" | "lost">;
+  close(): Promise<void>;
+}
+
+/** What every backend is started from. */
+export interface Host {
+  interpreter: Interpreter;
+  /** heldout's own environment, which scripts never get. */
+  env: Environment;
+  threads: number;
+}
+
+const THREAD_VARIABLES = [
+  "OMP_NUM_THREADS",
+  "OPENBLAS_NUM_THREADS",
+  "MKL_NUM_THREADS",
+  "VECLIB_MAXIMUM_THREADS",
+  "LOKY_MAX_CPU_COUNT",
+  "PYTHON_CPU_COUNT",
+];
+
+/** The whole environment of a script, but for HOME and TMPDIR, which are each job's own. */
+export function scriptEnvironment({ interpreter, threads }: Host): Record<string, string> {
+  return {
+    PATH: `${dirname(interpreter.executable)}:/usr/local/bin:/usr/bin:/bin`,
+    USER: "heldout",
+    TZ: "UTC",
+    PYTHONUTF8: "1",
+    PYTHONHASHSEED: "0",
+    PYTHONUNBUFFERED: "1",
+    PYTHONDONTWRITEBYTECODE: "1",
+    PYTHONNOUSERSITE: "1",
+    ...(interpreter.userSite ? { PYTHONPATH: interpreter.userSite } : {}),
+    ...Object.fromEntries(THREAD_VARIABLES.map((name) => [name, String(threads)])),
+    // Threads that spin while they wait slow a busy machine down many times over.
+    OMP_WAIT_POLICY: "PASSIVE",
+    OPENBLAS_THREAD_TIMEOUT: "4",
+    MPLBACKEND: "Agg",
+    // macOS otherwise ends a forked process that touches a system framework.
+    OBJC_DISABLE_INITIALIZE_FORK_SAFETY: "YES",
+  };
+}

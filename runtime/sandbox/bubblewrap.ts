@@ -1,0 +1,73 @@
+import { existsSync } from "node:fs";
+import { delimiter, join, resolve } from "node:path";
+import type { Interpreter } from "../python/interpreter.ts";
+import { type Environment, runProgram } from "../python/program.ts";
+import { type Entry, layoutOf, SANDBOX_FOLDER } from "./layout.ts";
+
+export interface SandboxProblem {
+  detail: string;
+  remedy: string;
+}
+
+const WITHOUT = "Built-in contestants work without it; to run model-written code unconfined, pass --no-sandbox.";
+
+/** The program and its arguments, up to the command to confine. */
+export function bubblewrapCommand(layout: Entry[], env: Environment, extra: string[] = []): [string, ...string[]] {
+  return [
+    findBubblewrap(env) ?? "bwrap",
+    ...["--unshare-all", "--unshare-user", "--die-with-parent", "--new-session", "--hostname", "sandbox"],
+    // Root would otherwise keep its capabilities, and could not map itself into a nested namespace without them.
+    ...["--cap-drop", "ALL", "--uid", "1000", "--gid", "1000"],
+    ...["--proc", "/proc", "--dev", "/dev"],
+    ...layout.flatMap(argumentsFor),
+    ...extra,
+    ...["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", SANDBOX_FOLDER],
+  ];
+}
+
+function argumentsFor(entry: Entry): string[] {
+  switch (entry.kind) {
+    case "read-only":
+      return ["--ro-bind", entry.source, entry.path];
+    case "link":
+      return ["--symlink", entry.source, entry.path];
+    case "scratch":
+      return ["--size", String(entry.bytes), "--tmpfs", entry.path];
+  }
+}
+
+/** Looked up here because bubblewrap itself is started with the script's environment, which has another PATH. */
+function findBubblewrap(env: Environment): string | undefined {
+  const folders = (env.PATH ?? "").split(delimiter).filter(Boolean);
+  return folders.map((folder) => resolve(join(folder, "bwrap"))).find((path) => existsSync(path));
+}
+
+/** Starts Python in a sandbox, and says what is wrong if that fails. */
+export async function bubblewrapProblem(
+  interpreter: Interpreter,
+  env: Environment,
+  signal?: AbortSignal,
+): Promise<SandboxProblem | undefined> {
+  if (process.platform !== "linux") {
+    return { detail: "The sandbox, bubblewrap, exists only on Linux.", remedy: `Use Linux. ${WITHOUT}` };
+  }
+  if (!findBubblewrap(env)) {
+    return {
+      detail: "bubblewrap (bwrap) is not on PATH.",
+      remedy: `Install it: sudo apt install bubblewrap. ${WITHOUT}`,
+    };
+  }
+  const [program, ...args] = bubblewrapCommand(layoutOf(interpreter), env);
+  const result = await runProgram(program, [...args, interpreter.executable, "-S", "-c", ""], { env: {}, signal });
+  if (result.ok) return undefined;
+  return { detail: `bubblewrap could not start Python: ${result.detail}`, remedy: `${mend(result.detail)} ${WITHOUT}` };
+}
+
+function mend(failure: string): string {
+  if (failure.includes("Unknown option")) return "Install bubblewrap 0.7 or newer.";
+  return (
+    "It needs unprivileged user namespaces. On Ubuntu 23.10 and later AppArmor restricts them: give bwrap a profile " +
+    "(see docs/sandbox.md) or run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`. " +
+    "A container must be started with permission to create them."
+  );
+}

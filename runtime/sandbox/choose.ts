@@ -1,0 +1,40 @@
+import { tmpdir } from "node:os";
+import { messageOf } from "../errors.ts";
+import type { Backend, Host } from "./backend.ts";
+import { bubblewrapProblem, type SandboxProblem } from "./bubblewrap.ts";
+import { coldBackend } from "./cold.ts";
+import type { SandboxEvent } from "./events.ts";
+import { runJob } from "./job.ts";
+import { warmBackend } from "./warm.ts";
+
+const EMPTY_JOB = {
+  code: "",
+  trusted: true,
+  mounts: {},
+  outputs: [],
+  limits: { seconds: 60, memoryMb: 1024, diskMb: 1, outputBytes: 1024, processes: 8 },
+};
+
+/** The best backend that really works here, and what stands in the way of a sandbox if there is none. */
+export async function chooseBackend(
+  host: Host,
+  { cold, signal, onEvent }: { cold?: boolean; signal: AbortSignal; onEvent?: (event: SandboxEvent) => void },
+): Promise<{ backend: Backend; problem?: SandboxProblem }> {
+  const chosen = (backend: Backend, reason?: string) => {
+    onEvent?.({ type: "sandbox-ready", backend: backend.name, reason });
+    return backend;
+  };
+  const problem = await bubblewrapProblem(host.interpreter, host.env, signal);
+  if (problem) return { backend: chosen(warmBackend(host, "unconfined", onEvent), problem.detail), problem };
+  if (cold) return { backend: chosen(coldBackend(host)) };
+
+  const warm = warmBackend(host, "warm", onEvent);
+  const failure = await runJob(warm, host.interpreter, { ...EMPTY_JOB, outFolder: tmpdir(), signal }).then(
+    (execution) => (execution?.outcome === "finished" ? undefined : "The warm interpreter could not run a script."),
+    messageOf,
+  );
+  if (failure === undefined) return { backend: chosen(warm) };
+  await warm.close();
+  signal.throwIfAborted();
+  return { backend: chosen(coldBackend(host), failure) };
+}

@@ -1,0 +1,31 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, openSync } from "node:fs";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { type Backend, type Host, scriptEnvironment } from "./backend.ts";
+import { bubblewrapCommand } from "./bubblewrap.ts";
+import { REPLY_FILE, REQUEST_FILE, sandboxFault } from "./exchange.ts";
+
+/** A new bubblewrap and a new Python for each script, for machines that forbid nested namespaces. */
+export function coldBackend(host: Host): Backend {
+  return {
+    name: "cold",
+    async ready() {},
+    async run({ folder, layout, signal }) {
+      const files = [openSync(join(folder, REQUEST_FILE), "r"), openSync(join(folder, REPLY_FILE), "w")];
+      const [program, ...args] = bubblewrapCommand(layout, host.env, ["--as-pid-1", "--remount-ro", "/proc"]);
+      const child = spawn(program, [...args, host.interpreter.executable, "-m", "guest.supervisor"], {
+        env: scriptEnvironment(host),
+        stdio: [...files, "pipe"],
+        detached: true,
+      });
+      files.forEach(closeSync);
+      signal.addEventListener("abort", () => child.kill("SIGKILL"), { once: true });
+      const [complaint, [exitCode]] = await Promise.all([child.stderr ? text(child.stderr) : "", once(child, "close")]);
+      if (exitCode === 1) throw sandboxFault(complaint);
+      return "ended";
+    },
+    async close() {},
+  };
+}

@@ -1,0 +1,74 @@
+import { tmpdir } from "node:os";
+import { faultError, HeldoutError } from "../errors.ts";
+import type { SandboxEvent } from "./events.ts";
+import { type ExecutorOptions, openExecutor } from "./executor.ts";
+import type { Executor } from "./types.ts";
+
+export interface Diagnosis {
+  name: string;
+  ok: boolean;
+  detail: string;
+  remedy?: string;
+}
+
+/** Each package's name for pip, then for `import`. */
+const PACKAGES = {
+  numpy: "numpy",
+  pandas: "pandas",
+  scipy: "scipy",
+  "scikit-learn": "sklearn",
+  lightgbm: "lightgbm",
+  pillow: "PIL.Image",
+  soundfile: "soundfile",
+};
+
+/** Starts Python, imports each package where scripts would, and starts the sandbox. Only an abort throws. */
+export async function diagnoseRuntime(
+  options: Omit<ExecutorOptions, "allowUnconfined"> & { signal?: AbortSignal } = {},
+): Promise<Diagnosis[]> {
+  let backend = "";
+  const onEvent = (event: SandboxEvent) => {
+    if (event.type === "sandbox-ready") backend = [event.backend, event.reason].filter(Boolean).join(", because: ");
+    options.onEvent?.(event);
+  };
+  const executor = openExecutor({ ...options, allowUnconfined: false, onEvent });
+  const close = () => executor.close();
+  options.signal?.addEventListener("abort", close);
+  try {
+    const python = await check("python", async () => `Python ${(await executor.describe()).python}`);
+    if (!python.ok) return [python];
+    const packages = await Promise.all(
+      Object.entries(PACKAGES).map(([name, module]) => check(name, () => importPackage(executor, name, module))),
+    );
+    const sandbox = await check("sandbox", () => executor.requireUntrusted().then(() => `bubblewrap, ${backend}`));
+    return [python, ...packages, sandbox];
+  } finally {
+    options.signal?.removeEventListener("abort", close);
+    await close();
+    options.signal?.throwIfAborted();
+  }
+}
+
+async function check(name: string, attempt: () => Promise<string>): Promise<Diagnosis> {
+  try {
+    return { name, ok: true, detail: await attempt() };
+  } catch (error) {
+    if (!(error instanceof HeldoutError)) throw error;
+    return { name, ok: false, detail: error.message, remedy: error.remedy };
+  }
+}
+
+async function importPackage(executor: Executor, name: string, module: string): Promise<string> {
+  const job = { code: `import ${module}`, trusted: true, mounts: {}, outputs: [], outFolder: tmpdir() };
+  const { outcome, output } = await executor.run(job);
+  const version = (await executor.describe()).packages[name];
+  if (outcome === "finished") return version ?? "installed";
+  const detail = output.trim().split("\n").at(-1) || outcome;
+  throw faultError("package-unusable", detail, remedyFor(name, output));
+}
+
+function remedyFor(name: string, output: string): string {
+  if (output.includes("libomp")) return "Install OpenMP: brew install libomp";
+  if (output.includes("libgomp")) return "Install OpenMP: sudo apt install libgomp1";
+  return `Install ${name} in that environment (python -m pip install ${name}), or use heldout's own by leaving out --python and HELDOUT_PYTHON.`;
+}

@@ -1,0 +1,125 @@
+import { addAbortListener } from "node:events";
+import { availableParallelism, totalmem } from "node:os";
+import pLimit from "p-limit";
+import { faultError, HeldoutError, inputError } from "../errors.ts";
+import { ensurePythonInBackground } from "../python/environment.ts";
+import { inspectInterpreter } from "../python/interpreter.ts";
+import { type Environment, keepAlive } from "../python/program.ts";
+import { chooseBackend } from "./choose.ts";
+import type { SandboxEvent } from "./events.ts";
+import { sandboxFault } from "./exchange.ts";
+import { runJob } from "./job.ts";
+import type { Execution, Executor, Job, Limits } from "./types.ts";
+
+export interface ExecutorOptions {
+  workers?: number;
+  /** The user's own interpreter, in place of the pinned environment. */
+  python?: string;
+  /** Lets untrusted code run where there is no sandbox. Where there is one, it is still used. */
+  allowUnconfined?: boolean;
+  /** Starts a new Python for each confined script, even where a warm one would work. */
+  cold?: boolean;
+  /** Where PATH and the HELDOUT_ variables are read from. Scripts never get it. */
+  env?: Environment;
+  onEvent?: (event: SandboxEvent) => void;
+}
+
+/** The longest delay that a timer can hold, with room to spare. */
+const LONGEST_SECONDS = 20 * 86_400;
+
+/** Returns at once. Python is installed and warmed up in the background, and a failure there surfaces on first use. */
+export function openExecutor(options: ExecutorOptions = {}): Executor {
+  const cores = availableParallelism();
+  const workers = options.workers ?? Math.min(8, cores, Math.max(2, Math.floor(cores / 2)));
+  if (!Number.isInteger(workers) || workers < 1) {
+    throw inputError("bad-workers", `Cannot run with ${workers} workers.`, "Give --workers a whole number from 1 up.");
+  }
+  const threads = Math.max(1, Math.floor(cores / workers));
+  const turn = pLimit(workers);
+  const closing = new AbortController();
+  const running = new Set<Promise<unknown>>();
+  const starting = start(options, threads, closing.signal);
+  starting.then(({ backend }) => backend.ready()).catch(() => {});
+
+  async function requireUntrusted(): Promise<void> {
+    const { problem } = await starting;
+    if (!problem || options.allowUnconfined) return;
+    const message = `Code that heldout did not write needs a sandbox. ${problem.detail}`;
+    throw faultError("sandbox-unavailable", message, problem.remedy);
+  }
+
+  async function execute(job: Job, signal: AbortSignal): Promise<Execution> {
+    const { backend, interpreter } = await untilAborted(starting, signal);
+    if (!job.trusted) await requireUntrusted();
+    const settled = { ...job, limits: limitsOf(job, workers), signal };
+    const attempt = async () => {
+      await untilAborted(backend.ready(), signal);
+      return runJob(backend, interpreter, settled);
+    };
+    // The interpreter's death is not the script's failure, so the script gets another go.
+    const execution = (await attempt()) ?? (await attempt());
+    if (!execution) throw sandboxFault("the interpreter died twice in a row.");
+    return execution;
+  }
+
+  function run(job: Job): Promise<Execution> {
+    const signal = AbortSignal.any(job.signal ? [job.signal, closing.signal] : [closing.signal]);
+    let begun: Promise<Execution> | undefined;
+    const queued = turn(() => {
+      begun = execute(job, signal);
+      return begun;
+    });
+    // An aborted job leaves the queue at once, but one that has begun is waited for, so that its processes are gone.
+    const result = untilAborted(queued, signal).catch((error) => begun ?? Promise.reject(error));
+    const finished = result.catch(() => {}).finally(() => running.delete(finished));
+    running.add(finished);
+    return result;
+  }
+
+  async function describe(): ReturnType<Executor["describe"]> {
+    const { interpreter, problem } = await starting;
+    return { python: interpreter.version, packages: interpreter.packages, cores: threads, confined: !problem };
+  }
+
+  async function close(): Promise<void> {
+    closing.abort(new HeldoutError("interrupted", "executor-closed", "The executor was closed.", "Open another."));
+    await Promise.all(running);
+    const started = await starting.catch(() => undefined);
+    await started?.backend.close();
+  }
+
+  return {
+    workers,
+    describe: () => keepAlive(describe()),
+    requireUntrusted: () => keepAlive(requireUntrusted()),
+    run: (job) => keepAlive(run(job)),
+    close: () => keepAlive(close()),
+  };
+}
+
+async function start(options: ExecutorOptions, threads: number, signal: AbortSignal) {
+  const env = options.env ?? process.env;
+  const { python } = await ensurePythonInBackground({ ...options, signal });
+  const interpreter = await inspectInterpreter(python, { env, signal });
+  return { interpreter, ...(await chooseBackend({ interpreter, env, threads }, { ...options, signal })) };
+}
+
+function limitsOf({ limits = {} }: Job, workers: number): Limits {
+  const machineMb = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY) / 2 ** 20;
+  const memoryMb = limits.memoryMb ?? Math.max(1024, Math.floor((0.75 * machineMb) / workers));
+  return {
+    seconds: Math.min(limits.seconds ?? 600, LONGEST_SECONDS),
+    memoryMb,
+    // A sandbox keeps its scratch folders in memory.
+    diskMb: limits.diskMb ?? Math.max(1024, Math.floor((0.25 * machineMb) / workers)),
+    outputBytes: limits.outputBytes ?? 64 * 1024,
+    processes: limits.processes ?? Math.max(128, 4 * availableParallelism()),
+  };
+}
+
+function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const listener = addAbortListener(signal, () => reject(signal.reason));
+    work.then(resolve, reject).finally(() => listener[Symbol.dispose]());
+  });
+}

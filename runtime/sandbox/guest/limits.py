@@ -1,0 +1,54 @@
+"""Measures a job against its limits."""
+
+import contextlib
+import os
+import time
+
+from .processes import Processes, proportional_bytes
+from .request import MEGABYTE, Limits, Outcome
+
+
+class Watch:
+    def __init__(self, limits: Limits, scratch: list[str], *, confined: bool) -> None:
+        self.limits = limits
+        self.scratch = scratch
+        self.measure = bytes_on_file_system if confined else bytes_under
+        # Without a sandbox the working folder may start with copies of the inputs.
+        self.disk_at_start = 0 if confined else self.disk_bytes()
+        self.started = time.monotonic()
+
+    def seconds(self) -> float:
+        return time.monotonic() - self.started
+
+    def disk_bytes(self) -> int:
+        return sum(map(self.measure, self.scratch))
+
+    def disk_is_full(self) -> bool:
+        return self.disk_bytes() - self.disk_at_start >= self.limits["diskMb"] * MEGABYTE
+
+    def passed_limit(self, processes: Processes) -> Outcome | None:
+        if self.seconds() >= self.limits["seconds"]:
+            return "timeout"
+        current = processes.current()
+        if len(current) > self.limits["processes"]:
+            return "too-many-processes"
+        memory = self.limits["memoryMb"] * MEGABYTE
+        # The first sum is cheap, but counts a page once for every fork that shares it.
+        if sum(process.resident_bytes for process in current) > memory < sum(map(proportional_bytes, current)):
+            return "out-of-memory"
+        return "out-of-disk" if self.disk_is_full() else None
+
+
+def bytes_on_file_system(folder: str) -> int:
+    usage = os.statvfs(folder)
+    # Empty files take no blocks, but each costs the kernel about a kilobyte.
+    return (usage.f_blocks - usage.f_bfree) * usage.f_frsize + (usage.f_files - usage.f_ffree) * 1024
+
+
+def bytes_under(folder: str) -> int:
+    total = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with contextlib.suppress(OSError):
+                total += os.lstat(os.path.join(parent, name)).st_size
+    return total

@@ -1,0 +1,36 @@
+"""What heldout asks of a job. exchange.ts writes it."""
+
+from typing import Literal, TypedDict
+
+Outcome = Literal["finished", "exception", "timeout", "out-of-memory", "out-of-disk", "too-many-processes", "killed"]
+
+MEGABYTE = 2**20
+
+
+class Limits(TypedDict):
+    seconds: float
+    memoryMb: float
+    diskMb: float
+    outputBytes: int
+    processes: int
+
+
+class Shown(TypedDict):
+    kind: Literal["read-only", "link"]
+    path: str
+    source: str
+
+
+class Scratch(TypedDict):
+    kind: Literal["scratch"]
+    path: str
+    bytes: int
+
+
+class Request(TypedDict):
+    code: str
+    files: dict[str, str]
+    outputs: list[str]
+    limits: Limits
+    layout: list[Shown | Scratch]
+    scratch: list[str]

@@ -1,0 +1,108 @@
+"""The warm interpreter. It holds only imports, and learns nothing of a job but its folder's name.
+
+It reads `preload`, `run NAME` and `stop NAME`, one a line, and answers `preload` or `NAME` when each is done.
+"""
+
+import contextlib
+import gc
+import importlib
+import json
+import os
+import select
+import signal
+import sys
+import traceback
+from pathlib import Path
+from typing import NoReturn
+
+from .confine import confine
+from .reply import Reply
+from .supervisor import supervise
+
+# Anything else is imported by the script that wants it. Nothing here may start CUDA or OpenMP threads.
+PRELOADED = (
+    "numpy",
+    "numpy.random",
+    "pandas",
+    "scipy.sparse",
+    "scipy.stats",
+    "sklearn.compose",
+    "sklearn.decomposition",
+    "sklearn.ensemble",
+    "sklearn.feature_extraction.text",
+    "sklearn.impute",
+    "sklearn.linear_model",
+    "sklearn.metrics",
+    "sklearn.model_selection",
+    "sklearn.neighbors",
+    "sklearn.pipeline",
+    "sklearn.preprocessing",
+    "lightgbm",
+    "PIL.Image",
+    "soundfile",
+)
+
+
+def preload() -> None:
+    gc.disable()
+    for name in PRELOADED:
+        # A user's own environment may lack any of them, and a script that needs one will get the error itself.
+        with contextlib.suppress(Exception):
+            importlib.import_module(name)
+    # A collection in a fork would otherwise touch, and so copy, every page.
+    gc.freeze()
+    gc.enable()
+
+
+def run_job(folder: Path, host: str | None) -> NoReturn:
+    try:
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        request = json.loads((folder / "request").read_bytes())
+        os.dup2(os.open(folder / "reply", os.O_WRONLY), 1)
+        try:
+            if host:
+                confine(request["layout"], host)
+            supervise(request, confined=host is not None)
+        except Exception:
+            Reply().send({"fault": traceback.format_exc(limit=0).strip()})
+    finally:
+        os._exit(0)
+
+
+def serve(jobs: Path, host: str | None) -> None:
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    # Each job holds a pipe open while it lives.
+    running: dict[int, tuple[str, int]] = {}
+    with open(0, "rb", buffering=0, closefd=False) as commands:
+        while True:
+            readable, _, _ = select.select([0, *running], [], [])
+            for pipe in running.keys() & readable:
+                os.close(pipe)
+                answer(running.pop(pipe)[0])
+            if 0 not in readable:
+                continue
+            match commands.readline().decode().split():
+                case ["preload"]:
+                    preload()
+                    answer("preload")
+                case ["run", name]:
+                    pipe, done = os.pipe()
+                    if (pid := os.fork()) == 0:
+                        run_job(jobs / name, host)
+                    os.close(done)
+                    running[pipe] = (name, pid)
+                case ["stop", name]:
+                    for pid in [pid for job, pid in running.values() if job == name]:
+                        with contextlib.suppress(ProcessLookupError):
+                            os.kill(pid, signal.SIGTERM)
+                case _:
+                    os._exit(0)
+
+
+def answer(line: str) -> None:
+    # The first line break ends anything that an import printed.
+    os.write(1, f"\n{line}\n".encode())
+
+
+if __name__ == "__main__":
+    serve(Path(sys.argv[1]), host=sys.argv[2] if len(sys.argv) > 2 else None)

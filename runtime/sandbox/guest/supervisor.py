@@ -1,0 +1,126 @@
+"""Runs one script, holds it to its limits, ends all its processes, and replies on standard output.
+
+In a sandbox this is process 1, which the script can neither signal nor outlive.
+"""
+
+import json
+import os
+import resource
+import select
+import signal
+import sys
+import time
+from pathlib import Path
+
+from .libc import prctl
+from .limits import Watch
+from .processes import Processes
+from .reply import Reply
+from .request import Outcome, Request
+from .script import EXIT_CODES, SCRIPT, run_script
+from .transcript import Transcript
+
+SET_DUMPABLE = 4
+CHECK_SECONDS = 0.05
+# Stops a fork bomb between two checks. Threads count too, and on older kernels so do all the user's others.
+MOST_TASKS = 8192
+
+
+def supervise(request: Request, *, confined: bool) -> None:
+    work, temporary, *_ = request["scratch"]
+    os.chdir(work)
+    os.environ.update(HOME=temporary, TMPDIR=temporary, PWD=work)
+    for name, content in {**request["files"], SCRIPT: request["code"]}.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(content, errors="replace")
+    watch = Watch(request["limits"], request["scratch"], confined=confined)
+
+    if confined:
+        # Keeps the script out of this process's memory and open files.
+        prctl(SET_DUMPABLE, 0)
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    else:
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    printed, printing = os.pipe()
+    script = os.fork()
+    if script == 0:
+        start_script(printing, confined=confined)
+    os.close(printing)
+
+    processes = Processes(script, confined=confined)
+    transcript = Transcript(printed, request["limits"]["outputBytes"])
+    try:
+        outcome = follow(script, processes, watch, transcript)
+        seconds = watch.seconds()
+    finally:
+        processes.end_all()
+    transcript.drain()
+    if outcome in ("finished", "exception", "killed") and watch.disk_is_full():
+        outcome = "out-of-disk"
+
+    reply = Reply()
+    outputs = reply.add_outputs(request["outputs"], request["limits"]["diskMb"])
+    reply.send({"outcome": outcome, "output": transcript.text(), "seconds": seconds, **outputs})
+
+
+def start_script(printing: int, *, confined: bool) -> None:
+    try:
+        os.setsid()
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(printing, 1)
+        os.dup2(printing, 2)
+        for name in os.listdir("/dev/fd"):
+            if int(name) > 2:
+                os.closerange(int(name), int(name) + 1)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        if confined:
+            prctl(SET_DUMPABLE, 1)
+            allowed = resource.getrlimit(resource.RLIMIT_NPROC)[1]
+            if not 0 <= allowed <= MOST_TASKS:
+                resource.setrlimit(resource.RLIMIT_NPROC, (MOST_TASKS, MOST_TASKS))
+        os._exit(run_script())
+    finally:
+        os._exit(1)
+
+
+def follow(script: int, processes: Processes, watch: Watch, transcript: Transcript) -> Outcome:
+    """Reads what the script prints until it ends or passes a limit."""
+    parent = os.getppid()
+    woken, waking = os.pipe()
+    os.set_blocking(waking, False)
+    signal.set_wakeup_fd(waking, warn_on_full_buffer=False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    next_check = time.monotonic() + CHECK_SECONDS
+    while (status := reap(script)) is None:
+        sources = [woken] if transcript.ended else [woken, transcript.pipe]
+        readable, _, _ = select.select(sources, [], [], max(0, next_check - time.monotonic()))
+        if woken in readable:
+            os.read(woken, 4096)
+        if transcript.pipe in readable:
+            transcript.read()
+        if time.monotonic() >= next_check:
+            if os.getppid() != parent:
+                return "killed"
+            spent = time.process_time()
+            if passed := watch.passed_limit(processes):
+                return passed
+            # Where measuring is dear, measure less often, so that the script keeps its core.
+            next_check = time.monotonic() + min(1, max(CHECK_SECONDS, 30 * (time.process_time() - spent)))
+    if status < 0:
+        transcript.note(f"The script was ended by a signal: {signal.strsignal(-status)}")
+        return "killed"
+    return EXIT_CODES.get(status, "exception")
+
+
+def reap(script: int) -> int | None:
+    """Clears away ended orphans too. Returns the script's exit code once it has one."""
+    while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+        if ended[0] == script:
+            return os.waitstatus_to_exitcode(ended[1])
+    return None
+
+
+if __name__ == "__main__":
+    supervise(json.load(sys.stdin), confined=True)

@@ -1,0 +1,94 @@
+import { constants, existsSync } from "node:fs";
+import { cp, mkdir, mkdtemp, realpath, rm, symlink } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { faultError } from "../errors.ts";
+import type { Interpreter } from "../python/interpreter.ts";
+import type { Backend } from "./backend.ts";
+import { isInnerPath, type Report, readReply, writeRequest } from "./exchange.ts";
+import { layoutOf, SCRATCH_FOLDERS } from "./layout.ts";
+import type { Execution, Job, Limits } from "./types.ts";
+
+/** How long past its time limit a job's supervisor has to hand back the outputs before it is ended too. */
+const GRACE_SECONDS = 120;
+
+type SettledJob = Job & { limits: Limits; signal: AbortSignal };
+
+/** Runs one job in a temporary folder of its own. Undefined if the backend died under it. */
+export async function runJob(
+  backend: Backend,
+  interpreter: Interpreter,
+  job: SettledJob,
+): Promise<Execution | undefined> {
+  checkJob(job);
+  const { code, files = {}, outputs, limits } = job;
+  const confined = backend.name !== "unconfined";
+  const folder = await realpath(await mkdtemp(join(tmpdir(), "heldout-job-")));
+  const overdue = new AbortController();
+  let timer: NodeJS.Timeout | undefined;
+  try {
+    const layout = confined ? layoutOf(interpreter, job.mounts, Math.ceil(limits.diskMb * 2 ** 20)) : [];
+    const scratch = confined ? SCRATCH_FOLDERS : await stageUnconfined(folder, job);
+    await writeRequest(folder, { code, files, outputs, limits, layout, scratch });
+    // What an earlier job left must not pass for this one's work.
+    for (const name of outputs) await rm(join(job.outFolder, name), { recursive: true, force: true });
+
+    job.signal.throwIfAborted();
+    const started = performance.now();
+    timer = setTimeout(() => overdue.abort(), (limits.seconds + GRACE_SECONDS) * 1000);
+    const ending = await backend.run({ folder, layout, signal: AbortSignal.any([job.signal, overdue.signal]) });
+    job.signal.throwIfAborted();
+    if (ending === "lost") return undefined;
+
+    const report = (await readReply(folder, job.outFolder)) ?? noReport(overdue.signal.aborted, started);
+    return { ...report, output: hidePaths(report.output, scratch, job, interpreter), confined };
+  } finally {
+    clearTimeout(timer);
+    await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+function checkJob({ mounts, files = {}, outputs }: Job): void {
+  const outside = [...Object.keys(mounts), ...Object.keys(files), ...outputs].find((name) => !isInnerPath(name));
+  if (outside !== undefined) {
+    throw faultError("bad-job", `"${outside}" is not a name inside the working folder.`, "Use a relative path.");
+  }
+  const missing = Object.values(mounts).find((path) => !existsSync(path));
+  if (missing !== undefined) {
+    throw faultError("bad-job", `Cannot show ${missing} to a script: it does not exist.`, "Restore it and run again.");
+  }
+}
+
+/** Nothing can be made read-only here, so code that is not ours gets copies, and cannot spoil a task by accident. */
+async function stageUnconfined(folder: string, { mounts, trusted }: Job): Promise<string[]> {
+  const [work, temporary] = [join(folder, "work"), join(folder, "tmp")];
+  await Promise.all([mkdir(work), mkdir(temporary)]);
+  for (const [name, source] of Object.entries(mounts)) {
+    const target = join(work, name);
+    await mkdir(dirname(target), { recursive: true });
+    if (trusted) await symlink(resolve(source), target);
+    else await cp(source, target, { recursive: true, dereference: true, mode: constants.COPYFILE_FICLONE });
+  }
+  return [work, temporary];
+}
+
+function noReport(overdue: boolean, started: number): Report {
+  const seconds = (performance.now() - started) / 1000;
+  return { outcome: overdue ? "timeout" : "killed", output: "", seconds, collected: [], refused: [] };
+}
+
+/** Output goes into prompts, which should neither name the user's folders nor differ from machine to machine. */
+function hidePaths(output: string, [work, temporary]: string[], job: Job, interpreter: Interpreter): string {
+  const replacements = [
+    [`${work}/`, ""],
+    [work, "."],
+    [temporary, "/tmp"],
+    [interpreter.userSite, "<python>"],
+    ...interpreter.prefixes.map((prefix) => [prefix, "<python>"]),
+    ...Object.entries(job.mounts).map(([name, source]) => [resolve(source), name]),
+  ];
+  return replacements
+    .flatMap(([path, shown = ""]) => (path && path !== "/" ? [{ path, shown: shown ?? "" }] : []))
+    .sort((a, b) => b.path.length - a.path.length)
+    .reduce((text, { path, shown }) => text.split(path).join(shown), output);
+}

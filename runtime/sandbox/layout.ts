@@ -1,0 +1,52 @@
+import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { Interpreter } from "../python/interpreter.ts";
+
+/** One thing in a sandbox's file system. Both sandboxes are built from the same list, in order. */
+export type Entry =
+  { kind: "read-only" | "link"; path: string; source: string } | { kind: "scratch"; path: string; bytes: number };
+
+export const SANDBOX_FOLDER = "/heldout";
+export const WORK_FOLDER = `${SANDBOX_FOLDER}/work`;
+export const SCRATCH_FOLDERS = [WORK_FOLDER, "/tmp", "/dev/shm"];
+/** The Python package that runs inside the sandbox. */
+export const GUEST_PACKAGE = fileURLToPath(new URL("./guest", import.meta.url));
+
+const SYSTEM_PREFIXES = ["/", "/usr", "/usr/local"];
+/** A prefix is never shown whole: it may be a home folder or a project, and /usr/src often holds the user's data. */
+const PREFIX_PARTS = ["bin", "lib", "lib64", "libexec", "pyvenv.cfg"];
+const SYSTEM_PATHS = ["/usr/share", "/etc/ld.so.cache", "/etc/alternatives", "/sys/devices/system/cpu", "/nix/store"];
+
+/** What a script can see: programs and libraries, its own mounts, and empty scratch folders. */
+export function layoutOf(interpreter: Interpreter, mounts: Record<string, string> = {}, bytes = 2 ** 20): Entry[] {
+  const prefixes = [...SYSTEM_PREFIXES, ...interpreter.prefixes.flatMap((prefix) => [prefix, realpathSync(prefix)])];
+  const parts = prefixes.flatMap((prefix) => PREFIX_PARTS.map((part) => join(prefix, part)));
+  const wanted = [...parts, ...SYSTEM_PATHS, ...(interpreter.userSite ? [interpreter.userSite] : [])];
+  const present = [...new Set(wanted)].filter((path) => existsSync(path));
+  const shown = present.filter((path) => !isInside(path, present));
+  const program = realpathSync(interpreter.executable);
+  const hiddenLinks = linksFrom(interpreter.executable).filter((path) => !isInside(path, shown));
+  return [
+    // Scratch comes first because Python itself may be installed under /tmp.
+    ...SCRATCH_FOLDERS.map((path): Entry => ({ kind: "scratch", path, bytes })),
+    ...shown.map((path) => readOnly(path, path)),
+    ...hiddenLinks.map((path): Entry => ({ kind: "link", path, source: program })),
+    readOnly(join(SANDBOX_FOLDER, "guest"), GUEST_PACKAGE),
+    ...Object.entries(mounts).map(([name, source]) => readOnly(join(WORK_FOLDER, name), source)),
+  ];
+}
+
+function readOnly(path: string, source: string): Entry {
+  return { kind: "read-only", path, source: realpathSync(source) };
+}
+
+function isInside(path: string, folders: string[]): boolean {
+  return folders.some((folder) => path.startsWith(`${folder}/`));
+}
+
+/** Every name on the way from a path to the real file, which a venv or a version manager may put anywhere. */
+function linksFrom(path: string): string[] {
+  if (lstatSync(path).isSymbolicLink()) return [path, ...linksFrom(resolve(dirname(path), readlinkSync(path)))];
+  return path === realpathSync(path) ? [] : [path];
+}
