@@ -1,5 +1,7 @@
-import { readFile, rm } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import { readFile, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
+import type { Executor } from "../runtime/sandbox/types.ts";
 import { cutFold, type Fold } from "../task/fold.ts";
 import { openGrader } from "../task/grade.ts";
 import { TASK_FILES, type Task } from "../task/schema.ts";
@@ -9,7 +11,7 @@ import type { TaskBrief } from "./engineer.ts";
 import type { SearchNode } from "./node.ts";
 import type { SearchOptions } from "./options.ts";
 import { previewInput } from "./preview.ts";
-import { countRows, openTestRows } from "./test-rows.ts";
+import { openTestRows } from "./test-rows.ts";
 import { nodeFiles } from "./tree.ts";
 
 export type Evaluation = Pick<SearchNode, "outcome" | "detail" | "output" | "validationScore" | "seconds" | "confined">;
@@ -18,8 +20,8 @@ export type Evaluation = Pick<SearchNode, "outcome" | "detail" | "output" | "val
 export interface Harness {
   fold: Fold;
   brief: Omit<TaskBrief, "scriptSeconds">;
-  /** The task's training rows over the fold's. */
-  rowRatio: number;
+  /** The size of the task's training file over that of the fold's. */
+  sizeRatio: number;
   /** Runs a node's script and stores its predictions in the node's folder. */
   evaluate(index: number, code: string, seconds: number, signal?: AbortSignal): Promise<Evaluation>;
 }
@@ -30,16 +32,17 @@ export function stagingFolder(runFolder: string): string {
 }
 
 export async function openHarness(task: Task, options: SearchOptions): Promise<Harness> {
-  const { engineer, executor, folder, seed, maxRows } = options;
-  const { scoring, spec } = task;
+  const { engineer, executor, folder, seed, maxRows, signal } = options;
+  const { scoring } = task;
   const staging = stagingFolder(folder);
   await rm(staging, { recursive: true, force: true });
   const fold = await cutFold(task, { folder: join(staging, "fold"), seed, maxRows });
   const grader = await openGrader(scoring, fold.answers, {
     executor,
+    signal,
     metricScript: join(task.path, TASK_FILES.metric),
   });
-  const testRows = await openTestRows(fold.input, scoring);
+  const testRows = await openTestRows(join(fold.input, "sample_submission.csv"), scoring);
   const hidden = new Set(grader.ids);
 
   async function evaluate(index: number, code: string, seconds: number, signal?: AbortSignal): Promise<Evaluation> {
@@ -63,13 +66,21 @@ export async function openHarness(task: Task, options: SearchOptions): Promise<H
     return { ...ran, outcome: "scored", detail, validationScore: graded.score };
   }
 
-  const [description, dataPreview, trainRows, { packages, cores }] = await Promise.all([
-    readFile(join(task.path, TASK_FILES.description), "utf8"),
-    previewInput(fold.input, scoring, { train: fold.trainRows, test: testRows.ids.length }),
-    spec.rows?.train ?? countRows(join(task.path, TASK_FILES.train)),
-    executor.describe(),
+  const [whole, part] = await Promise.all([
+    stat(join(task.path, TASK_FILES.train)),
+    stat(join(fold.input, "train.csv")),
   ]);
-  const { modality, split, media = [], sideTables = [] } = spec;
-  const data = { scoring, modality, split, media, sideTables, description, dataPreview, trainRows: fold.trainRows };
-  return { fold, brief: { ...data, packages, cores }, rowRatio: trainRows / fold.trainRows, evaluate };
+  const brief = await briefOn(task, fold, testRows.ids.length, executor);
+  return { fold, brief, sizeRatio: whole.size / part.size, evaluate };
+}
+
+async function briefOn(task: Task, fold: Fold, testRows: number, executor: Executor): Promise<Harness["brief"]> {
+  const { scoring } = task;
+  const { modality, split, media = [], sideTables = [] } = task.spec;
+  const { trainRows } = fold;
+  const descriptionFile = join(task.path, TASK_FILES.description);
+  const description = existsSync(descriptionFile) ? await readFile(descriptionFile, "utf8") : "";
+  const dataPreview = await previewInput(fold.input, scoring, { train: trainRows, test: testRows });
+  const { packages, cores } = await executor.describe();
+  return { scoring, modality, split, media, sideTables, description, dataPreview, trainRows, packages, cores };
 }

@@ -2,7 +2,7 @@ import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Executor } from "../runtime/sandbox/types.ts";
 import { stageInput } from "../task/fold.ts";
-import type { Task } from "../task/schema.ts";
+import { TASK_FILES, type Task } from "../task/schema.ts";
 import { writeSubmission } from "../task/submission-file.ts";
 import { attempt, type Script } from "./attempt.ts";
 import type { RunFailure } from "./node.ts";
@@ -22,7 +22,7 @@ export async function runOnAllRows(
   const staging = await mkdtemp(join(options.folder, "staging-"));
   try {
     const input = await stageInput(task, join(staging, "input"));
-    const testRows = await openTestRows(input, task.scoring);
+    const testRows = await openTestRows(join(task.path, TASK_FILES.test), task.scoring);
     const result = await attempt(script, { ...options, input, testRows, folder: staging });
     const { seconds, outcome } = result.execution;
     if (!result.ok) return { ok: false, outcome: result.outcome, detail: result.detail, seconds };

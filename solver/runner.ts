@@ -38,7 +38,7 @@ export async function growTree(
 
   const harness = await openHarness(task, options);
   const elapsedSeconds = () => tree.elapsedSeconds + (performance.now() - started) / 1000;
-  const timetable = planTime({ ...options, rowRatio: harness.rowRatio, elapsedSeconds });
+  const timetable = planTime({ ...options, sizeRatio: harness.sizeRatio, elapsedSeconds });
   const stop = await takeSteps({ ...options, workers, tree, harness, timetable });
 
   const nodes = tree.nodes();

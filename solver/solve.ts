@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { writeAtomic } from "../runtime/files.ts";
 import { openRunFolder } from "../runtime/run-folder.ts";
 import { gradeSubmission } from "../task/grade.ts";
-import { taskVersion } from "../task/hashes.ts";
+import { requireUnchangedGrader, taskVersion } from "../task/hashes.ts";
 import type { Task } from "../task/schema.ts";
 import { stagingFolder } from "./harness.ts";
 import { rankNodes, type SearchNode, totalUsage } from "./node.ts";
@@ -17,6 +17,7 @@ export type { Solution };
 /** Searches, refits the winner and grades it once. Repeating the call resumes; a finished folder returns at once. */
 export async function solveTask(task: Task, options: SearchOptions): Promise<Solution> {
   await checkOptions(options);
+  await requireUnchangedGrader(task);
   const settings = { task: await taskVersion(task), ...fixedSettings(options) };
   await using _lock = await openRunFolder(options.folder, { kind: "solve", settings });
   try {

@@ -23,14 +23,14 @@ export interface Timetable {
 interface Allowance {
   timeLimitSeconds?: number;
   scriptSeconds?: number;
-  /** The task's training rows over the fold's. */
-  rowRatio: number;
+  /** How much more training data the refit has than a node. */
+  sizeRatio: number;
   elapsedSeconds(): number;
 }
 
 export function planTime(allowance: Allowance): Timetable {
   const { timeLimitSeconds = Infinity, scriptSeconds = DEFAULT_SCRIPT_SECONDS, elapsedSeconds } = allowance;
-  const refitFactor = REFIT_MARGIN * Math.max(1, allowance.rowRatio);
+  const refitFactor = REFIT_MARGIN * Math.max(1, allowance.sizeRatio);
   const reservedFactor = Math.min(refitFactor, MOST_RESERVED);
   const left = () => timeLimitSeconds - elapsedSeconds() - FINISHING_SECONDS;
   const searchSeconds = (best: SearchNode | undefined) =>
