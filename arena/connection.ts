@@ -1,0 +1,39 @@
+import type { Matrix } from "./matrix.ts";
+import { battlesBetween } from "./rounds.ts";
+
+/** Whether the likelihood has a finite maximum, which needs a chain of wins or ties from everyone to everyone. */
+export function hasPlainFit(wins: Matrix): boolean {
+  const beats = (a: number, b: number) => wins.get(a, b) > 0;
+  const links = [beats, (a: number, b: number) => beats(b, a)];
+  return links.every((linked) => reachable(wins.size, 0, linked).size === wins.size);
+}
+
+/** Sets of contestants with no battle between one set and another. */
+export function separateGroups(wins: Matrix): number[][] {
+  return partition(wins.size, (start) => [...reachable(wins.size, start, (a, b) => battlesBetween(wins, a, b) > 0)]);
+}
+
+/** Sets of contestants within which the results fix every gap. Between two sets, all battles went one way. */
+export function tiers(wins: Matrix): number[][] {
+  return partition(wins.size, (start) => {
+    const above = reachable(wins.size, start, (a, b) => wins.get(b, a) > 0);
+    return [...reachable(wins.size, start, (a, b) => wins.get(a, b) > 0).intersection(above)];
+  });
+}
+
+function partition(size: number, groupOf: (member: number) => number[]): number[][] {
+  const groups: number[][] = [];
+  for (let member = 0; member < size; member++) {
+    if (!groups.some((group) => group.includes(member))) groups.push(groupOf(member).sort((a, b) => a - b));
+  }
+  return groups;
+}
+
+function reachable(size: number, start: number, linked: (from: number, to: number) => boolean): Set<number> {
+  const found = new Set([start]);
+  for (const from of found) {
+    for (let to = 0; to < size; to++) if (linked(from, to)) found.add(to);
+    if (found.size === size) break;
+  }
+  return found;
+}

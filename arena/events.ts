@@ -1,0 +1,17 @@
+import type { SolverEvent } from "../solver/events.ts";
+import type { LeftOut } from "./report.ts";
+
+/** One contestant's run on one task with one seed. */
+export interface MatchName {
+  task: string;
+  contestant: string;
+  seed: number;
+}
+
+export type ArenaEvent =
+  /** `finished` of the matches were played by an earlier run, and get no further events. */
+  | { type: "arena-started"; matches: number; finished: number }
+  | ({ type: "match-started" } & MatchName)
+  | ({ type: "match-progress"; event: SolverEvent } & MatchName)
+  | ({ type: "match-finished"; score: number | null; reward: number | null; reason: string | null } & MatchName)
+  | ({ type: "match-left-out" } & LeftOut);

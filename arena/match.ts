@@ -1,0 +1,30 @@
+import { HeldoutError } from "../runtime/errors.ts";
+import type { SearchOptions } from "../solver/options.ts";
+import { solveTask } from "../solver/solve.ts";
+import { requireUnchangedGrader } from "../task/hashes.ts";
+import type { Task } from "../task/schema.ts";
+import type { Outcome } from "./store.ts";
+
+/** Errors that are nobody's loss and need not end the arena. */
+const EXCUSES = new Map<string, Exclude<Outcome["status"], "finished">>([
+  ["model-unavailable", "outage"],
+  ["budget-reached", "budget"],
+  ["grader-fault", "broken-task"],
+  ["task-changed", "broken-task"],
+  ["cannot-cut-fold", "broken-task"],
+]);
+
+/** One contestant's run on one task. It resumes from whatever its folder holds. */
+export async function playMatch(task: Task, options: SearchOptions): Promise<Outcome> {
+  try {
+    // Grading checks this too, but only after the search has been paid for.
+    await requireUnchangedGrader(task);
+    const { score, reason, reward, nodes, usage, executionSeconds, confined } = await solveTask(task, options);
+    const earned = task.spec.reward ? (reward ?? 0) : null;
+    return { status: "finished", score, reason, reward: earned, nodes, usage, executionSeconds, confined };
+  } catch (error) {
+    const status = error instanceof HeldoutError && EXCUSES.get(error.code);
+    if (!status) throw error;
+    return { status, detail: error.message };
+  }
+}
