@@ -1,0 +1,102 @@
+import { rename, rm, stat } from "node:fs/promises";
+import { basename, dirname, join, resolve, sep } from "node:path";
+import type { Dataset } from "../../intake/types.ts";
+import { inputError } from "../../runtime/errors.ts";
+import { listFiles } from "../../runtime/files.ts";
+import type { Executor } from "../../runtime/sandbox/types.ts";
+import type { Finding } from "../finding.ts";
+import { loadTask } from "../load.ts";
+import type { Recipe } from "../recipe.ts";
+import { TASK_FILES, type Task } from "../schema.ts";
+import { openWorkspace } from "../split/workspace.ts";
+import type { BuildContext } from "./context.ts";
+import { defect, REDESIGN, RecipeDefect } from "./defect.ts";
+import type { Published } from "./description.ts";
+import { FEWEST_ROWS, gatherExamples } from "./examples.ts";
+import { publish } from "./publish.ts";
+import { type BuildSettings, recordTask } from "./record.ts";
+import { openSideTables } from "./side-tables.ts";
+import { cutTask, notesOnCut, planSplit } from "./split.ts";
+
+export interface BuildOptions extends BuildSettings {
+  /** Replaced once the task is complete; left alone if the recipe has a defect. */
+  folder: string;
+  executor: Executor;
+  signal?: AbortSignal;
+}
+
+export type Built = { ok: true; task: Task; notes: string[] } | { ok: false; defects: Finding[] };
+
+/** Each attempt at a byte limit aims this far under it, so that there is seldom a third. */
+const BYTE_MARGIN = 0.97;
+
+/** Turns a recipe into a task. The same dataset, recipe and settings give the same bytes. */
+export async function buildTask(dataset: Dataset, recipe: Recipe, options: BuildOptions): Promise<Built> {
+  const { executor, signal } = options;
+  const folder = resolve(options.folder);
+  checkOptions(dataset, folder, options);
+  await using workspace = await openWorkspace(join(dirname(folder), `.${basename(folder)}.building`));
+  const { database, folder: scratch } = workspace;
+  const context: BuildContext = { dataset, recipe, database, scratch, executor, signal, notes: [] };
+  const draft = join(scratch, "task");
+  try {
+    await recordTask(context, await writeWithinLimits(context, options, draft), options, draft);
+  } catch (error) {
+    if (error instanceof RecipeDefect) return { ok: false, defects: error.findings };
+    throw error;
+  }
+  await rm(folder, { recursive: true, force: true });
+  await rename(draft, folder);
+  return { ok: true, task: await loadTask(folder), notes: context.notes };
+}
+
+async function writeWithinLimits(context: BuildContext, settings: BuildSettings, folder: string): Promise<Published> {
+  const { maxBytes, maxRows = Infinity } = settings;
+  const examples = await gatherExamples(context);
+  context.signal?.throwIfAborted();
+  const split = await planSplit(context, examples, settings);
+  const { units } = split;
+  const sideTables = await openSideTables(context, examples, split);
+
+  // No cell is written in less than a byte, which spares a huge source a first attempt at full size.
+  let limit = Math.min(
+    maxRows,
+    Math.max(FEWEST_ROWS, Math.floor((maxBytes ?? Infinity) / (examples.features.length + 2))),
+  );
+  for (;;) {
+    context.signal?.throwIfAborted();
+    const cut = await cutTask(context, examples, units, limit);
+    const published = await publish(context, { examples, units, sideTables }, folder);
+    const rows = cut.train + cut.test;
+    const bytes = maxBytes === undefined ? 0 : await sizeOf(join(folder, TASK_FILES.public));
+    if (maxBytes === undefined || bytes <= maxBytes) {
+      context.notes.push(...notesOnCut(cut));
+      if (limit < units.rows) context.notes.push(`Kept ${rows} of ${units.rows} rows to meet the size limit.`);
+      return published;
+    }
+    if (limit === FEWEST_ROWS) {
+      const message = `With only ${rows} rows the public files take ${bytes} bytes, and the limit is ${maxBytes}.`;
+      throw defect("too-large", message, "Raise the limit, or publish fewer columns and side tables.", REDESIGN);
+    }
+    limit = Math.max(FEWEST_ROWS, Math.floor((BYTE_MARGIN * rows * maxBytes) / bytes));
+  }
+}
+
+async function sizeOf(folder: string): Promise<number> {
+  let bytes = 0;
+  for (const file of await listFiles(folder)) bytes += (await stat(join(folder, file))).size;
+  return bytes;
+}
+
+function checkOptions(dataset: Dataset, folder: string, { maxRows, maxBytes }: BuildSettings): void {
+  if (maxRows !== undefined && !(Number.isInteger(maxRows) && maxRows >= FEWEST_ROWS)) {
+    throw inputError("bad-max-rows", `A task cannot have ${maxRows} rows.`, `Allow at least ${FEWEST_ROWS}.`);
+  }
+  if (maxBytes !== undefined && !(maxBytes > 0)) {
+    throw inputError("bad-max-bytes", `A task cannot take ${maxBytes} bytes.`, "Give a positive limit.");
+  }
+  if ((dataset.path + sep).startsWith(folder + sep)) {
+    const message = `Building a task in ${folder} would delete the dataset ${dataset.path}.`;
+    throw inputError("dataset-in-task-folder", message, "Choose another output folder.");
+  }
+}

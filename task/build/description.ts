@@ -1,0 +1,181 @@
+import { stringify } from "csv-stringify/sync";
+import type { Card } from "../../intake/types.ts";
+import { findMetric } from "../metrics/index.ts";
+import type { Recipe } from "../recipe.ts";
+import { type PredictionKind, type Scoring, type Split, splitColumns } from "../schema.ts";
+import { isMedia } from "./fields.ts";
+import { code, codeBlock, plain, table } from "./markdown.ts";
+import type { SideTable } from "./side-tables.ts";
+import type { Summary } from "./summary.ts";
+
+/** What was really written. Nothing here depends on a test row's label. */
+export interface Published {
+  scoring: Scoring;
+  split: Split;
+  rows: { train: number; test: number };
+  /** Of the training rows. */
+  features: Summary[];
+  targets: Summary[];
+  /** Whether rows with equal features were kept from being on both sides. */
+  separatedRepeats: boolean;
+  mediaFiles: number;
+  sideTables: (SideTable & { rows: number })[];
+  /** The first rows of the sample submission. */
+  sample: string[][];
+}
+
+const MOST_LISTED_CLASSES = 100;
+
+export function describeTask(recipe: Recipe, published: Published, source: { name: string; card?: Card }): string {
+  const { title, story } = recipe.description;
+  const sections = [
+    `# ${plain(title)}`,
+    story.trim(),
+    "## Goal",
+    `Predict ${inWords(published.scoring.targets.map(code))} for each row of \`test.csv\`. ${describeSplit(published)}`,
+    "## Files",
+    describeFiles(published),
+    "## Columns",
+    ...describeColumns(recipe, published),
+    "## Evaluation",
+    describeMetric(recipe, published.scoring),
+    "## Submission",
+    ...describeSubmission(published),
+    "## Source",
+    describeSource(source),
+  ];
+  return `${sections.filter((section) => section !== "").join("\n\n")}\n`;
+}
+
+function inWords(items: string[]): string {
+  return items.length < 2 ? items.join("") : `${items.slice(0, -1).join(", ")} and ${items.at(-1)}`;
+}
+
+function figure(count: number): string {
+  return count.toLocaleString("en-US");
+}
+
+function describeSplit({ split, features, separatedRepeats, scoring }: Published): string {
+  const columns = splitColumns(split);
+  const hidden = columns.filter((column) => !features.some(({ name }) => name === column));
+  const key = inWords(columns.map(code));
+  const sentences = [
+    {
+      random: "Rows were split at random between the training and test files.",
+      stratified: "Rows were split at random between the training and test files, stratified by the target.",
+      group: `Rows were split by ${key}: each group is wholly in one file, so the test rows come from groups that training does not have.`,
+      time: `Rows were split by time (${key}): every test row is later than every training row, and both files are in time order.`,
+    }[split.kind],
+    hidden.length > 0 && `The files do not include ${inWords(hidden.map(code))}.`,
+    separatedRepeats && "No test row repeats the features of a training row.",
+    scoring.queryColumn !== undefined && "All rows of a query are in the same file.",
+  ];
+  return sentences.filter(Boolean).join(" ");
+}
+
+function describeFiles({ rows, mediaFiles, features, sideTables }: Published): string {
+  const rules = {
+    all: "",
+    training: " It covers the training rows only.",
+    past: " It ends before the first test row.",
+  };
+  const sides = sideTables.map(({ spec, rows }) => {
+    const joins = spec.keys.map(({ column, references }) => `its ${code(references)} matches ${code(column)}`);
+    const joining = joins.length > 0 ? `: ${inWords(joins)} in the training and test files` : "";
+    return [code(spec.file), figure(rows), `A side table${joining}.${rules[spec.rows]}`];
+  });
+  const named = inWords(features.filter(isMedia).map(({ name }) => code(name)));
+  return table(
+    ["File", "Rows", "Contents"],
+    [
+      ["`train.csv`", figure(rows.train), "The training rows, with their targets."],
+      ["`test.csv`", figure(rows.test), "The rows to predict, without them."],
+      [
+        "`sample_submission.csv`",
+        figure(rows.test),
+        "A valid submission that makes the same prediction for every row.",
+      ],
+      ...sides,
+      ...(mediaFiles > 0 ? [["`media/`", "", `The ${figure(mediaFiles)} files named in ${named}.`]] : []),
+    ],
+  );
+}
+
+function describeColumns(recipe: Recipe, { scoring, features, targets, rows, sideTables }: Published): string[] {
+  const meaningOf = (name: string) =>
+    plain(recipe.description.columns.find((column) => column.name === name)?.meaning ?? "");
+  const header = ["Column", "Type", "Meaning"];
+  const main = [
+    [code(scoring.idColumn), "integer", "Identifies the row, and means nothing else.", ""],
+    ...features.map((field) => [
+      code(field.name),
+      field.type,
+      meaningOf(field.name),
+      describeValues(field, rows.train),
+    ]),
+    ...targets.map((field) => [
+      code(field.name),
+      field.type === "list" ? "labels" : field.type,
+      `**Target.** ${meaningOf(field.name)}`.trim(),
+      describeValues({ ...field, values: scoring.classes }, rows.train),
+    ]),
+  ];
+  const sides = sideTables.flatMap(({ spec, fields }) => [
+    `### ${code(spec.file)}`,
+    table(
+      header,
+      fields.map(({ name, type }) => [code(name), type, meaningOf(name)]),
+    ),
+  ]);
+  return [table([...header, "Values in training"], main), ...sides];
+}
+
+function describeValues(field: Summary, rows: number): string {
+  const { values, range, missing, type } = field;
+  const brief = (value: string) => (type === "number" ? String(Number(Number(value).toPrecision(8))) : value);
+  const percent = (100 * missing) / rows;
+  const parts = [
+    values && (values.length > MOST_LISTED_CLASSES ? `${figure(values.length)} classes` : values.map(code).join(", ")),
+    !values && range?.map(brief).join(" to "),
+    isMedia(field) && "a path under `media/`",
+    missing > 0 && `${percent < 1 ? "under 1" : Math.floor(percent)}% missing`,
+  ];
+  return parts.filter(Boolean).join("; ");
+}
+
+function describeMetric({ customMetric }: Recipe, scoring: Scoring): string {
+  const metric = findMetric(scoring.metric);
+  const scoredBy = metric ? `the **${metric.label}** (${code(metric.name)})` : "a custom metric";
+  const explanation = metric?.explain(scoring) ?? customMetric?.explanation.trim();
+  return `Submissions are scored by ${scoredBy}; ${scoring.direction} is better. ${explanation}`;
+}
+
+function describeSubmission({ scoring, sample }: Published): string[] {
+  const { idColumn, submissionColumns, positiveClass = "", k } = scoring;
+  const content: Record<PredictionKind, string> = {
+    number: "the predicted number",
+    class: "the predicted class, spelled as in `train.csv`",
+    probability: `the probability of the class ${code(positiveClass)}, from 0 to 1`,
+    "class-probabilities": "the probability of that class, from 0 to 1",
+    "label-set": "the predicted labels, separated by spaces",
+    "ranked-labels": `up to ${k} labels, most likely first, separated by spaces`,
+    "rank-score": "a number that is higher for the rows that should come first in their query",
+    text: "the predicted text",
+    custom: "the prediction, written as described under Evaluation",
+  };
+  const columns =
+    submissionColumns.length === 1 ? `${inWords(submissionColumns.map(code))} holds` : "Each other column holds";
+  return [
+    `Write \`submission.csv\` with a header and one row for each ${code(idColumn)} of \`test.csv\`, in any order. ` +
+      `${columns} ${content[scoring.prediction]}.`,
+    codeBlock(stringify([[idColumn, ...submissionColumns], ...sample])),
+  ];
+}
+
+function describeSource({ name, card }: { name: string; card?: Card }): string {
+  return [
+    `- Dataset: ${plain(card?.title ?? name)}`,
+    ...(card?.credit ? [`- Credit: ${plain(card.credit)}`] : []),
+    `- Licence: ${plain(card?.licence ?? "not stated by the source")}`,
+  ].join("\n");
+}

@@ -1,0 +1,135 @@
+import { counted, listed, quoted } from "../../intake/wording.ts";
+import type { Recipe } from "../recipe.ts";
+import { type Scoring, type Split, splitColumns } from "../schema.ts";
+import { splitsByKey } from "../split/units.ts";
+import type { BuildContext } from "./context.ts";
+import { defect, REDESIGN, requireNames } from "./defect.ts";
+import { type Field, fieldsNamed, flattened, isMedia } from "./fields.ts";
+import { reencodeMedia } from "./media.ts";
+import { openSource } from "./source.ts";
+import { fitTarget, requireVariedTargets, scoringOf } from "./targets.ts";
+
+/** Fewer rows than this cannot be split twice, for a test set and then for a fold. */
+export const FEWEST_ROWS = 20;
+
+/** The view `example`: the source's usable rows, with every value as it will be published. */
+export interface Examples {
+  features: Field[];
+  targets: Field[];
+  /** The split's group or time key, withheld or not. */
+  keys: Field[];
+  split: Split;
+  /** Resolved on all rows. A smaller task may have fewer classes. */
+  scoring: Scoring;
+}
+
+export async function gatherExamples(context: BuildContext): Promise<Examples> {
+  const { database, recipe } = context;
+  checkSettings(recipe);
+  const source = await openSource(context);
+  const withheld = recipe.withheld.map(({ column }) => column);
+  const split = splitOf(context);
+  checkColumns(recipe, split, source.fields);
+
+  const spelled: Field[] = [];
+  for (const field of source.fields) {
+    spelled.push(recipe.targets.includes(field.name) ? await fitTarget(database, recipe, field) : flattened(field));
+  }
+  const fields = spelled.map((field, index) => ({ ...field, sql: `cell${index}` }));
+  await database.run(`CREATE VIEW spelled (row, ${sqlOf(fields)}) AS SELECT row, ${sqlOf(spelled)} FROM source`);
+  const features = fields.filter(({ name }) => !recipe.targets.includes(name) && !withheld.includes(name));
+  if (features.length === 0) {
+    const message = "Every column is a target or is withheld, so there is nothing to predict from.";
+    throw defect("no-features", message, "Withhold fewer columns, or derive features in a query.", REDESIGN);
+  }
+  const targets = fieldsNamed(fields, recipe.targets);
+  const keys = fieldsNamed(fields, splitColumns(split));
+  const query = fieldsNamed(fields, [recipe.queryColumn ?? []].flat());
+  await dropIncompleteRows(context, [...new Set([...targets, ...keys, ...query])]);
+
+  const media = features.filter(isMedia);
+  if (media.length > 0) await reencodeMedia(context, media, source.madeFiles);
+  else await database.run("CREATE VIEW example AS FROM labelled");
+  const rows = await database.number("SELECT count(*) FROM example");
+  if (rows < FEWEST_ROWS) {
+    const message = [`The source has ${counted(rows, "usable row")}; a task needs ${FEWEST_ROWS}.`, ...context.notes];
+    throw defect("too-few-rows", message.join(" "), "Filter less, or choose a target that more rows have.", REDESIGN);
+  }
+  await requireVariedTargets(database, targets, "example", "rows");
+
+  // The id's name must also be free of the classes, which may be the submission's columns.
+  const unnamed = await scoringOf(database, recipe, "", targets, "example");
+  const idColumn = freeIdName([...namesOf([...features, ...targets, ...keys]), ...unnamed.submissionColumns]);
+  return { features, targets, keys, split, scoring: { ...unnamed, idColumn } };
+}
+
+export function sqlOf(fields: Field[]): string[] {
+  return fields.map(({ sql }) => sql);
+}
+
+export function namesOf(fields: Field[]): string[] {
+  return fields.map(({ name }) => name);
+}
+
+function checkSettings({ metric, customMetric, split }: Recipe): void {
+  if ((metric.toLowerCase() === "custom") !== (customMetric !== undefined)) {
+    const message = `The metric is ${quoted(metric)}, but the recipe has ${customMetric ? "a" : "no"} customMetric.`;
+    throw defect(
+      "custom-metric-mismatch",
+      message,
+      'Give the metric "custom" and a customMetric together, or neither.',
+    );
+  }
+  if (splitsByKey(split.kind) && split.column === undefined) {
+    throw defect("split-without-column", `The ${split.kind} split names no column.`, "Set the split's column.");
+  }
+}
+
+function splitOf({ recipe: { split, queryColumn }, notes }: BuildContext): Split {
+  if (splitsByKey(split.kind)) return split;
+  if (queryColumn === undefined) return { kind: split.kind };
+  notes.push(`Split by the groups of ${quoted(queryColumn)}, so that each query stays on one side.`);
+  return { kind: "group", column: queryColumn };
+}
+
+function checkColumns(recipe: Recipe, split: Split, fields: Field[]): void {
+  const { targets } = recipe;
+  const withheld = recipe.withheld.map(({ column }) => column);
+  const queryColumn = [recipe.queryColumn ?? []].flat();
+  const media = recipe.media.map(({ column }) => column);
+  const joined = recipe.sideTables.flatMap(({ keys }) => keys.map(({ column }) => column));
+  const keys = splitColumns(split);
+  const wanted = { targets, withheld, queryColumn, media, split: keys, "side table key": joined };
+  requireNames("column", "the source", wanted, namesOf(fields));
+
+  const clash = (names: string[], others: string[], what: string, fix: string) => {
+    const both = names.filter((name) => others.includes(name));
+    if (both.length > 0) throw defect("column-in-two-roles", `${listed(both.map(quoted))} cannot be ${what}.`, fix);
+  };
+  clash(targets, keys, "both a target and the split's key", "Split by another column, or use a stratified split.");
+  clash(
+    [...joined, ...queryColumn],
+    [...withheld, ...targets],
+    "both hidden and a query or join key",
+    "Publish the column, or use another key.",
+  );
+}
+
+/** Makes the view `labelled` of the rows that have every required field. */
+async function dropIncompleteRows({ database, notes }: BuildContext, required: Field[]): Promise<void> {
+  const present = required.map(({ sql }) => `${sql} IS NOT NULL`);
+  await database.run(`CREATE VIEW labelled AS FROM spelled WHERE ${present.join(" AND ")}`);
+  for (const [index, { name, sql }] of required.entries()) {
+    const condition = [...present.slice(0, index), `${sql} IS NULL`].join(" AND ");
+    const dropped = await database.number(`SELECT count(*) FROM spelled WHERE ${condition}`);
+    if (dropped > 0) notes.push(`Dropped ${counted(dropped, "row")} with no ${quoted(name)}.`);
+  }
+}
+
+function freeIdName(taken: string[]): string {
+  const lowered = new Set(taken.map((name) => name.trim().toLowerCase()));
+  for (let attempt = 0; ; attempt++) {
+    const name = ["id", "row_id"][attempt] ?? `row_id_${attempt}`;
+    if (!lowered.has(name)) return name;
+  }
+}

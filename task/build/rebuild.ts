@@ -1,0 +1,56 @@
+import { existsSync } from "node:fs";
+import { mkdir, mkdtemp, readFile, rm } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
+import { readDataset } from "../../intake/dataset.ts";
+import { readJson, sha256 } from "../../runtime/files.ts";
+import type { Executor } from "../../runtime/sandbox/types.ts";
+import { type Recipe, recipeSchema } from "../recipe.ts";
+import { TASK_FILES, taskSpecSchema } from "../schema.ts";
+import { type Built, buildTask } from "./build.ts";
+import { buildRecordSchema } from "./record.ts";
+
+/** Builds a task again from its recipe and code, edits included. `into` may be the task's own folder. */
+export async function rebuildTask(
+  taskFolder: string,
+  { into, executor, signal }: { into: string; executor: Executor; signal?: AbortSignal },
+): Promise<Built | { ok: false; sourceMissing: string }> {
+  const absent = [TASK_FILES.recipe, TASK_FILES.build]
+    .map((file) => join(taskFolder, file))
+    .find((path) => !existsSync(path));
+  if (absent !== undefined) return { ok: false, sourceMissing: absent };
+  const {
+    dataset: path,
+    options,
+    seed,
+    maxRows,
+    maxBytes,
+  } = await readJson(join(taskFolder, TASK_FILES.build), buildRecordSchema);
+  if (!existsSync(path)) return { ok: false, sourceMissing: path };
+  const { authors, hashes } = await readJson(join(taskFolder, TASK_FILES.spec), taskSpecSchema);
+  const recipe = await editedRecipe(taskFolder, hashes);
+
+  const parent = dirname(resolve(into));
+  await mkdir(parent, { recursive: true });
+  const workFolder = await mkdtemp(join(parent, ".intake-"));
+  try {
+    const dataset = await readDataset(path, { ...options, workFolder, signal });
+    return await buildTask(dataset, recipe, { folder: into, seed, maxRows, maxBytes, authors, executor, signal });
+  } finally {
+    await rm(workFolder, { recursive: true, force: true });
+  }
+}
+
+/** Code is stored twice, in the recipe and as a file. The file wins if it has changed since the task was built. */
+async function editedRecipe(taskFolder: string, hashes: Record<string, string> = {}): Promise<Recipe> {
+  const recipe = await readJson(join(taskFolder, TASK_FILES.recipe), recipeSchema);
+  const scripts = [
+    [TASK_FILES.prepare, recipe.source.kind === "script" ? recipe.source : undefined],
+    [TASK_FILES.metric, recipe.customMetric],
+  ] as const;
+  for (const [file, script] of scripts) {
+    if (script === undefined || !existsSync(join(taskFolder, file))) continue;
+    const code = await readFile(join(taskFolder, file), "utf8");
+    if (sha256(code) !== hashes[file]) script.code = code;
+  }
+  return recipe;
+}

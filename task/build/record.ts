@@ -1,0 +1,76 @@
+import { join } from "node:path";
+import { z } from "zod";
+import { writeAtomic, writeJson } from "../../runtime/files.ts";
+import { hashTaskFiles } from "../hashes.ts";
+import { type Modality, TASK_FILES, TASK_FORMAT, type TaskSpec } from "../schema.ts";
+import type { BuildContext } from "./context.ts";
+import type { Published } from "./description.ts";
+
+/** `private/build.json`: what a rebuild needs besides the recipe. It is the only file that names a path on this machine. */
+export const buildRecordSchema = z.object({
+  format: z.literal(1),
+  dataset: z.string(),
+  options: z.object({
+    delimiter: z.string().optional(),
+    decimal: z.enum([".", ","]).optional(),
+    dateOrder: z.enum(["dmy", "mdy"]).optional(),
+    encoding: z.string().optional(),
+    header: z.boolean().optional(),
+    skipRows: z.number().optional(),
+    missing: z.array(z.string()).optional(),
+  }),
+  seed: z.number(),
+  maxRows: z.number().optional(),
+  maxBytes: z.number().optional(),
+});
+
+export type BuildSettings = Pick<z.infer<typeof buildRecordSchema>, "seed" | "maxRows" | "maxBytes"> &
+  Pick<TaskSpec, "authors">;
+
+/** Completes a published task with its recipe, its code and `task.json`. */
+export async function recordTask(
+  { dataset, recipe }: BuildContext,
+  published: Published,
+  settings: BuildSettings,
+  folder: string,
+): Promise<void> {
+  if (recipe.source.kind === "script") await writeAtomic(join(folder, TASK_FILES.prepare), recipe.source.code);
+  if (recipe.customMetric) await writeAtomic(join(folder, TASK_FILES.metric), recipe.customMetric.code);
+  await writeJson(join(folder, TASK_FILES.recipe), recipe);
+  const build = { ...settings, format: 1, dataset: dataset.path, options: dataset.options };
+  await writeJson(join(folder, TASK_FILES.build), buildRecordSchema.parse(build));
+
+  const { prediction: _, submissionColumns: __, ...scoring } = published.scoring;
+  const media = published.features.flatMap(({ name, type }) =>
+    type === "image" || type === "audio" ? [{ column: name, kind: type }] : [],
+  );
+  const sideTables = published.sideTables.map(({ spec }) => spec);
+  const spec: TaskSpec = {
+    format: TASK_FORMAT,
+    id: recipe.id,
+    title: recipe.description.title,
+    ...scoring,
+    split: published.split,
+    modality: media[0]?.kind ?? modalityOf(published),
+    ...(media.length > 0 && { media }),
+    ...(sideTables.length > 0 && { sideTables }),
+    rows: published.rows,
+    source: {
+      dataset: dataset.name,
+      licence: dataset.card?.licence,
+      credit: dataset.card?.credit,
+      files: dataset.files,
+    },
+    authors: settings.authors,
+    hashes: await hashTaskFiles(folder),
+  };
+  await writeJson(join(folder, TASK_FILES.spec), spec);
+}
+
+function modalityOf({ sideTables, features, scoring, split }: Published): Modality {
+  if (sideTables.length > 0) return "multi-table";
+  const mostlyText =
+    features.some(({ prose }) => prose) && features.filter(({ type }) => type === "text").length >= features.length / 2;
+  if (scoring.prediction === "text" || mostlyText) return "text";
+  return split.kind === "time" ? "time-series" : "tabular";
+}

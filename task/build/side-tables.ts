@@ -1,0 +1,119 @@
+import { join } from "node:path";
+import { quoted } from "../../intake/wording.ts";
+import type { Recipe } from "../recipe.ts";
+import { writeCsv } from "../split/csv.ts";
+import { draw, stableHash } from "../split/hash.ts";
+import { joinsTo, type SideRule, visibleSideRows } from "../split/side-rows.ts";
+import { type BuildContext, datasetTable } from "./context.ts";
+import { defect, requireNames } from "./defect.ts";
+import { type Examples, namesOf, sqlOf } from "./examples.ts";
+import { type Field, fieldsNamed, flattened, isMedia, timeKeyOf, viewFields } from "./fields.ts";
+import { findTable } from "./source.ts";
+import type { PlannedSplit } from "./split.ts";
+
+type Wanted = Recipe["sideTables"][number];
+
+export interface SideTable {
+  /** Its entry in `task.json`. */
+  spec: Pick<Wanted, "keys" | "rows" | "timeColumn"> & { file: string };
+  view: string;
+  fields: Field[];
+  rule: SideRule;
+}
+
+/** Checks the recipe's side tables, and gives them in the recipe's order. */
+export async function openSideTables(
+  context: BuildContext,
+  examples: Examples,
+  split: PlannedSplit,
+): Promise<SideTable[]> {
+  const tables: SideTable[] = [];
+  for (const [index, wanted] of context.recipe.sideTables.entries()) {
+    const view = `side${index}_`;
+    const { keys, rows, timeColumn } = wanted;
+    const file = freeFileName(wanted.table, tables);
+    const fields = await publishedFields(context, wanted, view);
+    const broken = (problem: string, fix: string) =>
+      defect("bad-side-table", `The side table ${quoted(wanted.table)} ${problem}.`, fix);
+    const joins = keys.map(({ column, references }) => ({
+      column: sqlOf(fieldsNamed(examples.features, [column])).join(),
+      references: sqlOf(fieldsNamed(fields, [references])).join(),
+    }));
+    if (rows === "training" && keys.length === 0) throw broken("has no key to find training rows by", "Give it keys.");
+    for (const [place, key] of joins.entries()) {
+      const joined = await context.database.rows(`SELECT 1 FROM ${view} WHERE ${joinsTo("example", [key])} LIMIT 1`);
+      if (joined.length > 0) continue;
+      throw broken(`has no row that joins by ${JSON.stringify(keys[place])}`, "Name two columns that share values.");
+    }
+
+    let rule: SideRule = rows === "all" ? { rows } : { rows: "training", keys: joins };
+    if (rows === "past") {
+      const [splitTime] = split.times;
+      const [field] = fieldsNamed(fields, [timeColumn ?? []].flat());
+      if (!splitTime || !field) throw broken("cannot be cut at a time", '"past" needs a time split and a timeColumn.');
+      const sideTime = await timeKeyOf(context.database, view, field);
+      if (sideTime.scale !== splitTime.scale) {
+        const problem = `has times in ${quoted(field.name)} that do not compare with the split's first column`;
+        throw broken(problem, "Use two dates, or two numbers on the same scale.");
+      }
+      rule = { rows, sideTime, splitTime };
+    }
+    tables.push({ spec: { file, keys, rows, ...(rows === "past" && { timeColumn }) }, view, fields, rule });
+  }
+  return tables;
+}
+
+async function publishedFields(
+  { database, dataset, notes }: BuildContext,
+  wanted: Wanted,
+  view: string,
+): Promise<Field[]> {
+  const { name, columns } = findTable(dataset, wanted.table, "sideTables");
+  const all = await viewFields(database, view, datasetTable(name), columns);
+  const withheld = wanted.withheld.map(({ column }) => column);
+  const needed = {
+    references: wanted.keys.map(({ references }) => references),
+    timeColumn: wanted.rows === "past" ? [wanted.timeColumn ?? []].flat() : [],
+  };
+  requireNames("column", `the table ${quoted(name)}`, { withheld, ...needed }, namesOf(all));
+
+  const kept = all.filter((field) => !withheld.includes(field.name));
+  for (const field of kept.filter(isMedia)) {
+    notes.push(`Left ${quoted(field.name)} out of the side table ${quoted(name)}: its paths could reveal labels.`);
+  }
+  const fields = kept.filter((field) => !isMedia(field)).map(flattened);
+  const lost = Object.values(needed)
+    .flat()
+    .find((column) => !namesOf(fields).includes(column));
+  if (lost === undefined && fields.length > 0) return fields;
+  const message = `The side table ${quoted(name)} withholds ${lost === undefined ? "every column" : quoted(lost)}.`;
+  throw defect("bad-side-table", message, "Publish its keys and its timeColumn, or remove the side table.");
+}
+
+function freeFileName(table: string, others: SideTable[]): string {
+  const taken = [
+    "train.csv",
+    "test.csv",
+    "sample_submission.csv",
+    ...others.map(({ spec }) => spec.file.toLowerCase()),
+  ];
+  let file = `${table.replace(/[^\p{L}\p{N}_-]+/gu, "_")}.csv`;
+  while (taken.includes(file.toLowerCase())) file = `side_${file}`;
+  return file;
+}
+
+/** Writes the rows that the table's rule allows, shuffled within each time, and returns how many there are. */
+export async function writeSideTable(
+  { database }: BuildContext,
+  table: SideTable,
+  salt: string,
+  folder: string,
+): Promise<number> {
+  const { spec, view, fields, rule } = table;
+  const visible = visibleSideRows(rule, { side: view, train: "train", test: "test" });
+  const order = [...(rule.rows === "past" ? [rule.sideTime.sql] : []), draw(salt, stableHash(sqlOf(fields)))];
+  const rows = await writeCsv(database, join(folder, spec.file), fields, `(${visible}) ORDER BY ${order}`);
+  if (rows > 0) return rows;
+  const message = `No row of the side table ${spec.file} is left under the rule "${spec.rows}".`;
+  throw defect("bad-side-table", message, "Remove the side table.", { kind: "drop-side-table", file: spec.file });
+}

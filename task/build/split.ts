@@ -1,0 +1,99 @@
+import { counted, listed, quoted } from "../../intake/wording.ts";
+import { type Cut, cutUnits, FEWEST_TRAINING_UNITS, MOST_TEST_ROWS } from "../split/cut.ts";
+import { essence } from "../split/hash.ts";
+import { labelsOf, stratumOf } from "../split/labels.ts";
+import type { TimeKey } from "../split/time-key.ts";
+import { gatherUnits, type Units } from "../split/units.ts";
+import type { BuildContext } from "./context.ts";
+import { defect, REDESIGN } from "./defect.ts";
+import { type Examples, namesOf, sqlOf } from "./examples.ts";
+import { fieldsNamed, timeKeyOf } from "./fields.ts";
+import { requireVariedTargets } from "./targets.ts";
+
+const TEST_FRACTION = 0.2;
+const FEWEST_UNITS = FEWEST_TRAINING_UNITS + 1;
+
+export interface PlannedSplit {
+  units: Units;
+  /** Under a time split, its keys. */
+  times: TimeKey[];
+}
+
+/** Hashes the examples, which is the costly half of a split and does not depend on the task's size. */
+export async function planSplit(
+  { database, notes }: BuildContext,
+  { features, targets, keys, split, scoring }: Examples,
+  options: { seed: number; maxRows?: number; maxBytes?: number },
+): Promise<PlannedSplit> {
+  const times: TimeKey[] = [];
+  if (split.kind === "time") for (const key of keys) times.push(await timeKeyOf(database, "example", key));
+  const texts = features.filter(({ type }) => type === "text");
+  const labels = labelsOf(scoring, sqlOf(targets));
+  const limited = options.maxRows !== undefined || options.maxBytes !== undefined;
+  const units = await gatherUnits(database, {
+    source: "example",
+    kind: split.kind,
+    seed: options.seed,
+    features: features.map((field) => (texts.includes(field) ? essence(field.sql) : field.sql)),
+    details: sqlOf([...targets, ...keys, ...texts]),
+    keys: split.kind === "time" ? times.map(({ sql }) => sql) : sqlOf(keys),
+    query: fieldsNamed(features, [scoring.queryColumn ?? []].flat())[0]?.sql,
+    labels,
+    stratum: split.kind === "stratified" || (limited && labels) ? stratumOf(scoring, sqlOf(targets)) : undefined,
+  });
+
+  if (units.count < FEWEST_UNITS) {
+    const noun = { group: "group", time: "time point", random: "distinct row", stratified: "distinct row" }[split.kind];
+    const columns = listed(namesOf(keys.length > 0 ? keys : features).map(quoted));
+    const message = `There are only ${counted(units.count, noun)} in ${columns}; a split needs ${FEWEST_UNITS}.`;
+    throw defect(`too-few-${noun.replace(" ", "-")}s`, message, "Split by a finer key, or in another way.", REDESIGN);
+  }
+  if (units.coarse) {
+    notes.push(
+      "The features take so few values that most rows have an equal by chance; equal rows may be on both sides.",
+    );
+  } else if (units.repeats > 0 && keys.length === 0) {
+    notes.push(`Kept ${counted(units.repeats, "repeated row")} on the same side as the rows that they repeat.`);
+  }
+  return { units, times };
+}
+
+/** Makes the view `task_row`: at most `maxRows` examples, each with `is_test` and its `position`, which is its id. */
+export async function cutTask(
+  { database, recipe }: BuildContext,
+  examples: Examples,
+  units: Units,
+  maxRows: number,
+): Promise<Cut> {
+  const total = Math.min(units.rows, maxRows);
+  const fullTest = Math.min(Math.round((recipe.testFraction ?? TEST_FRACTION) * units.rows), MOST_TEST_ROWS);
+  // Training rows go first; the test side shrinks only once it would be the larger.
+  const cut = await cutUnits(database, units, { total, test: Math.min(fullTest, Math.floor(total / 2)) });
+  if (cut.test === 0) {
+    const message = ["The split leaves no test rows.", ...notesOnCut(cut)].join(" ");
+    throw defect(
+      "empty-test-set",
+      message,
+      "Choose a split under which test rows are new and their classes are not.",
+      REDESIGN,
+    );
+  }
+  await database.run(`
+    CREATE OR REPLACE VIEW task_row AS FROM example JOIN placed USING (row);
+    CREATE OR REPLACE VIEW train AS FROM task_row WHERE NOT is_test;
+    CREATE OR REPLACE TABLE test AS FROM task_row WHERE is_test`);
+  await requireVariedTargets(database, examples.targets, "train", "training rows");
+  if (examples.targets.length === 1) await requireVariedTargets(database, examples.targets, "test", "test rows");
+  return cut;
+}
+
+export function notesOnCut({ dropped }: Cut): string[] {
+  const reasons: [number, string][] = [
+    [dropped.repeats, "with the same features as a training row"],
+    [dropped.queries, "whose query is also in training"],
+    [dropped.classes, "with a class that training lacks"],
+  ];
+  return reasons
+    .filter(([rows]) => rows > 0)
+    .map(([rows, reason]) => `Dropped ${counted(rows, "test row")} ${reason}.`);
+}

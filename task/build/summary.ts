@@ -1,0 +1,53 @@
+import type { Database } from "../../runtime/sql.ts";
+import { textRows } from "../split/sample.ts";
+import type { Field } from "./fields.ts";
+
+/** What a description says of a column. */
+export interface Summary extends Field {
+  missing: number;
+  /** For numbers, dates and times. */
+  range?: [least: string, most: string];
+  /** Every value, if there are few. */
+  values?: string[];
+  /** Whether it holds running text rather than names or codes. */
+  prose: boolean;
+}
+
+const MOST_LISTED_VALUES = 12;
+const LONGEST_LISTED_VALUE = 40;
+const PROSE_SPACES = 3;
+const ORDERED_TYPES = ["integer", "number", "date", "datetime", "time"];
+
+/** Summarises some columns of a table in two passes, however many columns there are. */
+export async function summarise(database: Database, fields: Field[], table: string): Promise<Summary[]> {
+  const isText = ({ type }: Field) => type === "text" || type === "boolean";
+  const measures = (field: Field) => {
+    const { sql, type } = field;
+    const missing = `count(*) - count(${sql})`;
+    if (ORDERED_TYPES.includes(type)) return [missing, `min(${sql})`, `max(${sql})`];
+    if (!isText(field)) return [missing, "NULL", "NULL"];
+    // The estimate only decides which columns are counted exactly, so a generous margin keeps it out of the result.
+    const few = `approx_count_distinct(${sql}) <= ${4 * MOST_LISTED_VALUES} AND max(strlen(${sql})) <= ${LONGEST_LISTED_VALUE}`;
+    return [missing, few, `avg(strlen(${sql}) - strlen(replace(${sql}, ' ', ''))) >= ${PROSE_SPACES}`];
+  };
+  const cells = (await textRows(database, fields.flatMap(measures), table)).flat();
+  const measured = fields.map((field, index) => ({ field, results: cells.slice(3 * index, 3 * index + 3) }));
+
+  const short = measured
+    .filter(({ field, results }) => isText(field) && results[1] === "true")
+    .map(({ field }) => field);
+  const lists = short.map(({ sql }) => `to_json(map_keys(histogram(${sql})))`);
+  const valueLists = lists.length === 0 ? [] : (await textRows(database, lists, table)).flat();
+
+  return measured.map(({ field, results: [missing, first = "", second = ""] }) => {
+    const values: string[] | undefined = JSON.parse(valueLists[short.indexOf(field)] ?? "null")?.sort();
+    const listed = values !== undefined && values.length <= MOST_LISTED_VALUES;
+    return {
+      ...field,
+      missing: Number(missing),
+      range: ORDERED_TYPES.includes(field.type) && first !== "" ? [first, second] : undefined,
+      values: listed ? values : undefined,
+      prose: isText(field) && !listed && second === "true",
+    };
+  });
+}

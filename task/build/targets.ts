@@ -1,0 +1,169 @@
+import { quoted } from "../../intake/wording.ts";
+import { HeldoutError } from "../../runtime/errors.ts";
+import { type Database, literal } from "../../runtime/sql.ts";
+import { findMetric } from "../metrics/index.ts";
+import type { Recipe } from "../recipe.ts";
+import type { Scoring } from "../schema.ts";
+import { resolveScoring } from "../scoring.ts";
+import { textRows } from "../split/sample.ts";
+import { defect, REDESIGN } from "./defect.ts";
+import { type Field, isMedia, isNumeric } from "./fields.ts";
+
+/** Past this, a column holds names or measurements rather than classes. */
+const MOST_CLASSES = 20_000;
+const MOST_FRACTIONAL_CLASSES = 50;
+/** A text is taken as one label, not several, only if its values recur this often on average. */
+const ROWS_PER_SPACED_LABEL = 5;
+
+function metricOf({ metric }: Recipe) {
+  return findMetric(metric.replace(/@\w+$/, ""));
+}
+
+function unfit(field: Field, recipe: Recipe, problem: string, fix: string) {
+  return defect("unfit-target", `${recipe.metric} cannot score ${quoted(field.name)}: ${problem}.`, fix);
+}
+
+/** A target of the view `source`, spelled as its metric reads it. */
+export async function fitTarget(database: Database, recipe: Recipe, field: Field): Promise<Field> {
+  const { sql, type } = field;
+  const wanted = metricOf(recipe)?.target;
+  if (isMedia(field)) {
+    throw unfit(
+      field,
+      recipe,
+      "it holds files",
+      "Encode each file as text in prepare.py, such as a mask as run lengths.",
+    );
+  }
+  if (type === "list") {
+    if (wanted !== undefined && wanted !== "labels" && wanted !== "text") {
+      throw unfit(
+        field,
+        recipe,
+        "it holds lists",
+        "Use f1_micro, f1_samples or map_at_k, or pick one item in a query.",
+      );
+    }
+    // Where a row may have no label, an empty list is an answer like any other.
+    const joined = `array_to_string(${wanted === "labels" ? labelList(sql) : sql}, ' ')`;
+    return { ...field, sql: metricOf(recipe)?.cutOff || wanted === "text" ? `nullif(${joined}, '')` : joined };
+  }
+  if (wanted === "numbers" || wanted === "relevance") return asNumber(database, recipe, field);
+  if (wanted === undefined || wanted === "text") {
+    return type === "text" ? { ...field, sql: `if(trim(${sql}) = '', NULL, ${sql})` } : field;
+  }
+  if (type === "number") return asNumberedClass(database, recipe, field);
+  if (type !== "text") return field;
+  const trimmed = `nullif(trim(${sql}), '')`;
+  const oneLabel = wanted === "labels" && recipe.targets.length === 1 && (await isOneLabel(database, trimmed));
+  return { ...field, sql: oneLabel ? withoutSpaces(trimmed) : trimmed };
+}
+
+function withoutSpaces(label: string): string {
+  return `regexp_replace(trim(${label}), '[\\s\\pZ]+', '_', 'g')`;
+}
+
+function labelList(list: string): string {
+  return `list_sort(list_distinct(list_transform(${list}, lambda label: nullif(${withoutSpaces("label")}, ''))))`;
+}
+
+/** Sets of labels outnumber the labels in them, whereas names such as "New York" have more words than values. */
+async function isOneLabel(database: Database, text: string): Promise<boolean> {
+  const values = await database.number(`SELECT count(DISTINCT ${text}) FROM source`);
+  const words = await database.number(
+    `SELECT count(DISTINCT word) FROM (SELECT unnest(regexp_extract_all(${text}, '\\S+')) AS word FROM source)`,
+  );
+  return values < words && values * ROWS_PER_SPACED_LABEL <= (await database.number("SELECT count(*) FROM source"));
+}
+
+async function asNumber(database: Database, recipe: Recipe, field: Field): Promise<Field> {
+  const first = async (where: string) =>
+    (await textRows(database, [`min(${field.sql})`], `source WHERE ${where}`)).flat()[0];
+  const number = isNumeric(field) ? field.sql : `try_cast(${field.sql}::VARCHAR AS DOUBLE)`;
+  const text = isNumeric(field) ? "" : await first(`${number} IS NULL`);
+  if (text) {
+    throw unfit(
+      field,
+      recipe,
+      `it holds ${quoted(text)}, which is not a number`,
+      "Use a metric for classes, or make numbers of it in a query.",
+    );
+  }
+  const metric = metricOf(recipe);
+  const least = metric?.target === "relevance" ? 0 : metric?.range?.min;
+  const low = least === undefined ? "" : await first(`isfinite(${number}) AND ${number} < ${least}`);
+  if (low)
+    throw unfit(field, recipe, `it holds ${low}, which is below ${least}`, "Use another metric, or filter in a query.");
+  return isNumeric(field) ? field : { ...field, type: "number", sql: `if(isfinite(${number}), ${number}, NULL)` };
+}
+
+async function asNumberedClass(database: Database, recipe: Recipe, field: Field): Promise<Field> {
+  const whole = `try_cast(${field.sql} AS BIGINT)`;
+  const fractions = await database.number(
+    `SELECT count(DISTINCT ${field.sql}) FROM source WHERE ${field.sql} IS DISTINCT FROM ${whole}`,
+  );
+  if (fractions === 0) return { ...field, type: "integer", sql: whole };
+  if (fractions <= MOST_FRACTIONAL_CLASSES) return field;
+  throw unfit(
+    field,
+    recipe,
+    "it holds measurements, not classes",
+    "Use a metric for numbers, such as rmse, or bin it in a query.",
+  );
+}
+
+export async function requireVariedTargets(
+  database: Database,
+  targets: Field[],
+  table: string,
+  rows: string,
+): Promise<void> {
+  for (const { name, sql } of targets) {
+    const [least = "", most] = (await textRows(database, [`min(${sql})`, `max(${sql})`], table)).flat();
+    if (least !== most) continue;
+    const message = `The target ${quoted(name)} is ${quoted(least)} in all ${rows}.`;
+    throw defect("constant-target", message, "Choose a target, or a split, under which it varies.", REDESIGN);
+  }
+}
+
+/** Resolves the recipe's metric against the targets in `table`. */
+export async function scoringOf(
+  database: Database,
+  recipe: Recipe,
+  idColumn: string,
+  targets: Field[],
+  table: string,
+): Promise<Scoring> {
+  const isLabelList = metricOf(recipe)?.target === "labels" && targets.length === 1;
+  const spelled = (name: string) => (isLabelList ? name.trim().replace(/\s+/g, "_") : name);
+  const cells = targets.map(({ sql }) =>
+    isLabelList ? `regexp_extract_all(${sql}::VARCHAR, '\\S+')` : `[${sql}::VARCHAR]`,
+  );
+  const values = `(SELECT DISTINCT unnest(${cells.join(" || ")}) AS value FROM ${table})`;
+  const distinctValues = async () => {
+    const found = (await textRows(database, ["value"], `${values} LIMIT ${MOST_CLASSES + 1}`)).flat();
+    if (found.length <= MOST_CLASSES) return found;
+    const problem = `it has more than ${MOST_CLASSES} classes`;
+    throw unfit(targets[0] as Field, recipe, problem, "Use a metric for numbers or text, or merge classes in a query.");
+  };
+
+  const spec = {
+    ...recipe,
+    idColumn,
+    classes: recipe.classes?.map(spelled),
+    direction: recipe.customMetric?.direction,
+  };
+  const scoring = await resolveScoring(spec, distinctValues).catch((error: unknown) => {
+    if (!(error instanceof HeldoutError && error.kind === "input")) throw error;
+    throw defect(error.code === "unknown-metric" ? error.code : "unfit-target", error.message, error.remedy);
+  });
+  if (recipe.classes && scoring.classes) {
+    const unlisted = `${values} WHERE value NOT IN (${scoring.classes.map(literal)})`;
+    const [value] = (await textRows(database, ["min(value)"], unlisted)).flat();
+    if (value) {
+      const message = `The target holds ${quoted(value)}, which is not among the recipe's classes.`;
+      throw defect("unlisted-class", message, 'List every class in "classes", spelled as in the data.');
+    }
+  }
+  return scoring;
+}

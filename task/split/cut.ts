@@ -1,0 +1,109 @@
+import type { Database } from "../../runtime/sql.ts";
+import { splitsByKey, type Units } from "./units.ts";
+
+/** More test rows than this add nothing to a ranking, and slow every grading. */
+export const MOST_TEST_ROWS = 100_000;
+/** Enough for a fold to be cut from the training side, with a unit to spare. */
+export const FEWEST_TRAINING_UNITS = 3;
+
+export interface Sizes {
+  /** Met as nearly as whole units allow. */
+  test: number;
+  /** Both sides together. Never exceeded. */
+  total: number;
+}
+
+export interface Cut {
+  train: number;
+  test: number;
+  /** Test rows dropped because training has the same features, has the same query, or lacks their class. */
+  dropped: { repeats: number; queries: number; classes: number };
+}
+
+/**
+ * Makes the table `placed` (row, is_test, position, draw); `position` counts from 1 over both sides, in time order
+ * under a time split and at random otherwise.
+ *
+ * Every kind of split is one way of lining the units up. The test side is the head of the line, and training is as
+ * much of the rest as fits, so a smaller task keeps its groups whole, its classes in proportion and its latest times.
+ */
+export async function cutUnits(database: Database, units: Units, sizes: Sizes): Promise<Cut> {
+  const { plan } = units;
+  const pinnedRows = await pinClasses(database, units, sizes);
+  await database.run(`
+    CREATE OR REPLACE TABLE line AS
+    SELECT unit, size, pinned, (sum(size) OVER (ORDER BY pinned, ${lineOrder(units, sizes)} ROWS UNBOUNDED PRECEDING))::BIGINT AS reach
+    FROM (SELECT *, ${plan.stratum && !splitsByKey(plan.kind) ? PLACE_IN_STRATUM : "0"} AS place
+      FROM (SELECT *, unit IN (FROM pin) AS pinned FROM unit))`);
+  const testEnd = await database.number(`
+    SELECT coalesce(max(reach) FILTER (reach - size / 2 <= ${sizes.test}), min(reach), 0)
+    FROM line WHERE reach < ${units.rows}`);
+  const leastEnd = await database.number(`
+    SELECT coalesce(max(reach), 0)
+    FROM (SELECT reach FROM line WHERE reach > ${testEnd} ORDER BY reach LIMIT ${FEWEST_TRAINING_UNITS})`);
+  await database.run(`
+    CREATE OR REPLACE TABLE chosen AS
+    SELECT member.* EXCLUDE (stratum), reach <= ${testEnd} AS is_test FROM member JOIN line USING (unit)
+    WHERE pinned OR reach <= ${Math.max(sizes.total - pinnedRows, leastEnd)};
+    DROP TABLE line`);
+
+  await thinOut(database, sizes);
+  const dropped = await dropUnfairTestRows(database, units);
+  await database.run(`
+    CREATE OR REPLACE TABLE placed AS
+    SELECT row, is_test, draw, row_number() OVER (ORDER BY ${plan.kind === "time" ? "unit, " : ""}draw) AS position
+    FROM chosen;
+    DROP TABLE chosen`);
+  const count = (where: string) => database.number(`SELECT count(*) FROM placed WHERE ${where}`);
+  return { train: await count("NOT is_test"), test: await count("is_test"), dropped };
+}
+
+/** How far through its stratum a unit lies, from 0 to 1. The jitter gives the smallest strata their fair chance. */
+const PLACE_IN_STRATUM = `
+  (sum(size) OVER (PARTITION BY stratum ORDER BY pinned, draw ROWS UNBOUNDED PRECEDING) - size * (draw % 1024) / 1024)
+  / sum(size) OVER (PARTITION BY stratum)`;
+
+function lineOrder({ plan }: Units, sizes: Sizes): string {
+  // A unit that would swamp the test side goes to the back.
+  return plan.kind === "time" ? "unit DESC" : `size > ${1.5 * sizes.test}, place, draw`;
+}
+
+/** Makes the table `pin`: one unit of each class, held in training. Returns how many rows they have. */
+async function pinClasses(database: Database, { plan }: Units, sizes: Sizes): Promise<number> {
+  await database.run("CREATE OR REPLACE TABLE pin AS SELECT unit FROM unit LIMIT 0");
+  if (plan.labels === undefined || plan.kind === "time") return 0;
+  await database.run(`
+    INSERT INTO pin SELECT DISTINCT arg_max(unit, draw)
+    FROM (SELECT unit, unnest(labels) AS label FROM member) JOIN unit USING (unit) GROUP BY label`);
+  const rows = await database.number("SELECT coalesce(sum(size), 0) FROM unit SEMI JOIN pin USING (unit)");
+  if (rows <= sizes.total - sizes.test) return rows;
+  await database.run("DELETE FROM pin");
+  return 0;
+}
+
+/** When even the fewest whole units exceed the limit, keeps a sample of their rows. */
+async function thinOut(database: Database, sizes: Sizes): Promise<void> {
+  if ((await database.number("SELECT count(*) FROM chosen")) <= sizes.total) return;
+  const test = Math.min(sizes.test, await database.number("SELECT count(*) FROM chosen WHERE is_test"));
+  await database.run(`
+    CREATE OR REPLACE TABLE chosen AS
+    SELECT * EXCLUDE (leads_class)
+    FROM (SELECT *, draw = min(draw) OVER (PARTITION BY is_test, labels) AS leads_class FROM chosen)
+    QUALIFY row_number() OVER (PARTITION BY is_test ORDER BY leads_class DESC, draw)
+      <= if(is_test, ${test}, ${sizes.total - test})`);
+}
+
+async function dropUnfairTestRows(database: Database, { plan, coarse, repeats }: Units): Promise<Cut["dropped"]> {
+  const drop = (applies: boolean, condition: string) =>
+    applies ? database.number(`DELETE FROM chosen WHERE is_test AND ${condition}`) : 0;
+  const inTraining = (column: string) => `${column} IN (SELECT ${column} FROM chosen WHERE NOT is_test)`;
+  const labelsOf = (side: string) => `SELECT row, unnest(labels) AS label FROM chosen WHERE ${side}`;
+  const withUnseenLabel = `
+    SELECT row FROM (${labelsOf("is_test")})
+    ANTI JOIN (SELECT DISTINCT label FROM (${labelsOf("NOT is_test")})) USING (label)`;
+  return {
+    repeats: await drop(splitsByKey(plan.kind) && repeats > 0 && !coarse, inTraining("content")),
+    queries: await drop(plan.query !== undefined, inTraining("query")),
+    classes: await drop(plan.labels !== undefined, `row IN (${withUnseenLabel})`),
+  };
+}

@@ -1,0 +1,120 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { inputError } from "../../runtime/errors.ts";
+import type { Database } from "../../runtime/sql.ts";
+import { type Split, splitColumns, TASK_FILES, type Task } from "../schema.ts";
+import { type CsvFile, loadCsv, openCsv } from "./csv.ts";
+import { FEWEST_TRAINING_UNITS } from "./cut.ts";
+import { draw, stableHash } from "./hash.ts";
+import { labelsOf } from "./labels.ts";
+import { type TimeKey, timeKeyFromText } from "./time-key.ts";
+import { splitsByKey } from "./units.ts";
+
+/** The table `example`: a task's training rows as text, with `row` in file order and the split's keys. */
+export interface TrainingRows {
+  file: CsvFile;
+  kind: Split["kind"];
+  /** SQL for the split's keys; under a time split, those of `times`. */
+  keys: string[];
+  times: TimeKey[];
+}
+
+/** How many times the wanted rows are read in full, so that the cut has room to keep repeats and classes whole. */
+const SAMPLE_MARGIN = 2;
+
+export async function loadTrainingRows(
+  database: Database,
+  task: Task,
+  options: { seed: number; maxRows?: number },
+): Promise<TrainingRows> {
+  const file = await openCsv(join(task.path, TASK_FILES.train), "cell");
+  const { kind, names } = foldSplit(task);
+  const id = file.cell(task.scoring.idColumn).sql;
+  const targets = task.scoring.targets.map((name) => file.cell(name).sql);
+  const shown = file.cells.filter(({ name }) => names.includes(name)).map(({ sql }) => sql);
+  const sampling = options.maxRows !== undefined;
+  const read = sampling ? [...new Set([id, ...targets, ...shown])].join(", ") : "*";
+  await loadCsv(database, `CREATE TABLE training AS SELECT ${read} FROM ${file.scan}`);
+
+  const { texts, hiddenJoin } = await findKeys(database, task, file, names);
+  const required = [id, ...texts, ...(task.scoring.prediction === "label-set" ? [] : targets)];
+  await database.run(`
+    CREATE VIEW usable AS SELECT training.rowid AS row, * FROM training ${hiddenJoin}
+    WHERE ${required.map((column) => `${column} IS NOT NULL`).join(" AND ")}`);
+  const times = kind === "time" ? await typeTimes(database, names, texts) : [];
+  const keys = kind === "time" ? times.map(({ sql }) => sql) : texts;
+
+  if (options.maxRows === undefined) {
+    await database.run("CREATE VIEW example AS FROM usable");
+  } else {
+    const salt = `sample:${options.seed}`;
+    const rows = SAMPLE_MARGIN * options.maxRows;
+    const sample = splitsByKey(kind)
+      ? sampleOfUnits(keys, kind === "time" ? "unit DESC" : draw(salt, "name"), rows)
+      : sampleOfRows(draw(salt, "row"), labelsOf(task.scoring, targets), rows);
+    const rest = file.cells.filter(({ sql }) => !read.split(", ").includes(sql)).map(({ sql }) => `, whole.${sql}`);
+    await loadCsv(
+      database,
+      `CREATE TABLE sampled AS SELECT * FROM usable WHERE row IN (${sample});
+       CREATE TABLE example AS SELECT sampled.*${rest.join("")} FROM ${file.scan} AS whole JOIN sampled USING (${id})`,
+    );
+  }
+  return { file, kind, keys, times };
+}
+
+/** The task's own split, except that a ranking query is always a group. */
+function foldSplit({ spec, scoring }: Task): { kind: Split["kind"]; names: string[] } {
+  const kind = spec.split?.kind ?? "random";
+  if (!splitsByKey(kind)) {
+    return scoring.queryColumn === undefined ? { kind, names: [] } : { kind: "group", names: [scoring.queryColumn] };
+  }
+  const names = splitColumns(spec.split);
+  if (names.length > 0) return { kind, names };
+  throw inputError("split-without-column", `The ${kind} split of ${spec.id} has no column.`, "Name it in task.json.");
+}
+
+/** Each key is a column of the training file or, if contestants must not see it, of the private split keys. */
+async function findKeys(database: Database, task: Task, train: CsvFile, names: string[]) {
+  const isShown = (key: string) => train.cells.some(({ name }) => name === key);
+  const path = join(task.path, TASK_FILES.splitKeys);
+  if (names.every(isShown) || !existsSync(path)) {
+    return { texts: names.map((name) => train.cell(name).sql), hiddenJoin: "" };
+  }
+  const hidden = await openCsv(path, "key");
+  await loadCsv(database, `CREATE TABLE hidden AS FROM ${hidden.scan}`);
+  const { idColumn } = task.scoring;
+  return {
+    texts: names.map((name) => (isShown(name) ? train : hidden).cell(name).sql),
+    hiddenJoin: `JOIN hidden ON ${train.cell(idColumn).sql} = ${hidden.cell(idColumn).sql}`,
+  };
+}
+
+async function typeTimes(database: Database, names: string[], texts: string[]): Promise<TimeKey[]> {
+  const times: TimeKey[] = [];
+  for (const [index, text] of texts.entries()) times.push(await requireTime(database, "usable", text, names[index]));
+  return times;
+}
+
+export async function requireTime(database: Database, table: string, sql: string, name = sql): Promise<TimeKey> {
+  const time = await timeKeyFromText(database, table, sql);
+  if (!("problem" in time)) return time;
+  const message = `"${name}" cannot be put in time order: ${time.problem}.`;
+  throw inputError("unreadable-time", message, "Write its dates as YYYY-MM-DD.");
+}
+
+function sampleOfRows(order: string, labels: string | undefined, rows: number): string {
+  const first = `(SELECT row FROM usable ORDER BY ${order} LIMIT ${rows})`;
+  if (labels === undefined) return first;
+  return `${first} UNION SELECT min(row) FROM (SELECT row, unnest(${labels}) AS label FROM usable) GROUP BY label`;
+}
+
+function sampleOfUnits(keys: string[], order: string, rows: number): string {
+  const unit = `row(${keys})`;
+  const names = keys.map((_, index) => `unit[${index + 1}]`);
+  return `
+    SELECT row FROM usable WHERE ${unit} IN (
+      SELECT unit FROM (SELECT *, ${stableHash(names)} AS name
+        FROM (SELECT ${unit} AS unit, count(*) AS size FROM usable GROUP BY ALL))
+      QUALIFY sum(size) OVER (ORDER BY ${order}) - size < ${rows}
+        OR row_number() OVER (ORDER BY ${order}) <= ${SAMPLE_MARGIN * FEWEST_TRAINING_UNITS})`;
+}

@@ -1,0 +1,130 @@
+import { existsSync } from "node:fs";
+import { basename, join } from "node:path";
+import { inputError } from "../../runtime/errors.ts";
+import type { Database } from "../../runtime/sql.ts";
+import type { Fold } from "../fold.ts";
+import { TASK_FILES, type Task } from "../schema.ts";
+import { type Cell, type CsvFile, loadCsv, openCsv, writeCsv } from "./csv.ts";
+import { cutUnits, MOST_TEST_ROWS, type Sizes } from "./cut.ts";
+import { aliasMedia, aliasOf, linkMedia, writeFoldSideTables } from "./fold-files.ts";
+import { loadTrainingRows, type TrainingRows } from "./fold-rows.ts";
+import { draw, essence } from "./hash.ts";
+import { labelsOf, predictsClasses, stratumOf } from "./labels.ts";
+import { constantOf, textRows, writeSample } from "./sample.ts";
+import { linkFile, writeContestantSpec } from "./stage.ts";
+import { gatherUnits, groupOf, type SplitPlan } from "./units.ts";
+import type { Workspace } from "./workspace.ts";
+
+type Paths = Pick<Fold, "input" | "answers">;
+
+/** Validation takes a fifth of the rows, or up to the larger share if a fifth is fewer than the wanted rows. */
+const VALIDATION = { share: 0.2, largerShare: 0.3, wantedRows: 1000 };
+
+/** Writes a fold. Of `public/`, it gets only what `task.json` accounts for: any other file could hold training labels. */
+export async function writeFold(
+  workspace: Workspace,
+  task: Task,
+  { input, answers }: Paths,
+  options: { seed: number; maxRows?: number },
+): Promise<Omit<Fold, keyof Paths>> {
+  const { database } = workspace;
+  const { scoring } = task;
+  const rows = await loadTrainingRows(database, task, options);
+  const testCells = await loadTestRows(database, task, rows.file);
+  // Later rows may hold earlier targets as lags.
+  const carriesTest = rows.kind !== "time" && options.maxRows === undefined;
+
+  const media = (task.spec.media ?? []).map(({ column }) => rows.file.cell(column).sql);
+  const mediaIn = (...tables: string[]) =>
+    [...tables, ...(carriesTest ? ["test"] : [])].flatMap((table) => media.map((sql) => `SELECT ${sql} FROM ${table}`));
+  const published = (cells: Cell[]) =>
+    cells.map(({ name, sql }) => ({ name, sql: media.includes(sql) ? aliasOf(sql) : sql }));
+  if (media.length > 0) await aliasMedia(workspace, task, mediaIn("example"));
+
+  const units = await gatherUnits(database, planOf(task, rows, published(testCells), options.seed));
+  const cut = await cutUnits(database, units, sizesOf(units.rows, options.maxRows));
+  if (cut.train === 0 || cut.test === 0) {
+    const message = `The ${units.rows} training rows of ${task.spec.id} cannot be cut by a ${rows.kind} split.`;
+    throw inputError("cannot-cut-fold", message, "Give the task more rows, groups or time points.");
+  }
+  await database.run(`
+    CREATE VIEW fold_train AS FROM example JOIN placed USING (row) WHERE NOT is_test;
+    CREATE TABLE validation AS FROM example JOIN placed USING (row) WHERE is_test`);
+
+  const inInput = (file: string) => join(input, basename(file));
+  const id = rows.file.cell(scoring.idColumn).sql;
+  const columns = testCells.map(({ sql }) => sql).join(", ");
+  const toPredict = carriesTest
+    ? `(SELECT ${columns} FROM validation UNION ALL SELECT ${columns} FROM test) ORDER BY ${draw(units.salt, id)}`
+    : "validation ORDER BY position";
+  const answerNames = new Set([scoring.idColumn, ...scoring.targets, scoring.queryColumn ?? scoring.idColumn]);
+  const answerCells = [...answerNames].map((name) => rows.file.cell(name));
+  await writeCsv(database, inInput(TASK_FILES.train), published(rows.file.cells), "fold_train ORDER BY row");
+  await writeCsv(database, inInput(TASK_FILES.test), published(testCells), toPredict);
+  await writeCsv(database, answers, answerCells, "validation ORDER BY position");
+
+  const ids = (await textRows(database, [id], toPredict)).flat();
+  if (new Set(ids).size < ids.length) {
+    const message = `Ids repeat within or between the train and test files of ${task.spec.id}.`;
+    throw inputError("repeated-id", message, "Give every row an id of its own.");
+  }
+  await writeSample(inInput(TASK_FILES.sample), scoring, ids, await samplePrediction(database, task, rows.file));
+  await writeFoldSideTables(database, task, rows, input);
+  if (media.length > 0) await linkMedia(database, task, mediaIn("fold_train", "validation"), input);
+  const description = join(task.path, TASK_FILES.description);
+  if (existsSync(description)) await linkFile(description, inInput(description));
+  await writeContestantSpec(task, input);
+
+  const counts = { trainRows: cut.train, validationRows: cut.test, carriesTest };
+  if (rows.kind !== "group") return counts;
+  const group = rows.keys.length === 1 ? rows.keys : [groupOf(rows.keys)];
+  return { ...counts, groups: (await textRows(database, group, "validation ORDER BY position")).flat() };
+}
+
+/** Makes the table `test`, in the training file's column names, and returns the columns that a validation row shows. */
+async function loadTestRows(database: Database, task: Task, train: CsvFile): Promise<Cell[]> {
+  const test = await openCsv(join(task.path, TASK_FILES.test), "test");
+  const shown = test.cells.filter(({ name }) => !task.scoring.targets.includes(name));
+  const columns = train.cells.map(
+    ({ name, sql }) => `${shown.find((cell) => cell.name === name)?.sql ?? "NULL"} AS ${sql}`,
+  );
+  await loadCsv(database, `CREATE TABLE test AS SELECT ${columns.join(", ")} FROM ${test.scan}`);
+  return shown.map(({ name }) => train.cell(name));
+}
+
+function planOf({ scoring }: Task, { file, kind, keys }: TrainingRows, shown: Cell[], seed: number): SplitPlan {
+  const targets = scoring.targets.map((name) => file.cell(name).sql);
+  const features = shown.filter(({ name }) => name !== scoring.idColumn);
+  return {
+    source: "example",
+    kind,
+    seed,
+    // With no feature but the id, rows differ by what the id joins to.
+    features: (features.length > 0 ? features : shown).map(
+      ({ sql }) => `coalesce(try_cast(${sql} AS DOUBLE)::VARCHAR, ${essence(sql)})`,
+    ),
+    details: [file.cell(scoring.idColumn).sql, ...targets],
+    keys,
+    query: scoring.queryColumn && file.cell(scoring.queryColumn).sql,
+    labels: labelsOf(scoring, targets),
+    // A small fold that lacked a rare class could not be scored.
+    stratum: kind === "stratified" || predictsClasses(scoring) ? stratumOf(scoring, targets) : undefined,
+  };
+}
+
+function sizesOf(rows: number, maxRows = rows): Sizes {
+  const total = Math.min(rows, maxRows);
+  const wanted = Math.max(VALIDATION.share * total, Math.min(VALIDATION.largerShare * total, VALIDATION.wantedRows));
+  return { total, test: Math.min(Math.round(wanted), MOST_TEST_ROWS) };
+}
+
+/** The task's own sample was fitted on the validation rows too, so it serves only where heldout cannot make one. */
+async function samplePrediction(database: Database, { path, scoring }: Task, train: CsvFile): Promise<string[]> {
+  if (scoring.prediction !== "custom") {
+    const targets = scoring.targets.map((name) => train.cell(name).sql);
+    return constantOf(database, scoring, targets, "fold_train");
+  }
+  const sample = await openCsv(join(path, TASK_FILES.sample), "sample");
+  const columns = scoring.submissionColumns.map((name) => sample.cell(name).sql);
+  return (await textRows(database, columns, `${sample.scan} LIMIT 1`)).flat();
+}

@@ -1,0 +1,30 @@
+import type { Database } from "../../runtime/sql.ts";
+import { constantPrediction } from "../blind.ts";
+import type { Scoring } from "../schema.ts";
+import { writeSubmission } from "../submission-file.ts";
+
+/** A constant fitted on more rows than this is no better. */
+const MOST_ROWS_FOR_CONSTANT = 100_000;
+
+/** The cells of a query's rows as text, with a missing value as the empty text. */
+export async function textRows(database: Database, columns: string[], from: string): Promise<string[][]> {
+  const cells = columns.map((column, index) => `coalesce((${column})::VARCHAR, '') AS cell${index}`);
+  const rows = await database.rows(`SELECT ${cells.join(", ")} FROM ${from}`);
+  return rows.map((row) => Object.values(row).map(String));
+}
+
+/** The best label-blind prediction for the targets of `train`, a table with a random `draw` for each row. */
+export async function constantOf(
+  database: Database,
+  scoring: Scoring,
+  targets: string[],
+  train: string,
+): Promise<string[]> {
+  const rows = await textRows(database, targets, `${train} ORDER BY draw LIMIT ${MOST_ROWS_FOR_CONSTANT}`);
+  return constantPrediction(scoring, rows);
+}
+
+export async function writeSample(path: string, scoring: Scoring, ids: string[], prediction: string[]): Promise<void> {
+  const predictions = ids.map(() => prediction);
+  await writeSubmission(path, scoring, ids, predictions);
+}

@@ -1,0 +1,106 @@
+import type { Database } from "../../runtime/sql.ts";
+import type { Split } from "../schema.ts";
+import { draw, stableHash } from "./hash.ts";
+
+/** What a split needs to know about some rows. Every string is an SQL expression over `source`. */
+export interface SplitPlan {
+  /** A table or view with a unique column `row`. The result does not depend on its values. */
+  source: string;
+  kind: Split["kind"];
+  seed: number;
+  /** The published features, in the form in which repeats are equal. */
+  features: string[];
+  /** With `features`, all that tells two rows apart: targets, keys and texts as they are spelled. */
+  details: string[];
+  /** The group key, or the time key in a type that sorts by time. */
+  keys: string[];
+  /** The ranking query. */
+  query?: string;
+  /** A list of the row's classes, all of which training must see. */
+  labels?: string;
+  /** What to keep in proportion when the split is by neither group nor time. */
+  stratum?: { sql: string; numeric: boolean };
+}
+
+/** The rows of a plan, gathered into units that a split keeps whole: a group, a time point or a set of repeats. */
+export interface Units {
+  plan: SplitPlan;
+  rows: number;
+  count: number;
+  /** It depends on every target, so nobody can repeat a draw by guessing one row's label. */
+  salt: string;
+  /** Rows that equal an earlier row in every feature. */
+  repeats: number;
+  /** The features take so few values that rows are equal by chance, so equal rows are not treated as repeats. */
+  coarse: boolean;
+}
+
+const QUANTILE_BINS = 10;
+/** Correlated features fill only part of their grid, so a grid may be this many times the rows and still be crowded. */
+const GRID_SLACK = 10;
+
+export function splitsByKey(kind: Split["kind"]): boolean {
+  return kind === "group" || kind === "time";
+}
+
+/** Makes the tables `member` (row, draw, unit, content, query, labels) and `unit` (unit, size, stratum, draw). */
+export async function gatherUnits(database: Database, plan: SplitPlan): Promise<Units> {
+  const key = plan.kind === "time" ? timePoint(plan.keys) : plan.kind === "group" ? groupOf(plan.keys) : "NULL";
+  await database.run(`
+    CREATE TABLE hashed AS
+    SELECT row, content, ${stableHash(["content", ...plan.details])} AS exact, ${key} AS key,
+      ${plan.query ?? "NULL"} AS query, ${plan.labels ?? "NULL"} AS labels, ${await stratumSql(database, plan)} AS stratum
+    FROM (SELECT *, ${stableHash(plan.features)} AS content FROM ${plan.source})`);
+  const [totals] = await database.rows(
+    "SELECT count(*) AS rows, count(DISTINCT content) AS contents, sum(exact::HUGEINT) AS digest FROM hashed",
+  );
+  const rows = Number(totals?.rows);
+  const repeats = rows - Number(totals?.contents);
+  const salt = `${plan.seed}:${totals?.digest}`;
+  const coarse = repeats >= rows / 2 && (await featuresAreCoarse(database, plan, rows));
+
+  // Numbering the rows gives identical ones draws of their own, so that they do not end up side by side.
+  await database.run(`
+    CREATE TABLE member AS
+    SELECT row, draw, ${splitsByKey(plan.kind) ? "key" : coarse ? "draw" : "content"} AS unit,
+      content, query, labels, stratum
+    FROM (SELECT *, ${draw(salt, "row_number() OVER (ORDER BY exact)")} AS draw FROM hashed);
+    DROP TABLE hashed;
+    CREATE TABLE unit AS
+    SELECT unit, count(*) AS size, min(stratum) AS stratum, ${draw(`${salt}:unit`, "min(member.draw)")} AS draw
+    FROM member GROUP BY unit`);
+  return { plan, rows, count: await database.number("SELECT count(*) FROM unit"), salt, repeats, coarse };
+}
+
+/** SQL that names a row's group. `Ann` and `ann ` are one group, as are `007` and `7.0`: parting them would leak. */
+export function groupOf(keys: string[]): string {
+  return stableHash(keys.map((key) => `regexp_replace(lower(trim((${key})::VARCHAR)), '^0+|\\.0$', '', 'g')`));
+}
+
+function timePoint(keys: string[]): string {
+  return `struct_pack(${keys.map((key, index) => `part${index} := ${key}`).join(", ")})`;
+}
+
+async function stratumSql(database: Database, { source, stratum, kind }: SplitPlan): Promise<string> {
+  if (stratum === undefined || splitsByKey(kind)) return "NULL";
+  if (!stratum.numeric) return stratum.sql;
+  const shares = Array.from({ length: QUANTILE_BINS - 1 }, (_, index) => (index + 1) / QUANTILE_BINS);
+  const edges = await database.rows(
+    `SELECT unnest(quantile_disc(${stratum.sql}, [${shares}]))::VARCHAR AS edge FROM ${source}`,
+  );
+  return edges.map(({ edge }) => `(${stratum.sql} > '${edge}'::DOUBLE)::TINYINT`).join(" + ") || "NULL";
+}
+
+/**
+ * Tells a census of a few categories from a file pasted in three times. Most rows are repeats in both, but only in the
+ * census are they different examples; keeping its cells whole would test on categories that training never shows.
+ */
+async function featuresAreCoarse(database: Database, { source, features }: SplitPlan, rows: number): Promise<boolean> {
+  let grid = 1;
+  for (const feature of features) {
+    const values = await database.number(`SELECT count(*) FROM (SELECT DISTINCT ${feature} FROM ${source})`);
+    grid *= values;
+    if (values > 2 * Math.sqrt(rows) || grid > GRID_SLACK * rows) return false;
+  }
+  return true;
+}

@@ -1,0 +1,26 @@
+import { mkdir, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { type Database, openDatabase } from "../../runtime/sql.ts";
+
+/** A scratch folder and a database that spills into it. Both are gone once it is disposed of. */
+export interface Workspace extends AsyncDisposable {
+  folder: string;
+  database: Database;
+}
+
+export async function openWorkspace(folder: string): Promise<Workspace> {
+  const remove = () => rm(folder, { recursive: true, force: true });
+  await remove();
+  await mkdir(folder, { recursive: true });
+  const database = await openDatabase(":memory:", { temp_directory: join(folder, "spill"), memory_limit: "900MB" });
+  // Times with an offset must not be spelled by the machine's zone.
+  await database.run("SET TimeZone = 'UTC'");
+  return {
+    folder,
+    database,
+    async [Symbol.asyncDispose]() {
+      database.close();
+      await remove();
+    },
+  };
+}
