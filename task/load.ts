@@ -3,20 +3,28 @@ import { basename, dirname, join, resolve } from "node:path";
 import { z } from "zod";
 import { inputError, messageOf } from "../runtime/errors.ts";
 import { readJson } from "../runtime/files.ts";
+import { matcherOf } from "./grading/spelling.ts";
 import { TASK_FILES, TASK_FORMAT, type Task, taskSpecSchema } from "./schema.ts";
 import { resolveScoring } from "./scoring.ts";
 
 /** The values that the targets take in the training rows. */
 async function distinctTargetValues(trainPath: string, targets: string[]): Promise<string[]> {
   // Most tasks never get here, and grading them should not wait for DuckDB to load.
-  const { identifier, literal, openDatabase } = await import("../runtime/sql.ts");
+  const { literal, openDatabase } = await import("../runtime/sql.ts");
   const database = await openDatabase(":memory:");
-  const pattern = trainPath.replace(/[*?[]/g, "[$&]");
+  const file = (header: boolean) => `
+    read_csv(${literal(trainPath.replace(/[*?[]/g, "[$&]"))}, header = ${header}, skip = 0, all_varchar = true,
+             quote = '"', escape = '"', comment = '', hive_partitioning = false, strict_mode = false)`;
   try {
-    const rows = await database.rows(`
-      SELECT DISTINCT unnest([${targets.map((target) => `train.${identifier(target)}`).join(", ")}]) AS value
-      FROM read_csv(${literal(pattern)}, header = true, all_varchar = true, quote = '"', escape = '"', comment = '',
-                    hive_partitioning = false, strict_mode = false, max_line_size = 16000000) AS train`);
+    // Columns are picked by place, because DuckDB does not tell `Y` from `y`.
+    const [header = {}] = await database.rows(`FROM ${file(false)} LIMIT 1`);
+    const placeOf = matcherOf(Object.values(header).map(String));
+    const columns = targets.map((target) => {
+      const place = placeOf(target);
+      if (place === undefined) throw new Error(`it has no column "${target}".`);
+      return `#${place + 1}`;
+    });
+    const rows = await database.rows(`SELECT DISTINCT unnest([${columns.join(", ")}]) AS value FROM ${file(true)}`);
     return rows.flatMap(({ value }) => (typeof value === "string" ? [value] : []));
   } catch (error) {
     throw inputError(

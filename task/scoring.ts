@@ -1,5 +1,6 @@
+import { quoted } from "../intake/wording.ts";
 import { inputError } from "../runtime/errors.ts";
-import { listed, quoted } from "./grading/refusal.ts";
+import { quotedList } from "./grading/refusal.ts";
 import { isNumeric, looseSpelling, matcherOf } from "./grading/spelling.ts";
 import { labelsOf } from "./metrics/columns.ts";
 import { type Metric, requireMetric } from "./metrics/index.ts";
@@ -36,7 +37,7 @@ async function classesOf(spec: ScoringSpec, metric: Metric, distinctValues: () =
   const classes = inOrder(isLabelList ? values.flatMap(labelsOf) : values);
   if (metric.target === "ordered-classes" && classes.length > 2 && !classes.every(isNumeric)) {
     throw unfit(
-      `${metric.name} needs to know the order of the classes ${listed(classes)}.`,
+      `${metric.name} needs to know the order of the classes ${quotedList(classes)}.`,
       'List them from lowest to highest in "classes".',
     );
   }
@@ -55,7 +56,7 @@ function positiveOf(classes: string[], declared: string | undefined): string | u
   const positive = classes[matcherOf(classes)(declared) ?? -1];
   if (positive !== undefined) return positive;
   throw unfit(
-    `The positive class ${quoted(declared)} is not among the classes ${listed(classes)}.`,
+    `The positive class ${quoted(declared)} is not among the classes ${quotedList(classes)}.`,
     'Set "positiveClass" to one of them.',
   );
 }
@@ -98,16 +99,16 @@ export async function resolveScoring(
   const classes = hasClasses ? await classesOf(spec, metric, distinctTargetValues) : undefined;
   if (classes && classes.length < 2) {
     throw unfit(
-      `${metric.name} needs at least two classes, but ${listed(targets)} has ${listed(classes) || "none"}.`,
+      `${metric.name} needs at least two classes, but ${quotedList(targets)} has ${quotedList(classes) || "none"}.`,
       'Check the target, or list every class in "classes".',
     );
   }
   const shape = { targets: targets.length, classes: classes?.length ?? 0 };
   const prediction = metric.prediction(shape);
   if (!prediction) {
-    const having = classes ? ` with ${classes.length} classes (${listed(classes)})` : "";
+    const having = classes ? ` with ${classes.length} classes (${quotedList(classes)})` : "";
     const instead = classes ? "such as f1_macro or accuracy" : "or keep one target";
-    throw unfit(`${metric.name} cannot score ${listed(targets)}${having}.`, `Choose another metric, ${instead}.`);
+    throw unfit(`${metric.name} cannot score ${quotedList(targets)}${having}.`, `Choose another metric, ${instead}.`);
   }
   const submissionColumns = prediction === "class-probabilities" && classes ? classes : targets;
   if (submissionColumns.includes(idColumn)) {

@@ -1,9 +1,10 @@
 import { readRecords } from "../../intake/delimited/records.ts";
+import { quoted } from "../../intake/wording.ts";
 import { messageOf } from "../../runtime/errors.ts";
 import { outcomesOf } from "../metrics/probability.ts";
 import type { Scoring } from "../schema.ts";
 import { targetReader } from "./cells.ts";
-import { graderFault, listed, quoted } from "./refusal.ts";
+import { graderFault, quotedList } from "./refusal.ts";
 import { matcherOf } from "./spelling.ts";
 
 export interface AnswerKey {
@@ -52,7 +53,7 @@ export async function readAnswers(scoring: Scoring, path: string): Promise<Answe
   // A rare class may be missing from the training rows. If most are, the two files name their classes differently.
   const classes = new Set(scoring.classes);
   if (scoring.prediction === "class" && answers.filter(([name = ""]) => classes.has(name)).length < ids.length / 2) {
-    throw broken(`are mostly outside the task's classes (${listed([...classes])}).`);
+    throw broken(`are mostly outside the task's classes (${quotedList([...classes])}).`);
   }
   return { ids, answers, ...(scoring.queryColumn === undefined ? {} : { queries: column(scoring.queryColumn) }) };
 }

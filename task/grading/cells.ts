@@ -1,7 +1,8 @@
+import { quoted } from "../../intake/wording.ts";
 import { findMetric } from "../metrics/index.ts";
 import { ANY_NUMBER, NOT_NEGATIVE, type Range } from "../metrics/metric.ts";
 import type { Scoring } from "../schema.ts";
-import { listed, quoted, type RefusalCode } from "./refusal.ts";
+import { quotedList, type RefusalCode } from "./refusal.ts";
 import { isNumeric, matcherOf } from "./spelling.ts";
 
 /** What is wrong with a cell, in words that follow its place: "... is empty". */
@@ -24,7 +25,7 @@ const ROUNDING = 1e-6;
 const EMPTY: Flaw = { code: "empty-cell", problem: "is empty (pandas writes NaN as an empty cell)" };
 
 export function withDecimalPoint(cell: string, decimal: Decimal): string {
-  return decimal === "," ? cell.replace(",", ".") : cell;
+  return decimal === "," ? cell.replace(/\.(?=(\d{3}\.)*\d{3},)/g, "").replace(",", ".") : cell;
 }
 
 function numberReader({ min, max }: Range, decimal: Decimal): CellReader {
@@ -35,6 +36,9 @@ function numberReader({ min, max }: Range, decimal: Decimal): CellReader {
       if (text === "") return EMPTY;
       if (NOT_A_NUMBER.test(text)) return flaw("nan", "a missing value");
       return INFINITY.test(text) ? flaw("infinite", "infinite") : flaw("not-a-number", "not a number");
+    }
+    if (decimal === "," && cell.includes(".") && !cell.includes(",")) {
+      return flaw("not-a-number", "ambiguous in a file whose other numbers have decimal commas");
     }
     const value = Number(text);
     if (!Number.isFinite(value)) return flaw("infinite", "infinite");
@@ -48,7 +52,7 @@ function classReader(classes: string[], decimal: Decimal): CellReader {
   const match = matcherOf(classes);
   const lostClass = classes.find((name) => NOT_A_NUMBER.test(name));
   const hint = lostClass && `is empty (pandas loses the class ${quoted(lostClass)} unless keep_default_na=False)`;
-  const known = listed(classes);
+  const known = quotedList(classes);
   return (cell) => {
     const name = classes[match(cell) ?? match(withDecimalPoint(cell, decimal)) ?? -1];
     if (name !== undefined) return name;

@@ -1,8 +1,8 @@
 """Calls a task's own metric.py on each case in input/cases.json, and writes results.json."""
 
+import importlib
 import json
 import math
-import runpy
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -14,7 +14,8 @@ Score = Callable[[pd.DataFrame, pd.DataFrame], Any]
 
 
 def load_metric() -> Score:
-    score: Score = runpy.run_path("metric.py", run_name="metric")["score"]
+    sys.modules.pop("metric", None)
+    score: Score = importlib.import_module("metric").score
     return score
 
 

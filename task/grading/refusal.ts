@@ -1,3 +1,4 @@
+import { listed, quoted } from "../../intake/wording.ts";
 import { type HeldoutError, inputError } from "../../runtime/errors.ts";
 
 export type RefusalCode =
@@ -6,6 +7,7 @@ export type RefusalCode =
   | "too-large"
   | "empty-file"
   | "unreadable"
+  | "ragged-row"
   | "no-rows"
   | "wrong-columns"
   | "repeated-ids"
@@ -35,19 +37,7 @@ export function graderFault(message: string, remedy: string, cause?: unknown): H
   return inputError("grader-fault", message, remedy, cause);
 }
 
-const LONGEST_QUOTE = 60;
-const LONGEST_LIST = 12;
-
-/** A value from a file, cut short and with control characters escaped. */
-export function quoted(value: string): string {
-  return JSON.stringify(value.length > LONGEST_QUOTE ? `${value.slice(0, LONGEST_QUOTE)}…` : value);
-}
-
-export function listed(values: readonly string[]): string {
-  const shown = values.slice(0, LONGEST_LIST).map(quoted).join(", ");
-  return values.length > LONGEST_LIST ? `${shown} and ${values.length - LONGEST_LIST} more` : shown;
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+/** The first dozen of some names or values, each in quotes. */
+export function quotedList(values: readonly string[]): string {
+  return listed(values.map(quoted), 12);
 }

@@ -1,43 +1,12 @@
-import { lstat } from "node:fs/promises";
-import { readRecords } from "../../intake/delimited/records.ts";
-import { HeldoutError } from "../../runtime/errors.ts";
-import type { PredictionKind, Scoring } from "../schema.ts";
+import type { Records } from "../../intake/delimited/records.ts";
+import { counted, quoted } from "../../intake/wording.ts";
+import type { Scoring } from "../schema.ts";
 import { type Flaw, predictionReader, withDecimalPoint } from "./cells.ts";
-import { counted, listed, quoted, type Refusal, refusal } from "./refusal.ts";
+import { openSubmission } from "./open-submission.ts";
+import { quotedList, type Refusal, refusal } from "./refusal.ts";
 import { matcherOf } from "./spelling.ts";
 
 export type Reading = { valid: true; predictions: string[][] } | Refusal;
-
-type Records = Awaited<ReturnType<typeof readRecords>>;
-
-const MEGABYTE = 2 ** 20;
-const FREE_FORM: PredictionKind[] = ["label-set", "ranked-labels", "text", "custom"];
-
-/** Generous for the task's size, so that a runaway file is refused before it is read. */
-function mostBytes({ prediction, submissionColumns }: Scoring, rows: number): number {
-  const cellBytes = FREE_FORM.includes(prediction) ? 65_536 : 256;
-  return Math.min(8 * MEGABYTE + rows * (submissionColumns.length + 1) * cellBytes, 500 * MEGABYTE);
-}
-
-async function openSubmission(path: string, limitBytes: number): Promise<Records | Refusal> {
-  const file = await lstat(path).catch(() => undefined);
-  if (!file) return refusal("missing-file", "There is no submission file.");
-  if (!file.isFile()) {
-    const kind = file.isDirectory() ? "a folder" : file.isSymbolicLink() ? "a symbolic link" : "a pipe or device";
-    return refusal("not-a-file", `The submission is ${kind}, not a regular file.`);
-  }
-  if (file.size > limitBytes) {
-    const [size, limit] = [file.size, limitBytes].map((bytes) => (bytes / MEGABYTE).toFixed(1));
-    return refusal("too-large", `The submission is ${size} MB; this task allows ${limit} MB.`);
-  }
-  if (file.size === 0) return refusal("empty-file", "The submission is empty.");
-  try {
-    return await readRecords(path);
-  } catch (error) {
-    if (!(error instanceof HeldoutError) || error.kind !== "input") throw error;
-    return refusal("unreadable", error.message.replaceAll(path, "the submission"));
-  }
-}
 
 /** Where each expected column is in the file. */
 function matchColumns(header: string[], expected: string[]): number[] | Refusal {
@@ -46,9 +15,9 @@ function matchColumns(header: string[], expected: string[]): number[] | Refusal 
   const surplus = header.filter((_, place) => found[place] === undefined || found.indexOf(found[place]) < place);
   if (missing.length + surplus.length === 0) return expected.map((_, column) => found.indexOf(column));
   const sentences = [
-    `The columns must be ${listed(expected)}.`,
-    missing.length > 0 && `Missing: ${listed(missing)}.`,
-    surplus.length > 0 && `Unexpected or repeated: ${listed(surplus)}.`,
+    `The columns must be ${quotedList(expected)}.`,
+    missing.length > 0 && `Missing: ${quotedList(missing)}.`,
+    surplus.length > 0 && `Unexpected or repeated: ${quotedList(surplus)}.`,
     header[0] === "" && "An unnamed first column is usually the pandas index: write with index=False.",
   ];
   return refusal("wrong-columns", sentences.filter(Boolean).join(" "));
@@ -85,7 +54,7 @@ function matchIds({ rows, lines, decimal }: Records, idColumn: number, ids: stri
 
 /** Reads a submission into the order of `ids`. It is given no answers, so no reason can depend on them. */
 export async function readSubmission(path: string, scoring: Scoring, ids: string[]): Promise<Reading> {
-  const records = await openSubmission(path, mostBytes(scoring, ids.length));
+  const records = await openSubmission(path, scoring, ids.length);
   if ("valid" in records) return records;
   const columns = matchColumns(records.header, [scoring.idColumn, ...scoring.submissionColumns]);
   if ("valid" in columns) return columns;

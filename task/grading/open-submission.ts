@@ -1,0 +1,52 @@
+import { lstat } from "node:fs/promises";
+import { type Records, readRecords } from "../../intake/delimited/records.ts";
+import { openText, readText } from "../../intake/delimited/text.ts";
+import { quoted } from "../../intake/wording.ts";
+import { HeldoutError } from "../../runtime/errors.ts";
+import type { PredictionKind, Scoring } from "../schema.ts";
+import { type Refusal, refusal } from "./refusal.ts";
+
+const MEGABYTE = 2 ** 20;
+const LINE_BREAK = /\r\n?|\n/g;
+const FREE_FORM: PredictionKind[] = ["label-set", "ranked-labels", "text", "custom"];
+
+/** Generous for the task's size, so that a runaway file is refused before it is read. */
+function mostBytes({ prediction, submissionColumns }: Scoring, rows: number): number {
+  const cellBytes = FREE_FORM.includes(prediction) ? 65_536 : 256;
+  return Math.min(8 * MEGABYTE + rows * (submissionColumns.length + 1) * cellBytes, 500 * MEGABYTE);
+}
+
+/** Intake passes over remarks below a table. In a submission such a line may be a damaged row, so it is refused. */
+async function lineBelowTable(path: string, { rows, lines }: Records): Promise<Refusal | undefined> {
+  const lastLine = lines.at(-1);
+  if (lastLine === undefined) return undefined;
+  const end = lastLine + (rows.at(-1)?.join().match(LINE_BREAK)?.length ?? 0);
+  const below = (await readText(await openText(path, path))).split(LINE_BREAK).slice(end);
+  const stray = below.findIndex((line) => /[^\s,;|"]/.test(line));
+  if (stray < 0) return undefined;
+  return refusal("ragged-row", `Line ${end + stray + 1} is not a row of the table: ${quoted(below[stray] ?? "")}.`);
+}
+
+/** Reads a submission's cells, having made sure that it is a regular file of a sensible size. */
+export async function openSubmission(path: string, scoring: Scoring, testRows: number): Promise<Records | Refusal> {
+  const file = await lstat(path).catch(() => undefined);
+  if (!file) return refusal("missing-file", "There is no submission file.");
+  if (!file.isFile()) {
+    const kind = file.isDirectory() ? "a folder" : file.isSymbolicLink() ? "a symbolic link" : "a pipe or device";
+    return refusal("not-a-file", `The submission is ${kind}, not a regular file.`);
+  }
+  const limitBytes = mostBytes(scoring, testRows);
+  if (file.size > limitBytes) {
+    const [size, limit] = [file.size, limitBytes].map((bytes) => (bytes / MEGABYTE).toFixed(1));
+    return refusal("too-large", `The submission is ${size} MB; this task allows ${limit} MB.`);
+  }
+  try {
+    const records = await readRecords(path);
+    return (await lineBelowTable(path, records)) ?? records;
+  } catch (error) {
+    if (!(error instanceof HeldoutError) || error.kind !== "input") throw error;
+    const code = error.code === "empty-file" || error.code === "ragged-row" ? error.code : "unreadable";
+    // Reasons go into prompts, where a path would tell of the host and differ from run to run.
+    return refusal(code, error.message.replaceAll(path, "the submission").replace(/^the/, "The"));
+  }
+}
