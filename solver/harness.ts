@@ -28,7 +28,7 @@ export interface Harness {
 
 /** Bulky, and made again whenever a search resumes. */
 export function stagingFolder(runFolder: string): string {
-  return join(runFolder, "staging");
+  return join(runFolder, ".heldout-staging");
 }
 
 export async function openHarness(task: Task, options: SearchOptions): Promise<Harness> {

@@ -1,12 +1,13 @@
-import { createReadStream } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { extname, join } from "node:path";
-import { parse } from "csv-parse";
+import { openDatabase } from "../runtime/sql.ts";
 import type { Scoring } from "../task/schema.ts";
+import { type CsvFile, openCsv } from "../task/split/csv.ts";
+import { textRows } from "../task/split/sample.ts";
 import { clip, listWithin } from "./excerpt.ts";
 
 const SAMPLE_ROWS = 2000;
-const SAMPLE_BYTES = 1_000_000;
+const MOST_COLUMNS = 60;
 const TRAIN_CHARACTERS = 2400;
 const OTHER_FILES_CHARACTERS = 1200;
 const NAMES_CHARACTERS = 400;
@@ -17,26 +18,20 @@ const FEW_VALUES = 8;
 /** The files that every task has. The prompt explains them itself. */
 const STANDARD_FILES = ["train.csv", "test.csv", "sample_submission.csv", "task.json", "description.md"];
 
-interface Sample {
-  header: string[];
-  rows: string[][];
-}
-
 /** Describes a script's `input/` folder in a few thousand characters, however large the data is. */
 export async function previewInput(
   input: string,
   scoring: Scoring,
   rows: { train: number; test: number },
 ): Promise<string> {
-  const train = await readSample(join(input, "train.csv"), SAMPLE_ROWS);
-  const test = await readSample(join(input, "test.csv"), 1);
-  const inTest = new Set(test.header);
-  const trainOnly = train.header.filter((name) => !inTest.has(name));
+  const train = await openCsv(join(input, "train.csv"), "cell");
+  const inTest = new Set(await columnsOf(join(input, "test.csv")));
+  const trainOnly = train.cells.map(({ name }) => name).filter((name) => !inTest.has(name));
   const others = (await readdir(input)).filter((name) => !STANDARD_FILES.includes(name)).sort();
-  const sampled = train.rows.length < rows.train ? `, judged by its first ${train.rows.length} rows` : "";
+  const stride = Math.ceil(rows.train / SAMPLE_ROWS);
   return [
-    `input/train.csv: ${rows.train} rows, ${train.header.length} columns${sampled}:`,
-    describeColumns(train, scoring),
+    `input/train.csv: ${rows.train} rows, ${train.cells.length} columns${stride > 1 ? ". In a sample" : ""}:`,
+    await describeColumns(train, scoring, stride),
     `input/test.csv: ${rows.test} rows, the same columns without ${quoteNames(trainOnly)}`,
     "input/sample_submission.csv: the submission's format",
     "input/task.json: the metric, id column and targets",
@@ -46,33 +41,35 @@ export async function previewInput(
     .trimEnd();
 }
 
-async function readSample(path: string, maxRows: number): Promise<Sample> {
-  const parser = parse({ bom: true, skip_empty_lines: true, relax_column_count: true, relax_quotes: true });
-  const records: string[][] = [];
-  let characters = 0;
-  for await (const record of createReadStream(path).compose(parser) as AsyncIterable<string[]>) {
-    records.push(record);
-    characters += record.join().length;
-    if (records.length > maxRows || characters > SAMPLE_BYTES) break;
-  }
-  const [header = [], ...rows] = records;
-  return { header, rows };
-}
-
 /** The targets come first, so that they are never among the columns that a wide table leaves out. */
-function describeColumns({ header, rows }: Sample, { targets }: Scoring): string {
-  const ordered = [...targets, ...header.filter((name) => !targets.includes(name))];
+async function describeColumns(train: CsvFile, { idColumn, targets }: Scoring, stride: number): Promise<string> {
+  const ordered = [...new Set([...targets, ...train.cells.map(({ name }) => name)])];
+  const cells = ordered.slice(0, MOST_COLUMNS).map((name) => train.cell(name).sql);
+  // From all through the file, because the first rows of a table in time or class order are not typical.
+  const rows = await readRows(cells, `${train.scan} WHERE hash(${train.cell(idColumn).sql}) % ${stride} = 0`);
   const lines: string[] = [];
   let characters = 0;
-  for (const name of ordered) {
-    if (characters > TRAIN_CHARACTERS) break;
-    const position = header.indexOf(name);
-    const line = `- ${JSON.stringify(clip(name, 200))}: ${describeValues(rows.map((row) => row[position] ?? ""))}`;
+  for (const [column, name] of ordered.slice(0, MOST_COLUMNS).entries()) {
+    const line = `- ${JSON.stringify(clip(name, 200))}: ${describeValues(rows.map((row) => row[column] ?? ""))}`;
     lines.push(line);
     characters += line.length;
+    if (characters > TRAIN_CHARACTERS) break;
   }
   if (lines.length < ordered.length) lines.push(`- also ${quoteNames(ordered.slice(lines.length))}`);
   return lines.join("\n");
+}
+
+async function readRows(cells: string[], from: string): Promise<string[][]> {
+  const database = await openDatabase(":memory:");
+  try {
+    return await textRows(database, cells, from);
+  } finally {
+    database.close();
+  }
+}
+
+async function columnsOf(path: string): Promise<string[]> {
+  return (await openCsv(path, "cell")).cells.map(({ name }) => name);
 }
 
 function describeValues(cells: string[]): string {
@@ -113,7 +110,7 @@ async function describeEntry(input: string, name: string): Promise<string> {
     return `input/${name}/: ${files.length} entries${example ? `, such as ${example}` : ""}`;
   }
   if (extname(name) !== ".csv") return `input/${name}: ${entry.size} bytes`;
-  return `input/${name}: columns ${quoteNames((await readSample(path, 1)).header)}`;
+  return `input/${name}: columns ${quoteNames(await columnsOf(path))}`;
 }
 
 function quoteNames(names: string[]): string {

@@ -26,15 +26,12 @@ export async function growTree(
   options: SearchOptions,
 ): Promise<{ nodes: SearchNode[]; fold: Fold; timetable: Timetable }> {
   const { engineer, steps, workers = 1, onEvent } = options;
+  // Installing Python, on a first run, is not the search's time.
+  await options.executor.describe();
   const started = performance.now();
   const tree = await openTree(options.folder);
-  onEvent?.({
-    type: "search-started",
-    task: task.spec.id,
-    engineer: engineer.id,
-    steps,
-    resumedNodes: tree.nodes().length,
-  });
+  const resumedNodes = tree.nodes().length;
+  onEvent?.({ type: "search-started", task: task.spec.id, engineer: engineer.id, steps, resumedNodes });
 
   const harness = await openHarness(task, options);
   const elapsedSeconds = () => tree.elapsedSeconds + (performance.now() - started) / 1000;
@@ -110,7 +107,7 @@ async function record(run: Run, node: SearchNode): Promise<undefined> {
 
 /** Cuts off a slow model, or a script still waiting for a worker, when only the refit's time is left. */
 function inTime<T>(run: Run, work: (signal: AbortSignal | undefined) => Promise<T>): Promise<T | undefined> {
-  return within(run.timetable.searchSeconds(bestNode(run)), run.signal, work);
+  return within(run.timetable.spareSeconds(bestNode(run)), run.signal, work);
 }
 
 function bestNode(run: Run): SearchNode | undefined {

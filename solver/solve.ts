@@ -34,15 +34,8 @@ async function solve(task: Task, options: SearchOptions): Promise<Solution> {
 
   const effort = countEffort(nodes, refitSeconds);
   if (!winner) {
-    const nothing = {
-      score: null,
-      reward: null,
-      validationScore: null,
-      submission: null,
-      solution: null,
-      winner: null,
-    };
-    return { ...nothing, ...effort, reason: whyUnsolved(effort) };
+    const nothing = { score: null, validationScore: null, submission: null, solution: null, winner: null };
+    return { ...nothing, ...effort, reward: task.spec.reward ? 0 : null, reason: whyUnsolved(effort) };
   }
 
   const { submission, solution, result } = RESULT_FILES;

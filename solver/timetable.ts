@@ -2,8 +2,10 @@ import type { SearchNode } from "./node.ts";
 
 const DEFAULT_SCRIPT_SECONDS = 600;
 /** A script given less than this could hardly read its input. */
-const LEAST_SCRIPT_SECONDS = 1;
-/** For staging the input, checking the submission and grading it. */
+const LEAST_SCRIPT_SECONDS = 0.5;
+/** A script times out this long before its work is cut off, so that what it wrote can still be collected. */
+const HANDOVER_SECONDS = 0.5;
+/** For writing the result and grading it. */
 const FINISHING_SECONDS = 0.5;
 /** Fitting time grows somewhat faster than the rows do, and varies between runs. */
 const REFIT_MARGIN = 1.25;
@@ -13,8 +15,8 @@ const MOST_RESERVED = 3;
 /** Shares a time limit between the nodes and the winner's refit. Without a limit, only scripts are timed. */
 export interface Timetable {
   elapsedSeconds(): number;
-  /** The time that nodes may still take, with enough kept back to refit `best`. */
-  searchSeconds(best: SearchNode | undefined): number;
+  /** The time until work is cut off, with enough kept back to refit `best`. */
+  spareSeconds(best?: SearchNode): number;
   /** The time for a script that starts now, such that it too could be refitted. Zero when too little is left. */
   scriptSeconds(best: SearchNode | undefined): number;
   refitSeconds(): number;
@@ -33,16 +35,16 @@ export function planTime(allowance: Allowance): Timetable {
   const refitFactor = REFIT_MARGIN * Math.max(1, allowance.sizeRatio);
   const reservedFactor = Math.min(refitFactor, MOST_RESERVED);
   const left = () => timeLimitSeconds - elapsedSeconds() - FINISHING_SECONDS;
-  const searchSeconds = (best: SearchNode | undefined) =>
-    left() - (best ? Math.max(LEAST_SCRIPT_SECONDS, best.seconds * reservedFactor) : 0);
+  const spareSeconds = (best?: SearchNode) =>
+    left() - (best ? best.seconds * reservedFactor + LEAST_SCRIPT_SECONDS + HANDOVER_SECONDS : 0);
   return {
     elapsedSeconds,
-    searchSeconds,
+    spareSeconds,
     scriptSeconds(best) {
-      const affordable = Math.min(searchSeconds(best), left() / (1 + reservedFactor));
+      const affordable = Math.min(spareSeconds(best) - HANDOVER_SECONDS, left() / (1 + reservedFactor));
       return affordable < LEAST_SCRIPT_SECONDS ? 0 : Math.min(scriptSeconds, affordable);
     },
-    refitSeconds: () => Math.max(0, Math.min(left(), scriptSeconds * refitFactor)),
+    refitSeconds: () => Math.max(0, Math.min(left() - HANDOVER_SECONDS, scriptSeconds * refitFactor)),
   };
 }
 

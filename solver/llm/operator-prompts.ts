@@ -7,6 +7,9 @@ const OUTPUT_CHARACTERS = 1500;
 /** Shorter run times are mostly noise, and would make the prompts of equal runs differ. */
 const NOTABLE_SECONDS = 20;
 
+/** A traceback's frames inside installed packages would push the script's own line out of the excerpt. */
+const LIBRARY_FRAME = /^ {2}File "(.*site-packages\/.*|.*\.p(yx|xi))", line .*\n( {4}.*\n)*/gm;
+
 const WHOLE_SCRIPT = "Reply with a plan of one to three sentences, then the whole script in one ```python block.";
 
 const WHOLE_SCRIPT_OR_EDITS = `${WHOLE_SCRIPT} For a small change you may give edits in place of the script, each in this form:
@@ -35,7 +38,7 @@ ${WHOLE_SCRIPT}`;
 }
 
 function debugPrompt(parent: SearchNode, room: number): string {
-  const output = tail(parent.output.trim(), OUTPUT_CHARACTERS * room);
+  const output = tail(parent.output.replace(LIBRARY_FRAME, "").trim(), OUTPUT_CHARACTERS * room);
   return `# Failed script
 ${fenced(parent.code, "python")}
 
