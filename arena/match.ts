@@ -1,4 +1,6 @@
+import { rm } from "node:fs/promises";
 import { HeldoutError } from "../runtime/errors.ts";
+import type { Engineer } from "../solver/engineer.ts";
 import type { SearchOptions } from "../solver/options.ts";
 import { solveTask } from "../solver/solve.ts";
 import { requireUnchangedGrader } from "../task/hashes.ts";
@@ -19,7 +21,14 @@ export async function playMatch(task: Task, options: SearchOptions): Promise<Out
   try {
     // Grading checks this too, but only after the search has been paid for.
     await requireUnchangedGrader(task);
-    const { score, reason, reward, nodes, usage, executionSeconds, confined } = await solveTask(task, options);
+    const { engineer, wasSilent } = watched(options.engineer);
+    const solution = await solveTask(task, { ...options, engineer });
+    const { score, reason, reward, nodes, usage, executionSeconds, confined } = solution;
+    if (nodes === 0 && wasSilent()) {
+      // The folder holds no work, only a result that would stop the match from being played again.
+      await rm(options.folder, { recursive: true });
+      return { status: "outage", detail: `${engineer.id} gave no reply within the time limit.` };
+    }
     const earned = task.spec.reward ? (reward ?? 0) : null;
     return { status: "finished", score, reason, reward: earned, nodes, usage, executionSeconds, confined };
   } catch (error) {
@@ -27,4 +36,16 @@ export async function playMatch(task: Task, options: SearchOptions): Promise<Out
     if (!status) throw error;
     return { status, detail: error.message };
   }
+}
+
+/** A time limit can end a search while the client still waits or retries, before an outage is reported as one. */
+function watched(engineer: Engineer): { engineer: Engineer; wasSilent(): boolean } {
+  let unanswered = 0;
+  const write: Engineer["write"] = async (request) => {
+    unanswered++;
+    const written = await engineer.write(request);
+    unanswered--;
+    return written;
+  };
+  return { engineer: { id: engineer.id, trusted: engineer.trusted, write }, wasSilent: () => unanswered > 0 };
 }

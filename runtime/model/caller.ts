@@ -1,11 +1,11 @@
 import { setTimeout } from "node:timers/promises";
-import { faultError, inputError } from "../errors.ts";
+import { faultError } from "../errors.ts";
 import type { Budget } from "./budget.ts";
-import { type Dialect, dropBlamed, dropLikeliest, firstDialect, lowerCap, type RequestBody } from "./dialect.ts";
+import { type Adaptation, type Dialect, firstDialect, type RequestBody } from "./dialect.ts";
 import type { Endpoint } from "./endpoint.ts";
 import type { ModelEvent } from "./events.ts";
-import { describeFailure, type Failure, fatalError, isTransient, limitOf, retrySeconds } from "./failure.ts";
-import type { JournalEntry } from "./journal.ts";
+import { describeFailure, type Failure, isTransient, retrySeconds } from "./failure.ts";
+import { recoverFrom } from "./recovery.ts";
 import { readReply, readUsage } from "./reply.ts";
 import { promptText, requestBody } from "./request.ts";
 import type { Transport } from "./transport.ts";
@@ -30,7 +30,15 @@ type Attempt = { request: RequestBody; usage: Usage; seconds: number } & (
   | { reply?: undefined; failure: Failure }
 );
 
-export type Caller = (call: ChatCall) => Promise<Pick<JournalEntry, "reply" | "seconds" | "retries"> & Attempt>;
+interface Answered {
+  request: RequestBody;
+  reply: ChatReply;
+  seconds: number;
+  retries: string[];
+  refusals: string[];
+}
+
+type Caller = (call: ChatCall) => Promise<Answered>;
 
 /** Gets a reply out of an endpoint: retries what may pass, does without what is refused, and keeps to the budget. */
 export function openCaller(spec: ModelSpec, endpoint: Endpoint, send: Transport, options: CallerOptions): Caller {
@@ -61,78 +69,60 @@ export function openCaller(spec: ModelSpec, endpoint: Endpoint, send: Transport,
       const reply = readReply(exchange.completion, usage);
       if (!reply) return { request, usage, seconds, failure: { message: "an empty or abandoned reply" } };
       // A reply that the budget cut short is not the model's failure, and must not be journalled as one.
-      if (budget && reply.finish === "cut-off" && cap < wanted && usage.outputTokens >= cap) throw budget.reached();
+      const usedAll = reply.finish === "cut-off" && (usage.estimated || usage.outputTokens >= cap);
+      if (budget && usedAll && cap < wanted) throw budget.reached();
       return { request, usage, seconds, reply };
     } finally {
       await reservation?.settle(usage);
     }
   }
 
+  async function pause(call: ChatCall, failure: Failure, retry: number): Promise<void> {
+    const reason = describeFailure(failure);
+    if (retry > maxRetries || !isTransient(failure)) {
+      throw faultError(
+        "model-unavailable",
+        `${model} at ${url.host} gave no reply in ${retry === 1 ? "one try" : `${retry} tries`}: ${reason}`,
+        "Check that the server is up, then repeat the command to continue.",
+      );
+    }
+    const waitSeconds = retrySeconds(failure, retry);
+    onEvent?.({ type: "model-retry", model, key: call.key, retry, reason, waitSeconds });
+    await delay(waitSeconds, call.signal);
+  }
+
+  function remember({ change, narrowed, reason }: Adaptation & { reason: string }): void {
+    Object.assign(learned, narrowed);
+    onEvent?.({ type: "model-adapted", model, change, reason });
+  }
+
   return async (call) => {
     const retries: string[] = [];
-    const refusals: { change: string; reason: string }[] = [];
-    const narrowed: Partial<Dialect> = {};
+    const refusals: string[] = [];
+    const adaptations: (Adaptation & { lasting: boolean; reason: string })[] = [];
     let usage = NO_USAGE;
     for (;;) {
-      const dialect = { ...learned, ...narrowed };
+      const dialect: Dialect = Object.assign({ ...learned }, ...adaptations.map(({ narrowed }) => narrowed));
       const result = await attempt(call, dialect);
       usage = addUsage(usage, result.usage);
+      const record = { request: result.request, seconds: result.seconds, retries, refusals };
       if (result.reply) {
         // Only an answer shows that the features given up were the cause.
-        Object.assign(learned, narrowed);
-        for (const refusal of refusals) onEvent?.({ type: "model-adapted", model, ...refusal });
-        return { ...result, reply: { ...result.reply, usage }, retries };
+        adaptations.filter(({ lasting }) => lasting).forEach(remember);
+        return { ...record, reply: { ...result.reply, usage } };
       }
-      const { failure, request } = result;
-      const reason = describeFailure(failure);
-      const step = nextStep(failure, dialect, request, endpoint);
-      if (step.kind === "limit") {
-        return { ...result, reply: { text: "", reasoning: "", toolCalls: [], finish: step.limit, usage }, retries };
-      }
-      if (step.kind === "adapt") {
-        Object.assign(narrowed, step.narrowed);
-        refusals.push({ change: step.change, reason });
+      const reason = describeFailure(result.failure);
+      const recovery = recoverFrom(result.failure, dialect, result.request, endpoint);
+      if (recovery.kind === "retry") {
+        retries.push(reason);
+        await pause(call, result.failure, retries.length);
         continue;
       }
-      if (retries.length >= maxRetries || !isTransient(failure)) {
-        throw faultError(
-          "model-unavailable",
-          `${model} at ${url.host} failed ${retries.length === 0 ? "with" : `${retries.length + 1} times, last with`} ${reason}`,
-          "Check that the server is up, then repeat the command to continue.",
-        );
+      refusals.push(reason);
+      if (recovery.kind === "limit") {
+        return { ...record, reply: { text: "", reasoning: "", toolCalls: [], finish: recovery.limit, usage } };
       }
-      const retry = retries.push(reason);
-      const waitSeconds = retrySeconds(failure, retry);
-      onEvent?.({ type: "model-retry", model, key: call.key, retry, reason, waitSeconds });
-      await delay(waitSeconds, call.signal);
+      adaptations.push({ ...recovery, reason });
     }
   };
-}
-
-type Step =
-  | { kind: "retry" }
-  | { kind: "limit"; limit: "prompt-too-long" | "filtered" }
-  | { kind: "adapt"; change: string; narrowed: Partial<Dialect> };
-
-/** What to do about a failure. Throws if only the user can mend it. */
-function nextStep(failure: Failure, dialect: Dialect, request: RequestBody, endpoint: Endpoint): Step {
-  const { status = 0, message } = failure;
-  // llama.cpp refuses features with a 500, and OpenRouter with a 404.
-  const mayBeRefusal = [400, 422, 500, 501].includes(status) || (status === 404 && /support/i.test(message));
-  const lowered = mayBeRefusal && lowerCap(dialect, request, message);
-  if (lowered) return { kind: "adapt", ...lowered };
-  const limit = limitOf(failure);
-  if (limit) return { kind: "limit", limit };
-  const fatal = fatalError(failure, endpoint);
-  const blamed = mayBeRefusal && (!fatal || status === 404) && dropBlamed(dialect, request, message);
-  if (blamed) return { kind: "adapt", ...blamed };
-  if (fatal) throw fatal;
-  if (status === 0 || status >= 500 || isTransient(failure)) return { kind: "retry" };
-  const guessed = dropLikeliest(dialect, request);
-  if (guessed) return { kind: "adapt", ...guessed };
-  throw inputError(
-    "model-refused-request",
-    `${endpoint.url.host} answered ${describeFailure(failure)}`,
-    "Check the model's name and the parameters given for it.",
-  );
 }

@@ -3,6 +3,7 @@ import { type CallerOptions, openCaller } from "./caller.ts";
 import { type Environment, resolveEndpoint } from "./endpoint.ts";
 import { type JournalEntry, readEntry, writeEntry } from "./journal.ts";
 import { promptText } from "./request.ts";
+import { checkSpec } from "./spec.ts";
 import type { Transport } from "./transport.ts";
 import type { ChatCall, ChatReply, ModelClient, ModelSpec } from "./types.ts";
 import { estimateTokens } from "./usage.ts";
@@ -12,6 +13,9 @@ export type { ModelSpec };
 /** Shorter prompts fit any context, and their counts are mostly the chat template's. */
 const LEAST_TRUNCATED_TOKENS = 2048;
 
+/** Tokenizers rarely fall this far below our estimate on ordinary text. */
+const LEAST_SHARE_READ = 0.7;
+
 interface ConnectOptions extends CallerOptions {
   /** Refuse any host but loopback. */
   localOnly?: boolean;
@@ -19,8 +23,9 @@ interface ConnectOptions extends CallerOptions {
 }
 
 /** Checks a model's settings at once. Nothing is loaded or sent before the first call that the journal lacks. */
-export function connectModel(spec: ModelSpec, options: ConnectOptions = {}): ModelClient {
+export function connectModel(settings: ModelSpec, options: ConnectOptions = {}): ModelClient {
   const { budget, onEvent, env = process.env } = options;
+  const spec = checkSpec(settings);
   const endpoint = resolveEndpoint(spec, env, options.localOnly);
   const { remote, url } = endpoint;
   const model = spec.model;
@@ -51,15 +56,21 @@ export function connectModel(spec: ModelSpec, options: ConnectOptions = {}): Mod
   /** Ollama drops the start of a prompt that overflows its context, and says nothing. */
   function warnIfTruncated(prompt: string, { usage }: ChatReply): void {
     const sent = estimateTokens(prompt);
-    if (warned || usage.calls === 0 || sent < LEAST_TRUNCATED_TOKENS || usage.inputTokens > sent * 0.6) return;
+    if (warned || usage.calls === 0 || sent < LEAST_TRUNCATED_TOKENS || usage.inputTokens > sent * LEAST_SHARE_READ)
+      return;
     warned = true;
-    const message = `${url.host} read ${usage.inputTokens} tokens of a prompt of about ${sent}. Raise its context length (for Ollama, OLLAMA_CONTEXT_LENGTH).`;
+    const message = `${url.host} seems to have cut a prompt of about ${sent} tokens to ${usage.inputTokens}. Raise its context length (for Ollama, OLLAMA_CONTEXT_LENGTH).`;
     onEvent?.({ type: "model-warning", model, code: "prompt-truncated", message });
   }
 
   async function record(folder: string, call: ChatCall): Promise<JournalEntry> {
-    const { request, reply, seconds, retries } = await ask(call);
-    const entry = { format: 1 as const, key: call.key, model, host: url.host, request, reply, seconds, retries };
+    const answered = await ask(call).catch((error) => {
+      // Timers and waits reject with an error of their own, which would hide the caller's reason.
+      call.signal?.throwIfAborted();
+      throw error;
+    });
+    const { request, reply } = answered;
+    const entry = { format: 1 as const, key: call.key, model, host: url.host, ...answered };
     await writeEntry(folder, entry);
     if (needsCost && reply.usage.costUsd === null) throw unpriced();
     warnIfTruncated(promptText(request), reply);

@@ -63,6 +63,9 @@ export function resolveEndpoint(spec: ModelSpec, env: Environment, localOnly = f
 function readKey(spec: ModelSpec, env: Environment, variable?: string, owner?: Provider): Endpoint["key"] {
   if (variable === undefined) return undefined;
   const value = env[variable]?.trim();
+  if (value && /[^ -~]/.test(value)) {
+    throw inputError("bad-key", `${variable} holds a character that no key has.`, "Copy the key again, on one line.");
+  }
   if (value) return { variable, value };
   if (spec.apiKeyEnv === undefined && !owner) return undefined;
   throw inputError(

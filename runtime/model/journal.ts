@@ -22,8 +22,10 @@ const entrySchema = z.object({
   }),
   /** Of the request that was answered, without retries and waits. */
   seconds: z.number(),
-  /** Why each earlier request failed. */
+  /** Why each request that was sent again failed. */
   retries: z.array(z.string()),
+  /** What the server said of each request that it would not take. */
+  refusals: z.array(z.string()).default([]),
 });
 export type JournalEntry = z.infer<typeof entrySchema>;
 

@@ -2,13 +2,13 @@ import { jsonrepair } from "jsonrepair";
 import { z } from "zod";
 import { splitReasoning } from "./reasoning.ts";
 
-export type Parsed<T> = { ok: true; value: T } | { ok: false; detail: string };
+type Parsed<T> = { ok: true; value: T } | { ok: false; detail: string };
 
 /** Bounds the work on a reply that is mostly brackets. */
 const MAX_CANDIDATES = 50;
 
-/** An opening bracket followed by what JSON would put there, unlike the brackets of prose. */
-const OPENING = /\{\s*(?=["'“}/]|\w+\s*:)|\[\s*(?=["'“{[\]\d-])/g;
+/** An opening bracket followed by what JSON would put there, unlike the brackets of prose or of "[0, 1)". */
+const OPENING = /\{\s*(?=["'“}/]|\w+\s*:)|\[\s*(?=["'“{[\]\d-]|true|false)(?![\w\s.,∞-]{1,40}\))/gi;
 
 /** Strings, comments and brackets. A single quote opens a string only where a key or value may start. */
 const TOKEN = /"(?:[^"\\]|\\.)*"?|(?<=[{[,:]\s{0,80})'(?:[^'\\]|\\.)*'?|(?<=\s)\/\/[^\n]*|[{}[\]]/gs;
@@ -36,8 +36,6 @@ function bracketedSpans(text: string): { spans: string[]; unfinished: boolean } 
   const opening = new RegExp(OPENING);
   for (let start = opening.exec(text); start; start = opening.exec(text)) {
     const end = closingIndex(text, start.index);
-    // An unclosed "[0, 1)" is prose.
-    if (end === undefined && /[\d-]/.test(text.charAt(opening.lastIndex))) continue;
     if (end === undefined) return { spans, unfinished: true };
     spans.push(text.slice(start.index, end));
     opening.lastIndex = end;

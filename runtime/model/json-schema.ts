@@ -36,7 +36,7 @@ export function jsonSchemaOf(schema: z.ZodType): JsonSchema {
     const required = new Set(node.required as string[] | undefined);
     const properties = node.properties as Record<string, JsonSchema>;
     for (const [name, property] of Object.entries(properties)) {
-      if (!required.has(name)) properties[name] = { anyOf: [property, { type: "null" }] };
+      if (!required.has(name) && !allowsNull(property)) properties[name] = { anyOf: [property, { type: "null" }] };
     }
     node.required = Object.keys(properties);
     node.additionalProperties ??= false;
@@ -51,6 +51,10 @@ export function isStrict(root: JsonSchema): boolean {
     const required = new Set(node.required as string[] | undefined);
     return node.additionalProperties === false && Object.keys(node.properties ?? {}).every((key) => required.has(key));
   });
+}
+
+function allowsNull({ type, anyOf }: JsonSchema): boolean {
+  return [type].flat().includes("null") || (Array.isArray(anyOf) && anyOf.some(allowsNull));
 }
 
 /** A schema and all those within it. */

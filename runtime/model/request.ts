@@ -46,7 +46,7 @@ function wireMessage(message: ChatMessage, dialect: Dialect): WireMessage {
       : { role: "user", content: `Result of the tool call:\n${content}` };
   }
   if (message.role !== "assistant") return { role: dialect.systemRole ? role : "user", content };
-  const calls = message.toolCalls ?? [];
+  const { toolCalls: calls = [], reasoning } = message;
   if (calls.length === 0 || !dialect.tools) {
     const lines = [content, ...calls.map((call) => `Tool call: ${call.name}(${call.arguments})`)];
     // Some providers refuse a turn with no text.
@@ -56,7 +56,8 @@ function wireMessage(message: ChatMessage, dialect: Dialect): WireMessage {
     role,
     content,
     tool_calls: calls.map(({ id, ...called }) => ({ id, type: "function", function: called })),
-    ...(dialect.reasoning && message.reasoning && { reasoning_content: message.reasoning }),
+    // Servers read one name or the other.
+    ...(dialect.reasoning && reasoning && { reasoning, reasoning_content: reasoning }),
   };
 }
 

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { type Parsed, parseStructured } from "./json-reply.ts";
+import { parseStructured } from "./json-reply.ts";
 import { jsonSchemaOf, plainSchemaOf } from "./json-schema.ts";
 import type { ChatMessage, ChatModel, ChatReply, Usage } from "./types.ts";
 import { addUsage, NO_USAGE } from "./usage.ts";
@@ -60,7 +60,7 @@ export async function askStructured<T>(
 
 async function judge<T>(reply: ChatReply, { schema, check }: StructuredRequest<T>): Promise<Outcome<T>> {
   if (reply.finish !== "complete") return { ok: false, reason: reply.finish, detail: LIMITS[reply.finish] };
-  const parsed: Parsed<T> = parseStructured(reply.text || (reply.toolCalls[0]?.arguments ?? ""), schema);
+  const parsed = parseStructured(reply.text || (reply.toolCalls[0]?.arguments ?? ""), schema);
   if (!parsed.ok) return { ...parsed, reason: "malformed" };
   const detail = await check?.(parsed.value);
   return detail ? { ok: false, reason: "malformed", detail } : parsed;

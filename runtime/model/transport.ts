@@ -16,10 +16,17 @@ type Exchange = { ok: true; completion: Completion } | { ok: false; failure: Fai
 /** Sends one request, once. It throws only if the signal aborts. */
 export type Transport = (body: RequestBody, signal?: AbortSignal) => Promise<Exchange>;
 
-const errorSchema = z.union([
-  z.string().transform((message) => ({ message, code: undefined, param: undefined })),
-  z.looseObject({ message: z.string(), code: z.unknown().optional(), param: z.unknown().optional() }),
-]);
+const detailsSchema = z.object({
+  message: z.string(),
+  code: z.unknown().optional(),
+  param: z.unknown().optional(),
+  /** OpenRouter passes on the upstream provider's words here. */
+  metadata: z.object({ raw: z.string() }).optional().catch(undefined),
+});
+const errorSchema = z.preprocess(
+  (error) => (error && typeof error === "string" ? { message: error } : error),
+  detailsSchema,
+);
 const carrierSchema = z.object({ error: errorSchema });
 const hiddenErrorSchema = z.union([
   carrierSchema,
@@ -65,13 +72,16 @@ export function openTransport(endpoint: Endpoint, spec: ModelSpec, env: Environm
     try {
       const options = { body, signal: AbortSignal.any(signal ? [signal, deadline] : [deadline]) };
       const response = await client.post("/chat/completions", options).asResponse();
-      const answer: unknown = JSON.parse(await response.text());
+      const answer: unknown = await response.json();
       const hidden = hiddenErrorSchema.safeParse(answer).data?.error;
       if (!hidden) return { ok: true, completion: completionSchema.parse(answer) };
       const status = Number(hidden.code);
       return failed({ status: status >= 400 && status < 600 ? status : 502, message: describeError(hidden) });
     } catch (error) {
       signal?.throwIfAborted();
+      if (error instanceof SyntaxError || error instanceof z.ZodError) {
+        return failed({ message: `the answer from ${url.pathname}/chat/completions is not a chat completion` });
+      }
       if (deadline.aborted) return failed({ message: `no reply within ${timeoutMs / 1000} s` });
       if (!(error instanceof OpenAI.APIError) || error.status === undefined)
         return failed({ message: rootCause(error) });
@@ -94,8 +104,8 @@ function dispatcherFor({ remote }: Endpoint, env: Environment): Agent | EnvHttpP
   });
 }
 
-function describeError({ message, code, param }: z.infer<typeof errorSchema>): string {
-  const tags = [code, param].filter((tag) => typeof tag === "string" && tag !== "");
+function describeError({ message, code, param, metadata }: z.infer<typeof errorSchema>): string {
+  const tags = [code, param, metadata?.raw].filter((tag) => typeof tag === "string" && tag !== "");
   return tags.length === 0 ? message : `${message} (${tags.join(", ")})`;
 }
 

@@ -1,0 +1,166 @@
+import { once } from "node:events";
+import { appendFile, cp, rename } from "node:fs/promises";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { type ArenaOptions, type Contestant, runArena } from "../../arena/arena.ts";
+import { ratePath } from "../../arena/rate.ts";
+import { faultError, HeldoutError, inputError } from "../../runtime/errors.ts";
+import type { Engineer } from "../../solver/engineer.ts";
+import { hashTaskFiles } from "../../task/hashes.ts";
+import { loadTask } from "../../task/load.ts";
+import { TASK_FILES, type Task } from "../../task/schema.ts";
+import { sharedExecutor } from "../support/executor.ts";
+import { tempFolder } from "../support/folders.ts";
+import { writeTask } from "../support/tasks.ts";
+
+const usage = { calls: 1, inputTokens: 10, outputTokens: 5, costUsd: 0.25 };
+
+/** The target is x, and a reward is 1 less a tenth of the error. */
+async function makeTask(id: string, rows: number): Promise<Task> {
+  const all = Array.from({ length: rows }, (_, row) => ({ id: row, x: row, y: row }));
+  const reward = { formula: 1 as const, test: { blind: 10, baseline: 5, perfect: 0 } };
+  const spec = { id, targets: ["y"], metric: "mae", reward };
+  return loadTask(await writeTask(await tempFolder(), { spec, train: all.slice(20), test: all.slice(0, 20) }));
+}
+const [first, second] = [await makeTask("first", 120), await makeTask("second", 130)];
+
+const entrant = (name: string, write: Engineer["write"]): Contestant => ({
+  name,
+  engineer: { id: name, trusted: true, write },
+});
+const offBy = (error: number, name = `off/${error}`) =>
+  entrant(name, async () => {
+    const code = `import csv
+rows = [f"{r['id']},{float(r['x']) + ${error}}" for r in csv.DictReader(open("input/test.csv"))]
+open("submission.csv", "w").write("\\n".join(["id,y", *rows]))`;
+    return { kind: "script", plan: "", code, usage };
+  });
+const mute = (name: string) =>
+  entrant(name, async () => ({ kind: "failed", reason: "no-code", detail: "Prose", usage }));
+const throwing = (name: string, error: Error) => entrant(name, () => Promise.reject(error));
+const outage = faultError("model-unavailable", "HTTP 503", "Wait.");
+
+async function newArena() {
+  const folder = await tempFolder();
+  async function play(tasks: Task[], contestants: Contestant[], options: Partial<ArenaOptions> = {}) {
+    const played: string[] = [];
+    const report = await runArena(tasks, contestants, {
+      executor: sharedExecutor(),
+      folder,
+      steps: 1,
+      seeds: [0],
+      workers: 1,
+      onEvent: (event) => event.type === "match-started" && played.push(`${event.task} ${event.contestant}`),
+      ...options,
+    });
+    return { ...report, played, report };
+  }
+  return { folder, play };
+}
+
+test("ranks by graded score; failed runs lose and tie; the folder rates the same wherever it is", async () => {
+  const { folder, play } = await newArena();
+  const { report } = await play([first], [mute("x"), offBy(3), mute("y"), offBy(1)], { workers: 2 });
+  expect(report.ratings).toMatchObject([
+    { contestant: "off/1", points: 3, validRate: 1, meanReward: expect.closeTo(0.9), usage, flags: ["never-loses"] },
+    { contestant: "off/3", points: 2, meanReward: expect.closeTo(0.7) },
+    { contestant: "x", points: 0.5, rank: 3, validRate: 0, meanReward: 0 },
+    { contestant: "y", points: 0.5, rank: 3 },
+  ]);
+  const moved = join(await tempFolder(), "moved");
+  await rename(folder, moved);
+  expect(await ratePath(moved)).toEqual(report);
+});
+
+test("goes task by task, plays only what is missing, and drops a task without playing", async () => {
+  const { folder, play } = await newArena();
+  expect((await play([first, first], [mute("a"), mute("b")])).played).toEqual(["first a", "first b"]);
+  const three = [mute("a"), mute("b"), mute("c")];
+  expect((await play([first, second], three)).played).toEqual(["first c", "second a", "second b", "second c"]);
+  expect(await play([second], three)).toMatchObject({ played: [], tasks: 1, battles: 3 });
+  expect((await ratePath(folder)).tasks).toBe(1);
+});
+
+test("never pools other budgets, engineers or versions of a task", async () => {
+  const { play } = await newArena();
+  const pair = [mute("a"), mute("b")];
+  await play([first], pair);
+  await expect(play([first], pair, { steps: 2 })).rejects.toThrow("steps was 1 and is now 2");
+  await expect(play([first], [mute("a"), { ...mute("z"), name: "b" }])).rejects.toMatchObject({
+    code: "contestant-changed",
+  });
+  const edited = await play([await makeTask("first", 121)], pair);
+  expect(edited).toMatchObject({ played: ["first a", "first b"], battles: 1 });
+});
+
+test("an outage is left out, shown and played again", async () => {
+  const { play } = await newArena();
+  const down = await play([first], [mute("a"), mute("b"), throwing("c", outage)]);
+  expect(down).toMatchObject({
+    battles: 1,
+    unrated: ["c"],
+    leftOut: [{ task: "first", contestant: "c", seed: 0, reason: "outage", detail: "HTTP 503" }],
+  });
+  expect(await play([first], [mute("a"), mute("b"), mute("c")])).toMatchObject({
+    played: ["first c"],
+    leftOut: [],
+    battles: 3,
+  });
+});
+
+test("a contestant that stays down is not tried on everything", async () => {
+  const { play } = await newArena();
+  const { leftOut, ratings } = await play([first], [throwing("a", outage), mute("b")], { seeds: [0, 1, 2, 3] });
+  expect(leftOut.map(({ reason }) => reason)).toEqual(["outage", "outage", "outage", "not-run"]);
+  expect(ratings).toEqual([]);
+});
+
+test("silence until the time limit is an outage too", async () => {
+  const { play } = await newArena();
+  const silent = entrant("a", async ({ signal }) => {
+    if (!signal?.aborted) await once(signal as AbortSignal, "abort");
+    throw signal?.reason;
+  });
+  const options = { timeLimitSeconds: 6 };
+  expect((await play([first], [mute("b"), silent], options)).leftOut).toMatchObject([
+    { contestant: "a", reason: "outage" },
+  ]);
+  const back = await play([first], [mute("b"), mute("a")], options);
+  expect(back.ratings[0]).toMatchObject({ contestant: "a", usage });
+});
+
+test("a task whose answers were edited is nobody's loss", async () => {
+  const path = await tempFolder();
+  await cp(second.path, path, { recursive: true });
+  const broken = { ...second, path, spec: { ...second.spec, hashes: await hashTaskFiles(path) } };
+  await appendFile(join(path, TASK_FILES.answers), "999,1\n");
+  const { leftOut, tasks } = await (await newArena()).play([broken, first], [mute("a"), mute("b")]);
+  expect(leftOut.map(({ task, reason }) => `${task} ${reason}`)).toEqual(["second broken-task", "second broken-task"]);
+  expect(tasks).toBe(1);
+});
+
+test("a spent budget stops the arena and keeps what was finished", async () => {
+  const { play } = await newArena();
+  const broke = throwing("c", new HeldoutError("budget", "budget-reached", "Spent", "Raise it."));
+  const partial = await play([first, second], [mute("a"), mute("b"), broke]);
+  expect(partial).toMatchObject({ budgetReached: true, battles: 1, played: ["first a", "first b", "first c"] });
+  expect(partial.leftOut.map(({ reason }) => reason)).toEqual(["budget", "not-run", "not-run", "not-run"]);
+  expect(partial.warnings[0]).toContain("partial results");
+  expect((await play([first], [mute("a"), mute("b"), mute("c")])).budgetReached).toBe(false);
+});
+
+test("a refused key ends the arena, which then resumes", async () => {
+  const { play } = await newArena();
+  const refused = throwing("b", inputError("model-key-refused", "HTTP 401", "Check the key."));
+  await expect(play([first, second], [mute("a"), refused])).rejects.toThrow("HTTP 401");
+  expect((await play([first, second], [mute("a"), mute("b")])).played).toEqual(["first b", "second a", "second b"]);
+});
+
+test.each([
+  [[first], [mute("a")], [0], "too-few-contestants"],
+  [[first], [mute("a"), mute("a")], [0], "repeated-contestant"],
+  [[first], [mute("a"), mute("b")], [1, 1], "repeated-seed"],
+  [[], [mute("a"), mute("b")], [0], "no-tasks"],
+])("bad entry %# is refused", async (tasks, contestants, seeds, code) => {
+  await expect((await newArena()).play(tasks, contestants, { seeds })).rejects.toMatchObject({ kind: "input", code });
+});
