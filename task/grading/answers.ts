@@ -15,7 +15,7 @@ export interface AnswerKey {
   queries?: string[];
 }
 
-/** Reads an answers file. Its faults name a line, never a label, because an error may reach a contestant. */
+/** Reads an answers file. A fault can quote the file, so its message is for the task's owner, not for a contestant. */
 export async function readAnswers(scoring: Scoring, path: string): Promise<AnswerKey> {
   const broken = (problem: string, cause?: unknown) =>
     graderFault(`The answers in ${path} ${problem}`, "Mend the answers file, or build the task again.", cause);

@@ -9,27 +9,27 @@ export function eachTarget(best: (values: string[], scoring: Scoring) => string 
 
 export const commonestOfEach = eachTarget((values, { classes }) => byFrequency(values)[0]?.[0] ?? classes?.[0] ?? "");
 
-/** Candidates are scored on about this many distinct rows, and this many are tried. */
-const SEARCHED_ROWS = 2000;
-const MOST_CANDIDATES = 200;
-
-/** For metrics whose best constant has no closed form: scores each candidate row, and keeps the first that is highest. */
+/**
+ * For metrics whose best constant has no closed form: scores each candidate on about `searchedRows` distinct rows,
+ * and keeps the first that is highest.
+ */
 export function bestCandidate(
   prepare: Metric["prepare"],
   scoring: Scoring,
   targets: string[][],
   candidates: string[][],
+  searchedRows = 2000,
 ): string[] {
   const distinct = byFrequency(targets.map((row) => JSON.stringify(row)));
   // The commonest rows count in full. The rest are sampled evenly, each standing for its neighbours too.
-  const whole = SEARCHED_ROWS / 2;
+  const whole = searchedRows / 2;
   const stride = Math.ceil((distinct.length - whole) / whole);
   const kept = distinct.filter((_, rank) => rank < whole || rank % stride === 0);
   const answers = kept.map(([row]): string[] => JSON.parse(row));
   const weights = Float64Array.from(kept, ([, count], rank) => (rank < whole ? count : count * stride));
 
   let best = { row: scoring.targets.map(() => ""), score: Number.NEGATIVE_INFINITY };
-  for (const row of candidates.slice(0, MOST_CANDIDATES)) {
+  for (const row of candidates) {
     const score = prepare({ scoring, answers, predictions: answers.map(() => row) })(weights);
     if (score > best.score) best = { row, score };
   }

@@ -27,6 +27,9 @@ const PROBABILITIES = {
   constant: (scoring, targets) => outcomesOf(scoring, targets).map((outcomes) => String(mean(outcomes))),
 } satisfies Partial<Metric>;
 
+const AREA = { ...PROBABILITIES, direction: "higher", perfect: 1 } as const;
+const LOSS = { ...PROBABILITIES, direction: "lower", perfect: 0 } as const;
+
 /** How many positive and negative rows share one prediction. */
 type Step = (positives: number, negatives: number) => void;
 
@@ -106,12 +109,10 @@ function explainCurve(sentence: string): Metric["explain"] {
 }
 
 export const rocAuc: Metric = {
-  ...PROBABILITIES,
+  ...AREA,
   name: "roc_auc",
   aliases: ["auc", "auroc", "auc_roc", "roc_auc_ovr"],
   label: "area under the ROC curve",
-  direction: "higher",
-  perfect: 1,
   explain: explainCurve(
     "The score is the chance that a positive row is given a higher probability than a negative one; a tie counts as half.",
   ),
@@ -119,12 +120,10 @@ export const rocAuc: Metric = {
 };
 
 export const gini: Metric = {
-  ...PROBABILITIES,
+  ...AREA,
   name: "gini",
   aliases: ["normalized_gini"],
   label: "normalised Gini coefficient",
-  direction: "higher",
-  perfect: 1,
   explain: explainCurve("The score is twice the area under the ROC curve, minus 1."),
   prepare(comparison) {
     const area = rocAuc.prepare(comparison);
@@ -133,12 +132,10 @@ export const gini: Metric = {
 };
 
 export const averagePrecision: Metric = {
-  ...PROBABILITIES,
+  ...AREA,
   name: "average_precision",
   aliases: ["ap", "pr_auc", "auprc"],
   label: "average precision",
-  direction: "higher",
-  perfect: 1,
   explain: explainCurve(
     "The score is the mean, over positive rows, of the precision among the rows given at least as high a probability.",
   ),
@@ -146,12 +143,10 @@ export const averagePrecision: Metric = {
 };
 
 export const logLoss: Metric = {
-  ...PROBABILITIES,
+  ...LOSS,
   name: "log_loss",
   aliases: ["cross_entropy", "binary_logloss", "multi_logloss", "mlogloss"],
   label: "log loss",
-  direction: "lower",
-  perfect: 0,
   explain: (scoring) =>
     "The score is the mean of `-ln(p)`, where `p` is the probability given to the true class, taken as at least 2.2e-16." +
     (scoring.prediction === "probability" ? perTargetNote(scoring) : " Each row is first divided by its sum."),
@@ -162,12 +157,10 @@ export const logLoss: Metric = {
 };
 
 export const brier: Metric = {
-  ...PROBABILITIES,
+  ...LOSS,
   name: "brier",
   aliases: ["brier_score_loss"],
   label: "Brier score",
-  direction: "lower",
-  perfect: 0,
   explain: (scoring) =>
     scoring.prediction === "probability"
       ? `The score is the mean of \`(p - y)^2\`, where \`y\` is 1 for \`${scoring.positiveClass}\` and 0 otherwise.${perTargetNote(scoring)}`

@@ -9,6 +9,8 @@ interface Definition extends Pick<Metric, "name" | "aliases" | "label"> {
 
 /** How many whole answers, and how long a string of common words, are tried as a constant. */
 const CONSTANT_CANDIDATES = 12;
+/** Comparing texts is slow, so candidates are tried on a small sample. */
+const SEARCHED_TEXTS = 200;
 
 function textMetric({ explanation, similarity, ...facts }: Definition): Metric {
   const prepare: Metric["prepare"] = (comparison) =>
@@ -32,7 +34,7 @@ function textMetric({ explanation, similarity, ...facts }: Definition): Metric {
       const candidates = [...commonest(answers), ...words.map((_, last) => words.slice(0, last + 1).join(" "))];
       const asRows = (cells: string[]) => cells.map((cell) => [cell]);
       const oneTarget = { ...scoring, targets: scoring.targets.slice(0, 1) };
-      return bestCandidate(prepare, oneTarget, asRows(answers), asRows(candidates)).join("");
+      return bestCandidate(prepare, oneTarget, asRows(answers), asRows(candidates), SEARCHED_TEXTS).join("");
     }),
   };
 }
