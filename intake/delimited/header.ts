@@ -1,0 +1,64 @@
+import { columnShape, filledCells, shapeOf } from "../cells.ts";
+
+/** "likely" and "unlikely" rest on the row's wording alone, because every column holds text. */
+export type HeaderVerdict = "yes" | "likely" | "unclear" | "unlikely" | "no";
+
+const UNIT = /^([[(].*[\])]|[^\p{L}\p{N}]{1,3}|°?[\p{L}µ%]{1,3}([/^·]\S{1,4})?[²³]?)$/u;
+
+function isYear(cell: string | undefined): boolean {
+  return /^(1[89]|20)\d\d$/.test(cell?.trim() ?? "");
+}
+
+/** Numbers can be names too: the years of a wide table, or the 0, 1, 2 that pandas writes. */
+function numbersAreNames(row: string[], below: string[][]): boolean {
+  const columns = [...row.keys()].filter((column) => shapeOf(row[column]) === "number");
+  const values = below.flatMap((cells) => columns.map((column) => cells[column] ?? ""));
+  if (columns.length >= 2 && columns.every((column) => isYear(row[column]))) {
+    return values.filter(isYear).length < values.length / 2;
+  }
+  const countsUp = columns.length >= 3 && columns.every((column, index) => row[column]?.trim() === String(index));
+  return countsUp && (columns.length > 5 || values.some((value) => !/^\s*\d*\s*$/.test(value)));
+}
+
+function readsAsNames(row: string[]): boolean {
+  const names = filledCells(row);
+  return names.every((name) => name.split(/\s+/).length <= 5 && !/[.!]$|^https?:|\.\w{3,4}$/.test(name));
+}
+
+/** Whether a row names the columns of the rows below it. */
+export function judgeHeader(row: string[], below: string[][]): HeaderVerdict {
+  if (numbersAreNames(row, below)) return "yes";
+  let unlike = 0;
+  let alike = 0;
+  let recurring = 0;
+  for (const [column, cell] of row.entries()) {
+    const shape = shapeOf(cell);
+    if (shape === "blank" || shape === "marker") continue;
+    const rest = columnShape(below, column);
+    if (rest === "number" || rest === "moment") {
+      if (shape === rest) alike++;
+      else unlike++;
+    } else if (shape !== "text") alike++;
+    else if (below.some((cells) => cells[column] === cell && cells.join() !== row.join())) recurring++;
+  }
+  if (unlike > alike) return "yes";
+  if (unlike > 0 && alike + recurring < 3 * unlike) return "unclear";
+  if (alike + recurring > 0) return "no";
+  return readsAsNames(row) ? "likely" : "unlikely";
+}
+
+/** Whether the row under a header gives units, such as `,kg,m/s`, and no data. */
+export function isUnitsRow(row: string[], below: string[][]): boolean {
+  let units = 0;
+  let words = 0;
+  let labels = 0;
+  for (const [column, cell] of row.entries()) {
+    const shape = shapeOf(cell);
+    if (shape === "number" || shape === "moment") return false;
+    if (shape !== "text") continue;
+    if (columnShape(below, column) === "text") labels += /^[[(]/.test(cell.trim()) ? 0 : 1;
+    else if (UNIT.test(cell.trim())) units++;
+    else words++;
+  }
+  return labels === 0 ? units + words > 0 : units >= 2 && new Set(filledCells(row)).size > 2;
+}

@@ -1,0 +1,38 @@
+/** The lower-case words of a name, split at punctuation and at camelCase humps. */
+export function wordsOf(name: string): string[] {
+  return (
+    name
+      .normalize("NFC")
+      .replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2")
+      .toLowerCase()
+      .match(/[\p{L}\p{M}\p{N}]+/gu) ?? []
+  );
+}
+
+/** A file's name without its folder and extension. */
+export function stemOf(path: string): string {
+  return (path.split("/").at(-1) ?? path).replace(/(?<=.)(\.tar)?\.[a-z][a-z0-9]*$/i, "");
+}
+
+export function extensionOf(path: string): string {
+  return /[^/]\.([a-z0-9]+)$/i.exec(path)?.[1]?.toLowerCase() ?? "";
+}
+
+/** Lower-case ASCII letters and digits with single hyphens; empty if the text has none. */
+export function slugOf(text: string): string {
+  const plain = text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+  return (plain.match(/[a-z0-9]+/g) ?? []).join("-");
+}
+
+/** The name, with a number added if it is taken. SQL ignores letter case, so this does too. */
+export function freeName(name: string, taken: readonly string[]): string {
+  const used = new Set(taken.map((other) => other.toLowerCase()));
+  let candidate = name;
+  for (let number = 2; used.has(candidate.toLowerCase()); number++) candidate = `${name}_${number}`;
+  return candidate;
+}
+
+/** Whether a word names one side of a ready-made split. */
+export function isSplitWord(word: string): boolean {
+  return /^(train(ing)?|test(ing)?|dev|val|valid|validation|eval|holdout)(set)?\d*$/i.test(word);
+}
