@@ -3,6 +3,7 @@ import { HeldoutError } from "../runtime/errors.ts";
 import type { Engineer } from "../solver/engineer.ts";
 import type { SearchOptions } from "../solver/options.ts";
 import { solveTask } from "../solver/solve.ts";
+import { graderFor } from "../task/grade.ts";
 import { requireUnchangedGrader } from "../task/hashes.ts";
 import type { Task } from "../task/schema.ts";
 import type { Outcome } from "./store.ts";
@@ -19,8 +20,9 @@ const EXCUSES = new Map<string, Exclude<Outcome["status"], "finished">>([
 /** One contestant's run on one task. It resumes from whatever its folder holds. */
 export async function playMatch(task: Task, options: SearchOptions): Promise<Outcome> {
   try {
-    // Grading checks this too, but only after the search has been paid for.
+    // Grading checks both too, but only after the search has been paid for.
     await requireUnchangedGrader(task);
+    await graderFor(task, options);
     const { engineer, wasSilent } = watched(options.engineer);
     const solution = await solveTask(task, { ...options, engineer });
     const { score, reason, reward, nodes, usage, executionSeconds, confined } = solution;

@@ -1,8 +1,8 @@
 import type { CallKey, ChatReply, Usage } from "./types.ts";
 
+/** `announce` comes before a client's first request. If its listener throws, nothing is sent. */
 export type ModelEvent = { model: string } & (
-  | /** Comes before a client's first request. If its listener throws, nothing is sent. */
-  { type: "announce"; host: string; servedAs: string; remote: boolean }
+  | { type: "announce"; host: string; servedAs: string; remote: boolean }
   | { type: "model-retry"; key: CallKey; retry: number; reason: string; waitSeconds: number }
   /** The endpoint refused part of a request, which later requests do without. */
   | { type: "model-adapted"; change: string; reason: string }

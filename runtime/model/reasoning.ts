@@ -1,8 +1,9 @@
 const TAG = "think|thinking|thought|reasoning";
 
-// A tag counts only at the edge of a line, so that one quoted in code or JSON is left alone.
+// Tags quoted in code or JSON are left alone: a block must start its line, and a lone closing tag must end its line
+// or have no quote before it.
 const BLOCK = new RegExp(`(?<=^|\\n)[ \\t]*<(${TAG})>(.*?)(</\\1>|$)`, "gis");
-const LONE_CLOSE = new RegExp(`^[ \\t]*</(?:${TAG})>|</(?:${TAG})>(?=[ \\t\\r]*$|\`\`\`|\\{)`, "im");
+const LONE_CLOSE = new RegExp(`</(?:${TAG})>(?:[ \\t\\r]*$|(?<=^[^"'\\n]*))`, "im");
 
 /** Separates an answer from the reasoning that a server left in it. */
 export function splitReasoning(content: string): { text: string; reasoning: string; unclosed: boolean } {

@@ -129,11 +129,14 @@ test("silence until the time limit is an outage too", async () => {
   expect(back.ratings[0]).toMatchObject({ contestant: "a", usage });
 });
 
-test("a task whose answers were edited is nobody's loss", async () => {
+test.each([
+  ["edited", "999,1\n", true],
+  ["unusable", "999,many\n", false],
+])("a task whose answers are %s is nobody's loss", async (_name, row, hashed) => {
   const path = await tempFolder();
   await cp(second.path, path, { recursive: true });
-  const broken = { ...second, path, spec: { ...second.spec, hashes: await hashTaskFiles(path) } };
-  await appendFile(join(path, TASK_FILES.answers), "999,1\n");
+  const broken = { ...second, path, spec: { ...second.spec, hashes: hashed ? await hashTaskFiles(path) : undefined } };
+  await appendFile(join(path, TASK_FILES.answers), row);
   const { leftOut, tasks } = await (await newArena()).play([broken, first], [mute("a"), mute("b")]);
   expect(leftOut.map(({ task, reason }) => `${task} ${reason}`)).toEqual(["second broken-task", "second broken-task"]);
   expect(tasks).toBe(1);

@@ -50,23 +50,23 @@ describe("parseStructured", () => {
     .map(([value, indent]) => ({ value, json: JSON.stringify(value, null, indent) }));
   const fuzz = { seed: 7, numRuns: 1000 };
 
-  test("any value survives prose and fences", () => {
+  test("any value survives prose and fences", async () => {
     const prose = fc.constantFrom("", "Here's one:\n```json\n", "\n```\nIt's {done}.", 'A 5" disk [sic] ');
     const property = fc.property(texts, prose, prose, ({ value, json }, before, after) => {
       expect(parseStructured(before + json + after, schema)).toEqual({ ok: true, value });
     });
-    fc.assert(property, fuzz);
+    await fc.assert(property, fuzz);
   });
 
-  test("no cut-off reply passes, even for a schema that takes anything", () => {
+  test("no cut-off reply passes, even for a schema that takes anything", async () => {
     const property = fc.property(texts, fc.nat(), ({ json }, cut) => {
       expect(parseStructured(json.slice(0, cut % json.length), z.unknown()).ok).toBe(false);
     });
-    fc.assert(property, fuzz);
+    await fc.assert(property, fuzz);
   });
 
-  test("noise is refused without a throw", () => {
-    fc.assert(
+  test("noise is refused without a throw", async () => {
+    await fc.assert(
       fc.property(awkward, (text) => !parseStructured(text, schema).ok),
       fuzz,
     );
