@@ -21,6 +21,10 @@ export async function firstBytes(path: string, count: number): Promise<Buffer> {
   }
 }
 
+export function isBinary(start: Buffer): boolean {
+  return start.includes(0) && !(start.toString("hex", 0, 2) in BYTE_ORDER_MARKS);
+}
+
 export async function openText(path: string, name: string, encoding = "utf-8"): Promise<TextFile> {
   const marked = BYTE_ORDER_MARKS[(await firstBytes(path, 2)).toString("hex")];
   try {

@@ -1,0 +1,174 @@
+import { mkdir, readFile, rm } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import pLimit from "p-limit";
+import { inputError } from "../runtime/errors.ts";
+import { sha256, sha256File } from "../runtime/files.ts";
+import { type Database, identifier, openDatabase } from "../runtime/sql.ts";
+import { readCard } from "./card/card.ts";
+import type { IntakeEvent } from "./events.ts";
+import { type Inventory, takeInventory } from "./files/inventory.ts";
+import { LIMITS, type Limits } from "./limits.ts";
+import { attachMedia, folderOf } from "./media/attach.ts";
+import { type Collection, collectMedia } from "./media/collect.ts";
+import { extensionOf, freeName } from "./names.ts";
+import { profileColumns } from "./profile.ts";
+import { readTables } from "./readers/index.ts";
+import type { DataFile, ReadContext, Skipped } from "./readers/reader.ts";
+import { openStaging } from "./staging.ts";
+import type { Draft, Part } from "./tables/draft.ts";
+import { findRelations } from "./tables/relations.ts";
+import { stack } from "./tables/stack.ts";
+import { tidy } from "./tables/tidy.ts";
+import type { Dataset, IntakeOptions, Profile, Table } from "./types.ts";
+import { typeTable } from "./typing/type-table.ts";
+import { listed } from "./wording.ts";
+
+export interface ReadOptions extends IntakeOptions {
+  /** Gets the database and any unpacked archives. What an earlier read left there is replaced. */
+  workFolder: string;
+  limits?: Partial<Limits>;
+  signal?: AbortSignal;
+  onEvent?: (event: IntakeEvent) => void;
+}
+
+type Context = ReadContext & Pick<ReadOptions, "signal" | "onEvent">;
+
+const MOST_SKIPPED_ALIKE = 10;
+
+/** Many files skipped for one reason become one entry. */
+function summarize(skipped: Skipped[]): Skipped[] {
+  return [...Map.groupBy(skipped, ({ file, reason }) => `${extensionOf(file)} ${reason}`).values()].flatMap((alike) =>
+    alike[0] && alike.length > MOST_SKIPPED_ALIKE
+      ? [
+          {
+            file: listed(
+              alike.map(({ file }) => file),
+              1,
+            ),
+            reason: alike[0].reason,
+          },
+        ]
+      : alike,
+  );
+}
+
+async function draftTables(inventory: Inventory, cardText: string, context: Context) {
+  const { database } = context.staging;
+  const { collections, others, skipped } = await collectMedia(inventory.files, context.options);
+  const parts: Part[] = [];
+  for (const file of others) {
+    context.signal?.throwIfAborted();
+    context.onEvent?.({ type: "file-reading", file: file.name, bytes: file.bytes });
+    for (const found of await readTables(file, context)) {
+      if ("reason" in found) skipped.push(found);
+      else parts.push(await tidy(database, found, cardText));
+    }
+  }
+  const stacked = await stack(database, parts, inventory.name);
+  let { drafts } = stacked;
+  for (const collection of collections) drafts = await attachMedia(drafts, collection, cardText, context);
+  const read = new Set(drafts.flatMap((draft) => draft.parts.map((part) => part.file)));
+  return {
+    drafts,
+    collections,
+    files: others.filter((file) => read.has(file.name)),
+    skipped: summarize([...inventory.skipped, ...skipped, ...stacked.skipped]),
+  };
+}
+
+/** A name that SQL accepts without quotes, keywords aside. */
+function sqlName(name: string): string {
+  const plain = name
+    .normalize("NFC")
+    .replace(/[^\p{L}\p{M}\p{N}]+/gu, "_")
+    .replace(/^_|_$/g, "");
+  return /^\p{L}/u.test(plain) ? plain : `data_${plain}`.replace(/_$/, "");
+}
+
+async function writeTables(
+  database: Database,
+  drafts: Draft[],
+  { options, signal, onEvent }: Context,
+): Promise<Table[]> {
+  const tables: Table[] = [];
+  for (const draft of drafts) {
+    const name = freeName(
+      sqlName(draft.name),
+      tables.map((table) => table.name),
+    );
+    const notes = [...draft.notes, ...(await typeTable(database, draft, identifier(name), { ...options, signal }))];
+    for (const part of draft.parts) await database.run(`DROP TABLE ${part.table}`);
+    signal?.throwIfAborted();
+    const columns = (await profileColumns(database, identifier(name))).map((column, index) => {
+      const { type, origin } = draft.columns[index] ?? {};
+      const { meanLength: _, ...counts } = column;
+      return {
+        ...(type === "image" || type === "audio" ? { ...counts, type, min: null, max: null } : column),
+        ...(origin && { origin }),
+      };
+    });
+    const rows = await database.number(`SELECT count(*) FROM ${identifier(name)}`);
+    tables.push({ name, rows, columns, sources: draft.sources, header: draft.header, notes });
+    onEvent?.({ type: "table-read", table: name, rows, columns: columns.length });
+  }
+  return tables;
+}
+
+async function hashFiles(files: DataFile[], collections: Collection[]): Promise<Dataset["files"]> {
+  const limit = pLimit(16);
+  const hashes = await limit.map(files, async ({ name, path }) => ({ path: name, sha256: await sha256File(path) }));
+  for (const collection of collections) {
+    // Names are left out, so that a renamed copy of the folder is known for one.
+    const each = await limit.map(collection.files, async ({ path }) => sha256(await readFile(path)));
+    hashes.push({ path: folderOf(collection), sha256: sha256(each.sort().join("\n")) });
+  }
+  return hashes;
+}
+
+/** Reads a file, folder or archive into typed tables in a DuckDB file, and profiles them. */
+export async function readDataset(given: string, settings: ReadOptions): Promise<Dataset> {
+  const { delimiter, decimal, dateOrder, encoding, header, skipRows, missing, signal, onEvent } = settings;
+  const options: IntakeOptions = JSON.parse(
+    JSON.stringify({ delimiter, decimal, dateOrder, encoding, header, skipRows, missing }),
+  );
+  const [path, workFolder, limits] = [resolve(given), resolve(settings.workFolder), { ...LIMITS, ...settings.limits }];
+  const inventory = await takeInventory(path, { workFolder, limits, signal, onEvent });
+  const card = await readCard(inventory.cards);
+
+  const [file, scratch] = [join(workFolder, "dataset.duckdb"), join(workFolder, "intake-scratch")];
+  for (const stale of [file, `${file}.wal`, scratch]) await rm(stale, { recursive: true, force: true });
+  await mkdir(scratch, { recursive: true });
+  const database = await openDatabase(file, { temp_directory: join(scratch, "spill"), memory_limit: "900MB" });
+  try {
+    await database.run("SET TimeZone = 'UTC'");
+    const context = { staging: openStaging(database, scratch), options, limits, signal, onEvent };
+    const { drafts, collections, files, skipped } = await draftTables(inventory, card?.text ?? "", context);
+    if (drafts.length === 0) {
+      const reasons = skipped.slice(0, 10).map(({ file: name, reason }) => `\n  ${name}: ${reason}`);
+      const remedy = "Give delimited text, JSON, Parquet, a workbook, or a folder of images, audio or texts.";
+      throw inputError("no-tables", `Found no table in ${path}.${reasons.join("")}`, remedy);
+    }
+    const [tables, hashes] = await Promise.all([writeTables(database, drafts, context), hashFiles(files, collections)]);
+    const relations = await findRelations(database, tables);
+    const { name, root } = inventory;
+    return {
+      name,
+      ...(card && { card }),
+      tables,
+      relations,
+      skipped,
+      path,
+      options,
+      root,
+      database: file,
+      files: hashes,
+    };
+  } finally {
+    database.close();
+    await rm(scratch, { recursive: true, force: true });
+  }
+}
+
+export function profileOf({ name, card, tables, relations, skipped }: Dataset): Profile {
+  return { name, ...(card && { card }), tables, relations, skipped };
+}

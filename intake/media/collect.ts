@@ -1,0 +1,85 @@
+import { dirname } from "node:path";
+import { HeldoutError } from "../../runtime/errors.ts";
+import { sniff } from "../delimited/lines.ts";
+import { firstBytes, isBinary, openText } from "../delimited/text.ts";
+import { extensionOf } from "../names.ts";
+import { whyNotTable } from "../readers/delimited.ts";
+import type { DataFile, Skipped } from "../readers/reader.ts";
+import type { IntakeOptions } from "../types.ts";
+
+export type MediaKind = "image" | "audio" | "text";
+
+/** Files of one kind, each of which is one example. */
+export interface Collection {
+  kind: MediaKind;
+  files: DataFile[];
+}
+
+const KINDS: [MediaKind, RegExp][] = [
+  ["image", /^(png|jpe?g|gif|bmp|tiff?|webp|p[bgp]m)$/],
+  ["audio", /^(wav|flac|mp3|ogg|opus|m4a|aiff?|au)$/],
+  ["text", /^(txt|text|eml|\d*)$/],
+];
+/** Fewer files than this are illustrations or notes. */
+const LEAST_FILES = 4;
+const FILES_TRIED = 8;
+
+function depthOf(file: DataFile): number {
+  return file.name.split("/").length;
+}
+
+/** A plot or a list of words lies higher up than the examples do, in a folder that holds few files. */
+function withoutStrays(files: DataFile[]): DataFile[] {
+  const folders = Map.groupBy(files, (file) => dirname(file.name));
+  const usualDepth = files.map(depthOf).sort((a, b) => a - b)[files.length >> 1] ?? 0;
+  const isStray = (file: DataFile) =>
+    depthOf(file) < usualDepth &&
+    (folders.get(dirname(file.name))?.length ?? 0) < Math.max(LEAST_FILES, Math.min(10, files.length / 10));
+  return files.filter((file) => !isStray(file));
+}
+
+/** Whether text files are documents, rather than shards of a table. */
+async function areDocuments(files: DataFile[], options: IntakeOptions): Promise<boolean> {
+  const step = Math.ceil(files.length / FILES_TRIED);
+  const verdicts = await Promise.all(
+    files
+      .filter((_, index) => index % step === 0)
+      .map(async ({ name, path }) => {
+        if (isBinary(await firstBytes(path, 4096))) return false;
+        try {
+          const file = await sniff(await openText(path, name, options.encoding), { header: false });
+          return file === undefined || whyNotTable(file) !== undefined;
+        } catch (error) {
+          if (error instanceof HeldoutError) return true;
+          throw error;
+        }
+      }),
+  );
+  return verdicts.filter(Boolean).length > verdicts.length / 2;
+}
+
+/** Sorts a dataset's files into collections of examples and files that may hold tables. */
+export async function collectMedia(
+  files: DataFile[],
+  options: IntakeOptions,
+): Promise<{ collections: Collection[]; others: DataFile[]; skipped: Skipped[] }> {
+  const byKind = Map.groupBy(files, (file) => KINDS.find(([, pattern]) => pattern.test(extensionOf(file.name)))?.[0]);
+  const collections: Collection[] = [];
+  const skipped: Skipped[] = [];
+  const taken = new Set<DataFile>();
+  for (const [kind, candidates] of byKind) {
+    if (kind === undefined) continue;
+    const examples = withoutStrays(candidates.filter((file) => file.bytes > 0));
+    const isCollection = examples.length >= LEAST_FILES && (kind !== "text" || (await areDocuments(examples, options)));
+    if (isCollection) collections.push({ kind, files: examples });
+    for (const file of isCollection ? examples : []) taken.add(file);
+    for (const file of kind === "text" ? [] : candidates.filter((candidate) => !taken.has(candidate))) {
+      taken.add(file);
+      skipped.push({
+        file: file.name,
+        reason: file.bytes === 0 ? "It is empty." : `It is not one of a set of ${kind} files.`,
+      });
+    }
+  }
+  return { collections, others: files.filter((file) => !taken.has(file)), skipped };
+}

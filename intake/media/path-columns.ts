@@ -1,0 +1,80 @@
+import { pathPatternIn } from "../card/names.ts";
+import { commonestOf } from "../cells.ts";
+import { extensionOf, isSplitWord, stemOf } from "../names.ts";
+import type { DraftColumn } from "../tables/draft.ts";
+
+/** A column with one value for each file; "" where a file has none. */
+export interface FileColumn extends DraftColumn {
+  values: string[];
+}
+
+function transpose(rows: string[][]): string[][] {
+  const width = rows.reduce((most, row) => Math.max(most, row.length), 0);
+  return Array.from({ length: width }, (_, column) => rows.map((row) => row[column] ?? ""));
+}
+
+function varies(values: string[]): boolean {
+  return new Set(values.filter(Boolean)).size > 1;
+}
+
+/** Whether two columns group the rows in the same way. */
+export function saySame(a: string[], b: string[]): boolean {
+  const pairs = new Set(a.map((value, row) => `${value}\0${b[row]}`)).size;
+  return pairs === new Set(a).size && pairs === new Set(b).size;
+}
+
+function folderColumns(paths: string[], cardNames: string[]): FileColumn[] {
+  const isSplit = (folder: string) =>
+    isSplitWord(folder.replace(/^(seg|images?|audio|data)[-_ ]|[-_ ](images?|audio|data|set|files)$/i, ""));
+  const folders = paths.map((path) => path.split("/").slice(0, -1));
+  const splits = folders.map((levels) => levels.find(isSplit) ?? "");
+  const levels = transpose(folders.map((names) => names.filter((name) => !isSplit(name)))).filter(varies);
+  const given = cardNames.filter((name) => !/^(split|set|subset|partition)$/i.test(name));
+  const nameOf = (level: number) => (level === levels.length - 1 ? "label" : `folder${level + 1}`);
+  const columns: FileColumn[] = levels.map((values, level) => ({
+    name: (given.length === levels.length ? given[level] : undefined) ?? nameOf(level),
+    origin: "folder-name",
+    values,
+  }));
+  return varies(splits)
+    ? [...columns, { name: "partition", origin: "partition", type: "text", values: splits }]
+    : columns;
+}
+
+/** Cuts names at the separator that gives nearly all of them the same number of parts, or else before a final number. */
+function cutNames(stems: string[], expected: number): string[][] {
+  const cuts = [/[_\-. ]+/, /_+/, /-+/, /\./].flatMap((separator) => {
+    const rows = stems.map((stem) => stem.split(separator));
+    const count = commonestOf(rows.map((row) => row.length)) ?? 0;
+    const even = rows.filter((row) => row.length === count).length;
+    return count > 1 && even === rows.length ? [rows] : [];
+  });
+  const even = cuts.find((rows) => rows[0]?.length === expected) ?? cuts[0];
+  return even ?? stems.map((stem) => /^(.*?\p{L})[_\-. (]*(\d+)\)?$/u.exec(stem)?.slice(1) ?? []);
+}
+
+function nameColumns(paths: string[], cardNames: string[]): FileColumn[] {
+  const parts = transpose(cutNames(paths.map(stemOf), cardNames.length));
+  const varying = parts.filter(varies);
+  const named = [parts, varying].find((candidates) => candidates.length === cardNames.length);
+  return varying.flatMap((values): FileColumn[] => {
+    const name = named && cardNames[named.indexOf(values)];
+    // A part that hardly repeats only numbers the files.
+    const isSerial = new Set(values).size > values.length / 3 && values.every((value) => /^\d*$/.test(value));
+    const isUseless =
+      isSerial || new Set(values).size > values.length / 2 || values.filter(Boolean).length < values.length / 2;
+    return name || !isUseless
+      ? [{ name: name || `name_part${parts.indexOf(values) + 1}`, origin: "file-name", values }]
+      : [];
+  });
+}
+
+/** What the folders and names of files say about them, named after the card's pattern if it has one. */
+export function pathColumns(paths: string[], cardText: string): FileColumn[] {
+  const pattern = pathPatternIn(cardText, extensionOf(paths[0] ?? ""));
+  const folders = folderColumns(paths, pattern.folders);
+  const names = nameColumns(paths, pattern.parts).filter(
+    (part) => !folders.some((folder) => saySame(folder.values, part.values)),
+  );
+  return [...folders, ...names].sort((a, b) => Number(a.origin === "partition") - Number(b.origin === "partition"));
+}

@@ -1,0 +1,47 @@
+import { dirname } from "node:path";
+import { stemOf, wordsOf } from "../names.ts";
+
+/** Finds the file that a cell refers to, as an index. `source` is the table file that the cell was read from. */
+export type Resolver = (cell: string, source: string) => number | undefined;
+
+/** Looks files up by path, by any tail of it, by name or by stem, in any letter case. */
+export function resolverFor(paths: string[]): Resolver {
+  const index = new Map<string, number[]>();
+  for (const [at, path] of paths.entries()) {
+    const segments = path.normalize("NFC").toLowerCase().split("/");
+    const tails = segments.map((_, start) => segments.slice(start).join("/"));
+    for (const key of new Set([...tails, ...tails.map((tail) => tail.replace(/\.\w+$/, ""))])) {
+      const known = index.get(key);
+      if (known) known.push(at);
+      else index.set(key, [at]);
+    }
+  }
+  return (cell, source) => {
+    const segments = cell
+      .trim()
+      .normalize("NFC")
+      .toLowerCase()
+      .split(/[\\/]+/);
+    const matches = segments.map((_, start) => index.get(segments.slice(start).join("/"))).find(Boolean) ?? [];
+    if (matches.length <= 1) return matches[0];
+    // train.csv and test.csv may both list 1.png, each meaning the one in its own folder.
+    const hints = [...wordsOf(dirname(source)), ...wordsOf(stemOf(source))];
+    const near = matches.filter((at) => wordsOf(dirname(paths[at] ?? "")).some((word) => hints.includes(word)));
+    return near.length === 1 ? near[0] : undefined;
+  };
+}
+
+/** How well a column's cells refer to files, from 0 (not at all) to 1. */
+export function referenceScore(rows: { cell: string; source: string }[], resolve: Resolver): number {
+  const cells = rows.filter(({ cell }) => cell !== "");
+  const found = cells.map(({ cell, source }) => resolve(cell, source)).filter((file) => file !== undefined);
+  if (found.length === 0) return 0;
+  // A column of classes 0 to 9 matches 0.png to 9.png by accident, so bare numbers must each name a file of their own.
+  if (cells.every(({ cell }) => /^\d+$/.test(cell))) {
+    const share = new Set(found).size / cells.length;
+    return share >= 0.8 ? 0.9 * share : 0;
+  }
+  return found.length >= cells.length / 2 || cells.every(({ cell }) => /\.\w{2,4}$/.test(cell))
+    ? found.length / cells.length
+    : 0;
+}

@@ -1,0 +1,89 @@
+import { HeldoutError } from "../../runtime/errors.ts";
+import { columnShape, filledCells } from "../cells.ts";
+import { type DelimitedFile, dataLines, sniff } from "../delimited/lines.ts";
+import { isBinary, openText } from "../delimited/text.ts";
+import { pastLimit } from "../limits.ts";
+import { extensionOf } from "../names.ts";
+import { csvQuery, type Staged, type Staging, textRows } from "../staging.ts";
+import type { Reader } from "./reader.ts";
+
+/** Files with these extensions are meant as tables, so a fault in one is an error and not a reason to skip it. */
+const TABLE_EXTENSIONS = /^(csv|tsv|tab|psv|dat|data|train|test)$/;
+const OTHER_EXTENSIONS =
+  /^(md|rst|html?|xml|svg|pdf|rtf|tex|bib|py|ipynb|r|rmd|m|js|ts|sh|sql|ya?ml|toml|ini|cfg|lock)$/;
+
+function sampleRows({ sample, layout }: DelimitedFile): string[][] {
+  return sample
+    .filter((line) => line.number >= layout.firstDataLine && filledCells(line.cells).length > 0)
+    .map((line) => line.cells);
+}
+
+/** Why a file's text is something other than a table, if it is. */
+export function whyNotTable(file: DelimitedFile): string | undefined {
+  if (TABLE_EXTENSIONS.test(extensionOf(file.name))) return undefined;
+  const rows = sampleRows(file);
+  const { width } = file.layout;
+  if (width === 1)
+    return columnShape(rows, 0) === "text" ? "It is a list of names or plain text, not a table." : undefined;
+  const even = rows.filter((row) => row.length === width).length;
+  return rows.length >= 2 && even >= 0.8 * rows.length ? undefined : "It is plain text, not a table.";
+}
+
+/** DuckDB reads a regular file many times faster than JavaScript, and refuses any other. */
+async function stageDirectly(file: DelimitedFile, staging: Staging): Promise<Staged | undefined> {
+  const { dialect, layout } = file;
+  if (file.encoding !== "utf-8" || dialect.delimiter === " " || layout.width === 1) return undefined;
+  const delimiter = dialect.padded ? `${dialect.delimiter} ` : dialect.delimiter;
+  const query = csvQuery(file.path, layout.width, {
+    delimiter,
+    escape: dialect.escape,
+    skip: layout.firstDataLine - 1,
+  });
+  const staged = await staging.stageQuery(query, layout.width).catch(() => undefined);
+  if (staged === undefined) return undefined;
+  // The two parsers may count the lines above the table differently.
+  const [first] = await textRows(staging.database, `FROM ${staged.table} LIMIT 1`);
+  if (first?.join("\n") === sampleRows(file)[0]?.slice(0, layout.width).join("\n")) return staged;
+  await staging.database.run(`DROP TABLE ${staged.table}`);
+  return undefined;
+}
+
+function stageByLine(file: DelimitedFile, staging: Staging): Promise<Staged> {
+  async function* cells() {
+    for await (const line of dataLines(file, file.layout.notes)) yield line.cells;
+  }
+  return staging.stageRows(cells(), file.layout.width);
+}
+
+async function stage(file: DelimitedFile, staging: Staging): Promise<Staged> {
+  try {
+    return (await stageDirectly(file, staging)) ?? (await stageByLine(file, staging));
+  } catch (error) {
+    // Many tab-separated files never quote, which may show only far past the sample.
+    if (!(error instanceof HeldoutError) || file.dialect.delimiter !== "\t" || file.dialect.escape === null)
+      throw error;
+    file.dialect.escape = null;
+    return stageByLine(file, staging).catch(() => Promise.reject(error));
+  }
+}
+
+export const delimitedReader: Reader = {
+  accepts: (extension, start) =>
+    TABLE_EXTENSIONS.test(extension) || (!OTHER_EXTENSIONS.test(extension) && !isBinary(start)),
+  async read({ name, path }, { staging, options, limits }) {
+    const file = await sniff(await openText(path, name, options.encoding), options);
+    if (file === undefined) return [{ file: name, reason: "It is empty." }];
+    const reason = options.delimiter === undefined ? whyNotTable(file) : undefined;
+    if (reason) return [{ file: name, reason }];
+    const { layout, dialect } = file;
+    if (layout.width > limits.columns)
+      throw pastLimit(`${name}, with ${layout.width} columns,`, limits.columns, "columns");
+    const staged = await stage(file, staging);
+    if (dialect.escape === null) layout.notes.push("Read quotes as ordinary characters, because they do not pair up.");
+    const lineOf = async (column: number, value: string) => {
+      for await (const line of dataLines(file)) if (line.cells[column]?.trim() === value) return line.number;
+      return undefined;
+    };
+    return [{ ...staged, file: name, names: layout.header, delimiter: dialect.delimiter, notes: layout.notes, lineOf }];
+  },
+};

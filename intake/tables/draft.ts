@@ -1,0 +1,44 @@
+import { type RawTable, sourceOf } from "../readers/reader.ts";
+import type { Column, Table } from "../types.ts";
+
+export interface DraftColumn {
+  name: string;
+  origin?: Column["origin"];
+  /** Set where the type is known, and the text is to be kept exactly. */
+  type?: "text" | "image" | "audio";
+}
+
+/** A table whose rows and names are settled, and whose cells are still text. */
+export interface Draft extends Pick<Table, "name" | "header" | "sources" | "notes"> {
+  columns: DraftColumn[];
+  /** SQL for the rows: `c0`, `c1` and so on, then `part` (an index into `parts`) and `position` within the part. */
+  from: string;
+  parts: Part[];
+}
+
+/** A raw table that has been tidied and named. */
+export interface Part extends Pick<RawTable, "file" | "section" | "table" | "delimiter" | "notes" | "lineOf"> {
+  header: Table["header"];
+  rows: number;
+  /** `index` is the column's place in the staged table. */
+  columns: { name: string; index: number }[];
+}
+
+/** Header spellings that differ only in case or spacing name the same column. */
+export function columnKey(name: string): string {
+  return name.toLowerCase().replace(/[\s_]+/g, " ");
+}
+
+/** Where a part keeps the column of this name. */
+export function indexIn(part: Part, name: string): number | undefined {
+  const same = part.columns.find((column) => column.name === name);
+  return (same ?? part.columns.find((column) => columnKey(column.name) === columnKey(name)))?.index;
+}
+
+/** Where a user will find a value: the line of a text file or sheet, or else the file. */
+export async function placeOf(draft: Draft, partIndex: number, column: string, value: string): Promise<string> {
+  const part = draft.parts[partIndex];
+  if (part === undefined) return draft.sources.join(", ");
+  const line = await part.lineOf?.(indexIn(part, column) ?? -1, value);
+  return line === undefined ? sourceOf(part) : `${sourceOf(part)}, line ${line}`;
+}

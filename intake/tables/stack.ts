@@ -1,0 +1,165 @@
+import { type Database, literal } from "../../runtime/sql.ts";
+import { extensionOf, freeName, isSplitWord, stemOf, wordsOf } from "../names.ts";
+import { type Skipped, sourceOf } from "../readers/reader.ts";
+import { counted, listed, quoted } from "../wording.ts";
+import { findCopies } from "./copies.ts";
+import { columnKey, type Draft, indexIn, type Part } from "./draft.ts";
+
+const SUBMISSION =
+  /(sample|example|gender|baseline|random)[-_ ]?(submission|solution)|submission[-_ ]?(format|sample|example|template)|^submission$/i;
+const SHARD_WORD = /^(\d+|part\d*|shard\d*|chunk\d*|sheet\d*|of|data)$/;
+/** Narrower tables, such as (id, name), can share their columns and still be about different things. */
+const TELLING_WIDTH = 3;
+
+function wordsIn(part: Part): string[] {
+  return wordsOf(part.section ?? stemOf(part.file));
+}
+
+/** What a part's name says about its content, leaving out which shard or split it is. */
+function subjectOf(part: Part): string[] {
+  return wordsIn(part)
+    .filter((word) => !SHARD_WORD.test(word) && !isSplitWord(word))
+    .map((word) => word.replace(/\d+$/, ""));
+}
+
+function keysOf(part: Part): Set<string> {
+  return new Set(part.columns.map((column) => columnKey(column.name)));
+}
+
+function belongTogether(a: Part, b: Part): boolean {
+  if (a.columns.length !== b.columns.length || keysOf(a).symmetricDifference(keysOf(b)).size > 0) return false;
+  if (a.header !== "none" && a.columns.length >= TELLING_WIDTH) return true;
+  const [one, other] = [subjectOf(a), subjectOf(b)];
+  if (one.join() === other.join() || one.some((word) => other.includes(word))) return true;
+  return a.header === "none"
+    ? a.columns.length > 2 * TELLING_WIDTH
+    : ![...keysOf(a)].some((key) => /(^| )(id|code|key)$/.test(key));
+}
+
+/** Why a file that comes with a competition is of no use: it has no true labels. */
+function whyUnlabelled(part: Part, parts: Part[]): string | undefined {
+  if (parts.length > 1 && SUBMISSION.test(stemOf(part.file)))
+    return "It is a sample submission, whose values are placeholders.";
+  const says = (candidate: Part, pattern: RegExp) => wordsOf(sourceOf(candidate)).some((word) => pattern.test(word));
+  if (!says(part, /^test(ing)?$/)) return undefined;
+  for (const other of parts.filter((candidate) => says(candidate, /^train(ing)?$/))) {
+    if (subjectOf(other).join() !== subjectOf(part).join()) continue;
+    const lacking = other.columns
+      .filter((column) => indexIn(part, column.name) === undefined)
+      .map((column) => quoted(column.name));
+    const extra = part.columns.filter(
+      (column) => indexIn(other, column.name) === undefined && !/id$/i.test(column.name),
+    );
+    if (lacking.length === 0 || extra.length > 0) continue;
+    return `It lacks ${part.header === "none" ? counted(lacking.length, "column") : listed(lacking)}, which ${sourceOf(other)} has, so its rows have no labels.`;
+  }
+  return undefined;
+}
+
+/** The part of each name that the others lack: "red" and "white" from wine-red.csv and wine-white.csv. */
+function distinguish(parts: Part[]): string[] {
+  const full = parts.map(sourceOf);
+  const bare = parts.map((part) =>
+    sourceOf({ ...part, file: part.file.slice(0, part.file.length - extensionOf(part.file).length) }),
+  );
+  const pieces = (new Set(bare).size === parts.length ? bare : full).map(
+    (name) => name.match(/[\p{L}\p{M}\p{N}]+|[^\p{L}\p{M}\p{N}]+/gu) ?? [],
+  );
+  const shared = (at: (tokens: string[]) => string | undefined) =>
+    pieces.every((tokens) => tokens.length > 1 && at(tokens) === at(pieces[0] ?? []));
+  while (shared((tokens) => tokens[0])) for (const tokens of pieces) tokens.shift();
+  while (shared((tokens) => tokens.at(-1))) for (const tokens of pieces) tokens.pop();
+  const labels = pieces.map((tokens) => {
+    const label = tokens.join("").replace(/^[^\p{L}\p{N}]+|[^\p{L}\p{M}\p{N}]+$/gu, "");
+    // The shards of one split are one partition.
+    const words = wordsOf(label).filter((word) => !SHARD_WORD.test(word));
+    return words[0] !== undefined && words.every((word) => word === words[0] && isSplitWord(word)) ? words[0] : label;
+  });
+  return labels.map((label, index) => label || (full[index] ?? ""));
+}
+
+function tableName(parts: Part[], datasetName: string): string {
+  const [first] = parts;
+  if (first === undefined) return datasetName;
+  if (parts.length === 1) {
+    const isGeneric = first.section === undefined || /^(sheet|tabelle|feuil|hoja)\s*\d*$/i.test(first.section);
+    return isGeneric ? stemOf(first.file) : (first.section ?? "");
+  }
+  const common = (words: (part: Part) => string[]) =>
+    words(first)
+      .filter(
+        (word) => !SHARD_WORD.test(word) && !isSplitWord(word) && parts.every((part) => words(part).includes(word)),
+      )
+      .join("_");
+  return (
+    common(wordsIn) ||
+    common((part) => wordsOf(stemOf(part.file))) ||
+    common((part) => wordsOf(part.file.replace(/[^/]*$/, ""))) ||
+    datasetName
+  );
+}
+
+function draftOf(parts: Part[], first: Part, datasetName: string): Draft {
+  const names = first.columns.map((column) => column.name);
+  const labels = parts.length > 1 ? distinguish(parts) : [];
+  const partition = new Set(labels).size > 1 ? freeName("partition", names) : undefined;
+  const selects = parts.map((part, index) => {
+    const cells = names
+      .map((name) => `c${indexIn(part, name)}`)
+      .concat(partition ? [literal(labels[index] ?? "")] : []);
+    return `SELECT ${cells.map((cell, at) => `${cell} AS c${at}`)}, ${index} AS part, rowid AS position FROM ${part.table}`;
+  });
+  const sources = parts.map(sourceOf);
+  const everywhere = first.notes.filter((note) => parts.every((part) => part.notes.includes(note)));
+  const notes = everywhere.concat(
+    parts.flatMap((part) =>
+      part.notes.filter((note) => !everywhere.includes(note)).map((note) => `${sourceOf(part)}: ${note}`),
+    ),
+  );
+  if (parts.length > 1) {
+    notes.push(
+      `Stacked ${listed(sources)}, which have the same columns.${partition ? ` ${quoted(partition)} says where each row came from.` : ""}`,
+    );
+  }
+  return {
+    name: tableName(parts, datasetName),
+    header: first.header,
+    columns: [
+      ...names.map((name) => ({ name })),
+      ...(partition ? [{ name: partition, origin: "partition", type: "text" } as const] : []),
+    ],
+    from: `(${selects.join(" UNION ALL ")})`,
+    parts,
+    sources,
+    notes,
+  };
+}
+
+/** Stacks the parts that are one table, and sets aside copies and files without labels. */
+export async function stack(
+  database: Database,
+  parts: Part[],
+  datasetName: string,
+): Promise<{ drafts: Draft[]; skipped: Skipped[] }> {
+  const skipped: Skipped[] = [];
+  const groups: Part[][] = [];
+  for (const part of parts) {
+    const reason = part.rows === 0 ? "It has column names but no rows." : whyUnlabelled(part, parts);
+    const group = groups.find(([first]) => first && belongTogether(first, part));
+    if (reason) skipped.push({ file: sourceOf(part), reason });
+    else if (group) group.push(part);
+    else groups.push([part]);
+  }
+  const drafts: Draft[] = [];
+  for (const group of groups) {
+    const copies = await findCopies(database, group);
+    skipped.push(...copies.values());
+    const kept = group.filter((part) => !copies.has(part));
+    if (kept[0] === undefined) continue;
+    const draft = draftOf(kept, kept[0], datasetName);
+    if (copies.size > 0)
+      draft.notes.push(`Counted the rows once, though they are also in ${listed([...copies.keys()].map(sourceOf))}.`);
+    drafts.push(draft);
+  }
+  return { drafts, skipped };
+}

@@ -1,0 +1,72 @@
+import { type Database, literal } from "../../runtime/sql.ts";
+import { textRows } from "../staging.ts";
+import type { Draft, DraftColumn } from "../tables/draft.ts";
+import { counted, quoted } from "../wording.ts";
+
+/** What is known of one column's text. */
+export interface Evidence extends DraftColumn {
+  /** SQL for a cell, trimmed, and NULL if it is blank or named by --missing. */
+  cell: string;
+  /** The number of cells that are not NULL. */
+  filled: number;
+  /** The cells of a sample of rows. */
+  sample: string[];
+  /** The distinct values met so far: in the sample, and wherever a reading failed. */
+  seen: string[];
+  notes: string[];
+}
+
+const SAMPLE_CELLS = 20_000;
+/** Text with more words a value than this is prose. Its spaces are kept, since offsets may point into it. */
+const PROSE_WORDS = 5;
+
+function isProse(sample: string[]): boolean {
+  return sample.reduce((words, text) => words + text.trim().split(/\s+/).length, 0) > PROSE_WORDS * sample.length;
+}
+
+async function countAll(database: Database, from: string, counts: string[]): Promise<number[]> {
+  const [row = []] = await textRows(
+    database,
+    `SELECT ${counts.map((count, index) => `${count} AS n${index}`)} FROM ${from}`,
+  );
+  return row.map(Number);
+}
+
+/** Samples the first rows and an even spread of the rest, so the same file always gives the same evidence. */
+export async function gatherEvidence(database: Database, draft: Draft, missing: string[]): Promise<Evidence[]> {
+  const { from, columns } = draft;
+  const raw = columns.map((_, index) => `c${index}`);
+  const wanted = Math.min(1000, Math.max(30, Math.floor(SAMPLE_CELLS / columns.length)));
+  const step = Math.floor((await database.number(`SELECT count(*) FROM ${from}`)) / wanted) | 1;
+  const rows = await textRows(
+    database,
+    `SELECT ${raw} FROM ${from} WHERE (part = 0 AND position < 20) OR position % ${step} = 0`,
+  );
+  const counts = await countAll(
+    database,
+    from,
+    raw.flatMap((cell) => [`count(${cell})`, `count_if(prefix(${cell}, ' ') OR suffix(${cell}, ' '))`]),
+  );
+
+  const evidence: Evidence[] = [];
+  for (const [index, column] of columns.entries()) {
+    const written = rows.map((row) => row[index] ?? "").filter((text) => text.trim() !== "");
+    const [present = 0, padded = 0] = counts.slice(2 * index);
+    const isTrimmed = padded > 0 && column.type === undefined && !isProse(written);
+    const markers = column.type === undefined ? missing : [];
+    const notes = isTrimmed ? [`Trimmed spaces around ${counted(padded, "value")} of ${quoted(column.name)}.`] : [];
+    let cell = isTrimmed ? `nullif(trim(c${index}), '')` : `c${index}`;
+    let filled = present;
+    if (isTrimmed || markers.length > 0) {
+      const isNamed = markers.length > 0 ? `${cell} IN (${markers.map(literal)})` : "false";
+      const [left = 0, named = 0] = await countAll(database, from, [`count(${cell})`, `count_if(${isNamed})`]);
+      if (named > 0)
+        notes.push(`In ${quoted(column.name)}, read ${counted(named, "value")} as missing, as --missing asks.`);
+      if (named > 0) cell = `CASE WHEN NOT ${isNamed} THEN ${cell} END`;
+      filled = left - named;
+    }
+    const sample = written.map((text) => (isTrimmed ? text.trim() : text)).filter((text) => !markers.includes(text));
+    evidence.push({ ...column, cell, filled, sample, seen: [...new Set(sample)], notes });
+  }
+  return evidence;
+}

@@ -1,0 +1,75 @@
+import { type Database, identifier, literal } from "../../runtime/sql.ts";
+import { areBooleanLabels, isMissingMarker } from "../cells.ts";
+import { textRows } from "../staging.ts";
+import { counted, quoted } from "../wording.ts";
+
+/** A column with more spellings than this, counted in each shard, is not one of labels. */
+const MOST_SPELLINGS = 2_000;
+
+interface Use {
+  label: string;
+  part: string;
+  rows: number;
+}
+
+/** What is left of a label once differences that nobody can see are removed. */
+function visibleForm(label: string): string {
+  return label.normalize("NFC").replace(/\s+/g, " ").trim();
+}
+
+function looseForm(label: string): string {
+  return label
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/\s+/g, "")
+    .replace(/(?<=[^.])\.$/, "");
+}
+
+/**
+ * Merges spellings of one label where that is safe: they look the same, they are true or false, or each shard keeps to
+ * one of them. Other near twins may be different things, so they only get a note.
+ */
+export async function reconcileLabels(
+  database: Database,
+  column: { table: string; name: string; cell: string; from: string },
+): Promise<string[]> {
+  const { table, name, cell, from } = column;
+  const rows = await textRows(
+    database,
+    `SELECT ${cell} AS label, part, count(*) AS n FROM ${from} WHERE ${cell} IS NOT NULL GROUP BY ALL ORDER BY n DESC, part, label LIMIT ${MOST_SPELLINGS}`,
+  );
+  if (rows.length === MOST_SPELLINGS) return [];
+  const uses: Use[] = rows.map(([label = "", part = "", count]) => ({ label, part, rows: Number(count) }));
+  const isBoolean = areBooleanLabels(uses.map((use) => use.label).filter((label) => !isMissingMarker(label)));
+  const notes: string[] = [];
+  for (const twins of Map.groupBy(uses, (use) => looseForm(use.label)).values()) {
+    const labels = [...new Set(twins.map((use) => use.label))];
+    const kept = labels.find((label) => !label.endsWith(".")) ?? labels[0] ?? "";
+    const rowsWith = (label: string) =>
+      counted(
+        twins.reduce((sum, use) => sum + (use.label === label ? use.rows : 0), 0),
+        "row",
+      );
+    const isShardHabit = new Set(twins.map((use) => use.part)).size === twins.length;
+    for (const label of labels.filter((other) => other !== kept)) {
+      if (isShardHabit || isBoolean || visibleForm(label) === visibleForm(kept)) {
+        await database.run(
+          `UPDATE ${table} SET ${identifier(name)} = ${literal(kept)} WHERE ${identifier(name)} = ${literal(label)}`,
+        );
+        notes.push(`In ${quoted(name)}, merged ${quoted(label)} (${rowsWith(label)}) with ${quoted(kept)}.`);
+      } else {
+        notes.push(
+          `In ${quoted(name)}, ${quoted(label)} (${rowsWith(label)}) and ${quoted(kept)} differ only in case, spacing or a full stop. They were kept apart.`,
+        );
+      }
+    }
+    if (!isBoolean && isMissingMarker(kept) && !/^(none|nil)$/i.test(kept)) {
+      notes.push(
+        `In ${quoted(name)}, kept ${quoted(kept)} (${rowsWith(kept)}) as text. If it means a missing value, pass --missing ${quoted(kept)}.`,
+      );
+    }
+  }
+  return notes
+    .slice(0, 12)
+    .concat(notes.length > 12 ? [`${quoted(name)} has ${notes.length - 12} more such spellings.`] : []);
+}
