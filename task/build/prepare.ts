@@ -1,9 +1,11 @@
 import { mkdir, realpath, stat } from "node:fs/promises";
-import { join } from "node:path";
+import { join, sep } from "node:path";
 import { readDataset } from "../../intake/dataset.ts";
+import type { Table } from "../../intake/types.ts";
 import { HeldoutError } from "../../runtime/errors.ts";
 import { identifier } from "../../runtime/sql.ts";
-import { writeCsv } from "../split/csv.ts";
+import { findMetric } from "../metrics/index.ts";
+import { loadCsv, openCsv, writeCsv } from "../split/csv.ts";
 import { textRows } from "../split/sample.ts";
 import { linkFile } from "../split/stage.ts";
 import { attach, type BuildContext, datasetTable } from "./context.ts";
@@ -17,7 +19,7 @@ const CONTRACT =
 
 /** Runs `prepare.py` in the sandbox, and attaches the rows that it wrote, typed as any dataset is. */
 export async function runPrepare(context: BuildContext, code: string): Promise<{ table: string; madeFiles: string }> {
-  const { database, executor, scratch, signal } = context;
+  const { executor, scratch, signal } = context;
   const outFolder = join(scratch, "prepared");
   const madeFiles = join(outFolder, "files");
   const execution = await executor.run({
@@ -37,16 +39,39 @@ export async function runPrepare(context: BuildContext, code: string): Promise<{
   }
   await mkdir(madeFiles, { recursive: true });
 
-  const settings = { header: true, delimiter: ",", decimal: ".", skipRows: 0, signal } as const;
-  const rows = await readDataset(join(outFolder, "rows.csv"), {
-    ...settings,
-    workFolder: join(scratch, "typed"),
-  }).catch((error: unknown) => {
+  try {
+    return { table: await typeRows(context, join(outFolder, "rows.csv")), madeFiles };
+  } catch (error) {
     if (!(error instanceof HeldoutError && error.kind === "input")) throw error;
-    throw defect("script-failed", `The rows.csv of prepare.py cannot be read: ${error.message}`, CONTRACT);
+    const message = `The rows.csv of prepare.py cannot be read: ${error.message.replaceAll(outFolder + sep, "")}`;
+    throw defect("script-failed", message, `Mend the script. ${CONTRACT}`);
+  }
+}
+
+/**
+ * Intake would read `[1, 2]` as a list and `1 100` as a number, and spell them anew. So a target that is scored as
+ * text passes through intake as a row number, and is put back afterwards.
+ */
+async function typeRows({ database, recipe, scratch, signal }: BuildContext, path: string): Promise<string> {
+  const written = await openCsv(path, "cell");
+  const asText = recipe.customMetric !== undefined || findMetric(recipe.metric)?.target === "text";
+  const verbatim = written.cells.filter(({ name }) => asText && recipe.targets.includes(name));
+  const cells = written.cells.map((cell) => (verbatim.includes(cell) ? { ...cell, sql: "rowid" } : cell));
+  const numbered = join(scratch, "numbered", "rows.csv");
+  await loadCsv(database, `CREATE TABLE written AS FROM ${written.scan}`);
+  await writeCsv(database, numbered, cells, "written");
+
+  const dialect = { header: true, delimiter: ",", decimal: ".", skipRows: 0 } as const;
+  const typed = await readDataset(numbered, { ...dialect, workFolder: join(scratch, "typed"), signal });
+  await attach(database, typed.database, "typed");
+  const [{ name, columns }] = typed.tables as [Table];
+  const selected = columns.map(({ name }) => {
+    const column = `typed_row.${identifier(name)}`;
+    const original = verbatim.find((cell) => cell.name === name);
+    return `${original ? `(SELECT ${original.sql} FROM written WHERE written.rowid = ${column}::BIGINT)` : column} AS ${identifier(name)}`;
   });
-  await attach(database, rows.database, "prepared");
-  return { table: `prepared.main.${identifier(rows.tables[0]?.name ?? "rows")}`, madeFiles };
+  await database.run(`CREATE TABLE prepared AS SELECT ${selected} FROM typed.main.${identifier(name)} AS typed_row`);
+  return "prepared";
 }
 
 /** A list is written as JSON, which a script can read back exactly. */

@@ -1,9 +1,10 @@
 import { join } from "node:path";
 import { materialize } from "../../intake/query.ts";
 import type { Dataset } from "../../intake/types.ts";
+import { identifier } from "../../runtime/sql.ts";
 import { attach, type BuildContext, datasetTable } from "./context.ts";
 import { defect, requireNames } from "./defect.ts";
-import { type Field, viewFields } from "./fields.ts";
+import { type Field, isMedia, viewFields } from "./fields.ts";
 import { runPrepare } from "./prepare.ts";
 
 /** The recipe's rows, as the view `source`. */
@@ -33,13 +34,30 @@ export async function openSource(context: BuildContext): Promise<Source> {
         throw defect("query-failed", `The recipe's query failed: ${result.error}`, fix);
       }
       await attach(database, file, "selected");
-      return { fields: await viewFields(database, "source", "selected.main.rows", known) };
+      return {
+        fields: await findRenamedMedia(context, await viewFields(database, "source", "selected.main.rows", known)),
+      };
     }
     case "script": {
       const { table, madeFiles } = await runPrepare(context, source.code);
       return { fields: await viewFields(database, "source", table, known), madeFiles };
     }
   }
+}
+
+/** A media column that a query renames is still media. Published as text, its paths would be useless and could leak. */
+async function findRenamedMedia({ database, dataset }: BuildContext, fields: Field[]): Promise<Field[]> {
+  let found = fields;
+  for (const table of dataset.tables) {
+    for (const { name, type } of table.columns.filter(isMedia)) {
+      const paths = `(SELECT ${identifier(name)} FROM ${datasetTable(table.name)})`;
+      for (const text of found.filter((field) => field.type === "text")) {
+        const holdsPaths = await database.number(`SELECT bool_and(${text.sql} IN ${paths})::INTEGER FROM source`);
+        if (holdsPaths === 1) found = found.map((field) => (field === text ? { ...field, type } : field));
+      }
+    }
+  }
+  return found;
 }
 
 export function findTable({ tables }: Dataset, name: string, field: string): Dataset["tables"][number] {

@@ -8,7 +8,7 @@ import { FEWEST_TRAINING_UNITS } from "./cut.ts";
 import { draw, stableHash } from "./hash.ts";
 import { labelsOf } from "./labels.ts";
 import { type TimeKey, timeKeyFromText } from "./time-key.ts";
-import { splitsByKey } from "./units.ts";
+import { compoundKey, splitsByKey } from "./units.ts";
 
 /** The table `example`: a task's training rows as text, with `row` in file order and the split's keys. */
 export interface TrainingRows {
@@ -109,8 +109,8 @@ function sampleOfRows(order: string, labels: string | undefined, rows: number): 
 }
 
 function sampleOfUnits(keys: string[], order: string, rows: number): string {
-  const unit = `row(${keys})`;
-  const names = keys.map((_, index) => `unit[${index + 1}]`);
+  const unit = compoundKey(keys);
+  const names = keys.map((_, index) => `unit.part${index}`);
   return `
     SELECT row FROM usable WHERE ${unit} IN (
       SELECT unit FROM (SELECT *, ${stableHash(names)} AS name

@@ -45,7 +45,7 @@ export function splitsByKey(kind: Split["kind"]): boolean {
 
 /** Makes the tables `member` (row, draw, unit, content, query, labels) and `unit` (unit, size, stratum, draw). */
 export async function gatherUnits(database: Database, plan: SplitPlan): Promise<Units> {
-  const key = plan.kind === "time" ? timePoint(plan.keys) : plan.kind === "group" ? groupOf(plan.keys) : "NULL";
+  const key = plan.kind === "time" ? compoundKey(plan.keys) : plan.kind === "group" ? groupOf(plan.keys) : "NULL";
   await database.run(`
     CREATE TABLE hashed AS
     SELECT row, content, ${stableHash(["content", ...plan.details])} AS exact, ${key} AS key,
@@ -77,7 +77,8 @@ export function groupOf(keys: string[]): string {
   return stableHash(keys.map((key) => `regexp_replace(lower(trim((${key})::VARCHAR)), '^0+|\\.0$', '', 'g')`));
 }
 
-function timePoint(keys: string[]): string {
+/** SQL for several keys as one value, which sorts by each in turn. */
+export function compoundKey(keys: string[]): string {
   return `struct_pack(${keys.map((key, index) => `part${index} := ${key}`).join(", ")})`;
 }
 
