@@ -1,3 +1,4 @@
+import type { ChildProcess } from "node:child_process";
 import { dirname } from "node:path";
 import type { Interpreter } from "../python/interpreter.ts";
 import type { Environment } from "../python/program.ts";
@@ -50,4 +51,14 @@ export function scriptEnvironment({ interpreter, threads }: Host): Record<string
     // macOS otherwise ends a forked process that touches a system framework.
     OBJC_DISABLE_INITIALIZE_FORK_SAFETY: "YES",
   };
+}
+
+/** Kills a detached child with its group, because a bubblewrap killed alone while it starts leaves its child behind. */
+export function killGroup(child: ChildProcess): void {
+  if (child.pid === undefined || child.exitCode !== null || child.signalCode !== null) return;
+  try {
+    process.kill(-child.pid, "SIGKILL");
+  } catch {
+    // It ended just now.
+  }
 }

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { type Backend, type Host, scriptEnvironment } from "./backend.ts";
+import { type Backend, type Host, killGroup, scriptEnvironment } from "./backend.ts";
 import { bubblewrapCommand } from "./bubblewrap.ts";
 import { REPLY_FILE, REQUEST_FILE, sandboxFault } from "./exchange.ts";
 
@@ -21,7 +21,7 @@ export function coldBackend(host: Host): Backend {
         detached: true,
       });
       files.forEach(closeSync);
-      signal.addEventListener("abort", () => child.kill("SIGKILL"), { once: true });
+      signal.addEventListener("abort", () => killGroup(child), { once: true });
       const [complaint, [exitCode]] = await Promise.all([child.stderr ? text(child.stderr) : "", once(child, "close")]);
       if (exitCode === 1) throw sandboxFault(complaint);
       return "ended";

@@ -1,4 +1,4 @@
-import { constants, existsSync } from "node:fs";
+import { constants, existsSync, realpathSync } from "node:fs";
 import { cp, mkdir, mkdtemp, realpath, rm, symlink } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
@@ -6,7 +6,7 @@ import { faultError } from "../errors.ts";
 import type { Interpreter } from "../python/interpreter.ts";
 import type { Backend } from "./backend.ts";
 import { isInnerPath, type Report, readReply, writeRequest } from "./exchange.ts";
-import { layoutOf, SCRATCH_FOLDERS } from "./layout.ts";
+import { layoutOf, SANDBOX_FOLDER, SCRATCH_FOLDERS } from "./layout.ts";
 import type { Execution, Job, Limits } from "./types.ts";
 
 /** How long past its time limit a job's supervisor has to hand back the outputs before it is ended too. */
@@ -78,17 +78,17 @@ function noReport(overdue: boolean, started: number): Report {
 }
 
 /** Output goes into prompts, which should neither name the user's folders nor differ from machine to machine. */
-function hidePaths(output: string, [work, temporary]: string[], job: Job, interpreter: Interpreter): string {
+function hidePaths(output: string, [work = "", temporary]: string[], job: Job, interpreter: Interpreter): string {
+  const pythonFolders = [...interpreter.prefixes, ...(interpreter.userSite ? [interpreter.userSite] : [])];
   const replacements = [
-    [`${work}/`, ""],
-    [work, "."],
-    [temporary, "/tmp"],
-    [interpreter.userSite, "<python>"],
-    ...interpreter.prefixes.map((prefix) => [prefix, "<python>"]),
-    ...Object.entries(job.mounts).map(([name, source]) => [resolve(source), name]),
+    { path: `${work}/`, shown: "" },
+    { path: `${temporary}/`, shown: "/tmp/" },
+    { path: dirname(work), shown: SANDBOX_FOLDER },
+    ...pythonFolders.filter((path) => path !== "/usr").map((path) => ({ path: `${path}/`, shown: "<python>/" })),
+    ...Object.entries(job.mounts).map(([name, source]) => ({ path: realpathSync(source), shown: name })),
   ];
   return replacements
-    .flatMap(([path, shown = ""]) => (path && path !== "/" ? [{ path, shown: shown ?? "" }] : []))
+    .filter(({ path }) => path.length > 2)
     .sort((a, b) => b.path.length - a.path.length)
     .reduce((text, { path, shown }) => text.split(path).join(shown), output);
 }

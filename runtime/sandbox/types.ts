@@ -1,6 +1,8 @@
 export interface Limits {
   seconds: number;
+  /** Resident memory of all the script's processes together. */
   memoryMb: number;
+  /** What the script may write, and also the most that is brought back. */
   diskMb: number;
   processes: number;
   /** Printed output past this is cut from the middle and marked as cut. */

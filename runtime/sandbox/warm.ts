@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { basename, dirname } from "node:path";
 import { createInterface } from "node:readline";
 import { background } from "../python/program.ts";
-import { type Backend, type Host, scriptEnvironment } from "./backend.ts";
+import { type Backend, type Host, killGroup, scriptEnvironment } from "./backend.ts";
 import { bubblewrapCommand } from "./bubblewrap.ts";
 import type { SandboxEvent } from "./events.ts";
 import { sandboxFault } from "./exchange.ts";
@@ -98,9 +98,8 @@ function startServer([program, ...args]: [string, ...string[]], host: Host) {
       return new Promise((resolve) => waiting.set(answer, resolve));
     },
     stop(): Promise<void> {
-      // A bubblewrap killed while it is still starting leaves its child, which then ends on finding no input.
       child.stdin.destroy();
-      child.kill("SIGKILL");
+      killGroup(child);
       return gone;
     },
   };

@@ -22,9 +22,9 @@ ROOT = "/heldout/work"
 STREAMS = {"fd": "", "stdin": "/0", "stdout": "/1", "stderr": "/2"}
 
 
-def confine(layout: list[Shown | Scratch], host: str) -> None:
-    """Returns as process 1 of new namespaces, with no privileges and only `layout` in sight."""
-    enter_namespaces()
+def confine(layout: list[Shown | Scratch], host: str, done: int) -> None:
+    """Returns as process 1 of new namespaces: unprivileged, seeing only `layout`, and sole holder of `done`."""
+    enter_namespaces(done)
     mount(None, "/", None, RECURSIVE | PRIVATE)
     mount("tmpfs", ROOT, "tmpfs", NO_SETUID | NO_DEVICES)
     add_devices()
@@ -42,7 +42,7 @@ def confine(layout: list[Shown | Scratch], host: str) -> None:
     call("capset", struct.pack("Ii", CAPABILITY_VERSION, 0), bytes(24))
 
 
-def enter_namespaces() -> None:
+def enter_namespaces(done: int) -> None:
     user, group = os.getuid(), os.getgid()
     call("unshare", NEW_USER | NEW_MOUNT | NEW_PID | NEW_NETWORK | NEW_IPC | NEW_UTS)
     Path("/proc/self/setgroups").write_text("deny")
@@ -51,6 +51,8 @@ def enter_namespaces() -> None:
     # Only a child enters the new process namespace. This process stays as the handle that the server stops it by.
     if child := os.fork():
         signal.signal(signal.SIGTERM, lambda *_: os.kill(child, signal.SIGKILL))
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
+        os.close(done)
         os.waitpid(child, 0)
         os._exit(0)
     prctl(SET_DEATH_SIGNAL, signal.SIGKILL)

@@ -34,7 +34,8 @@ class Watch:
             return "too-many-processes"
         memory = self.limits["memoryMb"] * MEGABYTE
         # The first sum is cheap, but counts a page once for every fork that shares it.
-        if sum(process.resident_bytes for process in current) > memory < sum(map(proportional_bytes, current)):
+        may_be_over = sum(process.resident_bytes for process in current) > memory
+        if may_be_over and sum(map(proportional_bytes, current)) > memory:
             return "out-of-memory"
         return "out-of-disk" if self.disk_is_full() else None
 

@@ -34,6 +34,8 @@ class Reply:
     def add(self, name: str, most_bytes: float) -> bool:
         try:
             status = os.lstat(name)
+            if len(name) > 512 or name != os.fsencode(name).decode(errors="replace"):
+                raise UnfitError("its name is too long or is not text")
             if stat.S_ISLNK(status.st_mode) or os.path.realpath(name) != os.path.abspath(name):
                 raise UnfitError("it is a link")
             if stat.S_ISDIR(status.st_mode):
@@ -51,8 +53,6 @@ class Reply:
         return True
 
     def add_folder(self, name: str, most_bytes: float) -> None:
-        if len(name) > 512:
-            raise UnfitError("its path is too long")
         for child in sorted(os.listdir(name)):
             self.add(os.path.join(name, child), most_bytes)
         self.folders.append(name)

@@ -28,8 +28,8 @@ def run_script() -> int:
         code = 0
     except SystemExit as request:
         code = 0 if request.code in (None, 0) else 1
-        if code and not isinstance(request.code, int):
-            print(request.code, file=sys.stderr)
+        if code:
+            print(f"SystemExit: {request.code}", file=sys.stderr)
     except BaseException as error:
         own_frame = error.__traceback__
         traceback.print_exception(type(error), error, own_frame and own_frame.tb_next)
@@ -65,8 +65,12 @@ def shut_down(main: ModuleType) -> None:
     """What a script can notice of Python's own shutdown, which would spend a long time unloading the libraries."""
     vars(threading)["_shutdown"]()
     atexit._run_exitfuncs()
+    # Files left open are flushed, and then closed as the script's variables go.
     for stream in [found for found in gc.get_objects() if issubclass(type(found), io.IOBase)]:
         with contextlib.suppress(Exception):
             stream.flush()
+    # Python would stop daemon threads first. Here they run on without their globals, and must not be heard.
+    threading.excepthook = lambda _: None
+    sys.unraisablehook = lambda _: None
     vars(main).clear()
     gc.collect()

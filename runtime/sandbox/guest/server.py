@@ -9,6 +9,7 @@ import importlib
 import json
 import os
 import select
+import shutil
 import signal
 import sys
 import traceback
@@ -54,23 +55,32 @@ def preload() -> None:
     gc.enable()
 
 
-def run_job(folder: Path, host: str | None) -> NoReturn:
+def run_job(folder: Path, host: str | None, server: int, done: int) -> NoReturn:
     try:
+        # A request to stop is held back until there is something that can act on it.
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         request = json.loads((folder / "request").read_bytes())
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(os.open(folder / "reply", os.O_WRONLY), 1)
         try:
             if host:
-                confine(request["layout"], host)
-            supervise(request, confined=host is not None)
+                confine(request["layout"], host, done)
+            supervise(request, confined=host is not None, parent=0 if host else server)
         except Exception:
             Reply().send({"fault": traceback.format_exc(limit=0).strip()})
+        # The server goes when heldout is killed, and then nobody else will remove the working folder.
+        if not host and os.getppid() != server:
+            shutil.rmtree(folder, ignore_errors=True)
+        # This tells the server that the job is done, sooner than the exit of so large a process would.
+        os.close(done)
     finally:
         os._exit(0)
 
 
 def serve(jobs: Path, host: str | None) -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    server = os.getpid()
     # Each job holds a pipe open while it lives.
     running: dict[int, tuple[str, int]] = {}
     with open(0, "rb", buffering=0, closefd=False) as commands:
@@ -88,7 +98,7 @@ def serve(jobs: Path, host: str | None) -> None:
                 case ["run", name]:
                     pipe, done = os.pipe()
                     if (pid := os.fork()) == 0:
-                        run_job(jobs / name, host)
+                        run_job(jobs / name, host, server, done)
                     os.close(done)
                     running[pipe] = (name, pid)
                 case ["stop", name]:

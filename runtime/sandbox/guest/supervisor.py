@@ -3,6 +3,7 @@
 In a sandbox this is process 1, which the script can neither signal nor outlive.
 """
 
+import contextlib
 import json
 import os
 import resource
@@ -26,7 +27,8 @@ CHECK_SECONDS = 0.05
 MOST_TASKS = 8192
 
 
-def supervise(request: Request, *, confined: bool) -> None:
+def supervise(request: Request, *, confined: bool, parent: int = 0) -> None:
+    """Gives up once `parent` is gone. Process 1 has none, which the system reports as 0."""
     work, temporary, *_ = request["scratch"]
     os.chdir(work)
     os.environ.update(HOME=temporary, TMPDIR=temporary, PWD=work)
@@ -39,8 +41,6 @@ def supervise(request: Request, *, confined: bool) -> None:
         # Keeps the script out of this process's memory and open files.
         prctl(SET_DUMPABLE, 0)
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-    else:
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     printed, printing = os.pipe()
     script = os.fork()
     if script == 0:
@@ -50,7 +50,7 @@ def supervise(request: Request, *, confined: bool) -> None:
     processes = Processes(script, confined=confined)
     transcript = Transcript(printed, request["limits"]["outputBytes"])
     try:
-        outcome = follow(script, processes, watch, transcript)
+        outcome = follow(processes, watch, transcript, parent)
         seconds = watch.seconds()
     finally:
         processes.end_all()
@@ -69,11 +69,9 @@ def start_script(printing: int, *, confined: bool) -> None:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(printing, 1)
         os.dup2(printing, 2)
-        for name in os.listdir("/dev/fd"):
-            if int(name) > 2:
-                os.closerange(int(name), int(name) + 1)
+        close_other_files()
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_SETMASK, [])
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         if confined:
             prctl(SET_DUMPABLE, 1)
@@ -85,15 +83,22 @@ def start_script(printing: int, *, confined: bool) -> None:
         os._exit(1)
 
 
-def follow(script: int, processes: Processes, watch: Watch, transcript: Transcript) -> Outcome:
+def close_other_files() -> None:
+    """Leaves this process only its three standard streams."""
+    for number in map(int, os.listdir("/dev/fd")):
+        if number > 2:
+            with contextlib.suppress(OSError):
+                os.close(number)
+
+
+def follow(processes: Processes, watch: Watch, transcript: Transcript, parent: int) -> Outcome:
     """Reads what the script prints until it ends or passes a limit."""
-    parent = os.getppid()
     woken, waking = os.pipe()
     os.set_blocking(waking, False)
     signal.set_wakeup_fd(waking, warn_on_full_buffer=False)
     signal.signal(signal.SIGCHLD, lambda *_: None)
     next_check = time.monotonic() + CHECK_SECONDS
-    while (status := reap(script)) is None:
+    while (status := reap(processes.script)) is None:
         sources = [woken] if transcript.ended else [woken, transcript.pipe]
         readable, _, _ = select.select(sources, [], [], max(0, next_check - time.monotonic()))
         if woken in readable:
@@ -101,7 +106,7 @@ def follow(script: int, processes: Processes, watch: Watch, transcript: Transcri
         if transcript.pipe in readable:
             transcript.read()
         if time.monotonic() >= next_check:
-            if os.getppid() != parent:
+            if os.getppid() != parent or signal.SIGTERM in signal.sigpending():
                 return "killed"
             spent = time.process_time()
             if passed := watch.passed_limit(processes):
