@@ -43,7 +43,7 @@ def as_numbers(values: pd.Series) -> Array | None:
 def calendar(values: pd.Series) -> list[Array]:
     moments = pd.to_datetime(values, errors="coerce", format="ISO8601", utc=True)
     days = (moments - moments.min()).dt.total_seconds() / 86_400
-    parts = [days, moments.dt.month, moments.dt.dayofweek, moments.dt.hour]
+    parts: list[pd.Series] = [days, moments.dt.month, moments.dt.day_of_week, moments.dt.hour]
     return [part.to_numpy(dtype=float, na_value=np.nan) for part in parts]
 
 
@@ -104,7 +104,7 @@ def build_features(data: Data, letters: bool) -> Features:
             features.numbers.append(numbers)
         elif sample.str.match(ISO_DATE).all():
             features.numbers += calendar(values)
-        elif values.nunique() > MAX_CATEGORIES and sample.str.split().str.len().mean() >= 2:
+        elif values.nunique() > MAX_CATEGORIES and sample.str.count(r"\S+").mean() >= 2:
             texts.append(values.fillna("").astype(str).tolist())
         elif values.nunique() > len(values) / 2:
             # Single words that rarely repeat, such as names or text without spaces, speak through their letters.

@@ -52,7 +52,7 @@ class Learner:
     def boosted(self, problem: Problem) -> Array:
         import lightgbm
 
-        parameters = {"verbosity": -1, "seed": 0, "deterministic": True, "force_col_wise": True}
+        parameters: dict[str, Any] = {"verbosity": -1, "seed": 0, "deterministic": True, "force_col_wise": True}
         parameters |= self.settings["trees"]
         if problem.classes > 2:
             parameters |= {"objective": "multiclass", "num_class": problem.classes}

@@ -1,0 +1,40 @@
+import { z } from "zod";
+import { inputError } from "../runtime/errors.ts";
+
+const count = z.number().int().positive();
+const seconds = z.number().positive();
+
+const numbers = z
+  .object({
+    seed: z.number().int().nonnegative(),
+    seeds: count,
+    workers: count.max(256),
+    maxTasks: count.max(20),
+    maxRepairs: z.number().int().min(0).max(20),
+    agentSteps: count.max(100),
+    maxRows: count,
+    maxBytes: count,
+    skipRows: z.number().int().nonnegative(),
+    steps: count,
+    searchSteps: count,
+    timeLimitSeconds: seconds,
+    scriptSeconds: seconds,
+    temperature: z.number().nonnegative(),
+    maxOutputTokens: count,
+    maxCostUsd: z.number().nonnegative(),
+    maxTokens: z.number().int().nonnegative(),
+    evaluationFraction: z.number().gt(0).lt(1),
+  })
+  .partial();
+
+/** Refuses a number that no command could use, before anything is read, written or paid for. */
+export function checkNumbers(options: object): void {
+  const [issue] = numbers.safeParse(options, { reportInput: true }).error?.issues ?? [];
+  if (!issue) return;
+  const name = issue.path.join(".");
+  throw inputError(
+    "bad-setting",
+    `${name} cannot be ${String(issue.input)}. ${issue.message}.`,
+    "Give it another value.",
+  );
+}

@@ -1,0 +1,123 @@
+import { join, resolve } from "node:path";
+import type { IntakeOptions } from "../intake/types.ts";
+import { builtinBrainstormer } from "../pipeline/builtin/brainstormer.ts";
+import { builtinDesigner } from "../pipeline/builtin/designer.ts";
+import { builtinRefactor } from "../pipeline/builtin/refactor.ts";
+import { type Generation, generateTasks } from "../pipeline/generate.ts";
+import { rolesForRecipe } from "../pipeline/given-recipe.ts";
+import type { Roles } from "../pipeline/roles.ts";
+import type { Steering } from "../pipeline/steering.ts";
+import { WORK_FOLDER } from "../pipeline/task-index.ts";
+import { inputError } from "../runtime/errors.ts";
+import { readJson } from "../runtime/files.ts";
+import type { Usage } from "../runtime/model/types.ts";
+import { recipeSchema } from "../task/recipe.ts";
+import { runName, TASKS_FOLDER } from "./folders.ts";
+import { intakeOptions } from "./inspect.ts";
+import type { ExecutionOptions, ModelChoice, ModelOptions } from "./options.ts";
+import { isLlm, nameOf, openResources, type Resources } from "./resources.ts";
+
+const ROLE_NAMES = ["brainstormer", "designer", "refactor", "reviewer", "engineer"] as const;
+export type RoleName = (typeof ROLE_NAMES)[number];
+
+/** Models spend most of their time waiting, so more datasets are in progress than scripts can run. */
+const DATASETS_PER_WORKER_WITH_MODELS = 2;
+
+export interface GenerateOptions extends Steering, IntakeOptions, ExecutionOptions, ModelOptions {
+  /** The folder that gets the tasks. Default: `generated-tasks`. */
+  out?: string;
+  seed?: number;
+  /** For each dataset. Default: 3. */
+  maxTasks?: number;
+  /** For each task. Default: 3. */
+  maxRepairs?: number;
+  /** The replies that an agent may spend on exploring. Default: 6. */
+  agentSteps?: number;
+  /** Training and test rows together. */
+  maxRows?: number;
+  /** Of a task's public files. */
+  maxBytes?: number;
+  /** Reject a task that has warnings. */
+  strict?: boolean;
+  /** A recipe file to build, in place of the agents' own. */
+  recipe?: string;
+  /** Fills every role. Default: the built-in rules. */
+  model?: ModelChoice;
+  /** A model, or `builtin`, for one role. */
+  roles?: Partial<Record<RoleName, ModelChoice>>;
+}
+
+export interface GenerateResult extends Generation {
+  /** Everything that the command has spent, before any resume too. */
+  usage: Usage;
+}
+
+const choiceFor = (role: RoleName, options: GenerateOptions) => options.roles?.[role] ?? options.model;
+
+/** One command has one ledger, whatever else has been generated into the same folder. */
+export function ledgerOf(datasets: readonly string[], options: GenerateOptions): string {
+  const models = ROLE_NAMES.map((role) => nameOf(choiceFor(role, options) ?? "builtin"));
+  const name = runName("spending", [datasets.map((path) => resolve(path)).sort(), models]);
+  return join(options.out ?? TASKS_FOLDER, WORK_FOLDER, `${name}.jsonl`);
+}
+
+async function castRoles(options: GenerateOptions, resources: Resources): Promise<Roles> {
+  const unknown = Object.keys(options.roles ?? {}).find((role) => !ROLE_NAMES.includes(role as RoleName));
+  if (unknown) throw inputError("unknown-role", `There is no role "${unknown}".`, `Use ${ROLE_NAMES.join(", ")}.`);
+  const [brainstormer, designer, refactor, reviewer] = ROLE_NAMES.map((role) => {
+    const choice = choiceFor(role, options);
+    return isLlm(choice) ? resources.connect(choice) : undefined;
+  });
+  if (options.recipe) return rolesForRecipe(await readJson(options.recipe, recipeSchema), reviewer);
+  const roles = { brainstormer: builtinBrainstormer, designer: builtinDesigner, refactor: builtinRefactor, reviewer };
+  if (!brainstormer && !designer && !refactor) return roles;
+
+  const { executor } = resources;
+  const [agents] = await Promise.all([import("../pipeline/agents/index.ts"), executor.requireUntrusted()]);
+  const setup = { executor, steps: options.agentSteps ?? 6 };
+  if (brainstormer) roles.brainstormer = agents.llmBrainstormer({ ...setup, client: brainstormer });
+  if (designer) roles.designer = agents.llmDesigner({ ...setup, client: designer });
+  if (refactor) roles.refactor = agents.llmRefactor({ ...setup, client: refactor });
+  return roles;
+}
+
+export async function generateWith(
+  resources: Resources,
+  datasets: readonly string[],
+  options: GenerateOptions,
+): Promise<GenerateResult> {
+  if (datasets.length === 0) throw inputError("no-dataset", "No dataset was given.", "Give a file, folder or archive.");
+  const { executor } = resources;
+  const { targets, metric, group, time, drop, goal, signal, onEvent } = options;
+  const { seed = 0, maxTasks = 3, maxRepairs = 3, maxRows, maxBytes, strict } = options;
+  const roles = await castRoles(options, resources);
+  const engineer = choiceFor("engineer", options);
+  const waits = ROLE_NAMES.some((role) => isLlm(choiceFor(role, options)));
+  const generation = await generateTasks(datasets, {
+    out: options.out ?? TASKS_FOLDER,
+    intake: intakeOptions(options),
+    steering: { targets, metric, group, time, drop, goal },
+    settings: { seed, maxTasks, maxRepairs, maxRows, maxBytes, strict },
+    roles,
+    engineer: isLlm(engineer) ? resources.engineer(engineer) : undefined,
+    concurrency: executor.workers * (waits ? DATASETS_PER_WORKER_WITH_MODELS : 1),
+    localOnly: options.localOnly ?? false,
+    executor,
+    signal,
+    onEvent,
+  });
+  return { ...generation, usage: resources.spent() };
+}
+
+/**
+ * Turns datasets into verified tasks. Repeating a call continues it. With several datasets, one that cannot be read
+ * is listed under `rejected`; with one, that is an error.
+ */
+export async function generate(
+  datasets: string | readonly string[],
+  options: GenerateOptions = {},
+): Promise<GenerateResult> {
+  const paths = [datasets].flat();
+  await using resources = await openResources(options, ledgerOf(paths, options));
+  return await generateWith(resources, paths, options);
+}

@@ -1,0 +1,41 @@
+import { join } from "node:path";
+import type { RatingReport } from "../arena/arena.ts";
+import { WORK_FOLDER } from "../pipeline/task-index.ts";
+import { findStrategy } from "../solver/strategies/index.ts";
+import { type ArenaOptions, type ArenaResult, arenaName, arenaWith, BUILTIN_CONTESTANTS } from "./arena.ts";
+import { TASKS_FOLDER } from "./folders.ts";
+import { type GenerateOptions, type GenerateResult, generateWith, ledgerOf } from "./generate.ts";
+import { isLlm, nameOf, openResources } from "./resources.ts";
+
+export interface RunOptions extends Omit<ArenaOptions, "out">, GenerateOptions {}
+
+export interface RunResult extends GenerateResult {
+  ratings: RatingReport["ratings"];
+  /** The whole report. Null where no task was made, or the budget ran out first. */
+  arena: ArenaResult | null;
+}
+
+/**
+ * Makes tasks, then ranks contestants on them. `model`, or else the first of `models`, makes the tasks; all of them
+ * compete, beside the built-in contestants.
+ */
+export async function run(datasets: string | readonly string[], options: RunOptions = {}): Promise<RunResult> {
+  const paths = [datasets].flat();
+  const named = [...(options.model ? [options.model] : []), ...(options.models ?? [])];
+  const entrants = [...named, ...BUILTIN_CONTESTANTS];
+  const models = entrants.filter(
+    (model, index) => entrants.findIndex((other) => nameOf(other) === nameOf(model)) === index,
+  );
+  const making = { ...options, model: named.find(isLlm) };
+  await using resources = await openResources(options, ledgerOf(paths, making));
+  // What would stop the arena is refused before any task is paid for.
+  findStrategy(options.strategy ?? "default");
+  if (models.map(resources.engineer).some(({ trusted }) => !trusted)) await resources.executor.requireUntrusted();
+
+  const generated = await generateWith(resources, paths, making);
+  if (generated.tasks.length === 0 || generated.budgetReached) return { ...generated, ratings: [], arena: null };
+  const folder = join(options.out ?? TASKS_FOLDER, WORK_FOLDER, arenaName(options));
+  const tasks = [...new Set(generated.tasks.map(({ path }) => path))];
+  const arena = await arenaWith(resources, tasks, folder, { ...options, models });
+  return { ...generated, usage: resources.spent(), ratings: arena.ratings, arena };
+}

@@ -1,0 +1,19 @@
+import { join } from "node:path";
+import { splitTasks, type TaskSets } from "../pipeline/evaluation-split.ts";
+import { checkNumbers } from "./check.ts";
+import { findTasks, RUNS_FOLDER } from "./folders.ts";
+
+export interface SplitOptions {
+  /** The folder that gets `split.json`. A split already there is extended. Default: `runs/split`. */
+  out?: string;
+  seed?: number;
+  /** Each source's chance of going to evaluation. Default: 0.2. */
+  evaluationFraction?: number;
+}
+
+/** Deals tasks into a training set and an evaluation set that share no source data. */
+export async function split(tasks: string | readonly string[], options: SplitOptions = {}): Promise<TaskSets> {
+  checkNumbers(options);
+  const manifest = join(options.out ?? join(RUNS_FOLDER, "split"), "split.json");
+  return splitTasks(await findTasks(tasks), { ...options, manifest });
+}

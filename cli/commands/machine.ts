@@ -1,0 +1,35 @@
+import type { Command } from "commander";
+import { endpointFlags, flagFor, repeated } from "../flags.ts";
+import { EXIT, type Perform } from "../perform.ts";
+
+export function addMachineCommands(program: Command, perform: Perform): void {
+  program
+    .command("setup")
+    .description("install the pinned Python environment")
+    .action(() =>
+      perform({
+        work: async (common) => (await import("../../api/machine.ts")).setup(common),
+        render: ({ python, created }) => `Python is ${created ? "now" : "already"} set up: ${python}`,
+      }),
+    );
+
+  const doctor = program
+    .command("doctor")
+    .description("start Python and the sandbox, call a model, and name the remedy for what fails")
+    .addOption(flagFor("models", "--model <provider/name>", "a model to call (repeatable)", repeated))
+    .option("--python <path>", "your own interpreter, in place of the pinned environment")
+    .action((flags) =>
+      perform({
+        work: async (common) => (await import("../../api/machine.ts")).doctor({ ...flags, ...common }),
+        render: ({ checks }) =>
+          checks
+            .map(
+              ({ name, ok, detail, remedy }) =>
+                `${ok ? "ok    " : "FAILED"} ${name}: ${detail}${remedy ? `\n       ${remedy}` : ""}`,
+            )
+            .join("\n"),
+        exit: ({ ok }) => (ok ? EXIT.done : EXIT.fault),
+      }),
+    );
+  endpointFlags(doctor);
+}

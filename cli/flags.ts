@@ -1,0 +1,115 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+
+export function number(text: string): number {
+  const value = Number(text.replaceAll("_", ""));
+  if (text.trim() === "" || !Number.isFinite(value)) throw new InvalidArgumentError("It must be a number.");
+  return value;
+}
+
+function bytes(text: string): number {
+  const [, amount, unit = ""] = /^([\d.]+) ?([kmg]?)b?$/i.exec(text) ?? [];
+  if (amount === undefined) throw new InvalidArgumentError("It must be a size, such as 500000 or 20MB.");
+  return Math.floor(number(amount) * 1000 ** (unit ? "kmg".indexOf(unit.toLowerCase()) + 1 : 0));
+}
+
+function prices(text: string) {
+  const [input, output, ...extra] = text.split(",").map(number);
+  if (input === undefined || output === undefined || extra.length > 0 || input < 0 || output < 0) {
+    throw new InvalidArgumentError("It must be two prices, such as 1.25,10.");
+  }
+  return { inputUsdPerMillion: input, outputUsdPerMillion: output };
+}
+
+export const repeated = (value: string, earlier: string[] = []) => [...earlier, value];
+
+function roleModel(text: string, earlier: Record<string, string> = {}) {
+  const [, role, model] = /^(\w+)=(.+)$/.exec(text) ?? [];
+  if (!role || !model) throw new InvalidArgumentError("It must be ROLE=MODEL, such as reviewer=openai/gpt-5.");
+  return { ...earlier, [role]: model };
+}
+
+/** A flag whose option in the library has another name, such as one that carries its unit. */
+export function flagFor(
+  option: string,
+  flags: string,
+  help: string,
+  parse: (text: string, earlier: never) => unknown,
+): Option {
+  return Object.assign(new Option(flags, help).argParser(parse), { attributeName: () => option });
+}
+
+export function intakeFlags(command: Command): void {
+  command
+    .optionsGroup("Reading (only where a file is ambiguous):")
+    .option("--delimiter <character>", "the separator, or `tab`", (text) =>
+      ["tab", "\\t"].includes(text) ? "\t" : text,
+    )
+    .addOption(new Option("--decimal <mark>", "the decimal mark").choices([".", ","]))
+    .addOption(new Option("--date-order <order>", "how to read 01/02/2024").choices(["dmy", "mdy"]))
+    .option("--encoding <name>", "such as windows-1252")
+    .option("--header", "the first row holds column names")
+    .option("--no-header", "the first row is data")
+    .option("--skip-rows <n>", "lines above the table", number)
+    .option("--missing <text>", "a spelling of a missing value (repeatable)", repeated);
+}
+
+export function generateFlags(command: Command): void {
+  command
+    .optionsGroup("Tasks:")
+    .addOption(flagFor("targets", "--target <column>", "what to predict (repeatable)", repeated))
+    .option("--metric <name>", "such as rmse, accuracy, f1_macro, roc_auc or log_loss")
+    .option("--group <column>", "keep each value on one side of the split (repeatable)", repeated)
+    .option("--time <column>", "test on the latest rows (repeatable, for a compound key)", repeated)
+    .option("--drop <column>", "withhold a column (repeatable)", repeated)
+    .option("--goal <text>", "what you want, in your own words")
+    .option("--recipe <file>", "build this recipe instead of designing one")
+    .option("--max-tasks <n>", "for each dataset (default: 3)", number)
+    .option("--max-repairs <n>", "for each task (default: 3)", number)
+    .option("--max-rows <n>", "training and test rows together", number)
+    .option("--max-bytes <size>", "of a task's public files, such as 20MB", bytes)
+    .option("--strict", "reject a task that has warnings")
+    .addOption(
+      flagFor(
+        "roles",
+        "--role <role=model>",
+        "a model or `builtin` for brainstormer, designer, refactor, reviewer or engineer (repeatable)",
+        roleModel,
+      ),
+    )
+    .option("--agent-steps <n>", "replies that an agent may spend exploring (default: 6)", number);
+}
+
+export function searchFlags(command: Command, defaultSteps: number): void {
+  command
+    .optionsGroup("Search:")
+    .option("--strategy <name>", "default or aide")
+    .option("--steps <n>", `nodes in a search (default: ${defaultSteps})`, number)
+    .addOption(flagFor("timeLimitSeconds", "--time-limit <seconds>", "for a search, refit included", number))
+    .addOption(flagFor("scriptSeconds", "--script-time-limit <seconds>", "for one script (default: 600)", number));
+}
+
+export function endpointFlags(command: Command): void {
+  command
+    .optionsGroup("Models:")
+    .option("--base-url <url>", "any OpenAI-compatible server")
+    .option("--api-key-env <variable>", "where the key is")
+    .option("--temperature <t>", "not sent unless given", number)
+    .option("--max-output-tokens <n>", "for one reply", number)
+    .option("--local-only", "refuse any host but loopback");
+}
+
+export function modelFlags(command: Command): void {
+  endpointFlags(command);
+  command
+    .option("--max-tokens <n>", "stop after this many tokens in all", number)
+    .addOption(flagFor("maxCostUsd", "--max-cost <usd>", "stop after spending this much", number))
+    .option("--prices <input,output>", "US dollars per million tokens", prices);
+}
+
+export function executionFlags(command: Command): void {
+  command
+    .optionsGroup("Execution:")
+    .option("--workers <n>", "scripts at once", number)
+    .option("--python <path>", "your own interpreter, in place of the pinned environment")
+    .option("--no-sandbox", "let a model's code run on a machine that has no sandbox");
+}

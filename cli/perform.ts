@@ -1,0 +1,10 @@
+import type { CommonOptions } from "../api/options.ts";
+
+export const EXIT = { done: 0, fault: 1, input: 2, rejected: 3, budget: 4, interrupted: 130 } as const;
+
+/** Does a command's work under the progress display, then prints its result as text or JSON. */
+export type Perform = <Result>(command: {
+  work: (common: CommonOptions) => Promise<Result>;
+  render: (result: Result) => string;
+  exit?: (result: Result) => number;
+}) => Promise<void>;

@@ -1,0 +1,117 @@
+import type { Finding, HeldoutEvent } from "../../api/index.ts";
+import { counted, figure, typed } from "./text.ts";
+
+/** What an event means for the display. */
+export interface Narration {
+  /** A line that stays. */
+  line?: string;
+  /** Something under way, and what it is doing. Without `doing`, it has ended. */
+  subject?: string;
+  doing?: string;
+  /** Starts a count of work, which `advances` moves on. */
+  expects?: { noun: string; done: number; total: number };
+  advances?: boolean;
+}
+
+const STAGES = { design: "designing", build: "building", verify: "verifying", refactor: "repairing" };
+
+const firstLine = (text: string) => text.split("\n", 1)[0]?.slice(0, 300);
+const codes = (findings: Finding[]) => [...new Set(findings.map(({ code }) => code))].join(", ");
+
+export function narrate(event: HeldoutEvent): Narration {
+  switch (event.type) {
+    case "python-setup":
+      return { line: event.message };
+    case "sandbox-ready":
+      return event.backend === "unconfined"
+        ? { line: `There is no sandbox here, so scripts run without one. ${event.reason ?? ""}` }
+        : {};
+    case "announce":
+      return {
+        line: `Sending to ${event.host}${event.remote ? "" : " (this machine)"}, for ${event.model}: cards, column profiles, sample rows, scripts, and what tools and scripts print.`,
+      };
+    case "model-retry":
+      return {
+        line: `${event.model}: ${firstLine(event.reason)}; retry ${event.retry} in ${event.waitSeconds.toFixed(0)} s`,
+      };
+    case "model-adapted":
+      return { line: `${event.model}: ${event.change}` };
+    case "model-warning":
+      return { line: `${event.model}: ${event.message}` };
+    case "file-reading":
+      return { subject: "reading", doing: event.file };
+    case "table-read":
+      return { subject: "reading" };
+
+    case "generation-started":
+      return { expects: { noun: "datasets", done: 0, total: event.datasets } };
+    case "dataset-started":
+      return { subject: event.dataset, doing: "in progress" };
+    case "dataset-read":
+      return { line: [`${event.dataset}: read ${counted(event.rows, "row")}`, ...event.notes].join("\n  ") };
+    case "proposed":
+      return {
+        line: event.proposals
+          .map(({ idea, reason }) => `${event.dataset}: ${firstLine(idea)} ${firstLine(reason)}`)
+          .join("\n"),
+      };
+    case "stage":
+      return { subject: event.task, doing: STAGES[event.stage] };
+    case "repaired":
+      return {
+        line: `${event.task}: ${firstLine(event.findings[0]?.message ?? "")}\n  Repair: ${firstLine(event.summary)}`,
+      };
+    case "task-verified":
+      return {
+        subject: event.task,
+        line: [`${event.task}: verified`, ...event.warnings.map(({ message }) => `Warning: ${message}`)].join("\n  "),
+      };
+    case "task-rejected":
+      return { subject: event.task, line: `${event.task}: rejected (${codes(event.defects)})` };
+    case "dataset-finished":
+      return { subject: event.dataset, advances: true };
+
+    case "verification-started":
+      return { subject: typed(event.path), doing: "verifying" };
+    case "verification-finished":
+      return { subject: typed(event.path), line: `Checked ${typed(event.path)}` };
+
+    case "search-started":
+      return { expects: { noun: "nodes", done: event.resumedNodes, total: event.steps } };
+    case "node-started":
+      return { subject: `node ${event.index}`, doing: event.operator };
+    case "node-finished": {
+      const { index, operator, parent, outcome, validationScore, seconds } = event.node;
+      const result = validationScore === null ? outcome : `${figure(validationScore)}${event.best ? " (best)" : ""}`;
+      const line = `node ${index}, ${operator}${parent === null ? "" : ` ${parent}`}: ${result} in ${seconds.toFixed(1)} s`;
+      return { subject: `node ${index}`, line, advances: true };
+    }
+    case "refit-started":
+      return { line: `Refitting node ${event.index} on all training rows` };
+    case "refit-failed":
+      return { line: `The refit of node ${event.index} failed: ${event.outcome}` };
+
+    case "arena-started":
+      return { expects: { noun: "matches", done: event.finished, total: event.matches } };
+    case "match-started":
+      return { subject: matchName(event), doing: "starting" };
+    case "match-progress":
+      return event.event.type === "node-started"
+        ? { subject: matchName(event), doing: `node ${event.event.index}` }
+        : {};
+    case "match-finished":
+      return {
+        subject: matchName(event),
+        advances: true,
+        line: `${matchName(event)}: ${event.score === null ? event.reason : figure(event.score)}`,
+      };
+    case "match-left-out":
+      return { subject: matchName(event), advances: true, line: `${matchName(event)}: left out (${event.reason})` };
+    default:
+      return {};
+  }
+}
+
+function matchName({ contestant, task, seed }: { contestant: string; task: string; seed: number }): string {
+  return `${contestant} on ${task}${seed === 0 ? "" : `, seed ${seed}`}`;
+}

@@ -1,0 +1,50 @@
+import { dirname } from "node:path";
+import type { GenerateResult, RunResult, TaskSets } from "../../api/index.ts";
+import { renderArena } from "./ratings.ts";
+import { command, counted, findingLines, sections, spending, table, typed, whole } from "./text.ts";
+
+function summary({ tasks, rejected, funnel, index, usage, budgetReached }: GenerateResult): string {
+  const rows = tasks.map(({ id, modality, targets, metric, split, rows, warnings }) => [
+    ...[id, modality ?? "", targets.join(", "), metric, split?.kind ?? ""],
+    ...(rows ? [whole(rows.train), whole(rows.test)] : ["", ""]),
+    warnings.length > 0 ? whole(warnings.length) : "",
+  ]);
+  const reasons = Object.entries(funnel.reasons).map(([code, count]) => `${count} ${code}`);
+  const stages = `${funnel.proposed} proposed, ${funnel.repaired} repaired, ${funnel.rejected} rejected, ${funnel.verified} verified`;
+  return sections(
+    ...rejected.map(({ dataset, id, defects }) =>
+      [`No task from ${id ?? dataset}`, ...findingLines("defect", defects)].join("\n"),
+    ),
+    rows.length > 0 && table(["task", "modality", "target", "metric", "split", "train", "test", "warnings"], rows),
+    [
+      `${counted(funnel.datasets, "dataset")}: ${stages}.`,
+      reasons.length > 0 && `Lost to: ${reasons.join(", ")}.`,
+      usage.calls > 0 && `Spent: ${spending(usage)}.`,
+      tasks.length > 0 && `The tasks are in ${typed(dirname(index))}, and listed in ${typed(index)}.`,
+      budgetReached,
+    ]
+      .filter(Boolean)
+      .join("\n"),
+  );
+}
+
+export function renderGeneration(result: GenerateResult): string {
+  const [first] = result.tasks;
+  return sections(summary(result), first && `Next: ${command(`solve ${typed(first.path)}`)}`);
+}
+
+export function renderRun(result: RunResult): string {
+  return sections(summary(result), result.arena && renderArena(result.arena));
+}
+
+export function renderSets({ training, evaluation, leftOut, manifest }: TaskSets): string {
+  const rows = Object.entries({ training, evaluation, "left out": leftOut }).flatMap(([set, tasks]) =>
+    tasks.map((task) => [set, task.id, task.dataset, "reason" in task ? String(task.reason) : ""]),
+  );
+  return sections(
+    table(["set", "task", "dataset", "reason"], rows),
+    `${counted(training.length, "task")} for training and ${evaluation.length} for evaluation, listed in ${typed(manifest)}.`,
+    (training.length === 0 || evaluation.length === 0) &&
+      "One set is empty, because each source is drawn on its own. Add datasets, or start again with another --seed or --evaluation-fraction.",
+  );
+}

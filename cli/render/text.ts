@@ -1,0 +1,58 @@
+import { isAbsolute, relative } from "node:path";
+import type { Finding, Usage } from "../../api/index.ts";
+
+/** Text from datasets and models must not be able to drive the terminal. */
+export function printable(text: string): string {
+  return text.replace(/[^\P{Cc}\n]/gu, " ");
+}
+
+/** Columns of text, with numbers to the right. A column with nothing in it is left out. */
+export function table(header: string[], rows: string[][]): string {
+  const columns = header
+    .map((title, index) => [title, ...rows.map((row) => (row[index] ?? "").replace(/\s+/g, " "))])
+    .filter(([, ...cells]) => cells.some(Boolean))
+    .map((cells) => {
+      const width = Math.max(...cells.map((cell) => cell.length));
+      const numeric = cells.slice(1).every((cell) => /^[-$\d.,%]*$/.test(cell));
+      return cells.map((cell) => (numeric ? cell.padStart(width) : cell.padEnd(width)));
+    });
+  return [header, ...rows]
+    .map((_, line) =>
+      columns
+        .map((cells) => cells[line])
+        .join("  ")
+        .trimEnd(),
+    )
+    .join("\n");
+}
+
+export function sections(...parts: (string | false | null | undefined)[]): string {
+  return parts.filter(Boolean).join("\n\n");
+}
+
+export const whole = (value: number) => Math.round(value).toLocaleString("en-US");
+export const figure = (value: number) => String(Number(value.toPrecision(5)));
+export const counted = (count: number, noun: string) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** A path as the user would type it from here. */
+export function typed(path: string): string {
+  const near = relative(process.cwd(), path) || ".";
+  const shown = near.startsWith("..") && isAbsolute(path) ? path : near;
+  return /^[\w./@+=:,-]+$/.test(shown) ? shown : `'${shown.replaceAll("'", "'\\''")}'`;
+}
+
+/** The command as this user runs heldout. */
+export function command(args: string): string {
+  return `${/^(heldout|start)$/.test(process.env.npm_lifecycle_event ?? "") ? "npm run -s heldout --" : "heldout"} ${args}`;
+}
+
+export function spending({ calls, inputTokens, outputTokens, costUsd }: Usage): string {
+  const cost = costUsd === null ? "cost unknown" : `$${costUsd.toFixed(2)}`;
+  return `${counted(calls, "model call")}, ${whole(inputTokens + outputTokens)} tokens, ${cost}`;
+}
+
+export function findingLines(label: string, findings: Finding[]): string[] {
+  return findings.map(
+    ({ code, message, fix }) => `  ${label} ${code}: ${message.replaceAll("\n", "\n    ")}\n    ${fix}`,
+  );
+}

@@ -1,0 +1,88 @@
+import { AsyncLocalStorageProviderSingleton } from "@langchain/core/singletons";
+import { createAgent, createMiddleware } from "langchain";
+import type { z } from "zod";
+import { askStructured, parseStructured } from "../../runtime/model/structured.ts";
+import type { ChatMessage, ModelClient } from "../../runtime/model/types.ts";
+import type { Executor } from "../../runtime/sandbox/types.ts";
+import { type Answer, type RoleRequest, refusal } from "../roles.ts";
+import { JournalledChatModel, toChatMessages } from "./chat-model.ts";
+import { explorationTools } from "./tools.ts";
+
+export interface AgentSetup {
+  client: ModelClient;
+  executor: Executor;
+  /** The most replies that an agent may spend on exploring before it must answer. */
+  steps: number;
+}
+
+interface Question<T> {
+  role: string;
+  system: string;
+  user: string;
+  schema: z.ZodType<T>;
+  /** What is wrong with an answer that fits the schema, in words for the model. */
+  check?: (value: T) => string | undefined;
+}
+
+/** Ends the loop once the budget is spent. The last tool results stay, so that the answer can use them. */
+function stepBudget(steps: number) {
+  return createMiddleware({
+    name: "StepBudget",
+    beforeModel: {
+      canJumpTo: ["end"],
+      hook: ({ messages }) =>
+        messages.filter(({ type }) => type === "ai").length >= steps ? { jumpTo: "end" } : undefined,
+    },
+  });
+}
+
+/**
+ * Lets a model explore with tools until it answers. An answer that is missing or invalid is asked for again without
+ * tools, under the schema, which is what keeps a small model on the rails.
+ */
+export async function askAgent<T>(setup: AgentSetup, request: RoleRequest, question: Question<T>): Promise<Answer<T>> {
+  const { node, dataset, journalFolder, signal } = request;
+  const { role, system, user, schema, check } = question;
+  const journalled = setup.client.journalled(journalFolder);
+  const model = new JournalledChatModel(journalled, { node, role, signal });
+  const tools = explorationTools(dataset, setup.executor, signal);
+  const agent = createAgent({ model, tools, systemPrompt: system, middleware: [stepBudget(setup.steps)] });
+  // The journal already makes the conversation resumable, so it stays out of the pipeline's checkpoints.
+  const { messages } = await AsyncLocalStorageProviderSingleton.getInstance().run(undefined, () =>
+    agent.invoke({ messages: [{ role: "user", content: user }] }, { recursionLimit: 4 * setup.steps + 10 }),
+  );
+
+  const reply = model.lastReply;
+  let complaint = "There are no steps left for tools. Answer now.";
+  if (reply && messages.at(-1)?.type === "ai") {
+    const parsed = reply.finish === "complete" ? parseStructured(reply.text, schema) : undefined;
+    const fault = parsed?.ok ? check?.(parsed.value) : (parsed?.detail ?? `The reply ended as ${reply.finish}.`);
+    if (parsed?.ok && !fault) return parsed;
+    complaint = `That answer cannot be used:\n${fault}`;
+  }
+  // An unfinished reply would only fill the context again.
+  const conversation =
+    reply?.finish === "complete" ? messages : messages.slice(0, reply?.finish === "prompt-too-long" ? 1 : -1);
+  const history: ChatMessage[] = [
+    { role: "system", content: system },
+    ...toChatMessages(conversation),
+    { role: "user", content: complaint },
+  ];
+  const asked = await askStructured(journalled, {
+    node,
+    role: `${role}-answer`,
+    messages: history,
+    name: role,
+    schema,
+    check,
+    maxAttempts: 2,
+    signal,
+  });
+  if (asked.ok) return { ok: true, value: asked.value };
+  const message = `${setup.client.id} gave no usable answer as ${role}: ${asked.detail}`;
+  return refusal(
+    `${role}-${asked.reason}`,
+    message,
+    `Give the ${role} a stronger model, a longer context, or builtin.`,
+  );
+}

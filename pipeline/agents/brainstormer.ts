@@ -1,0 +1,78 @@
+import { z } from "zod";
+import { findMetric } from "../../task/metrics/index.ts";
+import { brainstormerPrompt } from "../prompts/brainstormer.ts";
+import { datasetBrief } from "../prompts/dataset.ts";
+import { type Brainstormer, type Proposal, type RoleRequest, refusal } from "../roles.ts";
+import { type AgentSetup, askAgent } from "./agent.ts";
+import { unknownMetric, unknownTable } from "./design.ts";
+
+const proposalSchema = z.object({
+  name: z.string(),
+  table: z.string(),
+  targets: z.array(z.string()).min(1),
+  derived: z.boolean().optional(),
+  metric: z.string(),
+  idea: z.string(),
+  reason: z.string(),
+});
+const answerSchema = z.object({ proposals: z.array(proposalSchema), whyNone: z.string().optional() });
+
+function faultOf(proposal: z.infer<typeof proposalSchema>, { dataset, steering }: RoleRequest): string | undefined {
+  const { table, targets, derived, metric } = proposal;
+  if (steering.targets && steering.targets.toSorted().join() !== targets.toSorted().join()) {
+    return `The targets must be ${JSON.stringify(steering.targets)}.`;
+  }
+  const columns = dataset.tables.find(({ name }) => name === table)?.columns.map(({ name }) => name);
+  const invented = derived ? undefined : targets.find((target) => !columns?.includes(target));
+  return (
+    unknownTable(table, dataset) ??
+    unknownMetric(steering.metric ?? metric) ??
+    (invented &&
+      `Table ${table} has no column "${invented}". Name one of its columns, or set derived and give the rule.`)
+  );
+}
+
+/** The same labels under another metric are the same task. */
+function distinct(proposals: Proposal[]): Proposal[] {
+  const labels = ({ table, targets }: Proposal) => JSON.stringify([table, targets.toSorted()]);
+  return proposals.filter(
+    (proposal, index) => proposals.findIndex((other) => labels(other) === labels(proposal)) === index,
+  );
+}
+
+export function llmBrainstormer(setup: AgentSetup): Brainstormer {
+  return {
+    id: setup.client.id,
+    async brainstorm(request) {
+      const { dataset, steering, maxTasks } = request;
+      const answer = await askAgent(setup, request, {
+        role: "brainstormer",
+        ...brainstormerPrompt({
+          dataset: await datasetBrief(dataset),
+          steering,
+          maxTasks: steering.targets ? 1 : maxTasks,
+        }),
+        schema: answerSchema,
+        // One sound proposal is enough to go on with.
+        check: ({ proposals }) => {
+          const faults = proposals.map((proposal) => faultOf(proposal, request));
+          return faults.every(Boolean) ? [...new Set(faults)].join("\n") || undefined : undefined;
+        },
+      });
+      if (!answer.ok) return answer;
+      const proposals = answer.value.proposals
+        .filter((proposal) => !faultOf(proposal, request))
+        .map(({ derived, ...proposal }) => ({
+          ...proposal,
+          metric: steering.metric ?? findMetric(proposal.metric)?.name ?? proposal.metric,
+        }));
+      if (proposals.length > 0) return { ok: true, value: distinct(proposals) };
+      const why = answer.value.whyNone || "it gave no reason";
+      return refusal(
+        "no-target",
+        `${setup.client.id} proposed no task for ${dataset.name}: ${why}`,
+        "Steer it with --target or --goal.",
+      );
+    },
+  };
+}

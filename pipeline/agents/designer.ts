@@ -1,0 +1,25 @@
+import { datasetBrief } from "../prompts/dataset.ts";
+import { designerPrompt } from "../prompts/designer.ts";
+import type { Designer } from "../roles.ts";
+import { type AgentSetup, askAgent } from "./agent.ts";
+import { designSchema, toDesign, toRecipe, unknownMetric } from "./design.ts";
+
+export function llmDesigner(setup: AgentSetup): Designer {
+  return {
+    id: setup.client.id,
+    async design(request) {
+      const { dataset, steering, proposal, rejected } = request;
+      const answer = await askAgent(setup, request, {
+        role: "designer",
+        ...designerPrompt({
+          ...{ dataset: await datasetBrief(dataset, proposal.table), steering, proposal },
+          rejected: rejected && { design: toDesign(rejected.recipe), defects: rejected.defects },
+        }),
+        schema: designSchema,
+        check: ({ metric }) => unknownMetric(steering.metric ?? metric),
+      });
+      if (!answer.ok) return answer;
+      return { ok: true, value: { recipe: toRecipe(answer.value, proposal.name, proposal.table), warnings: [] } };
+    },
+  };
+}

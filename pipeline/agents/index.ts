@@ -1,0 +1,3 @@
+export { llmBrainstormer } from "./brainstormer.ts";
+export { llmDesigner } from "./designer.ts";
+export { llmRefactor } from "./refactor.ts";

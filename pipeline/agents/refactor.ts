@@ -1,0 +1,56 @@
+import { z } from "zod";
+import { datasetBrief } from "../prompts/dataset.ts";
+import { refactorPrompt } from "../prompts/refactor.ts";
+import { type Refactor, refusal } from "../roles.ts";
+import { type AgentSetup, askAgent } from "./agent.ts";
+import { designSchema, toDesign, toRecipe, type WrittenDesign } from "./design.ts";
+
+const answerSchema = z.object({
+  summary: z.string(),
+  giveUp: z.boolean().optional(),
+  changes: designSchema.partial().optional(),
+  publishAgain: z.array(z.string()).optional(),
+});
+
+/** Withheld columns and meanings add up, so that a model which lists only its additions undoes no earlier repair. */
+function amended(
+  design: WrittenDesign,
+  { changes = {}, publishAgain = [] }: z.infer<typeof answerSchema>,
+): WrittenDesign {
+  const given = Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined && value !== ""));
+  const newSource = changes.table || changes.sql || changes.prepareScript;
+  const withheld = new Map(
+    [...(design.withheld ?? []), ...(changes.withheld ?? [])].map((entry) => [entry.column, entry]),
+  );
+  const columns = new Map([...(design.columns ?? []), ...(changes.columns ?? [])].map((entry) => [entry.name, entry]));
+  return {
+    ...design,
+    ...(newSource && { table: undefined, sql: undefined, prepareScript: undefined }),
+    ...given,
+    withheld: [...withheld.values()].filter(({ column }) => !publishAgain.includes(column)),
+    columns: [...columns.values()],
+  };
+}
+
+export function llmRefactor(setup: AgentSetup): Refactor {
+  return {
+    id: setup.client.id,
+    // The Designer chose with the card in hand, and the reviewer has seen the warnings.
+    heeds: () => false,
+    async repair(request) {
+      const { dataset, steering, recipe, defects, warnings } = request;
+      const design = toDesign(recipe);
+      const answer = await askAgent(setup, request, {
+        role: "refactor",
+        ...refactorPrompt({ dataset: await datasetBrief(dataset, design.table), steering, design, defects, warnings }),
+        schema: answerSchema,
+        check: ({ giveUp, changes, publishAgain }) =>
+          giveUp || changes || publishAgain?.length ? undefined : "Give changes, or set giveUp.",
+      });
+      if (!answer.ok) return answer;
+      const { giveUp, summary } = answer.value;
+      if (giveUp) return refusal("refactor-gave-up", summary, "Try another target, or steer with --goal.");
+      return { ok: true, value: { recipe: toRecipe(amended(design, answer.value), recipe.id, ""), summary } };
+    },
+  };
+}

@@ -1,0 +1,53 @@
+import type { Card } from "../../intake/types.ts";
+
+const FIELD_LINE =
+  /^\W*(columns?|fields?|features?|attributes?|targets?|layout|credit|licen[cs]e|origin|source|changes|citation)\b[^:\n]{0,30}:/i;
+const MAX_STORY_LENGTH = 1500;
+
+/** A pattern for a column's name as a whole word. Cards write `_` in a name as a space or hyphen too. */
+function namePattern(name: string): string {
+  const escaped = name.replace(/[.*+?^${}()|[\]\\]/g, "\\$&").replace(/[_ ]/g, "[_ -]");
+  return `(?<![\\p{L}\\p{N}_-])${escaped}(?![\\p{L}\\p{N}_-])`;
+}
+
+export function mentions(text: string, name: string): boolean {
+  // A name of one letter is also a word of English unless its case agrees.
+  return new RegExp(namePattern(name), name.length > 1 ? "iu" : "u").test(text);
+}
+
+/** What the card says a column holds, in the usual layouts: a list, a table, brackets or a sentence. */
+export function meaningOf(card: Card | undefined, name: string): string | undefined {
+  const column = `[\`*"]*${namePattern(name)}[\`*"]*`;
+  const layouts = [
+    `^\\|\\s*${column}\\s*\\|(?:[^|\\n]*\\|)*?\\s*([^|\\n]+?)\\s*\\|\\s*$`,
+    `^\\s*(?:[-*]|\\d+[.)])?\\s*${column}\\s*(?::|=|[-–—]+\\s)\\s*(.+)$`,
+    `[:,;.]\\s+(?:and )?${column} \\(((?:[^()]|\\([^()]*\\))+)\\)`,
+    `[:,;.]\\s+(?:${column} and [^\\s(),]+|[^\\s(),]+ and ${column}) \\(([^()]+)\\)`,
+    `(?:^|[,;.]\\s+)(?:and )?${column} is ((?:[^,;.(\\n]|\\.\\d|\\([^()]*\\))+)`,
+  ];
+  const meaning = layouts.map((layout) => new RegExp(layout, "imu").exec(card?.text ?? "")?.[1]).find(Boolean);
+  return meaning?.trim().replace(/\.$/, "");
+}
+
+/** The clauses in which a card says what is to be predicted. */
+export function targetStatements(card: Card | undefined): string[] {
+  const text = card?.text ?? "";
+  const announced =
+    /\b(?:targets?|labels?|outcomes?|responses?|(?:target|output|dependent|response) (?:variable|column|attribute)s?)[*_]*(?::| is | are )([^.(\n;]|\.\S)+/gi;
+  const predicted =
+    /\b(?:predict|forecast|estimate|classify)(?:ing|ion of)? ((?!\b(?:from|using|given|based|with|by)\b)[^.(\n;]|\.\S)+/gi;
+  return [...(text.match(announced) ?? []), ...(text.match(predicted) ?? [])];
+}
+
+/** The card's opening prose, without its lists of columns, credit and licence, which a description gives apart. */
+export function storyOf(card: Card | undefined): string {
+  const lines: string[] = [];
+  for (const line of (card?.text ?? "").split(/\r?\n/)) {
+    const structural = /^\s*(#|\||[-*] |\d+[.)] |```|!\[|\[!|<|---)/.test(line) || FIELD_LINE.test(line);
+    if (structural && lines.length > 0) break;
+    if (!structural && (line.trim() || lines.length > 0)) lines.push(line);
+  }
+  const story = lines.join("\n").trim();
+  if (story.length <= MAX_STORY_LENGTH) return story;
+  return story.slice(0, story.lastIndexOf(". ", MAX_STORY_LENGTH) + 1);
+}

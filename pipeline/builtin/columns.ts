@@ -1,0 +1,47 @@
+import type { Column, Table } from "../../intake/types.ts";
+import { wordsOf } from "../names.ts";
+
+const ID_WORDS = ["id", "uuid", "guid", "key", "index", "idx", "no", "nr", "num", "number", "row", "serial", "unnamed"];
+const CALENDAR_WORDS = /^(year|yr|month|mnth|day|hour|hr|minute|second|week|weekday|quarter|timestamp|time|date)$/;
+const PARTITION_VALUE = /train|test|dev|val|eval|holdout|data|part|shard|fold|chunk|sheet|batch|^\d+$/i;
+
+export const named = (column: Column, words: readonly string[]) =>
+  wordsOf(column.name).some((word) => words.includes(word));
+export const isNumeric = ({ type }: Column) => type === "integer" || type === "number";
+export const isMedia = ({ type }: Column) => type === "image" || type === "audio";
+export const isMoment = ({ type }: Column) => type === "date" || type === "datetime";
+export const isProse = (column: Column) =>
+  column.type === "text" && (column.meanLength ?? 0) >= 3 && column.distinct > 100;
+export const isCalendarPart = (column: Column) => CALENDAR_WORDS.test(wordsOf(column.name).join(""));
+
+export function isConstant(column: Column): boolean {
+  return column.distinct === 0 || (column.distinct === 1 && column.missing === 0);
+}
+
+/** Its name ends or starts as a key's does: `user_id`, `subject#`, `id_card`. */
+export function namedLikeKey({ name }: Column): boolean {
+  const words = wordsOf(name);
+  return name.endsWith("#") || ID_WORDS.includes(words.at(-1) ?? "") || ["id", "unnamed"].includes(words[0] ?? "");
+}
+
+/** It names or counts rows, and says nothing about them. */
+export function isRowKey(column: Column, table: Table): boolean {
+  const present = table.rows - column.missing;
+  if (column.distinct < 0.95 * present) return false;
+  if (column.type === "text") return (column.meanLength ?? 1) < 1.5 && (namedLikeKey(column) || isCode(column));
+  if (column.type !== "integer") return false;
+  return namedLikeKey(column) || Number(column.max) - Number(column.min) < 1.1 * table.rows;
+}
+
+/** Words differ in length and hold no digits; generated codes are the other way round. */
+function isCode({ top }: Column): boolean {
+  const lengths = new Set(top.map(({ value }) => value.length));
+  return top.length > 5 && lengths.size === 1 && top.some(({ value }) => /\d/.test(value));
+}
+
+/** It says which of the publisher's files a row came in, such as train or test, rather than what the row is. */
+export function isPackaging(column: Column): boolean {
+  const partition =
+    column.origin === "partition" || ["split", "fold", "set", "subset"].includes(column.name.toLowerCase());
+  return partition && column.top.some(({ value }) => PARTITION_VALUE.test(value));
+}

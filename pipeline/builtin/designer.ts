@@ -1,0 +1,72 @@
+import type { Column, Dataset, Table } from "../../intake/types.ts";
+import { RECIPE_FORMAT, type Recipe } from "../../task/recipe.ts";
+import { splitColumns } from "../../task/schema.ts";
+import { type Designer, refusal } from "../roles.ts";
+import { steeredSplit } from "../steering.ts";
+import { meaningOf, storyOf } from "./card.ts";
+import { isMedia, isNumeric, named } from "./columns.ts";
+import { chooseSideTables } from "./side-tables.ts";
+import { chooseSplit } from "./splits.ts";
+import { withheldByRule } from "./withheld.ts";
+
+const RANKING_METRICS = ["ndcg", "map", "mrr"];
+const MAX_STRATA = 200;
+
+function describe(dataset: Dataset, table: Table, targets: Column[]): Recipe["description"] {
+  const { card } = dataset;
+  const fromPath = (column: Column) =>
+    targets.includes(column) && column.origin ? "The class that the source gives the example" : undefined;
+  const columns = table.columns.flatMap((column) => {
+    const meaning =
+      meaningOf(card, column.name) ??
+      fromPath(column) ??
+      (isMedia(column) ? `Path of the ${column.type} file` : undefined);
+    return meaning ? [{ name: column.name, meaning }] : [];
+  });
+  const title = `${card?.title ?? dataset.name}: predict ${targets.map(({ name }) => name).join(" and ")}`;
+  return { title, story: storyOf(card) || `The data comes from the dataset "${dataset.name}".`, columns };
+}
+
+/** Writes a recipe by rule, from the profile and the card. */
+export const builtinDesigner: Designer = {
+  id: "builtin",
+  async design({ dataset, steering, proposal, rejected }) {
+    if (rejected) return refusal("no-repair", "Rules have only one design for a target.", "Try another target.");
+    const table = dataset.tables.find(({ name }) => name === proposal.table);
+    const targets = table?.columns.filter(({ name }) => proposal.targets.includes(name)) ?? [];
+    if (!table || targets.length !== proposal.targets.length) {
+      const message = `The built-in Designer cannot derive ${proposal.targets.join(", ")}, which the table does not hold.`;
+      return refusal("derived-target", message, "Give the Designer a model too.");
+    }
+    const others = table.columns.filter((column) => !targets.includes(column));
+    const classes =
+      targets.length === 1 &&
+      targets.every(
+        (target) =>
+          target.type !== "list" && (!isNumeric(target) ? target.distinct <= MAX_STRATA : target.distinct <= 20),
+      );
+    const asked = steeredSplit(steering);
+    const { split, warnings } = asked ? { split: asked, warnings: [] } : chooseSplit(others, table, classes);
+    const queryColumn = RANKING_METRICS.includes(proposal.metric)
+      ? (steering.group?.[0] ?? others.find((column) => named(column, ["query", "qid", "search", "question"]))?.name)
+      : undefined;
+
+    const sideTables = chooseSideTables(dataset, table, split);
+    const needed = [queryColumn, ...sideTables.flatMap(({ keys }) => keys.map(({ column }) => column))];
+    if (split.kind === "time") needed.push(...splitColumns(split));
+    const withheld = await withheldByRule(
+      others.filter(({ name }) => !needed.includes(name)),
+      targets,
+      table,
+      dataset,
+    );
+    const recipe: Recipe = {
+      format: RECIPE_FORMAT,
+      id: proposal.name,
+      source: { kind: "table", table: table.name },
+      ...{ targets: proposal.targets, metric: proposal.metric, queryColumn, split, media: [], withheld, sideTables },
+      description: describe(dataset, table, targets),
+    };
+    return { ok: true, value: { recipe, warnings } };
+  },
+};

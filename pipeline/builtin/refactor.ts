@@ -1,0 +1,93 @@
+import { basename } from "node:path";
+import type { Dataset } from "../../intake/types.ts";
+import type { Finding } from "../../task/finding.ts";
+import type { Recipe } from "../../task/recipe.ts";
+import { splitColumns } from "../../task/schema.ts";
+import { type Refactor, type Revision, refusal } from "../roles.ts";
+import { relativesOf } from "./withheld.ts";
+
+const LARGER_TEST_FRACTION = 0.4;
+
+const quoted = (names: string[]) => names.map((name) => `\`${name}\``).join(", ");
+
+async function withhold(
+  recipe: Recipe,
+  columns: string[],
+  reason: string,
+  dataset: Dataset,
+): Promise<Revision | undefined> {
+  const published = (name: string) =>
+    !recipe.targets.includes(name) && !recipe.withheld.some(({ column }) => column === name);
+  const leaks = columns.filter(published);
+  if (leaks.length === 0) return undefined;
+  const added = leaks.map((column) => ({ column, reason }));
+  const { source } = recipe;
+  const table = dataset.tables.find(({ name }) => source.kind === "table" && name === source.table);
+  if (table) {
+    const kept = table.columns.filter(
+      ({ name }) => published(name) && !leaks.includes(name) && !splitColumns(recipe.split).includes(name),
+    );
+    added.push(
+      ...(await relativesOf(
+        table.columns.filter(({ name }) => leaks.includes(name)),
+        kept,
+        table,
+        dataset,
+      )),
+    );
+  }
+  const names = added.map(({ column }) => column);
+  const sideTables = recipe.sideTables.filter(({ keys }) => !keys.some(({ column }) => names.includes(column)));
+  return {
+    recipe: { ...recipe, withheld: [...recipe.withheld, ...added], sideTables },
+    summary: `Withheld ${quoted(names)}.`,
+  };
+}
+
+async function apply(recipe: Recipe, { repair, message }: Finding, dataset: Dataset): Promise<Revision | undefined> {
+  switch (repair?.kind) {
+    case "withhold":
+      return withhold(recipe, repair.columns, message, dataset);
+    case "split": {
+      const by = splitColumns(repair.split);
+      const summary = `Changed to a ${repair.split.kind} split${by.length > 0 ? ` on ${quoted(by)}` : ""}.`;
+      // Side tables were chosen for the earlier split, and only a time split has a past.
+      return {
+        recipe: { ...recipe, split: repair.split, sideTables: recipe.sideTables.filter(({ rows }) => rows !== "past") },
+        summary,
+      };
+    }
+    case "drop-side-table": {
+      const sideTables = recipe.sideTables.filter(({ table }) => table !== basename(repair.file, ".csv"));
+      return sideTables.length < recipe.sideTables.length
+        ? { recipe: { ...recipe, sideTables }, summary: `Left out ${repair.file}.` }
+        : undefined;
+    }
+    case "metric":
+      return { recipe: { ...recipe, metric: repair.metric }, summary: `Changed the metric to ${repair.metric}.` };
+    case "enlarge-test":
+      return { recipe: { ...recipe, testFraction: LARGER_TEST_FRACTION }, summary: "Held out more rows." };
+    default:
+      return undefined;
+  }
+}
+
+/** Makes the repairs that the gates name. */
+export const builtinRefactor: Refactor = {
+  id: "builtin",
+  // An entity or a time order that the split ignores flatters every score, and costs nothing to respect.
+  heeds: ({ repair }) => repair?.kind === "split",
+  async repair({ dataset, recipe, defects, warnings }) {
+    const findings = defects.length > 0 ? defects : warnings.filter(this.heeds);
+    const firstSplit = findings.find(({ repair }) => repair?.kind === "split");
+    const revisions: Revision[] = [];
+    for (const finding of findings) {
+      if (finding.repair?.kind === "split" && finding !== firstSplit) continue;
+      const revision = await apply(revisions.at(-1)?.recipe ?? recipe, finding, dataset);
+      if (revision) revisions.push(revision);
+    }
+    const last = revisions.at(-1);
+    if (!last) return refusal("no-repair", "No rule repairs these defects.", "Edit the recipe, or give a --model.");
+    return { ok: true, value: { recipe: last.recipe, summary: revisions.map(({ summary }) => summary).join(" ") } };
+  },
+};

@@ -1,0 +1,63 @@
+import type { Column, Table } from "../../intake/types.ts";
+import type { Finding } from "../../task/finding.ts";
+import type { Split } from "../../task/schema.ts";
+import { wordsOf } from "../names.ts";
+import { isMoment, named, namedLikeKey } from "./columns.ts";
+
+/** Those who are measured again and again. A model that recognises them has learnt nothing about the next one. */
+const SUBJECT_WORDS = [
+  ...["subject", "patient", "participant", "person", "individual", "speaker", "author", "writer", "respondent"],
+  ...["user", "customer", "client", "student", "household", "animal", "donor", "session"],
+];
+const LEAST_GROUPS = 10;
+const LEAST_TIME_POINTS = 10;
+const CALENDAR = [/^(year|yr)$/, /^(month|mnth|mo)$/, /^(day|dayofmonth)$/, /^(hour|hr)$/, /^minute$/];
+
+const complete = (column: Column, table: Table) => column.missing <= 0.05 * table.rows;
+
+function calendarPart(columns: Column[], pattern: RegExp | undefined): Column | undefined {
+  return columns.find(({ name, type }) => type === "integer" && pattern?.test(wordsOf(name).join("")));
+}
+
+/** When each row happened: a date, a Unix time, or a year and month and so on. */
+function timeColumns(columns: Column[], table: Table): Column[] {
+  const usable = columns.filter((column) => complete(column, table));
+  const moments = usable.filter(
+    (column) =>
+      column.distinct >= LEAST_TIME_POINTS &&
+      !named(column, ["birth", "birthday", "birthdate", "dob", "born"]) &&
+      (isMoment(column) || (named(column, ["timestamp", "time", "unix", "epoch"]) && Number(column.min) > 1e8)),
+  );
+  const [moment] = moments;
+  if (moment) {
+    const clock = usable.find(({ type }) => type === "time") ?? calendarPart(usable, CALENDAR[3]);
+    return moment.type === "date" && clock ? [moment, clock] : [moment];
+  }
+  const parts = CALENDAR.map((pattern) => calendarPart(usable, pattern));
+  const leading = parts.slice(0, parts.includes(undefined) ? parts.indexOf(undefined) : undefined) as Column[];
+  const points = leading.reduce((product, { distinct }) => product * distinct, 1);
+  // A year alone is as often an attribute, such as a car's. The split gate measures whether it orders the rows.
+  return leading.length >= 2 && points >= LEAST_TIME_POINTS ? leading : [];
+}
+
+function isSubject(column: Column, table: Table): boolean {
+  const words = wordsOf(column.name);
+  const namesOne = words.length === 1 || (words.length === 2 && (namedLikeKey(column) || words[1] === "name"));
+  const repeats = column.distinct > 2 && column.distinct <= 0.8 * table.rows;
+  return namesOne && repeats && named(column, SUBJECT_WORDS) && complete(column, table) && column.type !== "number";
+}
+
+/** Splits so that the test rows are new in the way that future data would be. `columns` leaves out the targets. */
+export function chooseSplit(columns: Column[], table: Table, classes: boolean): { split: Split; warnings: Finding[] } {
+  const time = timeColumns(columns, table).map(({ name }) => name);
+  if (time.length > 0) return { split: { kind: "time", column: time.length === 1 ? time[0] : time }, warnings: [] };
+  const subjects = columns.filter((column) => isSubject(column, table));
+  const group = subjects.find(({ distinct }) => distinct >= LEAST_GROUPS);
+  if (group) return { split: { kind: "group", column: group.name }, warnings: [] };
+  const warnings = subjects.map(({ name, distinct }) => ({
+    code: "too-few-groups-to-split",
+    message: `Rows belong to ${distinct} values of \`${name}\`, too few to hold some out, so each is on both sides of the split.`,
+    fix: `Scores say nothing about a new \`${name}\`. To measure that, add more of them and give --group.`,
+  }));
+  return { split: { kind: classes ? "stratified" : "random" }, warnings };
+}

@@ -1,0 +1,117 @@
+import type { Column, Dataset, Table } from "../../intake/types.ts";
+import { wordsOf } from "../names.ts";
+import { meaningOf, mentions, targetStatements } from "./card.ts";
+import {
+  isCalendarPart,
+  isConstant,
+  isMedia,
+  isMoment,
+  isNumeric,
+  isPackaging,
+  isProse,
+  isRowKey,
+  namedLikeKey,
+} from "./columns.ts";
+
+/** Names that say outright that a column is the answer. */
+const ANSWER_WORDS = ["target", "label", "class", "y", "outcome", "response", "result", "output", "gold", "truth"];
+/** Things that people commonly set out to predict. */
+const OUTCOME_WORDS = [
+  ...["category", "diagnosis", "sentiment", "intent", "topic", "species", "status", "winner", "verdict"],
+  ...["price", "cost", "charge", "sale", "revenue", "income", "salary", "wage", "demand", "yield", "total", "count"],
+  ...["score", "rating", "quality", "grade", "severity", "risk", "strength", "progression"],
+  ...["survived", "churn", "churned", "default", "fraud", "spam", "attrition", "approved", "clicked", "converted"],
+];
+const MAX_CLASSES = 1000;
+const LEAST_ROWS_PER_CLASS = 5;
+
+/** Evidence this strong earns a task of its own. Anything weaker is proposed only where there is nothing better. */
+export const STRONG_EVIDENCE = 6;
+
+export interface Candidate {
+  table: Table;
+  column: Column;
+  weight: number;
+  reasons: string[];
+}
+
+function canBeTarget(column: Column, table: Table): boolean {
+  const present = table.rows - column.missing;
+  if (isConstant(column) || column.distinct < 2 || isMedia(column) || isMoment(column) || column.type === "time")
+    return false;
+  if (isRowKey(column, table) || isPackaging(column)) return false;
+  return (
+    isNumeric(column) ||
+    column.type === "list" ||
+    (column.distinct <= MAX_CLASSES && present / column.distinct >= LEAST_ROWS_PER_CLASS)
+  );
+}
+
+const singular = (word: string) => word.replace(/(?<=[^su])s$/, "");
+const hasWord = (text: string, words: string[]) =>
+  wordsOf(text).some((word) => words.includes(word) || words.includes(singular(word)));
+
+/** What speaks for and against a column, each with its weight. */
+function evidence(column: Column, table: Table, dataset: Dataset, usable: Column[], goal: string): [number, string][] {
+  const { card } = dataset;
+  const words = wordsOf(column.name);
+  const meaning = meaningOf(card, column.name) ?? "";
+  const title = wordsOf(`${dataset.name} ${card?.title ?? ""}`)
+    .map(singular)
+    .join(" ");
+  const unstructured = table.columns.some((other) => isMedia(other) || isProse(other));
+  const fromPaths = usable.filter(({ origin }) => origin === "folder-name" || origin === "file-name");
+  const lastWord = words.findLast((word) => !/^\d+$/.test(word)) ?? "";
+  const facts: [boolean, number, string][] = [
+    [mentions(goal, column.name), 20, "the goal names it"],
+    [
+      targetStatements(card).some((statement) => mentions(statement, column.name)),
+      10,
+      "the card says it is the target",
+    ],
+    [words.length === 1 && hasWord(column.name, ANSWER_WORDS), 4, "its name says it is the answer"],
+    [
+      words.length > 1 && (words[0] === "target" || hasWord(lastWord, ANSWER_WORDS.slice(0, 3))),
+      3,
+      "its name says it is a label",
+    ],
+    [hasWord(column.name, OUTCOME_WORDS), words.length === 1 ? 2.5 : 1.5, "its name is that of an outcome"],
+    [
+      hasWord(meaning, [...ANSWER_WORDS, ...OUTCOME_WORDS]) && !hasWord(meaning, ["class"]),
+      1,
+      "the card describes it as an outcome",
+    ],
+    [` ${title} `.includes(` ${words.map(singular).join(" ")} `), 3, "the dataset is named after it"],
+    [column === table.columns.findLast(({ origin }) => !origin), 2, "it is the last column"],
+    [column === usable.findLast(({ origin }) => !origin), 0.2, "no later column could be predicted"],
+    [unstructured && column.type !== "number" && column.distinct <= 200, 1, "it sorts the examples into classes"],
+    [unstructured && column.origin === "folder-name", STRONG_EVIDENCE, "the files are sorted into folders by it"],
+    [unstructured && column === fromPaths[0], 4, "the files are named by it"],
+    [unstructured && fromPaths.includes(column) && column.type === "text", 1, "it is a word in each file's path"],
+    [column.type === "list" && !unstructured, -3, ""],
+    [column.type === "list" && usable.some((other) => other !== column && sharesValues(other, column)), -4, ""],
+    [namedLikeKey(column) && !hasWord(column.name, ANSWER_WORDS), -4, ""],
+    [isCalendarPart(column), -4, ""],
+    [column.missing > table.rows / 2, -3, ""],
+    [table.rows < 200 && dataset.tables.some(({ rows }) => rows >= 200), -6, ""],
+  ];
+  return facts.filter(([holds]) => holds).map(([, weight, reason]) => [weight, reason]);
+}
+
+/** A list of the same values as a plain column holds the votes behind that column. */
+function sharesValues(plain: Column, list: Column): boolean {
+  return plain.type !== "list" && plain.top.every(({ value }) => list.top.some((item) => item.value === value));
+}
+
+/** Every column that could be predicted, likeliest first. Among equals, the larger table wins. */
+export function rankTargets(dataset: Dataset, tables: Table[], goal = ""): Candidate[] {
+  const candidates = tables.flatMap((table) => {
+    const usable = table.columns.filter((column) => canBeTarget(column, table));
+    return usable.map((column) => {
+      const facts = evidence(column, table, dataset, usable, goal);
+      const weight = facts.reduce((sum, [each]) => sum + each, 0);
+      return { table, column, weight, reasons: facts.map(([, reason]) => reason).filter(Boolean) };
+    });
+  });
+  return candidates.sort((a, b) => b.weight - a.weight || b.table.rows - a.table.rows);
+}

@@ -1,0 +1,90 @@
+import { existsSync } from "node:fs";
+import { mkdir, rm } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { readDataset } from "../intake/dataset.ts";
+import type { Dataset, IntakeOptions } from "../intake/types.ts";
+import { sha256 } from "../runtime/files.ts";
+import { openRunFolder } from "../runtime/run-folder.ts";
+import type { Outcome } from "./outcome.ts";
+import { resolveSteering } from "./steering.ts";
+import type { StepContext } from "./steps.ts";
+import { WORK_FOLDER } from "./task-index.ts";
+
+export type DatasetRunOptions = Omit<StepContext, "dataset" | "folder"> & { intake: IntakeOptions };
+
+const digest = (value: unknown) => sha256(JSON.stringify(value)).slice(0, 12);
+
+/**
+ * Takes one dataset through the pipeline. Its folder is named after its path, settings and content, so repeating a
+ * command continues it, and changing any of those starts afresh without disturbing what is there.
+ */
+export async function runDataset(
+  path: string,
+  options: DatasetRunOptions,
+): Promise<{ name: string; outcomes: Outcome[] }> {
+  const { intake, roles, signal, onEvent } = options;
+  const authors = [roles.brainstormer, roles.designer, roles.refactor, roles.reviewer, options.engineer];
+  const settings = {
+    ...{ dataset: resolve(path), intake, steering: options.steering, ...options.settings },
+    authors: authors.map((role) => role?.id ?? null),
+    recipe: roles.recipe,
+  };
+  const home = join(options.out, WORK_FOLDER, "runs", digest(settings));
+  await using _lock = await openRunFolder(home, { kind: "generate", settings });
+
+  const workFolder = join(home, "intake");
+  await rm(workFolder, { recursive: true, force: true });
+  await mkdir(workFolder);
+  try {
+    // LangGraph takes most of a second to load, which DuckDB's threads can use.
+    const [dataset] = await Promise.all([readDataset(path, { ...intake, workFolder, signal }), import("./graph.ts")]);
+    const { name, tables } = dataset;
+    const rows = Math.max(...tables.map((table) => table.rows));
+    onEvent?.({
+      type: "dataset-read",
+      dataset: name,
+      tables: tables.length,
+      rows,
+      notes: tables.flatMap((t) => t.notes),
+    });
+    const folder = join(home, digest([dataset.files, dataset.card?.text]));
+    const outcomes = await runGraph(dataset, folder, options);
+    return { name, outcomes: outcomes.toSorted((a, b) => a.order - b.order) };
+  } finally {
+    await rm(workFolder, { recursive: true, force: true });
+  }
+}
+
+async function runGraph(dataset: Dataset, folder: string, options: DatasetRunOptions): Promise<Outcome[]> {
+  const [{ pipelineGraph }, { pipelineSteps }, { SqliteCheckpointer }] = await Promise.all([
+    import("./graph.ts"),
+    import("./steps.ts"),
+    import("./checkpointer.ts"),
+  ]);
+  const steps = pipelineSteps({ ...options, dataset, folder, steering: resolveSteering(options.steering, dataset) });
+  const { maxRepairs } = options.settings;
+  await mkdir(folder, { recursive: true });
+  using checkpointer = new SqliteCheckpointer(join(folder, "checkpoints.sqlite"));
+  const graph = pipelineGraph(steps, maxRepairs, checkpointer);
+  const config = {
+    configurable: { thread_id: "dataset" },
+    durability: "sync",
+    recursionLimit: 2 * maxRepairs + 10,
+  } as const;
+
+  // Passing input again would restart every branch; null continues from the checkpoint.
+  const start = async () => graph.invoke((await checkpointer.getTuple(config)) ? null : {}, config);
+  try {
+    let { outcomes } = await start();
+    if (outcomes.some((outcome) => outcome.verdict === "verified" && !existsSync(join(options.out, outcome.id)))) {
+      // The user has removed a task. The journal still answers the model calls that made it.
+      await checkpointer.deleteThread(config.configurable.thread_id);
+      ({ outcomes } = await start());
+    }
+    await rm(join(folder, "drafts"), { recursive: true, force: true });
+    return outcomes;
+  } catch (error) {
+    await steps.settled();
+    throw error instanceof AggregateError ? error.errors[0] : error;
+  }
+}

@@ -1,0 +1,127 @@
+import { existsSync } from "node:fs";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { dirname, join, relative, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { z } from "zod";
+import { readDataset } from "../intake/dataset.ts";
+import { inputError } from "../runtime/errors.ts";
+import { readJson, writeJson } from "../runtime/files.ts";
+import { seededRandom } from "../runtime/random.ts";
+import { TASK_FILES } from "../task/schema.ts";
+import { FINGERPRINT_FILE, type Fingerprint, fingerprintOf, fingerprintSchema, sharesData } from "./fingerprint.ts";
+import { describeTask } from "./task-index.ts";
+
+const sideSchema = z.enum(["training", "evaluation"]);
+type Side = z.infer<typeof sideSchema>;
+
+const memberSchema = z.object({ path: z.string(), id: z.string(), dataset: z.string() });
+type Member = z.infer<typeof memberSchema>;
+
+const manifestSchema = z.object({
+  format: z.literal(1),
+  seed: z.number(),
+  evaluationFraction: z.number(),
+  training: z.array(memberSchema),
+  evaluation: z.array(memberSchema),
+  leftOut: z.array(memberSchema.extend({ reason: z.string() })),
+  /** Every source ever placed. Data that was trained on stays out of evaluation even after its tasks are deleted. */
+  sources: z.array(z.object({ side: sideSchema, fingerprint: fingerprintSchema })),
+});
+
+export type TaskSets = Pick<z.infer<typeof manifestSchema>, "training" | "evaluation" | "leftOut"> & {
+  manifest: string;
+};
+
+interface Source {
+  fingerprint: Fingerprint;
+  members: Member[];
+}
+
+/** A task that heldout did not make is recognised by its training table. */
+async function fingerprintOfTask(path: string): Promise<Fingerprint> {
+  const stored = join(path, FINGERPRINT_FILE);
+  if (existsSync(stored)) return readJson(stored, fingerprintSchema);
+  const workFolder = await mkdtemp(join(tmpdir(), "heldout-"));
+  try {
+    return await fingerprintOf(await readDataset(join(path, TASK_FILES.train), { workFolder }));
+  } finally {
+    await rm(workFolder, { recursive: true, force: true });
+  }
+}
+
+async function sourcesOf(paths: readonly string[]): Promise<Source[]> {
+  const sources = new Map<string, Source>();
+  for (const path of paths.map((given) => resolve(given)).sort()) {
+    const { id, dataset } = await describeTask(path);
+    const fingerprint = await fingerprintOfTask(path);
+    const key = JSON.stringify(fingerprint);
+    sources.set(key, { fingerprint, members: [...(sources.get(key)?.members ?? []), { path, id, dataset }] });
+  }
+  return [...sources.values()];
+}
+
+/** Joins sources that share data, directly or through another. */
+function familiesOf(sources: Source[]): Source[][] {
+  let families: Source[][] = [];
+  for (const source of sources) {
+    const related = families.filter((family) =>
+      family.some((other) => sharesData(source.fingerprint, other.fingerprint)),
+    );
+    families = [...families.filter((family) => !related.includes(family)), [...related.flat(), source]];
+  }
+  return families;
+}
+
+/** Drawn from the data, so that neither names nor the other tasks present can move a family. */
+function drawSide(family: Source[], seed: number, evaluationFraction: number): Side {
+  const [key = ""] = family
+    .flatMap(({ fingerprint }) => fingerprint.tables.flatMap(({ rows }) => rows.slice(0, 1)))
+    .sort();
+  return seededRandom(seed, key)() < evaluationFraction ? "evaluation" : "training";
+}
+
+/** Deals tasks into a training and an evaluation set that share no source data, and keeps what a manifest has settled. */
+export async function splitTasks(
+  paths: readonly string[],
+  options: { manifest: string; seed?: number; evaluationFraction?: number },
+): Promise<TaskSets> {
+  const manifest = resolve(options.manifest);
+  const earlier = existsSync(manifest) ? await readJson(manifest, manifestSchema) : undefined;
+  const seed = options.seed ?? earlier?.seed ?? 0;
+  const evaluationFraction = options.evaluationFraction ?? earlier?.evaluationFraction ?? 0.2;
+  if (earlier && (seed !== earlier.seed || evaluationFraction !== earlier.evaluationFraction)) {
+    const message = `${manifest} was made with seed ${earlier.seed} and fraction ${earlier.evaluationFraction}.`;
+    throw inputError("split-settings-changed", message, "Keep those to extend it, or choose another --out.");
+  }
+  const placed = [...(earlier?.sources ?? [])];
+  const sidesNear = (source: Source) =>
+    new Set(placed.filter(({ fingerprint }) => sharesData(fingerprint, source.fingerprint)).map(({ side }) => side));
+  const isPlaced = (source: Source) => placed.some((other) => isDeepStrictEqual(other.fingerprint, source.fingerprint));
+
+  const listed = earlier ? [...earlier.training, ...earlier.evaluation, ...earlier.leftOut] : [];
+  const kept = listed.map(({ path }) => resolve(dirname(manifest), path)).filter((path) => existsSync(path));
+  const sets: Omit<TaskSets, "manifest"> = { training: [], evaluation: [], leftOut: [] };
+  for (const family of familiesOf(await sourcesOf([...new Set([...paths.map((path) => resolve(path)), ...kept])]))) {
+    const [settled] = family.flatMap((source) => [...sidesNear(source)]);
+    const familySide = settled ?? drawSide(family, seed, evaluationFraction);
+    for (const source of family) {
+      const [side = familySide, other] = sidesNear(source);
+      if (other) {
+        const reason = "It shares data with both sets.";
+        sets.leftOut.push(...source.members.map((member) => ({ ...member, reason })));
+        continue;
+      }
+      sets[side].push(...source.members);
+      if (!isPlaced(source)) placed.push({ side, fingerprint: source.fingerprint });
+    }
+  }
+  const stored = (members: Member[]) =>
+    members.map((member) => ({ ...member, path: relative(dirname(manifest), member.path) }));
+  await writeJson(manifest, {
+    ...{ format: 1, seed, evaluationFraction },
+    ...{ training: stored(sets.training), evaluation: stored(sets.evaluation), leftOut: stored(sets.leftOut) },
+    sources: placed,
+  });
+  return { ...sets, manifest };
+}

@@ -1,0 +1,16 @@
+import type { Finding } from "../task/finding.ts";
+import type { Proposal } from "./roles.ts";
+
+export type PipelineEvent = { type: "generation-started"; datasets: number } | DatasetEvent;
+
+/** `dataset` is its path until it has been read, and in `dataset-finished`; otherwise its name. */
+type DatasetEvent = { dataset: string } & (
+  | { type: "dataset-started" }
+  | { type: "dataset-read"; tables: number; rows: number; notes: string[] }
+  | { type: "proposed"; proposals: Proposal[] }
+  | { type: "stage"; task: string; stage: "design" | "build" | "verify" | "refactor" }
+  | { type: "repaired"; task: string; findings: Finding[]; summary: string }
+  | { type: "task-verified"; task: string; path: string; warnings: Finding[] }
+  | { type: "task-rejected"; task: string; defects: Finding[] }
+  | { type: "dataset-finished"; verified: number }
+);

@@ -1,0 +1,18 @@
+import type { Steering } from "../steering.ts";
+import { METRICS, paragraphs, steeringText, TOOLS } from "./sections.ts";
+
+const SYSTEM = `You are the Brainstormer: you decide which machine-learning competitions a dataset can support.
+
+A good task predicts something that people would want to know, from what they would have at that moment. Its labels are a column, or follow from the data by a rule that you state; they are never invented. It has hundreds of test rows, can be learnt, and is not trivial. Put the dataset's natural task first. Add another only if it differs in substance, with other labels or other examples: a new metric or a binned copy of the same target is not another task. One sensible task is better than three strained ones.`;
+
+const ANSWER = `Answer with one JSON object:
+{"proposals": [{"name": "one to three words", "table": "the table that holds the examples", "targets": ["column"], "derived": false, "metric": "name", "idea": "what one example is, what is predicted and from what", "reason": "why it is worth solving"}]}
+For labels that are not yet a column, set "derived" to true, name them in "targets" and give the rule in "idea". If no sound task exists, give no proposals and say why in "whyNone".`;
+
+export function brainstormerPrompt(input: { dataset: string; steering: Steering; maxTasks: number }) {
+  const ask = input.maxTasks === 1 ? "Propose one task." : `Propose up to ${input.maxTasks} tasks.`;
+  return {
+    system: paragraphs(SYSTEM, METRICS, TOOLS),
+    user: paragraphs(input.dataset, steeringText(input.steering), ask, ANSWER),
+  };
+}

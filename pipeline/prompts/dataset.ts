@@ -1,0 +1,83 @@
+import { openQueries, type Queries } from "../../intake/query.ts";
+import type { Column, Dataset, Table } from "../../intake/types.ts";
+import { identifier } from "../../runtime/sql.ts";
+
+const MAX_CARD_LENGTH = 4000;
+const MAX_DETAILED_COLUMNS = 60;
+const MAX_TABLES = 20;
+const MAX_LIST_LENGTH = 700;
+const SAMPLE_ROWS = 3;
+
+export function clip(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, length)}…`;
+}
+
+const short = (value: unknown) => (typeof value === "number" ? String(Number(value.toPrecision(6))) : String(value));
+
+function columnLine(column: Column): string {
+  const { name, type, missing, distinct, min, max, top, meanLength, origin } = column;
+  const facts = [type, `${distinct} distinct`];
+  if (missing > 0) facts.push(`${missing} missing`);
+  if (origin) facts.push(`from the ${origin.replace("-", " ")}`);
+  const prose = type === "text" && (meanLength ?? 0) > 4;
+  const ranged = min !== null && type !== "text" && type !== "boolean" && distinct > 6;
+  if (ranged) facts.push(`${short(min)} to ${short(max)}`);
+  else if (prose) facts.push(`${Math.round(meanLength ?? 0)} words on average`);
+  else if (top[0] && top[0].count > 1) {
+    const shown = top.slice(0, distinct <= 8 ? 8 : 3);
+    facts.push(shown.map(({ value, count }) => `${JSON.stringify(clip(value, 30))} ×${count}`).join(" "));
+  }
+  return `- ${name}: ${facts.join(", ")}`;
+}
+
+async function detailed(table: Table, queries: Queries): Promise<string> {
+  const half = MAX_DETAILED_COLUMNS / 2;
+  const wide = table.columns.length > MAX_DETAILED_COLUMNS;
+  const columns = wide ? [...table.columns.slice(0, half), ...table.columns.slice(-half)] : table.columns;
+  const lines = columns.map(columnLine);
+  if (wide) lines.splice(half, 0, `(${table.columns.length - MAX_DETAILED_COLUMNS} more columns)`);
+  const stride = Math.max(1, Math.floor(table.rows / SAMPLE_ROWS));
+  const sample = await queries.preview(
+    `SELECT ${columns.map(({ name }) => identifier(name)).join(", ")} FROM ${identifier(table.name)} WHERE rowid % ${stride} = 0 ORDER BY rowid`,
+    SAMPLE_ROWS,
+  );
+  const rows = sample.ok
+    ? sample.rows.map((row) => row.map((cell) => clip(cell === null ? "" : short(cell), 100)).join(" | "))
+    : [];
+  const notes = table.notes.slice(0, 5).map((note) => `Note: ${clip(note, 200)}`);
+  return [`Table ${table.name}: ${table.rows} rows`, ...lines, "Some rows:", ...rows, ...notes].join("\n");
+}
+
+function outlined({ name, rows, columns }: Table): string {
+  return `Table ${name}: ${rows} rows; columns ${clip(columns.map((column) => column.name).join(", "), MAX_LIST_LENGTH)}`;
+}
+
+/** The card and the profile, which for an easy dataset is all that an agent needs. Tables beside `focus` are outlined. */
+export async function datasetBrief(dataset: Dataset, focus?: string): Promise<string> {
+  const { card, tables, relations, skipped } = dataset;
+  const widestFirst = tables.toSorted(
+    (a, b) => Number(b.name === focus) - Number(a.name === focus) || b.columns.length - a.columns.length,
+  );
+  const sections: string[] = card ? [`Card:\n${clip(card.text.trim(), MAX_CARD_LENGTH)}`] : [];
+  const queries = await openQueries(dataset);
+  try {
+    let room = MAX_DETAILED_COLUMNS;
+    for (const [place, table] of widestFirst.slice(0, MAX_TABLES).entries()) {
+      const fits = place === 0 || (!focus && table.columns.length <= room);
+      if (fits) room -= table.columns.length;
+      sections.push(fits ? await detailed(table, queries) : outlined(table));
+    }
+  } finally {
+    queries.close();
+  }
+  const joins = relations.map(
+    ({ table, column, parentTable, parentColumn }) => `${table}.${column} = ${parentTable}.${parentColumn}`,
+  );
+  if (tables.length > MAX_TABLES) sections.push(`(${tables.length - MAX_TABLES} more tables)`);
+  if (joins.length > 0) sections.push(`Joins: ${clip(joins.join("; "), 2 * MAX_LIST_LENGTH)}`);
+  if (skipped.length > 0)
+    sections.push(
+      `Other files: ${clip(skipped.map(({ file, reason }) => `${file} (${reason})`).join("; "), MAX_LIST_LENGTH)}`,
+    );
+  return `<dataset name="${dataset.name}">\n${sections.join("\n\n").replace(/<\/?dataset/gi, "(dataset")}\n</dataset>`;
+}

@@ -1,0 +1,28 @@
+import type { Finding } from "../../task/finding.ts";
+import type { Proposal } from "../roles.ts";
+import type { Steering } from "../steering.ts";
+import { DESIGN_FIELDS, findingsText, METRICS, paragraphs, steeringText, TOOLS } from "./sections.ts";
+
+const SYSTEM = `You are the Designer: you turn a proposal into a machine-learning competition that a Kaggle host would be proud of. Code builds the task from your design, then attacks it for leaks and has a solver try it.`;
+
+export function designerPrompt(input: {
+  dataset: string;
+  steering: Steering;
+  proposal: Proposal;
+  rejected?: { design: object; defects: Finding[] };
+}) {
+  const { table, targets, metric, idea } = input.proposal;
+  const { rejected } = input;
+  return {
+    system: paragraphs(SYSTEM, DESIGN_FIELDS, METRICS, TOOLS),
+    user: paragraphs(
+      input.dataset,
+      `The proposal: ${JSON.stringify({ table, targets, metric, idea })}`,
+      steeringText(input.steering),
+      rejected &&
+        `This design of it was rejected: ${JSON.stringify(rejected.design)}\n${findingsText(rejected.defects)}`,
+      rejected && "Rethink it: other features, rows or labels. Do not weaken the split or publish a leak to pass.",
+      "Answer with the design, as one JSON object.",
+    ),
+  };
+}

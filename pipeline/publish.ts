@@ -1,0 +1,61 @@
+import { existsSync } from "node:fs";
+import { readFile, rename, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { z } from "zod";
+import type { Dataset } from "../intake/types.ts";
+import { readJson, writeJson } from "../runtime/files.ts";
+import { findingSchema } from "../task/finding.ts";
+import { TASK_FILES } from "../task/schema.ts";
+import { FINGERPRINT_FILE, fingerprintOf } from "./fingerprint.ts";
+import type { Branch } from "./state.ts";
+
+/** How the task came to be: its proposal, what intake and the builder changed, and each repair. */
+const HISTORY_FILE = "private/history.json";
+
+async function amend(path: string, fields: object): Promise<void> {
+  await writeJson(path, { ...(await readJson(path, z.looseObject({}))), ...fields });
+}
+
+/** task.json holds the hash of every file that matters. */
+async function sameTask(first: string, second: string): Promise<boolean> {
+  const specs = [first, second].map((folder) => join(folder, TASK_FILES.spec));
+  if (!specs.every(existsSync)) return false;
+  const [a, b] = await Promise.all(specs.map((spec) => readFile(spec, "utf8")));
+  return a === b;
+}
+
+/**
+ * Moves a verified draft to its place in one rename, and returns its id. A task already there is never replaced,
+ * since results may refer to it: the newcomer takes the next free id, unless the two are the same.
+ */
+export async function publishTask(
+  draft: string,
+  branch: Branch,
+  to: { out: string; dataset: Dataset },
+): Promise<string> {
+  const { proposal, repairs, notes, doubts } = branch;
+  const intake = to.dataset.tables.flatMap((table) => table.notes);
+  await writeJson(join(draft, HISTORY_FILE), { format: 1, proposal, notes: [...intake, ...notes], repairs });
+  await writeJson(join(draft, FINGERPRINT_FILE), await fingerprintOf(to.dataset));
+  const report = join(draft, TASK_FILES.verification);
+  const { warnings } = await readJson(report, z.object({ warnings: z.array(findingSchema) }));
+  const unsaid = doubts.filter((doubt) => !warnings.some(({ message }) => message === doubt.message));
+
+  for (let copy = 1; ; copy++) {
+    const id = copy === 1 ? branch.id : `${branch.id}-${copy}`;
+    const place = join(to.out, id);
+    await amend(join(draft, TASK_FILES.spec), { id });
+    await amend(join(draft, TASK_FILES.recipe), { id });
+    await amend(report, { path: id, warnings: [...warnings, ...unsaid] });
+    try {
+      await rename(draft, place);
+      return id;
+    } catch (error) {
+      if (!existsSync(place)) throw error;
+    }
+    if (await sameTask(draft, place)) {
+      await rm(draft, { recursive: true });
+      return id;
+    }
+  }
+}

@@ -1,0 +1,79 @@
+import type { Dataset } from "../intake/types.ts";
+import type { ChatModel } from "../runtime/model/types.ts";
+import type { Finding } from "../task/finding.ts";
+import type { Recipe } from "../task/recipe.ts";
+import type { Steering } from "./steering.ts";
+
+/** An idea for a task, before anyone has worked out its recipe. */
+export interface Proposal {
+  /** A few words that tell it from the dataset's other tasks; they end the task's id. */
+  name: string;
+  /** The whole id, where a person has chosen it. */
+  id?: string;
+  /** The table whose rows are the examples. */
+  table: string;
+  /** Columns of that table, or names for labels that `idea` derives by rule. */
+  targets: string[];
+  metric: string;
+  idea: string;
+  reason: string;
+}
+
+/** A role's work, or its reason for having none. A model's failure is such a reason, never an exception. */
+export type Answer<T> = { ok: true; value: T } | { ok: false; defect: Finding };
+
+export interface RoleRequest {
+  dataset: Dataset;
+  steering: Steering;
+  /** Names this piece of work in the journal of model calls. */
+  node: string;
+  journalFolder: string;
+  signal?: AbortSignal;
+}
+
+export interface Design {
+  recipe: Recipe;
+  /** Doubts that the gates cannot see from the task's files. */
+  warnings: Finding[];
+}
+
+export interface Revision {
+  recipe: Recipe;
+  /** What changed and why, in a sentence or two. */
+  summary: string;
+}
+
+interface Role {
+  /** A model's id, or `builtin`. */
+  readonly id: string;
+}
+
+export interface Brainstormer extends Role {
+  brainstorm(request: RoleRequest & { maxTasks: number }): Promise<Answer<Proposal[]>>;
+}
+
+export interface Designer extends Role {
+  /** With `rejected`, the gates found fault with the idea of an earlier design. */
+  design(
+    request: RoleRequest & { proposal: Proposal; rejected?: { recipe: Recipe; defects: Finding[] } },
+  ): Promise<Answer<Design>>;
+}
+
+export interface Refactor extends Role {
+  /** Whether a warning is worth a repair of a task that has passed. */
+  heeds(warning: Finding): boolean;
+  repair(request: RoleRequest & { recipe: Recipe; defects: Finding[]; warnings: Finding[] }): Promise<Answer<Revision>>;
+}
+
+export interface Roles {
+  brainstormer: Brainstormer;
+  designer: Designer;
+  refactor: Refactor;
+  reviewer?: Role & { journalled(folder: string): ChatModel };
+  /** Set where a person's recipe stands in for the three agents. */
+  recipe?: Recipe;
+}
+
+export function refusal(code: string, message: string, fix: string): { ok: false; defect: Finding } {
+  return { ok: false, defect: { code, message, fix } };
+}

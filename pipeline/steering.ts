@@ -1,0 +1,91 @@
+import type { Dataset, Table } from "../intake/types.ts";
+import { inputError } from "../runtime/errors.ts";
+import { requireMetric } from "../task/metrics/index.ts";
+import type { Recipe } from "../task/recipe.ts";
+import type { Split } from "../task/schema.ts";
+
+/** What the user asked for. Roles are told, and then code holds them to it. */
+export interface Steering {
+  targets?: string[];
+  metric?: string;
+  group?: string[];
+  time?: string[];
+  drop?: string[];
+  goal?: string;
+}
+
+const COLUMNS_SHOWN = 40;
+
+export function hasColumns(table: Table, names: readonly string[]): boolean {
+  return names.every((name) => table.columns.some((column) => column.name === name));
+}
+
+/** A flag's value is a column's name in any letter case, or several names with commas between them. */
+function resolveColumns(dataset: Dataset, flag: string, given: string[] | undefined): string[] | undefined {
+  if (!given?.length) return undefined;
+  const names = [...new Set(dataset.tables.flatMap((table) => table.columns.map((column) => column.name)))];
+  const find = (text: string) => {
+    const alike = names.filter((name) => name.toLowerCase() === text.trim().toLowerCase());
+    return names.includes(text) ? text : alike.length === 1 ? alike[0] : undefined;
+  };
+  const require = (text: string) => {
+    const name = find(text);
+    if (name !== undefined) return name;
+    const shown = names.slice(0, COLUMNS_SHOWN).join(", ") + (names.length > COLUMNS_SHOWN ? ", ..." : "");
+    const message = `${flag} names "${text}", but the columns of ${dataset.name} are: ${shown}.`;
+    throw inputError("unknown-column", message, "Use one of those names; `heldout inspect` shows them all.");
+  };
+  return [...new Set(given.flatMap((text) => find(text) ?? text.split(",").map(require)))];
+}
+
+/** Refuses what is wrong whatever the dataset, and spells the metric our way. */
+export function checkSteering(steering: Steering): Steering {
+  if (steering.group?.length && steering.time?.length) {
+    throw inputError("two-splits", "--group and --time ask for different splits.", "Give one of them.");
+  }
+  return { ...steering, metric: steering.metric === undefined ? undefined : requireMetric(steering.metric).name };
+}
+
+/** Spells the columns as the dataset does, and refuses those that it lacks. */
+export function resolveSteering(steering: Steering, dataset: Dataset): Steering {
+  const targets = resolveColumns(dataset, "--target", steering.targets);
+  const group = resolveColumns(dataset, "--group", steering.group);
+  const time = resolveColumns(dataset, "--time", steering.time);
+  const drop = resolveColumns(dataset, "--drop", steering.drop);
+  const dropped = drop?.find((name) => targets?.includes(name));
+  if (dropped) throw inputError("target-dropped", `"${dropped}" is given to both --target and --drop.`, "Choose one.");
+  const together = [...(targets ?? []), ...(group ?? time ?? [])];
+  if (!dataset.tables.some((table) => hasColumns(table, together))) {
+    const message = `No one table of ${dataset.name} has all of: ${together.join(", ")}.`;
+    throw inputError("columns-apart", message, "Name columns of one table, or join the tables in a --recipe.");
+  }
+  return { ...steering, targets, group, time, drop };
+}
+
+export function steeredSplit({ group, time }: Steering): Split | undefined {
+  const columns = group ?? time;
+  return columns && { kind: group ? "group" : "time", column: columns.length === 1 ? columns[0] : columns };
+}
+
+/** The recipe, changed wherever it departs from what the user asked for. `columns` are those of its rows. */
+export function steer(recipe: Recipe, steering: Steering, dataset: Dataset, columns: readonly string[]): Recipe {
+  const withDropped = (withheld: Recipe["withheld"], present: (name: string) => boolean) => [
+    ...withheld,
+    ...(steering.drop ?? [])
+      .filter((name) => present(name) && !withheld.some(({ column }) => column === name))
+      .map((column) => ({ column, reason: "Dropped on request." })),
+  ];
+  const inTable = (name: string) => (column: string) =>
+    dataset.tables.some((table) => table.name === name && hasColumns(table, [column]));
+  return {
+    ...recipe,
+    targets: steering.targets ?? recipe.targets,
+    ...(steering.metric && { metric: steering.metric, customMetric: undefined }),
+    split: steeredSplit(steering) ?? recipe.split,
+    withheld: withDropped(recipe.withheld, (name) => columns.includes(name)),
+    sideTables: recipe.sideTables.map((side) => ({
+      ...side,
+      withheld: withDropped(side.withheld, inTable(side.table)),
+    })),
+  };
+}

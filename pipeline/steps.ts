@@ -1,0 +1,180 @@
+import { existsSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { Dataset } from "../intake/types.ts";
+import type { Executor } from "../runtime/sandbox/types.ts";
+import type { Engineer } from "../solver/engineer.ts";
+import { buildTask } from "../task/build/build.ts";
+import type { Finding } from "../task/finding.ts";
+import type { Recipe } from "../task/recipe.ts";
+import { TASK_FILES } from "../task/schema.ts";
+import { verifyTask } from "../verifier/verify.ts";
+import type { PipelineEvent } from "./events.ts";
+import { taskIds } from "./names.ts";
+import { publishTask } from "./publish.ts";
+import { recipeColumns } from "./recipe-columns.ts";
+import type { Proposal, RoleRequest, Roles } from "./roles.ts";
+import type { Branch, BranchUpdate, DatasetValues } from "./state.ts";
+import { type Steering, steer } from "./steering.ts";
+
+/** What decides which tasks come out. A change to any of it is another run. */
+export interface PipelineSettings {
+  seed: number;
+  maxTasks: number;
+  maxRepairs: number;
+  maxRows?: number;
+  maxBytes?: number;
+  strict?: boolean;
+}
+
+export interface StepContext {
+  dataset: Dataset;
+  steering: Steering;
+  settings: PipelineSettings;
+  roles: Roles;
+  /** Gets a try where the built-in engineer finds no signal. */
+  engineer?: Engineer;
+  executor: Executor;
+  /** Where verified tasks go. */
+  out: string;
+  /** Holds the journal of model calls, and tasks until they are verified. */
+  folder: string;
+  signal?: AbortSignal;
+  onEvent?: (event: PipelineEvent) => void;
+}
+
+export type Steps = ReturnType<typeof pipelineSteps>;
+
+/** The work that the graph's nodes do. */
+export function pipelineSteps(context: StepContext) {
+  const { dataset, steering, settings, roles, executor, folder, signal, onEvent } = context;
+  const journalFolder = join(folder, "calls");
+  const request = (node: string): RoleRequest => ({ dataset, steering, node, journalFolder, signal });
+  const round = ({ id, repairs }: Branch) => `${id}.${repairs.length}`;
+  const draftFolder = ({ id }: Branch) => join(folder, "drafts", id);
+  const enter = ({ id }: Branch, stage: "design" | "build" | "verify" | "refactor") =>
+    onEvent?.({ type: "stage", dataset: dataset.name, task: id, stage });
+  const steered = async (recipe: Recipe, id: string) =>
+    steer({ ...recipe, id }, steering, dataset, await recipeColumns(recipe, dataset));
+
+  async function brainstorm(): Promise<Partial<DatasetValues>> {
+    const answer = await roles.brainstormer.brainstorm({ ...request("brainstorm"), maxTasks: settings.maxTasks });
+    if (!answer.ok) {
+      const defects = [answer.defect];
+      onEvent?.({ type: "task-rejected", dataset: dataset.name, task: dataset.name, defects });
+      return { proposals: [], outcomes: [{ verdict: "rejected", order: 0, id: null, repairs: [], defects }] };
+    }
+    const proposals = answer.value.slice(0, settings.maxTasks);
+    onEvent?.({ type: "proposed", dataset: dataset.name, proposals });
+    return { proposals };
+  }
+
+  function branches(proposals: Proposal[]): BranchUpdate[] {
+    const ids = taskIds(
+      dataset.name,
+      proposals.map(({ name }) => name),
+    );
+    const fresh = { recipe: null, doubts: [], defects: [], warnings: [], notes: [], repairs: [], stuck: false };
+    return proposals.map((proposal, order) => ({ ...fresh, order, id: proposal.id ?? ids[order], proposal }));
+  }
+
+  /** A role that returns the recipe it was given has nothing more to offer. */
+  function revised(branch: Branch, by: "refactor" | "designer", recipe: Recipe, summary: string): BranchUpdate {
+    if (isDeepStrictEqual(JSON.parse(JSON.stringify(recipe)), JSON.parse(JSON.stringify(branch.recipe))))
+      return { stuck: true };
+    const findings = branch.defects.length > 0 ? branch.defects : branch.warnings.filter(heeds);
+    onEvent?.({ type: "repaired", dataset: dataset.name, task: branch.id, findings, summary });
+    return { recipe, repairs: [...branch.repairs, { by, findings, summary }] };
+  }
+
+  /** A role's refusal explains a rejection, but does not undo a pass. */
+  function gaveUp({ defects, recipe }: Branch, defect: Finding): BranchUpdate {
+    const explains = !recipe || (defects.length > 0 && defect.code !== "no-repair");
+    return { stuck: true, defects: explains ? [...defects, defect] : defects };
+  }
+
+  async function design(branch: Branch): Promise<BranchUpdate> {
+    enter(branch, "design");
+    const rejected = branch.recipe ? { recipe: branch.recipe, defects: branch.defects } : undefined;
+    const answer = await roles.designer.design({ ...request(round(branch)), proposal: branch.proposal, rejected });
+    if (!answer.ok) return gaveUp(branch, answer.defect);
+    const recipe = await steered(answer.value.recipe, branch.id);
+    const update = rejected ? revised(branch, "designer", recipe, "Designed the task again.") : { recipe };
+    return { ...update, doubts: answer.value.warnings };
+  }
+
+  async function check(branch: Branch): Promise<BranchUpdate> {
+    enter(branch, "build");
+    const { brainstormer, designer, refactor, reviewer } = roles;
+    const authors = { brainstormer: brainstormer.id, designer: designer.id, refactor: refactor.id };
+    const { seed, maxRows, maxBytes, strict } = settings;
+    const built = await buildTask(dataset, branch.recipe as Recipe, {
+      ...{ folder: draftFolder(branch), seed, maxRows, maxBytes, executor, signal },
+      authors: reviewer ? { ...authors, reviewer: reviewer.id } : authors,
+    });
+    if (!built.ok) return { defects: built.defects, warnings: [] };
+
+    enter(branch, "verify");
+    const workFolder = join(folder, "gates", round(branch));
+    const { defects, warnings } = await verifyTask(built.task.path, {
+      ...{ executor, workFolder, strict, signal, engineer: context.engineer, card: dataset.card?.text },
+      reviewer: reviewer?.journalled(join(journalFolder, round(branch))),
+      write: true,
+      rebuild: false,
+    });
+    return { defects, warnings: [...warnings, ...branch.doubts], notes: built.notes };
+  }
+
+  function heeds(warning: Finding): boolean {
+    return roles.refactor.heeds(warning) && !(warning.repair?.kind === "split" && (steering.group || steering.time));
+  }
+
+  async function refactor(branch: Branch): Promise<BranchUpdate> {
+    enter(branch, "refactor");
+    const { defects, warnings } = branch;
+    const recipe = branch.recipe as Recipe;
+    const answer = await roles.refactor.repair({ ...request(round(branch)), recipe, defects, warnings });
+    if (!answer.ok) return gaveUp(branch, answer.defect);
+    return revised(branch, "refactor", await steered(answer.value.recipe, branch.id), answer.value.summary);
+  }
+
+  async function publish(branch: Branch): Promise<BranchUpdate> {
+    // A run that died between the rename and its checkpoint has no draft left. Building it again gives the same bytes.
+    if (!existsSync(join(draftFolder(branch), TASK_FILES.verification))) await check(branch);
+    const { order, repairs, warnings } = branch;
+    const id = await publishTask(draftFolder(branch), branch, context);
+    onEvent?.({ type: "task-verified", dataset: dataset.name, task: id, path: join(context.out, id), warnings });
+    return { outcomes: [{ verdict: "verified", order, id, repairs, warnings }] };
+  }
+
+  async function reject(branch: Branch): Promise<BranchUpdate> {
+    const { order, id, repairs, defects } = branch;
+    await rm(draftFolder(branch), { recursive: true, force: true });
+    onEvent?.({ type: "task-rejected", dataset: dataset.name, task: id, defects });
+    return { outcomes: [{ verdict: "rejected", order, id, repairs, defects }] };
+  }
+
+  // LangGraph gives up at a branch's first fault while other branches are still writing, so they are tracked.
+  const running = new Set<Promise<unknown>>();
+  function tracked<Input, Output>(step: (input: Input) => Promise<Output>) {
+    return (input: Input) => {
+      signal?.throwIfAborted();
+      const work = step(input);
+      running.add(work);
+      return work;
+    };
+  }
+
+  return {
+    brainstorm: tracked(brainstorm),
+    design: tracked(design),
+    check: tracked(check),
+    refactor: tracked(refactor),
+    publish: tracked(publish),
+    reject: tracked(reject),
+    branches,
+    heeds,
+    settled: () => Promise.allSettled(running),
+  };
+}

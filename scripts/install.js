@@ -1,0 +1,16 @@
+// Installs the locked npm packages unless they are already there. It runs on whatever Node the user has.
+import { spawnSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+
+const packagesOf = (file) => (existsSync(file) ? JSON.parse(readFileSync(file, "utf8")).packages : {});
+const installed = packagesOf("node_modules/.package-lock.json");
+const complete = Object.entries(packagesOf("package-lock.json")).every(
+  ([path, { version, optional }]) => path === "" || optional || installed[path]?.version === version,
+);
+
+if (!complete) {
+  console.error("Installing npm packages");
+  // Standard output belongs to the command that follows, which may print JSON.
+  process.exitCode =
+    spawnSync("npm", ["ci", "--include=dev", "--no-audit", "--no-fund"], { stdio: [0, 2, 2] }).status ?? 1;
+}

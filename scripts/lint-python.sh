@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Ruff on all Python, and mypy on the source, against the packages that scripts really get.
+set -euo pipefail
+tools=.venv-lint
+if ! cmp -s scripts/lint-requirements.txt "$tools/installed.txt"; then
+  python3 -m venv --clear "$tools"
+  "$tools/bin/pip" install --quiet -r scripts/lint-requirements.txt -r runtime/python/requirements.txt
+  cp scripts/lint-requirements.txt "$tools/installed.txt"
+fi
+"$tools/bin/ruff" check .
+"$tools/bin/ruff" format --check .
+git ls-files -z '*.py' ':!test/' | xargs -0 "$tools/bin/mypy"
