@@ -117,7 +117,7 @@ function describeColumns(recipe: Recipe, { scoring, features, targets, rows, sid
       code(field.name),
       field.type === "list" ? "labels" : field.type,
       `**Target.** ${meaningOf(field.name)}`.trim(),
-      describeValues({ ...field, values: scoring.classes }, rows.train),
+      describeValues({ ...field, values: scoring.classes ?? field.values }, rows.train),
     ]),
   ];
   const sides = sideTables.flatMap(({ spec, fields }) => [
@@ -137,6 +137,7 @@ function describeValues(field: Summary, rows: number): string {
   const parts = [
     values && (values.length > MOST_LISTED_CLASSES ? `${figure(values.length)} classes` : values.map(code).join(", ")),
     !values && range?.map(brief).join(" to "),
+    !values && type === "text" && field.prose && "free text",
     isMedia(field) && "a path under `media/`",
     missing > 0 && `${percent < 1 ? "under 1" : Math.floor(percent)}% missing`,
   ];

@@ -1,6 +1,8 @@
 import { counted, listed, quoted } from "../../intake/wording.ts";
+import { literal } from "../../runtime/sql.ts";
 import type { Recipe } from "../recipe.ts";
 import { type Scoring, type Split, splitColumns } from "../schema.ts";
+import { textRows } from "../split/sample.ts";
 import { splitsByKey } from "../split/units.ts";
 import type { BuildContext } from "./context.ts";
 import { defect, REDESIGN, requireNames } from "./defect.ts";
@@ -45,9 +47,9 @@ export async function gatherExamples(context: BuildContext): Promise<Examples> {
   const targets = fieldsNamed(fields, recipe.targets);
   const keys = fieldsNamed(fields, splitColumns(split));
   const query = fieldsNamed(fields, [recipe.queryColumn ?? []].flat());
-  await dropIncompleteRows(context, [...new Set([...targets, ...keys, ...query])]);
-
   const media = features.filter(isMedia);
+  await dropIncompleteRows(context, [...new Set([...targets, ...keys, ...query, ...media])]);
+
   if (media.length > 0) await reencodeMedia(context, media, source.madeFiles);
   else await database.run("CREATE VIEW example AS FROM labelled");
   const rows = await database.number("SELECT count(*) FROM example");
@@ -117,12 +119,12 @@ function checkColumns(recipe: Recipe, split: Split, fields: Field[]): void {
 
 /** Makes the view `labelled` of the rows that have every required field. */
 async function dropIncompleteRows({ database, notes }: BuildContext, required: Field[]): Promise<void> {
-  const present = required.map(({ sql }) => `${sql} IS NOT NULL`);
-  await database.run(`CREATE VIEW labelled AS FROM spelled WHERE ${present.join(" AND ")}`);
-  for (const [index, { name, sql }] of required.entries()) {
-    const condition = [...present.slice(0, index), `${sql} IS NULL`].join(" AND ");
-    const dropped = await database.number(`SELECT count(*) FROM spelled WHERE ${condition}`);
-    if (dropped > 0) notes.push(`Dropped ${counted(dropped, "row")} with no ${quoted(name)}.`);
+  const lacks = required.map(({ name, sql }) => `WHEN ${sql} IS NULL THEN ${literal(name)}`).join(" ");
+  const present = required.map(({ sql }) => `${sql} IS NOT NULL`).join(" AND ");
+  await database.run(`CREATE VIEW labelled AS FROM spelled WHERE ${present}`);
+  const incomplete = `(SELECT CASE ${lacks} END AS name FROM spelled) WHERE name IS NOT NULL GROUP BY name ORDER BY name`;
+  for (const [name = "", rows] of await textRows(database, ["name", "count(*)"], incomplete)) {
+    notes.push(`Dropped ${counted(Number(rows), "row")} with no ${quoted(name)}.`);
   }
 }
 

@@ -24,8 +24,7 @@ export async function reencodeMedia(context: BuildContext, media: Field[], madeF
     ({ sql, type }) => `SELECT DISTINCT '${sql}' AS "column", '${type}' AS kind, ${sql} AS path FROM labelled`,
   );
   await database.run(`
-    COPY (FROM (${files.join(" UNION ALL ")}) WHERE path IS NOT NULL)
-    TO ${literal(join(list, "media.jsonl"))} (FORMAT json)`);
+    COPY (${files.join(" UNION ALL ")}) TO ${literal(join(list, "media.jsonl"))} (FORMAT json)`);
   const execution = await executor.run({
     code: await readFile(new URL("./reencode.py", import.meta.url), "utf8"),
     trusted: true,
@@ -63,7 +62,7 @@ export async function reencodeMedia(context: BuildContext, media: Field[], madeF
   await database.run(`
     CREATE TABLE example AS
     SELECT labelled.* REPLACE (${media.map(({ sql }) => `${sql}_file.opaque AS ${sql}`)})
-    FROM labelled ${joins.map((clause) => `LEFT ${clause}`).join(" ")}
+    FROM labelled ${joins.join(" ")}
     WHERE ${media.map(({ sql }) => `${sql}_file.problem IS NULL`).join(" AND ")}`);
 }
 
@@ -75,7 +74,7 @@ export async function publishMedia(
 ): Promise<number> {
   if (media.length === 0) return 0;
   const used = `(SELECT DISTINCT unnest([${media.map(({ sql }) => sql)}]) AS path FROM task_row)`;
-  const paths = (await textRows(database, ["path"], `${used} WHERE path IS NOT NULL ORDER BY path`)).flat();
+  const paths = (await textRows(database, ["path"], `${used} ORDER BY path`)).flat();
   await mkdir(join(folder, "media"), { recursive: true });
   for (const path of paths) {
     await copyFile(join(scratch, path), join(folder, path));

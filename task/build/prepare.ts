@@ -1,4 +1,4 @@
-import { mkdir, realpath, stat } from "node:fs/promises";
+import { mkdir } from "node:fs/promises";
 import { join, sep } from "node:path";
 import { readDataset } from "../../intake/dataset.ts";
 import type { Table } from "../../intake/types.ts";
@@ -6,11 +6,9 @@ import { HeldoutError } from "../../runtime/errors.ts";
 import { identifier } from "../../runtime/sql.ts";
 import { findMetric } from "../metrics/index.ts";
 import { loadCsv, openCsv, writeCsv } from "../split/csv.ts";
-import { textRows } from "../split/sample.ts";
-import { linkFile } from "../split/stage.ts";
-import { attach, type BuildContext, datasetTable } from "./context.ts";
+import { attach, type BuildContext } from "./context.ts";
 import { defect } from "./defect.ts";
-import { isMedia } from "./fields.ts";
+import { stageDataset } from "./stage-dataset.ts";
 
 const PREPARE_SECONDS = 600;
 const OUTPUT_TAIL_CHARACTERS = 2000;
@@ -19,13 +17,13 @@ const CONTRACT =
 
 /** Runs `prepare.py` in the sandbox, and attaches the rows that it wrote, typed as any dataset is. */
 export async function runPrepare(context: BuildContext, code: string): Promise<{ table: string; madeFiles: string }> {
-  const { executor, scratch, signal } = context;
+  const { dataset, executor, scratch, signal } = context;
   const outFolder = join(scratch, "prepared");
   const madeFiles = join(outFolder, "files");
   const execution = await executor.run({
     code,
     trusted: false,
-    mounts: { tables: await exportTables(context), raw: await rawFolder(context) },
+    mounts: await stageDataset(dataset, join(scratch, "staged")),
     outputs: ["rows.csv", "files"],
     outFolder,
     limits: { seconds: PREPARE_SECONDS },
@@ -68,46 +66,9 @@ async function typeRows({ database, recipe, scratch, signal }: BuildContext, pat
   const selected = columns.map(({ name }) => {
     const column = `typed_row.${identifier(name)}`;
     const original = verbatim.find((cell) => cell.name === name);
-    return `${original ? `(SELECT ${original.sql} FROM written WHERE written.rowid = ${column}::BIGINT)` : column} AS ${identifier(name)}`;
+    if (original === undefined) return column;
+    return `(SELECT ${original.sql} FROM written WHERE written.rowid = ${column}::BIGINT) AS ${identifier(name)}`;
   });
   await database.run(`CREATE TABLE prepared AS SELECT ${selected} FROM typed.main.${identifier(name)} AS typed_row`);
   return "prepared";
-}
-
-/** A list is written as JSON, which a script can read back exactly. */
-async function exportTables({ database, dataset, scratch }: BuildContext): Promise<string> {
-  const folder = join(scratch, "tables");
-  for (const table of dataset.tables) {
-    const cells = table.columns.map(({ name, type }) => ({
-      name,
-      sql: type === "list" ? `to_json(${identifier(name)})` : identifier(name),
-    }));
-    await writeCsv(database, join(folder, `${table.name}.csv`), cells, datasetTable(table.name));
-  }
-  return folder;
-}
-
-/** The root of a one-file dataset is whatever folder the file is in, so a script gets only the file and its media. */
-async function rawFolder({ database, dataset, scratch }: BuildContext): Promise<string> {
-  const isFile = (path: string) =>
-    stat(path).then(
-      (entry) => entry.isFile(),
-      () => false,
-    );
-  const alone = dataset.files.some(({ path }) => join(dataset.root, path) === dataset.path);
-  if (!alone || !(await isFile(dataset.path))) return dataset.root;
-
-  const paths = new Set(dataset.files.map(({ path }) => path));
-  for (const table of dataset.tables) {
-    const media = table.columns.filter(isMedia).map(({ name }) => identifier(name));
-    if (media.length === 0) continue;
-    for (const path of (await textRows(database, media, datasetTable(table.name))).flat()) paths.add(path);
-  }
-  const folder = join(scratch, "raw");
-  for (const path of paths) {
-    const file = join(dataset.root, path);
-    if (!path.split("/").includes("..") && (await isFile(file)))
-      await linkFile(await realpath(file), join(folder, path));
-  }
-  return folder;
 }

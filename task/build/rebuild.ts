@@ -17,7 +17,7 @@ export async function rebuildTask(
   const absent = [TASK_FILES.recipe, TASK_FILES.build]
     .map((file) => join(taskFolder, file))
     .find((path) => !existsSync(path));
-  if (absent !== undefined) return { ok: false, sourceMissing: absent };
+  if (absent !== undefined) return { ok: false, sourceMissing: `There is no ${absent}.` };
   const {
     dataset: path,
     options,
@@ -25,7 +25,7 @@ export async function rebuildTask(
     maxRows,
     maxBytes,
   } = await readJson(join(taskFolder, TASK_FILES.build), buildRecordSchema);
-  if (!existsSync(path)) return { ok: false, sourceMissing: path };
+  if (!existsSync(path)) return { ok: false, sourceMissing: `Its dataset is no longer at ${path}.` };
   const { authors, hashes } = await readJson(join(taskFolder, TASK_FILES.spec), taskSpecSchema);
   const recipe = await editedRecipe(taskFolder, hashes);
 

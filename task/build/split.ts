@@ -1,4 +1,5 @@
 import { counted, listed, quoted } from "../../intake/wording.ts";
+import type { Repair } from "../finding.ts";
 import { type Cut, cutUnits, FEWEST_TRAINING_UNITS, MOST_TEST_ROWS } from "../split/cut.ts";
 import { essence } from "../split/hash.ts";
 import { labelsOf, stratumOf } from "../split/labels.ts";
@@ -7,7 +8,7 @@ import { gatherUnits, type Units } from "../split/units.ts";
 import type { BuildContext } from "./context.ts";
 import { defect, REDESIGN } from "./defect.ts";
 import { type Examples, namesOf, sqlOf } from "./examples.ts";
-import { fieldsNamed, timeKeyOf } from "./fields.ts";
+import { fieldsNamed, isMedia, timeKeyOf } from "./fields.ts";
 import { requireVariedTargets } from "./targets.ts";
 
 const TEST_FRACTION = 0.2;
@@ -35,6 +36,7 @@ export async function planSplit(
     kind: split.kind,
     seed: options.seed,
     features: features.map((field) => (texts.includes(field) ? essence(field.sql) : field.sql)),
+    media: sqlOf(features.filter(isMedia)),
     details: sqlOf([...targets, ...keys, ...texts]),
     keys: split.kind === "time" ? times.map(({ sql }) => sql) : sqlOf(keys),
     query: fieldsNamed(features, [scoring.queryColumn ?? []].flat())[0]?.sql,
@@ -83,7 +85,10 @@ export async function cutTask(
     CREATE OR REPLACE VIEW train AS FROM task_row WHERE NOT is_test;
     CREATE OR REPLACE TABLE test AS FROM task_row WHERE is_test`);
   await requireVariedTargets(database, examples.targets, "train", "training rows");
-  if (examples.targets.length === 1) await requireVariedTargets(database, examples.targets, "test", "test rows");
+  const repair: Repair = examples.split.kind === "random" ? { kind: "split", split: { kind: "stratified" } } : REDESIGN;
+  // One rare label among several may be absent from the test rows.
+  if (examples.targets.length === 1)
+    await requireVariedTargets(database, examples.targets, "test", "test rows", repair);
   return cut;
 }
 

@@ -13,13 +13,22 @@ export interface Summary extends Field {
   prose: boolean;
 }
 
-const MOST_LISTED_VALUES = 12;
+const MOST_LISTED_VALUES = 20;
 const LONGEST_LISTED_VALUE = 40;
 const PROSE_SPACES = 3;
 const ORDERED_TYPES = ["integer", "number", "date", "datetime", "time"];
+/** The time that DuckDB takes to plan a query grows with the square of its aggregates. */
+const COLUMNS_PER_PASS = 100;
 
-/** Summarises some columns of a table in two passes, however many columns there are. */
 export async function summarise(database: Database, fields: Field[], table: string): Promise<Summary[]> {
+  const summaries: Summary[] = [];
+  for (let start = 0; start < fields.length; start += COLUMNS_PER_PASS) {
+    summaries.push(...(await summariseTogether(database, fields.slice(start, start + COLUMNS_PER_PASS), table)));
+  }
+  return summaries;
+}
+
+async function summariseTogether(database: Database, fields: Field[], table: string): Promise<Summary[]> {
   const isText = ({ type }: Field) => type === "text" || type === "boolean";
   const measures = (field: Field) => {
     const { sql, type } = field;

@@ -15,8 +15,9 @@ const MOST_FRACTIONAL_CLASSES = 50;
 /** A text is taken as one label, not several, only if its values recur this often on average. */
 const ROWS_PER_SPACED_LABEL = 5;
 
-function metricOf({ metric }: Recipe) {
-  return findMetric(metric.replace(/@\w+$/, ""));
+/** Without a query, "map@3" is `map_at_k`. */
+function metricOf({ metric, queryColumn }: Recipe) {
+  return findMetric(metric.replace(/@\w+$/, queryColumn === undefined ? "_at_k" : ""));
 }
 
 function unfit(field: Field, recipe: Recipe, problem: string, fix: string) {
@@ -117,12 +118,14 @@ export async function requireVariedTargets(
   targets: Field[],
   table: string,
   rows: string,
+  repair = REDESIGN,
 ): Promise<void> {
-  for (const { name, sql } of targets) {
-    const [least = "", most] = (await textRows(database, [`min(${sql})`, `max(${sql})`], table)).flat();
-    if (least !== most) continue;
-    const message = `The target ${quoted(name)} is ${quoted(least)} in all ${rows}.`;
-    throw defect("constant-target", message, "Choose a target, or a split, under which it varies.", REDESIGN);
+  const onlyValues = targets.map(({ sql }) => `if(min(${sql}) = max(${sql}), to_json(min(${sql})::VARCHAR), NULL)`);
+  const found = (await textRows(database, onlyValues, table)).flat();
+  for (const [index, { name }] of targets.entries()) {
+    if (!found[index]) continue;
+    const message = `The target ${quoted(name)} is ${found[index]} in all ${rows}.`;
+    throw defect("constant-target", message, "Choose a target, or a split, under which it varies.", repair);
   }
 }
 
@@ -136,10 +139,9 @@ export async function scoringOf(
 ): Promise<Scoring> {
   const isLabelList = metricOf(recipe)?.target === "labels" && targets.length === 1;
   const spelled = (name: string) => (isLabelList ? name.trim().replace(/\s+/g, "_") : name);
-  const cells = targets.map(({ sql }) =>
-    isLabelList ? `regexp_extract_all(${sql}::VARCHAR, '\\S+')` : `[${sql}::VARCHAR]`,
-  );
-  const values = `(SELECT DISTINCT unnest(${cells.join(" || ")}) AS value FROM ${table})`;
+  const cells = targets.map(({ sql }) => `${sql}::VARCHAR`);
+  const list = isLabelList ? `regexp_extract_all(${cells}, '\\S+')` : `[${cells}]`;
+  const values = `(SELECT DISTINCT unnest(${list}) AS value FROM ${table})`;
   const distinctValues = async () => {
     const found = (await textRows(database, ["value"], `${values} LIMIT ${MOST_CLASSES + 1}`)).flat();
     if (found.length <= MOST_CLASSES) return found;

@@ -26,7 +26,7 @@ const FORMAT_REMEDY = "Save it as comma-separated UTF-8 with one header row; `he
 export async function openCsv(path: string, prefix: string): Promise<CsvFile> {
   const cells = (await readHeader(path)).map((name, index) => ({ name, sql: `${prefix}${index}` }));
   const columns = cells.map(({ sql }) => `${sql}: 'VARCHAR'`).join(", ");
-  const dialect = `auto_detect = false, header = true, delim = ',', quote = '"', escape = '"', max_line_size = 16000000`;
+  const dialect = `auto_detect = false, header = true, delim = ',', quote = '"', escape = '"', max_line_size = 16000000, hive_partitioning = false`;
   return {
     cells,
     scan: `read_csv(${literal(path.replace(/[*?[]/g, "[$&]"))}, columns = {${columns}}, ${dialect})`,

@@ -5,20 +5,17 @@ import type { Database } from "../../runtime/sql.ts";
 import type { Fold } from "../fold.ts";
 import { TASK_FILES, type Task } from "../schema.ts";
 import { type Cell, type CsvFile, loadCsv, openCsv, writeCsv } from "./csv.ts";
-import { cutUnits, MOST_TEST_ROWS, type Sizes } from "./cut.ts";
+import { cutUnits } from "./cut.ts";
 import { aliasMedia, aliasOf, linkMedia, writeFoldSideTables } from "./fold-files.ts";
-import { loadTrainingRows, type TrainingRows } from "./fold-rows.ts";
-import { draw, essence } from "./hash.ts";
-import { labelsOf, predictsClasses, stratumOf } from "./labels.ts";
+import { foldSizes, planFold } from "./fold-plan.ts";
+import { loadTrainingRows } from "./fold-rows.ts";
+import { draw } from "./hash.ts";
 import { constantOf, textRows, writeSample } from "./sample.ts";
 import { linkFile, writeContestantSpec } from "./stage.ts";
-import { gatherUnits, groupOf, type SplitPlan } from "./units.ts";
+import { gatherUnits, groupOf } from "./units.ts";
 import type { Workspace } from "./workspace.ts";
 
 type Paths = Pick<Fold, "input" | "answers">;
-
-/** Validation takes a fifth of the rows, or up to the larger share if a fifth is fewer than the wanted rows. */
-const VALIDATION = { share: 0.2, largerShare: 0.3, wantedRows: 1000 };
 
 /** Writes a fold. Of `public/`, it gets only what `task.json` accounts for: any other file could hold training labels. */
 export async function writeFold(
@@ -41,8 +38,9 @@ export async function writeFold(
     cells.map(({ name, sql }) => ({ name, sql: media.includes(sql) ? aliasOf(sql) : sql }));
   if (media.length > 0) await aliasMedia(workspace, task, mediaIn("example"));
 
-  const units = await gatherUnits(database, planOf(task, rows, published(testCells), options.seed));
-  const cut = await cutUnits(database, units, sizesOf(units.rows, options.maxRows));
+  const plan = await planFold(database, task.scoring, rows, published(testCells), options.seed);
+  const units = await gatherUnits(database, { ...plan, media: media.map(aliasOf) });
+  const cut = await cutUnits(database, units, foldSizes(units.rows, options.maxRows));
   if (cut.train === 0 || cut.test === 0) {
     const message = `The ${units.rows} training rows of ${task.spec.id} cannot be cut by a ${rows.kind} split.`;
     throw inputError("cannot-cut-fold", message, "Give the task more rows, groups or time points.");
@@ -90,32 +88,6 @@ async function loadTestRows(database: Database, task: Task, train: CsvFile): Pro
   );
   await loadCsv(database, `CREATE TABLE test AS SELECT ${columns.join(", ")} FROM ${test.scan}`);
   return shown.map(({ name }) => train.cell(name));
-}
-
-function planOf({ scoring }: Task, { file, kind, keys }: TrainingRows, shown: Cell[], seed: number): SplitPlan {
-  const targets = scoring.targets.map((name) => file.cell(name).sql);
-  const features = shown.filter(({ name }) => name !== scoring.idColumn);
-  return {
-    source: "example",
-    kind,
-    seed,
-    // With no feature but the id, rows differ by what the id joins to.
-    features: (features.length > 0 ? features : shown).map(
-      ({ sql }) => `coalesce(try_cast(${sql} AS DOUBLE)::VARCHAR, ${essence(sql)})`,
-    ),
-    details: [file.cell(scoring.idColumn).sql, ...targets],
-    keys,
-    query: scoring.queryColumn && file.cell(scoring.queryColumn).sql,
-    labels: labelsOf(scoring, targets),
-    // A small fold that lacked a rare class could not be scored.
-    stratum: kind === "stratified" || predictsClasses(scoring) ? stratumOf(scoring, targets) : undefined,
-  };
-}
-
-function sizesOf(rows: number, maxRows = rows): Sizes {
-  const total = Math.min(rows, maxRows);
-  const wanted = Math.max(VALIDATION.share * total, Math.min(VALIDATION.largerShare * total, VALIDATION.wantedRows));
-  return { total, test: Math.min(Math.round(wanted), MOST_TEST_ROWS) };
 }
 
 /** The task's own sample was fitted on the validation rows too, so it serves only where heldout cannot make one. */

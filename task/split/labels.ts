@@ -6,7 +6,7 @@ export function predictsClasses({ prediction }: Scoring): boolean {
   return prediction === "class" || prediction === "probability" || prediction === "class-probabilities";
 }
 
-export function predictsLabelLists({ prediction }: Scoring): boolean {
+function predictsLabelLists({ prediction }: Scoring): boolean {
   return prediction === "label-set" || prediction === "ranked-labels";
 }
 

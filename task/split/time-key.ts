@@ -12,7 +12,7 @@ interface Reading {
   read(text: string): string;
 }
 
-const CLOCKS = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"];
+const CLOCKS = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"];
 
 function spelled(scale: Reading["scale"], formats: string[]): Reading {
   return { scale, read: (text) => `try_strptime(trim(${text}), [${formats.map(literal)}])` };

@@ -10,6 +10,8 @@ export interface SplitPlan {
   seed: number;
   /** The published features, in the form in which repeats are equal. */
   features: string[];
+  /** Those of the features that are files, named by their content. */
+  media?: string[];
   /** With `features`, all that tells two rows apart: targets, keys and texts as they are spelled. */
   details: string[];
   /** The group key, or the time key in a type that sorts by time. */
@@ -38,13 +40,16 @@ export interface Units {
 const QUANTILE_BINS = 10;
 /** Correlated features fill only part of their grid, so a grid may be this many times the rows and still be crowded. */
 const GRID_SLACK = 10;
+/** A file that more rows than this share, on average, is a category such as a logo rather than the example itself. */
+const MOST_ROWS_PER_FILE = 10;
 
 export function splitsByKey(kind: Split["kind"]): boolean {
   return kind === "group" || kind === "time";
 }
 
 /** Makes the tables `member` (row, draw, unit, content, query, labels) and `unit` (unit, size, stratum, draw). */
-export async function gatherUnits(database: Database, plan: SplitPlan): Promise<Units> {
+export async function gatherUnits(database: Database, given: SplitPlan): Promise<Units> {
+  const plan = await repeatingByMedia(database, given);
   const key = plan.kind === "time" ? compoundKey(plan.keys) : plan.kind === "group" ? groupOf(plan.keys) : "NULL";
   await database.run(`
     CREATE TABLE hashed AS
@@ -60,16 +65,27 @@ export async function gatherUnits(database: Database, plan: SplitPlan): Promise<
   const coarse = repeats >= rows / 2 && (await featuresAreCoarse(database, plan, rows));
 
   // Numbering the rows gives identical ones draws of their own, so that they do not end up side by side.
+  const identity = repeats === 0 ? "exact" : "row_number() OVER (ORDER BY exact)";
   await database.run(`
     CREATE TABLE member AS
     SELECT row, draw, ${splitsByKey(plan.kind) ? "key" : coarse ? "draw" : "content"} AS unit,
       content, query, labels, stratum
-    FROM (SELECT *, ${draw(salt, "row_number() OVER (ORDER BY exact)")} AS draw FROM hashed);
+    FROM (SELECT *, ${draw(salt, identity)} AS draw FROM hashed);
     DROP TABLE hashed;
     CREATE TABLE unit AS
     SELECT unit, count(*) AS size, min(stratum) AS stratum, ${draw(`${salt}:unit`, "min(member.draw)")} AS draw
     FROM member GROUP BY unit`);
   return { plan, rows, count: await database.number("SELECT count(*) FROM unit"), salt, repeats, coarse };
+}
+
+/** Where each row is about one file, rows that share it are repeats whatever else they say of it. */
+async function repeatingByMedia(database: Database, plan: SplitPlan): Promise<SplitPlan> {
+  const { source, kind, features, details, media = [] } = plan;
+  if (media.length !== 1 || splitsByKey(kind)) return plan;
+  const rowsPerFile = await database.number(
+    `SELECT if(count(${media}) = count(*), count(*) / count(DISTINCT ${media}), NULL) FROM ${source}`,
+  );
+  return rowsPerFile <= MOST_ROWS_PER_FILE ? { ...plan, features: media, details: [...details, ...features] } : plan;
 }
 
 /** SQL that names a row's group. `Ann` and `ann ` are one group, as are `007` and `7.0`: parting them would leak. */

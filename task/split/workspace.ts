@@ -1,6 +1,11 @@
 import { mkdir, rm } from "node:fs/promises";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { type Database, openDatabase } from "../../runtime/sql.ts";
+
+const MEMORY_LIMIT = "800MB";
+/** Each thread needs a share of the memory that it cannot spill. */
+const MOST_THREADS = 4;
 
 /** A scratch folder and a database that spills into it. Both are gone once it is disposed of. */
 export interface Workspace extends AsyncDisposable {
@@ -12,7 +17,11 @@ export async function openWorkspace(folder: string): Promise<Workspace> {
   const remove = () => rm(folder, { recursive: true, force: true });
   await remove();
   await mkdir(folder, { recursive: true });
-  const database = await openDatabase(":memory:", { temp_directory: join(folder, "spill"), memory_limit: "900MB" });
+  const database = await openDatabase(":memory:", {
+    temp_directory: join(folder, "spill"),
+    memory_limit: MEMORY_LIMIT,
+    threads: String(Math.min(availableParallelism(), MOST_THREADS)),
+  });
   // Times with an offset must not be spelled by the machine's zone.
   await database.run("SET TimeZone = 'UTC'");
   return {

@@ -8,7 +8,7 @@ import { graderFor } from "../../task/grade.ts";
 import type { Task } from "../../task/schema.ts";
 import { needsSandbox, sharedExecutor } from "../support/executor.ts";
 import { tempFolder } from "../support/folders.ts";
-import { build, datasetOf, type RecipeFields, rowsOf, tryBuild } from "./recipes.ts";
+import { build, datasetOf, type RecipeFields, rowsOf, shared, tryBuild } from "./recipes.ts";
 
 async function python(code: string, mounts: Record<string, string> = {}) {
   const outFolder = await tempFolder();
@@ -77,6 +77,16 @@ rows = [("public/" + row["file"], int(row["n"])) for row in csv.DictReader(open(
 def intact(path, n): return ${isIntact}
 print(sum(intact(*row) for row in rows))`;
     expect((await python(check, { public: folder })).output).toBe(String(train.length));
+  });
+
+  test("rows that share a file stay on one side, whatever their other features", async () => {
+    const sql = "SELECT picture, question, y FROM data, range(3) AS asked(question)";
+    const { train, test } = await build(await making, {
+      source: { kind: "query", sql },
+      metric: "accuracy",
+      media: [{ column: "picture", kind: "image" }],
+    });
+    expect([test.length, shared(train, test, "picture")]).toEqual([18, []]);
   });
 
   test("a path cannot lead out of the dataset", async () => {

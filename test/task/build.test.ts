@@ -69,7 +69,10 @@ describe("reproducibility", () => {
       "kind",
     ]);
     await rm(dataset.path, { recursive: true });
-    expect(await rebuildTask(task.path, options)).toEqual({ ok: false, sourceMissing: dataset.path });
+    expect(await rebuildTask(task.path, options)).toEqual({
+      ok: false,
+      sourceMissing: expect.stringContaining(dataset.path),
+    });
   });
 });
 

@@ -1,4 +1,4 @@
-import { readFile, rm, stat, writeFile } from "node:fs/promises";
+import { cp, readFile, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { stringify } from "csv-stringify/sync";
 import { expect, test } from "vitest";
@@ -81,6 +81,17 @@ test("cells and odd column names are copied as they are spelled", async () => {
   const fold = await foldOf(task);
   const original = await readCells(task.path, "public/train.csv");
   expect(fold.train).toEqual(original.filter(({ id }) => valuesOf(fold.train, "id").has(String(id))));
+});
+
+test("a file saved with a byte-order mark, CRLF, quotes and blank lines gives the same fold, in any folder", async () => {
+  const clean = await handWritten(80, (row) => ({ x: row, y: row }));
+  const rows = await readCells(clean.path, "public/train.csv");
+  const saved = stringify(rows, { header: true, bom: true, quoted: true, record_delimiter: "windows" });
+  const folder = join(await tempFolder(), "it's [x=1] *");
+  await cp(clean.path, folder, { recursive: true });
+  await writeFile(join(folder, "public/train.csv"), `${saved}\r\n,,\r\n`);
+  const fold = await cutFold(await loadTask(folder), { folder: join(folder, "fold"), seed: 0 });
+  expect(await readCells(fold.input, "train.csv")).toEqual((await foldOf(clean)).train);
 });
 
 test("repeats stay on one side, and a file sorted by label gives unsorted validation rows", async () => {

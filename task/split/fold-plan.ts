@@ -1,0 +1,53 @@
+import type { Database } from "../../runtime/sql.ts";
+import { isNumeric } from "../grading/spelling.ts";
+import type { Scoring } from "../schema.ts";
+import type { Cell } from "./csv.ts";
+import { MOST_TEST_ROWS, type Sizes } from "./cut.ts";
+import type { TrainingRows } from "./fold-rows.ts";
+import { essence } from "./hash.ts";
+import { labelsOf, predictsClasses, stratumOf } from "./labels.ts";
+import { textRows } from "./sample.ts";
+import type { SplitPlan } from "./units.ts";
+
+/** Validation takes a fifth of the rows, or up to the larger share if a fifth is fewer than the wanted rows. */
+const VALIDATION = { share: 0.2, largerShare: 0.3, wantedRows: 1000 };
+/** How many rows are read to tell columns of numbers, whose signs and points matter, from columns of text. */
+const TYPING_ROWS = 100;
+
+/** `shown` are the columns that a validation row will show. */
+export async function planFold(
+  database: Database,
+  scoring: Scoring,
+  { file, kind, keys }: TrainingRows,
+  shown: Cell[],
+  seed: number,
+): Promise<SplitPlan> {
+  const id = file.cell(scoring.idColumn).sql;
+  const targets = scoring.targets.map((name) => file.cell(name).sql);
+  const others = shown.map(({ sql }) => sql).filter((sql) => sql !== id);
+  // With no feature but the id, rows differ by what the id joins to.
+  const features = others.length > 0 ? others : [id];
+  const head = await textRows(database, features, `example ORDER BY row LIMIT ${TYPING_ROWS}`);
+  const holdsNumbers = (column: number) => {
+    const values = head.flatMap((row) => row[column] || []);
+    return values.length > 0 && values.every(isNumeric);
+  };
+  return {
+    source: "example",
+    kind,
+    seed,
+    features: features.map((sql, column) => (holdsNumbers(column) ? sql : essence(sql))),
+    details: [id, ...targets],
+    keys,
+    query: scoring.queryColumn && file.cell(scoring.queryColumn).sql,
+    labels: labelsOf(scoring, targets),
+    // A small fold that lacked a rare class could not be scored.
+    stratum: kind === "stratified" || predictsClasses(scoring) ? stratumOf(scoring, targets) : undefined,
+  };
+}
+
+export function foldSizes(rows: number, maxRows = rows): Sizes {
+  const total = Math.min(rows, maxRows);
+  const wanted = Math.max(VALIDATION.share * total, Math.min(VALIDATION.largerShare * total, VALIDATION.wantedRows));
+  return { total, test: Math.min(Math.round(wanted), MOST_TEST_ROWS) };
+}
