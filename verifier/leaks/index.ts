@@ -1,0 +1,68 @@
+import { mkdtemp, readFile, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { z } from "zod";
+import { faultError } from "../../runtime/errors.ts";
+import { readJson } from "../../runtime/files.ts";
+import { findingSchema } from "../../task/finding.ts";
+import { TASK_FILES } from "../../task/schema.ts";
+import type { Gate, GateContext } from "../gate.ts";
+import { exportRows } from "./export-rows.ts";
+import { listPublicFiles } from "./public-files.ts";
+
+const REPORT = "report.json";
+const SECONDS = 300;
+
+const reportSchema = z.object({
+  defects: z.array(findingSchema),
+  warnings: z.array(findingSchema),
+  notChecked: z.array(z.string()),
+  evidence: z.array(z.string()),
+});
+
+/** Tries what a contestant could use from `public/` to score without learning. The probes are in `probes/`. */
+export const leakGate: Gate = {
+  name: "leaks",
+  async run(context) {
+    const folder = await mkdtemp(join(context.workFolder, "leaks-"));
+    try {
+      return await runProbes(context, folder);
+    } finally {
+      await rm(folder, { recursive: true, force: true });
+    }
+  },
+};
+
+async function runProbes(context: GateContext, folder: string) {
+  const { task, executor, signal } = context;
+  const plan = {
+    scoring: task.scoring,
+    splitKind: task.spec.split?.kind ?? "random",
+    media: (task.spec.media ?? []).map((media) => media.column),
+    sideTables: task.spec.sideTables ?? [],
+    ...(await exportRows(context, folder)),
+    ...(await listPublicFiles(context, folder)),
+  };
+  const execution = await executor.run({
+    code: await readFile(new URL("./launch.py", import.meta.url), "utf8"),
+    trusted: true,
+    mounts: {
+      probes: fileURLToPath(new URL("./probes", import.meta.url)),
+      exported: folder,
+      public: join(task.path, TASK_FILES.public),
+    },
+    files: { "plan.json": JSON.stringify(plan) },
+    outputs: [REPORT],
+    outFolder: join(folder, "out"),
+    limits: { seconds: SECONDS },
+    signal,
+  });
+  if (execution.outcome !== "finished") {
+    throw faultError(
+      "leak-probes-failed",
+      `The leak probes ended with "${execution.outcome}" on ${task.path}:\n${execution.output}`,
+      "Run `heldout doctor`. If it finds nothing, report this output as a bug.",
+    );
+  }
+  return readJson(join(folder, "out", REPORT), reportSchema);
+}

@@ -1,0 +1,180 @@
+"""Decides whether one signal gives a target away. Every probe that makes signals hands them to `judge`."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from .copies import copied
+from .report import share_of
+from .signals import Array, Signal
+from .skill import (
+    FEWEST_ROWS,
+    Predictor,
+    Score,
+    class_lookup,
+    class_score,
+    correlation,
+    cross_fit,
+    line,
+    mean_lookup,
+    nearest_centre,
+    nearest_value,
+    number_score,
+)
+from .study import Target
+
+# From here a signal determines the target. Honest columns reach an R² of 0.95, and avoid 90% of class errors.
+DETERMINES_NUMBER = 0.985
+DETERMINES_CLASS = 0.97
+# A number looked up value by value also recognises repeat measurements of one subject, so it must be all but exact.
+BY_HEART = 0.9995
+# From here up, a signal is a copy if what separates it from the target is noise that no other column explains.
+NOISY_NUMBER = 0.96
+NOISY_CLASS = 0.93
+# The same for a signal with one level for each class: between two classes, 7% of labels flipped.
+FLIPPED_CLASS = 0.86
+# A lookup that reaches fewer of the rows than this says more about repeated entities than about the column.
+LOOKUP_COVERAGE = 0.3
+# A value that fills this share of a column may stand for "missing", as 0, -1 and "unknown" do.
+PLACEHOLDER_SHARE = 0.15
+
+NoiseTest = Callable[[Array, Array], bool]
+"""Given some rows and their errors, whether the errors are unrelated to every other column."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    skill: float = 0.0
+    sentence: str = ""
+    code: str | None = None
+    """Set if the signal is a leak."""
+
+
+def never_noise(_rows: Array, _errors: Array) -> bool:
+    return False
+
+
+def judge(signal: Signal, target: Target, is_noise: NoiseTest = never_noise) -> Verdict:
+    """The first rule that shows a leak, or else the one with the most skill."""
+    if len(signal.levels) < 2:
+        return Verdict()
+    best = Verdict()
+    for verdict in verdicts(signal, target, is_noise):
+        if verdict.code:
+            return verdict
+        best = max(best, verdict, key=lambda found: found.skill)
+    return best
+
+
+def verdicts(signal: Signal, target: Target, is_noise: NoiseTest) -> Iterator[Verdict]:
+    filled = signal.filled & target.signal.filled
+    if filled.sum() < FEWEST_ROWS // 2:
+        return
+    for rows, noun in scopes(signal, target, filled):
+        if sentence := copied(signal, target, rows, noun, is_noise):
+            yield Verdict(1, sentence, "target-copied")
+        if len(rows) >= FEWEST_ROWS:
+            # Only a rule on all the rows speaks for the column; the others are there to catch leaks.
+            whole = len(rows) == filled.sum()
+            yield from (v for v in simple_rules(signal, target, rows, noun, is_noise, whole) if v.code or whole)
+    yield from flexible_rules(signal, target, filled)
+
+
+def scopes(signal: Signal, target: Target, filled: Array) -> Iterator[tuple[Array, str]]:
+    """A leak may be in one file alone, or only where the column is not blank or a placeholder."""
+    where = "" if signal.filled.all() else "filled "
+    kept = [(filled, where)]
+    if len(signal.levels) > 2 and signal.counts.max() >= PLACEHOLDER_SHARE * signal.counts.sum():
+        commonest = int(signal.counts.argmax())
+        kept.append((filled & (signal.codes != commonest), f"non-`{signal.words[commonest]}` "))
+    for mask, where in kept:
+        test, train = mask & target.is_test, mask & ~target.is_test
+        if test.any() and train.any():
+            yield np.flatnonzero(mask), f"{where}row"
+        for part, name in ((test, "test"), (train, "training")):
+            if part.any() and (name == "test" or mask is filled):
+                yield np.flatnonzero(part), f"{where}{name} row"
+
+
+def simple_rules(
+    signal: Signal, target: Target, rows: Array, noun: str, is_noise: NoiseTest, whole: bool
+) -> Iterator[Verdict]:
+    """Rules with too few parameters to learn a group or a period by heart, so they may be fitted on test rows."""
+
+    def verdict(score: Score, sentence: str, determines: float, noisy: float, errors: Callable[[], Array]) -> Verdict:
+        skill = score.skill if whole else score.sure_skill
+        if skill >= determines:
+            return Verdict(score.skill, sentence, "target-determined")
+        if skill >= noisy and is_noise(rows, errors()):
+            return Verdict(score.skill, f"{sentence}, and the rest is plain noise", "target-copied")
+        return Verdict(score.skill, sentence)
+
+    def of_classes(predictor: Predictor, noisy: float) -> Verdict:
+        predicted = cross_fit(predictor, rows)
+        score, wrong = class_score(predicted, target.codes[rows]), predicted != target.codes[rows]
+        sentence = f"{signal.name} gives {target.name} on {share_of(score.accuracy, noun)}"
+        errors = signal.ranks[rows] if noisy == NOISY_CLASS else wrong.astype(float)
+        return verdict(score, sentence, DETERMINES_CLASS, noisy, lambda: errors)
+
+    classes = len(target.signal.levels)
+    if target.kind != "number" and len(signal.levels) <= min(2 * classes, classes + 10):
+        # A rounded honest measure of an ordered target misses by one step, so there R² decides.
+        flipped = FLIPPED_CLASS if len(signal.levels) <= classes + 1 and not target.is_ordered else 1
+        yield of_classes(class_lookup(signal.codes, target.codes), flipped)
+    if signal.numbers is None:
+        return
+    known = ~np.isnan(signal.numbers[rows])
+    rows = rows[known]
+    if len(rows) < FEWEST_ROWS:
+        return
+    if target.kind == "class" and len(signal.levels) > classes:
+        yield of_classes(nearest_centre(signal.numbers, target.codes), NOISY_CLASS)
+    if target.numbers is not None and (target.is_ordered or classes > 2):
+        pairs = ((signal.numbers, target.numbers, ""), (signal.ranks, target.signal.ranks, " in rank"))
+        for numbers, values, how in pairs:
+            if abs(correlation(numbers[rows], values[rows])) < (0.05 if whole else 0.9):
+                continue
+            score = number_score(cross_fit(line(numbers, values), rows), values[rows])
+            sentence = f"{signal.name} follows {target.name}{how} with {r_squared(score)} over the {noun}s"
+            yield verdict(score, sentence, DETERMINES_NUMBER, NOISY_NUMBER, numbers[rows].copy)
+
+
+def flexible_rules(signal: Signal, target: Target, filled: Array) -> Iterator[Verdict]:
+    """Lookups and curves. They are fitted on training rows and scored on test rows, as a contestant's would be."""
+    fit, scored = np.flatnonzero(filled & ~target.is_test), np.flatnonzero(filled & target.is_test)
+    if min(len(fit), len(scored)) < FEWEST_ROWS:
+        return
+    numbers = None if signal.numbers is None else np.nan_to_num(signal.numbers)
+    most = max(8, min(len(fit) // 12, 100))
+    is_fine = numbers is not None and len(signal.levels) > most
+    coarse = np.maximum(signal.bins(most), 0) if is_fine else signal.codes
+
+    if target.is_ordered and (values := target.numbers) is not None:
+        curves = [(mean_lookup(coarse, values), DETERMINES_NUMBER)]
+        if is_fine and numbers is not None:
+            curves += [(mean_lookup(signal.codes, values), BY_HEART), (nearest_value(numbers, values), BY_HEART)]
+        for predictor, needed in curves:
+            score = number_score(predictor(fit, scored), values[scored])
+            leak = score.sure_skill >= needed
+            if score.rows >= LOOKUP_COVERAGE * len(scored) and (leak or needed != BY_HEART):
+                sentence = f"{signal.name} alone predicts {target.name} with {r_squared(score)} on the test rows"
+                yield Verdict(score.skill, sentence, "target-determined" if leak else None)
+        if is_fine:
+            return
+    lookups = [class_lookup(coarse, target.codes), class_lookup(coarse, target.codes, balanced=False)]
+    if is_fine and numbers is not None:
+        lookups += [class_lookup(signal.codes, target.codes), nearest_value(numbers, target.codes)]
+    for predictor in lookups:
+        score = class_score(predictor(fit, scored), target.codes[scored])
+        if score.rows >= LOOKUP_COVERAGE * len(scored):
+            noun = "test row" if score.rows == target.is_test.sum() else "matched test row"
+            sentence = f"{signal.name} alone gives {target.name} on {share_of(score.accuracy, noun)}"
+            skill = max(score.skill, score.plain_skill)
+            leak = skill >= DETERMINES_CLASS and max(score.sure_skill, score.plain_skill - 0.05) >= NOISY_CLASS
+            if leak or not target.is_ordered:
+                yield Verdict(skill, sentence, "target-determined" if leak else None)
+
+
+def r_squared(score: Score) -> str:
+    return f"R² {score.skill:.4f}" if score.skill > 0.99 else f"R² {score.skill:.2f}"

@@ -1,0 +1,73 @@
+"""The other columns as a matrix, to ask what a task looks like without the ones under suspicion."""
+
+from collections.abc import Collection
+from functools import cached_property
+
+import numpy as np
+
+from .judge import NoiseTest
+from .signals import Array
+from .skill import group_means, standardised
+from .study import Rows, Target
+
+MOST_TERMS = 80
+MOST_LEVELS = 12
+# Other columns explain a real measurement's errors: 10% and more in the datasets tried. They explain no added noise.
+EXPLAINED_BY_CHANCE = 0.03
+
+
+class Others:
+    def __init__(self, rows: Rows, target: Target) -> None:
+        self.rows, self.target = rows, target
+
+    @cached_property
+    def terms(self) -> tuple[Array, Array]:
+        """Ranks of the numeric columns and indicators of the categories, and the column that each comes from."""
+        found: list[tuple[str, Array]] = [("", np.zeros(len(self.rows)))]
+        for name, signal in self.rows.columns.items():
+            if signal.numbers is not None:
+                found.append((name, signal.ranks))
+            elif len(signal.levels) <= MOST_LEVELS:
+                found += [(name, signal.codes == level) for level in range(1, len(signal.levels))]
+        matrix = standardised(np.column_stack([values for _, values in found]).astype(float))
+        return np.array([name for name, _ in found], dtype=object), matrix
+
+    def without(self, names: Collection[str], rows: Array) -> Array:
+        owners, matrix = self.terms
+        kept = np.flatnonzero([owner not in names for owner in owners])[: min(MOST_TERMS, len(rows) // 5)]
+        return np.asarray(matrix[np.ix_(rows, kept)])
+
+    def noise_test(self, names: Collection[str]) -> NoiseTest:
+        def is_noise(rows: Array, errors: Array) -> bool:
+            matrix = self.given_target(np.column_stack([errors, self.without(names, rows)]), rows)
+            explained = explained_share(matrix[:, 1:], matrix[:, 0])
+            return bool(explained < EXPLAINED_BY_CHANCE + 3 * np.sqrt(2 * matrix.shape[1]) / len(rows))
+
+        return is_noise
+
+    def given_target(self, matrix: Array, rows: Array) -> Array:
+        """Each column less what the target says about it."""
+        matrix = np.nan_to_num(matrix)
+        if self.target.kind == "number" and self.target.numbers is not None:
+            ranks = self.target.signal.ranks[rows]
+            basis = standardised(np.column_stack([self.target.numbers[rows], ranks, ranks**2, ranks**3]))
+            matrix = matrix - matrix.mean(axis=0)
+            return np.asarray(matrix - basis @ np.linalg.lstsq(basis, matrix, rcond=None)[0])
+        classes = self.target.codes[rows]
+        return np.column_stack([column - group_means(classes, column, 0)[classes] for column in matrix.T])
+
+    def skill_without(self, names: Collection[str]) -> float:
+        """The adjusted R² of a linear model of the remaining columns."""
+        if self.target.numbers is None:
+            return 0.0
+        rows = np.flatnonzero(~np.isnan(self.target.numbers))
+        return explained_share(self.without(names, rows), self.target.numbers[rows])
+
+
+def explained_share(matrix: Array, values: Array) -> float:
+    values, matrix = values - values.mean(), matrix - matrix.mean(axis=0)
+    if values @ values < 1e-12:
+        return 0.0
+    weights = np.linalg.lstsq(matrix.T @ matrix, matrix.T @ values, rcond=1e-10)[0]
+    left = ((values - matrix @ weights) ** 2).sum() / (values @ values)
+    return float(1 - left * (len(values) - 1) / max(1, len(values) - matrix.shape[1] - 1))
