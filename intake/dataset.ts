@@ -8,8 +8,8 @@ import { readCard } from "./card/card.ts";
 import type { IntakeEvent } from "./events.ts";
 import { type Inventory, takeInventory } from "./files/inventory.ts";
 import { LIMITS, type Limits } from "./limits.ts";
-import { attachMedia, folderOf } from "./media/attach.ts";
-import { type Collection, collectMedia } from "./media/collect.ts";
+import { attachMedia } from "./media/attach.ts";
+import { type Collection, collectMedia, folderOf } from "./media/collect.ts";
 import { extensionOf, freeName } from "./names.ts";
 import { profileColumns } from "./profile.ts";
 import { readTables } from "./readers/index.ts";
@@ -17,6 +17,7 @@ import type { DataFile, ReadContext, Skipped } from "./readers/reader.ts";
 import { openStaging } from "./staging.ts";
 import type { Draft, Part } from "./tables/draft.ts";
 import { findRelations } from "./tables/relations.ts";
+import { joinSideBySide } from "./tables/side-by-side.ts";
 import { stack } from "./tables/stack.ts";
 import { tidy } from "./tables/tidy.ts";
 import type { Dataset, IntakeOptions, Profile, Table } from "./types.ts";
@@ -64,10 +65,10 @@ async function draftTables(inventory: Inventory, cardText: string, context: Cont
       else parts.push(await tidy(database, found, cardText));
     }
   }
-  const stacked = await stack(database, parts, inventory.name);
+  const stacked = await stack(database, await joinSideBySide(context.staging, parts), inventory.name);
   let { drafts } = stacked;
   for (const collection of collections) drafts = await attachMedia(drafts, collection, cardText, context);
-  const read = new Set(drafts.flatMap((draft) => draft.parts.map((part) => part.file)));
+  const read = new Set(drafts.flatMap((draft) => draft.parts.flatMap((part) => [part.file, part.companion])));
   return {
     drafts,
     collections,
@@ -140,7 +141,8 @@ export async function readDataset(given: string, settings: ReadOptions): Promise
   await mkdir(scratch, { recursive: true });
   const database = await openDatabase(file, { temp_directory: join(scratch, "spill"), memory_limit: "900MB" });
   try {
-    await database.run("SET TimeZone = 'UTC'");
+    // These methods take a fifth of the time of writing a large table, for a file that is only scratch.
+    await database.run("SET TimeZone = 'UTC'; SET disabled_compression_methods = 'alp,alprd,fsst,zstd'");
     const context = { staging: openStaging(database, scratch), options, limits, signal, onEvent };
     const { drafts, collections, files, skipped } = await draftTables(inventory, card?.text ?? "", context);
     if (drafts.length === 0) {

@@ -18,6 +18,10 @@ export function extensionOf(path: string): string {
   return /[^/]\.([a-z0-9]+)$/i.exec(path)?.[1]?.toLowerCase() ?? "";
 }
 
+export function depthOf({ name }: { name: string }): number {
+  return name.split("/").length;
+}
+
 /** Lower-case ASCII letters and digits with single hyphens; empty if the text has none. */
 export function slugOf(text: string): string {
   const plain = text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();

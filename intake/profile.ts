@@ -4,6 +4,7 @@ import { areBooleanLabels } from "./cells.ts";
 import type { Column, ColumnType } from "./types.ts";
 
 const TOP_VALUES = 10;
+const SMALL_TABLE_ROWS = 200_000;
 /** A profile goes into prompts and onto screens, so it shows only the start of a long text. */
 const SHOWN_LENGTH = 200;
 
@@ -30,7 +31,7 @@ function summaryQuery(table: string, name: string, type: ColumnType): string {
   const column = identifier(name);
   const shown = (value: string) => `left(${value}::VARCHAR, ${SHOWN_LENGTH})`;
   const spaces = "strlen(v::VARCHAR) - strlen(replace(v::VARCHAR, ' ', ''))";
-  const length = { list: "len(v)", text: `${spaces} + 1` }[type as string] ?? "NULL::INTEGER";
+  const length = type === "list" ? "len(v)" : type === "text" ? `${spaces} + 1` : "NULL::INTEGER";
   const ranked =
     type === "list"
       ? "(SELECT item AS v, sum(n) AS n FROM (SELECT unnest(v) AS item, n FROM heldout_counts) GROUP BY item)"
@@ -51,27 +52,39 @@ function bound(type: ColumnType, text: string | null): number | string | null {
   return type === "datetime" ? text.replace(" ", "T") : text;
 }
 
+function toColumn(name: string, stored: ColumnType, summary: z.infer<typeof summarySchema>): Column {
+  const top = summary.top ?? [];
+  const isBoolean =
+    stored === "text" && summary.distinct <= TOP_VALUES && areBooleanLabels(top.map(({ value }) => value));
+  const type = isBoolean ? "boolean" : stored;
+  return {
+    name,
+    type,
+    missing: summary.missing,
+    distinct: summary.distinct,
+    min: bound(type, summary.min),
+    max: bound(type, summary.max),
+    top,
+    ...(summary.length !== null && !isBoolean && { meanLength: summary.length }),
+  };
+}
+
 /** Describes each column of a table whose values already have their types. Counts are exact. */
 export async function profileColumns(database: Database, table: string): Promise<Column[]> {
+  const described = (await database.rows(`DESCRIBE SELECT * FROM ${table}`)).map((row) => ({
+    name: String(row.column_name),
+    type: TYPES.find(([pattern]) => pattern.test(String(row.column_type)))?.[1] ?? "text",
+  }));
+  // One column of a small table keeps only one core busy, while several of a large one would not fit in memory.
+  const atOnce = (await database.number(`SELECT count(*) FROM ${table}`)) < SMALL_TABLE_ROWS ? 8 : 1;
   const columns: Column[] = [];
-  for (const described of await database.rows(`DESCRIBE SELECT * FROM ${table}`)) {
-    const name = String(described.column_name);
-    const stored = TYPES.find(([pattern]) => pattern.test(String(described.column_type)))?.[1] ?? "text";
-    const summary = summarySchema.parse((await database.rows(summaryQuery(table, name, stored)))[0]);
-    const top = summary.top ?? [];
-    const isBoolean =
-      stored === "text" && summary.distinct <= TOP_VALUES && areBooleanLabels(top.map(({ value }) => value));
-    const type = isBoolean ? "boolean" : stored;
-    columns.push({
-      name,
-      type,
-      missing: summary.missing,
-      distinct: summary.distinct,
-      min: bound(type, summary.min),
-      max: bound(type, summary.max),
-      top,
-      ...(summary.length !== null && !isBoolean && { meanLength: summary.length }),
-    });
+  for (let start = 0; start < described.length; start += atOnce) {
+    const batch = described.slice(start, start + atOnce);
+    const queries = batch.map(
+      ({ name, type }, index) => `SELECT ${index} AS place, * FROM (${summaryQuery(table, name, type)})`,
+    );
+    const rows = await database.rows(`${queries.join(" UNION ALL ")} ORDER BY place`);
+    columns.push(...batch.map(({ name, type }, index) => toColumn(name, type, summarySchema.parse(rows[index]))));
   }
   return columns;
 }

@@ -1,4 +1,5 @@
 import { cardText, isLicenceName } from "../files/card-files.ts";
+import { depthOf } from "../names.ts";
 import type { DataFile } from "../readers/reader.ts";
 import type { Card } from "../types.ts";
 
@@ -13,7 +14,7 @@ function field(text: string, labels: string): string | undefined {
   return value
     ?.replace(/\s+/g, " ")
     .trim()
-    .replace(/(?<!\.\w{1,2})\.$/, "")
+    .replace(/(?<!\.[A-Z])\.$/, "")
     .slice(0, FIELD_LENGTH);
 }
 
@@ -23,10 +24,6 @@ function titleIn(text: string): string | undefined {
     /^# +(.+)$/m.exec(text)?.[1]?.trim() ??
     /^(.+)\n={3,}$/m.exec(text)?.[1]?.trim()
   );
-}
-
-function depthOf(file: DataFile): number {
-  return file.name.split("/").length;
 }
 
 /** Joins a dataset's cards into one, the outermost first. A licence file gives only its first line, as the licence. */

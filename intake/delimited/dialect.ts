@@ -94,10 +94,12 @@ function detectDelimiter(text: string): string {
       return { delimiter, rows, even: evenness(rows), score: evenness(rows) + tidiness(rows) / 10 };
     })
     .sort((a, b) => b.score - a.score);
-  if (best && best.even >= 0.9) return best.delimiter;
+  if (best && best.even >= 0.5) return best.delimiter;
   const spaced = rowsIn(text, plain(" "));
   const hasNumbers = spaced.filter((row) => row.some((cell) => shapeOf(cell) === "number")).length >= spaced.length / 2;
-  if (hasNumbers && evenness(spaced) >= 0.7 && evenness(spaced) > (best?.even ?? 0)) return " ";
+  // "room" above "Room 12" is a header over one column, not a title over two.
+  const isOneColumn = spaced[0]?.length === 1 && spaced[1]?.length === 2;
+  if (hasNumbers && !isOneColumn && evenness(spaced) >= 0.7) return " ";
   return best && (best.even >= 0.3 || (best.rows[0]?.length ?? 0) > 1) ? best.delimiter : NO_DELIMITER;
 }
 

@@ -9,15 +9,20 @@ function isYear(cell: string | undefined): boolean {
   return /^(1[89]|20)\d\d$/.test(cell?.trim() ?? "");
 }
 
-/** Numbers can be names too: the years of a wide table, or the 0, 1, 2 that pandas writes. */
+/** Numbers can be names too: years, evenly spaced wavelengths, or the 0, 1, 2 that pandas writes. */
 function numbersAreNames(row: string[], below: string[][]): boolean {
   const columns = [...row.keys()].filter((column) => shapeOf(row[column]) === "number");
   const values = below.flatMap((cells) => columns.map((column) => cells[column] ?? ""));
   if (columns.length >= 2 && columns.every((column) => isYear(row[column]))) {
     return values.filter(isYear).length < values.length / 2;
   }
-  const countsUp = columns.length >= 3 && columns.every((column, index) => row[column]?.trim() === String(index));
-  return countsUp && (columns.length > 5 || values.some((value) => !/^\s*\d*\s*$/.test(value)));
+  const isSeries = (cells: string[]) => {
+    const steps = columns.slice(1).map((column, index) => Number(cells[column]) - Number(cells[columns[index] ?? 0]));
+    return steps.every((step) => step > 0 && Math.abs(step - (steps[0] ?? 0)) < 1e-9);
+  };
+  if (columns.length < 3 || !isSeries(row) || below.some(isSeries)) return false;
+  const isCount = columns.every((column) => /^\d$/.test(row[column] ?? ""));
+  return columns.length > 5 || (isCount && values.filter((value) => /\d[.,]\d/.test(value)).length > values.length / 2);
 }
 
 function readsAsNames(row: string[]): boolean {
@@ -31,20 +36,22 @@ export function judgeHeader(row: string[], below: string[][]): HeaderVerdict {
   let unlike = 0;
   let alike = 0;
   let recurring = 0;
+  let mixed = 0;
   for (const [column, cell] of row.entries()) {
     const shape = shapeOf(cell);
     if (shape === "blank" || shape === "marker") continue;
     const rest = columnShape(below, column);
     if (rest === "number" || rest === "moment") {
       if (shape === rest) alike++;
+      else if (below.filter((cells) => shapeOf(cells[column]) === "text").length > 1) mixed++;
       else unlike++;
     } else if (shape !== "text") alike++;
     else if (below.some((cells) => cells[column] === cell && cells.join() !== row.join())) recurring++;
   }
   if (unlike > alike) return "yes";
-  if (unlike > 0 && alike + recurring < 3 * unlike) return "unclear";
+  if (unlike > 0) return "unclear";
   if (alike + recurring > 0) return "no";
-  return readsAsNames(row) ? "likely" : "unlikely";
+  return mixed > 0 || readsAsNames(row) ? "likely" : "unlikely";
 }
 
 /** Whether the row under a header gives units, such as `,kg,m/s`, and no data. */
@@ -60,5 +67,7 @@ export function isUnitsRow(row: string[], below: string[][]): boolean {
     else if (UNIT.test(cell.trim())) units++;
     else words++;
   }
+  // A row of nothing but dashes says that no column has a unit.
+  if (filledCells(row).every((cell) => /^[-–—]+$/.test(cell))) return true;
   return labels === 0 ? units + words > 0 : units >= 2 && new Set(filledCells(row)).size > 2;
 }

@@ -39,7 +39,13 @@ function countTitles(lines: Line[], width: number, options: IntakeOptions): numb
     const isFuller = filledCells(next.cells).length >= width;
     const isSetApart = next.number > line.number + 1;
     if (line.cells.length !== width) return isSetApart || !isFuller || verdictAt(lines, index + 1) === "yes";
-    return isFuller && verdictAt(lines, index + 1) === "yes" && !isUnitsRow(next.cells, cellsFrom(lines, index + 2));
+    const hasWords = next.cells.some((cell) => shapeOf(cell) === "text");
+    return (
+      isFuller &&
+      hasWords &&
+      verdictAt(lines, index + 1) === "yes" &&
+      !isUnitsRow(next.cells, cellsFrom(lines, index + 2))
+    );
   };
   const titles = lines.findIndex((line, index) => !mayBeTitle(line, index));
   if (titles <= 0) return 0;
@@ -98,6 +104,7 @@ export function findLayout(name: string, sample: Line[], options: IntakeOptions)
   }
 
   const header = cells.map((cell) => cell.trim());
+  while (header.length > usualWidth && header.at(-1) === "") header.pop();
   const breaks = cells.join().match(/\r\n?|\n/g)?.length ?? 0;
   const layout = { header, width: header.length, firstDataLine: first.number + breaks + 1, notes };
   if (

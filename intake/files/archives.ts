@@ -55,26 +55,20 @@ async function unzip({ path, into, signal, admit, skipLink }: Job): Promise<void
 /** In strict mode, tar refuses names that lead out of the folder. */
 async function untar({ path, into, signal, admit, skipLink }: Job): Promise<void> {
   const { extract } = await import("tar");
-  const refusal = new AbortController();
-  const unpacker = extract({
+  await extract({
+    file: path,
     cwd: into,
     strict: true,
     preserveOwner: false,
-    filter(name, entry) {
-      const type = "type" in entry ? entry.type : undefined;
-      if (type === "Directory") return false;
+    maxDecompressionRatio: Number.POSITIVE_INFINITY,
+    filter(name, { type, size }) {
+      signal?.throwIfAborted();
+      admit(size, 1);
       const isFile = type === "File" || type === "OldFile" || type === "ContiguousFile";
-      if (!isFile) skipLink(name);
-      try {
-        admit(entry.size, 1);
-      } catch (error) {
-        refusal.abort(error);
-      }
-      return isFile && !refusal.signal.aborted;
+      if (!isFile && type !== "Directory") skipLink(name);
+      return isFile;
     },
   });
-  const stop = AbortSignal.any(signal ? [signal, refusal.signal] : [refusal.signal]);
-  await pipeline(createReadStream(path), unpacker, { signal: stop }).finally(() => refusal.signal.throwIfAborted());
 }
 
 async function gunzip({ path, into, signal, admit }: Job): Promise<void> {

@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { HeldoutError } from "../../runtime/errors.ts";
 import { sniff } from "../delimited/lines.ts";
 import { firstBytes, isBinary, openText } from "../delimited/text.ts";
-import { extensionOf } from "../names.ts";
+import { depthOf, extensionOf } from "../names.ts";
 import { whyNotTable } from "../readers/delimited.ts";
 import type { DataFile, Skipped } from "../readers/reader.ts";
 import type { IntakeOptions } from "../types.ts";
@@ -24,8 +24,11 @@ const KINDS: [MediaKind, RegExp][] = [
 const LEAST_FILES = 4;
 const FILES_TRIED = 8;
 
-function depthOf(file: DataFile): number {
-  return file.name.split("/").length;
+/** The folder that holds all the files, ending in a slash. */
+export function folderOf({ files }: Collection): string {
+  let folder = files[0]?.name.replace(/[^/]*$/, "") ?? "";
+  while (!files.every((file) => file.name.startsWith(folder))) folder = folder.replace(/[^/]*\/$/, "");
+  return folder || "./";
 }
 
 /** A plot or a list of words lies higher up than the examples do, in a folder that holds few files. */

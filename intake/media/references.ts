@@ -32,16 +32,16 @@ export function resolverFor(paths: string[]): Resolver {
 }
 
 /** How well a column's cells refer to files, from 0 (not at all) to 1. */
-export function referenceScore(rows: { cell: string; source: string }[], resolve: Resolver): number {
-  const cells = rows.filter(({ cell }) => cell !== "");
-  const found = cells.map(({ cell, source }) => resolve(cell, source)).filter((file) => file !== undefined);
+export function referenceScore(values: string[], sources: string[], resolve: Resolver): number {
+  const cells = values.filter(Boolean);
+  const found = values.map((cell, row) => resolve(cell, sources[row] ?? "")).filter((file) => file !== undefined);
   if (found.length === 0) return 0;
   // A column of classes 0 to 9 matches 0.png to 9.png by accident, so bare numbers must each name a file of their own.
-  if (cells.every(({ cell }) => /^\d+$/.test(cell))) {
+  if (cells.every((cell) => /^\d+$/.test(cell))) {
     const share = new Set(found).size / cells.length;
     return share >= 0.8 ? 0.9 * share : 0;
   }
-  return found.length >= cells.length / 2 || cells.every(({ cell }) => /\.\w{2,4}$/.test(cell))
+  return found.length >= cells.length / 2 || cells.every((cell) => /\.\w{2,4}$/.test(cell))
     ? found.length / cells.length
     : 0;
 }

@@ -9,6 +9,7 @@ import { listed, quoted } from "../wording.ts";
 import { isRecord, tablesIn } from "./json-shapes.ts";
 import type { RawTable, ReadContext, Reader } from "./reader.ts";
 
+const METADATA = /(^|\/)(dataset[-_](infos?|metadata|dict)|datapackage|croissant|package(-lock)?)\.json$/i;
 const RECORD_ARRAY = /^\s*\[\s*\{/;
 const RECORD_LINES = /^\s*\{.*\}\s*[\r\n]\s*\{/;
 
@@ -105,6 +106,7 @@ export const jsonReader: Reader = {
   accepts: (extension, start) =>
     /^(json|jsonl|ndjson)$/.test(extension) || /^\ufeff?\s*(\[\s*)?\{\s*"/.test(start.toString()),
   async read({ name, path, bytes }, context) {
+    if (METADATA.test(name)) return [{ file: name, reason: "It describes the dataset for another tool." }];
     const file = await openText(path, name, context.options.encoding);
     const start = await readText(file, MAX_ROW_BYTES);
     const isArray = RECORD_ARRAY.test(start);

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { HeldoutError, inputError, messageOf } from "../../runtime/errors.ts";
-import { filledCells } from "../cells.ts";
+import { columnShape, filledCells } from "../cells.ts";
 import { findLayout } from "../delimited/layout.ts";
 import { zipSize } from "../files/archives.ts";
 import { pastLimit } from "../limits.ts";
@@ -45,6 +45,16 @@ async function readSheet(
     .map(({ number, cells }) => ({ number, cells: cells.map((cell) => cell.replace(/\s*[\r\n]\s*/g, " ")) }));
   const layout = findLayout(source, sample, options);
   if (layout === undefined) return { file: source, reason: "It is empty." };
+  if (
+    place.section !== undefined &&
+    width === 1 &&
+    columnShape(
+      lines.map((line) => line.cells),
+      0,
+    ) === "text"
+  ) {
+    return { file: source, reason: "It is a sheet of notes or names, not a table." };
+  }
   const body = lines.filter((line) => line.number >= layout.firstDataLine);
   return {
     ...(await staging.stageRows(

@@ -20,6 +20,8 @@ export interface Draft extends Pick<Table, "name" | "header" | "sources" | "note
 export interface Part extends Pick<RawTable, "file" | "section" | "table" | "delimiter" | "notes" | "lineOf"> {
   header: Table["header"];
   rows: number;
+  /** A second file, whose columns were put beside these. */
+  companion?: string;
   /** `index` is the column's place in the staged table. */
   columns: { name: string; index: number }[];
 }

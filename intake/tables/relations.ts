@@ -8,8 +8,6 @@ const LEAST_MATCHED = 0.9;
 interface Candidate {
   column: Column;
   key: Column;
-  /** What the column's name adds to the key's: "home" in home_team_id. */
-  role: string;
 }
 
 function singular(word: string): string {
@@ -39,7 +37,7 @@ function isNamedAfter(column: Column, table: Table): boolean {
   return wordsOf(column.name).some((word) => singular(word) === subject);
 }
 
-/** The role in which a column's name refers to a key, or nothing if it does not. */
+/** What a column's name adds to a key's, such as "home" in home_team_id. Nothing if it is not named after the key. */
 function roleOf(column: Column, key: Column, parent: Table): string | undefined {
   const name = wordsOf(column.name).join(" ");
   const keyName = wordsOf(key.name).join(" ");
@@ -84,8 +82,7 @@ export async function findRelations(database: Database, tables: Table[]): Promis
         for (const column of child.columns) {
           const role = roleOf(column, key, parent);
           if (role === undefined || roles.has(role)) continue;
-          if (!canReferTo({ column, key, role }, child, parent, tables.indexOf(parent) < tables.indexOf(child)))
-            continue;
+          if (!canReferTo({ column, key }, child, parent, tables.indexOf(parent) < tables.indexOf(child))) continue;
           const relation = { table: child.name, column: column.name, parentTable: parent.name, parentColumn: key.name };
           if ((await matchedShare(database, relation)) < LEAST_MATCHED) continue;
           roles.add(role);

@@ -7,7 +7,7 @@ import { columnKey, type Draft, indexIn, type Part } from "./draft.ts";
 
 const SUBMISSION =
   /(sample|example|gender|baseline|random)[-_ ]?(submission|solution)|submission[-_ ]?(format|sample|example|template)|^submission$/i;
-const SHARD_WORD = /^(\d+|part\d*|shard\d*|chunk\d*|sheet\d*|of|data)$/;
+const SHARD_WORD = /^(\d+|part\d*|shard\d*|chunk\d*|sheet\d*|of|data|x)$/;
 /** Narrower tables, such as (id, name), can share their columns and still be about different things. */
 const TELLING_WIDTH = 3;
 
@@ -130,7 +130,7 @@ function draftOf(parts: Part[], first: Part, datasetName: string): Draft {
     ],
     from: `(${selects.join(" UNION ALL ")})`,
     parts,
-    sources,
+    sources: [...sources, ...parts.flatMap((part) => part.companion ?? [])],
     notes,
   };
 }

@@ -2,6 +2,7 @@ import { type Database, literal } from "../../runtime/sql.ts";
 import { textRows } from "../staging.ts";
 import type { Draft, DraftColumn } from "../tables/draft.ts";
 import { counted, quoted } from "../wording.ts";
+import type { Reading } from "./reading.ts";
 
 /** What is known of one column's text. */
 export interface Evidence extends DraftColumn {
@@ -16,11 +17,19 @@ export interface Evidence extends DraftColumn {
   notes: string[];
 }
 
+/** A reading, tried on a whole column. */
+export interface Attempt {
+  column: Evidence;
+  reading: Reading;
+  /** The values that the reading turned into NULL, commonest first. */
+  leftovers: { value: string; rows: number }[];
+}
+
 const SAMPLE_CELLS = 20_000;
 /** Text with more words a value than this is prose. Its spaces are kept, since offsets may point into it. */
 const PROSE_WORDS = 5;
 
-function isProse(sample: string[]): boolean {
+export function isProse(sample: string[]): boolean {
   return sample.reduce((words, text) => words + text.trim().split(/\s+/).length, 0) > PROSE_WORDS * sample.length;
 }
 
@@ -36,7 +45,7 @@ async function countAll(database: Database, from: string, counts: string[]): Pro
 export async function gatherEvidence(database: Database, draft: Draft, missing: string[]): Promise<Evidence[]> {
   const { from, columns } = draft;
   const raw = columns.map((_, index) => `c${index}`);
-  const wanted = Math.min(1000, Math.max(30, Math.floor(SAMPLE_CELLS / columns.length)));
+  const wanted = Math.min(500, Math.max(30, Math.floor(SAMPLE_CELLS / columns.length)));
   const step = Math.floor((await database.number(`SELECT count(*) FROM ${from}`)) / wanted) | 1;
   const rows = await textRows(
     database,

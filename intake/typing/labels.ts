@@ -2,6 +2,7 @@ import { type Database, identifier, literal } from "../../runtime/sql.ts";
 import { areBooleanLabels, isMissingMarker } from "../cells.ts";
 import { textRows } from "../staging.ts";
 import { counted, quoted } from "../wording.ts";
+import { type Attempt, isProse } from "./evidence.ts";
 
 /** A column with more spellings than this, counted in each shard, is not one of labels. */
 const MOST_SPELLINGS = 2_000;
@@ -10,11 +11,6 @@ interface Use {
   label: string;
   part: string;
   rows: number;
-}
-
-/** What is left of a label once differences that nobody can see are removed. */
-function visibleForm(label: string): string {
-  return label.normalize("NFC").replace(/\s+/g, " ").trim();
 }
 
 function looseForm(label: string): string {
@@ -26,14 +22,16 @@ function looseForm(label: string): string {
 }
 
 /**
- * Merges spellings of one label where that is safe: they look the same, they are true or false, or each shard keeps to
+ * Merges spellings of one label where that is safe: they are true or false, or each shard keeps to
  * one of them. Other near twins may be different things, so they only get a note.
  */
-export async function reconcileLabels(
+async function mergeTwins(
   database: Database,
-  column: { table: string; name: string; cell: string; from: string },
+  table: string,
+  from: string,
+  name: string,
+  cell: string,
 ): Promise<string[]> {
-  const { table, name, cell, from } = column;
   const rows = await textRows(
     database,
     `SELECT ${cell} AS label, part, count(*) AS n FROM ${from} WHERE ${cell} IS NOT NULL GROUP BY ALL ORDER BY n DESC, part, label LIMIT ${MOST_SPELLINGS}`,
@@ -52,7 +50,7 @@ export async function reconcileLabels(
       );
     const isShardHabit = new Set(twins.map((use) => use.part)).size === twins.length;
     for (const label of labels.filter((other) => other !== kept)) {
-      if (isShardHabit || isBoolean || visibleForm(label) === visibleForm(kept)) {
+      if (isShardHabit || isBoolean) {
         await database.run(
           `UPDATE ${table} SET ${identifier(name)} = ${literal(kept)} WHERE ${identifier(name)} = ${literal(label)}`,
         );
@@ -72,4 +70,35 @@ export async function reconcileLabels(
   return notes
     .slice(0, 12)
     .concat(notes.length > 12 ? [`${quoted(name)} has ${notes.length - 12} more such spellings.`] : []);
+}
+
+/** A value without the differences that nobody can see: accents stored as separate characters, and no-break spaces. */
+function visibleForm(value: string): string {
+  return `replace(nfc_normalize(${value}), chr(160), ' ')`;
+}
+
+/** Makes the spellings of each label in a written column agree, and returns notes on what it did or saw. */
+export async function reconcileLabels(
+  database: Database,
+  table: string,
+  from: string,
+  { column, reading }: Attempt,
+): Promise<string[]> {
+  const { name, cell, sample, seen } = column;
+  if (reading.kind !== "text") {
+    return areBooleanLabels(seen.filter((value) => !isMissingMarker(value)))
+      ? mergeTwins(database, table, from, name, cell)
+      : [];
+  }
+  const repeats = new Set(sample).size <= Math.max(10, sample.length / 2);
+  if (isProse(sample)) return repeats ? mergeTwins(database, table, from, name, cell) : [];
+  const stored = identifier(name);
+  const changed = await database.number(
+    `UPDATE ${table} SET ${stored} = ${visibleForm(stored)} WHERE ${stored} <> ${visibleForm(stored)}`,
+  );
+  const notes =
+    changed > 0 ? [`In ${quoted(name)}, gave ${counted(changed, "value")} ordinary spaces and composed accents.`] : [];
+  return repeats
+    ? notes.concat(await mergeTwins(database, table, from, name, changed > 0 ? visibleForm(cell) : cell))
+    : notes;
 }

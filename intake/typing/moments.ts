@@ -1,7 +1,7 @@
 import { literal } from "../../runtime/sql.ts";
 import { wordsOf } from "../names.ts";
 import { quoted } from "../wording.ts";
-import type { Reading, Spelling } from "./reading.ts";
+import { matcher, type Reading, type Spelling } from "./reading.ts";
 
 type Order = "dmy" | "mdy";
 
@@ -15,7 +15,7 @@ const NAMED_MONTH = new RegExp(
 );
 const MOST_FORMATS = 16;
 /** Spreadsheet day numbers from 1954 to 2064. */
-const SERIAL_DAY = String.raw`[2-5]\d{4}`;
+const SERIAL_DAY = String.raw`[2-5]\d{4}(?:\.\d+)?`;
 
 function year(digits: string): string {
   return digits.length === 4 ? "%Y" : "%y";
@@ -81,26 +81,22 @@ function ambiguousDate(value: string): Reading {
 }
 
 export const momentSpelling: Spelling = (values, { given, shown }) => {
-  const order = provenOrder(values) ?? given.dateOrder ?? shown.dateOrder;
+  const open = values.filter((value) => EITHER_ORDER.test(value));
+  const order = provenOrder(open) ?? given.dateOrder ?? shown.dateOrder;
   const moments: Moment[] = [];
   for (const value of values) {
     const moment = momentOf(value, order ?? "dmy");
     if (moment === undefined || moment.hasDay !== (moments[0] ?? moment).hasDay) return undefined;
     moments.push(moment);
   }
-  const open = values.filter((value) => EITHER_ORDER.test(value));
-  if (order === undefined && open[0] !== undefined) {
-    const pastTwelve = open.filter((value) => value.split(/\D/, 2).some((part) => Number(part) > 12));
-    if (pastTwelve.length === 0) return ambiguousDate(open[0]);
-    const proven = provenOrder(open);
-    return proven && momentSpelling(values, { name: "", delimiter: undefined, given: { dateOrder: proven }, shown });
-  }
+  if (order === undefined && open[0] !== undefined) return ambiguousDate(open[0]);
   // A two-digit year is tried first, because %Y would take 24 for a year of antiquity.
   const formats = [...new Set(moments.map((moment) => moment.format))].sort().reverse();
   if (formats.length > MOST_FORMATS) return undefined;
   const isDate = moments.every((moment) => moment.isMidnight);
   const sql = (cell: string) => {
-    const parsed = `try_strptime(${cell}, [${formats.map(literal)}])::TIMESTAMP`;
+    // Given a list of formats, try_strptime carries one row's UTC offset into the next.
+    const parsed = `coalesce(${formats.map((format) => `try_strptime(${cell}, ${literal(format)})::TIMESTAMP`)})`;
     if (!moments[0]?.hasDay) return `${parsed}::TIME`;
     const isSound = `${parsed} BETWEEN '1000-01-01' AND '9999-12-31 23:59:59'`;
     return isDate
@@ -118,17 +114,32 @@ export const momentSpelling: Spelling = (values, { given, shown }) => {
   return { kind: "typed", sql, note: isIso ? undefined : note };
 };
 
-/** Whole numbers are dates only in a column that is named as one: 20240131, or a spreadsheet's day number. */
+/** Numbers are dates only in a column that is named as one: 20240131, or a spreadsheet's day number. */
 export const numberedDateSpelling: Spelling = (values, { name }) => {
   const words = wordsOf(name);
-  if (!words.includes("date") || words.some((word) => /^(to|id|key|days|since|num|count)$/.test(word)))
+  if (
+    !words.some((word) => /^(date|datetime|datum|fecha)$/.test(word)) ||
+    words.some((word) => /^(to|id|key|days|since|num|count)$/.test(word))
+  )
     return undefined;
   if (values.every((value) => /^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d$/.test(value))) {
     const sql = (cell: string) => `CASE WHEN strlen(${cell}) = 8 THEN try_strptime(${cell}, '%Y%m%d')::DATE END`;
     return { kind: "typed", sql, note: `dates such as ${quoted(values[0] ?? "")}` };
   }
-  if (!values.every((value) => new RegExp(`^${SERIAL_DAY}$`).test(value))) return undefined;
-  const sql = (cell: string) =>
-    `CASE WHEN regexp_full_match(${cell}, '${SERIAL_DAY}') THEN DATE '1899-12-30' + TRY_CAST(${cell} AS INTEGER) END`;
+  if (!values.every(matcher(SERIAL_DAY))) return undefined;
+  const hasTimes = values.some((value) => !Number.isInteger(Number(value)));
+  const sql = (cell: string) => {
+    const moment = `TIMESTAMP '1899-12-30' + to_seconds(round(TRY_CAST(${cell} AS DOUBLE) * 86400))`;
+    const pattern = hasTimes ? SERIAL_DAY : String.raw`[2-5]\d{4}(?:\.0+)?`;
+    return `CASE WHEN regexp_full_match(${cell}, '${pattern}') THEN (${moment})::${hasTimes ? "TIMESTAMP" : "DATE"} END`;
+  };
   return { kind: "typed", sql, note: `dates from a spreadsheet's day numbers, such as ${quoted(values[0] ?? "")}` };
 };
+
+/** Day numbers under any other name stay numbers, since they could be seconds or amounts. */
+export function mayBeDayNumbers(name: string, values: string[]): boolean {
+  const isTimely = wordsOf(name).some((word) =>
+    /^(day|time|timestamp|when|at|on|created|updated|start|end)$/.test(word),
+  );
+  return isTimely && values.length > 0 && values.every(matcher(SERIAL_DAY));
+}

@@ -46,9 +46,10 @@ function wholeNumberSql(text: string): string {
 
 function describe(values: string[], mark: Mark): string | undefined {
   const { before, after } = unitOf(values);
+  const grouped = new RegExp(String.raw`\d[^\d${mark}eE]\d{3}`);
   const changes = [
     mark === "," && values.some((value) => value.includes(",")) && "a decimal comma",
-    values.some((value) => new RegExp(String.raw`\d[^\d${mark}eE]\d{3}`).test(value)) && "thousands separators",
+    values.some((value) => grouped.test(value)) && "thousands separators",
     values.some((value) => /[-)]$|−/.test(value)) && "another way to write a minus",
     before + after !== "" && `the unit ${quoted((before + after).trim())}, which was dropped`,
   ].filter(Boolean);

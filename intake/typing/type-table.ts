@@ -1,21 +1,12 @@
-import { inputError } from "../../runtime/errors.ts";
-import { type Database, identifier, literal } from "../../runtime/sql.ts";
-import { areBooleanLabels, isMissingMarker, shapeOf } from "../cells.ts";
+import { type Database, identifier } from "../../runtime/sql.ts";
+import { isMissingMarker } from "../cells.ts";
 import { textRows } from "../staging.ts";
-import { type Draft, placeOf } from "../tables/draft.ts";
+import type { Draft } from "../tables/draft.ts";
 import type { IntakeOptions } from "../types.ts";
-import { counted, listed, quoted } from "../wording.ts";
 import { chooseReadings, NOTHING_SEEN } from "./choose.ts";
-import { type Evidence, gatherEvidence } from "./evidence.ts";
+import { type Attempt, type Evidence, gatherEvidence } from "./evidence.ts";
+import { explain } from "./explain.ts";
 import { reconcileLabels } from "./labels.ts";
-import type { Reading } from "./reading.ts";
-
-interface Attempt {
-  column: Evidence;
-  reading: Reading;
-  /** The values that the reading turned into NULL, commonest first. */
-  leftovers: { value: string; rows: number }[];
-}
 
 const MOST_LEFTOVERS = 500;
 /** A column that keeps showing new spellings is text. */
@@ -47,64 +38,6 @@ async function prove(database: Database, table: string, from: string, attempts: 
     );
     attempt.leftovers = rows.map(([value = "", count]) => ({ value, rows: Number(count) }));
   }
-}
-
-async function findValue(database: Database, draft: Draft, column: Evidence, value: string): Promise<string> {
-  const part = await database.number(`SELECT min(part) FROM ${draft.from} WHERE ${column.cell} = ${literal(value)}`);
-  return placeOf(draft, part, column.name, value);
-}
-
-/** Says why a column that is nearly all numbers or dates stayed text. */
-async function explainText(
-  database: Database,
-  draft: Draft,
-  column: Evidence,
-  refuted: string | undefined,
-): Promise<string[]> {
-  const values = column.sample.filter((value) => !isMissingMarker(value));
-  const others = values.filter((value) => shapeOf(value) === "text");
-  if (values.length === 0 || others.length > Math.max(values.length / 10, values.length > 3 ? 1 : 0)) return [];
-  const odd = others[0] ?? column.seen.find((value) => shapeOf(value) === "text") ?? refuted;
-  if (odd === undefined)
-    return [
-      `Kept ${quoted(column.name)} as text, because reading values such as ${quoted(column.seen.find((value) => /^0\d|\d{19}/.test(value)) ?? values[0] ?? "")} as numbers or dates would change them.`,
-    ];
-  const place = await findValue(database, draft, column, odd);
-  return [
-    `Kept ${quoted(column.name)} as text because of ${quoted(odd)} (${place}). If that means a missing value, pass --missing ${quoted(odd)}.`,
-  ];
-}
-
-async function describe(
-  database: Database,
-  draft: Draft,
-  table: string,
-  attempt: Attempt,
-  refuted: string | undefined,
-): Promise<string[]> {
-  const { column, reading, leftovers } = attempt;
-  const notes = [...column.notes];
-  if (column.type !== undefined) return notes;
-  if (reading.kind === "ambiguous") {
-    const place = await findValue(database, draft, column, reading.value);
-    throw inputError(
-      reading.code,
-      `In ${place}, ${quoted(reading.value)} in column ${quoted(column.name)} ${reading.problem}.`,
-      reading.remedy,
-    );
-  }
-  if (reading.kind === "typed" && reading.note) notes.push(`Read ${quoted(column.name)} as ${reading.note}.`);
-  if (leftovers.length > 0) {
-    notes.push(
-      `In ${quoted(column.name)}, read ${listed(leftovers.map(({ value, rows }) => `${quoted(value)} (${counted(rows, "row")})`))} as missing.`,
-    );
-  }
-  if (reading.kind === "text") notes.push(...(await explainText(database, draft, column, refuted)));
-  const holdsLabels = reading.kind === "text" && new Set(column.sample).size <= Math.max(10, column.sample.length / 2);
-  if (holdsLabels || areBooleanLabels(column.seen.filter((value) => !isMissingMarker(value)))) {
-    notes.push(...(await reconcileLabels(database, { table, name: column.name, cell: column.cell, from: draft.from })));
-  }
-  return notes;
 }
 
 /**
@@ -147,8 +80,11 @@ export async function typeTable(
     if (!isProved) continue;
 
     const notes: string[] = [];
-    for (const attempt of attempts)
-      notes.push(...(await describe(database, draft, table, attempt, textColumns.get(attempt.column))));
+    for (const attempt of attempts) {
+      notes.push(...(await explain(database, draft, attempt, textColumns.get(attempt.column))));
+      if (attempt.column.type === undefined)
+        notes.push(...(await reconcileLabels(database, table, draft.from, attempt)));
+    }
     return notes;
   }
 }

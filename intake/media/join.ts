@@ -1,0 +1,86 @@
+import { type Staging, textRows } from "../staging.ts";
+import type { Draft } from "../tables/draft.ts";
+import { counted, listed, quoted } from "../wording.ts";
+import { type Examples, stageColumns } from "./examples.ts";
+import { type FileColumn, saySame } from "./path-columns.ts";
+import { type Resolver, referenceScore } from "./references.ts";
+
+const ROWS_TRIED = 500;
+
+async function readColumns(draft: Draft, staging: Staging, limit: number | null) {
+  const rows = await textRows(staging.database, `SELECT * EXCLUDE (position) FROM ${draft.from} LIMIT ${limit}`);
+  const parts = rows.map((row) => Number(row.at(-1)));
+  return {
+    columns: draft.columns.map(
+      (column, index): FileColumn => ({ ...column, values: rows.map((row) => row[index] ?? "") }),
+    ),
+    parts,
+    sources: parts.map((part) => draft.parts[part]?.file ?? ""),
+  };
+}
+
+function holdsFileNames({ values }: FileColumn): boolean {
+  return values.some((value) => /\.[a-z]\w{1,3}$/i.test(value));
+}
+
+/** The names of the columns that refer to files. Several may name files outright, but only one by stem. */
+export async function referringColumns(draft: Draft, resolve: Resolver, staging: Staging): Promise<string[]> {
+  const { columns, sources } = await readColumns(draft, staging, ROWS_TRIED);
+  const scored = columns
+    .filter((column) => column.type === undefined)
+    .map((column) => ({ column, score: referenceScore(column.values, sources, resolve) }))
+    .filter(({ score }) => score > 0);
+  const outright = scored.filter(({ column }) => holdsFileNames(column));
+  return (outright.length > 0 ? outright : scored.sort((a, b) => b.score - a.score).slice(0, 1)).map(
+    ({ column }) => column.name,
+  );
+}
+
+/** A folder level that repeats a column of the table would be a second copy of the label. */
+function addsSomething(folder: FileColumn, columns: FileColumn[]): boolean {
+  const known = folder.values.filter(Boolean);
+  const repeats = ({ values }: FileColumn) =>
+    saySame(
+      values.filter((_, row) => folder.values[row]),
+      known,
+    );
+  return folder.origin === "folder-name" && new Set(known).size > 1 && !columns.some(repeats);
+}
+
+/** Gives each row of a table the files that it refers to. */
+export async function joinExamples(
+  draft: Draft,
+  examples: Examples,
+  { referring, resolve }: { referring: string[]; resolve: Resolver },
+  staging: Staging,
+): Promise<Draft> {
+  const { columns, parts, sources } = await readColumns(draft, staging, null);
+  const notes = [...draft.notes, ...examples.notes];
+  const used = new Set<number | undefined>();
+  for (const column of columns.filter(({ name }) => referring.includes(name))) {
+    const files = column.values.map((cell, row) => resolve(cell, sources[row] ?? ""));
+    const forRows = (each: FileColumn) => ({ ...each, values: files.map((file) => each.values[file ?? -1] ?? "") });
+    const content = forRows(examples.content);
+    // A file's name gives way to its path. An id may be a key of other tables, so it stays.
+    if (content.type !== "text" && holdsFileNames(column)) {
+      columns[columns.indexOf(column)] = { ...content, name: column.name };
+      notes.push(`Replaced each name in ${quoted(column.name)} with the file's path.`);
+    } else {
+      columns.push(content);
+      notes.push(`Added the ${content.name} file that ${quoted(column.name)} names.`);
+    }
+    const lost = column.values.filter((cell, row) => cell !== "" && files[row] === undefined).map(quoted);
+    if (lost.length > 0)
+      notes.push(
+        `No single file matches ${counted(lost.length, "value")} of ${quoted(column.name)}: ${listed(lost, 3)}.`,
+      );
+    for (const file of files) used.add(file);
+    if (referring.length > 1) continue;
+    const folders = examples.labels.map(forRows).filter((label) => addsSomething(label, columns));
+    if (examples.mask) columns.push(forRows(examples.mask));
+    columns.push(...folders.map((folder) => ({ ...folder, name: folder.name.replace(/^label$/, "folder") })));
+  }
+  const unused = examples.paths.filter((_, file) => !used.has(file));
+  if (unused.length > 0) notes.push(`No row refers to ${counted(unused.length, "file")}: ${listed(unused, 3)}.`);
+  return { ...draft, ...(await stageColumns(staging, columns, parts)), notes };
+}
