@@ -63,13 +63,15 @@ export async function fingerprintOf(dataset: Dataset): Promise<Fingerprint> {
     await database.run(`ATTACH ${literal(dataset.database)} AS source (READ_ONLY)`);
     const tables: TablePrint[] = [];
     for (const table of dataset.tables) {
-      const content = table.columns.filter((column) => !column.origin && !isCounter(column, table.rows));
+      const cells = table.columns.filter(({ origin }) => !origin);
+      const content = cells.filter((column) => !isCounter(column, table.rows));
       const varied = content.filter(({ distinct, min }) => distinct >= LEAST_DISTINCT && min !== null);
       const profile = ({ missing, distinct, min, max, top }: Column) => [table.rows, missing, distinct, min, max, top];
-      tables.push({
-        rows: await rowHashes(database, dataset, table, content),
-        columns: varied.map((column) => shortHash(sha256(JSON.stringify(profile(column))))),
-      });
+      const columns = varied.map((column) => shortHash(sha256(JSON.stringify(profile(column)))));
+      tables.push({ rows: await rowHashes(database, dataset, table, content), columns });
+      // A copy may keep the row numbers, so that they no longer count its rows, or may lose or renumber them.
+      if (content.length < cells.length)
+        tables.push({ rows: await rowHashes(database, dataset, table, cells), columns: [] });
     }
     return { format: 1, files: dataset.files.map((file) => file.sha256), tables };
   } finally {

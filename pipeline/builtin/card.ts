@@ -29,9 +29,8 @@ export function meaningOf(card: Card | undefined, name: string): string | undefi
   return meaning?.trim().replace(/\.$/, "");
 }
 
-/** The clauses in which a card says what is to be predicted. */
-export function targetStatements(card: Card | undefined): string[] {
-  const text = card?.text ?? "";
+/** The clauses in which a card or a goal says what is to be predicted. */
+export function targetStatements(text = ""): string[] {
   const announced =
     /\b(?:targets?|labels?|outcomes?|responses?|(?:target|output|dependent|response) (?:variable|column|attribute)s?)[*_]*(?::| is | are )([^.(\n;]|\.\S)+/gi;
   const predicted =

@@ -5,6 +5,7 @@ import { type Designer, refusal } from "../roles.ts";
 import { steeredSplit } from "../steering.ts";
 import { meaningOf, storyOf } from "./card.ts";
 import { isMedia, isNumeric, named } from "./columns.ts";
+import { legendOf } from "./label-names.ts";
 import { chooseSideTables } from "./side-tables.ts";
 import { chooseSplit } from "./splits.ts";
 import { withheldByRule } from "./withheld.ts";
@@ -12,17 +13,21 @@ import { withheldByRule } from "./withheld.ts";
 const RANKING_METRICS = ["ndcg", "map", "mrr"];
 const MAX_STRATA = 200;
 
-function describe(dataset: Dataset, table: Table, targets: Column[]): Recipe["description"] {
+/** What is known of a column that the card says nothing about. */
+function evidentMeaning(column: Column): string | undefined {
+  if (isMedia(column)) return `Path of the ${column.type} file`;
+  if (column.origin === "partition") return "Which part of the source the row comes from";
+  return column.origin && "The class that the source gives the example";
+}
+
+async function describe(dataset: Dataset, table: Table, targets: Column[]): Promise<Recipe["description"]> {
   const { card } = dataset;
-  const fromPath = (column: Column) =>
-    targets.includes(column) && column.origin ? "The class that the source gives the example" : undefined;
-  const columns = table.columns.flatMap((column) => {
-    const meaning =
-      meaningOf(card, column.name) ??
-      fromPath(column) ??
-      (isMedia(column) ? `Path of the ${column.type} file` : undefined);
-    return meaning ? [{ name: column.name, meaning }] : [];
-  });
+  const columns = [];
+  for (const column of table.columns) {
+    const legend = targets.includes(column) ? await legendOf(column, table, dataset) : undefined;
+    const meaning = [meaningOf(card, column.name) ?? evidentMeaning(column), legend].filter(Boolean).join(": ");
+    if (meaning) columns.push({ name: column.name, meaning });
+  }
   const title = `${card?.title ?? dataset.name}: predict ${targets.map(({ name }) => name).join(" and ")}`;
   return { title, story: storyOf(card) || `The data comes from the dataset "${dataset.name}".`, columns };
 }
@@ -65,7 +70,7 @@ export const builtinDesigner: Designer = {
       id: proposal.name,
       source: { kind: "table", table: table.name },
       ...{ targets: proposal.targets, metric: proposal.metric, queryColumn, split, media: [], withheld, sideTables },
-      description: describe(dataset, table, targets),
+      description: await describe(dataset, table, targets),
     };
     return { ok: true, value: { recipe, warnings } };
   },

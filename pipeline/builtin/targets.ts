@@ -62,25 +62,21 @@ function evidence(column: Column, table: Table, dataset: Dataset, usable: Column
   const unstructured = table.columns.some((other) => isMedia(other) || isProse(other));
   const fromPaths = usable.filter(({ origin }) => origin === "folder-name" || origin === "file-name");
   const lastWord = words.findLast((word) => !/^\d+$/.test(word)) ?? "";
+  const says = (text?: string) => targetStatements(text).some((statement) => mentions(statement, column.name));
+  const coordinate =
+    words.join() === "y" && table.columns.some(({ name }) => name.toLowerCase() === "x") && column.type === "number";
+  const answerName = words.length === 1 && hasWord(column.name, ANSWER_WORDS) && !coordinate;
+  // With many values, "label" and "class" mean a caption or a code.
+  const labelName =
+    words.length > 1 && (words.includes("target") || (hasWord(lastWord, ["label", "class"]) && column.distinct <= 50));
+  const blank = column.missing + (column.top.find(({ value }) => /^(n\/?a|null|nan|\?)$/i.test(value))?.count ?? 0);
   const facts: [boolean, number, string][] = [
-    [mentions(goal, column.name), 20, "the goal names it"],
-    [
-      targetStatements(card).some((statement) => mentions(statement, column.name)),
-      10,
-      "the card says it is the target",
-    ],
-    [words.length === 1 && hasWord(column.name, ANSWER_WORDS), 4, "its name says it is the answer"],
-    [
-      words.length > 1 && (words[0] === "target" || hasWord(lastWord, ANSWER_WORDS.slice(0, 3))),
-      3,
-      "its name says it is a label",
-    ],
+    [says(goal), 30, "the goal asks for it"],
+    [targetStatements(goal).length === 0 && mentions(goal, column.name), 15, "the goal names it"],
+    [says(card?.text), 10, "the card says it is the target"],
+    [answerName || labelName, 4, "its name says it is the answer"],
     [hasWord(column.name, OUTCOME_WORDS), words.length === 1 ? 2.5 : 1.5, "its name is that of an outcome"],
-    [
-      hasWord(meaning, [...ANSWER_WORDS, ...OUTCOME_WORDS]) && !hasWord(meaning, ["class"]),
-      1,
-      "the card describes it as an outcome",
-    ],
+    [hasWord(meaning, [...ANSWER_WORDS, ...OUTCOME_WORDS]), 1, "the card describes it as an outcome"],
     [` ${title} `.includes(` ${words.map(singular).join(" ")} `), 3, "the dataset is named after it"],
     [column === table.columns.findLast(({ origin }) => !origin), 2, "it is the last column"],
     [column === usable.findLast(({ origin }) => !origin), 0.2, "no later column could be predicted"],
@@ -89,10 +85,10 @@ function evidence(column: Column, table: Table, dataset: Dataset, usable: Column
     [unstructured && column === fromPaths[0], 4, "the files are named by it"],
     [unstructured && fromPaths.includes(column) && column.type === "text", 1, "it is a word in each file's path"],
     [column.type === "list" && !unstructured, -3, ""],
-    [column.type === "list" && usable.some((other) => other !== column && sharesValues(other, column)), -4, ""],
+    [column.type === "list" && usable.some((other) => sharesValues(other, column)), -4, ""],
     [namedLikeKey(column) && !hasWord(column.name, ANSWER_WORDS), -4, ""],
     [isCalendarPart(column), -4, ""],
-    [column.missing > table.rows / 2, -3, ""],
+    [blank > table.rows / 2, -3, ""],
     [table.rows < 200 && dataset.tables.some(({ rows }) => rows >= 200), -6, ""],
   ];
   return facts.filter(([holds]) => holds).map(([, weight, reason]) => [weight, reason]);

@@ -21,7 +21,7 @@ function whyUseless(column: Column, table: Table, dataset: Dataset): string | un
   if (fromPath && table.columns.some((other) => isMedia(other) || isProse(other)))
     return "It comes from the file's path, not its content.";
   if (
-    targetStatements(dataset.card).some(
+    targetStatements(dataset.card?.text).some(
       (statement) => /^\w*\W*(\w+\W*)?:/.test(statement) && mentions(statement, column.name),
     )
   ) {

@@ -1,0 +1,207 @@
+import { describe, expect, test } from "vitest";
+import type { Dataset } from "../../intake/types.ts";
+import { builtinBrainstormer } from "../../pipeline/builtin/brainstormer.ts";
+import { meaningOf, storyOf } from "../../pipeline/builtin/card.ts";
+import { builtinDesigner } from "../../pipeline/builtin/designer.ts";
+import { builtinRefactor } from "../../pipeline/builtin/refactor.ts";
+import { taskIds } from "../../pipeline/names.ts";
+import type { Answer } from "../../pipeline/roles.ts";
+import { checkSteering, resolveSteering, type Steering } from "../../pipeline/steering.ts";
+import { csv, datasetOf, day, rowsOf } from "../support/datasets.ts";
+
+type Columns = Parameters<typeof rowsOf>[2];
+
+const request = (dataset: Dataset, steering: Steering = {}) => ({ dataset, steering, node: "", journalFolder: "" });
+const pick = (values: string[], draw: number) => values[Math.floor(draw * values.length)] ?? "";
+
+function given<T>(answer: Answer<T>): T {
+  if (!answer.ok) throw new Error(answer.defect.message);
+  return answer.value;
+}
+
+const tableOf = (columns: Columns, card?: string) =>
+  datasetOf("sample", { "rows.csv": csv(rowsOf(400, "sample", columns)), ...(card && { "README.md": card }) });
+
+async function proposals(dataset: Dataset, steering?: Steering) {
+  return given(await builtinBrainstormer.brainstorm({ ...request(dataset, steering), maxTasks: 3 }));
+}
+
+async function design(dataset: Dataset, steering?: Steering) {
+  const [proposal] = await proposals(dataset, steering);
+  if (!proposal) throw new Error("No proposal");
+  return given(await builtinDesigner.design({ ...request(dataset, steering), proposal }));
+}
+
+const measures: Columns = (_, random) => ({ width: random(), depth: random(), weight: random() });
+
+describe("the built-in Brainstormer", () => {
+  test.each<[string, Columns, string | undefined, string[]]>([
+    ["the last column, for want of anything better", measures, undefined, ["weight"]],
+    ["a column named as the answer", (i, r) => ({ Class: i % 3, ...measures(i, r) }), undefined, ["Class"]],
+    [
+      "an outcome's name",
+      (i, r) => ({ SalePrice: r(), id: i, Survived: i % 2, ...measures(i, r) }),
+      undefined,
+      ["Survived"],
+    ],
+    ["what the card would predict", measures, "The aim is to predict depth from width and weight.", ["depth"]],
+    ["each target that the card lists", measures, "Targets: width, depth", ["width", "depth"]],
+    ["no coordinate", (i, r) => ({ x: r(), y: r(), ...measures(i, r) }), undefined, ["weight"]],
+    ["no row counter", (i, r) => ({ ...measures(i, r), row: i }), undefined, ["weight"]],
+  ])("proposes %s", async (_, columns, card, targets) => {
+    const found = await proposals(await tableOf(columns, card));
+    expect(found.flatMap((proposal) => proposal.targets).sort()).toEqual(targets.sort());
+  });
+
+  test("follows a goal to its target, and not to its features", async () => {
+    const found = await proposals(await tableOf(measures), { goal: "Estimate width using depth and weight" });
+    expect(found.map(({ targets }) => targets)).toEqual([["width"]]);
+  });
+
+  test("says why a table of keys and dates gives nothing", async () => {
+    const dataset = await tableOf((index) => ({ id: index, seen: day(index) }));
+    const answer = await builtinBrainstormer.brainstorm({ ...request(dataset), maxTasks: 3 });
+    expect(answer).toMatchObject({ ok: false, defect: { code: "no-target" } });
+  });
+
+  test.each<[string, Columns]>([
+    ["roc_auc", (i) => ({ label: i % 2 ? "yes" : "no" })],
+    ["accuracy", (i) => ({ label: i % 7 })],
+    ["f1_macro", (i) => ({ label: i % 20 > 1 ? "common" : `rare${i % 2}` })],
+    ["qwk", (i) => ({ rating: 1 + (i % 5) })],
+    ["rmse", (_, random) => ({ target: random() })],
+  ])("chooses %s", async (metric, target) => {
+    const [proposal] = await proposals(await tableOf((i, r) => ({ ...measures(i, r), ...target(i, r) })));
+    expect(proposal?.metric).toBe(metric);
+  });
+});
+
+describe("the built-in Designer", () => {
+  test.each<[Columns, object]>([
+    [(i) => ({ sold: day(i >> 2), hour: i % 4 }), { kind: "time", column: ["sold", "hour"] }],
+    [(i) => ({ Year: 2000 + (i >> 6), Month: 1 + (i % 12) }), { kind: "time", column: ["Year", "Month"] }],
+    [(i) => ({ birth_date: day(i) }), { kind: "random" }],
+    [(i) => ({ patient_id: `P${i >> 3}` }), { kind: "group", column: "patient_id" }],
+    [(i) => ({ customer_age: 20 + (i % 40) }), { kind: "random" }],
+  ])("splits as the columns suggest (%#)", async (columns, split) => {
+    const { recipe } = await design(await tableOf((i, r) => ({ ...columns(i, r), ...measures(i, r) })));
+    expect(recipe.split).toEqual(split);
+  });
+
+  test("warns of subjects that are too few to hold out", async () => {
+    const { recipe, warnings } = await design(await tableOf((i, r) => ({ speaker: `s${i % 4}`, ...measures(i, r) })));
+    expect([recipe.split.kind, warnings.map(({ code }) => code)]).toEqual(["random", ["too-few-groups-to-split"]]);
+  });
+
+  test("withholds keys, constants and another measure of the target, but not its past", async () => {
+    const dataset = await tableOf((index, random) => {
+      const pain = random() * 10;
+      const near = () => pain + random();
+      return {
+        n: index,
+        ref: `AB${1000 + index}`,
+        site: "A",
+        age: random(),
+        night_pain: near(),
+        last_pain: near(),
+        pain,
+      };
+    });
+    const { recipe } = await design(dataset);
+    expect(recipe.withheld.map(({ column }) => column)).toEqual(["n", "ref", "site", "night_pain"]);
+  });
+
+  test("names a target's codes from a list beside the data", async () => {
+    const rows = rowsOf(300, "coded", (i, r) => ({ ...measures(i, r), label: i % 3 }));
+    const { recipe } = await design(
+      await datasetOf("coded", { "rows.csv": csv(rows), "classes.txt": "oak\nash\nelm\n" }),
+    );
+    expect(recipe.description.columns).toEqual([{ name: "label", meaning: "0 oak, 1 ash, 2 elm" }]);
+  });
+
+  test("gives a forecast its lookups whole, and its detail rows for training only", async () => {
+    const dataset = await datasetOf("league", {
+      "games.csv": csv(
+        rowsOf(400, "g", (i, r) => ({
+          game_id: `G${i}`,
+          played: day(i),
+          club_id: `C${i % 20}`,
+          result: pick(["won", "lost"], r()),
+        })),
+      ),
+      "clubs.csv": csv(rowsOf(20, "c", (i, r) => ({ club_id: `C${i}`, seats: r() }))),
+      "fouls.csv": csv(rowsOf(900, "f", (i, r) => ({ game_id: `G${i % 400}`, force: r() }))),
+    });
+    const { recipe } = await design(dataset);
+    expect(Object.fromEntries(recipe.sideTables.map(({ table, rows }) => [table, rows]))).toEqual({
+      clubs: "all",
+      fouls: "training",
+    });
+  });
+});
+
+test("the built-in Refactor withholds a leak with what is computed from it or named after it", async () => {
+  const dataset = await tableOf((_, random) => {
+    const margin = Math.floor(random() * 9) - 4;
+    return {
+      margin,
+      is_close: Number(Math.abs(margin) < 2),
+      margin_at_half: random(),
+      venue: pick(["a", "b"], random()),
+      result: Math.sign(margin),
+    };
+  });
+  const { recipe } = await design(dataset);
+  const defect = {
+    code: "leak",
+    message: "It gives the target.",
+    fix: "",
+    repair: { kind: "withhold" as const, columns: ["margin"] },
+  };
+  const revision = given(
+    await builtinRefactor.repair({ ...request(dataset), recipe, defects: [defect], warnings: [] }),
+  );
+  expect(revision.recipe.withheld.map(({ column }) => column)).toEqual(["margin", "is_close", "margin_at_half"]);
+});
+
+describe("steering", () => {
+  test("finds columns in any letter case, and in a list", async () => {
+    const steering = resolveSteering({ targets: ["WIDTH, depth"] }, await tableOf(measures));
+    expect(steering.targets).toEqual(["width", "depth"]);
+  });
+
+  test("refuses what cannot be meant", async () => {
+    const dataset = await tableOf(measures);
+    expect(() => resolveSteering({ drop: ["height"] }, dataset)).toThrow(/"height".*width, depth, weight/);
+    expect(() => resolveSteering({ targets: ["width"], drop: ["width"] }, dataset)).toThrow(/both/);
+    expect(() => checkSteering({ group: ["a"], time: ["b"] })).toThrow(/different splits/);
+    expect(() => checkSteering({ metric: "vibes" })).toThrow(/no metric "vibes"/);
+  });
+});
+
+describe("cards", () => {
+  const card = (text: string) => ({ file: "README.md", text });
+
+  test.each([
+    "Columns: a (first), wind_speed (in knots (mean)), b (last).",
+    "- `wind_speed`: in knots (mean)",
+    "3. Wind speed - in knots (mean).",
+    "| name | type | meaning |\n|---|---|---|\n| wind_speed | float | in knots (mean) |",
+    "Here a is the first, wind_speed is in knots (mean), and b is the last.",
+  ])("a meaning is found in %j", (text) => {
+    expect(meaningOf(card(text), "wind_speed")).toBe("in knots (mean)");
+    expect(meaningOf(card(text), "wind")).toBeUndefined();
+  });
+
+  test("the story stops where the column list starts", () => {
+    expect(storyOf(card("# Title\n\nOne.\nTwo.\n\nColumns: a, b\nLicence: MIT"))).toBe("One.\nTwo.");
+  });
+});
+
+test("ids are fit for folders and distinct, whatever the names", () => {
+  expect(taskIds("Café Sales", ["../Body Mass (g)", "body mass g", "価格"])).toEqual([
+    "cafe-sales-body-mass-g",
+    "cafe-sales-body-mass-g-2",
+    "cafe-sales-task",
+  ]);
+});
