@@ -20,13 +20,14 @@ export function keepAlive<T>(work: Promise<T>): Promise<T> {
 export async function runProgram(
   file: string,
   args: string[],
-  options: { env: Environment; signal?: AbortSignal },
+  options: { env: Environment; signal?: AbortSignal; detached?: boolean },
 ): Promise<{ ok: true; stdout: string } | { ok: false; missing: boolean; detail: string }> {
   options.signal?.throwIfAborted();
   const running = execa(file, args, {
     env: options.env,
     extendEnv: false,
     cancelSignal: options.signal,
+    detached: options.detached,
     stdin: "ignore",
     reject: false,
   });

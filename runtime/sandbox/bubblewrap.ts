@@ -11,11 +11,13 @@ export interface SandboxProblem {
 
 const WITHOUT = "Built-in contestants work without it; to run model-written code unconfined, pass --no-sandbox.";
 
-/** The program and its arguments, up to the command to confine. */
+/** The program and its arguments, up to the command to confine. Start it detached, so that it has no terminal. */
 export function bubblewrapCommand(layout: Entry[], env: Environment, extra: string[] = []): [string, ...string[]] {
   return [
     findBubblewrap(env) ?? "bwrap",
-    ...["--unshare-all", "--unshare-user", "--die-with-parent", "--new-session", "--hostname", "sandbox"],
+    ...["--unshare-all", "--unshare-user", "--hostname", "sandbox"],
+    // When process 1 ends, the kernel ends every other process in the sandbox.
+    "--as-pid-1",
     // Root would otherwise keep its capabilities, and could not map itself into a nested namespace without them.
     ...["--cap-drop", "ALL", "--uid", "1000", "--gid", "1000"],
     ...["--proc", "/proc", "--dev", "/dev"],
@@ -46,7 +48,6 @@ function findBubblewrap(env: Environment): string | undefined {
 export async function bubblewrapProblem(
   interpreter: Interpreter,
   env: Environment,
-  signal?: AbortSignal,
 ): Promise<SandboxProblem | undefined> {
   if (process.platform !== "linux") {
     return { detail: "The sandbox, bubblewrap, exists only on Linux.", remedy: `Use Linux. ${WITHOUT}` };
@@ -58,7 +59,11 @@ export async function bubblewrapProblem(
     };
   }
   const [program, ...args] = bubblewrapCommand(layoutOf(interpreter), env);
-  const result = await runProgram(program, [...args, interpreter.executable, "-S", "-c", ""], { env: {}, signal });
+  // Left to end by itself, because a bubblewrap killed while it starts leaves its child waiting for ever.
+  const result = await runProgram(program, [...args, interpreter.executable, "-S", "-c", ""], {
+    env: {},
+    detached: true,
+  });
   if (result.ok) return undefined;
   return { detail: `bubblewrap could not start Python: ${result.detail}`, remedy: `${mend(result.detail)} ${WITHOUT}` };
 }

@@ -24,7 +24,8 @@ export async function chooseBackend(
     onEvent?.({ type: "sandbox-ready", backend: backend.name, reason });
     return backend;
   };
-  const problem = await bubblewrapProblem(host.interpreter, host.env, signal);
+  const problem = await bubblewrapProblem(host.interpreter, host.env);
+  signal.throwIfAborted();
   if (problem) return { backend: chosen(warmBackend(host, "unconfined", onEvent), problem.detail), problem };
   if (cold) return { backend: chosen(coldBackend(host)) };
 

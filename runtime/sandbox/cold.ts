@@ -7,6 +7,8 @@ import { type Backend, type Host, killGroup, scriptEnvironment } from "./backend
 import { bubblewrapCommand } from "./bubblewrap.ts";
 import { REPLY_FILE, REQUEST_FILE, sandboxFault } from "./exchange.ts";
 
+const EXTRA_ARGUMENTS = ["--die-with-parent", "--remount-ro", "/proc"];
+
 /** A new bubblewrap and a new Python for each script, for machines that forbid nested namespaces. */
 export function coldBackend(host: Host): Backend {
   return {
@@ -14,7 +16,7 @@ export function coldBackend(host: Host): Backend {
     async ready() {},
     async run({ folder, layout, signal }) {
       const files = [openSync(join(folder, REQUEST_FILE), "r"), openSync(join(folder, REPLY_FILE), "w")];
-      const [program, ...args] = bubblewrapCommand(layout, host.env, ["--as-pid-1", "--remount-ro", "/proc"]);
+      const [program, ...args] = bubblewrapCommand(layout, host.env, EXTRA_ARGUMENTS);
       const child = spawn(program, [...args, host.interpreter.executable, "-m", "guest.supervisor"], {
         env: scriptEnvironment(host),
         stdio: [...files, "pipe"],

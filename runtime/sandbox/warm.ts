@@ -57,7 +57,7 @@ function confinedCommand(host: Host): [string, ...string[]] {
   return [...bubblewrapCommand(layoutOf(host.interpreter), host.env, mounts), ...serverCommand(host, jobs, hostRoot)];
 }
 
-/** Speaks the line protocol of guest/server.py. */
+/** Speaks the line protocol of guest/server.py, which ends, and its jobs with it, when its input closes. */
 function startServer([program, ...args]: [string, ...string[]], host: Host) {
   // Detached, so that Ctrl-C reaches heldout alone and jobs are ended in order.
   const child = spawn(program, args, { cwd: dirname(GUEST_PACKAGE), env: scriptEnvironment(host), detached: true });

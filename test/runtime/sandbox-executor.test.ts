@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { chmod, readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
 import type { SandboxEvent } from "../../runtime/sandbox/events.ts";
 import { type ExecutorOptions, openExecutor } from "../../runtime/sandbox/executor.ts";
@@ -102,6 +103,15 @@ describe("an executor", () => {
     await executor.close();
     expect(await first).toBe("executor-closed");
     await expect.poll(stubborn.isAlive).toBe(false);
+  });
+
+  test("can be closed at any moment of its start", async () => {
+    for (let delayMs = 0; delayMs < 400; delayMs += 40) {
+      const executor = openExecutor();
+      await setTimeout(delayMs);
+      await executor.close();
+      await expect(runOn(executor, "")).rejects.toMatchObject({ code: "executor-closed" });
+    }
   });
 
   test("refuses bad settings and jobs by name", async () => {
