@@ -3,12 +3,12 @@ from pathlib import Path
 
 import numpy as np
 
-from . import columns, linear
+from . import columns, files, linear, media, missingness, neighbours, order, pairs, pieces, sample, tokens
 from .report import Report
 from .study import MOST_TARGETS, Study
 
-# Single columns come first: what they name is left out of the searches over several.
-PROBES = [columns, linear]
+# The most specific come first: a column that one probe names is left out of the later ones.
+PROBES = [media, columns, missingness, pieces, tokens, linear, pairs, neighbours, order, sample, files]
 
 
 def main() -> None:

@@ -14,7 +14,7 @@ FUNCTION_OF_CLASS = (0.92, 0.7)
 # Higher for a number, because an honest measure that is cut into two halves agrees with it on 93% of rows.
 FUNCTION_OF_NUMBER = (0.95, 0.9)
 # Once a task leaks, columns this close to the answer are named too: a goal margin, beside the score that it comes from.
-ACCOMPLICE_SKILL = 0.94
+ACCOMPLICE_SKILL = 0.93
 # A column with this much skill, and this many times that of the next, is put before the reviewer.
 STRONG_SKILL = 0.75
 DOMINANT_SKILL, DOMINANT_RATIO = 0.4, 1.7

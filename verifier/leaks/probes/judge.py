@@ -168,7 +168,7 @@ def flexible_rules(signal: Signal, target: Target, filled: Array) -> Iterator[Ve
     for predictor in lookups:
         score = class_score(predictor(fit, scored), target.codes[scored])
         if score.rows >= LOOKUP_COVERAGE * len(scored):
-            noun = "test row" if score.rows == target.is_test.sum() else "matched test row"
+            noun = "test row" if score.rows >= 0.99 * target.is_test.sum() else "matched test row"
             sentence = f"{signal.name} alone gives {target.name} on {share_of(score.accuracy, noun)}"
             skill = max(score.skill, score.plain_skill)
             leak = skill >= DETERMINES_CLASS and max(score.sure_skill, score.plain_skill - 0.05) >= NOISY_CLASS

@@ -1,0 +1,112 @@
+"""Labels in what surrounds a media file's content: its path, size, time, mode and embedded metadata."""
+
+import io
+import re
+from collections.abc import Iterator
+
+import numpy as np
+from PIL import Image
+
+from .combinations import MOST_TARGETS
+from .contents import MOST_BYTES
+from .missingness import marks_target
+from .pieces import hidden_in
+from .report import Report
+from .signals import Signal
+from .study import PUBLIC, Study, Target
+from .suspects import first_leak
+from .tokens import marked
+
+# Names and times should say nothing. Size and shape follow the content, and honestly say something.
+ENOUGH, ENOUGH_FROM_CONTENT = 0.45, 0.9
+MOST_READ = 256 * 2**20
+
+
+def probe(study: Study, report: Report) -> None:
+    rows, targets = study.small, study.small.targets[:MOST_TARGETS]
+    for name in media_columns(study):
+        paths = rows.column(name)
+        if name not in report.withheld and (sentence := leak_in_words(paths, targets, ENOUGH)):
+            report.withheld.add(name)
+            report.reject("target-in-file-name", sentence, "Put the files in one folder, named by their rows' ids.")
+        elif sentence := leak_in_files(paths, targets):
+            fix = "Encode the files afresh, without metadata or padding, and write them in shuffled order."
+            report.reject("target-in-metadata", sentence, fix)
+
+
+def media_columns(study: Study) -> list[str]:
+    """Those declared, and any other whose cells are public files."""
+    files = set(study.plan["files"])
+    return [
+        name
+        for name, signal in study.small.columns.items()
+        if name in study.plan["media"] or (len(signal.levels) > 12 and files.issuperset(signal.levels[:5].tolist()))
+    ]
+
+
+def leak_in_words(signal: Signal, targets: list[Target], enough: float) -> str | None:
+    folder = signal.map(f"the folder in {signal.name}", lambda path: path.rpartition("/")[0])
+    if verdict := first_leak([signal, folder], targets, enough):
+        return verdict.sentence
+    stems = signal.map(signal.name, lambda path: re.sub(r"\.\w{2,4}$", "", path.rpartition("/")[2]))
+    marks = (marks_target(signal, target) for target in targets)
+    found = hidden_in(signal, targets, enough) or hidden_in(stems, targets, enough) or marked(signal, targets)
+    return found or next(filter(None, marks), None)
+
+
+def leak_in_files(paths: Signal, targets: list[Target]) -> str | None:
+    facts, embedded, budget = np.full((len(paths.levels), 6), np.nan), [""] * len(paths.levels), MOST_READ
+    for at, word in enumerate(paths.words):
+        path = PUBLIC / word
+        if ".." in word.split("/") or word.startswith("/") or not path.is_file():
+            continue
+        status = path.stat()
+        facts[at, :3] = status.st_mtime, status.st_mode, status.st_size
+        if status.st_size <= min(MOST_BYTES, budget):
+            budget -= status.st_size
+            embedded[at], facts[at, 3:] = metadata(path.read_bytes())
+    time, mode, size, trailing, width, height = np.vstack([facts, np.full(6, np.nan)])[paths.codes].T
+    of = f"of the file in {paths.name}"
+    arbitrary = {"modification time": time, "mode": mode, "padding after the content": trailing}
+    arbitrary |= {f"size modulo {modulus}": size % modulus for modulus in {2, 10, 16, len(targets[0].signal.levels)}}
+    for numbers, enough in (
+        (arbitrary, ENOUGH),
+        ({"size": size, "width": width, "height": height}, ENOUGH_FROM_CONTENT),
+    ):
+        signals = (Signal.of_numbers(f"the {name} {of}", values) for name, values in numbers.items())
+        if verdict := first_leak(signals, targets, enough):
+            return verdict.sentence
+    text = Signal.of_text(f"the metadata {of}", np.array([*embedded, ""], dtype=object)[paths.codes], [""])
+    return leak_in_words(text, targets, ENOUGH_FROM_CONTENT)
+
+
+def metadata(data: bytes) -> tuple[str, tuple[float, float, float]]:
+    """The text that a file carries besides its content; the bytes after its end; its width and height."""
+    if data.startswith(b"RIFF"):
+        end = 8 + int.from_bytes(data[4:8], "little")
+        return printable(b" ".join(riff_extras(data[:end])) + data[end:]), (len(data) - end, np.nan, np.nan)
+    try:
+        with Image.open(io.BytesIO(data)) as image:
+            closing = {"PNG": b"IEND\xaeB`\x82", "JPEG": b"\xff\xd9"}.get(image.format or "")
+            end = data.rfind(closing) + len(closing) if closing else len(data)
+            # Pillow reads the chunks that follow a PNG's pixels only once it has decoded them.
+            notes = getattr(image, "text", {}) if re.search(rb"[tiz][ET]Xt", data) else {}
+            fields = {**image.info, **notes}
+            held = [printable(value) if isinstance(value, bytes) else str(value) for value in fields.values()]
+            return " ".join([*held, printable(data[end:])]).strip(), (len(data) - end, *image.size)
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        # Tags of other formats sit at one end or the other.
+        return printable(data[:600] + b" " + data[-128:]), (np.nan, np.nan, np.nan)
+
+
+def riff_extras(data: bytes) -> Iterator[bytes]:
+    at = 12
+    while at + 8 <= len(data):
+        kind, size = data[at : at + 4], int.from_bytes(data[at + 4 : at + 8], "little")
+        if kind not in (b"data", b"fmt ", b"fact", b"PEAK", b"VP8 ", b"VP8L", b"ALPH"):
+            yield data[at + 8 : at + 8 + size]
+        at += 8 + size + size % 2
+
+
+def printable(data: bytes) -> str:
+    return b" ".join(re.findall(rb"[ -~]+", data[:2_000])).decode()

@@ -1,0 +1,95 @@
+"""The target in ids, or in the order of the rows: sorted, in blocks or in cycles."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .combinations import MOST_TARGETS
+from .pieces import hidden_in
+from .report import Report
+from .signals import Array, Signal
+from .skill import FEWEST_ROWS, agreement, correlation
+from .study import Rows, Study, Target
+from .suspects import first_leak
+
+# Ids and positions carry no honest information, so this much skill from one is a leak.
+ENOUGH = 0.45
+# A column this orderly shows that the file follows a time or an entity, whose neighbours honestly resemble each other.
+PLAINLY_ORDERED = 0.9
+LONGEST_CYCLE = 12
+MOST_ROWS = 6_000
+
+
+def probe(study: Study, report: Report) -> None:
+    tested, found = study.tested, len(report.defects)
+    ids, fix = tested.ids, "Shuffle the rows, then give them new ids."
+    if sentence := hidden_in_ids(study):
+        report.reject("target-in-id", sentence, fix)
+    orders = [("target-in-order", "the row order of test.csv", np.arange(len(tested)), tested.positions)]
+    if len(report.defects) == found:
+        keys = ids.numbers if ids.numbers is not None else ids.text
+        orders.append(("target-in-id", f"the order of {ids.name}", np.argsort(keys, kind="stable"), ids.numbers))
+    if len(study.submission) and (study.submission[:, 0] != "").all():
+        places = study.submission[:, 0].astype(int)
+        orders.append(("target-in-order", "the row order of sample_submission.csv", np.argsort(places), places))
+    seen: list[Array] = []
+    for code, name, order, counter in orders:
+        if any(np.array_equal(order, earlier) for earlier in seen) and code != "target-in-id":
+            continue
+        seen.append(order)
+        # Runs of adjacent rows from all over the file, since a sorted file may start with one class.
+        kept = order[np.arange(len(order)) // 200 % (1 + len(order) // MOST_ROWS) == 0]
+        check_order(study, report, code, name, tested.take(kept), None if counter is None else counter[kept])
+
+
+def hidden_in_ids(study: Study) -> str | None:
+    rows = study.small
+    # Under a time or group split, ids honestly follow the key, and so a little of the target.
+    enough = ENOUGH if study.plan["splitKind"] not in ("time", "group") and rows.ids.numbers is None else 1.0
+    verdict = first_leak([rows.ids], rows.targets[:MOST_TARGETS]) if rows.ids.numbers is None else None
+    return verdict.sentence if verdict else hidden_in(rows.ids, rows.targets, max(enough, 0.8))
+
+
+def check_order(study: Study, report: Report, code: str, name: str, rows: Rows, counter: Array | None) -> None:
+    for target in rows.targets[:MOST_TARGETS]:
+        runs = orderliness(target.signal, target.kind == "number")
+        patterns = [(runs, "neighbouring rows give each other's"), *cycles(target, counter)]
+        skill, how = max(patterns)
+        if skill < ENOUGH or skill**2 * len(rows) < 30:
+            continue
+        visible = [s for column, s in rows.columns.items() if column not in report.withheld]
+        leads = [(orderliness(s, s.numbers is not None), s.name) for s in [*rows.keys, *visible[:200]]]
+        led, leader = max(leads, default=(0.0, ""))
+        sentence = f"in {name}, {how} {target.name} with a skill of {skill:.2f}"
+        declared = any(score >= PLAINLY_ORDERED for score, _ in leads[: len(rows.keys)])
+        honest = declared or (led >= PLAINLY_ORDERED and (led >= runs if skill == runs else skill < 0.95))
+        if not honest or (skill != runs and skill >= 0.95 and not declared):
+            report.reject(code, sentence, "Shuffle the rows, then give them new ids.")
+        elif study.plan["splitKind"] not in ("time", "group"):
+            fix = f"If {leader} is a time or an entity, split by it."
+            report.warn("ordered-rows", f"{sentence}, but the order follows {leader}", fix)
+        return
+
+
+def orderliness(signal: Signal, is_number: bool) -> float:
+    """How well each row predicts the next, from 0 to 1."""
+    if len(signal.codes) < FEWEST_ROWS or len(signal.levels) < 2:
+        return 0.0
+    if is_number:
+        return max(0.0, correlation(signal.ranks[1:], signal.ranks[:-1]))
+    shares = np.bincount(signal.codes + 1) / len(signal.codes)
+    # Some changes are forced even in a sorted file: one for each class after the first.
+    changes = (signal.codes[1:] != signal.codes[:-1]).sum() - min(len(signal.levels) - 1, len(signal.codes) // 4)
+    room = len(signal.codes) * (1 - shares @ shares) - min(len(signal.levels) - 1, len(signal.codes) // 4)
+    return float(1 - changes / room) if room >= 12 else 0.0
+
+
+def cycles(target: Target, counter: Array | None) -> Iterator[tuple[float, str]]:
+    if counter is None or not (np.abs(counter) < 2**53).all():
+        return
+    classes = len(target.signal.levels)
+    periods = {*range(2, LONGEST_CYCLE + 1), 16, 100, *((classes, 2 * classes) if target.kind != "number" else ())}
+    for period in sorted(periods):
+        if 2 <= period <= len(counter) / 3:
+            skill = agreement(counter.astype(np.int64) % period, target.coarse + 1)
+            yield skill - period / 1e4, f"the place modulo {period} gives"

@@ -1,0 +1,49 @@
+"""Signals with no honest reason to know the target, such as ids and file names. Less skill condemns them."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from .judge import Verdict, judge
+from .signals import Signal
+from .skill import FEWEST_ROWS, agreement, correlation
+from .study import Target
+
+# Signals below this agreement with the target, and below the correlation, are not worth judging.
+SCREEN_AGREEMENT, SCREEN_CORRELATION = 0.12, 0.5
+# Skill times rows must reach this, which chance does not, even over thousands of signals.
+SKILL_ROWS = 40
+
+
+def first_leak(signals: Iterable[Signal], targets: list[Target], enough: float = 1.0) -> Verdict | None:
+    """The first signal that gives a target away, or that has `enough` skill."""
+    for signal in signals:
+        for target in targets:
+            if not is_related(signal, target):
+                continue
+            verdict = judge(signal, target)
+            if verdict.code or (verdict.skill >= enough and verdict.skill**2 * signal.filled.sum() >= SKILL_ROWS):
+                return verdict
+    return None
+
+
+def is_related(signal: Signal, target: Target) -> bool:
+    if len(signal.levels) < 2:
+        return False
+    if target.kind == "text":
+        return True
+    filled = signal.filled & target.signal.filled
+    usual = signal.codes == signal.counts.argmax()
+    cells = signal.bins(max(12, min(len(target.signal.levels), 100))) + 1
+    numbers = signal.numbers if target.numbers is not None else None
+    for rows in (filled, filled & target.is_test, filled & target.is_test & ~usual):
+        if rows.sum() < FEWEST_ROWS // 2:
+            continue
+        if agreement(cells[rows], target.coarse[rows] + 1) >= SCREEN_AGREEMENT:
+            return True
+        if numbers is not None and target.numbers is not None:
+            mine, theirs = numbers[rows], target.numbers[rows]
+            copies = target.kind == "number" and np.mean(mine == theirs) >= 0.04
+            if copies or abs(correlation(mine, theirs)) >= SCREEN_CORRELATION:
+                return True
+    return target.kind == "label-set" and bool(np.mean(signal.canonical == target.signal.canonical) > 0.1)

@@ -1,0 +1,112 @@
+"""A token in a text that stamps the label on the row, as honest keywords do not, or the answer written out."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from .combinations import MOST_TARGETS
+from .pieces import NUMBER
+from .report import Report, listed, share_of
+from .signals import Array, Signal
+from .study import Study, Target
+
+TOKEN = re.compile(r"\w+(?:[-:=.]\w+)*|[^\w\s]+")
+MOST_CHARACTERS = 1_000
+EDGES = (slice(1), slice(1, 2), slice(2, 3), slice(-1, None), slice(-2, -1))
+# A marker's rows are of its class this often, and it is this many times commoner inside the class than outside.
+PRECISION, LIFT = 0.9, 15
+# Honest keywords mark a few classes. Stamps mark this share of the classes that have enough rows to show one.
+MARKED_CLASSES = 0.75
+# The share of a class that its marker covers: if it looks like a code or sits at an edge; if it is any word, without
+# exceptions; and if only one class is marked.
+STAMP_RECALL, WORD_RECALL, LONE_RECALL = 0.06, 0.25, 0.9
+
+
+def probe(study: Study, report: Report) -> None:
+    for name, signal in study.sample.columns.items():
+        is_text = signal.numbers is None and len(signal.levels) > min(100, len(signal.codes) / 4)
+        if is_text and name not in report.withheld and (sentence := marked(signal, study.sample.targets)):
+            message, fix = sentence, f"Remove the giveaway from `{name}`, or withhold the column."
+            report.withheld.add(name)
+            report.reject("target-in-text", message, fix, {"kind": "withhold", "columns": [name]})
+
+
+def marked(signal: Signal, targets: list[Target]) -> str | None:
+    half = MOST_CHARACTERS // 2
+    texts = [text if len(text) <= 2 * half else f"{text[:half]} {text[-half:]}" for text in signal.text]
+    words = [TOKEN.findall(text.lower()) for text in texts]
+    for target in targets[:MOST_TARGETS]:
+        for mask, noun in ((target.signal.filled, "row"), (target.signal.filled & target.is_test, "test row")):
+            rows = np.flatnonzero(mask)
+            if target.kind in ("number", "text"):
+                share = written_out([texts[row] for row in rows[:600]], target, rows[:600])
+                found = f"holds the value of {target.name} on {share_of(share, noun)}" if share else None
+            else:
+                found = markers([words[row] for row in rows], target, rows, noun)
+            if found:
+                return f"{signal.name} {found}"
+    return None
+
+
+def written_out(texts: list[str], target: Target, rows: Array) -> float:
+    if len(rows) < 20:
+        return 0.0
+    if target.kind == "number" and target.numbers is not None:
+        found, values = [np.array(NUMBER.findall(text), dtype=float) for text in texts], target.numbers[rows]
+        own, others = (
+            np.mean([(np.abs(held - value) <= 1e-3 * abs(value)).any() for held, value in zip(found, of, strict=True)])
+            for of in (values, np.roll(values, 1))
+        )
+        return float(own) if own >= max(0.08, 10 / len(rows), 4 * others) else 0.0
+    # A passage honestly holds the answer that is to be found in it, but not always after the same words.
+    answers = target.signal.text[rows]
+    before = [text.rpartition(answer)[0][-6:] for text, answer in zip(texts, answers, strict=True) if answer in text]
+    cue = pd.Series([lead for lead in before if re.search(r"[:=\[|>]", lead)], dtype=object).value_counts()
+    return float(cue.iloc[0] / len(rows)) if len(cue) and cue.iloc[0] >= 0.2 * len(rows) else 0.0
+
+
+def markers(words: list[list[str]], target: Target, rows: Array, noun: str) -> str | None:
+    distinct = [list(dict.fromkeys(row)) for row in words]
+    owner = np.repeat(np.arange(len(rows)), [len(row) for row in distinct])
+    tokens, vocabulary = pd.factorize(np.array([word for row in distinct for word in row], dtype=object))
+    totals = np.bincount(tokens)
+    labels = [text.split() if target.kind == "label-set" else [text] for text in target.signal.text[rows]]
+    members: dict[str, list[int]] = {}
+    for row, held in enumerate(labels):
+        for label in held:
+            members.setdefault(label, []).append(row)
+    classes = {label: inside for label, inside in members.items() if 5 <= len(inside) <= len(rows) - 8}
+    found: dict[str, tuple[str, float, bool, bool]] = {}
+    for label, inside in classes.items() if len(tokens) else ():
+        hits = np.bincount(tokens[np.isin(owner, inside)], minlength=len(totals))
+        recall, outside = hits / len(inside), (totals - hits) / (len(rows) - len(inside))
+        sure = hits * np.log(len(rows) / len(inside)) >= 13
+        precise = (hits >= PRECISION * totals) | (recall >= LONE_RECALL)
+        best = int(np.where(sure & precise & (recall >= LIFT * outside), recall, 0).argmax())
+        if sure[best] and precise[best] and recall[best] >= max(STAMP_RECALL, LIFT * outside[best]):
+            word = str(vocabulary[best])
+            at_edge = max(np.mean([word in words[r][part] for r in inside if word in words[r]]) for part in EDGES)
+            stamp = at_edge >= 0.98 or bool(re.search(r"[^\W\d_].*[\d_:=]|\d\d\d", word))
+            found[label] = (word, float(recall[best]), stamp, bool(hits[best] >= 0.99 * totals[best]))
+    telling = {
+        label: (word, recall)
+        for label, (word, recall, stamp, pure) in found.items()
+        if stamp or recall >= (WORD_RECALL if pure else 0.8)
+    }
+    lone = {
+        label: (word, recall)
+        for label, (word, recall, stamp, pure) in found.items()
+        if (len(classes) == 2 and recall >= LONE_RECALL)
+        or (stamp and pure and recall >= (0.25, 0.98)[len(classes) > 2])
+    }
+    # A class too small to show a marker at the rate of the others does not count against them.
+    rate = float(np.median([recall for _, recall in telling.values()] or [0]))
+    able = sum(rate * len(inside) * np.log(len(rows) / len(inside)) >= 15 for inside in classes.values())
+    shown = telling if len(telling) >= max(2, MARKED_CLASSES * able, 0.2 * len(classes)) else lone
+    if not shown:
+        return None
+    examples = [f"`{word}` marks {recall:.0%} of `{label}`" for label, (word, recall) in list(shown.items())[:3]]
+    return (
+        f"has a token that gives {target.name} for {len(shown)} of {len(classes)} classes ({noun}s): {listed(examples)}"
+    )
