@@ -79,6 +79,25 @@ print(sum(intact(*row) for row in rows))`;
     expect((await python(check, { public: folder })).output).toBe(String(train.length));
   });
 
+  test.each([
+    ["JPEG", 'Image.new("RGB", (8, 8), (9 * n, 0, 0))', "jpg", "RGB"],
+    ["16-bit", 'Image.new("I;16", (8, 8), 1000 * n)', "png", "I;16"],
+    ["mixed-depth", 'Image.new("I;16", (8, 8), 2000 * n) if n % 2 else Image.new("1", (8, n + 1))', "png", "RGB"],
+  ])("%s images are given one container and one mode", async (_, image, extension, mode) => {
+    const { made } = await python(`import os\nfrom PIL import Image
+for n in range(24):
+    os.makedirs(f"made/{'ab'[n % 2]}", exist_ok=True)
+    (${image}).save(f"made/{'ab'[n % 2]}/{n}.${extension}", comment="secret")
+open("made/data.csv", "w").write("file,y\\n" + "".join(f"{'ab'[n % 2]}/{n}.${extension},{n}\\n" for n in range(24)))`);
+    const dataset = await readDataset(join(made, "data.csv"), { workFolder: await tempFolder() });
+    const { task } = await build(dataset, { media: [{ column: "file", kind: "image" }] });
+    const check = `from pathlib import Path\nfrom PIL import Image
+files = list(Path("media").iterdir())
+print(len(files), *{(f.suffix, Image.open(f).mode, b"secret" in f.read_bytes()) for f in files})`;
+    const { output } = await python(check, { media: join(task.path, "public/media") });
+    expect(output).toBe(`24 ('.${extension}', '${mode}', False)`);
+  });
+
   test("rows that share a file stay on one side, whatever their other features", async () => {
     const sql = "SELECT picture, question, y FROM data, range(3) AS asked(question)";
     const { train, test } = await build(await making, {
