@@ -9,7 +9,7 @@ export function isMissingMarker(cell: string): boolean {
   return MISSING_MARKER.test(cell);
 }
 
-export type Shape = "blank" | "marker" | "number" | "moment" | "text";
+type Shape = "blank" | "marker" | "number" | "moment" | "text";
 
 /** What a cell looks like at a glance. Enough to tell a header from data, not to give a column its type. */
 export function shapeOf(cell: string | undefined): Shape {

@@ -7,8 +7,7 @@ import type { Dataset } from "./types.ts";
 
 type Failure = { ok: false; error: string };
 
-export type Preview =
-  { ok: true; columns: { name: string; type: string }[]; rows: Json[][]; truncated: boolean } | Failure;
+type Preview = { ok: true; columns: { name: string; type: string }[]; rows: Json[][]; truncated: boolean } | Failure;
 
 /** A dataset's tables, open to SQL that nobody has vetted. */
 export interface Queries {

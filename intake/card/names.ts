@@ -7,7 +7,7 @@ const EXPLAINING = /^(in|separated|with|as|which|that|from|for|at|on|by|is|are)$
 const MOST_WORDS = 4;
 
 /** A name as it is written, or a short snake_case name for a phrase. */
-export function nameFromPhrase(phrase: string): string {
+function nameFromPhrase(phrase: string): string {
   const bare = (phrase.replace(/[`*"]/g, "").split(/\s*(?:[:(=[]|\s[-–—]+\s|\s{2,}|\t)/)[0] ?? "")
     .trim()
     .replace(/\.$/, "");

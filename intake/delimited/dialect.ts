@@ -94,7 +94,10 @@ function detectDelimiter(text: string): string {
       return { delimiter, rows, even: evenness(rows), score: evenness(rows) + tidiness(rows) / 10 };
     })
     .sort((a, b) => b.score - a.score);
-  if (best && best.even >= 0.5) return best.delimiter;
+  // Aligned columns may have a tab among their spaces.
+  const isAligned =
+    best?.delimiter === "\t" && best.rows.slice(1).every((row) => row.some((cell) => /\d {2,}-?\d/.test(cell)));
+  if (best && best.even >= 0.5 && !isAligned) return best.delimiter;
   const spaced = rowsIn(text, plain(" "));
   const hasNumbers = spaced.filter((row) => row.some((cell) => shapeOf(cell) === "number")).length >= spaced.length / 2;
   // "room" above "Room 12" is a header over one column, not a title over two.

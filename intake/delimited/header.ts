@@ -1,7 +1,7 @@
 import { columnShape, filledCells, shapeOf } from "../cells.ts";
 
 /** "likely" and "unlikely" rest on the row's wording alone, because every column holds text. */
-export type HeaderVerdict = "yes" | "likely" | "unclear" | "unlikely" | "no";
+type HeaderVerdict = "yes" | "likely" | "unclear" | "unlikely" | "no";
 
 const UNIT = /^([[(].*[\])]|[^\p{L}\p{N}]{1,3}|°?[\p{L}µ%]{1,3}([/^·]\S{1,4})?[²³]?)$/u;
 

@@ -7,7 +7,7 @@ import { whyNotTable } from "../readers/delimited.ts";
 import type { DataFile, Skipped } from "../readers/reader.ts";
 import type { IntakeOptions } from "../types.ts";
 
-export type MediaKind = "image" | "audio" | "text";
+type MediaKind = "image" | "audio" | "text";
 
 /** Files of one kind, each of which is one example. */
 export interface Collection {

@@ -71,7 +71,13 @@ export const delimitedReader: Reader = {
   accepts: (extension, start) =>
     TABLE_EXTENSIONS.test(extension) || (!OTHER_EXTENSIONS.test(extension) && !isBinary(start)),
   async read({ name, path }, { staging, options, limits }) {
-    const file = await sniff(await openText(path, name, options.encoding), options);
+    const file = await sniff(await openText(path, name, options.encoding), options).catch((error: unknown) => {
+      // Notes in another encoding should not stop the tables beside them from being read.
+      if (error instanceof HeldoutError && error.code === "wrong-encoding" && !TABLE_EXTENSIONS.test(extensionOf(name)))
+        return error;
+      throw error;
+    });
+    if (file instanceof HeldoutError) return [{ file: name, reason: `${file.message} ${file.remedy}` }];
     if (file === undefined) return [{ file: name, reason: "It is empty." }];
     const reason = options.delimiter === undefined ? whyNotTable(file) : undefined;
     if (reason) return [{ file: name, reason }];

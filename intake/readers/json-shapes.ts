@@ -1,7 +1,7 @@
 import { judgeHeader } from "../delimited/header.ts";
 
 /** The rows that a JSON document holds, under the key where they were found. */
-export interface JsonTable {
+interface JsonTable {
   key?: string;
   records: object[];
 }

@@ -41,6 +41,18 @@ async function countAll(database: Database, from: string, counts: string[]): Pro
   return row.map(Number);
 }
 
+/** How many cells of each column start or end with a space. An aggregate for each is slow to plan on a wide table. */
+async function countPadded(database: Database, from: string, cells: string[]): Promise<Map<number, number>> {
+  const tests = cells.map((cell) => `prefix(${cell}, ' ') OR suffix(${cell}, ' ')`);
+  const places = tests.map((test, index) => `CASE WHEN ${test} THEN ${index} END`);
+  const rows = await textRows(
+    database,
+    `SELECT place, count(*) FROM (SELECT unnest([${places}]) AS place FROM ${from} WHERE ${tests.join(" OR ")})
+     WHERE place IS NOT NULL GROUP BY place`,
+  );
+  return new Map(rows.map(([place, count]) => [Number(place), Number(count)]));
+}
+
 /** Samples the first rows and an even spread of the rest, so the same file always gives the same evidence. */
 export async function gatherEvidence(database: Database, draft: Draft, missing: string[]): Promise<Evidence[]> {
   const { from, columns } = draft;
@@ -54,18 +66,19 @@ export async function gatherEvidence(database: Database, draft: Draft, missing: 
   const counts = await countAll(
     database,
     from,
-    raw.flatMap((cell) => [`count(${cell})`, `count_if(prefix(${cell}, ' ') OR suffix(${cell}, ' '))`]),
+    raw.map((cell) => `count(${cell})`),
   );
+  const paddedCells = await countPadded(database, from, raw);
 
   const evidence: Evidence[] = [];
   for (const [index, column] of columns.entries()) {
     const written = rows.map((row) => row[index] ?? "").filter((text) => text.trim() !== "");
-    const [present = 0, padded = 0] = counts.slice(2 * index);
+    const padded = paddedCells.get(index) ?? 0;
     const isTrimmed = padded > 0 && column.type === undefined && !isProse(written);
     const markers = column.type === undefined ? missing : [];
     const notes = isTrimmed ? [`Trimmed spaces around ${counted(padded, "value")} of ${quoted(column.name)}.`] : [];
     let cell = isTrimmed ? `nullif(trim(c${index}), '')` : `c${index}`;
-    let filled = present;
+    let filled = counts[index] ?? 0;
     if (isTrimmed || markers.length > 0) {
       const isNamed = markers.length > 0 ? `${cell} IN (${markers.map(literal)})` : "false";
       const [left = 0, named = 0] = await countAll(database, from, [`count(${cell})`, `count_if(${isNamed})`]);

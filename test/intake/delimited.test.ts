@@ -17,6 +17,7 @@ describe("a table reads the same however it was saved", () => {
     ["semicolons and decimal commas", CLEAN.replaceAll(",", ";").replaceAll(".", ","), /decimal comma/],
     ["a comma and a space", CLEAN.replaceAll(",", ", ")],
     ["runs of spaces", "id  name weight\n 1   Ann    1.5\n 2\tBob   2.25\n 3    Cy      4  \n"],
+    ["runs of spaces and one tab", 'id  weight\tname\n1   1.5\t"Ann"\n2   2.25\t"Bob"\n3   4\t"Cy"\n'],
     ["a sep= line", `sep=;\n${CLEAN.replaceAll(",", ";")}`, /Skipped line 1/],
     ["a padded title", `Weights,,\n,,\n${CLEAN}`, /Skipped line 1, above the table: "Weights"/],
     ["export details", `# Exported: 2024-01-31\nSite,North\n\n${CLEAN}`, /Skipped line 2/],
@@ -175,6 +176,11 @@ describe("faults are named", () => {
     ["nothing", "", /no-tables: .*empty/s],
   ])("%s", async (_, content, message) => {
     expect(await refusal(readCsv(content))).toMatch(message);
+  });
+
+  test("notes in another encoding are skipped, naming the flag", async () => {
+    const dataset = await readFiles({ "data.csv": CLEAN, "notes.txt": Buffer.from("caf\xe9 notes", "latin1") });
+    expect(dataset.skipped).toEqual([{ file: "notes.txt", reason: expect.stringContaining("--encoding") }]);
   });
 
   test("a Windows encoding needs its flag, even far down the file", async () => {
