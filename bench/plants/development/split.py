@@ -79,7 +79,9 @@ def not_split_by_time(task: Task, how: str, random: Random) -> None:
 
 @form("time-overlap", [10, 150], is_shuffled)
 def periods_overlap(task: Task, days: int, random: Random) -> None:
-    declare_split(task, "time", dates(separate_days(task, random) - days * task.in_test), random, "recorded_on")
+    day = separate_days(task, random) - days * task.in_test
+    require(day[task.in_test].min() < day[~task.in_test].max())
+    declare_split(task, "time", dates(day), random, "recorded_on")
 
 
 @form("time-overlap", ["%d/%m/%Y", "%b %d, %Y"], is_shuffled)
