@@ -8,7 +8,7 @@ from .report import Report
 from .study import MOST_TARGETS, Study
 
 # The most specific come first: a column that one probe names is left out of the later ones.
-PROBES = [media, columns, missingness, pieces, tokens, linear, pairs, neighbours, order, sample, files]
+PROBES = [media, columns, missingness, tokens, pieces, linear, pairs, neighbours, order, sample, files]
 
 
 def main() -> None:

@@ -91,7 +91,10 @@ def probe_attached(study: Study, report: Report, attached: list[Content], media:
     kinds: dict[str, dict[str, Content]] = {}
     for content in attached:
         kinds.setdefault(content.path.rpartition("/")[2].partition(".")[2], {})[stem(content.path)] = content
-    keys = [rows.ids.text, *([stem(cell) for cell in rows.column(name).text] for name in media)]
+    keys: list[list[str]] = [
+        rows.ids.text.tolist(),
+        *([stem(cell) for cell in rows.column(name).text] for name in media),
+    ]
     for suffix, by_stem in list(kinds.items())[:8]:
         key = max(keys, key=lambda cells: sum(cell in by_stem for cell in cells))
         own = [by_stem.get(cell, Content("")) for cell in key]

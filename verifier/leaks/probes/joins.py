@@ -36,8 +36,8 @@ def leak_in_table(study: Study, path: str, frame: pd.DataFrame) -> str | None:
             verdict = first_leak(aggregates(side, theirs, places, mine.name, path), targets, AGGREGATE_SKILL)
         if sentence := verdict.sentence if verdict else totals(study, name, side, theirs):
             return sentence
-    if (places := by_content(study, side)) is not None:
-        verdict = first_leak((s.take(places, f"{s.name}, matched by the features,") for s in side), targets)
+    if (matched := by_content(study, side)) is not None:
+        verdict = first_leak((s.take(matched, f"{s.name}, matched by the features,") for s in side), targets)
         return verdict.sentence if verdict else None
     return None
 

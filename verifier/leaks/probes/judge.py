@@ -1,5 +1,6 @@
 """Decides whether one signal gives a target away. Every probe that makes signals hands them to `judge`."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -36,8 +37,9 @@ NOISY_CLASS = 0.93
 FLIPPED_CLASS = 0.86
 # A lookup that reaches fewer of the rows than this says more about repeated entities than about the column.
 LOOKUP_COVERAGE = 0.3
-# A value that fills this share of a column may stand for "missing", as 0, -1 and "unknown" do.
+# A value that fills this share of a column may stand for "missing", as -1, "unknown" and a 0 among measurements do.
 PLACEHOLDER_SHARE = 0.15
+PLACEHOLDER = re.compile(r"(-1|-?99+)(\.0*)?|un[a-z]+|not .*|missing|pending|other|tbd", re.IGNORECASE)
 
 NoiseTest = Callable[[Array, Array], bool]
 """Given some rows and their errors, whether the errors are unrelated to every other column."""
@@ -85,7 +87,7 @@ def scopes(signal: Signal, target: Target, filled: Array) -> Iterator[tuple[Arra
     """A leak may be in one file alone, or only where the column is not blank or a placeholder."""
     where = "" if signal.filled.all() else "filled "
     kept = [(filled, where)]
-    if len(signal.levels) > 2 and signal.counts.max() >= PLACEHOLDER_SHARE * signal.counts.sum():
+    if has_placeholder(signal):
         commonest = int(signal.counts.argmax())
         kept.append((filled & (signal.codes != commonest), f"non-`{signal.words[commonest]}` "))
     for mask, where in kept:
@@ -95,6 +97,13 @@ def scopes(signal: Signal, target: Target, filled: Array) -> Iterator[tuple[Arra
         for part, name in ((test, "test"), (train, "training")):
             if part.any() and (name == "test" or mask is filled):
                 yield np.flatnonzero(part), f"{where}{name} row"
+
+
+def has_placeholder(signal: Signal) -> bool:
+    """The middle step of a short scale is no placeholder: an honest scale is surest at its ends."""
+    if len(signal.levels) <= 2 or signal.counts.max() < PLACEHOLDER_SHARE * signal.counts.sum():
+        return False
+    return len(signal.levels) > 20 or bool(PLACEHOLDER.fullmatch(signal.words[signal.counts.argmax()]))
 
 
 def simple_rules(

@@ -118,7 +118,7 @@ class Search:
 
 
 def candidate_sets(matrix: Array, values: Array) -> list[Array]:
-    """Small sets of columns that fit well, smallest first. Parts that cancel show only together, so pairs come first."""
+    """Small sets that fit well, smallest first. Parts that cancel show only together, so pairs come first."""
     data = standardised(np.column_stack([matrix, values]))
     gram = data.T @ data / len(data)
     between, toward = gram[:-1, :-1], gram[:-1, -1]

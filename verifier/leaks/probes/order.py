@@ -25,7 +25,9 @@ def probe(study: Study, report: Report) -> None:
     ids, fix = tested.ids, "Shuffle the rows, then give them new ids."
     if sentence := hidden_in_ids(study):
         report.reject("target-in-id", sentence, fix)
-    orders = [("target-in-order", "the row order of test.csv", np.arange(len(tested)), tested.positions)]
+    orders: list[tuple[str, str, Array, Array | None]] = [
+        ("target-in-order", "the row order of test.csv", np.arange(len(tested)), tested.positions)
+    ]
     if len(report.defects) == found:
         keys = ids.numbers if ids.numbers is not None else ids.text
         orders.append(("target-in-id", f"the order of {ids.name}", np.argsort(keys, kind="stable"), ids.numbers))

@@ -1,4 +1,4 @@
-"""Simple predictors, and how well they do on rows that did not fit them. Skill is 0 for a constant and 1 for perfect."""
+"""Simple predictors, and their skill on rows that did not fit them. Skill is 0 for a constant and 1 for perfect."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

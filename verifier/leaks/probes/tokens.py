@@ -12,6 +12,7 @@ from .signals import Array, Signal
 from .study import Study, Target
 
 TOKEN = re.compile(r"\w+(?:[-:=.]\w+)*|[^\w\s]+")
+CODE = re.compile(r"[^\W\d_].*[\d_:=]|\d\d\d")
 MOST_CHARACTERS = 1_000
 EDGES = (slice(1), slice(1, 2), slice(2, 3), slice(-1, None), slice(-2, -1))
 # A marker's rows are of its class this often, and it is this many times commoner inside the class than outside.
@@ -87,7 +88,7 @@ def markers(words: list[list[str]], target: Target, rows: Array, noun: str) -> s
         if sure[best] and precise[best] and recall[best] >= max(STAMP_RECALL, LIFT * outside[best]):
             word = str(vocabulary[best])
             at_edge = max(np.mean([word in words[r][part] for r in inside if word in words[r]]) for part in EDGES)
-            stamp = at_edge >= 0.98 or bool(re.search(r"[^\W\d_].*[\d_:=]|\d\d\d", word))
+            stamp = bool(at_edge >= 0.98 or CODE.search(word))
             found[label] = (word, float(recall[best]), stamp, bool(hits[best] >= 0.99 * totals[best]))
     telling = {
         label: (word, recall)

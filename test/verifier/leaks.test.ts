@@ -1,0 +1,334 @@
+import { execFileSync } from "node:child_process";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { crc32, deflateSync, gzipSync } from "node:zlib";
+import { describe, expect, test } from "vitest";
+import { seededRandom } from "../../runtime/random.ts";
+import { literal, openDatabase } from "../../runtime/sql.ts";
+import { loadTask } from "../../task/load.ts";
+import { openGateContext } from "../../verifier/context.ts";
+import type { GateResult } from "../../verifier/gate.ts";
+import { leakGate } from "../../verifier/leaks/index.ts";
+import { sharedExecutor } from "../support/executor.ts";
+import { tempFolder, writeFiles } from "../support/folders.ts";
+import { type HandWrittenTask, writeTask } from "../support/tasks.ts";
+
+type Row = HandWrittenTask["train"][number] & { id: number | string; y: number };
+type Files = Record<string, string | Uint8Array>;
+
+interface Case {
+  /** Classes 0 to `classes` - 1; without it, a number. */
+  classes?: number;
+  add?: (row: Row, draw: { uniform(): number; normal(): number }) => Partial<Row>;
+  arrange?: (rows: Row[]) => Row[];
+  spec?: Partial<HandWrittenTask["spec"]>;
+  files?: (test: Row[], train: Row[], publicFolder: string) => Files | Promise<Files>;
+}
+
+async function probe({ classes, add, arrange = (rows) => rows, spec, files }: Case): Promise<GateResult> {
+  const uniform = seededRandom("leaks", 1);
+  const normal = () => Math.sqrt(-2 * Math.log(1 - uniform())) * Math.cos(2 * Math.PI * uniform());
+  const rows = Array.from({ length: 800 }, (_, at): Row => {
+    const [a, b] = [normal(), normal()];
+    const latent = a + b + 1.4 * normal();
+    const y = classes ? Math.floor(classes / (1 + Math.exp(-latent))) : Math.round(2000 + 100 * latent) / 10;
+    const row = { id: 1000 + at, a: a.toFixed(3), b: b.toFixed(3), y };
+    return { ...row, ...add?.(row, { uniform, normal }) };
+  });
+  const [train, tested] = [arrange(rows.slice(0, 600)), arrange(rows.slice(600))];
+  const metric = classes ? "accuracy" : "rmse";
+  const folder = await writeTask(await tempFolder(), {
+    spec: { targets: ["y"], metric, ...spec },
+    train,
+    test: tested,
+  });
+  const publicFolder = join(folder, "public");
+  await writeFiles(publicFolder, (await files?.(tested, train, publicFolder)) ?? {});
+  const options = { executor: sharedExecutor(), workFolder: await tempFolder() };
+  using context = await openGateContext(await loadTask(folder), options);
+  return await leakGate.run(context);
+}
+
+const lines = (rows: Row[], line: (row: Row) => string, header = "") => `${header}${rows.map(line).join("\n")}\n`;
+const answers = (rows: Row[]) => lines(rows, (row) => `${row.id},${row.y}`, "id,y\n");
+const shifted = (by: number) => (rows: Row[]) => rows.map((row, at) => ({ ...row, other: rows[at + by]?.y }));
+const words = (uniform: () => number) =>
+  Array.from({ length: 6 }, () => `word${"abcdefghijklmnopqrstuvwxyz"[Math.floor(uniform() * 26)]}`).join(" ");
+
+function png(comment = ""): Uint8Array {
+  const chunk = (kind: string, body: Buffer) => {
+    const whole = Buffer.concat([Buffer.alloc(4), Buffer.from(kind), body, Buffer.alloc(4)]);
+    whole.writeUInt32BE(body.length);
+    whole.writeUInt32BE(crc32(whole.subarray(4, -4)), whole.length - 4);
+    return whole;
+  };
+  return Buffer.concat([
+    Buffer.from("89504e470d0a1a0a", "hex"),
+    chunk("IHDR", Buffer.from("00000001000000010800000000", "hex")),
+    chunk("tEXt", Buffer.from(`Comment\0${comment}`)),
+    chunk("IDAT", deflateSync(Buffer.alloc(2))),
+    chunk("IEND", Buffer.alloc(0)),
+  ]);
+}
+
+function images(path: (row: Row) => string, extra: (row: Row) => Files = () => ({})): Case {
+  return {
+    classes: 3,
+    spec: { media: [{ column: "image", kind: "image" }] },
+    add: (row) => ({ image: path(row) }),
+    files: (tested, train) =>
+      Object.assign({}, ...[...train, ...tested].map((r) => ({ [path(r)]: png(), ...extra(r) }))),
+  };
+}
+const plainPath = (row: Row) => `images/${row.id}.png`;
+
+const LEAKS: [name: string, code: string, planted: Case][] = [
+  [
+    "a copy on a fifth of the rows",
+    "target-copied",
+    { add: (r, d) => ({ p: d.uniform() < 0.2 ? r.y : 200 + 20 * d.normal() }) },
+  ],
+  [
+    "a copy in the test rows alone",
+    "target-copied",
+    { add: (r, d) => ({ p: Number(r.id) >= 1600 ? r.y : d.normal() }) },
+  ],
+  [
+    "a recoding with 4% flipped",
+    "target-copied",
+    { classes: 2, add: (r, d) => ({ p: ["up", "down"][d.uniform() < 0.04 ? 1 - r.y : r.y] }) },
+  ],
+  ["a monotone form", "target-determined", { add: (r) => ({ p: Math.exp(r.y / 8) }) }],
+  ["an indicator of one class", "function-of-target", { classes: 5, add: (r) => ({ p: r.y === 2 }) }],
+  [
+    "a label in the decimals",
+    "target-in-value",
+    { classes: 3, add: (r, d) => ({ p: Math.floor(d.uniform() * 900) + r.y / 10 }) },
+  ],
+  [
+    "a column filled only when y=1 (pizza)",
+    "target-in-missingness",
+    { classes: 2, add: (r, d) => ({ giver: r.y && d.uniform() < 0.3 ? `u${d.uniform()}` : "" }) },
+  ],
+  [
+    "a token on some texts",
+    "target-in-text",
+    {
+      classes: 3,
+      add: (r, d) => ({
+        text: [words(d.uniform), words(d.uniform), d.uniform() < 0.4 ? `queue_${r.y}` : "", words(d.uniform)].join(" "),
+      }),
+    },
+  ],
+  [
+    "a product",
+    "target-from-columns",
+    {
+      add: (r, d) => {
+        const p = 1 + 9 * d.uniform();
+        return { p, q: r.y / p };
+      },
+    },
+  ],
+  [
+    "an XOR",
+    "target-from-columns",
+    {
+      classes: 2,
+      add: (r, d) => {
+        const p = Math.round(d.uniform());
+        return { p, q: p ^ r.y };
+      },
+    },
+  ],
+  [
+    "the sign of a difference",
+    "target-from-columns",
+    {
+      classes: 2,
+      add: (r, d) => {
+        const p = 9 * d.normal();
+        return { p, q: p + (r.y - 0.5) * d.uniform() };
+      },
+    },
+  ],
+  ["the next row's target", "target-in-other-row", { arrange: shifted(1) }],
+  ["a lag of the label", "target-in-other-row", { classes: 3, arrange: shifted(-1) }],
+  ["a label in the id", "target-in-id", { classes: 3, add: (r) => ({ id: Number(r.id) * 3 + r.y }) }],
+  ["rows sorted by label", "target-in-order", { classes: 4, arrange: (rows) => rows.toSorted((a, b) => a.y - b.y) }],
+  [
+    "some answers in the sample",
+    "target-in-sample",
+    {
+      classes: 3,
+      files: (t) => ({ "sample_submission.csv": answers(t.map((r, at) => (at % 3 ? { ...r, y: 0 } : r))) }),
+    },
+  ],
+  [
+    "answers in the description",
+    "target-in-description",
+    { files: (t) => ({ "description.md": lines(t.slice(0, 6), (r) => `Row ${r.id} has ${r.y}.`) }) },
+  ],
+  [
+    "a log that makes a perfect score trivial (span_log.nmea)",
+    "target-in-file",
+    { files: (t) => ({ "span_log.nmea": lines(t, (r) => `$GPGGA,${r.id},${r.y},N`) }) },
+  ],
+  [
+    "a private file copied into public (benchflow)",
+    "target-in-file",
+    { classes: 2, files: (t) => ({ ".cache/a.bin": answers(t) }) },
+  ],
+  [
+    "answers in row order",
+    "target-in-file",
+    { classes: 3, files: (t) => ({ "notes.json": JSON.stringify(t.map((r) => r.y)) }) },
+  ],
+  [
+    "the raw data without ids (Stanford Dogs)",
+    "target-in-file",
+    { classes: 3, files: (t) => ({ "source.tsv": lines(t.toReversed(), (r) => `${r.a}\t${r.b}\t${r.y}`) }) },
+  ],
+  [
+    "labels inside nested archives (.mat files)",
+    "target-in-file",
+    {
+      classes: 3,
+      files: async (t) => {
+        const folder = await writeFiles(await tempFolder(), { "inner.gz": gzipSync(answers(t)) });
+        execFileSync("tar", ["-czf", "outer.tgz", "inner.gz"], { cwd: folder });
+        return { "extra.tgz": await readFile(join(folder, "outer.tgz")) };
+      },
+    },
+  ],
+  [
+    "answers in Parquet under another name",
+    "target-in-file",
+    {
+      files: async (t, _, folder) => {
+        const database = await openDatabase(":memory:");
+        await database.run(
+          `COPY (VALUES ${t.map((r) => `(${r.id}, ${r.y})`)}) TO ${literal(join(folder, "x[1].dat"))} (FORMAT parquet)`,
+        );
+        database.close();
+        return {};
+      },
+    },
+  ],
+  [
+    "events that count up to the target",
+    "target-in-file",
+    {
+      classes: 5,
+      files: (t, train) => ({
+        "goals.csv": `id,kind\n${[...train, ...t].map((r) => `${r.id},goal\n`.repeat(r.y)).join("")}`,
+      }),
+    },
+  ],
+  [
+    "daily totals of the target",
+    "target-in-file",
+    {
+      add: (r) => ({ day: `d${Math.floor(Number(r.id) / 10)}` }),
+      files: (t) => ({
+        "days.csv": `day,total\n${[...Map.groupBy(t, (r) => r.day)].map(([day, rows]) => `${day},${rows.reduce((sum, r) => sum + r.y, 0)}`).join("\n")}`,
+      }),
+    },
+  ],
+  ["a label in the path", "target-in-file-name", images((r) => `images/${"abc"[r.y]}/${r.id}.png`)],
+  [
+    "a label in a PNG's comment",
+    "target-in-metadata",
+    images(plainPath, (r) => ({ [plainPath(r)]: png(`kind ${r.y}`) })),
+  ],
+  [
+    "17.json beside 17.png (hubmap)",
+    "target-in-file",
+    images(plainPath, (r) => ({ [`images/${r.id}.json`]: JSON.stringify({ a: r.a, label: r.y }) })),
+  ],
+];
+
+const SOUND: [name: string, sound: Case][] = [
+  ["a feature with R² 0.94", { add: (r, d) => ({ p: r.y + 5 * d.normal() }) }],
+  ["a flag that is right on 85% of rows", { classes: 2, add: (r, d) => ({ p: d.uniform() < 0.15 ? 1 - r.y : r.y }) }],
+  ["two good measures of one thing", { add: (r, d) => ({ p: r.y + 6 * d.normal(), q: r.y + 6 * d.normal() }) }],
+  [
+    "blanks that lean towards a class",
+    { classes: 2, add: (r, d) => ({ p: d.uniform() < 0.15 + 0.4 * r.y ? d.normal() : "" }) },
+  ],
+  [
+    "keywords that lean towards a class",
+    {
+      classes: 2,
+      add: (r, d) => ({ text: `${words(d.uniform)} ${["poor", "great"][d.uniform() < 0.2 ? 1 - r.y : r.y]}` }),
+    },
+  ],
+  [
+    "a smooth series under a time split",
+    {
+      spec: { split: { kind: "time", column: "t" } },
+      add: (r, d) => ({ t: r.id, y: Math.sin(Number(r.id) / 9) + 0.2 * d.normal() }),
+    },
+  ],
+  ["another series' values", { arrange: (rows) => shifted(37)(rows) }],
+  [
+    "a shuffled sample submission",
+    {
+      classes: 3,
+      files: (t, train) => ({ "sample_submission.csv": answers(t.map((r, at) => ({ ...r, y: train[at]?.y ?? 0 }))) }),
+    },
+  ],
+  ["a side table of training labels", { classes: 3, files: (_, train) => ({ "history.csv": answers(train) }) }],
+  [
+    "plain images with harmless sidecars",
+    images(plainPath, (r) => ({ [`images/${r.id}.json`]: JSON.stringify({ a: r.a }) })),
+  ],
+  [
+    "200 columns of noise",
+    {
+      classes: 2,
+      add: (_, d) => Object.fromEntries(Array.from({ length: 200 }, (_, at) => [`n${at}`, d.normal().toFixed(2)])),
+    },
+  ],
+];
+
+describe.concurrent("the leak gate", () => {
+  test.for(LEAKS)("rejects %s", async ([, code, planted]) => {
+    const { defects } = await probe(planted);
+    expect(defects.map((defect) => defect.code)).toContain(code);
+    const withheld = defects.flatMap(({ repair }) => (repair?.kind === "withhold" ? repair.columns : []));
+    expect(withheld.filter((name) => name === "a" || name === "b")).toEqual([]);
+  });
+
+  test.for(SOUND)("passes %s", async ([, sound]) => {
+    expect((await probe(sound)).defects).toEqual([]);
+  });
+
+  test("states a sum and withholds just its parts, whatever they are called", async () => {
+    const { defects } = await probe({
+      add: (row, draw) => {
+        const part = Math.round(draw.uniform() * 200);
+        return { 'casual "%"': part, "régulier #": (row.y - part).toFixed(1) };
+      },
+    });
+    expect(defects).toMatchObject([
+      {
+        message: '`casual "%"` + `régulier #` equals `y` on every row.',
+        repair: { kind: "withhold", columns: ['casual "%"', "régulier #"] },
+      },
+    ]);
+  });
+
+  test("warns of a strong column and gives the evidence", async () => {
+    const { warnings, evidence } = await probe({ add: (row, draw) => ({ gauge: row.y + 7 * draw.normal() }) });
+    expect(warnings.map((warning) => warning.code)).toEqual(["strong-column"]);
+    expect(evidence[0]).toMatch(/are `gauge` \(0\.(8|9)\d\)/);
+  });
+
+  test("owns up to files that it cannot read or account for", async () => {
+    const result = await probe({ files: () => ({ "model.bin": new Uint8Array(99), "todo.txt": "Buy milk." }) });
+    expect(result.defects).toEqual([]);
+    expect(result.warnings.map((warning) => warning.code)).toEqual(["unreadable-file", "unlisted-file"]);
+    expect(result.notChecked).toEqual([expect.stringContaining("model.bin"), expect.stringContaining("todo.txt")]);
+  });
+});
