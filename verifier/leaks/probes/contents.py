@@ -133,9 +133,8 @@ def text_tables(text: str) -> Iterator[pd.DataFrame]:
         yield pd.DataFrame(re.split(r"[\s,;]+", max(lines, key=len, default="").strip()))
         return
     middle = lines[len(lines) // 2 :][:20]
-    separator = max(
-        ",\t;|: ", key=lambda mark: (min(line.count(mark) for line in middle) > 0, mark != " " and mark != ":")
-    )
+    found = {mark: min(line.count(mark) for line in middle) for mark in ",\t;|: "}
+    separator = max(found, key=lambda mark: (found[mark] > 0 and mark not in ": ", found[mark]))
     width = max(line.count(separator) for line in middle + lines[:1]) + 1
     yield pd.read_csv(
         io.StringIO(text),

@@ -13,6 +13,7 @@ from .study import Target
 WHOLE_COPY = 0.97
 # With the other rows unrelated to the target, these smaller shares are enough: numbers rarely coincide, classes do.
 PARTIAL_NUMBER = 0.04
+PARTIAL_STEP = 0.15
 PARTIAL_CLASS = 0.25
 # Where the other rows follow the target too, as a list price follows a sale price, it takes this share.
 PARTIAL_NUMBER_AMONG_CLOSE = 0.6
@@ -51,7 +52,8 @@ def copied(
     foreign = np.array([cell not in vocabulary for cell in mine])
     if foreign.any() and equal[~foreign].mean() >= WHOLE_COPY and np.bincount(truth[equal]).max() < equal.sum() - 5:
         return f"{sentence}, and elsewhere holds no value that {target.name} takes"
-    if beyond < PARTIAL_CLASS or vocabulary <= FLAG_WORDS or not is_noise(rows, equal.astype(float)):
+    needed = PARTIAL_STEP if target.is_ordered else PARTIAL_CLASS
+    if beyond < needed or vocabulary <= FLAG_WORDS or not is_noise(rows, equal.astype(float)):
         return None
     if signal.numbers is not None and target.numbers is not None:
         missed = rows[~equal]

@@ -67,7 +67,7 @@ def check_order(study: Study, report: Report, code: str, name: str, rows: Rows, 
         honest = declared or (led >= PLAINLY_ORDERED and (led >= runs if skill == runs else skill < 0.95))
         if not honest or (skill != runs and skill >= 0.95 and not declared):
             report.reject(code, sentence, "Shuffle the rows, then give them new ids.")
-        elif study.plan["splitKind"] not in ("time", "group"):
+        elif study.plan["splitKind"] not in ("time", "group") and not report.has_warned("ordered-rows"):
             fix = f"If {leader} is a time or an entity, split by it."
             report.warn("ordered-rows", f"{sentence}, but the order follows {leader}", fix)
         return

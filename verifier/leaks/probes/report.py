@@ -29,6 +29,9 @@ class Report:
     def warn(self, code: str, message: str, fix: str) -> None:
         self.warnings.append(finding(code, message, fix))
 
+    def has_warned(self, code: str) -> bool:
+        return any(warning["code"] == code for warning in self.warnings)
+
     def to_json(self) -> dict[str, Any]:
         return {
             "defects": merged(self.defects),
