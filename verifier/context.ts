@@ -1,35 +1,100 @@
 import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
-import { literal, openDatabase } from "../runtime/sql.ts";
+import { stringify } from "csv-stringify/sync";
+import { readRecords } from "../intake/delimited/records.ts";
+import { inputError } from "../runtime/errors.ts";
+import { writeAtomic } from "../runtime/files.ts";
+import { type Database, identifier, literal, openDatabase } from "../runtime/sql.ts";
+import { withDecimalPoint } from "../task/grading/cells.ts";
+import { isNumeric, matcherOf } from "../task/grading/spelling.ts";
 import { TASK_FILES, type Task } from "../task/schema.ts";
+import { loadCsv, openCsv } from "../task/split/csv.ts";
 import type { GateContext } from "./gate.ts";
+import { quoted } from "./wording.ts";
 
-const TABLES = {
-  train: TASK_FILES.train,
-  test: TASK_FILES.test,
-  answers: TASK_FILES.answers,
-  sample: TASK_FILES.sample,
-  split_keys: TASK_FILES.splitKeys,
-};
+const ROW = "#row";
 
-/** Loads a task's tables as text, once, for all gates. */
+/** Loads a task's tables as text, once, for all gates. A table that cannot be read is an input error. */
 export async function openGateContext(
   task: Task,
   options: Pick<GateContext, "executor" | "workFolder" | "signal">,
 ): Promise<GateContext & Disposable> {
-  await mkdir(options.workFolder, { recursive: true });
-  const database = await openDatabase(":memory:", { temp_directory: join(options.workFolder, "spill") });
+  const { executor, workFolder, signal } = options;
+  await mkdir(workFolder, { recursive: true });
+  const database = await openDatabase(":memory:", { temp_directory: join(workFolder, "spill") });
+  const inTask = (file: string) => join(task.path, file);
+  const { idColumn, targets, submissionColumns } = task.scoring;
+  const load = (table: string, path: string) => loadTable(database, table, path, [idColumn, ...targets]);
+  // Each file is read as its user reads it: the grader takes any dialect, and scripts only plain CSV.
+  const loadGraded = async (table: string, file: string, columns: string[]) =>
+    load(table, await asPlainCsv(inTask(file), join(workFolder, `${table}.csv`), [idColumn, ...columns]));
   try {
-    for (const [table, file] of Object.entries(TABLES)) {
-      const path = join(task.path, file);
-      if (table === "split_keys" && !existsSync(path)) continue;
-      await database.run(`CREATE TABLE ${table} AS SELECT *, row_number() OVER () - 1 AS "#row"
-        FROM read_csv(${literal(path)}, header = true, all_varchar = true, delim = ',', quote = '"', escape = '"', comment = '', skip = 0)`);
-    }
+    await load("train", inTask(TASK_FILES.train));
+    await load("test", inTask(TASK_FILES.test));
+    await loadGraded("answers", TASK_FILES.answers, targets);
+    await loadGraded("sample", TASK_FILES.sample, submissionColumns);
+    if (existsSync(inTask(TASK_FILES.splitKeys))) await load("split_keys", inTask(TASK_FILES.splitKeys));
   } catch (error) {
     database.close();
     throw error;
   }
-  return { ...options, task, database, [Symbol.dispose]: () => database.close() };
+  return { task, database, executor, workFolder, signal, [Symbol.dispose]: () => database.close() };
+}
+
+/** The names in a loaded file's header; none if the task has no such table. */
+export async function columnsOf(database: Database, table: string): Promise<string[]> {
+  const columns = await database.rows(`
+    SELECT column_name AS name FROM duckdb_columns() WHERE table_name = ${literal(table)} ORDER BY column_index`);
+  return columns.map(({ name }) => String(name)).filter((name) => name !== ROW);
+}
+
+async function loadTable(database: Database, table: string, path: string, required: string[]): Promise<void> {
+  const { cells, scan } = await openCsv(path, "cell");
+  const names = cells.map(({ name }) => name);
+  if (!names.includes(required[0] as string)) await refuseOtherDialect(path, names, required[0] as string);
+  const repeated = names.find((name, at) => name !== "" && names.indexOf(name) < at);
+  if (repeated !== undefined) {
+    throw inputError("repeated-column", `${path} has two columns called ${quoted(repeated)}.`, "Rename or remove one.");
+  }
+  // SQL ignores letter case, so of `x` and `X` one gets another name, and never the id or a target.
+  const taken = new Set([
+    "",
+    ROW,
+    ...required.filter((name) => names.includes(name)).map((name) => name.toLowerCase()),
+  ]);
+  const columns = cells.map(({ name, sql }) => {
+    let unique = name;
+    while (!required.includes(name) && taken.has(unique.toLowerCase())) unique += "_";
+    taken.add(unique.toLowerCase());
+    return `${sql} AS ${identifier(unique)}`;
+  });
+  await loadCsv(
+    database,
+    `CREATE TABLE ${table} AS SELECT ${columns}, row_number() OVER () - 1 AS ${identifier(ROW)}
+     FROM ${scan} WHERE coalesce(${cells.map(({ sql }) => sql)}) IS NOT NULL`,
+  );
+}
+
+/** Names the real cause where the id column is there, but not for a reader of plain CSV. */
+async function refuseOtherDialect(path: string, plainHeader: string[], idColumn: string): Promise<void> {
+  if (plainHeader.length > 1 && !plainHeader.includes("")) return;
+  if (!(await readRecords(path)).header.includes(idColumn)) return;
+  throw inputError(
+    "not-plain-csv",
+    `${path} has another separator or encoding, or lines above its header: scripts would read its header as ${quoted(plainHeader)}.`,
+    "Save it as comma-separated UTF-8, with the header on the first line.",
+  );
+}
+
+async function asPlainCsv(path: string, into: string, expected: string[]): Promise<string> {
+  const { header, rows, decimal } = await readRecords(path);
+  const match = matcherOf(expected);
+  const names = header.map((name) => {
+    const meant = expected[match(name) ?? -1];
+    return meant === undefined || header.includes(meant) ? name : meant;
+  });
+  const plain = (cell: string) => (isNumeric(withDecimalPoint(cell, decimal)) ? withDecimalPoint(cell, decimal) : cell);
+  await writeAtomic(into, stringify([names, ...(decimal === "," ? rows.map((row) => row.map(plain)) : rows)]));
+  return into;
 }

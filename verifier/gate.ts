@@ -26,9 +26,9 @@ export interface GateResult {
   evidence: string[];
 }
 
-export interface Gate {
+export interface Gate<Context = GateContext, Result = GateResult> {
   name: string;
-  run(context: GateContext): Promise<GateResult>;
+  run(context: Context): Promise<Result>;
 }
 
 /** Joins the results of several checks, each of which may leave out what it has nothing to say about. */

@@ -1,0 +1,23 @@
+import { identifier } from "../runtime/sql.ts";
+import { targetReader } from "../task/grading/cells.ts";
+import type { GateContext } from "./gate.ts";
+
+/** A seeded sample of a table's cells, as text. */
+export async function sampleCells(
+  { database }: GateContext,
+  table: string,
+  columns: string[],
+  rows: number,
+): Promise<string[][]> {
+  const cells = columns.map((name) => `coalesce(${identifier(name)}, '')`);
+  const found = await database.rows(`SELECT [${cells}] AS cells FROM ${table} ORDER BY hash("#row") LIMIT ${rows}`);
+  return found.map((row) => row.cells as string[]);
+}
+
+/** A seeded sample of the training labels, in the grader's spelling. */
+export async function sampleLabels(context: GateContext, rows: number): Promise<string[][]> {
+  const { scoring } = context.task;
+  const read = targetReader(scoring, ".");
+  const labels = await sampleCells(context, "train", scoring.targets, rows);
+  return labels.map((row) => row.map(read)).filter((row) => row.every((cell) => typeof cell === "string"));
+}

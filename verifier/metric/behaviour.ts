@@ -1,0 +1,90 @@
+import { seededRandom, shuffled } from "../../runtime/random.ts";
+import type { Finding } from "../../task/finding.ts";
+import { isBetter } from "../../task/reward.ts";
+import { percent, rounded } from "../wording.ts";
+import { asFile, type Trial } from "./trial.ts";
+
+/** The shares of rows that get another row's answer. Each set of rows holds the one before. */
+const NOISE_LEVELS = [0, 0.1, 0.4, 1];
+/** A noisier submission may score better by this share of the whole range, by luck. */
+const NOISE_SLACK = 0.25;
+const ROUNDING = 1e-9;
+
+const differ = (a: number, b: number) => Math.abs(a - b) > ROUNDING * Math.max(1, Math.abs(a));
+
+/** Does the score follow the quality of a submission, and nothing else? */
+export async function checkBehaviour(trial: Trial): Promise<Finding[]> {
+  const { grader, perfect, scrambled, scoring } = trial;
+  const random = seededRandom("noise");
+  const draws = perfect.map(() => random());
+  const noisy = NOISE_LEVELS.map((level) =>
+    perfect.map((row, at) => ((draws[at] as number) < level ? (scrambled[at] as string[]) : row)),
+  );
+  const middling = noisy[2] as string[][];
+  const [again = 0, reordered = 0, ...scores] = await grader.scoreMany([
+    { predictions: middling },
+    { predictions: middling, rows: shuffled([...perfect.keys()], random) },
+    ...noisy.map((predictions) => ({ predictions })),
+  ]);
+  const [best = 0, , middle = 0, worst = 0] = scores;
+  const defect = (code: string, message: string, fix: string) => [{ code, message, fix }];
+
+  if (differ(again, middle)) {
+    const message = `One submission scored ${rounded(middle)} and then ${rounded(again)}.`;
+    return defect("metric-unstable", message, "Remove the randomness and state from the metric.");
+  }
+  const [header = [], ...rows] = asFile(trial, middling);
+  const reversed = await trial.gradeFile([header, ...rows.toReversed()]);
+  const moved = [reordered, reversed.valid ? reversed.score : Number.NaN].find(
+    (score) => !Number.isFinite(score) || differ(score, middle),
+  );
+  if (moved !== undefined) {
+    const message = `The same rows scored ${rounded(middle)}, and ${rounded(moved)} in another order.`;
+    return defect("metric-order-dependent", message, "Score each row on its own, and make no use of its place.");
+  }
+  const ladder = NOISE_LEVELS.map((level, at) => `${rounded(scores[at] as number)} with ${percent(level)}`).join(", ");
+  const facts = `With some rows given another row's answer, the score is ${ladder}.`;
+  if (!scores.slice(2).some((score) => differ(score, scores[1] as number))) {
+    return defect(
+      "metric-constant",
+      `${facts} It cannot tell better from worse.`,
+      "Check that the answers vary, and that the metric counts every row.",
+    );
+  }
+  const slack = (scoring.direction === "higher" ? 1 : -1) * NOISE_SLACK * Math.abs(best - worst);
+  const beatsPerfect = scores.some((score) => differ(score, best) && isBetter(score, best, scoring.direction));
+  const improves = scores
+    .slice(1)
+    .some((score, at) => isBetter(score, (scores[at] as number) + slack, scoring.direction));
+  // Some library metrics are ruled by a few extreme rows, so only a task's own is held to every step.
+  if (beatsPerfect || (improves && scoring.prediction === "custom")) {
+    return defect(
+      "metric-direction",
+      `${facts} Yet ${scoring.direction} is said to be better.`,
+      'Mend "direction" or the metric, so that perfect answers score best.',
+    );
+  }
+  return [];
+}
+
+/** Files that no grader may score. */
+export async function checkRefusals(trial: Trial): Promise<Finding[]> {
+  const [header = [], first = [], ...rest] = asFile(trial, trial.perfect);
+  const malformed = {
+    "no rows": [header],
+    "a missing row": [header, ...rest],
+    "a repeated id": [header, first, first, ...rest],
+    "an unknown id": [header, first, ...rest, ["no such id", ...first.slice(1)]],
+    "only its id column": [header, first, ...rest].map((row) => row.slice(0, 1)),
+  };
+  const defects: Finding[] = [];
+  for (const [flaw, rows] of Object.entries(malformed)) {
+    if (!(await trial.gradeFile(rows)).valid) continue;
+    defects.push({
+      code: "malformed-accepted",
+      message: `A submission with ${flaw} got a score.`,
+      fix: "Give rows ids that differ however they are spelled.",
+    });
+  }
+  return defects;
+}

@@ -1,0 +1,93 @@
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { z } from "zod";
+import { readJson } from "../../runtime/files.ts";
+import { askStructured } from "../../runtime/model/structured.ts";
+import type { ChatModel, Usage } from "../../runtime/model/types.ts";
+import type { Finding, Repair } from "../../task/finding.ts";
+import { findMetric } from "../../task/metrics/index.ts";
+import { recipeSchema } from "../../task/recipe.ts";
+import { TASK_FILES } from "../../task/schema.ts";
+import { columnsOf } from "../context.ts";
+import { combine, type Gate, type GateContext, type GateResult } from "../gate.ts";
+import { reviewPrompt } from "./prompt.ts";
+
+export interface ReviewContext extends GateContext {
+  reviewer?: ChatModel;
+  card?: string;
+  /** What the gates before it found. */
+  earlier: GateResult;
+}
+
+const replySchema = z.object({
+  findings: z.array(
+    z.object({
+      severity: z.enum(["defect", "warning"]),
+      topic: z.enum(["leak", "metric", "description"]),
+      message: z.string().min(1).describe("The evidence, in one sentence"),
+      fix: z.string(),
+      columns: z.array(z.string()).default([]).describe("For a leak: the columns to withhold"),
+      sideTables: z.array(z.string()).default([]).describe("For a leak: the side tables' files to drop"),
+      metric: z.string().optional().describe("A better metric's name"),
+    }),
+  ),
+});
+type Remark = z.infer<typeof replySchema>["findings"][number];
+
+/** A model judges what the task means. It can add findings, and has no way to remove one. */
+export const reviewGate: Gate<ReviewContext, GateResult & { usage?: Usage }> = {
+  name: "review",
+  async run({ task, database, reviewer, card = "", earlier, signal }) {
+    if (!reviewer)
+      return combine([
+        { notChecked: ["Without a model, nothing judged whether each column is known at prediction time."] },
+      ]);
+    const { idColumn, targets, metric } = task.scoring;
+    const features = (await columnsOf(database, "test")).filter((name) => name !== idColumn);
+    const sideTables = (task.spec.sideTables ?? []).map(({ file }) => file);
+    const recipePath = join(task.path, TASK_FILES.recipe);
+    const recipe = existsSync(recipePath) ? await readJson(recipePath, recipeSchema) : undefined;
+    const messages = reviewPrompt({
+      scoring: JSON.stringify({ targets, metric, split: task.spec.split }),
+      columns: JSON.stringify({ features, sideTables }),
+      description: await readFile(join(task.path, TASK_FILES.description), "utf8"),
+      card,
+      withheld: (recipe?.withheld ?? []).map(({ column, reason }) => `${column}: ${reason}`).join("\n"),
+      measurements: [...earlier.warnings.map(({ message }) => `Warning: ${message}`), ...earlier.evidence].join("\n"),
+    });
+    const reply = await askStructured(reviewer, {
+      node: "review",
+      role: "reviewer",
+      name: "review",
+      messages,
+      schema: replySchema,
+      signal,
+    });
+    if (!reply.ok) {
+      const message = `${reviewer.id} gave no usable review (${reply.reason}).`;
+      const warning = { code: "review-failed", message, fix: "Verify again with another model." };
+      return { ...combine([{ warnings: [warning], notChecked: [message] }]), usage: reply.usage };
+    }
+    const of = (severity: Remark["severity"]) =>
+      reply.value.findings
+        .filter((remark) => remark.severity === severity)
+        .flatMap((remark) => asFindings(remark, features, sideTables));
+    return { ...combine([{ defects: of("defect"), warnings: of("warning") }]), usage: reply.usage };
+  },
+};
+
+/** One finding for each repair. A name that the task does not have gives none. */
+function asFindings(remark: Remark, features: string[], sideTables: string[]): Finding[] {
+  const finding = { code: `review-${remark.topic}`, message: remark.message, fix: remark.fix };
+  const repairs: Repair[] = [];
+  if (remark.topic === "leak") {
+    const columns = features.filter((name) => remark.columns.includes(name));
+    if (columns.length > 0) repairs.push({ kind: "withhold", columns });
+    for (const file of sideTables)
+      if (remark.sideTables.includes(file)) repairs.push({ kind: "drop-side-table", file });
+  }
+  const metric = remark.topic === "metric" && remark.metric ? findMetric(remark.metric) : undefined;
+  if (metric) repairs.push({ kind: "metric", metric: metric.name });
+  return repairs.length > 0 ? repairs.map((repair) => ({ ...finding, repair })) : [finding];
+}

@@ -1,0 +1,28 @@
+import { combine, type Gate } from "../gate.ts";
+import { checkCopies } from "./copies.ts";
+import { checkDeclaredSplit } from "./declared.ts";
+import { checkIgnoredStructure } from "./ignored.ts";
+import { checkRepeats } from "./repeats.ts";
+import { openSplitRows } from "./rows.ts";
+
+/** Could a contestant do well by recognising test rows, their groups or their times? */
+export const splitGate: Gate = {
+  name: "split",
+  async run(context) {
+    const columns = await openSplitRows(context);
+    const [copies, repeats, declared, ignored] = await Promise.all([
+      checkCopies(context, columns),
+      checkRepeats(context, columns),
+      checkDeclaredSplit(context, columns),
+      checkIgnoredStructure(context, columns),
+    ]);
+    // Both searches find exact repeats, and one report of them is enough.
+    const told = new Set(repeats.defects?.map(({ code }) => code));
+    return combine([
+      declared,
+      repeats,
+      { ...copies, defects: copies.defects.filter(({ code }) => !told.has(code)) },
+      ignored,
+    ]);
+  },
+};

@@ -1,0 +1,70 @@
+"""Near copies among images and sounds, through fingerprints that survive re-encoding, resizing, gain and noise."""
+
+from pathlib import Path
+
+import numpy as np
+import soundfile
+from PIL import Image
+
+from neighbours import REFERENCE_RANK, Floats, Indexes, Neighbours, best_candidates
+
+THUMBNAIL_PIXELS = 12
+SOUND_SECONDS = 10
+SOUND_STEPS = 12
+# Telephone-band frequencies, which any resampling keeps.
+BAND_EDGES_HZ = np.linspace(60, 3600, 49)
+# A copy is at most this share of its reference neighbour's distance away.
+COPY_RATIO = 0.35
+QUERIES_AT_ONCE = 500
+
+
+def fingerprints(paths: list[Path], kind: str) -> Floats:
+    """One unit vector for each file; zeros for one that is blank or cannot be decoded."""
+    size = THUMBNAIL_PIXELS**2 if kind == "image" else SOUND_STEPS * (len(BAND_EDGES_HZ) - 1)
+    prints = np.zeros((len(paths), size), np.float32)
+    for row, path in enumerate(paths):
+        try:
+            prints[row] = (thumbnail(path) if kind == "image" else spectrogram(path)).ravel()
+        except (OSError, ValueError, soundfile.SoundFileError):
+            continue
+    prints -= prints.mean(axis=1, keepdims=True)
+    prints /= np.maximum(np.linalg.norm(prints, axis=1, keepdims=True), 1e-9)
+    return prints
+
+
+def thumbnail(path: Path) -> Floats:
+    with Image.open(path) as image:
+        image.draft("L", (THUMBNAIL_PIXELS * 8,) * 2)
+        return np.asarray(image.convert("F").resize((THUMBNAIL_PIXELS,) * 2, Image.Resampling.BILINEAR), np.float32)
+
+
+def spectrogram(path: Path) -> Floats:
+    with soundfile.SoundFile(path) as file:
+        rate = file.samplerate
+        samples = file.read(rate * SOUND_SECONDS, "float32", always_2d=True).mean(axis=1)
+    # Cut by energy, so that added silence moves nothing.
+    energy = np.cumsum(np.square(samples, dtype=np.float64))
+    start, end = np.searchsorted(energy, energy.max() * np.array([0.02, 0.98]))
+    length = max((end - start) // SOUND_STEPS, 1)
+    steps = np.resize(samples[start : end + 1], (SOUND_STEPS, length)) * np.hanning(length)
+    size = max(length, rate // 20)
+    power = np.cumsum(np.abs(np.fft.rfft(steps, size)) ** 2, axis=1)
+    edges = np.minimum((BAND_EDGES_HZ * size / rate).astype(int), power.shape[1] - 1)
+    return np.asarray(np.sqrt(np.diff(power[:, edges], axis=1)), np.float32)
+
+
+def media_neighbours(prints: Floats, kind: str, pool: Indexes, queries: Indexes, own: Indexes) -> Neighbours:
+    known = prints[pool].T
+    found, cosines = [], []
+    for start in range(0, len(queries), QUERIES_AT_ONCE):
+        asked = prints[queries[start : start + QUERIES_AT_ONCE]]
+        similarity = asked @ known
+        if kind == "image":
+            mirrored = asked.reshape(len(asked), THUMBNAIL_PIXELS, -1)[:, :, ::-1].reshape(asked.shape)
+            similarity = np.maximum(similarity, mirrored @ known)
+        best = np.argpartition(-similarity, REFERENCE_RANK, axis=1)[:, : REFERENCE_RANK + 1]
+        found.append(best)
+        cosines.append(np.take_along_axis(similarity, best, 1))
+    nearest, similarity = best_candidates(np.vstack(found), np.vstack(cosines), own)
+    distances = np.sqrt(np.maximum(1 - similarity, 1e-5))
+    return Neighbours(nearest, np.log(distances[:, 0] / distances[:, -1]) / np.float32(np.log(COPY_RATIO)))

@@ -1,0 +1,94 @@
+import { identifier } from "../../runtime/sql.ts";
+import { splitColumns } from "../../task/schema.ts";
+import { columnsOf } from "../context.ts";
+import type { GateContext } from "../gate.ts";
+
+/** A column of the view `split_rows`, whose other columns are `row`, `test`, `id`, `label` and `target`. */
+export interface SplitColumn {
+  name: string;
+  /** Its name in the view, which cannot clash with ours. */
+  alias: string;
+  /** A `serial` has a different whole number or code on every row, so it says nothing about what a row is. */
+  kind: "number" | "category" | "text" | "serial" | "image" | "audio";
+  whole: boolean;
+  /** Among the profiled rows. */
+  distinct: number;
+  /** Part of the declared split's key. */
+  key: boolean;
+  hidden: boolean;
+}
+
+const PROFILED_ROWS = 10_000;
+/** A few marks such as `?` or `NA` do not stop a column from being numbers. */
+const NUMERIC_SHARE = 0.5;
+const TEXT_LENGTH = 20;
+const TEXT_DISTINCT = 100;
+
+export function asNumber(sql: string): string {
+  return `try_cast(replace(${sql}, ',', '.') AS DOUBLE)`;
+}
+
+/** A cell in a form that a copy keeps, whatever its letter case, spacing or way of writing a number. */
+export function normalised({ alias, kind }: SplitColumn): string {
+  if (kind === "number") return asNumber(alias);
+  if (kind === "image" || kind === "audio") return alias;
+  const letters = kind === "text" ? `regexp_replace(${alias}, '[\\s\\pP]+', ' ', 'g')` : alias;
+  return `lower(trim(${letters}))`;
+}
+
+/** Lays the training and test rows, with their labels and hidden keys, in one view. */
+export async function openSplitRows({ task, database }: GateContext): Promise<SplitColumn[]> {
+  const { idColumn, targets, split, media = [] } = task.spec;
+  const keys = splitColumns(split);
+  const inTrain = await columnsOf(database, "train");
+  const shared = (await columnsOf(database, "test")).filter((name) => inTrain.includes(name));
+  const shown = shared.filter(
+    (name) => name !== idColumn || keys.includes(name) || media.some((m) => m.column === name),
+  );
+  const hidden = (await columnsOf(database, "split_keys")).filter(
+    (name) => keys.includes(name) && !shown.includes(name),
+  );
+  const names = [...shown, ...hidden];
+
+  const id = identifier(idColumn);
+  const side = (table: string, labelled: string, firstRow: number) => {
+    const labels = targets.map((target) => `${labelled}.${identifier(target)}`);
+    const cells = names.map(
+      (name, at) => `, ${hidden.includes(name) ? "split_keys" : table}.${identifier(name)} AS c${at}`,
+    );
+    return `SELECT ${table}."#row" + ${firstRow} AS row, ${table === "test"} AS test, ${table}.${id} AS id,
+      concat_ws('|', ${labels.map((label) => `coalesce(${asNumber(label)}::VARCHAR, ${label})`)}) AS label,
+      ${labels[0]} AS target ${cells.join("")}
+      FROM ${table} ${table === "test" ? `JOIN answers ON answers.${id} = test.${id}` : ""}
+      ${hidden.length > 0 ? `LEFT JOIN split_keys ON split_keys.${id} = ${table}.${id}` : ""}`;
+  };
+  const trainRows = await database.number("SELECT count(*) FROM train");
+  await database.run(`
+    CREATE OR REPLACE VIEW split_rows AS ${side("train", "train", 0)} UNION ALL ${side("test", "answers", trainRows)};
+    CREATE OR REPLACE TABLE split_sample AS FROM split_rows ORDER BY hash(row) LIMIT ${PROFILED_ROWS}`);
+
+  const columns: SplitColumn[] = [];
+  for (const [at, name] of names.entries()) {
+    const alias = `c${at}`;
+    const [found] = await database.rows(`
+      SELECT count(*)::INTEGER AS rows, count(DISTINCT ${alias})::INTEGER AS distinct,
+        avg((${asNumber(alias)} IS NOT NULL)::INTEGER) FILTER (${alias} IS NOT NULL) >= ${NUMERIC_SHARE} AS numeric,
+        bool_and(${asNumber(alias)} % 1 = 0) AS whole, avg(length(${alias})) >= ${TEXT_LENGTH} AS long,
+        bool_or(regexp_matches(${alias}, '\\pL\\s|\\s\\pL|[^\\x00-\\x{2E7F}]')) AS words
+      FROM split_sample`);
+    const distinct = Number(found?.distinct);
+    const whole = found?.numeric === true && found.whole === true;
+    const prose = found?.long && found.words && distinct >= Math.min(TEXT_DISTINCT, Number(found.rows) / 2);
+    const serial = distinct === found?.rows && (found?.numeric ? whole : !found?.words);
+    const inferred = serial ? "serial" : found?.numeric ? "number" : prose ? "text" : "category";
+    const kind = media.find(({ column }) => column === name)?.kind ?? inferred;
+    const key = keys.includes(name) && (split?.kind === "group" || split?.kind === "time");
+    columns.push({ name, alias, kind, whole, distinct, key, hidden: hidden.includes(name) });
+  }
+  return columns;
+}
+
+/** What makes a row the example that it is. A copy gets a new serial, and a new key so as to pass on the other side. */
+export function contentColumns(columns: SplitColumn[]): SplitColumn[] {
+  return columns.filter(({ kind, key, hidden }) => kind !== "serial" && !key && !hidden);
+}

@@ -1,0 +1,40 @@
+import { lstat, readdir } from "node:fs/promises";
+import { join, relative } from "node:path";
+import type { Finding } from "../../task/finding.ts";
+import { TASK_FILES } from "../../task/schema.ts";
+import { listed } from "../wording.ts";
+
+const REQUIRED = [TASK_FILES.spec, TASK_FILES.train, TASK_FILES.test, TASK_FILES.sample, TASK_FILES.answers];
+
+/** What must hold before any file is opened: a link could lead anywhere, and a pipe would never end. */
+export async function checkFiles(taskFolder: string): Promise<Finding[]> {
+  const defects: Finding[] = [];
+  const irregular = await irregularFiles(taskFolder);
+  if (irregular.length > 0) {
+    defects.push({
+      code: "not-a-file",
+      message: `The task holds links or devices, which would not travel with it and may lead to answers: ${listed(irregular)}.`,
+      fix: "Put the files themselves there, or remove them.",
+    });
+  }
+  for (const file of REQUIRED) {
+    const found = await lstat(join(taskFolder, file)).catch(() => undefined);
+    if (found && !found.isDirectory()) continue;
+    defects.push({ code: "missing-file", message: `The task has no file ${file}.`, fix: `Add ${file}.` });
+  }
+  return defects;
+}
+
+async function irregularFiles(taskFolder: string): Promise<string[]> {
+  const irregular: string[] = [];
+  const walk = async (folder: string, wanted?: string[]) => {
+    for (const entry of await readdir(folder, { withFileTypes: true })) {
+      if (entry.isFile() || wanted?.includes(entry.name) === false) continue;
+      const path = join(folder, entry.name);
+      if (entry.isDirectory()) await walk(path);
+      else irregular.push(relative(taskFolder, path));
+    }
+  };
+  await walk(taskFolder, [TASK_FILES.spec, TASK_FILES.public, TASK_FILES.private]);
+  return irregular.sort();
+}

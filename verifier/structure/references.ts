@@ -1,0 +1,138 @@
+import { stat } from "node:fs/promises";
+import { join, posix } from "node:path";
+import pLimit from "p-limit";
+import { HeldoutError } from "../../runtime/errors.ts";
+import { listFiles } from "../../runtime/files.ts";
+import { identifier } from "../../runtime/sql.ts";
+import type { Finding } from "../../task/finding.ts";
+import { TASK_FILES, type TaskSpec } from "../../task/schema.ts";
+import { loadCsv, openCsv } from "../../task/split/csv.ts";
+import { joinKey } from "../../task/split/side-rows.ts";
+import { columnsOf } from "../context.ts";
+import { combine, type Gate, type GateContext, type GateResult } from "../gate.ts";
+import { chanceOfExcess } from "../statistics.ts";
+import { counted, listed, percent, quoted } from "../wording.ts";
+
+const OPEN_FILES = 16;
+/** A side table may lack some keys, as long as it fails the test rows not much more often than the training rows. */
+const JOIN_SHORTFALL = 0.1;
+const JOIN_CHANCE = 0.001;
+/** A feature that the test file leaves empty this much more often than training has been blanked. */
+const BLANKED = { test: 0.99, train: 0.5 };
+
+type SideTable = NonNullable<TaskSpec["sideTables"]>[number];
+
+/** Does every row have its inputs: its media files, its rows in side tables and its features? */
+export const referencesGate: Gate = {
+  name: "references",
+  async run(context) {
+    const { path, spec } = context.task;
+    const files = new Set(await listFiles(join(path, TASK_FILES.public)));
+    const results: Partial<GateResult>[] = [await checkBlanks(context)];
+    for (const { column } of spec.media ?? []) results.push({ defects: await checkMedia(context, column, files) });
+    for (const table of spec.sideTables ?? []) results.push(await checkSideTable(context, table, files));
+    return combine(results);
+  },
+};
+
+async function checkMedia({ task, database }: GateContext, column: string, files: Set<string>): Promise<Finding[]> {
+  const cell = identifier(column);
+  const rows = await database.rows(
+    `SELECT coalesce(${cell}, '') AS path FROM train UNION SELECT coalesce(${cell}, '') FROM test ORDER BY 1`,
+  );
+  const paths = rows.map(({ path }) => String(path));
+  // Only listed files are opened, so no path can lead out of public/.
+  const usable = await pLimit(OPEN_FILES).map(
+    paths,
+    async (path) => files.has(posix.normalize(path)) && (await stat(join(task.path, TASK_FILES.public, path))).size > 0,
+  );
+  const missing = paths.filter((_, at) => !usable[at]);
+  if (missing.length === 0) return [];
+  const message = `${quoted(column)} names ${counted(missing.length, "file")} that public/ lacks or that is empty: ${listed(missing)}.`;
+  return [
+    { code: "missing-media", message, fix: "Add the files, or remove their rows. Paths are relative to public/." },
+  ];
+}
+
+async function checkSideTable(
+  context: GateContext,
+  table: SideTable,
+  files: Set<string>,
+): Promise<Partial<GateResult>> {
+  const { task, database } = context;
+  const { file, keys } = table;
+  const defect = (code: string, message: string, fix: string): Finding => ({
+    code,
+    message,
+    fix,
+    repair: { kind: "drop-side-table", file },
+  });
+  if (!files.has(posix.normalize(file))) {
+    return {
+      defects: [
+        defect(
+          "missing-file",
+          `The side table ${quoted(file)} is not in public/.`,
+          "Add it, or remove it from task.json.",
+        ),
+      ],
+    };
+  }
+  const defects: Finding[] = [];
+  try {
+    const side = await openCsv(join(task.path, TASK_FILES.public, file), "side");
+    await loadCsv(database, `CREATE OR REPLACE TABLE references_side AS FROM ${side.scan}`);
+    if (table.timeColumn !== undefined) side.cell(table.timeColumn);
+    const shown = await columnsOf(database, "test");
+    for (const { column, references } of keys) {
+      const pair = `${quoted(column)} to ${quoted(references)} of ${file}`;
+      if (!shown.includes(column)) {
+        defects.push(
+          defect(
+            "missing-column",
+            `The join from ${pair} needs a column that test.csv lacks.`,
+            "Mend the key in task.json.",
+          ),
+        );
+        continue;
+      }
+      const unjoined = async (rows: string) => {
+        const [found] = await database.rows(`
+          SELECT count(*) AS rows, count(*) FILTER (key NOT IN (
+            SELECT ${joinKey(side.cell(references).sql)} AS side FROM references_side WHERE side IS NOT NULL)) AS hits
+          FROM (SELECT ${joinKey(identifier(column))} AS key FROM ${rows}) WHERE key IS NOT NULL`);
+        return { hits: Number(found?.hits), rows: Number(found?.rows) };
+      };
+      const [train, test] = [await unjoined("train"), await unjoined("test")];
+      const [trainShare, testShare] = [train.hits / train.rows, test.hits / test.rows];
+      const shortfall = testShare > trainShare + (train.hits === 0 ? 0 : JOIN_SHORTFALL);
+      // A table of training rows or of the past leaves out the test rows on purpose.
+      const omitsTest =
+        table.rows === "all" && shortfall && (train.hits === 0 || chanceOfExcess(test, train) < JOIN_CHANCE);
+      if (!omitsTest && !(trainShare === 1 && testShare === 1)) continue;
+      const message = `The join from ${pair} finds no row for ${percent(testShare)} of the test rows and ${percent(trainShare)} of the training rows.`;
+      defects.push(defect("broken-join", message, "Add the missing rows to the side table, or mend its key."));
+    }
+  } catch (error) {
+    if (!(error instanceof HeldoutError) || error.kind !== "input") throw error;
+    defects.push(defect(error.code, error.message, error.remedy));
+  }
+  return { defects };
+}
+
+async function checkBlanks({ task, database }: GateContext): Promise<Partial<GateResult>> {
+  const features = (await columnsOf(database, "test")).filter((name) => name !== task.scoring.idColumn);
+  if (features.length === 0) return {};
+  const emptiness = async (table: string) => {
+    const [found] = await database.rows(
+      `SELECT [${features.map((name) => `1 - count(${identifier(name)}) / count(*)`)}] AS shares FROM ${table}`,
+    );
+    return found?.shares as number[];
+  };
+  const [train, test] = [await emptiness("train"), await emptiness("test")];
+  const columns = features.filter((_, at) => Number(test[at]) >= BLANKED.test && Number(train[at]) <= BLANKED.train);
+  if (columns.length === 0) return {};
+  const message = `test.csv leaves ${listed(columns)} empty, although the training rows have values there.`;
+  const fix = "Fill it in, or withhold it from both files.";
+  return { defects: [{ code: "empty-in-test", message, fix, repair: { kind: "withhold", columns } }] };
+}

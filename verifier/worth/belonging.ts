@@ -1,0 +1,157 @@
+import type { Finding } from "../../task/finding.ts";
+import type { Grader } from "../../task/grade.ts";
+import type { GateContext, GateResult } from "../gate.ts";
+import { chanceOfExcess, deviation, mean } from "../statistics.ts";
+import { percent, quoted, rounded } from "../wording.ts";
+import { type Agreement, agreementOf } from "./agreement.ts";
+import { driftingFeature } from "./drift.ts";
+import { resample } from "./noise.ts";
+import type { Scored } from "./scored.ts";
+import type { Rung, Validation } from "./validation.ts";
+
+/** A fall from validation to test counts past this many standard errors: about one sound task in a thousand. */
+const FALL_DEVIATIONS = 3.1;
+/** The share of its skill that a model may lose on test rows drawn like the training rows. */
+const ALLOWED_LOSS = 0.1;
+/** On later rows or new groups it may lose more, and a weak model, which leans on the period, more still. */
+const MOST_DRIFT_LOSS = 0.7;
+const FEW_GROUPS = 10;
+/** Under drift, how far the answers' spread may change before it is taken for another unit. */
+const MOST_RESCALING = 1.8;
+/** Under drift, how many of their own standard deviations the answers may lie from the predictions. */
+const MOST_OFFSET = 3;
+const LAGS = 48;
+const LAG_ROWS = 3000;
+const SWAP_CHANCE = 1e-6;
+
+/** One script's results on the test set. */
+export interface Tested extends Scored {
+  grader: Grader;
+}
+
+const mismatch = (message: string): Finding => ({
+  code: "answers-mismatch",
+  message,
+  fix: "Check that each answer belongs to its id, in the training labels' units and classes. If the split is by time or group, declare it.",
+});
+
+/** The answers belong to the test rows if a model does about as well on them as it did on validation. */
+export async function checkBelonging(
+  context: GateContext,
+  validation: Validation,
+  rung: Rung,
+  test: Tested,
+): Promise<Partial<GateResult>> {
+  const { scoring, spec } = context.task;
+  const before = agreementOf(scoring, rung.predictions, validation.grader.perfect());
+  const after = agreementOf(scoring, test.predictions, test.grader.perfect());
+  const everyRow = [...test.predictions.keys()];
+  const [expected, found] = [before([...rung.predictions.keys()]), after(everyRow)];
+  const { resampling } = validation;
+  const toTest = rung.predictions.length / everyRow.length;
+  // If the answers are sound, the test rows vary as the validation rows do.
+  const fallError = resampling.errorOf(resampling.resamples.map((rows) => before(rows))) * Math.sqrt(1 + toTest);
+  const loss = !(expected - found <= FALL_DEVIATIONS * fallError) && expected > 0 ? 1 - (found || 0) / expected : 0;
+  const facts =
+    `${rung.name} scores ${rounded(rung.score)} on validation and ${rounded(test.score)} on the test set; ` +
+    `its agreement with the labels (0 by chance, 1 at best) goes from ${rounded(expected)} to ${rounded(found || 0)}.`;
+
+  const lag = loss > 0 ? betterLag(after, everyRow) : undefined;
+  if (lag) return { defects: [mismatch(`${facts} The answers fit far better when moved by ${lag} rows.`)] };
+  const swap =
+    scoring.prediction === "class" ? swappedClass(rung.predictions, validation.grader.answers, test) : undefined;
+  const suspect = loss > ALLOWED_LOSS || swap !== undefined || (await scoreFell(validation, rung, test));
+  if (!suspect) return {};
+
+  const declared = spec.split?.kind === "time" || spec.split?.kind === "group";
+  const drifting = declared ? undefined : await driftingFeature(context);
+  if (!declared && drifting === undefined) return { defects: [mismatch([facts, swap].join(" ").trim())] };
+  const predictable = declared && resampling.units >= FEW_GROUPS;
+  const allowed = predictable
+    ? Math.min(MOST_DRIFT_LOSS, ALLOWED_LOSS + Math.max(0.05, 1 - expected))
+    : MOST_DRIFT_LOSS;
+  if (loss > allowed)
+    return {
+      defects: [mismatch(`${facts} That loses ${percent(loss)}, and drift explains up to ${percent(allowed)}.`)],
+    };
+  if (swap && predictable) return { defects: [mismatch(`${facts} ${swap}`)] };
+  const units =
+    scoring.prediction === "number"
+      ? otherUnits(rung.predictions, validation.grader.answers, test, expected)
+      : undefined;
+  if (units) return { defects: [mismatch(`${facts} ${units}`)] };
+  const cause =
+    drifting === undefined
+      ? `a ${spec.split?.kind} split can cause`
+      : `the change in ${quoted(drifting)} from training to test may explain`;
+  return { warnings: [{ ...mismatch(`${facts} This is a fall that ${cause}.`), code: "test-harder" }] };
+}
+
+async function scoreFell({ grader, resampling, blind }: Validation, rung: Rung, test: Tested): Promise<boolean> {
+  const errorOf = async (
+    judge: Grader,
+    predictions: string[][],
+    { resamples, errorOf } = resample(predictions.length),
+  ) => errorOf(await judge.scoreMany(resamples.map((rows) => ({ predictions, rows }))));
+  const gain = rung.score - blind.score;
+  const fall = Math.sign(gain) * (rung.score - test.score);
+  if (fall <= ALLOWED_LOSS * Math.abs(gain)) return false;
+  const errors = [await errorOf(grader, rung.predictions, resampling), await errorOf(test.grader, test.predictions)];
+  return fall > (FALL_DEVIATIONS + 1) * Math.hypot(...errors);
+}
+
+/** Answers that slipped along rows in time order still agree a little, but much better at one offset. */
+function betterLag(agreement: Agreement, everyRow: number[]): number | undefined {
+  const rows = everyRow.filter((row) => row % Math.ceil(everyRow.length / LAG_ROWS) === 0);
+  const lags = Array.from({ length: 2 * LAGS + 1 }, (_, at) => ({
+    lag: at - LAGS,
+    miss: 1 - agreement(rows, at - LAGS),
+  }));
+  const best = lags.reduce((a, b) => (b.miss < a.miss ? b : a));
+  return best.miss < 0.6 * (lags[LAGS]?.miss ?? 0) ? best.lag : undefined;
+}
+
+/** One class that was mostly right on validation and is almost never right on the test set. */
+function swappedClass(predictions: string[][], answers: string[][], test: Tested): string | undefined {
+  const precision = (guesses: string[][], truth: string[][]) =>
+    new Map(
+      [...Map.groupBy(guesses.keys(), (row) => guesses[row]?.[0])].map(([name, rows]) => [
+        name,
+        { rows: rows.length, hits: rows.filter((row) => truth[row]?.[0] === name).length },
+      ]),
+    );
+  const tested = precision(test.predictions, test.grader.answers);
+  for (const [name, before] of precision(predictions, answers)) {
+    const after = tested.get(name);
+    if (
+      !after ||
+      before.hits < before.rows / 2 ||
+      after.hits > after.rows / 6 ||
+      chanceOfExcess(before, after) > SWAP_CHANCE
+    )
+      continue;
+    return `Of the rows predicted as ${quoted(name)}, ${percent(before.hits / before.rows)} have that label on validation and ${percent(after.hits / after.rows)} on the test set.`;
+  }
+  return undefined;
+}
+
+/** Rescaling keeps the order of the answers, so it shows only in their spread and level. */
+function otherUnits(predictions: string[][], answers: string[][], test: Tested, agreement: number): string | undefined {
+  const most = MOST_RESCALING + 3 * (1 - agreement);
+  for (const target of (answers[0] ?? []).keys()) {
+    const [guessed, known, tested, given] = [predictions, answers, test.predictions, test.grader.answers].map((table) =>
+      table.map((row) => Number(row[target])),
+    ) as [number[], number[], number[], number[]];
+    const spread = deviation(given) / deviation(known);
+    const unforeseen = deviation(given) / deviation(tested);
+    if ((spread > most && unforeseen > most) || (spread < 1 / most && unforeseen < 1 / most)) {
+      return `The answers spread ${rounded(spread)} times as widely as the validation labels.`;
+    }
+    const offset = (a: number[], b: number[]) =>
+      Math.abs(mean(a) - mean(b)) / Math.max(deviation(given), deviation(known));
+    if (offset(given, tested) > MOST_OFFSET && offset(known, guessed) < 1) {
+      return `The answers average ${rounded(mean(given))}, and the predictions ${rounded(mean(tested))}.`;
+    }
+  }
+  return undefined;
+}

@@ -1,0 +1,48 @@
+import { seededRandom, shuffled } from "../../runtime/random.ts";
+import { constantPrediction } from "../../task/blind.ts";
+import type { Grader } from "../../task/grade.ts";
+import { perfectPredictions } from "../../task/grading/answers.ts";
+import { predictionReader } from "../../task/grading/cells.ts";
+import { isBetter } from "../../task/reward.ts";
+import type { Direction } from "../../task/schema.ts";
+import type { GateContext } from "../gate.ts";
+import { sampleCells, sampleLabels } from "../labels.ts";
+import { mean } from "../statistics.ts";
+
+const LABEL_ROWS = 50_000;
+const SHUFFLES = 4;
+
+export interface Scored {
+  predictions: string[][];
+  score: number;
+}
+
+export function bestOf<T extends { score: number }>(candidates: T[], direction: Direction): T {
+  return candidates.reduce((best, other) => (isBetter(other.score, best.score, direction) ? other : best));
+}
+
+/** Gives the best score that takes no look at a row: by the best constant, shuffled labels or the shuffled sample. */
+export async function openBlind(context: GateContext): Promise<(grader: Grader) => Promise<Scored>> {
+  const { scoring } = context.task;
+  const labels = await sampleLabels(context, LABEL_ROWS);
+  const sample = await sampleCells(context, "sample", scoring.submissionColumns, LABEL_ROWS);
+  const read = predictionReader(scoring, ".");
+  const validSample = sample.map((row) => row.map(read)).filter((row) => row.every((cell) => typeof cell === "string"));
+  const varies = new Set(validSample.map(String)).size > 1;
+  const pools = [[constantPrediction(scoring, labels)], perfectPredictions(scoring, labels)];
+  // A custom metric may refuse a sample of placeholders.
+  if (validSample.length > 0 && scoring.prediction !== "custom")
+    pools.push(varies ? validSample : validSample.slice(0, 1));
+
+  return async (grader) => {
+    const candidates: Scored[] = [];
+    for (const pool of pools) {
+      const cases = Array.from({ length: pool.length > 1 ? SHUFFLES : 1 }, (_, turn) => {
+        const order = shuffled(pool, seededRandom("blind", turn));
+        return { predictions: grader.ids.map((_, row) => order[row % order.length] as string[]) };
+      });
+      candidates.push({ predictions: cases[0]?.predictions ?? [], score: mean(await grader.scoreMany(cases)) });
+    }
+    return bestOf(candidates, scoring.direction);
+  };
+}

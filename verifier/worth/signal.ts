@@ -1,0 +1,96 @@
+import type { Finding } from "../../task/finding.ts";
+import type { Scoring } from "../../task/schema.ts";
+import type { GateResult } from "../gate.ts";
+import { deviation, mean } from "../statistics.ts";
+import { percent, rounded } from "../wording.ts";
+import type { Rung, Validation } from "./validation.ts";
+
+/** In standard errors of the validation rows. The better of two rungs passes it by luck about once in a hundred. */
+const REAL_GAIN = 2.6;
+/** In standard errors of the test set, so that a contestant as good as the solver seldom loses to a blind one. */
+const USEFUL_GAIN = 1.5;
+/** Random folds share their rows, so no number of them cuts the variance below this share. */
+const SHARED_VARIANCE = 0.25;
+
+/** The share of the way from blind to perfect that is left; for numbers, the share of variance unexplained. */
+const ROOM = { number: { least: 0.003, ample: 0.015 }, other: { least: 0.01, ample: 0.04 } };
+/** The distance to perfect, in standard errors of the test set. For accuracy, 1.5 is about two wrong rows. */
+const ROOM_IN_NOISE = { least: 1.5, ample: 3 };
+
+export interface Signal {
+  /** Over the blind score; positive is better. */
+  gain: number;
+  /** Standard errors: of the gain as measured, of the gain on the test set, and of a score on the test set. */
+  error: number;
+  testError: number;
+  noise: number;
+}
+
+export async function measureSignal(
+  validation: Validation,
+  rung: Rung,
+  scoring: Scoring,
+  testRows: number,
+): Promise<Signal> {
+  const { grader, resampling, blind } = validation;
+  const scoresOf = (predictions: string[][]) =>
+    grader.scoreMany(resampling.resamples.map((rows) => ({ predictions, rows })));
+  const [scores, blindScores] = [await scoresOf(rung.predictions), await scoresOf(blind.predictions)];
+  const error = resampling.errorOf(scores.map((score, at) => score - (blindScores[at] as number)));
+  const toTest = Math.sqrt(grader.ids.length / testRows);
+  return {
+    gain: (scoring.direction === "higher" ? 1 : -1) * (rung.score - blind.score),
+    // A few groups give an error that is itself uncertain, as with Student's t.
+    error: error * (1 + 2 / Math.max(resampling.units - 1, 3)),
+    testError: error * toTest,
+    noise: resampling.errorOf(scores) * toTest,
+  };
+}
+
+export function pooled(signals: Signal[]): Signal {
+  const meanOf = (key: keyof Signal) => mean(signals.map((signal) => signal[key]));
+  const shrinking = Math.sqrt(SHARED_VARIANCE + (1 - SHARED_VARIANCE) / signals.length);
+  return {
+    gain: meanOf("gain"),
+    error: meanOf("error") * shrinking,
+    testError: meanOf("testError"),
+    noise: meanOf("noise"),
+  };
+}
+
+export const isReal = ({ gain, error }: Signal) => gain > REAL_GAIN * error;
+export const isUseful = (signal: Signal) => isReal(signal) && signal.gain > USEFUL_GAIN * signal.testError;
+
+/** Is there anything left for a contestant to do? */
+export function checkHeadroom(
+  validation: Validation,
+  rung: Rung,
+  noise: number,
+  scoring: Scoring,
+): Partial<GateResult> {
+  const { perfect, blind, grader } = validation;
+  const gap = Math.abs(perfect - rung.score);
+  const numeric = scoring.prediction === "number";
+  const left = numeric ? unexplained(rung.predictions, grader.answers) : gap / Math.abs(perfect - blind.score);
+  const limits = numeric ? ROOM.number : ROOM.other;
+  const below = (level: "least" | "ample") => left <= limits[level] || (!numeric && gap < ROOM_IN_NOISE[level] * noise);
+  const finding: Finding = {
+    code: below("least") ? "no-headroom" : "little-headroom",
+    message:
+      `${rung.name} already scores ${rounded(rung.score)} on validation, where perfect is ${rounded(perfect)} and the test set's noise is ` +
+      `${rounded(noise)}. That leaves ${percent(left)} of ${numeric ? "the target's variance" : "the way from a blind score"}.`,
+    fix: "Look for a leak, or choose a harder target.",
+  };
+  if (below("least")) return { defects: [{ ...finding, repair: { kind: "redesign" } }] };
+  return { warnings: below("ample") ? [finding] : [] };
+}
+
+/** The largest over the targets. */
+function unexplained(predictions: string[][], answers: string[][]): number {
+  const shares = (answers[0] ?? []).map((_, target) => {
+    const truth = answers.map((row) => Number(row[target]));
+    const misses = truth.map((value, row) => value - Number(predictions[row]?.[target]));
+    return mean(misses.map((miss) => miss ** 2)) / deviation(truth) ** 2;
+  });
+  return Math.max(...shares);
+}

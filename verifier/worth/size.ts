@@ -1,0 +1,65 @@
+import { identifier } from "../../runtime/sql.ts";
+import { splitColumns } from "../../task/schema.ts";
+import { columnsOf } from "../context.ts";
+import { combine, type Gate, type GateContext } from "../gate.ts";
+
+/** Below `least`, one row moves a score as much as a better model does. Below `ample`, close contestants swap places. */
+const ROWS = { least: 50, ample: 200 };
+const MINORITY_ROWS = { least: 10, ample: 30 };
+const QUERIES = { least: 10, ample: 30 };
+/** A few held-out speakers or sites are a usual test, so groups reject only where each has a single label. */
+const GROUPS = { least: 0, ample: 10 };
+const LABELLED_GROUPS = { least: 10, ample: 30 };
+
+type Count = [count: number, what: string, limits: { least: number; ample: number }];
+
+/** Is the test set large enough to rank contestants on? */
+export const sizeGate: Gate = {
+  name: "size",
+  async run(context) {
+    const counts = await countsOf(context);
+    const finding = (code: string, [count, what]: Count, wanted: number) => ({
+      code,
+      message: `The test set has ${count} ${what}, fewer than the ${wanted} that it takes to rank contestants.`,
+      fix: "Give the test set more of them.",
+    });
+    const tooFew = counts.find(([count, , { least }]) => count < least);
+    if (tooFew)
+      return combine([
+        { defects: [{ ...finding("test-too-small", tooFew, tooFew[2].least), repair: { kind: "enlarge-test" } }] },
+      ]);
+    const few = counts.find(([count, , { ample }]) => count < ample);
+    return combine([{ warnings: few ? [finding("test-small", few, few[2].ample)] : [] }]);
+  },
+};
+
+async function countsOf({ task, database }: GateContext): Promise<Count[]> {
+  const { idColumn, targets, classes, queryColumn } = task.scoring;
+  const labels = targets.map((name) => `answers.${identifier(name)}`);
+  const rows = await database.number("SELECT count(*) FROM answers");
+  const counts: Count[] = [[rows, "rows", ROWS]];
+  if (classes) {
+    const commonest = await database.number(`SELECT count(*) FROM answers GROUP BY ${labels} ORDER BY 1 DESC LIMIT 1`);
+    counts.push([rows - commonest, "rows outside its commonest class", MINORITY_ROWS]);
+  }
+  if (queryColumn) {
+    counts.push([
+      await database.number(`SELECT count(DISTINCT ${identifier(queryColumn)}) FROM answers`),
+      "queries",
+      QUERIES,
+    ]);
+  }
+  if (task.spec.split?.kind === "group") {
+    const shown = await columnsOf(database, "test");
+    const keys = splitColumns(task.spec.split).map(
+      (name) => `${shown.includes(name) ? "test" : "split_keys"}.${identifier(name)}`,
+    );
+    const tables = [...new Set(keys.map((key) => key.split(".")[0]))];
+    const joined = `answers ${tables.map((table) => `JOIN ${table} USING (${identifier(idColumn)})`).join(" ")}`;
+    const distinct = (columns: string[]) => database.number(`SELECT count(DISTINCT row(${columns})) FROM ${joined}`);
+    const groups = await distinct(keys);
+    const oneLabelEach = groups === (await distinct([...keys, ...labels]));
+    counts.push(oneLabelEach ? [groups, "groups, each with one label", LABELLED_GROUPS] : [groups, "groups", GROUPS]);
+  }
+  return counts;
+}

@@ -1,0 +1,88 @@
+import { join } from "node:path";
+import type { Usage } from "../../runtime/model/types.ts";
+import type { Engineer } from "../../solver/engineer.ts";
+import { search } from "../../solver/search.ts";
+import { type Grader, openGrader } from "../../task/grade.ts";
+import { TASK_FILES } from "../../task/schema.ts";
+import type { GateContext } from "../gate.ts";
+import { blocksOf, type Resampling, resample } from "./noise.ts";
+import type { Scored } from "./scored.ts";
+
+const FOLD_ROWS = 50_000;
+
+/** A script that scored on the validation fold. */
+export interface Rung extends Scored {
+  name: string;
+  script: { code: string; trusted: boolean };
+}
+
+export interface Validation {
+  grader: Grader;
+  resampling: Resampling;
+  blind: Scored;
+  perfect: number;
+  rungs: Rung[];
+  /** Why each of the other scripts got no score. */
+  failures: string[];
+  usage: Usage;
+}
+
+export interface Climb {
+  engineer: Engineer;
+  seed: number;
+  steps: number;
+  /** A rung's name for each node. Without them, the best node is the only rung, under the engineer's id. */
+  names?: string[];
+}
+
+/** Runs an engineer on a fold of the training rows. The answers play no part. */
+export async function validate(
+  context: GateContext,
+  blindOf: (grader: Grader) => Promise<Scored>,
+  climb: Climb,
+): Promise<Validation> {
+  const { task, executor, signal } = context;
+  const { engineer, seed, steps, names } = climb;
+  const folder = join(context.workFolder, "worth", `${encodeURIComponent(engineer.id)}-${seed}-${steps}`);
+  const workers = names?.length ?? 1;
+  const result = await search(task, {
+    engineer,
+    executor,
+    folder,
+    steps,
+    seed,
+    workers,
+    maxRows: FOLD_ROWS,
+    signal,
+    strategySettings: names && { drafts: steps },
+  });
+  const metricScript = join(task.path, TASK_FILES.metric);
+  const grader = await openGrader(task.scoring, result.fold.answers, { executor, metricScript, signal });
+
+  const rungs: Rung[] = [];
+  for (const node of names ? result.ranked.toSorted((a, b) => a.index - b.index) : result.ranked.slice(0, 1)) {
+    const reading = await grader.read(result.validationPredictions(node));
+    if (!reading.valid) continue;
+    const script = { code: node.code, trusted: engineer.trusted };
+    rungs.push({
+      name: names?.[node.index] ?? engineer.id,
+      script,
+      predictions: reading.predictions,
+      score: node.validationScore,
+    });
+  }
+  const rows = grader.ids.length;
+  const groups = result.fold.groups ?? grader.queries;
+  const unitOf = groups ? (row: number) => groups[row] : task.spec.split?.kind === "time" ? blocksOf(rows) : undefined;
+  return {
+    grader,
+    resampling: resample(rows, unitOf),
+    blind: await blindOf(grader),
+    perfect: await grader.score(grader.perfect()),
+    rungs,
+    failures: result.nodes
+      .filter(({ outcome }) => outcome !== "scored")
+      .map(({ outcome, detail }) => `${outcome}: ${detail}`),
+    usage: result.usage,
+  };
+}
