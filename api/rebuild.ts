@@ -39,7 +39,7 @@ export async function rebuild(
       if ("sourceMissing" in built) {
         const remedy =
           "Only a generated task whose dataset is still in its place can be rebuilt; see `generate --recipe`.";
-        throw inputError("source-missing", `${path} cannot be rebuilt without ${built.sourceMissing}.`, remedy);
+        throw inputError("source-missing", `${path} cannot be rebuilt. ${built.sourceMissing}`, remedy);
       }
       const { defects, warnings } = built.ok
         ? await verifyWith(resources, draft, { ...options, write: true, rebuild: false })

@@ -35,7 +35,9 @@ export function flagFor(
   help: string,
   parse: (text: string, earlier: never) => unknown,
 ): Option {
-  return Object.assign(new Option(flags, help).argParser(parse as (text: string) => unknown), { attributeName: () => option });
+  return Object.assign(new Option(flags, help).argParser(parse as (text: string) => unknown), {
+    attributeName: () => option,
+  });
 }
 
 export function intakeFlags(command: Command): void {

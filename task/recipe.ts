@@ -18,6 +18,8 @@ export const recipeSchema = z.object({
     z.object({ kind: z.literal("script"), code: z.string() }),
   ]),
   targets: z.array(z.string()).min(1),
+  /** Values of a target that stand for no label, such as `?`. Their rows are dropped. */
+  unlabelled: z.array(z.string()).optional(),
   metric: z.string(),
   ...metricFields,
   /** For the metric `custom`. */

@@ -59,7 +59,11 @@ export function narrate(event: HeldoutEvent): Narration {
       return { subject: event.task, doing: STAGES[event.stage] };
     case "repaired":
       return {
-        line: `${event.task}: ${firstLine(event.findings[0]?.message ?? "")}\n  Repair: ${firstLine(event.summary)}`,
+        line: [
+          `${event.task}: sent back`,
+          ...event.findings.map(({ message }) => firstLine(message)),
+          `Repair: ${firstLine(event.summary)}`,
+        ].join("\n  "),
       };
     case "task-verified":
       return {

@@ -18,6 +18,7 @@ export const designSchema = z.object({
   title: z.string(),
   story: z.string(),
   columns: z.array(z.object({ name: z.string(), meaning: z.string() })).optional(),
+  unlabelled: recipeSchema.shape.unlabelled,
   positiveClass: z.coerce.string().optional(),
   classes: z.array(z.coerce.string()).optional(),
   queryColumn: z.string().optional(),

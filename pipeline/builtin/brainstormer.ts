@@ -1,12 +1,13 @@
 import type { Column, Table } from "../../intake/types.ts";
 import { type Brainstormer, type Proposal, refusal } from "../roles.ts";
 import { hasColumns, type Steering } from "../steering.ts";
+import { withoutBlanks } from "./columns.ts";
 import { chooseMetric } from "./metrics.ts";
 import { rankTargets, STRONG_EVIDENCE } from "./targets.ts";
 
 function propose(table: Table, targets: Column[], steering: Steering, reason: string): Proposal {
   const names = targets.map(({ name }) => name);
-  const metric = steering.metric ?? chooseMetric(targets, table);
+  const metric = steering.metric ?? chooseMetric(targets.map(withoutBlanks), table);
   return {
     name: names.join(" "),
     table: table.name,

@@ -2,6 +2,8 @@ import type { Card } from "../../intake/types.ts";
 
 const FIELD_LINE =
   /^\W*(columns?|fields?|features?|attributes?|targets?|layout|credit|licen[cs]e|origin|source|changes|citation)\b[^:\n]{0,30}:/i;
+const ABOUT_FILES =
+  /\w\.(csv|tsv|jsonl?|parquet|zip|txt|xlsx?|data)\b|\b(header row|submission|leaderboard|evaluat\w+)\b/i;
 const MAX_STORY_LENGTH = 1500;
 
 /** A pattern for a column's name as a whole word. Cards write `_` in a name as a space or hyphen too. */
@@ -38,6 +40,10 @@ export function targetStatements(text = ""): string[] {
   return [...(text.match(announced) ?? []), ...(text.match(predicted) ?? [])];
 }
 
+export function plainStory(dataset: string): string {
+  return `The data comes from the dataset "${dataset}".`;
+}
+
 /** The card's opening prose, without its lists of columns, credit and licence, which a description gives apart. */
 export function storyOf(card: Card | undefined): string {
   const lines: string[] = [];
@@ -46,7 +52,15 @@ export function storyOf(card: Card | undefined): string {
     if (structural && lines.length > 0) break;
     if (!structural && (line.trim() || lines.length > 0)) lines.push(line);
   }
-  const story = lines.join("\n").trim();
+  // A task's files and metric are not the source's, so what the card says of those would mislead.
+  const story = lines
+    .join("\n")
+    .replace(/ \([^()]*\)/g, (aside) => (ABOUT_FILES.test(aside) ? "" : aside))
+    .split(/(?<=[.!?])(?=\s)/)
+    .map((sentence) => sentence.replace(/[,;] [^,;]*$/, (clause) => (ABOUT_FILES.test(clause) ? "." : clause)))
+    .filter((sentence) => !ABOUT_FILES.test(sentence))
+    .join("")
+    .trim();
   if (story.length <= MAX_STORY_LENGTH) return story;
   return story.slice(0, story.lastIndexOf(". ", MAX_STORY_LENGTH) + 1);
 }

@@ -18,6 +18,23 @@ export function isConstant(column: Column): boolean {
   return column.distinct === 0 || (column.distinct === 1 && column.missing === 0);
 }
 
+/** Its values that mean "not known". Among codes of two capitals, `NA` is one more code. */
+export function blanksOf({ top }: Column): Column["top"] {
+  const codes = top.length > 2 && top.every(({ value }) => /^[A-Z]{2}$/.test(value));
+  return codes ? [] : top.filter(({ value }) => /^(n\/?a|nan|null|\?)$/i.test(value));
+}
+
+/** The column as it is once the rows with such values are gone. */
+export function withoutBlanks(column: Column): Column {
+  const blanks = blanksOf(column);
+  return {
+    ...column,
+    missing: blanks.reduce((sum, { count }) => sum + count, column.missing),
+    distinct: column.distinct - blanks.length,
+    top: column.top.filter((common) => !blanks.includes(common)),
+  };
+}
+
 /** Its name ends or starts as a key's does: `user_id`, `subject#`, `id_card`. */
 export function namedLikeKey({ name }: Column): boolean {
   const words = wordsOf(name);

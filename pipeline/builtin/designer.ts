@@ -3,8 +3,8 @@ import { RECIPE_FORMAT, type Recipe } from "../../task/recipe.ts";
 import { splitColumns } from "../../task/schema.ts";
 import { type Designer, refusal } from "../roles.ts";
 import { steeredSplit } from "../steering.ts";
-import { meaningOf, storyOf } from "./card.ts";
-import { isMedia, isNumeric, named } from "./columns.ts";
+import { meaningOf, plainStory, storyOf } from "./card.ts";
+import { blanksOf, isMedia, isNumeric, named } from "./columns.ts";
 import { legendOf } from "./label-names.ts";
 import { chooseSideTables } from "./side-tables.ts";
 import { chooseSplit } from "./splits.ts";
@@ -29,7 +29,7 @@ async function describe(dataset: Dataset, table: Table, targets: Column[]): Prom
     if (meaning) columns.push({ name: column.name, meaning });
   }
   const title = `${card?.title ?? dataset.name}: predict ${targets.map(({ name }) => name).join(" and ")}`;
-  return { title, story: storyOf(card) || `The data comes from the dataset "${dataset.name}".`, columns };
+  return { title, story: storyOf(card) || plainStory(dataset.name), columns };
 }
 
 /** Writes a recipe by rule, from the profile and the card. */
@@ -65,11 +65,13 @@ export const builtinDesigner: Designer = {
       table,
       dataset,
     );
+    const blanks = [...new Set(targets.flatMap(blanksOf).map(({ value }) => value))];
     const recipe: Recipe = {
       format: RECIPE_FORMAT,
       id: proposal.name,
       source: { kind: "table", table: table.name },
       ...{ targets: proposal.targets, metric: proposal.metric, queryColumn, split, media: [], withheld, sideTables },
+      unlabelled: blanks.length > 0 ? blanks : undefined,
       description: await describe(dataset, table, targets),
     };
     return { ok: true, value: { recipe, warnings } };

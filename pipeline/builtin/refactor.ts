@@ -4,6 +4,7 @@ import type { Finding } from "../../task/finding.ts";
 import type { Recipe } from "../../task/recipe.ts";
 import { splitColumns } from "../../task/schema.ts";
 import { type Refactor, type Revision, refusal } from "../roles.ts";
+import { plainStory } from "./card.ts";
 import { relativesOf } from "./withheld.ts";
 
 const LARGER_TEST_FRACTION = 0.4;
@@ -44,7 +45,16 @@ async function withhold(
   };
 }
 
-async function apply(recipe: Recipe, { repair, message }: Finding, dataset: Dataset): Promise<Revision | undefined> {
+async function apply(
+  recipe: Recipe,
+  { code, repair, message }: Finding,
+  dataset: Dataset,
+): Promise<Revision | undefined> {
+  if (code.includes("description")) {
+    // The builder's own sections agree with the files, so the fault is in what was taken from the card.
+    const description = { ...recipe.description, story: plainStory(dataset.name) };
+    return { recipe: { ...recipe, description }, summary: "Left the card's story out of the description." };
+  }
   switch (repair?.kind) {
     case "withhold":
       return withhold(recipe, repair.columns, message, dataset);

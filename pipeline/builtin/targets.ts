@@ -11,6 +11,7 @@ import {
   isProse,
   isRowKey,
   namedLikeKey,
+  withoutBlanks,
 } from "./columns.ts";
 
 /** Names that say outright that a column is the answer. */
@@ -69,7 +70,6 @@ function evidence(column: Column, table: Table, dataset: Dataset, usable: Column
   // With many values, "label" and "class" mean a caption or a code.
   const labelName =
     words.length > 1 && (words.includes("target") || (hasWord(lastWord, ["label", "class"]) && column.distinct <= 50));
-  const blank = column.missing + (column.top.find(({ value }) => /^(n\/?a|null|nan|\?)$/i.test(value))?.count ?? 0);
   const facts: [boolean, number, string][] = [
     [says(goal), 30, "the goal asks for it"],
     [targetStatements(goal).length === 0 && mentions(goal, column.name), 15, "the goal names it"],
@@ -88,7 +88,7 @@ function evidence(column: Column, table: Table, dataset: Dataset, usable: Column
     [column.type === "list" && usable.some((other) => sharesValues(other, column)), -4, ""],
     [namedLikeKey(column) && !hasWord(column.name, ANSWER_WORDS), -4, ""],
     [isCalendarPart(column), -4, ""],
-    [blank > table.rows / 2, -3, ""],
+    [withoutBlanks(column).missing > table.rows / 2, -3, ""],
     [table.rows < 200 && dataset.tables.some(({ rows }) => rows >= 200), -6, ""],
   ];
   return facts.filter(([holds]) => holds).map(([, weight, reason]) => [weight, reason]);

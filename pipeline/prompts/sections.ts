@@ -18,8 +18,8 @@ export const METRICS = `Metrics, by what is predicted:
 
 export const DESIGN_FIELDS = `A design is a JSON object. Its rows come from exactly one of:
 - "table": a table's name. Prefer this.
-- "sql": one deterministic DuckDB SELECT, to join, filter, rename or derive. A list result is a set of labels.
-- "prepareScript": only where SQL cannot do it, Python that reads tables/<name>.csv and raw/, and writes rows.csv (and any new media under files/).
+- "sql": one deterministic DuckDB SELECT, to join, filter, rename or derive. A list result is a set of labels. Give windows a full order, and round sums of decimals.
+- "prepareScript": only where SQL cannot do it, Python that reads tables/<name>.csv and raw/, and writes rows.csv (and any new media under files/). An empty target cell drops its row.
 It always has:
 - "targets": [column], "metric": name
 - "split": {"kind": "random" | "stratified" | "group" | "time", "columns": [the group or time key]}. Use time where rows are events in time, and group where several rows share a subject that will be new at prediction time.
@@ -27,7 +27,7 @@ It always has:
 - "title", "story": Markdown for contestants, two or three short paragraphs on where the data comes from, what is predicted and why it matters. State only what the card and data support. Do not name withheld columns, and leave out files, metric, submission format and credit, which are added for you.
 - "columns": [{"name", "meaning"}] for the targets and published columns, with units and codes.
 Only where needed:
-- "positiveClass"; "classes" (lowest first, for ordered words); "queryColumn" and "k" (ranking); "testFraction" (0.2)
+- "unlabelled": [values of the target that mean unknown]; "positiveClass"; "classes" (lowest first, for ordered words); "queryColumn" and "k" (ranking); "testFraction" (0.2)
 - "media": [{"column", "kind": "image" | "audio"}] for path columns that SQL renames or a script makes
 - "sideTables": [{"table", "keys": [{"column": in your rows, "references": in the side table}], "rows", "timeColumn", "withheld"}]. "rows" is "all" (facts known beforehand), "training" (only rows that join to training examples) or "past" (before the test period, by timeColumn).
 - "customMetric": {"code": Python defining score(answers, submission) over aligned DataFrames of text, raising ValueError for a malformed prediction, "direction": "higher" | "lower", "explanation", "sampleValue"}

@@ -33,9 +33,14 @@ export async function gatherExamples(context: BuildContext): Promise<Examples> {
   const split = splitOf(context);
   checkColumns(recipe, split, source.fields);
 
+  const blanks = (recipe.unlabelled ?? []).map(literal).join(", ");
+  const labelled = (field: Field) =>
+    blanks ? { ...field, sql: `if(${field.sql}::VARCHAR IN (${blanks}), NULL, ${field.sql})` } : field;
   const spelled: Field[] = [];
   for (const field of source.fields) {
-    spelled.push(recipe.targets.includes(field.name) ? await fitTarget(database, recipe, field) : flattened(field));
+    spelled.push(
+      recipe.targets.includes(field.name) ? await fitTarget(database, recipe, labelled(field)) : flattened(field),
+    );
   }
   const fields = spelled.map((field, index) => ({ ...field, sql: `cell${index}` }));
   await database.run(`CREATE VIEW spelled (row, ${sqlOf(fields)}) AS SELECT row, ${sqlOf(spelled)} FROM source`);

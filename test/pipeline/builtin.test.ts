@@ -111,6 +111,15 @@ describe("the built-in Designer", () => {
     expect(recipe.withheld.map(({ column }) => column)).toEqual(["n", "ref", "site", "night_pain"]);
   });
 
+  test.each([
+    [["male", "female", "NA"], "roc_auc", ["NA"]],
+    [["ZA", "BW", "NA"], "accuracy", undefined],
+    [["None", "mild", "severe"], "accuracy", undefined],
+  ])("tells an unknown label from a class among %j", async (labels, metric, unlabelled) => {
+    const { recipe } = await design(await tableOf((i, r) => ({ ...measures(i, r), label: labels[i % 3] ?? "" })));
+    expect([recipe.metric, recipe.unlabelled]).toEqual([metric, unlabelled]);
+  });
+
   test("names a target's codes from a list beside the data", async () => {
     const rows = rowsOf(300, "coded", (i, r) => ({ ...measures(i, r), label: i % 3 }));
     const { recipe } = await design(
@@ -191,6 +200,11 @@ describe("cards", () => {
   ])("a meaning is found in %j", (text) => {
     expect(meaningOf(card(text), "wind_speed")).toBe("in knots (mean)");
     expect(meaningOf(card(text), "wind")).toBeUndefined();
+  });
+
+  test("the story says nothing of the source's files", () => {
+    const text = "Sales by day (day.csv), in two files without a header row. See notes.txt. Prices are net (no tax).";
+    expect(storyOf(card(text))).toBe("Sales by day. Prices are net (no tax).");
   });
 
   test("the story stops where the column list starts", () => {
