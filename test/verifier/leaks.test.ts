@@ -280,6 +280,11 @@ const SOUND: [name: string, sound: Case][] = [
   ],
   ["a side table of training labels", { classes: 3, files: (_, train) => ({ "history.csv": answers(train) }) }],
   [
+    "training images in a folder for each class",
+    images((r) => (Number(r.id) < 1600 ? `train/${"abc"[r.y]}/${r.id}.png` : plainPath(r))),
+  ],
+  ["a score that is surest at its ends", { classes: 2, add: (r, d) => ({ p: (r.y + 0.4 * d.normal()).toFixed(3) }) }],
+  [
     "plain images with harmless sidecars",
     images(plainPath, (r) => ({ [`images/${r.id}.json`]: JSON.stringify({ a: r.a }) })),
   ],

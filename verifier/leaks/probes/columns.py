@@ -8,6 +8,7 @@ from .report import Report, listed, share_of
 from .signals import Array, Signal
 from .skill import FEWEST_ROWS, Predictor, agreement, class_lookup, class_score, cross_fit, nearest_value
 from .study import Study, Target
+from .suspects import is_related
 
 # A column is a function of the target if the target gives this much of it, with classes weighed equally and not.
 FUNCTION_OF_CLASS = (0.92, 0.7)
@@ -18,8 +19,8 @@ ACCOMPLICE_SKILL = 0.93
 # A column with this much skill, and this many times that of the next, is put before the reviewer.
 STRONG_SKILL = 0.75
 DOMINANT_SKILL, DOMINANT_RATIO = 0.4, 1.7
-# Columns times targets past which only the most related columns meet each further target.
-MOST_JUDGED = 1_500
+# Columns times targets past which a column is judged only if a quick screen finds it related.
+MOST_JUDGED = 200
 
 
 def probe(study: Study, report: Report) -> None:
@@ -27,7 +28,7 @@ def probe(study: Study, report: Report) -> None:
     for number, target in enumerate(rows.targets):
         others, honest = Others(rows, target), {}
         for name, signal in rows.columns.items():
-            if name in report.withheld or (number and not is_worth_judging(study, signal, target)):
+            if name in report.withheld or not is_worth_judging(study, signal, target):
                 continue
             verdict = judge(signal, target, others.noise_test({name, *report.withheld}))
             if name in study.plan["keys"] and verdict.code == "target-determined" and study.plan["splitKind"] == "time":
@@ -40,7 +41,7 @@ def probe(study: Study, report: Report) -> None:
             else:
                 honest[name] = verdict
         for name, verdict in honest.items():
-            if report.withheld and target.kind == "class" and verdict.skill >= ACCOMPLICE_SKILL:
+            if report.withheld and verdict.skill >= ACCOMPLICE_SKILL and verdict.sure_skill >= ACCOMPLICE_SKILL - 0.04:
                 report.withhold("target-determined", verdict.sentence, [name])
         describe(target, {n: v for n, v in honest.items() if n not in report.withheld}, report, number)
 
@@ -48,7 +49,7 @@ def probe(study: Study, report: Report) -> None:
 def is_worth_judging(study: Study, signal: Signal, target: Target) -> bool:
     if len(study.plan["features"]) * len(study.sample.targets) <= MOST_JUDGED:
         return True
-    return agreement(signal.bins(10) + 1, target.coarse + 1) > 0.05
+    return is_related(signal, target) or agreement(target.coarse + 1, signal.bins(10) + 1) > 0.03
 
 
 def function_of_target(signal: Signal, target: Target) -> Verdict | None:

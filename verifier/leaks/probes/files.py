@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from .combinations import MOST_TARGETS
 from .contents import MOST_BYTES, Content, open_file
 from .joins import leak_in_table
-from .media import ENOUGH, ENOUGH_FROM_CONTENT, leak_in_files, leak_in_words, media_columns
+from .media import ENOUGH, ENOUGH_FROM_CONTENT, leak_in_files, leak_in_words
 from .mentions import leak_in_text
 from .report import Report, listed
 from .signals import Signal
@@ -20,7 +20,7 @@ TELLING_NAME = re.compile(r"answer|solution|ground.?truth|test.?(label|target|y\
 
 
 def probe(study: Study, report: Report) -> None:
-    files, media = study.plan["files"], media_columns(study)
+    files, media = study.plan["files"], study.media
     used = {cell for name in media for cell in study.rows.column(name).words}
     # With only some rows exported, the other rows' media cannot be told from strays, and are let be.
     folders = {PurePosixPath(cell).parent for cell in used} if not study.is_complete else set()

@@ -51,6 +51,8 @@ class Verdict:
     sentence: str = ""
     code: str | None = None
     """Set if the signal is a leak."""
+    sure_skill: float = 0.0
+    """For a lookup on classes: its skill on the rare ones too, less two standard errors."""
 
 
 def never_noise(_rows: Array, _errors: Array) -> bool:
@@ -182,7 +184,7 @@ def flexible_rules(signal: Signal, target: Target, filled: Array) -> Iterator[Ve
             skill = max(score.skill, score.plain_skill)
             leak = skill >= DETERMINES_CLASS and max(score.sure_skill, score.plain_skill - 0.05) >= NOISY_CLASS
             if leak or not target.is_ordered:
-                yield Verdict(skill, sentence, "target-determined" if leak else None)
+                yield Verdict(skill, sentence, "target-determined" if leak else None, score.sure_skill)
 
 
 def r_squared(score: Score) -> str:

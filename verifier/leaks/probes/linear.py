@@ -170,7 +170,7 @@ def complete_pairs(matrix: Array, values: Array) -> list[list[int]]:
     found = []
     for at in np.argsort(-blank.sum(axis=0), kind="stable")[:4]:
         rows = ~blank[:, at]
-        if 2 * FEWEST_ROWS <= rows.sum() < len(rows):
+        if 2 * FEWEST_ROWS <= rows.sum() < 0.995 * len(rows):
             usable = np.flatnonzero(~blank[rows].any(axis=0))
             if len(usable) >= 2:
                 found += [usable[chosen].tolist() for chosen in candidate_sets(matrix[rows][:, usable], values[rows])]

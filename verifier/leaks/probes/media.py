@@ -24,7 +24,7 @@ MOST_READ = 256 * 2**20
 
 def probe(study: Study, report: Report) -> None:
     rows, targets = study.small, study.small.targets[:MOST_TARGETS]
-    for name in media_columns(study):
+    for name in study.media:
         paths = rows.column(name)
         if name not in report.withheld and (sentence := leak_in_words(paths, targets, ENOUGH)):
             report.withheld.add(name)
@@ -34,24 +34,16 @@ def probe(study: Study, report: Report) -> None:
             report.reject("target-in-metadata", sentence, fix)
 
 
-def media_columns(study: Study) -> list[str]:
-    """Those declared, and any other whose cells are public files."""
-    files = set(study.plan["files"])
-    return [
-        name
-        for name, signal in study.small.columns.items()
-        if name in study.plan["media"] or (len(signal.levels) > 12 and files.issuperset(signal.levels[:5].tolist()))
-    ]
-
-
 def leak_in_words(signal: Signal, targets: list[Target], enough: float) -> str | None:
     folder = signal.map(f"the folder in {signal.name}", lambda path: path.rpartition("/")[0])
     if verdict := first_leak([signal, folder], targets, enough):
         return verdict.sentence
     stems = signal.map(signal.name, lambda path: re.sub(r"\.\w{2,4}$", "", path.rpartition("/")[2]))
-    marks = (marks_target(signal, target) for target in targets)
-    found = hidden_in(signal, targets, enough) or hidden_in(stems, targets, enough) or marked(signal, targets)
-    return found or next(filter(None, marks), None)
+    if found := hidden_in(signal, targets, enough) or hidden_in(stems, targets, enough):
+        return found
+    tested = np.flatnonzero(targets[0].is_test)
+    signal, targets = signal.take(tested), [target.take(tested) for target in targets]
+    return marked(signal, targets) or next(filter(None, (marks_target(signal, target) for target in targets)), None)
 
 
 def leak_in_files(paths: Signal, targets: list[Target]) -> str | None:

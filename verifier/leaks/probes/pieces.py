@@ -34,7 +34,7 @@ def probe(study: Study, report: Report) -> None:
     if len(names) > MOST_COLUMNS:
         report.not_checked.append(f"Parts of values were probed in {MOST_COLUMNS} of {len(names)} columns.")
     for name in names[:MOST_COLUMNS]:
-        if name not in study.plan["media"] and (sentence := hidden_in(rows.column(name), rows.targets)):
+        if name not in study.media and (sentence := hidden_in(rows.column(name), rows.targets)):
             report.withhold("target-in-value", sentence, [name])
 
 

@@ -74,7 +74,8 @@ class Rows:
         return len(self.cells)
 
     def take(self, rows: Array) -> Rows:
-        return Rows(self.plan, self.cells[rows], self.is_test[rows], self.kinds, self.index[rows])
+        parsed = {name: signal.take(rows) for name, signal in self.parsed.items()}
+        return Rows(self.plan, self.cells[rows], self.is_test[rows], self.kinds, self.index[rows], parsed)
 
     @cached_property
     def positions(self) -> Array:
@@ -150,6 +151,16 @@ class Study:
     @cached_property
     def tested(self) -> Rows:
         return self.rows.take(np.flatnonzero(self.rows.is_test))
+
+    @cached_property
+    def media(self) -> list[str]:
+        """The declared media columns, and any other whose cells are public files."""
+        files = set(self.plan["files"])
+        return [
+            name
+            for name, signal in self.sample.columns.items()
+            if name in self.plan["media"] or (len(signal.levels) > 12 and files.issuperset(signal.levels[:5].tolist()))
+        ]
 
     @property
     def is_complete(self) -> bool:

@@ -28,15 +28,16 @@ def first_leak(signals: Iterable[Signal], targets: list[Target], enough: float =
 
 
 def is_related(signal: Signal, target: Target) -> bool:
+    """A quick screen, on the test rows alone: training images may well sit in a folder for each class."""
     if len(signal.levels) < 2:
         return False
-    if target.kind == "text":
+    filled = signal.filled & target.signal.filled & target.is_test
+    if target.kind in ("text", "label-set") and (signal.canonical == target.signal.canonical)[filled].sum() >= 10:
         return True
-    filled = signal.filled & target.signal.filled
     usual = signal.codes == signal.counts.argmax()
     cells = signal.bins(max(12, min(len(target.signal.levels), 100))) + 1
     numbers = signal.numbers if target.numbers is not None else None
-    for rows in (filled, filled & target.is_test, filled & target.is_test & ~usual):
+    for rows in (filled, filled & ~usual):
         if rows.sum() < FEWEST_ROWS // 2:
             continue
         if agreement(cells[rows], target.coarse[rows] + 1) >= SCREEN_AGREEMENT:
@@ -46,4 +47,4 @@ def is_related(signal: Signal, target: Target) -> bool:
             copies = target.kind == "number" and np.mean(mine == theirs) >= 0.04
             if copies or abs(correlation(mine, theirs)) >= SCREEN_CORRELATION:
                 return True
-    return target.kind == "label-set" and bool(np.mean(signal.canonical == target.signal.canonical) > 0.1)
+    return False

@@ -27,10 +27,12 @@ STAMP_RECALL, WORD_RECALL, LONE_RECALL = 0.06, 0.25, 0.9
 def probe(study: Study, report: Report) -> None:
     for name, signal in study.sample.columns.items():
         is_text = signal.numbers is None and len(signal.levels) > min(100, len(signal.codes) / 4)
-        if is_text and name not in report.withheld and (sentence := marked(signal, study.sample.targets)):
-            message, fix = sentence, f"Remove the giveaway from `{name}`, or withhold the column."
+        if not is_text or name in report.withheld or name in study.media:
+            continue
+        if sentence := marked(signal, study.sample.targets):
+            fix = f"Remove the giveaway from `{name}`, or withhold the column."
             report.withheld.add(name)
-            report.reject("target-in-text", message, fix, {"kind": "withhold", "columns": [name]})
+            report.reject("target-in-text", sentence, fix, {"kind": "withhold", "columns": [name]})
 
 
 def marked(signal: Signal, targets: list[Target]) -> str | None:
