@@ -40,13 +40,13 @@ export async function publishTask(
   const report = join(draft, TASK_FILES.verification);
   const { warnings } = await readJson(report, z.object({ warnings: z.array(findingSchema) }));
   const unsaid = doubts.filter((doubt) => !warnings.some(({ message }) => message === doubt.message));
+  await amend(report, { warnings: [...warnings, ...unsaid] });
 
   for (let copy = 1; ; copy++) {
     const id = copy === 1 ? branch.id : `${branch.id}-${copy}`;
     const place = join(to.out, id);
     await amend(join(draft, TASK_FILES.spec), { id });
     await amend(join(draft, TASK_FILES.recipe), { id });
-    await amend(report, { path: id, warnings: [...warnings, ...unsaid] });
     try {
       await rename(draft, place);
       return id;

@@ -44,7 +44,7 @@ export const builtinBrainstormer: Brainstormer = {
         candidate === best ||
         (candidate.table === best.table && candidate.weight >= Math.max(STRONG_EVIDENCE, best.weight * 0.6)),
     );
-    const reasonFor = (reasons: string[]) => `Chosen because ${reasons.join(", and ") || "no column is likelier"}.`;
+    const reasonFor = (reasons: string[]) => `Why: ${reasons.join("; ") || "no other column is likelier"}.`;
     return {
       ok: true,
       value: chosen.map(({ table, column, reasons }) => propose(table, [column], steering, reasonFor(reasons))),

@@ -28,6 +28,9 @@ export function meaningOf(card: Card | undefined, name: string): string | undefi
     `(?:^|[,;.]\\s+)(?:and )?${column} is ((?:[^,;.(\\n]|\\.\\d|\\([^()]*\\))+)`,
   ];
   const meaning = layouts.map((layout) => new RegExp(layout, "imu").exec(card?.text ?? "")?.[1]).find(Boolean);
+  // In "a, b, c (x, y and z)" the brackets explain the whole list, not its last name.
+  if (meaning && /, .+ and /.test(meaning) && new RegExp(`, [^\\s(),]+, ${column} \\(`, "iu").test(card?.text ?? ""))
+    return undefined;
   return meaning?.trim().replace(/\.$/, "");
 }
 

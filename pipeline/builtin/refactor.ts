@@ -19,24 +19,16 @@ async function withhold(
 ): Promise<Revision | undefined> {
   const published = (name: string) =>
     !recipe.targets.includes(name) && !recipe.withheld.some(({ column }) => column === name);
-  const leaks = columns.filter(published);
-  if (leaks.length === 0) return undefined;
-  const added = leaks.map((column) => ({ column, reason }));
+  const added = columns.filter(published).map((column) => ({ column, reason }));
   const { source } = recipe;
   const table = dataset.tables.find(({ name }) => source.kind === "table" && name === source.table);
   if (table) {
-    const kept = table.columns.filter(
-      ({ name }) => published(name) && !leaks.includes(name) && !splitColumns(recipe.split).includes(name),
-    );
-    added.push(
-      ...(await relativesOf(
-        table.columns.filter(({ name }) => leaks.includes(name)),
-        kept,
-        table,
-        dataset,
-      )),
-    );
+    const spared = [...columns, ...splitColumns(recipe.split)];
+    const leaks = table.columns.filter(({ name }) => columns.includes(name));
+    const others = table.columns.filter(({ name }) => published(name) && !spared.includes(name));
+    added.push(...(await relativesOf(leaks, others, table, dataset)));
   }
+  if (added.length === 0) return undefined;
   const names = added.map(({ column }) => column);
   const sideTables = recipe.sideTables.filter(({ keys }) => !keys.some(({ column }) => names.includes(column)));
   return {

@@ -11,6 +11,7 @@ const SUBJECT_WORDS = [
 ];
 const LEAST_GROUPS = 10;
 const LEAST_TIME_POINTS = 10;
+const PLENTY_OF_DAYS = 50;
 const CALENDAR = [/^(year|yr)$/, /^(month|mnth|mo)$/, /^(day|dayofmonth)$/, /^(hour|hr)$/, /^minute$/];
 
 const complete = (column: Column, table: Table) => column.missing <= 0.05 * table.rows;
@@ -31,7 +32,8 @@ function timeColumns(columns: Column[], table: Table): Column[] {
   const [moment] = moments;
   if (moment) {
     const clock = usable.find(({ type }) => type === "time") ?? calendarPart(usable, CALENDAR[3]);
-    return moment.type === "date" && clock ? [moment, clock] : [moment];
+    // Whole days stay together, unless there are too few to cut between.
+    return moment.type === "date" && moment.distinct < PLENTY_OF_DAYS && clock ? [moment, clock] : [moment];
   }
   const parts = CALENDAR.map((pattern) => calendarPart(usable, pattern));
   const leading = parts.slice(0, parts.includes(undefined) ? parts.indexOf(undefined) : undefined) as Column[];

@@ -60,7 +60,7 @@ function evidence(column: Column, table: Table, dataset: Dataset, usable: Column
   const title = wordsOf(`${dataset.name} ${card?.title ?? ""}`)
     .map(singular)
     .join(" ");
-  const unstructured = table.columns.some((other) => isMedia(other) || isProse(other));
+  const unstructured = table.columns.some((other) => isMedia(other) || (isProse(other) && table.columns.length <= 10));
   const fromPaths = usable.filter(({ origin }) => origin === "folder-name" || origin === "file-name");
   const lastWord = words.findLast((word) => !/^\d+$/.test(word)) ?? "";
   const says = (text?: string) => targetStatements(text).some((statement) => mentions(statement, column.name));
@@ -79,8 +79,12 @@ function evidence(column: Column, table: Table, dataset: Dataset, usable: Column
     [hasWord(meaning, [...ANSWER_WORDS, ...OUTCOME_WORDS]), 1, "the card describes it as an outcome"],
     [` ${title} `.includes(` ${words.map(singular).join(" ")} `), 3, "the dataset is named after it"],
     [column === table.columns.findLast(({ origin }) => !origin), 2, "it is the last column"],
-    [column === usable.findLast(({ origin }) => !origin), 0.2, "no later column could be predicted"],
-    [unstructured && column.type !== "number" && column.distinct <= 200, 1, "it sorts the examples into classes"],
+    [column === usable.findLast(({ origin }) => !origin), 0.2, ""],
+    [
+      unstructured && column.type !== "number" && (column.type === "list" || column.distinct <= 200),
+      1,
+      "it sorts the examples into classes",
+    ],
     [unstructured && column.origin === "folder-name", STRONG_EVIDENCE, "the files are sorted into folders by it"],
     [unstructured && column === fromPaths[0], 4, "the files are named by it"],
     [unstructured && fromPaths.includes(column) && column.type === "text", 1, "it is a word in each file's path"],

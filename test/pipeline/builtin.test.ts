@@ -78,7 +78,8 @@ describe("the built-in Brainstormer", () => {
 
 describe("the built-in Designer", () => {
   test.each<[Columns, object]>([
-    [(i) => ({ sold: day(i >> 2), hour: i % 4 }), { kind: "time", column: ["sold", "hour"] }],
+    [(i) => ({ sold: day(i >> 2), hour: i % 4 }), { kind: "time", column: "sold" }],
+    [(i) => ({ sold: day(i >> 4), hour: i % 16 }), { kind: "time", column: ["sold", "hour"] }],
     [(i) => ({ Year: 2000 + (i >> 6), Month: 1 + (i % 12) }), { kind: "time", column: ["Year", "Month"] }],
     [(i) => ({ birth_date: day(i) }), { kind: "random" }],
     [(i) => ({ patient_id: `P${i >> 3}` }), { kind: "group", column: "patient_id" }],
@@ -200,6 +201,10 @@ describe("cards", () => {
   ])("a meaning is found in %j", (text) => {
     expect(meaningOf(card(text), "wind_speed")).toBe("in knots (mean)");
     expect(meaningOf(card(text), "wind")).toBeUndefined();
+  });
+
+  test("brackets after a list are not its last name's meaning", () => {
+    expect(meaningOf(card("Columns: id (key), t, h, w (heat, damp and wind)."), "w")).toBeUndefined();
   });
 
   test("the story says nothing of the source's files", () => {
