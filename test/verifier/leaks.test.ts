@@ -99,6 +99,18 @@ const LEAKS: [name: string, code: string, planted: Case][] = [
     { classes: 2, add: (r, d) => ({ p: ["up", "down"][d.uniform() < 0.04 ? 1 - r.y : r.y] }) },
   ],
   ["a monotone form", "target-determined", { add: (r) => ({ p: Math.exp(r.y / 8) }) }],
+  ["a curve that turns", "function-of-target", { add: (r) => ({ p: Math.abs(Math.tanh((r.y - 200) / 30)) }) }],
+  [
+    "labels dealt out in turn",
+    "target-in-order",
+    {
+      classes: 2,
+      add: (r) => ({
+        y: Number(r.id) < 1720 ? Number(r.id) % 2 : 0,
+        id: `k${Math.imul(Number(r.id), 2654435761) >>> 8}`,
+      }),
+    },
+  ],
   ["an indicator of one class", "function-of-target", { classes: 5, add: (r) => ({ p: r.y === 2 }) }],
   [
     "a label in the decimals",

@@ -2,11 +2,21 @@
 
 import numpy as np
 
-from .judge import Verdict, judge
+from .judge import DETERMINES_NUMBER, Verdict, judge, r_squared
 from .others import Others
 from .report import Report, listed, share_of
 from .signals import Array, Signal
-from .skill import FEWEST_ROWS, Predictor, agreement, class_lookup, class_score, cross_fit, nearest_value
+from .skill import (
+    FEWEST_ROWS,
+    Predictor,
+    agreement,
+    class_lookup,
+    class_score,
+    cross_fit,
+    mean_lookup,
+    nearest_value,
+    number_score,
+)
 from .study import Study, Target
 from .suspects import is_related
 
@@ -54,6 +64,8 @@ def is_worth_judging(study: Study, signal: Signal, target: Target) -> bool:
 
 def function_of_target(signal: Signal, target: Target) -> Verdict | None:
     """An indicator of one class, a band of a number, or a hash: each is computed from the answer."""
+    if curve := curve_of_target(signal, target):
+        return curve
     if not 2 <= len(signal.levels) <= len(target.signal.levels) + 1:
         return None
     needed, plainly = FUNCTION_OF_NUMBER if target.kind == "number" else FUNCTION_OF_CLASS
@@ -76,6 +88,19 @@ def function_of_target(signal: Signal, target: Target) -> Verdict | None:
                 sentence = f"{signal.name} is computed from {target.name}, which gives it on "
                 return Verdict(skill, sentence + share_of(score.accuracy, noun), "function-of-target")
     return None
+
+
+def curve_of_target(signal: Signal, target: Target) -> Verdict | None:
+    """A curve that turns, such as a squared distance from the target, cannot be read backwards by one rule."""
+    if target.kind != "number" or signal.numbers is None or len(signal.levels) <= FEWEST_ROWS:
+        return None
+    rows = np.flatnonzero(~np.isnan(signal.numbers) & target.signal.filled)
+    if len(rows) < 10 * FEWEST_ROWS:
+        return None
+    bands = target.signal.bins(min(200, len(rows) // 12))
+    score = number_score(cross_fit(mean_lookup(bands, signal.numbers), rows), signal.numbers[rows])
+    sentence = f"{signal.name} is computed from {target.name}, which gives it with {r_squared(score)}"
+    return Verdict(score.skill, sentence, "function-of-target") if score.sure_skill >= DETERMINES_NUMBER else None
 
 
 def is_banded(signal: Signal, values: Array) -> bool:

@@ -44,7 +44,7 @@ def probe(study: Study, report: Report) -> None:
         names = listed(strays, 5)
         message = f"neither task.json, the description nor any row accounts for {names}"
         report.warn("unlisted-file", message, "Remove each file from public/, or say in the description what it is.")
-        report.not_checked.append(f"What {names} means is unknown; the leak probes found no answers there.")
+        report.not_checked.append(f"The meaning of {names} is unknown, though the leak probes found no answers.")
 
 
 def stem(path: str) -> str:

@@ -87,6 +87,12 @@ def orderliness(signal: Signal, is_number: bool) -> float:
 
 
 def cycles(target: Target, counter: Array | None) -> Iterator[tuple[float, str]]:
+    if target.kind != "number" and len(target.codes) > 2 * FEWEST_ROWS:
+        # Classes dealt out in turn repeat at a fixed distance, even where the cycle breaks as a class runs out.
+        chance = float((np.bincount(target.codes + 1) ** 2).sum()) / len(target.codes) ** 2
+        for gap in range(2, LONGEST_CYCLE + 1) if (1 - chance) * len(target.codes) >= 30 else ():
+            same = float((target.codes[gap:] == target.codes[:-gap]).mean())
+            yield (same - chance) / (1 - chance) - gap / 100, f"rows {gap} apart give each other's"
     if counter is None or not (np.abs(counter) < 2**53).all():
         return
     classes = len(target.signal.levels)
@@ -94,4 +100,5 @@ def cycles(target: Target, counter: Array | None) -> Iterator[tuple[float, str]]
     for period in sorted(periods):
         if 2 <= period <= len(counter) / 3:
             skill = agreement(counter.astype(np.int64) % period, target.coarse + 1)
-            yield skill - period / 1e4, f"the place modulo {period} gives"
+            # A multiple of a period does as well as the period, so the shorter gets the tie.
+            yield skill - min(period, LONGEST_CYCLE) / 400, f"the place modulo {period} gives"
