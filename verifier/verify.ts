@@ -18,7 +18,8 @@ import { combine, type GateContext } from "./gate.ts";
 import { type AnyGate, GATES } from "./gates.ts";
 import { checkFiles } from "./structure/files.ts";
 import { rebuildGate } from "./structure/provenance.ts";
-import type { Worth, WorthResult } from "./worth/index.ts";
+import type { WorthResult } from "./worth/index.ts";
+import type { Worth } from "./worth/test-run.ts";
 
 export interface VerifyOptions {
   executor: Executor;
@@ -55,8 +56,9 @@ export interface Verification extends Partial<Worth> {
 /** `passed` is false too for a gate that was skipped because another failed. */
 type Outcome = WorthResult & { gate: string; passed: boolean };
 
-/** Input errors that are about the run's settings, which no change to the task would mend. */
-const NOT_THE_TASK = /^(model|sandbox|python|budget|bad-setting|missing-key|local-only|later-format)/;
+/** The input errors that a gate can meet because of the task. Others, such as a refused key, are the run's. */
+const TASK_FAULTS =
+  /^(grader-fault|(unreadable|invalid)-(csv|json|time)|missing-column|repeated-id|not-a-file|cannot-cut-fold)$/;
 
 /** Runs every gate that can run. A broken task is a defect; only a path with nothing at it throws. */
 export async function verifyTask(given: string, options: VerifyOptions): Promise<Verification> {
@@ -122,7 +124,7 @@ async function runGates(context: GateContext, options: VerifyOptions): Promise<O
     options.onEvent?.({ type: "gate-started", ...about });
     const result = await gate
       .run({ ...options, ...context, earlier: combine(earlier) })
-      .catch((error) => combine([{ defects: [asDefect(error)] }]));
+      .catch((error) => combine([{ defects: [asDefect(error, TASK_FAULTS)] }]));
     const counts = { defects: result.defects.length, warnings: result.warnings.length };
     options.onEvent?.({ type: "gate-finished", ...about, ...counts, seconds: (performance.now() - started) / 1000 });
     return { ...result, gate: gate.name, passed: counts.defects === 0 };
@@ -137,8 +139,8 @@ function skipped(gate: string, reason: string): Outcome {
   return { ...combine([{ notChecked: [reason] }]), gate, passed: false };
 }
 
-function asDefect(error: unknown): Finding {
-  if (!(error instanceof HeldoutError) || error.kind !== "input" || NOT_THE_TASK.test(error.code)) throw error;
+function asDefect(error: unknown, codes?: RegExp): Finding {
+  if (!(error instanceof HeldoutError) || error.kind !== "input" || codes?.test(error.code) === false) throw error;
   return { code: error.code, message: error.message, fix: error.remedy };
 }
 

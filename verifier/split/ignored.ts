@@ -14,6 +14,8 @@ const CALENDAR_NAMES = [/^(year|yr)$/, /^(month|mnth|mon|week)$/, /^day$/, /^(ho
 /** With fewer values, a column is a category, and too few groups to split by. */
 const LEAST_GROUPS = 15;
 const LEAST_SEEN_SHARE = 0.3;
+/** An amount that is mostly zero has many values too, but no entity holds half the rows. */
+const LARGEST_GROUP_SHARE = 0.5;
 const MOST_CANDIDATES = 20;
 /** How much more alike than strangers the targets of related rows must be. 0 is chance and 1 is equality. */
 const LEAST_RESEMBLANCE = 0.15;
@@ -122,6 +124,10 @@ async function ignoredEntity(database: Database, columns: SplitColumn[], resembl
       SELECT avg(coalesce(${alias} IN (SELECT ${alias} FROM split_sample WHERE NOT test), false)::INTEGER)
       FROM split_sample WHERE test`);
     if (!(seen >= LEAST_SEEN_SHARE)) continue;
+    const largest = await database.number(
+      `SELECT max(rows) / sum(rows) FROM (SELECT count(*) AS rows FROM split_sample GROUP BY ${alias})`,
+    );
+    if (largest > LARGEST_GROUP_SHARE) continue;
     const rows = `split_targets WHERE ${alias} IS NOT NULL`;
     const alike = await resemblance(`SELECT a, lag(a) OVER (PARTITION BY ${alias} ORDER BY draw) AS b FROM ${rows}`);
     const beyond =

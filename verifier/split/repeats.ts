@@ -46,7 +46,7 @@ export async function checkRepeats({ database }: GateContext, columns: SplitColu
     chanceOfExcess(test, control) < CHANCE;
   if (!excessive) return { evidence: [`${fact}.`] };
 
-  const [testId, trainId] = found?.example as string[];
+  const [testId, trainId] = (found?.example ?? []) as string[];
   const ignored = columns.filter((column) => !column.hidden && !content.includes(column)).map(({ name }) => name);
   const apart = ignored.length > 0 ? `, apart from ${listed(ignored)}` : "";
   const message = `${fact}. Test row ${quoted(testId)} equals training row ${quoted(trainId)}${apart}.`;

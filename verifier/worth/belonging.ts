@@ -1,16 +1,20 @@
 import type { Finding } from "../../task/finding.ts";
 import type { Grader } from "../../task/grade.ts";
+import type { Scoring } from "../../task/schema.ts";
 import type { GateContext, GateResult } from "../gate.ts";
 import { chanceOfExcess, deviation, mean } from "../statistics.ts";
-import { percent, quoted, rounded } from "../wording.ts";
+import { counted, percent, quoted, rounded } from "../wording.ts";
 import { type Agreement, agreementOf } from "./agreement.ts";
 import { driftingFeature } from "./drift.ts";
 import { resample } from "./noise.ts";
 import type { Scored } from "./scored.ts";
-import type { Rung, Validation } from "./validation.ts";
+import { poolingFactor } from "./signal.ts";
+import type { Fitted, Rung, Validation } from "./validation.ts";
 
 /** A fall from validation to test counts past this many standard errors: about one sound task in a thousand. */
 const FALL_DEVIATIONS = 3.1;
+/** A smaller fall is measured again on other folds, where there are any. */
+const DOUBT_DEVIATIONS = 1.2;
 /** The share of its skill that a model may lose on test rows drawn like the training rows. */
 const ALLOWED_LOSS = 0.1;
 /** On later rows or new groups it may lose more, and a weak model, which leans on the period, more still. */
@@ -41,23 +45,23 @@ export async function checkBelonging(
   validation: Validation,
   rung: Rung,
   test: Tested,
+  otherFolds: () => Promise<Fitted[]>,
 ): Promise<Partial<GateResult>> {
   const { scoring, spec } = context.task;
-  const before = agreementOf(scoring, rung.predictions, validation.grader.perfect());
   const after = agreementOf(scoring, test.predictions, test.grader.perfect());
   const everyRow = [...test.predictions.keys()];
-  const [expected, found] = [before([...rung.predictions.keys()]), after(everyRow)];
+  const found = after(everyRow) || 0;
   const { resampling } = validation;
-  const toTest = rung.predictions.length / everyRow.length;
-  // If the answers are sound, the test rows vary as the validation rows do.
-  const fallError = resampling.errorOf(resampling.resamples.map((rows) => before(rows))) * Math.sqrt(1 + toTest);
-  const loss = !(expected - found <= FALL_DEVIATIONS * fallError) && expected > 0 ? 1 - (found || 0) / expected : 0;
+  const { expected, loss } = await lossOfSkill(scoring, [{ validation, rung }], found, everyRow.length, otherFolds);
   const facts =
     `${rung.name} scores ${rounded(rung.score)} on validation and ${rounded(test.score)} on the test set; ` +
-    `its agreement with the labels (0 by chance, 1 at best) goes from ${rounded(expected)} to ${rounded(found || 0)}.`;
+    `its agreement with the labels (0 by chance, 1 at best) goes from ${rounded(expected)} to ${rounded(found)}.`;
 
   const lag = loss > 0 ? betterLag(after, everyRow) : undefined;
-  if (lag) return { defects: [mismatch(`${facts} The answers fit far better when moved by ${lag} rows.`)] };
+  if (lag)
+    return {
+      defects: [mismatch(`${facts} The answers fit far better when moved by ${counted(Math.abs(lag), "row")}.`)],
+    };
   const swap =
     scoring.prediction === "class" ? swappedClass(rung.predictions, validation.grader.answers, test) : undefined;
   const suspect = loss > ALLOWED_LOSS || swap !== undefined || (await scoreFell(validation, rung, test));
@@ -85,6 +89,33 @@ export async function checkBelonging(
       ? `a ${spec.split?.kind} split can cause`
       : `the change in ${quoted(drifting)} from training to test may explain`;
   return { warnings: [{ ...mismatch(`${facts} This is a fall that ${cause}.`), code: "test-harder" }] };
+}
+
+/** The share of its agreement on validation that a script lost on the test set; 0 where noise explains the fall. */
+async function lossOfSkill(
+  scoring: Scoring,
+  folds: Fitted[],
+  found: number,
+  testRows: number,
+  otherFolds?: () => Promise<Fitted[]>,
+): Promise<{ expected: number; loss: number }> {
+  const measured = folds.map(({ validation: { grader, resampling }, rung }) => {
+    const agreement = agreementOf(scoring, rung.predictions, grader.perfect());
+    const error = resampling.errorOf(resampling.resamples.map((rows) => agreement(rows)));
+    return {
+      value: agreement([...grader.ids.keys()]),
+      error,
+      testError: error * Math.sqrt(grader.ids.length / testRows),
+    };
+  });
+  const meanOf = (key: "value" | "error" | "testError") => mean(measured.map((fold) => fold[key]));
+  const expected = meanOf("value");
+  // If the answers are sound, the test rows vary as the validation rows do.
+  const deviations =
+    (expected - found) / Math.hypot(meanOf("error") * poolingFactor(folds.length), meanOf("testError"));
+  if (deviations > FALL_DEVIATIONS && expected > 0) return { expected, loss: 1 - found / expected };
+  if (!otherFolds || !(deviations > DOUBT_DEVIATIONS)) return { expected, loss: 0 };
+  return lossOfSkill(scoring, [...folds, ...(await otherFolds())], found, testRows);
 }
 
 async function scoreFell({ grader, resampling, blind }: Validation, rung: Rung, test: Tested): Promise<boolean> {

@@ -1,25 +1,16 @@
-import { join } from "node:path";
 import type { Usage } from "../../runtime/model/types.ts";
 import { addUsage, NO_USAGE } from "../../runtime/model/usage.ts";
-import { builtinEngineer, ladderEngineer } from "../../solver/builtin/index.ts";
+import { builtinEngineer } from "../../solver/builtin/index.ts";
 import type { Engineer } from "../../solver/engineer.ts";
-import { runOnAllRows } from "../../solver/refit.ts";
 import type { Finding } from "../../task/finding.ts";
-import { type Grader, graderFor } from "../../task/grade.ts";
-import { isBetter } from "../../task/reward.ts";
-import type { TaskSpec } from "../../task/schema.ts";
 import { combine, type Gate, type GateContext, type GateResult } from "../gate.ts";
 import { rounded } from "../wording.ts";
-import { checkBelonging, type Tested } from "./belonging.ts";
-import { bestOf, openBlind, type Scored } from "./scored.ts";
+import { LADDER, otherFolds } from "./ladder.ts";
+import { type BlindOf, bestOf, openBlind } from "./scored.ts";
 import { checkHeadroom, isReal, isUseful, measureSignal, pooled, type Signal } from "./signal.ts";
-import { type Climb, type Rung, type Validation, validate } from "./validation.ts";
+import { testOnce, type Worth } from "./test-run.ts";
+import { type Climb, type Fitted, type Validation, validate } from "./validation.ts";
 
-const BASELINE = "builtin/boosted";
-const LADDER = { engineer: ladderEngineer(["linear", "boosted"]), steps: 2, names: ["builtin/linear", BASELINE] };
-/** A small fold that leaves the gain in doubt is followed by up to this many others. */
-const MORE_FOLDS = 3;
-const SMALL_FOLD_ROWS = 3000;
 const ENGINEER_STEPS = 4;
 
 export interface WorthContext extends GateContext {
@@ -27,22 +18,10 @@ export interface WorthContext extends GateContext {
   searchSteps?: number;
 }
 
-export interface Worth {
-  /** `test` is null where a rung was not run on the test set, or failed there. */
-  ladder: { name: string; validation: number; test: number | null }[];
-  /** The standard error of the prover's score on a test set of this size. */
-  noise: number;
-  /** The engineer whose script beat the blind score. */
-  provedBy: string;
-  reward: TaskSpec["reward"];
-}
-
 export type WorthResult = GateResult & { worth?: Partial<Worth>; usage?: Usage };
 
 /** The best rung of a validation, and by how much it beats a blind score. */
-interface Proof {
-  validation: Validation;
-  rung: Rung;
+interface Proof extends Fitted {
   signal: Signal;
 }
 
@@ -55,7 +34,7 @@ export const worthGate: Gate<WorthContext, WorthResult> = {
     const climb = (settings: Climb) => validate(context, blindOf, settings);
     const ladder = await climb({ ...LADDER, seed: 0 });
     const climbs = [ladder];
-    const cheap = await proveOnFolds(context, ladder, (seed) => climb({ ...LADDER, seed }));
+    const cheap = await proveOnFolds(context, blindOf, ladder);
     let proof = cheap;
     const tryAlso = async (other: Engineer, steps: number) => {
       const validation = await climb({ engineer: other, steps, seed: 0 });
@@ -91,20 +70,12 @@ async function prove({ task, database }: GateContext, validation: Validation): P
   return { validation, rung, signal: await measureSignal(validation, rung, task.scoring, testRows) };
 }
 
-async function proveOnFolds(context: GateContext, first: Validation, another: (seed: number) => Promise<Validation>) {
+async function proveOnFolds(context: GateContext, blindOf: BlindOf, first: Validation): Promise<Proof | undefined> {
   const proof = await prove(context, first);
-  // A time split has only one fold.
-  if (!proof || context.task.spec.split?.kind === "time" || first.grader.ids.length > SMALL_FOLD_ROWS) return proof;
-  const signals = [proof.signal];
-  for (let seed = 1; seed <= MORE_FOLDS && pooled(signals).gain > 0 && !isUseful(pooled(signals)); seed++) {
-    const validation = await another(seed);
-    const again = await prove(context, {
-      ...validation,
-      rungs: validation.rungs.filter(({ name }) => name === proof.rung.name),
-    });
-    if (again) signals.push(again.signal);
-  }
-  return { ...proof, signal: pooled(signals) };
+  if (!proof || proof.signal.gain <= 0 || isUseful(proof.signal)) return proof;
+  const others = await otherFolds(context, blindOf, proof);
+  const proofs = await Promise.all(others.map(({ validation }) => prove(context, validation)));
+  return { ...proof, signal: pooled([proof, ...proofs].flatMap((one) => one?.signal ?? [])) };
 }
 
 function unproven({ task, engineer }: WorthContext, ladder: Validation, proof: Proof | undefined): Partial<GateResult> {
@@ -131,66 +102,4 @@ function unproven({ task, engineer }: WorthContext, ladder: Validation, proof: P
     fix: "Choose a target that the features bear on, or add features that do.",
     repair: { kind: "redesign" },
   });
-}
-
-/** Only a task that has passed on validation is scored on its test set, so that repairs cannot select on it. */
-async function testOnce(
-  context: GateContext,
-  proof: Proof,
-  rungs: Rung[],
-  blindOf: (grader: Grader) => Promise<Scored>,
-): Promise<Partial<WorthResult>> {
-  const { task, executor, signal } = context;
-  const grader = await graderFor(task, { executor, signal });
-  const run = async ({ script }: Rung, at: number): Promise<Tested | { failure: string }> => {
-    const refit = await runOnAllRows(task, script, {
-      executor,
-      folder: join(context.workFolder, "worth", `test-${at}`),
-      signal,
-    });
-    if (!refit.ok) return { failure: `${refit.outcome}: ${refit.detail}` };
-    const reading = await grader.read(refit.submission);
-    return reading.valid
-      ? { grader, predictions: reading.predictions, score: await grader.score(reading.predictions) }
-      : { failure: reading.reason };
-  };
-  const [results, blind, perfect] = await Promise.all([
-    Promise.all(rungs.map(run)),
-    blindOf(grader),
-    grader.score(grader.perfect()),
-  ]);
-  const scoreOf = (rung: Rung) => {
-    const result = results[rungs.indexOf(rung)];
-    return result && "score" in result ? result.score : null;
-  };
-  const { validation } = proof;
-  const ladder = [
-    { name: "label-blind", validation: validation.blind.score, test: blind.score },
-    ...rungs.map((rung) => ({ name: rung.name, validation: rung.score, test: scoreOf(rung) })),
-  ];
-  const proved = results[rungs.indexOf(proof.rung)] as (typeof results)[number];
-  if ("failure" in proved) {
-    const message = `${proof.rung.name} worked on validation but not on the test rows (${proved.failure}).`;
-    return {
-      defects: [{ code: "solver-failed", message, fix: "Compare the test rows' cells with the training rows'." }],
-      worth: { ladder },
-    };
-  }
-  // A baseline that learned nothing marks no midpoint, so the script that proved the task stands in.
-  const baseline =
-    rungs.find(
-      (rung) =>
-        rung.name === BASELINE &&
-        isBetter(rung.score, validation.blind.score, task.scoring.direction) &&
-        scoreOf(rung) !== null,
-    ) ?? proof.rung;
-  const reward = {
-    formula: 1 as const,
-    validation: { blind: validation.blind.score, baseline: baseline.score, perfect: validation.perfect },
-    test: { blind: blind.score, baseline: scoreOf(baseline) ?? proved.score, perfect },
-  };
-  return {
-    ...(await checkBelonging(context, validation, proof.rung, proved)),
-    worth: { ladder, provedBy: proof.rung.name, reward },
-  };
 }

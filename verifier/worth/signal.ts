@@ -47,12 +47,16 @@ export async function measureSignal(
   };
 }
 
+/** The standard error of a mean over folds, as a share of one fold's. */
+export function poolingFactor(folds: number): number {
+  return Math.sqrt(SHARED_VARIANCE + (1 - SHARED_VARIANCE) / folds);
+}
+
 export function pooled(signals: Signal[]): Signal {
   const meanOf = (key: keyof Signal) => mean(signals.map((signal) => signal[key]));
-  const shrinking = Math.sqrt(SHARED_VARIANCE + (1 - SHARED_VARIANCE) / signals.length);
   return {
     gain: meanOf("gain"),
-    error: meanOf("error") * shrinking,
+    error: meanOf("error") * poolingFactor(signals.length),
     testError: meanOf("testError"),
     noise: meanOf("noise"),
   };

@@ -6,7 +6,7 @@ import { type Grader, openGrader } from "../../task/grade.ts";
 import { TASK_FILES } from "../../task/schema.ts";
 import type { GateContext } from "../gate.ts";
 import { blocksOf, type Resampling, resample } from "./noise.ts";
-import type { Scored } from "./scored.ts";
+import type { BlindOf, Scored } from "./scored.ts";
 
 const FOLD_ROWS = 50_000;
 
@@ -27,6 +27,12 @@ export interface Validation {
   usage: Usage;
 }
 
+/** One script's result on one fold. */
+export interface Fitted {
+  validation: Validation;
+  rung: Rung;
+}
+
 export interface Climb {
   engineer: Engineer;
   seed: number;
@@ -36,11 +42,7 @@ export interface Climb {
 }
 
 /** Runs an engineer on a fold of the training rows. The answers play no part. */
-export async function validate(
-  context: GateContext,
-  blindOf: (grader: Grader) => Promise<Scored>,
-  climb: Climb,
-): Promise<Validation> {
+export async function validate(context: GateContext, blindOf: BlindOf, climb: Climb): Promise<Validation> {
   const { task, executor, signal } = context;
   const { engineer, seed, steps, names } = climb;
   const folder = join(context.workFolder, "worth", `${encodeURIComponent(engineer.id)}-${seed}-${steps}`);

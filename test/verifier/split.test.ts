@@ -1,0 +1,81 @@
+import { expect, test } from "vitest";
+import { seededRandom } from "../../runtime/random.ts";
+import { splitGate } from "../../verifier/split/index.ts";
+import { bell, codes, type Row, runGate, soundRows, taskWith } from "./fixtures.ts";
+
+/** Makes one test row in twenty a copy of a training row. */
+function planted({ train, test }: ReturnType<typeof soundRows>, alter: (row: Row, at: number) => Row) {
+  return { train, test: test.map((row, at) => (at % 20 === 0 ? { ...alter(train[at] as Row, at), id: row.id } : row)) };
+}
+
+const split = async (...task: Parameters<typeof taskWith>) => runGate(splitGate, await taskWith(...task));
+
+test("passes a fair split, and discrete rows that are equal by chance", async () => {
+  expect(await split()).toMatchObject({ defects: [], warnings: [] });
+  const discrete = soundRows((row) =>
+    Object.fromEntries(Object.entries(row).map(([name, value]) => [name, Math.round(Number(value))])),
+  );
+  expect((await split(discrete)).defects).toEqual([]);
+});
+
+test("finds repeats that differ in a counter", async () => {
+  const rows = planted(
+    soundRows((row, at) => ({ ...row, line: at })),
+    (row, at) => ({ ...row, line: 5000 + at }),
+  );
+  expect((await split(rows)).defects).toMatchObject([{ code: "repeated-rows", repair: { columns: ["line"] } }]);
+});
+
+test.each<[string, (row: Row) => Row]>([
+  [
+    "jittered",
+    (row) => ({ ...row, ...Object.fromEntries([..."abcd"].map((name) => [name, Number(row[name]) + 0.002])) }),
+  ],
+  ["changed in one cell", (row) => ({ ...row, c: 0.123 })],
+])("finds copies that were %s", async (_, alter) => {
+  expect(codes((await split(planted(soundRows(), alter))).defects)).toEqual(["nearly-repeated-rows"]);
+});
+
+test("finds lightly edited texts", async () => {
+  const rows = soundRows(({ id, y }, _, random) => ({
+    id,
+    y,
+    text: Array.from({ length: 12 }, () => `w${Math.floor(random() * 500)}x`).join(" "),
+  }));
+  const edited = planted(rows, (row) => ({ ...row, text: `${String(row.text).toUpperCase()} ok` }));
+  expect(codes((await split(edited)).defects)).toEqual(["nearly-repeated-rows"]);
+});
+
+test("finds a random split of rows that are each there several times", async () => {
+  const { train } = soundRows();
+  const rows = soundRows(({ id }, _, random) => ({ ...train[Math.floor(random() * 700)], id }));
+  expect(codes((await split(rows)).defects)).toEqual(["repeated-rows"]);
+});
+
+test("finds speakers on both sides of a group split", async () => {
+  const rows = soundRows((row, at) => ({ ...row, speaker: at === 999 ? "3.0" : Math.floor(at / 50) }));
+  expect(codes((await split(rows, { split: { kind: "group", column: "speaker" } })).defects)).toEqual([
+    "groups-overlap",
+  ]);
+});
+
+test("compares times by value, and finds future rows in training", async () => {
+  const spec = { split: { kind: "time" as const, column: "day" } };
+  expect(
+    (
+      await split(
+        soundRows((row, at) => ({ ...row, day: at })),
+        spec,
+      )
+    ).defects,
+  ).toEqual([]);
+  const future = soundRows((row, at) => ({ ...row, day: at === 5 ? 1200 : at }));
+  expect(codes((await split(future, spec)).defects)).toEqual(["times-overlap"]);
+});
+
+test("warns of an entity that the split ignores", async () => {
+  const rows = soundRows((row, at) => ({ ...row, site: at % 40, y: Number(row.y) + 8 * bell(seededRandom(at % 40)) }));
+  expect((await split(rows)).warnings).toMatchObject([
+    { code: "entity-ignored", repair: { split: { kind: "group", column: "site" } } },
+  ]);
+});

@@ -1,0 +1,90 @@
+import { rm, symlink } from "node:fs/promises";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { descriptionGate } from "../../verifier/structure/description.ts";
+import { structureGate } from "../../verifier/structure/index.ts";
+import { provenanceGate } from "../../verifier/structure/provenance.ts";
+import { referencesGate } from "../../verifier/structure/references.ts";
+import { writeFiles } from "../support/folders.ts";
+import { codes, edit, runGate, soundRows, taskWith, verify } from "./fixtures.ts";
+
+const classRows = () => soundRows((row) => ({ ...row, y: Number(row.y) > 10 ? "up" : "down" }));
+
+test.each([
+  ["a repeated test id", "public/test.csv", /\n701,/, "\n700,", "repeated-ids"],
+  ["an id on both sides", "public/train.csv", /\n1,/, "\n700,", "shared-ids"],
+  ["an empty id", "public/train.csv", /\n1,/, "\n,", "empty-ids"],
+  ["a test row without an answer", "private/answers.csv", /\n701,.*/, "", "ids-differ"],
+  ["an empty answer", "private/answers.csv", /\n701,.*/, "\n701,", "missing-labels"],
+  ["a word among numbers", "private/answers.csv", /\n701,.*/, "\n701,high", "bad-labels"],
+  ["a sample that lacks a target", "public/sample_submission.csv", /^id,y/, "id,guess", "missing-column"],
+  ["a renamed feature", "public/test.csv", /^id,a/, "id,z", "columns-differ"],
+  ["the target in the test file", "public/test.csv", /^id,a/, "id,y", "target-in-test"],
+])("finds %s", async (_, file, from, to, code) => {
+  const folder = await edit(await taskWith(), file, (text) => text.replace(from, to));
+  expect(codes((await runGate(structureGate, folder)).defects)).toContain(code);
+});
+
+test("reads answers as a spreadsheet saves them, extra column and all", async () => {
+  const resave = (text: string) =>
+    `\ufeff${text.replaceAll(",", ";").replaceAll(".", ",").replaceAll("\n", ";note\r\n")};;\r\n`;
+  expect((await runGate(structureGate, await edit(await taskWith(), "private/answers.csv", resave))).defects).toEqual(
+    [],
+  );
+});
+
+test("finds answers that were not mapped to the classes", async () => {
+  const folder = await edit(await taskWith(classRows(), { metric: "accuracy" }), "private/answers.csv", (text) =>
+    text.replace("up", "left"),
+  );
+  expect(codes((await runGate(structureGate, folder)).defects)).toEqual(["unknown-class"]);
+});
+
+test.each([
+  ["Scored by mean absolute error.", "names the metric `mae`"],
+  ["RMSE; higher is better.", "says that higher is better"],
+  ["Submit the columns `phone` and `y`.", "`phone`"],
+  ["## Submission\n\n```\nrow,y\n1,2\n```\n", "`row`"],
+  ["Predict `price`.", "`price`"],
+  ["Join weather.csv to the rows.", "`weather.csv`"],
+  ["Predict y.", undefined],
+  ["A map made with great accuracy. Submit `id` and `y`, as in sample_submission.csv.", undefined],
+])("holds the description %j to the files", async (description, complaint) => {
+  const { defects } = await runGate(descriptionGate, await taskWith({ description }));
+  expect(defects.map(({ message }) => message)).toEqual(complaint ? [expect.stringContaining(complaint)] : []);
+});
+
+test("finds a side table that omits the test rows", async () => {
+  const sideTables = [{ file: "side.csv", keys: [{ column: "id", references: "key" }], rows: "all" as const }];
+  const side = `key,size\n${Array.from({ length: 700 }, (_, id) => `${id},1`).join("\n")}`;
+  const folder = await writeFiles(await taskWith({}, { sideTables }), { "public/side.csv": side });
+  expect((await runGate(referencesGate, folder)).defects).toMatchObject([
+    { code: "broken-join", repair: { file: "side.csv" } },
+  ]);
+});
+
+test("refuses media paths that are absent or lead out of public/", async () => {
+  const rows = soundRows((row, at) => ({ ...row, file: ["../private/answers.csv", "gone.png"][at] ?? "a.png" }));
+  const folder = await writeFiles(await taskWith(rows, { media: [{ column: "file", kind: "image" }] }), {
+    "public/a.png": "x",
+  });
+  expect((await runGate(referencesGate, folder)).defects[0]?.message).toContain("names 2 files");
+});
+
+test("refuses a prepare.py that holds only comments", async () => {
+  const folder = await writeFiles(await taskWith(), { "private/prepare.py": '"""Prepares."""\n# later\n' });
+  expect(codes((await runGate(provenanceGate, folder)).defects)).toEqual(["empty-code"]);
+});
+
+test("reports what cannot be opened as a defect, and lists the gates that did not run", async () => {
+  const linked = await taskWith();
+  await symlink("../private/answers.csv", join(linked, "public/extra.csv"));
+  await rm(join(linked, "public/test.csv"));
+  const verification = await verify(linked);
+  expect(codes(verification.defects)).toEqual(["not-a-file", "missing-file"]);
+  expect(verification.notChecked.map(({ gate }) => gate)).toContain("worth");
+  const semicolons = await edit(await taskWith(), "public/train.csv", (text) => text.replaceAll(",", ";"));
+  expect(codes((await verify(semicolons)).defects)).toEqual(["not-plain-csv"]);
+  const maximised = await edit(await taskWith(), "task.json", (text) => text.replace("{", '{"direction": "higher",'));
+  expect(codes((await verify(maximised)).defects)).toEqual(["invalid-scoring"]);
+});

@@ -1,0 +1,25 @@
+import { builtinEngineer, ladderEngineer } from "../../solver/builtin/index.ts";
+import type { GateContext } from "../gate.ts";
+import type { BlindOf } from "./scored.ts";
+import { type Fitted, validate } from "./validation.ts";
+
+export const BASELINE = "builtin/boosted";
+const YARDSTICKS = ["linear", "boosted"] as const;
+export const LADDER = { engineer: ladderEngineer(YARDSTICKS), steps: 2, names: ["builtin/linear", BASELINE] };
+/** A small fold that leaves the gain in doubt or the answers in doubt is followed by folds with these seeds. */
+const OTHER_SEEDS = [1, 2, 3];
+const SMALL_FOLD_ROWS = 3000;
+
+/** The same rung on folds with other seeds, where they are cheap. A time split has only one fold. */
+export async function otherFolds(
+  context: GateContext,
+  blindOf: BlindOf,
+  { validation, rung }: Fitted,
+): Promise<Fitted[]> {
+  const yardstick = YARDSTICKS.find((name) => rung.name === `builtin/${name}`);
+  if (!yardstick || context.task.spec.split?.kind === "time" || validation.grader.ids.length > SMALL_FOLD_ROWS)
+    return [];
+  const engineer = builtinEngineer(yardstick);
+  const folds = await Promise.all(OTHER_SEEDS.map((seed) => validate(context, blindOf, { engineer, seed, steps: 1 })));
+  return folds.flatMap((fold) => fold.rungs.map((again) => ({ validation: fold, rung: again })));
+}
