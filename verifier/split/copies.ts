@@ -8,7 +8,13 @@ import type { SplitColumn } from "./rows.ts";
 
 /** Copies of different faithfulness stand out from the control at different levels of closeness. */
 const CLOSENESS_LEVELS = [0.6, 0.8, 1, 1.4, 2];
-/** For one of the twenty or so comparisons that a view makes. */
+/** A copy usually keeps its label, which thins the control, but it need not. */
+const MEASURES: ((match: Match) => number)[] = [
+  ({ closeness }) => closeness,
+  ({ closeness, sameLabel }) => (sameLabel ? closeness : 0),
+  ({ isolation, sameLabel }) => (sameLabel ? isolation : 0),
+];
+/** For one of the thirty or so comparisons that a view makes. */
 const EXCESS_CHANCE = 5e-5;
 const EXCESS_RATIO = 1.8;
 const EXCESS_SHARE = 0.0075;
@@ -64,8 +70,8 @@ function excess(lookup: Lookup, searched: number): Copies | undefined {
   let leastChance = EXCESS_CHANCE;
   for (const rows of [lookup, withoutExact]) {
     for (const level of CLOSENESS_LEVELS) {
-      for (const anyLabel of [false, true]) {
-        const copies = select(rows, (match) => match.closeness >= level && (anyLabel || match.sameLabel));
+      for (const measure of MEASURES) {
+        const copies = select(rows, (match) => measure(match) >= level);
         const surplus = ((copies.share - copies.natural) * rows.test.length) / lookup.test.length;
         if (!(copies.share >= EXCESS_RATIO * copies.natural && surplus >= EXCESS_SHARE * searched)) continue;
         const chance = chanceOfExcess(

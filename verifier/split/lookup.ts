@@ -1,5 +1,6 @@
 import { mkdir, readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { z } from "zod";
 import { readJson } from "../../runtime/files.ts";
 import { literal } from "../../runtime/sql.ts";
@@ -23,6 +24,8 @@ const matchSchema = z.object({
   exact: z.boolean(),
   /** How far the twin stands out from the next nearest rows: 1 is what a copy reaches and chance rarely does. */
   closeness: z.number(),
+  /** The same by a second measure. */
+  isolation: z.number(),
   sameLabel: z.boolean(),
   /** The share of the next nearest rows that have the row's label. */
   neighboursAgree: z.number(),
@@ -33,7 +36,6 @@ export type Match = z.infer<typeof matchSchema>;
 const lookupSchema = z.object({ trainRows: z.number(), test: z.array(matchSchema), control: z.array(matchSchema) });
 export type Lookup = z.infer<typeof lookupSchema>;
 
-const MODULES = ["neighbours.py", "table_view.py", "text_view.py", "media_view.py"];
 const TEST_ROWS = 3000;
 const TABLE_CELLS = 2_500_000;
 const TEXT_ROWS = 60_000;
@@ -90,13 +92,15 @@ export async function lookUpNeighbours(
     numeric: { test: false, id: false, label: false, ...Object.fromEntries(numeric) },
     views: views.map((view) => ({ ...view, columns: view.columns.map(({ alias }) => alias) })),
   };
-  const source = (name: string) => readFile(new URL(name, import.meta.url), "utf8");
-  const modules = await Promise.all(MODULES.map(async (name) => [name, await source(name)]));
   const execution = await executor.run({
-    code: await source("lookup.py"),
+    code: await readFile(new URL("./launch.py", import.meta.url), "utf8"),
     trusted: true,
-    mounts: { rows, public: join(task.path, TASK_FILES.public) },
-    files: { ...Object.fromEntries(modules), "plan.json": JSON.stringify(plan) },
+    mounts: {
+      nearest: fileURLToPath(new URL("./nearest", import.meta.url)),
+      rows,
+      public: join(task.path, TASK_FILES.public),
+    },
+    files: { "plan.json": JSON.stringify(plan) },
     outputs: ["lookups.json"],
     outFolder: folder,
     signal,

@@ -23,6 +23,8 @@ interface Described {
   scoring: Scoring;
   columns: string[];
   files: string[];
+  /** Made from a dataset, so its story may well name that dataset's files. */
+  sourced: boolean;
 }
 
 /** A description may be terse, but what it does say must be true of the files. */
@@ -39,7 +41,14 @@ export const descriptionGate: Gate = {
       ]);
     }
     const columns = [...(await columnsOf(database, "train")), ...task.scoring.submissionColumns];
-    const described = { text, sentences: text.split(/(?<=[.!?])\s+|\n/), scoring: task.scoring, columns, files };
+    const described = {
+      text,
+      sentences: text.split(/(?<=[.!?])\s+|\n/),
+      scoring: task.scoring,
+      columns,
+      files,
+      sourced: !!task.spec.source,
+    };
     const defects = [otherMetric, otherDirection, otherColumns, otherTarget, otherClasses, otherFiles].flatMap(
       (check): Finding[] => {
         const problem = check(described);
@@ -153,13 +162,13 @@ function otherClasses({ sentences, scoring, columns }: Described): string | unde
   return undefined;
 }
 
-function otherFiles({ sentences, files, columns }: Described): string | undefined {
+function otherFiles({ sentences, files, columns, sourced }: Described): string | undefined {
   const known = new Set([...files.map((file) => basename(file)), ...NOT_INPUTS, ...columns]);
   // Credit and history name files too: those of the source, or ones that were left out.
   const aside =
     /source|dataset|credit|from|original|withheld|derived|http|www\.|\b(not?|submi\w*|write|save|answers?)\b|^\||^#/i;
   const named = sentences
-    .filter((sentence) => !aside.test(sentence) || /^\| `[^`]+\.csv`/.test(sentence))
+    .filter((sentence) => !(sourced || aside.test(sentence)) || /^\| `[^`]+\.csv`/.test(sentence))
     .flatMap((sentence) => sentence.match(FILE_NAME) ?? []);
   const absent = [...new Set(named)].filter(
     (file) => !known.has(basename(file)) && !files.some((real) => real.endsWith(file)),

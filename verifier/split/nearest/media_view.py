@@ -6,7 +6,7 @@ import numpy as np
 import soundfile
 from PIL import Image
 
-from neighbours import REFERENCE_RANK, Floats, Indexes, Neighbours, best_candidates
+from .neighbours import REFERENCE_RANK, Floats, Indexes, Neighbours, best_candidates
 
 THUMBNAIL_PIXELS = 12
 SOUND_SECONDS = 10
@@ -67,4 +67,5 @@ def media_neighbours(prints: Floats, kind: str, pool: Indexes, queries: Indexes,
         cosines.append(np.take_along_axis(similarity, best, 1))
     nearest, similarity = best_candidates(np.vstack(found), np.vstack(cosines), own)
     distances = np.sqrt(np.maximum(1 - similarity, 1e-5))
-    return Neighbours(nearest, np.log(distances[:, 0] / distances[:, -1]) / np.float32(np.log(COPY_RATIO)))
+    closeness = np.log(distances[:, :1] / distances) / np.log(COPY_RATIO)
+    return Neighbours(nearest, closeness[:, -1], closeness[:, 1])

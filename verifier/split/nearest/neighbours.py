@@ -1,12 +1,13 @@
 """What every view reports about the training rows that lie nearest to a row."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Indexes = NDArray[np.intp]
-Floats = NDArray[np.float32]
+Floats = NDArray[np.floating[Any]]
 
 # A copy stands out from the row in this place, which is far enough back to survive a few copies of one original.
 REFERENCE_RANK = 6
@@ -20,6 +21,8 @@ class Neighbours:
     nearest: Indexes
     # How far the nearest stands out from the last, scaled so that 1 is what a copy reaches and chance rarely does.
     closeness: Floats
+    # A second opinion on the same scale, for data whose natural near repeats drown out the first.
+    isolation: Floats
 
 
 def best_candidates(candidates: Indexes, similarity: Floats, own: Indexes) -> tuple[Indexes, Floats]:

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from media_view import fingerprints, media_neighbours
-from neighbours import REFERENCE_RANK, Indexes, Neighbours
-from table_view import table_neighbours
-from text_view import text_neighbours
+from .media_view import fingerprints, media_neighbours
+from .neighbours import REFERENCE_RANK, Indexes, Neighbours
+from .table_view import table_neighbours
+from .text_view import text_neighbours
 
 Search = Callable[[Indexes, Indexes, Indexes], Neighbours]
 
@@ -61,6 +61,7 @@ def look_up(view: dict[str, Any], rows: pd.DataFrame) -> dict[str, Any] | None:
             "twin": ids[twins],
             "exact": exact,
             "closeness": found.closeness,
+            "isolation": found.isolation,
             "sameLabel": labels[queries] == labels[twins],
             "neighboursAgree": (labels[queries, None] == labels[pool[found.nearest[:, 1:]]]).mean(axis=1),
         }

@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import cKDTree
 
-from neighbours import REFERENCE_RANK, Floats, Indexes, Neighbours, best_candidates
+from .neighbours import REFERENCE_RANK, Floats, Indexes, Neighbours, best_candidates
 
 # A copy's agreement is e to this power less likely than its reference neighbour's. Chance gaps average 2 to 3.
 COPY_NATS = 8.0
+# In standard deviations, a jittered copy is at most this share of its reference neighbour's distance away.
+COPY_RATIO = 0.15
 # Each tree searches a few columns, so that some tree misses a changed cell and none is slowed by many dimensions.
 TREES = 6
 TREE_COLUMNS = 5
@@ -23,19 +25,23 @@ def table_neighbours(rows: pd.DataFrame, pool: Indexes, queries: Indexes, own: I
     candidates = np.hstack([search(places[:, columns], pool, queries) for columns in subspaces(information[kept])])
 
     evidence = np.zeros(candidates.shape, np.float32)
+    squares = np.zeros(candidates.shape, np.float32)
     others, asked = pool[candidates], queries[:, None]
     for column in kept:
-        low, high, _, ordered = described[column]
+        low, high, place, ordered = described[column]
         # The share of all rows that lie between the two values, both included: the chance of agreeing this well.
         span = np.maximum(high[asked], high[others]) - np.minimum(low[asked], low[others])
         comparable = (ordered[asked] & ordered[others]) | (low[asked] == low[others])
         evidence -= np.where(comparable, np.log(span), 0)
+        squares += np.where(comparable, (place[asked] - place[others]) ** 2, 1)
+    distances = np.sqrt(1e-4 - best_candidates(candidates, -squares, own)[1])
+    isolation = np.log(distances[:, 0] / distances[:, -1]) / np.log(COPY_RATIO)
     nearest, evidence = best_candidates(candidates, evidence, own)
-    return Neighbours(nearest, (evidence[:, 0] - evidence[:, -1]) / np.float32(COPY_NATS))
+    return Neighbours(nearest, (evidence[:, 0] - evidence[:, -1]) / np.float32(COPY_NATS), isolation)
 
 
 def describe(column: pd.Series) -> tuple[Floats, Floats, Floats, np.ndarray]:
-    """For each cell: the interval that its value takes up in the column, a place for the trees, and if it is a number."""
+    """For each cell: the interval that its value takes up in the column, a place, and whether it is a number."""
     numeric = pd.api.types.is_float_dtype(column)
     codes = pd.factorize(column, sort=numeric, use_na_sentinel=False)[0]
     counts = np.bincount(codes)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from neighbours import REFERENCE_RANK, Indexes, Neighbours, best_candidates
+from .neighbours import REFERENCE_RANK, Indexes, Neighbours, best_candidates
 
 RUN_BYTES = 5
 BUCKET_BITS = 22
@@ -11,6 +11,8 @@ BUCKET_BITS = 22
 RARE_TEXTS = 60
 # A copy closes all but this share of the distance between its reference neighbour and identity.
 COPY_RATIO = 0.3
+# About the weight of a dozen rare runs.
+COPY_WEIGHT = 20
 
 
 def text_neighbours(texts: list[str], pool: Indexes, queries: Indexes, own: Indexes) -> Neighbours:
@@ -35,7 +37,11 @@ def text_neighbours(texts: list[str], pool: Indexes, queries: Indexes, own: Inde
     cosines = np.column_stack([asked.multiply(known[column]).sum(axis=1) for column in candidates.T])
     nearest, cosines = best_candidates(candidates, cosines, own)
     distances = np.maximum(1 - cosines, 1e-3)
-    return Neighbours(nearest, np.log(distances[:, 0] / distances[:, -1]) / np.float32(np.log(COPY_RATIO)))
+    closeness = np.log(distances[:, 0] / distances[:, -1]) / np.log(COPY_RATIO)
+    # Short texts are often alike by chance. A long, unusual one that only a single row shares is not.
+    return Neighbours(
+        nearest, closeness, (cosines[:, 0] - cosines[:, 1]) * cosines[:, 0] * lengths[queries] / COPY_WEIGHT
+    )
 
 
 def character_runs(texts: list[str]) -> sparse.csr_array:

@@ -1,0 +1,1 @@
+"""Nearest training rows, by cells, texts and media."""
