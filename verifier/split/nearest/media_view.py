@@ -65,7 +65,7 @@ def media_neighbours(prints: Floats, kind: str, pool: Indexes, queries: Indexes,
         best = np.argpartition(-similarity, REFERENCE_RANK, axis=1)[:, : REFERENCE_RANK + 1]
         found.append(best)
         cosines.append(np.take_along_axis(similarity, best, 1))
-    nearest, similarity = best_candidates(np.vstack(found), np.vstack(cosines), own)
-    distances = np.sqrt(np.maximum(1 - similarity, 1e-5))
+    nearest, kept = best_candidates(np.vstack(found), np.vstack(cosines), own)
+    distances = np.sqrt(np.maximum(1 - kept, 1e-5))
     closeness = np.log(distances[:, :1] / distances) / np.log(COPY_RATIO)
     return Neighbours(nearest, closeness[:, -1], closeness[:, 1])
