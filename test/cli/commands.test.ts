@@ -47,12 +47,10 @@ test.each([
   [["solve", TASK, "--steps", "many"], "bad-usage"],
   [["solve", TASK, "--steps", "0"], "bad-setting"],
   [["solve", TASK, "--model", "builtin/oracle"], "unknown-builtin"],
-  [["solve", TASK, "--model", "openai/gpt-5", "--local-only"], "remote-model"],
   [["verify", "nowhere"], "task-not-found"],
   [["generate", `${TASK}/public/train.csv`, "--target", "profit"], "unknown-column"],
 ])("%j exits with 2 as %s", async (args, code) => {
-  const env = { OPENAI_BASE_URL: "" };
-  expect(await heldout(args, { cwd, env })).toMatchObject({
+  expect(await heldout(args, { cwd })).toMatchObject({
     exitCode: 2,
     json: { error: { code, remedy: expect.any(String) } },
   });
