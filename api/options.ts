@@ -5,8 +5,10 @@ import type { ModelEvent } from "../runtime/model/events.ts";
 import type { ModelSpec } from "../runtime/model/types.ts";
 import type { SandboxEvent } from "../runtime/sandbox/events.ts";
 import type { SolverEvent } from "../solver/events.ts";
+import type { VerifierEvent } from "../verifier/events.ts";
 
 type VerifyEvent =
+  | VerifierEvent
   | { type: "verification-started"; path: string }
   | { type: "verification-finished"; path: string; verdict: "verified" | "rejected" };
 

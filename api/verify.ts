@@ -51,6 +51,7 @@ export async function verifyWith(
     searchSteps,
     rebuild,
     signal,
+    onEvent,
   });
   onEvent?.({ type: "verification-finished", path, verdict: verification.verdict });
   return verification;

@@ -37,7 +37,10 @@ export async function runDataset(
   await mkdir(workFolder);
   try {
     // LangGraph takes most of a second to load, which DuckDB's threads can use.
-    const [dataset] = await Promise.all([readDataset(path, { ...intake, workFolder, signal }), import("./graph.ts")]);
+    const [dataset] = await Promise.all([
+      readDataset(path, { ...intake, workFolder, signal, onEvent }),
+      import("./graph.ts"),
+    ]);
     const { name, tables } = dataset;
     const rows = Math.max(...tables.map((table) => table.rows));
     onEvent?.({

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import type { IntakeEvent } from "../intake/events.ts";
 import type { Dataset } from "../intake/types.ts";
 import type { Executor } from "../runtime/sandbox/types.ts";
 import type { Engineer } from "../solver/engineer.ts";
@@ -9,6 +10,7 @@ import { buildTask } from "../task/build/build.ts";
 import type { Finding } from "../task/finding.ts";
 import type { Recipe } from "../task/recipe.ts";
 import { TASK_FILES } from "../task/schema.ts";
+import type { VerifierEvent } from "../verifier/events.ts";
 import { verifyTask } from "../verifier/verify.ts";
 import type { PipelineEvent } from "./events.ts";
 import { taskIds } from "./names.ts";
@@ -41,7 +43,7 @@ export interface StepContext {
   /** Holds the journal of model calls, and tasks until they are verified. */
   folder: string;
   signal?: AbortSignal;
-  onEvent?: (event: PipelineEvent) => void;
+  onEvent?: (event: PipelineEvent | IntakeEvent | VerifierEvent) => void;
 }
 
 export type Steps = ReturnType<typeof pipelineSteps>;
@@ -121,6 +123,7 @@ export function pipelineSteps(context: StepContext) {
       ...{ executor, workFolder, strict, signal, engineer: context.engineer, card: dataset.card?.text },
       reviewer: reviewer?.journalled(join(journalFolder, round(branch))),
       write: true,
+      onEvent,
       rebuild: false,
     });
     return { defects, warnings: [...warnings, ...branch.doubts], notes: built.notes };
