@@ -40,12 +40,10 @@ export async function verifyWith(
   const journal = isLlm(model) ? await journalOf(path, model, options) : undefined;
   const verification = await verifyTask(path, {
     executor: resources.executor,
-    workFolder: journal ?? scratch.path,
+    workFolder: scratch.path,
+    journalFolder: journal,
     ...(model &&
-      journal && {
-        reviewer: resources.connect(model).journalled(join(journal, "calls")),
-        engineer: resources.engineer(model),
-      }),
+      journal && { reviewer: resources.connect(model).journalled(journal), engineer: resources.engineer(model) }),
     strict,
     write,
     searchSteps,

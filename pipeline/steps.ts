@@ -118,15 +118,20 @@ export function pipelineSteps(context: StepContext) {
     if (!built.ok) return { defects: built.defects, warnings: [] };
 
     enter(branch, "verify");
-    const workFolder = join(folder, "gates", round(branch));
+    const workFolder = join(folder, "drafts");
     const { defects, warnings } = await verifyTask(built.task.path, {
       ...{ executor, workFolder, strict, signal, engineer: context.engineer, card: dataset.card?.text },
       reviewer: reviewer?.journalled(join(journalFolder, round(branch))),
+      journalFolder: join(journalFolder, round(branch)),
       write: true,
       onEvent,
       rebuild: false,
     });
-    return { defects, warnings: [...warnings, ...branch.doubts], notes: built.notes };
+    const doubts = [...warnings, ...branch.doubts];
+    return {
+      notes: built.notes,
+      ...(strict ? { defects: [...defects, ...doubts], warnings: [] } : { defects, warnings: doubts }),
+    };
   }
 
   function heeds(warning: Finding): boolean {

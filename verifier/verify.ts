@@ -28,12 +28,15 @@ export interface VerifyOptions {
   reviewer?: ChatModel;
   /** Gets a try where the built-in engineer finds no signal. */
   engineer?: Engineer;
+  /** Keeps that engineer's requests and replies, which would otherwise go with the scratch space. */
+  journalFolder?: string;
   /** The dataset's card, for the reviewer. */
   card?: string;
   /** Warnings reject the task too. */
   strict?: boolean;
   /** Stores the verification and, for a verified task, freezes its reward and hashes. */
   write?: boolean;
+  /** False for a task that has only just been built. */
   rebuild?: boolean;
   /** Adds a search of this many steps to the ladder. */
   searchSteps?: number;
@@ -73,7 +76,7 @@ export async function verifyTask(given: string, options: VerifyOptions): Promise
   }
   await mkdir(options.workFolder, { recursive: true });
   const workFolder = await mkdtemp(join(resolve(options.workFolder), "verify-"));
-  const outcomes = await openAndRun(path, { ...options, workFolder }).finally(() =>
+  const outcomes = await openAndRun(path, { ...options, workFolder, engineer: journalled(options) }).finally(() =>
     rm(workFolder, { recursive: true, force: true }),
   );
 
@@ -92,6 +95,11 @@ export async function verifyTask(given: string, options: VerifyOptions): Promise
   };
   if (options.write) await store(verification);
   return verification;
+}
+
+function journalled({ engineer, journalFolder }: VerifyOptions): Engineer | undefined {
+  if (!engineer || journalFolder === undefined) return engineer;
+  return { ...engineer, write: (request) => engineer.write({ ...request, journalFolder }) };
 }
 
 async function openAndRun(path: string, options: VerifyOptions): Promise<Outcome[]> {
@@ -117,7 +125,8 @@ async function runGates(context: GateContext, options: VerifyOptions): Promise<O
     const earlier = await Promise.all(needs.map((need) => running.get(need) as Promise<Outcome>));
     const failed = earlier.find(({ passed }) => !passed);
     if (failed) return skipped(gate.name, `The ${failed.gate} gate must pass first.`);
-    if (gate === rebuildGate && options.rebuild === false) return skipped(gate.name, "A rebuild was not asked for.");
+    if (gate === rebuildGate && options.rebuild === false)
+      return skipped(gate.name, "The task has only just been built from its source.");
     options.signal?.throwIfAborted();
     const started = performance.now();
     const about = { path: context.task.path, gate: gate.name };

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import type { Finding, HeldoutEvent } from "../../api/index.ts";
 import { counted, figure, typed } from "./text.ts";
 
@@ -76,9 +77,11 @@ export function narrate(event: HeldoutEvent): Narration {
       return { subject: event.dataset, advances: true };
 
     case "verification-started":
-      return { subject: typed(event.path), doing: "verifying" };
+      return { subject: basename(event.path), doing: "verifying" };
+    case "gate-started":
+      return { subject: basename(event.path), doing: `verifying (${event.gate})` };
     case "verification-finished":
-      return { subject: typed(event.path), line: `Checked ${typed(event.path)}` };
+      return { subject: basename(event.path), line: `Checked ${typed(event.path)}` };
 
     case "search-started":
       return { expects: { noun: "nodes", done: event.resumedNodes, total: event.steps } };

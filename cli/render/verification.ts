@@ -1,15 +1,31 @@
 import type { Rebuilt, Verification } from "../../api/index.ts";
-import { findingLines, sections, typed } from "./text.ts";
+import { figure, findingLines, sections, table, typed } from "./text.ts";
 
 function verdictLines({ path, verdict, defects, warnings }: Rebuilt | Verification): string[] {
   return [`${typed(path)}: ${verdict}`, ...findingLines("defect", defects), ...findingLines("warning", warnings)];
 }
 
+function ladderLines({ ladder = [], noise, provedBy }: Verification): string[] {
+  if (ladder.length === 0) return [];
+  const rows = ladder.map(({ name, validation, test }) => [
+    name,
+    figure(validation),
+    test === null ? "" : figure(test),
+  ]);
+  const proof =
+    provedBy && noise !== undefined ? [`Proved by ${provedBy}; the test set's noise is ±${figure(noise)}.`] : [];
+  return [...table(["ladder", "validation", "test"], rows).split("\n"), ...proof].map((line) => `  ${line}`);
+}
+
 function renderVerification(result: Verification): string {
-  return [
-    ...verdictLines(result),
-    ...result.notChecked.map(({ gate, reason }) => `  not checked (${gate}): ${reason}`),
-  ].join("\n");
+  const unchecked = [...Map.groupBy(result.notChecked, ({ reason }) => reason)].map(
+    ([reason, same]) => `  not checked (${same.map(({ gate }) => gate).join(", ")}): ${reason}`,
+  );
+  const strict =
+    result.verdict === "rejected" && result.defects.length === 0
+      ? ["  --strict rejects a task that has warnings."]
+      : [];
+  return [...verdictLines(result), ...strict, ...ladderLines(result), ...unchecked].join("\n");
 }
 
 export function renderVerifications({ results }: { results: Verification[] }): string {

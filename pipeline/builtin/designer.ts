@@ -51,7 +51,9 @@ export const builtinDesigner: Designer = {
           target.type !== "list" && (!isNumeric(target) ? target.distinct <= MAX_STRATA : target.distinct <= 20),
       );
     const asked = steeredSplit(steering);
-    const { split, warnings } = asked ? { split: asked, warnings: [] } : chooseSplit(others, table, classes);
+    const { split, warnings } = asked
+      ? { split: asked, warnings: [] }
+      : await chooseSplit(others, table, dataset, classes);
     const queryColumn = RANKING_METRICS.includes(proposal.metric)
       ? (steering.group?.[0] ?? others.find((column) => named(column, ["query", "qid", "search", "question"]))?.name)
       : undefined;

@@ -5,6 +5,7 @@ import type { Recipe } from "../../task/recipe.ts";
 import { splitColumns } from "../../task/schema.ts";
 import { type Refactor, type Revision, refusal } from "../roles.ts";
 import { plainStory } from "./card.ts";
+import { isPlainKey } from "./splits.ts";
 import { relativesOf } from "./withheld.ts";
 
 const LARGER_TEST_FRACTION = 0.4;
@@ -77,10 +78,14 @@ async function apply(
 /** Makes the repairs that the gates name. */
 export const builtinRefactor: Refactor = {
   id: "builtin",
-  // An entity or a time order that the split ignores flatters every score, and costs nothing to respect.
   heeds: ({ repair }) => repair?.kind === "split",
   async repair({ dataset, recipe, defects, warnings }) {
-    const findings = defects.length > 0 ? defects : warnings.filter(this.heeds);
+    // Rows that repeat across the split often share an entity, and then any such split is worth a try.
+    const repeats = defects.some(({ code }) => code.includes("repeated"));
+    const splits = warnings.filter(
+      ({ repair }) => repair?.kind === "split" && (repeats || isPlainKey(repair.split, dataset)),
+    );
+    const findings = [...defects, ...splits];
     const firstSplit = findings.find(({ repair }) => repair?.kind === "split");
     const revisions: Revision[] = [];
     for (const finding of findings) {

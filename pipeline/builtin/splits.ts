@@ -1,8 +1,10 @@
-import type { Column, Table } from "../../intake/types.ts";
+import type { Column, Dataset, Table } from "../../intake/types.ts";
+import { identifier } from "../../runtime/sql.ts";
 import type { Finding } from "../../task/finding.ts";
-import type { Split } from "../../task/schema.ts";
+import { type Split, splitColumns } from "../../task/schema.ts";
 import { wordsOf } from "../names.ts";
-import { isMoment, named, namedLikeKey } from "./columns.ts";
+import { isMoment, isProse, named, namedLikeKey } from "./columns.ts";
+import { measure } from "./measure.ts";
 
 /** Those who are measured again and again. A model that recognises them has learnt nothing about the next one. */
 const SUBJECT_WORDS = [
@@ -11,6 +13,7 @@ const SUBJECT_WORDS = [
 ];
 const LEAST_GROUPS = 10;
 const LEAST_TIME_POINTS = 10;
+const LEAST_YEARS = 5;
 const PLENTY_OF_DAYS = 50;
 const CALENDAR = [/^(year|yr)$/, /^(month|mnth|mo)$/, /^(day|dayofmonth)$/, /^(hour|hr)$/, /^minute$/];
 
@@ -38,8 +41,24 @@ function timeColumns(columns: Column[], table: Table): Column[] {
   const parts = CALENDAR.map((pattern) => calendarPart(usable, pattern));
   const leading = parts.slice(0, parts.includes(undefined) ? parts.indexOf(undefined) : undefined) as Column[];
   const points = leading.reduce((product, { distinct }) => product * distinct, 1);
-  // A year alone is as often an attribute, such as a car's. The split gate measures whether it orders the rows.
   return leading.length >= 2 && points >= LEAST_TIME_POINTS ? leading : [];
+}
+
+/** A year alone is as often an attribute, such as a car's. It is a time where each country or firm has one row a year. */
+async function panelYear(columns: Column[], table: Table, dataset: Dataset): Promise<Column[]> {
+  const year = calendarPart(columns, CALENDAR[0]);
+  if (!year || year.distinct < LEAST_YEARS) return [];
+  const members = columns.filter(({ type, distinct }) => type === "text" && distinct * year.distinct <= 2 * table.rows);
+  const pairs = members.map(({ name }) => `count(DISTINCT (${identifier(name)}, ${identifier(year.name)})) = count(*)`);
+  return (await measure(dataset, table, pairs)).includes(1) ? [year] : [];
+}
+
+/** Any category that bears on the target looks like an entity to a measurement, and any duration like a time. */
+export function isPlainKey(split: Split, dataset: Dataset): boolean {
+  const keys = dataset.tables
+    .flatMap(({ columns }) => columns)
+    .filter(({ name }) => splitColumns(split).includes(name));
+  return split.kind === "time" ? keys.some(isMoment) : keys.some((key) => namedLikeKey(key) || isProse(key));
 }
 
 function isSubject(column: Column, table: Table): boolean {
@@ -50,8 +69,14 @@ function isSubject(column: Column, table: Table): boolean {
 }
 
 /** Splits so that the test rows are new in the way that future data would be. `columns` leaves out the targets. */
-export function chooseSplit(columns: Column[], table: Table, classes: boolean): { split: Split; warnings: Finding[] } {
-  const time = timeColumns(columns, table).map(({ name }) => name);
+export async function chooseSplit(
+  columns: Column[],
+  table: Table,
+  dataset: Dataset,
+  classes: boolean,
+): Promise<{ split: Split; warnings: Finding[] }> {
+  const dated = timeColumns(columns, table);
+  const time = (dated.length > 0 ? dated : await panelYear(columns, table, dataset)).map(({ name }) => name);
   if (time.length > 0) return { split: { kind: "time", column: time.length === 1 ? time[0] : time }, warnings: [] };
   const subjects = columns.filter((column) => isSubject(column, table));
   const group = subjects.find(({ distinct }) => distinct >= LEAST_GROUPS);

@@ -81,6 +81,8 @@ describe("the built-in Designer", () => {
     [(i) => ({ sold: day(i >> 2), hour: i % 4 }), { kind: "time", column: "sold" }],
     [(i) => ({ sold: day(i >> 4), hour: i % 16 }), { kind: "time", column: ["sold", "hour"] }],
     [(i) => ({ Year: 2000 + (i >> 6), Month: 1 + (i % 12) }), { kind: "time", column: ["Year", "Month"] }],
+    [(i) => ({ country: `C${i % 20}`, year: 1990 + Math.floor(i / 20) }), { kind: "time", column: "year" }],
+    [(i) => ({ make: `M${i % 7}`, year: 1990 + (i % 20) }), { kind: "random" }],
     [(i) => ({ birth_date: day(i) }), { kind: "random" }],
     [(i) => ({ patient_id: `P${i >> 3}` }), { kind: "group", column: "patient_id" }],
     [(i) => ({ customer_age: 20 + (i % 40) }), { kind: "random" }],
@@ -172,6 +174,22 @@ test("the built-in Refactor withholds a leak with what is computed from it or na
     await builtinRefactor.repair({ ...request(dataset), recipe, defects: [defect], warnings: [] }),
   );
   expect(revision.recipe.withheld.map(({ column }) => column)).toEqual(["margin", "is_close", "margin_at_half"]);
+});
+
+test.each([
+  ["shop_id", true],
+  ["region", false],
+])("the built-in Refactor takes a warning about %s as a reason to split by it: %s", async (column, heeded) => {
+  const dataset = await tableOf((i, r) => ({ shop_id: i % 40, region: `R${i % 20}`, ...measures(i, r) }));
+  const { recipe } = await design(dataset);
+  const warning = {
+    code: "entity-ignored",
+    message: "",
+    fix: "",
+    repair: { kind: "split", split: { kind: "group", column } },
+  } as const;
+  const answer = await builtinRefactor.repair({ ...request(dataset), recipe, defects: [], warnings: [warning] });
+  expect(answer.ok).toBe(heeded);
 });
 
 describe("steering", () => {

@@ -86,15 +86,14 @@ function unproven({ task, engineer }: WorthContext, ladder: Validation, proof: P
   const defect = (finding: Omit<Finding, "message">) => ({
     defects: [{ ...finding, message: facts + (engineer ? ` ${engineer.id} did no better.` : "") }],
   });
+  // On a few rows even a flawless score is within the noise, but what it shows is not a lack of signal.
+  const headroom = proof ? checkHeadroom(ladder, proof.rung, 0, task.scoring) : {};
+  if (proof && proof.signal.gain > 0 && headroom.defects) return headroom;
   if (proof && isReal(proof.signal))
     return defect({ code: "test-too-small", fix: "Give the test set more rows.", repair: { kind: "enlarge-test" } });
   if (!engineer && ["custom", "text"].includes(task.scoring.prediction)) {
-    const message = `${facts} The built-in engineer can only guess at a custom metric or generated text.`;
-    const notChecked = ["Whether the task can be learned, and whether the answers belong to the test rows."];
-    return {
-      warnings: [{ code: "signal-unproven", message, fix: "Verify with --model, so that a model gets a try." }],
-      notChecked,
-    };
+    const fix = "The built-in engineer can only guess at a custom metric or generated text: verify with --model.";
+    return defect({ code: "signal-unproven", fix });
   }
   if (!proof) return defect({ code: "solver-failed", fix: "Run `heldout solve` on the task to see why." });
   return defect({
