@@ -1,6 +1,7 @@
 import { openQueries, type Queries } from "../../intake/query.ts";
 import type { Column, Dataset, Table } from "../../intake/types.ts";
 import { identifier } from "../../runtime/sql.ts";
+import { sideTexts } from "../side-texts.ts";
 
 const MAX_CARD_LENGTH = 4000;
 const MAX_DETAILED_COLUMNS = 60;
@@ -18,7 +19,8 @@ function columnLine(column: Column): string {
   const { name, type, missing, distinct, min, max, top, meanLength, origin } = column;
   const facts = [type, `${distinct} distinct`];
   if (missing > 0) facts.push(`${missing} missing`);
-  if (origin) facts.push(`from the ${origin.replace("-", " ")}`);
+  if (origin)
+    facts.push(origin === "partition" ? "which file the row is from" : `from the ${origin.replace("-", " ")}`);
   const prose = type === "text" && (meanLength ?? 0) > 4;
   const ranged = min !== null && type !== "text" && type !== "boolean" && distinct > 6;
   if (ranged) facts.push(`${short(min)} to ${short(max)}`);
@@ -79,5 +81,8 @@ export async function datasetBrief(dataset: Dataset, focus?: string): Promise<st
     sections.push(
       `Other files: ${clip(skipped.map(({ file, reason }) => `${file} (${reason})`).join("; "), MAX_LIST_LENGTH)}`,
     );
+  for (const { file, lines } of (await sideTexts(dataset)).slice(0, 2)) {
+    sections.push(`The lines of ${file}: ${clip(lines.join(" | "), MAX_LIST_LENGTH)}`);
+  }
   return `<dataset name="${dataset.name}">\n${sections.join("\n\n").replace(/<\/?dataset/gi, "(dataset")}\n</dataset>`;
 }
