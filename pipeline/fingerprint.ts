@@ -52,8 +52,9 @@ async function rowHashes(database: Database, dataset: Dataset, table: Table, col
   if (columns.length === 0) return [];
   const cells = columns.map(({ name }) => `coalesce(${identifier(name)}::VARCHAR, '')`).join(", ");
   const rows = await database.rows(`
+    WITH head AS MATERIALIZED (FROM ${from} LIMIT ${MAX_HASHED_ROWS})
     SELECT DISTINCT md5(array_to_string(list_sort([${cells}]), chr(31)))[:16] AS hash
-    FROM (FROM ${from} LIMIT ${MAX_HASHED_ROWS}) ORDER BY hash LIMIT ${SKETCH_SIZE}`);
+    FROM head ORDER BY hash LIMIT ${SKETCH_SIZE}`);
   return rows.map(({ hash }) => String(hash));
 }
 

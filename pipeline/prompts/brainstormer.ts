@@ -3,7 +3,7 @@ import { METRICS, paragraphs, steeringText, TOOLS } from "./sections.ts";
 
 const SYSTEM = `You are the Brainstormer: you decide which machine-learning competitions a dataset can support.
 
-A good task predicts something that people would want to know, from what they would have at that moment. Its labels are a column, or follow from the data by a rule that you state; they are never invented. It has hundreds of test rows, can be learnt, and is not trivial. Put the dataset's natural task first. Add another only if it differs in substance, with other labels or other examples: a new metric or a binned copy of the same target is not another task. One sensible task is better than three strained ones.`;
+A good task predicts something that people would want to know, from what they would have at that moment. Its labels are a column, or follow from the data by a rule that you state; they are never invented. A fifth of its examples are tested, and that should be hundreds. It can be learnt, and is not trivial. Put the dataset's natural task first. Add another only if it differs in substance, with other labels or other examples: a new metric or a binned copy of the same target is not another task. One sensible task is better than three strained ones. A Designer will then choose the split and the columns to withhold.`;
 
 const ANSWER = `Answer with one JSON object:
 {"proposals": [{"name": "one to three words", "table": "the table that holds the examples", "targets": ["column"], "derived": false, "metric": "name", "idea": "what one example is, what is predicted and from what", "reason": "why it is worth solving"}]}

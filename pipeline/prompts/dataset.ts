@@ -7,6 +7,8 @@ const MAX_CARD_LENGTH = 4000;
 const MAX_DETAILED_COLUMNS = 60;
 const MAX_TABLES = 20;
 const MAX_LIST_LENGTH = 700;
+/** A smaller table is a lookup, not a source of examples. */
+const LEAST_EXAMPLES = 250;
 const SAMPLE_ROWS = 3;
 
 export function clip(text: string, length: number): string {
@@ -17,7 +19,7 @@ const short = (value: unknown) => (typeof value === "number" ? String(Number(val
 
 function columnLine(column: Column): string {
   const { name, type, missing, distinct, min, max, top, meanLength, origin } = column;
-  const facts = [type, `${distinct} distinct`];
+  const facts = [type, type === "list" ? `${meanLength} items on average, commonest` : `${distinct} distinct`];
   if (missing > 0) facts.push(`${missing} missing`);
   if (origin)
     facts.push(origin === "partition" ? "which file the row is from" : `from the ${origin.replace("-", " ")}`);
@@ -46,12 +48,14 @@ async function detailed(table: Table, queries: Queries): Promise<string> {
   const rows = sample.ok
     ? sample.rows.map((row) => row.map((cell) => clip(cell === null ? "" : short(cell), 100)).join(" | "))
     : [];
-  const notes = table.notes.slice(0, 5).map((note) => `Note: ${clip(note, 200)}`);
+  // Advice about flags is for the user.
+  const notes = table.notes.slice(0, 5).map((note) => `Note: ${clip(note.replace(/ If [^.]* pass --.*$/, ""), 200)}`);
   return [`Table ${table.name}: ${table.rows} rows`, ...lines, "Some rows:", ...rows, ...notes].join("\n");
 }
 
 function outlined({ name, rows, columns }: Table): string {
-  return `Table ${name}: ${rows} rows; columns ${clip(columns.map((column) => column.name).join(", "), MAX_LIST_LENGTH)}`;
+  const names = columns.map(({ name, type, min, max }) => (type === "date" ? `${name} (${min} to ${max})` : name));
+  return `Table ${name}: ${rows} rows; columns ${clip(names.join(", "), MAX_LIST_LENGTH)}`;
 }
 
 /** The card and the profile, which for an easy dataset is all that an agent needs. Tables beside `focus` are outlined. */
@@ -65,7 +69,7 @@ export async function datasetBrief(dataset: Dataset, focus?: string): Promise<st
   try {
     let room = MAX_DETAILED_COLUMNS;
     for (const [place, table] of widestFirst.slice(0, MAX_TABLES).entries()) {
-      const fits = place === 0 || (!focus && table.columns.length <= room);
+      const fits = place === 0 || (!focus && table.rows >= LEAST_EXAMPLES && table.columns.length <= room);
       if (fits) room -= table.columns.length;
       sections.push(fits ? await detailed(table, queries) : outlined(table));
     }

@@ -1,6 +1,7 @@
 import { join } from "node:path";
-import { type Database, identifier, literal } from "../../runtime/sql.ts";
+import { identifier, literal } from "../../runtime/sql.ts";
 import { splitColumns } from "../../task/schema.ts";
+import { columnsOf } from "../context.ts";
 import type { GateContext } from "../gate.ts";
 
 /** Rows that the probes get from each of the train and test files. Joins and neighbours need more than a fit does. */
@@ -18,7 +19,8 @@ const RUNS = 25;
 export async function exportRows({ task, database }: GateContext, folder: string) {
   const { idColumn, targets } = task.scoring;
   const id = identifier(idColumn);
-  const columns = await columnsByTable(database);
+  const columns = new Map<string, string[]>();
+  for (const table of ["train", "test", "answers", "sample", "split_keys"]) columns.set(table, await columnsOf(database, table));
   const besidesId = (table: string) => (columns.get(table) ?? []).filter((name) => name !== idColumn);
   const has = (table: string, name: string) => columns.get(table)?.includes(name) ?? false;
   const features = besidesId("test");
@@ -58,10 +60,4 @@ export async function exportRows({ task, database }: GateContext, folder: string
 function sampled(table: string, rows: number, limit: number): string {
   if (rows <= limit) return "true";
   return `${table}."#row" % ${Math.ceil(rows / RUNS)} < ${Math.floor(limit / RUNS)}`;
-}
-
-async function columnsByTable(database: Database): Promise<Map<string, string[]>> {
-  const rows = await database.rows(`SELECT table_name, list(column_name ORDER BY column_index) AS names
-    FROM duckdb_columns() WHERE NOT internal AND column_name <> '#row' GROUP BY table_name`);
-  return new Map(rows.map((row) => [String(row.table_name), [row.names].flat().map(String)]));
 }

@@ -48,10 +48,12 @@ export const reviewGate: Gate<ReviewContext, GateResult & { usage?: Usage }> = {
     const sideTables = (task.spec.sideTables ?? []).map(({ file }) => file);
     const recipePath = join(task.path, TASK_FILES.recipe);
     const recipe = existsSync(recipePath) ? await readJson(recipePath, recipeSchema) : undefined;
+    const source = recipe?.source;
     const messages = reviewPrompt({
       scoring: JSON.stringify({ targets, metric, split: task.spec.split }),
       columns: JSON.stringify({ features, sideTables }),
       description: await readFile(join(task.path, TASK_FILES.description), "utf8"),
+      derivation: source?.kind === "query" ? source.sql : source?.kind === "script" ? source.code : "",
       card,
       withheld: (recipe?.withheld ?? []).map(({ column, reason }) => `${column}: ${reason}`).join("\n"),
       measurements: [...earlier.warnings.map(({ message }) => `Warning: ${message}`), ...earlier.evidence].join("\n"),

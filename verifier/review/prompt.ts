@@ -4,22 +4,24 @@ export interface Dossier {
   scoring: string;
   columns: string;
   description: string;
+  derivation: string;
   card: string;
   withheld: string;
   measurements: string;
 }
 
-/** In characters, for a prompt of about 2,000 tokens. */
+/** In characters, for a prompt of at most about 4,000 tokens, and usually half that. */
 const LENGTHS: Record<keyof Dossier, number> = {
   scoring: 400,
   columns: 900,
-  description: 3000,
+  description: 7000,
+  derivation: 2500,
   card: 1400,
   withheld: 500,
   measurements: 1400,
 };
 
-const INSTRUCTIONS = `You review a machine-learning competition task before it is published. Code has measured it already. Judge only what numbers cannot:
+const INSTRUCTIONS = `You review a machine-learning competition task before it is published. Code has already searched its ids, row order, file names, metadata and repeated rows for leaks. Judge only what numbers cannot:
 1. Would each column and side table be known when the prediction is made? One that is recorded after the outcome, computed from it, or another measure of it is a leak. A strong feature that is known beforehand is no leak.
 2. Does the metric fit the target and its purpose?
 3. Does the description say what to predict and how it is scored, without giving away answers?

@@ -28,7 +28,7 @@ FUNCTION_OF_NUMBER = (0.95, 0.9)
 ACCOMPLICE_SKILL = 0.93
 # A column with this much skill, and this many times that of the next, is put before the reviewer.
 STRONG_SKILL = 0.75
-DOMINANT_SKILL, DOMINANT_RATIO = 0.4, 1.7
+DOMINANT_SKILL, DOMINANT_RATIO = 0.5, 1.7
 # Columns times targets past which a column is judged only if a quick screen finds it related.
 MOST_JUDGED = 200
 
