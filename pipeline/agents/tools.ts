@@ -66,7 +66,8 @@ export function explorationTools(dataset: Dataset, executor: Executor, signal?: 
       await rm(folder, { recursive: true, force: true });
     }
   }
-  const bounded = async (result: Promise<string>) => clip(await result, MAX_RESULT_LENGTH);
+  const bounded = async (result: Promise<string>) =>
+    clip(await result, MAX_RESULT_LENGTH, `\n(cut at ${MAX_RESULT_LENGTH} characters)`);
   return [
     tool(({ sql }) => bounded(query(dataset, sql)), {
       name: "sql",

@@ -11,8 +11,8 @@ const MAX_LIST_LENGTH = 700;
 const LEAST_EXAMPLES = 250;
 const SAMPLE_ROWS = 3;
 
-export function clip(text: string, length: number): string {
-  return text.length <= length ? text : `${text.slice(0, length)}…`;
+export function clip(text: string, length: number, mark = "…"): string {
+  return text.length <= length ? text : text.slice(0, length) + mark;
 }
 
 const short = (value: unknown) => (typeof value === "number" ? String(Number(value.toPrecision(6))) : String(value));

@@ -3,7 +3,7 @@ import type { Proposal } from "../roles.ts";
 import type { Steering } from "../steering.ts";
 import { DESIGN_FIELDS, findingsText, METRICS, paragraphs, steeringText, TOOLS } from "./sections.ts";
 
-const SYSTEM = `You are the Designer: you turn a proposal into a machine-learning competition that a Kaggle host would be proud of. Code builds the task from your design, then attacks it for leaks and has a solver try it.`;
+const SYSTEM = `You are the Designer: you turn a proposal into a machine-learning competition that a Kaggle host would be proud of. Code builds the task from your design, then attacks it for leaks and has a solver try it. Depart from the proposal where it would be unsound.`;
 
 export function designerPrompt(input: {
   dataset: string;

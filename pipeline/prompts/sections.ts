@@ -22,16 +22,16 @@ export const DESIGN_FIELDS = `A design is a JSON object. Its rows come from exac
 - "prepareScript": only where SQL cannot do it, Python that reads tables/<name>.csv and raw/, and writes rows.csv (and any new media under files/). An empty target cell drops its row.
 It always has:
 - "targets": [column], "metric": name
-- "split": {"kind": "random" | "stratified" | "group" | "time", "columns": [the group or time key]}. Use time where rows are events in time, and group where several rows share a subject that will be new at prediction time.
+- "split": {"kind": "random" | "stratified" | "group" | "time", "columns": [the key, for group or time]}. Use time where rows are events in time, and group where several rows share a subject that will be new at prediction time.
 - "withheld": [{"column", "reason"}]: every column that would not be known at prediction time (other records of the outcome, anything computed from it or after it), and row counters and source ids. All other columns are published. A split key may be withheld.
 - "title", "story": Markdown for contestants, two or three short paragraphs on where the data comes from, what is predicted and why it matters. State only what the card and data support. Do not name withheld columns, and leave out files, metric, submission format and credit, which are added for you.
 - "columns": [{"name", "meaning"}] for the targets and published columns, with units and codes.
 Only where needed:
-- "unlabelled": [values of the target that mean unknown]; "positiveClass"; "classes" (lowest first, for ordered words); "queryColumn" and "k" (ranking); "testFraction" (0.2)
+- "unlabelled": [values of the target that mean unknown]; "positiveClass"; "classes" (lowest first, for ordered words); "queryColumn" and "k" (ranking); "testFraction" (0.2, rounded to whole groups or time points)
 - "media": [{"column", "kind": "image" | "audio"}] for path columns that SQL renames or a script makes
 - "sideTables": [{"table", "keys": [{"column": in your rows, "references": in the side table}], "rows", "timeColumn", "withheld"}]. "rows" is "all" (facts known beforehand), "training" (only rows that join to training examples) or "past" (before the test period, by timeColumn).
 - "customMetric": {"code": Python defining score(answers, submission) over aligned DataFrames of text, raising ValueError for a malformed prediction, "direction": "higher" | "lower", "explanation", "sampleValue"}
-Ids, shuffling, repeated rows, rows with no target and the renaming of media are handled for you.`;
+Code gives rows new ids, shuffles them, drops those with no target, keeps rows with equal published features on one side, renames media, and ignores any split that the source has. No other file of the dataset is published.`;
 
 export function steeringText({ targets, metric, group, time, drop, goal }: Steering): string {
   const wishes = [

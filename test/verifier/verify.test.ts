@@ -2,15 +2,18 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readDataset } from "../../intake/dataset.ts";
 import { listFiles } from "../../runtime/files.ts";
+import { connectModel } from "../../runtime/model/client.ts";
 import type { ChatModel } from "../../runtime/model/types.ts";
 import { NO_USAGE } from "../../runtime/model/usage.ts";
+import { llmEngineer } from "../../solver/llm-engineer.ts";
 import { buildTask } from "../../task/build/build.ts";
 import { loadTask } from "../../task/load.ts";
 import { recipeSchema } from "../../task/recipe.ts";
 import { worthGate } from "../../verifier/worth/index.ts";
 import { sizeGate } from "../../verifier/worth/size.ts";
-import { sharedExecutor } from "../support/executor.ts";
+import { needsSandbox, sharedExecutor } from "../support/executor.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
+import { startScriptedServer } from "../support/scripted-server.ts";
 import { bell, codes, edit, type Row, runGate, soundRows, taskWith, verify } from "./fixtures.ts";
 
 const reviewerSaying = (text: string): ChatModel => ({
@@ -63,6 +66,33 @@ test.each<[string, Parameters<typeof soundRows>[0], string]>([
   ["answers in other units", (row, at) => ({ ...row, y: Number(row.y) * (at < 700 ? 1 : 1.8) }), "answers-mismatch"],
 ])("rejects %s", async (_, change, code) => {
   expect(codes((await runGate(worthGate, await taskWith(soundRows(change)))).defects)).toEqual([code]);
+});
+
+needsSandbox.test(
+  "a model gets a try at a signal that the built-in engineer misses, and is paid only until it finds it",
+  async () => {
+    const rows = soundRows((row, _, random) => ({
+      ...row,
+      y: Math.sin(500 * Number(row.a) * Number(row.b)) + bell(random),
+    }));
+    const script = `import numpy as np, pandas as pd
+test = pd.read_csv("input/test.csv")
+test.assign(y=np.sin(500 * test.a * test.b))[["id", "y"]].to_csv("submission.csv", index=False)`;
+    await using server = await startScriptedServer([`A wave.\n\`\`\`python\n${script}\n\`\`\``]);
+    const engineer = llmEngineer(connectModel({ model: "scripted", baseUrl: server.baseUrl }));
+    const [folder, journalFolder] = [await taskWith(rows), await tempFolder()];
+    expect(codes((await verify(folder)).defects)).toEqual(["no-signal"]);
+    expect(await verify(folder, { engineer, journalFolder })).toMatchObject({
+      verdict: "verified",
+      provedBy: "scripted",
+    });
+    expect(await listFiles(journalFolder)).toHaveLength(1);
+  },
+);
+
+test("a longer search joins the ladder on request", async () => {
+  const { ladder } = await verify(await taskWith(), { searchSteps: 3 });
+  expect(ladder?.at(-1)).toEqual({ name: "builtin/search", validation: expect.any(Number), test: expect.any(Number) });
 });
 
 test("rejects answers of which a quarter belong to other rows", async () => {

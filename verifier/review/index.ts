@@ -27,7 +27,7 @@ const replySchema = z.object({
       topic: z.enum(["leak", "metric", "description"]),
       message: z.string().min(1).describe("The evidence, in one sentence"),
       fix: z.string(),
-      columns: z.array(z.string()).default([]).describe("For a leak: the columns to withhold"),
+      columns: z.array(z.string()).default([]).describe("For a leak that is a defect: the columns to withhold"),
       sideTables: z.array(z.string()).default([]).describe("For a leak: the side tables' files to drop"),
       metric: z.string().optional().describe("A better metric's name"),
     }),

@@ -3,6 +3,8 @@ import { addUsage, NO_USAGE } from "../../runtime/model/usage.ts";
 import { builtinEngineer } from "../../solver/builtin/index.ts";
 import type { Engineer } from "../../solver/engineer.ts";
 import type { Finding } from "../../task/finding.ts";
+import { isBetter } from "../../task/reward.ts";
+import type { Scoring } from "../../task/schema.ts";
 import { combine, type Gate, type GateContext, type GateResult } from "../gate.ts";
 import { rounded } from "../wording.ts";
 import { LADDER, otherFolds } from "./ladder.ts";
@@ -12,6 +14,7 @@ import { testOnce, type Worth } from "./test-run.ts";
 import { type Climb, type Fitted, type Validation, validate } from "./validation.ts";
 
 const ENGINEER_STEPS = 4;
+const ENGINEER_SCRIPT_SECONDS = 180;
 
 export interface WorthContext extends GateContext {
   engineer?: Engineer;
@@ -36,14 +39,20 @@ export const worthGate: Gate<WorthContext, WorthResult> = {
     const climbs = [ladder];
     const cheap = await proveOnFolds(context, blindOf, ladder);
     let proof = cheap;
-    const tryAlso = async (other: Engineer, steps: number) => {
-      const validation = await climb({ engineer: other, steps, seed: 0 });
-      climbs.push(validation);
+    const proved = () => proof !== undefined && isUseful(proof.signal);
+    const consider = async (validation: Validation) => {
       const found = await prove(context, validation);
-      if (found && isUseful(found.signal) && !(proof && isUseful(proof.signal))) proof = found;
+      if (found && isUseful(found.signal) && !proved()) proof = found;
+      return validation;
     };
-    if (searchSteps) await tryAlso(builtinEngineer("search"), searchSteps);
-    if (engineer && !(proof && isUseful(proof.signal))) await tryAlso(engineer, ENGINEER_STEPS);
+    if (searchSteps)
+      climbs.push(await consider(await climb({ engineer: builtinEngineer("search"), steps: searchSteps, seed: 0 })));
+    // Each further step continues the same tree, so a model is paid only until it has shown a signal.
+    let latest: Validation | undefined;
+    for (let steps = 1; engineer && !proved() && steps <= ENGINEER_STEPS; steps++) {
+      latest = await consider(await climb({ engineer, steps, seed: 0, scriptSeconds: ENGINEER_SCRIPT_SECONDS }));
+    }
+    if (latest) climbs.push(latest);
 
     const usage = climbs.reduce((total, { usage }) => addUsage(total, usage), NO_USAGE);
     const rungs = climbs.flatMap((validation) => validation.rungs);
@@ -59,7 +68,11 @@ export const worthGate: Gate<WorthContext, WorthResult> = {
     if (headroom.defects) return { ...combine([headroom]), worth, usage };
 
     const tested = await testOnce(context, proof, rungs, blindOf);
-    return { ...combine([headroom, tested]), worth: { ...worth, ...tested.worth }, usage };
+    return {
+      ...combine([headroom, tested, tested.defects ? {} : checkTestGain(tested.worth, task.scoring)]),
+      worth: { ...worth, ...tested.worth },
+      usage,
+    };
   },
 };
 
@@ -76,6 +89,15 @@ async function proveOnFolds(context: GateContext, blindOf: BlindOf, first: Valid
   const others = await otherFolds(context, blindOf, proof);
   const proofs = await Promise.all(others.map(({ validation }) => prove(context, validation)));
   return { ...proof, signal: pooled([proof, ...proofs].flatMap((one) => one?.signal ?? [])) };
+}
+
+/** A gain that vanishes on the test set leaves the reward nothing to anchor on. No repair is offered for it. */
+function checkTestGain({ ladder = [] }: Partial<Worth>, { direction }: Scoring): Partial<GateResult> {
+  const [blind, ...rungs] = ladder.flatMap(({ name, test }) => (test === null ? [] : [{ name, score: test }]));
+  if (!blind || rungs.some(({ score }) => isBetter(score, blind.score, direction))) return {};
+  const best = bestOf(rungs, direction);
+  const message = `On the test set, ${best.name} scores ${rounded(best.score)} and a label-blind submission ${rounded(blind.score)}: what was learned on validation does not carry over.`;
+  return { defects: [{ code: "no-signal", message, fix: "Choose a target whose causes last, or add more data." }] };
 }
 
 function unproven({ task, engineer }: WorthContext, ladder: Validation, proof: Proof | undefined): Partial<GateResult> {

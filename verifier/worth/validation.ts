@@ -9,6 +9,8 @@ import { blocksOf, type Resampling, resample } from "./noise.ts";
 import type { BlindOf, Scored } from "./scored.ts";
 
 const FOLD_ROWS = 50_000;
+/** Fixed, since by default it would follow the steps, and a longer search could not continue a shorter one. */
+const DRAFTS = 2;
 
 /** A script that scored on the validation fold. */
 export interface Rung extends Scored {
@@ -37,6 +39,7 @@ export interface Climb {
   engineer: Engineer;
   seed: number;
   steps: number;
+  scriptSeconds?: number;
   /** A rung's name for each node. Without them, the best node is the only rung, under the engineer's id. */
   names?: string[];
 }
@@ -44,8 +47,8 @@ export interface Climb {
 /** Runs an engineer on a fold of the training rows. The answers play no part. */
 export async function validate(context: GateContext, blindOf: BlindOf, climb: Climb): Promise<Validation> {
   const { task, executor, signal } = context;
-  const { engineer, seed, steps, names } = climb;
-  const folder = join(context.workFolder, "worth", `${encodeURIComponent(engineer.id)}-${seed}-${steps}`);
+  const { engineer, seed, steps, scriptSeconds, names } = climb;
+  const folder = join(context.workFolder, "worth", `${encodeURIComponent(engineer.id)}-${seed}`);
   const workers = names?.length ?? 1;
   const result = await search(task, {
     engineer,
@@ -54,9 +57,10 @@ export async function validate(context: GateContext, blindOf: BlindOf, climb: Cl
     steps,
     seed,
     workers,
+    scriptSeconds,
     maxRows: FOLD_ROWS,
     signal,
-    strategySettings: names && { drafts: steps },
+    strategySettings: { drafts: names?.length ?? DRAFTS },
   });
   const metricScript = join(task.path, TASK_FILES.metric);
   const grader = await openGrader(task.scoring, result.fold.answers, { executor, metricScript, signal });

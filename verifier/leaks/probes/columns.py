@@ -118,7 +118,7 @@ def describe(target: Target, verdicts: dict[str, Verdict], report: Report, numbe
         report.evidence.append(
             f"The strongest single columns for {target.name}, by held-out skill ({measure}), are {listed(strongest)}."
             if strongest
-            else f"No single column that is not a leak has skill at {target.name} by itself."
+            else f"No single column predicts {target.name} by a line or a lookup; texts and media were not modelled."
         )
     if best >= STRONG_SKILL or (best >= DOMINANT_SKILL and best >= DOMINANT_RATIO * second):
         name, verdict = ranked[0]
