@@ -29,6 +29,7 @@ const customMetrics: [string, string, string[]][] = [
   ["a random score", "np.abs(a - p).mean() + np.random.rand()", ["metric-unstable"]],
   ["a constant score", "1.0", ["metric-constant"]],
   ["a metric that an extreme prediction wins", "np.maximum(a - p, 0).mean()", ["metric-gameable"]],
+  ["a metric whose best is beside the answers", "np.abs(a + 0.5 - p).mean()", ["perfect-not-best"]],
 ];
 for (const [name, expression, expected] of customMetrics) {
   needsSandbox.test(`judges ${name}`, async () => {
