@@ -9,6 +9,7 @@ import { rewardOf } from "../../task/reward.ts";
 import { csv, datasetFolder, day, rowsOf } from "../support/datasets.ts";
 import { needsSandbox, sharedExecutor } from "../support/executor.ts";
 import { tempFolder } from "../support/folders.ts";
+import { bitmap, wave } from "../support/media.ts";
 
 type Files = Record<string, string | Uint8Array>;
 
@@ -167,36 +168,6 @@ test("several tables", async () => {
   };
   expect(await verified(files)).toMatchObject({ modality: "multi-table" });
 });
-
-function withHeader(header: [number, 2 | 4][], body: Uint8Array): Buffer {
-  const fields = header.map(([value, bytes]) => Buffer.from(new Uint32Array([value]).buffer, 0, bytes));
-  return Buffer.concat([...fields, body]);
-}
-const tag = (text: string): [number, 4] => [Buffer.from(text).readUInt32LE(), 4];
-const bitmap = (grey: number[]) =>
-  withHeader(
-    [[0x4d42, 2], [822, 4], [0, 4], [54, 4], [40, 4], [16, 4], [16, 4], [1, 2], [24, 2], ...Array(6).fill([0, 4])],
-    Uint8Array.from(grey.flatMap((v) => [v, v, v])),
-  );
-const wave = (samples: number[]) =>
-  withHeader(
-    [
-      tag("RIFF"),
-      [36 + samples.length, 4],
-      tag("WAVE"),
-      tag("fmt "),
-      [16, 4],
-      [1, 2],
-      [1, 2],
-      [8000, 4],
-      [8000, 4],
-      [1, 2],
-      [8, 2],
-      tag("data"),
-      [samples.length, 4],
-    ],
-    Uint8Array.from(samples),
-  );
 
 /** One file in six shows the other class, so that there is room left above a baseline. */
 function mediaFiles(extension: string, encode: (values: number[]) => Buffer, length: number): Files {

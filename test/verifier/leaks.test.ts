@@ -11,6 +11,7 @@ import type { GateResult } from "../../verifier/gate.ts";
 import { leakGate } from "../../verifier/leaks/index.ts";
 import { sharedExecutor } from "../support/executor.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
+import { wave } from "../support/media.ts";
 import { type HandWrittenTask, writeTask } from "../support/tasks.ts";
 
 type Row = HandWrittenTask["train"][number] & { id: number | string; y: number };
@@ -252,6 +253,17 @@ const LEAKS: [name: string, code: string, planted: Case][] = [
     "a label in a PNG's comment",
     "target-in-metadata",
     images(plainPath, (r) => ({ [plainPath(r)]: png(`kind ${r.y}`) })),
+  ],
+  [
+    "a sample rate for each class",
+    "target-in-metadata",
+    {
+      classes: 3,
+      add: (r) => ({ clip: `${r.id}.wav` }),
+      spec: { media: [{ column: "clip", kind: "audio" }] },
+      files: (test, train) =>
+        Object.fromEntries([...test, ...train].map((r) => [`${r.id}.wav`, wave([1, 2], 8000 * (1 + r.y))])),
+    },
   ],
   [
     "17.json beside 17.png (hubmap)",

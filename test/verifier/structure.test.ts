@@ -48,10 +48,17 @@ test.each([
   ["Predict `price`.", "`price`"],
   ["Join weather.csv to the rows.", "`weather.csv`"],
   ["Predict y.", undefined],
+  ["Submit the columns id, yield.", "`yield`"],
   ["A map made with great accuracy. Submit `id` and `y`, as in sample_submission.csv.", undefined],
 ])("holds the description %j to the files", async (description, complaint) => {
   const { defects } = await runGate(descriptionGate, await taskWith({ description }));
   expect(defects.map(({ message }) => message)).toEqual(complaint ? [expect.stringContaining(complaint)] : []);
+});
+
+test("does not read part of a dotted name as another column", async () => {
+  const rows = soundRows(({ y, ...row }) => ({ ...row, "y2.5": y }));
+  const folder = await taskWith({ ...rows, description: "Submit the columns id, y2.5." }, { targets: ["y2.5"] });
+  expect((await runGate(descriptionGate, folder)).defects).toEqual([]);
 });
 
 test("finds a side table that omits the test rows", async () => {

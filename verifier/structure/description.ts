@@ -111,7 +111,9 @@ function otherColumns({ text, sentences, scoring, columns }: Described): string 
   const stated = sentences
     .filter((sentence) => SUBMITTING.test(sentence) && !sentence.startsWith("|"))
     .flatMap((sentence) => {
-      const plain = /\b(?:columns?|header):? ["']?(\w+)["']?(?:,\s?| and )["']?(\w+)["']?\s*(?:[.(]|$)/.exec(sentence);
+      const plain = /\b(?:columns?|header):? ["']?(\w+)["']?(?:,\s?| and )["']?(\w+)["']?\s*(?:\.\s|\.?$|\()/.exec(
+        sentence,
+      );
       const spans = /column|header|`[^`]*,[^`]*`|` and `|`, `/.test(sentence) ? codeSpans(sentence) : [];
       return [...spans, ...(plain?.slice(1) ?? [])];
     });

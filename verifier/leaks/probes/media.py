@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
+import soundfile
 from PIL import Image
 
 from .combinations import MOST_TARGETS
@@ -63,7 +64,7 @@ def leak_in_files(paths: Signal, targets: list[Target]) -> str | None:
     arbitrary |= {f"size modulo {modulus}": size % modulus for modulus in {2, 10, 16, len(targets[0].signal.levels)}}
     for numbers, enough in (
         (arbitrary, ENOUGH),
-        ({"size": size, "width": width, "height": height}, ENOUGH_FROM_CONTENT),
+        ({"size": size, "width or sample rate": width, "height or channel count": height}, ENOUGH_FROM_CONTENT),
     ):
         signals = (Signal.of_numbers(f"the {name} {of}", values) for name, values in numbers.items())
         if verdict := first_leak(signals, targets, enough):
@@ -73,10 +74,10 @@ def leak_in_files(paths: Signal, targets: list[Target]) -> str | None:
 
 
 def metadata(data: bytes) -> tuple[str, tuple[float, float, float]]:
-    """The text that a file carries besides its content; the bytes after its end; its width and height."""
+    """The text that a file carries besides its content; the bytes after its end; its shape, as picture or sound."""
     if data.startswith(b"RIFF"):
         end = 8 + int.from_bytes(data[4:8], "little")
-        return printable(b" ".join(riff_extras(data[:end])) + data[end:]), (len(data) - end, np.nan, np.nan)
+        return printable(b" ".join(riff_extras(data[:end])) + data[end:]), (len(data) - end, *sound_shape(data))
     try:
         with Image.open(io.BytesIO(data)) as image:
             closing = {"PNG": b"IEND\xaeB`\x82", "JPEG": b"\xff\xd9"}.get(image.format or "")
@@ -88,7 +89,15 @@ def metadata(data: bytes) -> tuple[str, tuple[float, float, float]]:
             return " ".join([*held, printable(data[end:])]).strip(), (len(data) - end, *image.size)
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
         # Tags of other formats sit at one end or the other.
-        return printable(data[:600] + b" " + data[-128:]), (np.nan, np.nan, np.nan)
+        return printable(data[:600] + b" " + data[-128:]), (np.nan, *sound_shape(data))
+
+
+def sound_shape(data: bytes) -> tuple[float, float]:
+    try:
+        info = soundfile.info(io.BytesIO(data))
+    except soundfile.SoundFileError:
+        return np.nan, np.nan
+    return info.samplerate, info.channels
 
 
 def riff_extras(data: bytes) -> Iterator[bytes]:
