@@ -10,6 +10,15 @@ export function literal(text: string): string {
   return `'${text.replaceAll("'", "''")}'`;
 }
 
+/**
+ * SQL that holds for the `wanted` smallest of `rows` 64-bit hashes, and for few others. Put before `ORDER BY hash
+ * LIMIT wanted`, it leaves the result as it is and spares the sort nearly all of a large table.
+ */
+export function amongSmallest(hash: string, wanted: number, rows: number): string {
+  const share = (wanted + 10 * Math.sqrt(wanted) + 50) / rows;
+  return share < 1 ? `${hash} < ${BigInt(Math.floor(share * 2 ** 64))}::UBIGINT` : "true";
+}
+
 export type Row = Record<string, Json>;
 
 /** A DuckDB connection for heldout's own SQL. A model's SQL goes through intake's guarded queries. */

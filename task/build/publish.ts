@@ -26,7 +26,7 @@ export async function publish(
   const { features, targets, keys, split } = examples;
   await rm(folder, { recursive: true, force: true });
   const publicFolder = join(folder, TASK_FILES.public);
-  const scoring = await scoringOf(database, recipe, examples.scoring.idColumn, targets, "train");
+  const scoring = await scoringOf(database, recipe, examples.scoring.idColumn, targets, "train_values");
 
   const id = { name: scoring.idColumn, sql: "position" };
   const write = (file: string, fields: Examples["features"], table: string) =>
@@ -49,7 +49,7 @@ export async function publish(
   const sides = [];
   for (const side of sideTables)
     sides.push({ ...side, rows: await writeSideTable(context, side, units.salt, publicFolder) });
-  const summaries = await summarise(database, [...features, ...targets], "train");
+  const summaries = await summarise(database, [...features, ...targets], "train_values");
   const published = {
     scoring,
     split,

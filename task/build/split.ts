@@ -80,11 +80,14 @@ export async function cutTask(
       REDESIGN,
     );
   }
+  // Leaving the few test rows out is far quicker than looking up each training row's place.
+  const unplaced = cut.train + cut.test === units.rows ? "example ANTI JOIN test USING (row)" : "train";
   await database.run(`
     CREATE OR REPLACE VIEW task_row AS FROM example JOIN placed USING (row);
     CREATE OR REPLACE VIEW train AS FROM task_row WHERE NOT is_test;
-    CREATE OR REPLACE TABLE test AS FROM task_row WHERE is_test`);
-  await requireVariedTargets(database, examples.targets, "train", "training rows");
+    CREATE OR REPLACE TABLE test AS FROM task_row WHERE is_test;
+    CREATE OR REPLACE VIEW train_values AS FROM ${unplaced}`);
+  await requireVariedTargets(database, examples.targets, "train_values", "training rows");
   const repair: Repair = examples.split.kind === "random" ? { kind: "split", split: { kind: "stratified" } } : REDESIGN;
   // One rare label among several may be absent from the test rows.
   if (examples.targets.length === 1)

@@ -21,8 +21,8 @@ export interface CsvFile {
   cell(name: string): Cell;
 }
 
-/** By default a batch is a number of rows, which for wide rows is more memory than there is. */
-const WRITE_BATCH = "32MB";
+/** DuckDB's default batch of wide rows is more memory than there is, and its bound in bytes fails on a large table. */
+const WRITE_BATCH_ROWS = 2048;
 const FORMAT_REMEDY = "Save it as comma-separated UTF-8 with one header row; `heldout verify` names what is wrong.";
 
 export async function openCsv(path: string, prefix: string): Promise<CsvFile> {
@@ -75,5 +75,5 @@ export async function writeCsv(database: Database, path: string, cells: Cell[], 
   const header = stringify([cells.map(({ name }) => name)]);
   return database.number(`
     COPY (SELECT ${cells.map(({ sql }) => sql).join(", ")} FROM ${from}) TO ${literal(path)}
-    (FORMAT csv, HEADER false, PREFIX ${literal(header)}, SUFFIX ${literal("\n")}, ROW_GROUP_SIZE_BYTES ${literal(WRITE_BATCH)})`);
+    (FORMAT csv, HEADER false, PREFIX ${literal(header)}, SUFFIX ${literal("\n")}, ROW_GROUP_SIZE ${WRITE_BATCH_ROWS})`);
 }

@@ -1,4 +1,4 @@
-import type { Database } from "../../runtime/sql.ts";
+import { amongSmallest, type Database } from "../../runtime/sql.ts";
 import { splitsByKey, type Units } from "./units.ts";
 
 /** More test rows than this add nothing to a ranking, and slow every grading. */
@@ -30,11 +30,18 @@ export interface Cut {
 export async function cutUnits(database: Database, units: Units, sizes: Sizes): Promise<Cut> {
   const { plan } = units;
   const pinnedRows = await pinClasses(database, units, sizes);
+  const stratified = plan.stratum !== undefined && !splitsByKey(plan.kind);
+  // Where no row is left out and draws alone decide the order, only the head of the line needs sorting.
+  const atTheBack = pinnedRows + units.rows / Math.max(sizes.test, 1);
+  const head =
+    sizes.total >= units.rows && !stratified && plan.kind !== "time"
+      ? amongSmallest("draw", sizes.test + 1, Math.max(1, units.count - atTheBack))
+      : "true";
   await database.run(`
     CREATE OR REPLACE TABLE line AS
     SELECT unit, size, pinned, (sum(size) OVER (ORDER BY pinned, ${lineOrder(units, sizes)} ROWS UNBOUNDED PRECEDING))::BIGINT AS reach
-    FROM (SELECT *, ${plan.stratum && !splitsByKey(plan.kind) ? PLACE_IN_STRATUM : "0"} AS place
-      FROM (SELECT *, unit IN (FROM pin) AS pinned FROM unit))`);
+    FROM (SELECT *, ${stratified ? PLACE_IN_STRATUM : "0"} AS place
+      FROM (SELECT *, unit IN (FROM pin) AS pinned FROM unit WHERE ${head}))`);
   const testEnd = await database.number(`
     SELECT coalesce(max(reach) FILTER (reach - size / 2 <= ${sizes.test}), min(reach), 0)
     FROM line WHERE reach < ${units.rows}`);
@@ -43,8 +50,8 @@ export async function cutUnits(database: Database, units: Units, sizes: Sizes): 
     FROM (SELECT reach FROM line WHERE reach > ${testEnd} ORDER BY reach LIMIT ${FEWEST_TRAINING_UNITS})`);
   await database.run(`
     CREATE OR REPLACE TABLE chosen AS
-    SELECT member.* EXCLUDE (stratum), reach <= ${testEnd} AS is_test FROM member JOIN line USING (unit)
-    WHERE pinned OR reach <= ${Math.max(sizes.total - pinnedRows, leastEnd)};
+    SELECT * EXCLUDE (stratum), unit IN (SELECT unit FROM line WHERE reach <= ${testEnd}) AS is_test FROM member
+    ANTI JOIN (FROM line WHERE NOT pinned AND reach > ${Math.max(sizes.total - pinnedRows, leastEnd)}) USING (unit);
     DROP TABLE line`);
 
   await thinOut(database, sizes);

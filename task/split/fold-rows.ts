@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
+import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { inputError } from "../../runtime/errors.ts";
-import type { Database } from "../../runtime/sql.ts";
+import { amongSmallest, type Database } from "../../runtime/sql.ts";
 import { type Split, splitColumns, TASK_FILES, type Task } from "../schema.ts";
 import { type CsvFile, loadCsv, openCsv } from "./csv.ts";
 import { FEWEST_TRAINING_UNITS } from "./cut.ts";
@@ -21,19 +22,22 @@ export interface TrainingRows {
 
 /** How many times the wanted rows are read in full, so that the cut has room to keep repeats and classes whole. */
 const SAMPLE_MARGIN = 2;
+/** A larger file is read twice for a sample: first only the columns that decide it, then only its rows. */
+const MOST_LOADED_BYTES = 16e6;
 
 export async function loadTrainingRows(
   database: Database,
   task: Task,
   options: { seed: number; maxRows?: number },
 ): Promise<TrainingRows> {
-  const file = await openCsv(join(task.path, TASK_FILES.train), "cell");
+  const path = join(task.path, TASK_FILES.train);
+  const file = await openCsv(path, "cell");
   const { kind, names } = foldSplit(task);
   const id = file.cell(task.scoring.idColumn).sql;
   const targets = task.scoring.targets.map((name) => file.cell(name).sql);
   const shown = file.cells.filter(({ name }) => names.includes(name)).map(({ sql }) => sql);
-  const sampling = options.maxRows !== undefined;
-  const read = sampling ? [...new Set([id, ...targets, ...shown])].join(", ") : "*";
+  const twice = options.maxRows !== undefined && (await stat(path)).size > MOST_LOADED_BYTES;
+  const read = twice ? [...new Set([id, ...targets, ...shown])] : file.cells.map(({ sql }) => sql);
   await loadCsv(database, `CREATE TABLE training AS SELECT ${read} FROM ${file.scan}`);
 
   const { texts, hiddenJoin } = await findKeys(database, task, file, names);
@@ -44,19 +48,24 @@ export async function loadTrainingRows(
   const times = kind === "time" ? await typeTimes(database, names, texts) : [];
   const keys = kind === "time" ? times.map(({ sql }) => sql) : texts;
 
-  if (options.maxRows === undefined) {
+  const usable = await database.number("SELECT count(*) FROM usable");
+  const rows = SAMPLE_MARGIN * (options.maxRows ?? usable);
+  if (usable <= rows && !twice) {
     await database.run("CREATE VIEW example AS FROM usable");
   } else {
     const salt = `sample:${options.seed}`;
-    const rows = SAMPLE_MARGIN * options.maxRows;
     const sample = splitsByKey(kind)
       ? sampleOfUnits(keys, kind === "time" ? "unit DESC" : draw(salt, "name"), rows)
-      : sampleOfRows(draw(salt, "row"), labelsOf(task.scoring, targets), rows);
-    const rest = file.cells.filter(({ sql }) => !read.split(", ").includes(sql)).map(({ sql }) => `, whole.${sql}`);
+      : sampleOfRows(draw(salt, "row"), labelsOf(task.scoring, targets), rows, usable);
+    const rest = file.cells.filter(({ sql }) => !read.includes(sql)).map(({ sql }) => `, whole.${sql}`);
+    // Left to a plain join, DuckDB takes the file for the smaller side and holds all of it in memory.
+    const wanted = `FROM ${file.scan} WHERE CASE WHEN ${id} IN (SELECT ${id} FROM sampled) THEN true END`;
+    const whole = twice ? `sampled JOIN (${wanted}) AS whole USING (${id})` : "sampled";
     await loadCsv(
       database,
       `CREATE TABLE sampled AS SELECT * FROM usable WHERE row IN (${sample});
-       CREATE TABLE example AS SELECT sampled.*${rest.join("")} FROM ${file.scan} AS whole JOIN sampled USING (${id})`,
+       DROP TABLE training;
+       CREATE TABLE example AS SELECT sampled.*${rest.join("")} FROM ${whole}`,
     );
   }
   return { file, kind, keys, times };
@@ -102,8 +111,9 @@ export async function requireTime(database: Database, table: string, sql: string
   throw inputError("unreadable-time", message, "Write its dates as YYYY-MM-DD.");
 }
 
-function sampleOfRows(order: string, labels: string | undefined, rows: number): string {
-  const first = `(SELECT row FROM usable ORDER BY ${order} LIMIT ${rows})`;
+function sampleOfRows(order: string, labels: string | undefined, rows: number, usable: number): string {
+  const drawn = `(SELECT row, ${order} AS draw FROM usable) WHERE ${amongSmallest("draw", rows, usable)}`;
+  const first = `(SELECT row FROM ${drawn} ORDER BY draw LIMIT ${rows})`;
   if (labels === undefined) return first;
   return `${first} UNION SELECT min(row) FROM (SELECT row, unnest(${labels}) AS label FROM usable) GROUP BY label`;
 }

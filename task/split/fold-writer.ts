@@ -27,9 +27,9 @@ export async function writeFold(
   const { database } = workspace;
   const { scoring } = task;
   const rows = await loadTrainingRows(database, task, options);
-  const testCells = await loadTestRows(database, task, rows.file);
   // Later rows may hold earlier targets as lags.
   const carriesTest = rows.kind !== "time" && options.maxRows === undefined;
+  const testCells = await loadTestRows(database, task, rows.file, carriesTest);
 
   const media = (task.spec.media ?? []).map(({ column }) => rows.file.cell(column).sql);
   const mediaIn = (...tables: string[]) =>
@@ -79,14 +79,15 @@ export async function writeFold(
   return { ...counts, groups: (await textRows(database, group, "validation ORDER BY position")).flat() };
 }
 
-/** Makes the table `test`, in the training file's column names, and returns the columns that a validation row shows. */
-async function loadTestRows(database: Database, task: Task, train: CsvFile): Promise<Cell[]> {
+/** Returns the columns that a validation row shows. Where the fold needs it, makes the table `test` with train's names. */
+async function loadTestRows(database: Database, task: Task, train: CsvFile, carried: boolean): Promise<Cell[]> {
   const test = await openCsv(join(task.path, TASK_FILES.test), "test");
   const shown = test.cells.filter(({ name }) => !task.scoring.targets.includes(name));
   const columns = train.cells.map(
     ({ name, sql }) => `${shown.find((cell) => cell.name === name)?.sql ?? "NULL"} AS ${sql}`,
   );
-  await loadCsv(database, `CREATE TABLE test AS SELECT ${columns.join(", ")} FROM ${test.scan}`);
+  if (carried || task.spec.sideTables?.length)
+    await loadCsv(database, `CREATE TABLE test AS SELECT ${columns.join(", ")} FROM ${test.scan}`);
   return shown.map(({ name }) => train.cell(name));
 }
 

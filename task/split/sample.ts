@@ -1,4 +1,4 @@
-import type { Database } from "../../runtime/sql.ts";
+import { amongSmallest, type Database } from "../../runtime/sql.ts";
 import { constantPrediction } from "../blind.ts";
 import type { Scoring } from "../schema.ts";
 import { writeSubmission } from "../submission-file.ts";
@@ -13,15 +13,19 @@ export async function textRows(database: Database, columns: string[], from: stri
   return rows.map((row) => Object.values(row).map(String));
 }
 
-/** The best label-blind prediction for the targets of `train`, a table with a random `draw` for each row. */
+/** The best label-blind prediction for the targets of `train`, the training side of `placed`. */
 export async function constantOf(
   database: Database,
   scoring: Scoring,
   targets: string[],
   train: string,
 ): Promise<string[]> {
-  const rows = await textRows(database, targets, `${train} ORDER BY draw LIMIT ${MOST_ROWS_FOR_CONSTANT}`);
-  return constantPrediction(scoring, rows);
+  const rows = await database.number("SELECT count(*) FROM placed WHERE NOT is_test");
+  const drawn = `${train} WHERE ${amongSmallest("draw", MOST_ROWS_FOR_CONSTANT, rows)}`;
+  return constantPrediction(
+    scoring,
+    await textRows(database, targets, `${drawn} ORDER BY draw LIMIT ${MOST_ROWS_FOR_CONSTANT}`),
+  );
 }
 
 export async function writeSample(path: string, scoring: Scoring, ids: string[], prediction: string[]): Promise<void> {

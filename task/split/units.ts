@@ -66,6 +66,10 @@ export async function gatherUnits(database: Database, given: SplitPlan): Promise
 
   // Numbering the rows gives identical ones draws of their own, so that they do not end up side by side.
   const identity = repeats === 0 ? "exact" : "row_number() OVER (ORDER BY exact)";
+  const gathered =
+    repeats === 0 && !splitsByKey(plan.kind)
+      ? "SELECT unit, 1 AS size, stratum, draw AS first FROM member"
+      : "SELECT unit, count(*) AS size, min(stratum) AS stratum, min(draw) AS first FROM member GROUP BY unit";
   await database.run(`
     CREATE TABLE member AS
     SELECT row, draw, ${splitsByKey(plan.kind) ? "key" : coarse ? "draw" : "content"} AS unit,
@@ -73,8 +77,7 @@ export async function gatherUnits(database: Database, given: SplitPlan): Promise
     FROM (SELECT *, ${draw(salt, identity)} AS draw FROM hashed);
     DROP TABLE hashed;
     CREATE TABLE unit AS
-    SELECT unit, count(*) AS size, min(stratum) AS stratum, ${draw(`${salt}:unit`, "min(member.draw)")} AS draw
-    FROM member GROUP BY unit`);
+    SELECT unit, size, stratum, ${draw(`${salt}:unit`, "first")} AS draw FROM (${gathered})`);
   return { plan, rows, count: await database.number("SELECT count(*) FROM unit"), salt, repeats, coarse };
 }
 
