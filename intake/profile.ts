@@ -4,7 +4,9 @@ import { areBooleanLabels } from "./cells.ts";
 import type { Column, ColumnType } from "./types.ts";
 
 const TOP_VALUES = 10;
-const SMALL_TABLE_ROWS = 200_000;
+const SMALL_TABLE_ROWS = 20_000;
+/** The columns of a small table share queries, up to this many cells, because planning one outlasts running it. */
+const CELLS_PER_QUERY = 1_000_000;
 /** A profile goes into prompts and onto screens, so it shows only the start of a long text. */
 const SHOWN_LENGTH = 200;
 
@@ -27,23 +29,39 @@ const summarySchema = z.object({
   top: z.array(z.object({ value: z.string(), count: z.coerce.number() })).nullable(),
 });
 
-function summaryQuery(table: string, name: string, type: ColumnType): string {
-  const column = identifier(name);
+const NO_VALUES = { missing: 0, distinct: 0, min: null, max: null, length: null, top: null };
+
+/** One row for each of some columns that have the same SQL type. */
+function summaryQuery(table: string, names: string[], type: ColumnType): string {
+  const columns = names.map(identifier);
+  const order = "ORDER BY n DESC, v";
+  const [place, cells, commonest] =
+    columns.length === 1
+      ? ["0 AS place", `0, ${columns}`, `${order} LIMIT ${TOP_VALUES}`]
+      : [
+          "place",
+          `unnest(range(${columns.length})), unnest([${columns}])`,
+          `QUALIFY row_number() OVER (PARTITION BY place ${order}) <= ${TOP_VALUES}`,
+        ];
   const shown = (value: string) => `left(${value}::VARCHAR, ${SHOWN_LENGTH})`;
   const spaces = "strlen(v::VARCHAR) - strlen(replace(v::VARCHAR, ' ', ''))";
   const length = type === "list" ? "len(v)" : type === "text" ? `${spaces} + 1` : "NULL::INTEGER";
   const ranked =
     type === "list"
-      ? "(SELECT item AS v, sum(n) AS n FROM (SELECT unnest(v) AS item, n FROM heldout_counts) GROUP BY item)"
+      ? "(SELECT place, item AS v, sum(n) AS n FROM (SELECT place, unnest(v) AS item, n FROM heldout_counts) GROUP BY ALL)"
       : "heldout_counts";
   return `
-    WITH heldout_counts AS MATERIALIZED (SELECT ${column} AS v, count(*) AS n FROM ${table} GROUP BY 1)
-    SELECT coalesce(sum(n) FILTER (v IS NULL), 0) AS missing, count(v) AS "distinct",
-      ${shown("min(v)")} AS min, ${shown("max(v)")} AS max,
-      round(sum(n * (${length})) / sum(n) FILTER (v IS NOT NULL), 2) AS length,
-      (SELECT list({value: ${shown("v")}, count: n} ORDER BY n DESC, v)
-       FROM (SELECT v, n FROM ${ranked} WHERE v IS NOT NULL ORDER BY n DESC, v LIMIT ${TOP_VALUES})) AS top
-    FROM heldout_counts`;
+    WITH heldout_counts AS MATERIALIZED (
+      SELECT ${place}, v, count(*) AS n FROM (SELECT ${cells} FROM ${table}) AS cells(place, v) GROUP BY ALL)
+    FROM (
+      SELECT ${place}, coalesce(sum(n) FILTER (v IS NULL), 0) AS missing, count(v) AS "distinct",
+        ${shown("min(v)")} AS min, ${shown("max(v)")} AS max,
+        round(sum(n * (${length})) / sum(n) FILTER (v IS NOT NULL), 2) AS length
+      FROM heldout_counts GROUP BY ALL)
+    LEFT JOIN (
+      SELECT place, list({value: ${shown("v")}, count: n} ${order}) AS top
+      FROM (SELECT place, v, n FROM ${ranked} WHERE v IS NOT NULL ${commonest}) GROUP BY place) USING (place)
+    ORDER BY place`;
 }
 
 function bound(type: ColumnType, text: string | null): number | string | null {
@@ -71,20 +89,28 @@ function toColumn(name: string, stored: ColumnType, summary: z.infer<typeof summ
 
 /** Describes each column of a table whose values already have their types. Counts are exact. */
 export async function profileColumns(database: Database, table: string): Promise<Column[]> {
-  const described = (await database.rows(`DESCRIBE SELECT * FROM ${table}`)).map((row) => ({
+  const described = (await database.rows(`DESCRIBE SELECT * FROM ${table}`)).map((row, place) => ({
+    place,
     name: String(row.column_name),
-    type: TYPES.find(([pattern]) => pattern.test(String(row.column_type)))?.[1] ?? "text",
+    sqlType: String(row.column_type),
   }));
-  // One column of a small table keeps only one core busy, while several of a large one would not fit in memory.
-  const atOnce = (await database.number(`SELECT count(*) FROM ${table}`)) < SMALL_TABLE_ROWS ? 8 : 1;
+  const rows = await database.number(`SELECT count(*) FROM ${table}`);
+  const atOnce = rows < SMALL_TABLE_ROWS ? Math.floor(CELLS_PER_QUERY / (rows + 1)) : 1;
   const columns: Column[] = [];
-  for (let start = 0; start < described.length; start += atOnce) {
-    const batch = described.slice(start, start + atOnce);
-    const queries = batch.map(
-      ({ name, type }, index) => `SELECT ${index} AS place, * FROM (${summaryQuery(table, name, type)})`,
-    );
-    const rows = await database.rows(`${queries.join(" UNION ALL ")} ORDER BY place`);
-    columns.push(...batch.map(({ name, type }, index) => toColumn(name, type, summarySchema.parse(rows[index]))));
+  for (const [sqlType, alike] of Map.groupBy(described, (column) => column.sqlType)) {
+    const type = TYPES.find(([pattern]) => pattern.test(sqlType))?.[1] ?? "text";
+    for (let start = 0; start < alike.length; start += atOnce) {
+      const batch = alike.slice(start, start + atOnce);
+      const summaries = await database.rows(
+        summaryQuery(
+          table,
+          batch.map(({ name }) => name),
+          type,
+        ),
+      );
+      for (const [at, { place, name }] of batch.entries())
+        columns[place] = toColumn(name, type, summarySchema.parse(summaries[at] ?? NO_VALUES));
+    }
   }
   return columns;
 }

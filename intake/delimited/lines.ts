@@ -17,6 +17,7 @@ export interface DelimitedFile extends TextFile {
 }
 
 const SAMPLE_LENGTH = 250_000;
+const LONGEST_SPLIT_TEXT = 64_000_000;
 
 /** Works out how a file is written from its first rows. Gives nothing if it is blank. */
 export async function sniff(file: TextFile, options: IntakeOptions): Promise<DelimitedFile | undefined> {
@@ -74,12 +75,21 @@ async function* allLines(file: DelimitedFile): AsyncGenerator<Line> {
   }
 }
 
+/** The lines of a file with no quotes, as programs write numbers, found several times faster than by the parser. */
+export async function unquotedLines(file: DelimitedFile): Promise<Line[] | undefined> {
+  const { delimiter, padded } = file.dialect;
+  if (delimiter === " " || padded) return undefined;
+  const text = await readText(file, LONGEST_SPLIT_TEXT);
+  if (text.length > LONGEST_SPLIT_TEXT || text.includes('"')) return undefined;
+  return text.split(/\r\n?|\n/).map((line, index) => ({ number: index + 1, cells: line.split(delimiter) }));
+}
+
 /** The table's rows, each as wide as the table. Empty rows and remarks under the table are left out, with notes. */
-export async function* dataLines(file: DelimitedFile, notes: string[] = []): AsyncGenerator<Line> {
+export async function* dataLines(file: DelimitedFile, notes: string[] = [], lines?: Line[]): AsyncGenerator<Line> {
   const { width, firstDataLine } = file.layout;
   const remarks: Line[] = [];
   let empty = 0;
-  for await (const line of allLines(file)) {
+  for await (const line of lines ?? allLines(file)) {
     if (line.number < firstDataLine) continue;
     const { cells } = line;
     const first = cells[0] ?? "";

@@ -1,6 +1,6 @@
 import { inputError } from "../../runtime/errors.ts";
 import type { IntakeOptions } from "../types.ts";
-import { dataLines, sniff } from "./lines.ts";
+import { dataLines, sniff, unquotedLines } from "./lines.ts";
 import { openText } from "./text.ts";
 
 export interface Records {
@@ -13,12 +13,13 @@ export interface Records {
 
 /** A comma is the decimal mark only where some number shows it and none shows a point. `1,234` alone shows neither. */
 function decimalMarkIn(rows: string[][], delimiter: string): "." | "," {
-  const holds = (pattern: RegExp) => rows.some((row) => row.some((cell) => pattern.test(cell.trim())));
+  const holds = (mark: string, pattern: RegExp) =>
+    rows.some((row) => row.some((cell) => cell.includes(mark) && pattern.test(cell.trim())));
   const comma =
     delimiter === ";"
       ? /^[-+−]?[\d.]*\d,\d+(e[-+]?\d+)?$/i
       : /^(?![-+−]?[1-9]\d{0,2},\d{3}$)[-+−]?[\d.]*\d,\d+(e[-+]?\d+)?$/i;
-  return holds(comma) && !holds(/^(?![-+−]?[1-9]\d{0,2}\.\d{3}$)[-+−]?\d*\.\d+(e[-+]?\d+)?$/i) ? "," : ".";
+  return holds(",", comma) && !holds(".", /^(?![-+−]?[1-9]\d{0,2}\.\d{3}$)[-+−]?\d*\.\d+(e[-+]?\d+)?$/i) ? "," : ".";
 }
 
 /** Reads a small delimited file with a header, however it was saved, and leaves its cells as text. */
@@ -28,7 +29,7 @@ export async function readRecords(path: string, options: IntakeOptions = {}): Pr
   const rows: string[][] = [];
   const lines: number[] = [];
   const header = file.layout.header ?? [];
-  for await (const line of dataLines(file)) {
+  for await (const line of dataLines(file, [], await unquotedLines(file))) {
     rows.push(line.cells);
     lines.push(line.number);
   }

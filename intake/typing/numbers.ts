@@ -6,6 +6,8 @@ type Mark = "." | ",";
 
 const PLAIN_INTEGER = /^(0|-?[1-9]\d*)$/;
 const PLAIN_NUMBER = String.raw`[-+]?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?`;
+/** A plain number that cannot overflow a double, so long as it is written in fewer than 200 characters. */
+const MODEST_NUMBER = String.raw`[-+]?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE](?:-\d+|\+?\d\d?))?`;
 const UNIT = /^[-+−(]?(?<before>[$€£¥₹] ?)|\d(?<after> ?[%$€£¥°]| ?°[CF]| [a-zA-Zµ][a-zA-Z/²³]{0,6})[-)]?$/;
 const BIGINT_LIMIT = 2n ** 63n;
 /** Below this, a double holds every whole number exactly. */
@@ -73,6 +75,11 @@ function readWith(values: string[], mark: Mark): Reading {
   const isWhole = magnitudes.every(
     (text) => isDigits(text) || (Number.isInteger(Number(text)) && Number(text) < EXACT_LIMIT),
   );
+  if (isPlain && !isWhole && values.every((value) => value.length < 200) && values.every(matcher(MODEST_NUMBER))) {
+    const isModest = (cell: string) =>
+      `strlen(${cell}) < 200 AND regexp_full_match(${cell}, ${literal(MODEST_NUMBER)})`;
+    return { kind: "typed", sql: (cell) => `CASE WHEN ${isModest(cell)} THEN TRY_CAST(${cell} AS DOUBLE) END` };
+  }
   const pattern = isPlain ? PLAIN_NUMBER : numberPattern(values, mark);
   const sql = (cell: string) => {
     const sign = String.raw`CASE WHEN regexp_matches(${cell}, '^\D*[-−(]|-$') THEN '-' ELSE '' END`;
