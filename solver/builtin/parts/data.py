@@ -1,7 +1,9 @@
 """Reads the task and its tables."""
 
+import io
 import json
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 INPUT = Path("input")
-MAX_TRAINING_ROWS = 200_000
+MAX_TRAINING_ROWS = 100_000
 Array = np.ndarray[Any, Any]
 
 
@@ -41,20 +43,39 @@ def read_options(text_columns: list[str]) -> dict[str, Any]:
     return {"dtype": dict.fromkeys(text_columns, str), "keep_default_na": False, "na_values": [""]}
 
 
+def count_rows(path: Path) -> tuple[int, bool]:
+    """The rows, and whether each is one line. Where even the lines are few, the count may be too high."""
+    lines, quoted = 0, False
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+            quoted = quoted or b'"' in block
+    if quoted and lines - 1 > MAX_TRAINING_ROWS:
+        return sum(map(len, pd.read_csv(path, usecols=[0], dtype=str, chunksize=MAX_TRAINING_ROWS))), False
+    return lines - 1, not quoted
+
+
 def read_training_rows(task: dict[str, Any], options: dict[str, Any]) -> pd.DataFrame:
     """Keeps memory and time bounded on a huge table: its latest rows for a forecast, otherwise a sample."""
-    by_time = (task.get("split") or {}).get("kind") == "time"
-    random = np.random.default_rng(0)
-    kept: pd.DataFrame | None = None
-    priority = np.empty(0)
-    for chunk in pd.read_csv(INPUT / "train.csv", chunksize=MAX_TRAINING_ROWS, low_memory=False, **options):
-        rows = chunk if kept is None else pd.concat([kept, chunk])
-        priority = np.concatenate([priority, chunk.index.to_numpy() if by_time else random.random(len(chunk))])
-        chosen = np.sort(np.argsort(priority)[-MAX_TRAINING_ROWS:])
-        kept, priority = rows.iloc[chosen], priority[chosen]
-    if kept is None:
+    path = INPUT / "train.csv"
+    rows, one_line_each = count_rows(path)
+    source: Path | io.BytesIO = path
+    if rows > MAX_TRAINING_ROWS:
+        if (task.get("split") or {}).get("kind") == "time":
+            chosen = np.arange(rows - MAX_TRAINING_ROWS, rows)
+        else:
+            chosen = np.random.default_rng(0).choice(rows, MAX_TRAINING_ROWS, replace=False)
+        # The header comes first, and is kept.
+        kept = (np.bincount(np.append(chosen + 1, 0), minlength=rows + 1) > 0).tobytes()
+        if one_line_each:
+            with path.open("rb") as file:
+                source = io.BytesIO(b"".join(compress(file, kept)))
+        else:
+            options = options | {"skiprows": lambda row: row < len(kept) and not kept[row]}
+    train: pd.DataFrame = pd.read_csv(source, low_memory=False, **options)
+    if train.empty:
         raise ValueError("train.csv has no rows")
-    return kept
+    return train
 
 
 def load_data() -> Data:
