@@ -6,29 +6,32 @@ import { TASK_FILES, type Task } from "../task/schema.ts";
 import { writeSubmission } from "../task/submission-file.ts";
 import { attempt, type Script } from "./attempt.ts";
 import type { RunFailure } from "./node.ts";
-import { openTestRows } from "./test-rows.ts";
+import { openTestRows, type TestRows } from "./test-rows.ts";
 
 export type Refit =
-  | { ok: true; submission: string; seconds: number; timedOut: boolean }
+  | { ok: true; submission: string; predictions: string[][]; seconds: number; timedOut: boolean }
   | { ok: false; outcome: RunFailure; detail: string; seconds: number };
 
-/** Runs a script on the whole task, and leaves its submission in `folder` if it is valid. No answer is read. */
+/**
+ * Runs a script on the whole task, and leaves its submission in `folder` if it is valid. No answer is read.
+ * `testRows` spares reading test.csv again, and sets the order of the predictions.
+ */
 export async function runOnAllRows(
   task: Task,
   script: Script,
-  options: { executor: Executor; folder: string; seconds?: number; signal?: AbortSignal },
+  options: { executor: Executor; folder: string; testRows?: TestRows; seconds?: number; signal?: AbortSignal },
 ): Promise<Refit> {
   await mkdir(options.folder, { recursive: true });
   const staging = await mkdtemp(join(options.folder, "staging-"));
   try {
     const input = await stageInput(task, join(staging, "input"));
-    const testRows = await openTestRows(join(task.path, TASK_FILES.test), task.scoring);
+    const testRows = options.testRows ?? (await openTestRows(join(task.path, TASK_FILES.test), task.scoring));
     const result = await attempt(script, { ...options, input, testRows, folder: staging });
     const { seconds, outcome } = result.execution;
     if (!result.ok) return { ok: false, outcome: result.outcome, detail: result.detail, seconds };
     const submission = join(options.folder, "submission.csv");
     await writeSubmission(submission, task.scoring, testRows.ids, result.predictions);
-    return { ok: true, submission, seconds, timedOut: outcome === "timeout" };
+    return { ok: true, submission, predictions: result.predictions, seconds, timedOut: outcome === "timeout" };
   } finally {
     await rm(staging, { recursive: true, force: true });
   }

@@ -14,6 +14,8 @@ import type { GateContext } from "./gate.ts";
 import { quoted } from "./wording.ts";
 
 const ROW = "#row";
+/** The gates' scripts and the cutting of a fold need their share of a command's 2 GB while this database is open. */
+const MEMORY_LIMIT = "600MB";
 
 /** Loads a task's tables as text, once, for all gates. A table that cannot be read is an input error. */
 export async function openGateContext(
@@ -22,7 +24,10 @@ export async function openGateContext(
 ): Promise<GateContext & Disposable> {
   const { executor, workFolder, signal } = options;
   await mkdir(workFolder, { recursive: true });
-  const database = await openDatabase(":memory:", { temp_directory: join(workFolder, "spill") });
+  const database = await openDatabase(":memory:", {
+    temp_directory: join(workFolder, "spill"),
+    memory_limit: MEMORY_LIMIT,
+  });
   const inTask = (file: string) => join(task.path, file);
   const { idColumn, targets, submissionColumns } = task.scoring;
   const load = (table: string, path: string) => loadTable(database, table, path, [idColumn, ...targets]);
@@ -44,9 +49,10 @@ export async function openGateContext(
 
 /** The names in a loaded file's header; none if the task has no such table. */
 export async function columnsOf(database: Database, table: string): Promise<string[]> {
-  const columns = await database.rows(`
-    SELECT column_name AS name FROM duckdb_columns() WHERE table_name = ${literal(table)} ORDER BY column_index`);
-  return columns.map(({ name }) => String(name)).filter((name) => name !== ROW);
+  if ((await database.rows(`FROM duckdb_tables() WHERE table_name = ${literal(`${table}_cells`)}`)).length === 0)
+    return [];
+  const columns = await database.rows(`DESCRIBE ${table}`);
+  return columns.map((column) => String(column.column_name)).filter((name) => name !== ROW);
 }
 
 async function loadTable(database: Database, table: string, path: string, required: string[]): Promise<void> {
@@ -69,10 +75,11 @@ async function loadTable(database: Database, table: string, path: string, requir
     taken.add(unique.toLowerCase());
     return `${sql} AS ${identifier(unique)}`;
   });
+  // A table's own row numbers come free, where counting rows as they are read would take one thread.
   await loadCsv(
     database,
-    `CREATE TABLE ${table} AS SELECT ${columns}, row_number() OVER () - 1 AS ${identifier(ROW)}
-     FROM ${scan} WHERE coalesce(${cells.map(({ sql }) => sql)}) IS NOT NULL`,
+    `CREATE TABLE ${table}_cells AS FROM ${scan} WHERE coalesce(${cells.map(({ sql }) => sql)}) IS NOT NULL;
+     CREATE VIEW ${table} AS SELECT ${columns}, rowid AS ${identifier(ROW)} FROM ${table}_cells`,
   );
 }
 

@@ -1,5 +1,6 @@
-import { identifier } from "../runtime/sql.ts";
+import { amongSmallest, identifier } from "../runtime/sql.ts";
 import { targetReader } from "../task/grading/cells.ts";
+import { textRows } from "../task/split/sample.ts";
 import type { GateContext } from "./gate.ts";
 
 /** A seeded sample of a table's cells, as text. */
@@ -9,9 +10,8 @@ export async function sampleCells(
   columns: string[],
   rows: number,
 ): Promise<string[][]> {
-  const cells = columns.map((name) => `coalesce(${identifier(name)}, '')`);
-  const found = await database.rows(`SELECT [${cells}] AS cells FROM ${table} ORDER BY hash("#row") LIMIT ${rows}`);
-  return found.map((row) => row.cells as string[]);
+  const drawn = amongSmallest('hash("#row")', rows, await database.number(`SELECT count(*) FROM ${table}`));
+  return textRows(database, columns.map(identifier), `${table} WHERE ${drawn} ORDER BY hash("#row") LIMIT ${rows}`);
 }
 
 /** A seeded sample of the training labels, in the grader's spelling. */

@@ -20,7 +20,8 @@ export async function exportRows({ task, database }: GateContext, folder: string
   const { idColumn, targets } = task.scoring;
   const id = identifier(idColumn);
   const columns = new Map<string, string[]>();
-  for (const table of ["train", "test", "answers", "sample", "split_keys"]) columns.set(table, await columnsOf(database, table));
+  for (const table of ["train", "test", "answers", "sample", "split_keys"])
+    columns.set(table, await columnsOf(database, table));
   const besidesId = (table: string) => (columns.get(table) ?? []).filter((name) => name !== idColumn);
   const has = (table: string, name: string) => columns.get(table)?.includes(name) ?? false;
   const features = besidesId("test");

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { z } from "zod";
 import { readJson } from "../../runtime/files.ts";
-import { literal } from "../../runtime/sql.ts";
+import { amongSmallest, literal } from "../../runtime/sql.ts";
 import { TASK_FILES } from "../../task/schema.ts";
 import type { GateContext } from "../gate.ts";
 import { mean } from "../statistics.ts";
@@ -79,13 +79,15 @@ export async function lookUpNeighbours(
     return `${cell} AS ${column.alias}`;
   });
   const trainRows = Math.max(...views.map((view) => view.trainRows));
+  const drawn = async (table: "train" | "test", wanted: number) => {
+    const smallest = amongSmallest("hash(row)", wanted, await database.number(`SELECT count(*) FROM ${table}`));
+    return `(SELECT test, id, hash(label) AS label, ${cells}, hash(row) AS draw FROM split_rows
+      WHERE test = ${table === "test"} AND ${smallest} ORDER BY draw LIMIT ${wanted})`;
+  };
+  const sides = [await drawn("train", trainRows), await drawn("test", Math.min(TEST_ROWS, trainRows))];
   await database.run(`
-    COPY (
-      WITH drawn AS (
-        (SELECT row FROM split_rows WHERE NOT test ORDER BY hash(row) LIMIT ${trainRows})
-        UNION ALL (SELECT row FROM split_rows WHERE test ORDER BY hash(row) LIMIT ${Math.min(TEST_ROWS, trainRows)}))
-      SELECT test, id, hash(label) AS label, ${cells} FROM split_rows SEMI JOIN drawn USING (row) ORDER BY test, hash(row)
-    ) TO ${literal(join(rows, "rows.csv"))} (HEADER)`);
+    COPY (SELECT * EXCLUDE (draw) FROM (${sides.join(" UNION ALL ")}) ORDER BY test, draw)
+    TO ${literal(join(rows, "rows.csv"))} (HEADER)`);
 
   const numeric = used.map(({ alias, kind }) => [alias, kind === "number"]);
   const plan = {

@@ -1,4 +1,4 @@
-import { identifier } from "../../runtime/sql.ts";
+import { amongSmallest, type Database, identifier, type Row } from "../../runtime/sql.ts";
 import { splitColumns } from "../../task/schema.ts";
 import { columnsOf } from "../context.ts";
 import type { GateContext } from "../gate.ts";
@@ -18,14 +18,14 @@ export interface SplitColumn {
   hidden: boolean;
 }
 
-const PROFILED_ROWS = 10_000;
+export const PROFILED_ROWS = 10_000;
 /** A few marks such as `?` or `NA` do not stop a column from being numbers. */
 const NUMERIC_SHARE = 0.5;
 const TEXT_LENGTH = 20;
 const TEXT_DISTINCT = 100;
 
 export function asNumber(sql: string): string {
-  return `try_cast(replace(${sql}, ',', '.') AS DOUBLE)`;
+  return `coalesce(try_cast(${sql} AS DOUBLE), try_cast(replace(${sql}, ',', '.') AS DOUBLE))`;
 }
 
 /** A cell in a form that a copy keeps, whatever its letter case, spacing or way of writing a number. */
@@ -63,19 +63,16 @@ export async function openSplitRows({ task, database }: GateContext): Promise<Sp
       ${hidden.length > 0 ? `LEFT JOIN split_keys ON split_keys.${id} = ${table}.${id}` : ""}`;
   };
   const trainRows = await database.number("SELECT count(*) FROM train");
+  const profiled = amongSmallest("hash(row)", PROFILED_ROWS, trainRows);
   await database.run(`
     CREATE OR REPLACE VIEW split_rows AS ${side("train", "train", 0)} UNION ALL ${side("test", "answers", trainRows)};
-    CREATE OR REPLACE TABLE split_sample AS FROM split_rows ORDER BY hash(row) LIMIT ${PROFILED_ROWS}`);
+    CREATE OR REPLACE TABLE split_sample AS FROM split_rows WHERE ${profiled} ORDER BY hash(row) LIMIT ${PROFILED_ROWS}`);
 
+  const profiles = await profile(database, names.length);
   const columns: SplitColumn[] = [];
   for (const [at, name] of names.entries()) {
     const alias = `c${at}`;
-    const [found] = await database.rows(`
-      SELECT count(*)::INTEGER AS rows, count(DISTINCT ${alias})::INTEGER AS distinct,
-        avg((${asNumber(alias)} IS NOT NULL)::INTEGER) FILTER (${alias} IS NOT NULL) >= ${NUMERIC_SHARE} AS numeric,
-        bool_and(${asNumber(alias)} % 1 = 0) AS whole, avg(length(${alias})) >= ${TEXT_LENGTH} AS long,
-        bool_or(regexp_matches(${alias}, '\\pL\\s|\\s\\pL|[^\\x00-\\x{2E7F}]')) AS words
-      FROM split_sample`);
+    const found = profiles[at];
     const distinct = Number(found?.distinct);
     const whole = found?.numeric === true && found.whole === true;
     const prose = found?.long && found.words && distinct >= Math.min(TEXT_DISTINCT, Number(found.rows) / 2);
@@ -86,6 +83,23 @@ export async function openSplitRows({ task, database }: GateContext): Promise<Sp
     columns.push({ name, alias, kind, whole, distinct, key, hidden: hidden.includes(name) });
   }
   return columns;
+}
+
+/** Measures every column of `split_sample` in one query, and each distinct cell once. */
+async function profile(database: Database, width: number): Promise<Row[]> {
+  if (width === 0) return [];
+  const places = Array.from({ length: width }, (_, at) => at);
+  const meanOf = (value: string) => `sum(copies * (${value})::INTEGER) / sum(copies) FILTER (cell IS NOT NULL)`;
+  return database.rows(`
+    SELECT sum(copies)::INTEGER AS rows, count(cell)::INTEGER AS distinct,
+      ${meanOf("number IS NOT NULL")} >= ${NUMERIC_SHARE} AS numeric, bool_and(number % 1 = 0) AS whole,
+      ${meanOf("length(cell)")} >= ${TEXT_LENGTH} AS long,
+      bool_or(regexp_matches(cell, '\\pL\\s|\\s\\pL|[^\\x00-\\x{2E7F}]')) AS words
+    FROM (
+      SELECT place, cell, ${asNumber("cell")} AS number, count(*) AS copies
+      FROM (SELECT unnest(range(${width})) AS place, unnest([${places.map((at) => `c${at}`)}]) AS cell FROM split_sample)
+      GROUP BY place, cell)
+    GROUP BY place ORDER BY place`);
 }
 
 /** What makes a row the example that it is. A copy gets a new serial, and a new key so as to pass on the other side. */

@@ -32,13 +32,13 @@ export async function checkIds({ task, database }: GateContext): Promise<Finding
     }
     await report(
       "empty-ids",
-      `SELECT ${id} FROM ${table} WHERE coalesce(trim(${id}), '') = ''`,
+      `SELECT ${id} FROM ${table} WHERE CASE WHEN ${id} BETWEEN '!' AND '~' THEN false ELSE coalesce(trim(${id}), '') = '' END`,
       (count) => `${FILES[table]} has ${counted(count, "row")} with no id`,
       "Give every row an id.",
     );
     await report(
       "repeated-ids",
-      `SELECT ${id} FROM ${table} WHERE trim(${id}) <> '' GROUP BY ALL HAVING count(*) > 1`,
+      `SELECT ${id} FROM ${table} GROUP BY ALL HAVING CASE WHEN count(*) > 1 THEN trim(${id}) <> '' END`,
       (count) => `${FILES[table]} repeats ${counted(count, "id")}`,
       "Give every row an id of its own.",
     );

@@ -80,7 +80,7 @@ async function checkRebuild({ task, executor, workFolder, signal }: GateContext)
     return { notChecked: ["The task was not compared with a rebuild, because its source has changed since."] };
   }
 
-  const changed = differences(await hashTaskFiles(task.path), await hashTaskFiles(rebuilt.task.path));
+  const changed = differences(await hashTaskFiles(task.path), rebuilt.task.spec.hashes ?? {});
   const rules = ({ scoring, spec }: Task) =>
     JSON.parse(JSON.stringify([scoring, spec.split, spec.media, spec.sideTables]));
   if (!isDeepStrictEqual(rules(task), rules(rebuilt.task))) changed.push(TASK_FILES.spec);

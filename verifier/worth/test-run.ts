@@ -32,13 +32,12 @@ export async function testOnce(
     const refit = await runOnAllRows(task, script, {
       executor,
       folder: join(context.workFolder, "worth", `test-${at}`),
+      // The structure gate has shown that the answers have the test rows' ids.
+      testRows: grader,
       signal,
     });
     if (!refit.ok) return { failure: `${refit.outcome}: ${refit.detail}` };
-    const reading = await grader.read(refit.submission);
-    return reading.valid
-      ? { grader, predictions: reading.predictions, score: await grader.score(reading.predictions) }
-      : { failure: reading.reason };
+    return { grader, predictions: refit.predictions, score: await grader.score(refit.predictions) };
   };
   const [results, blind, perfect] = await Promise.all([
     Promise.all(rungs.map(run)),
