@@ -6,7 +6,7 @@ import type { Dataset } from "../intake/types.ts";
 import { readJson, writeJson } from "../runtime/files.ts";
 import { findingSchema } from "../task/finding.ts";
 import { TASK_FILES } from "../task/schema.ts";
-import { FINGERPRINT_FILE, fingerprintOf } from "./fingerprint.ts";
+import { FINGERPRINT_FILE, type Fingerprint } from "./fingerprint.ts";
 import type { Branch } from "./state.ts";
 
 /** How the task came to be: its proposal, what intake and the builder changed, and each repair. */
@@ -31,12 +31,12 @@ async function sameTask(first: string, second: string): Promise<boolean> {
 export async function publishTask(
   draft: string,
   branch: Branch,
-  to: { out: string; dataset: Dataset },
+  to: { out: string; dataset: Dataset; fingerprint: Fingerprint },
 ): Promise<string> {
   const { proposal, repairs, notes, doubts } = branch;
   const intake = to.dataset.tables.flatMap((table) => table.notes);
   await writeJson(join(draft, HISTORY_FILE), { format: 1, proposal, notes: [...intake, ...notes], repairs });
-  await writeJson(join(draft, FINGERPRINT_FILE), await fingerprintOf(to.dataset));
+  await writeJson(join(draft, FINGERPRINT_FILE), to.fingerprint);
   const report = join(draft, TASK_FILES.verification);
   const { warnings } = await readJson(report, z.object({ warnings: z.array(findingSchema) }));
   const unsaid = doubts.filter((doubt) => !warnings.some(({ message }) => message === doubt.message));

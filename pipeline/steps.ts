@@ -13,6 +13,7 @@ import { TASK_FILES } from "../task/schema.ts";
 import type { VerifierEvent } from "../verifier/events.ts";
 import { verifyTask } from "../verifier/verify.ts";
 import type { PipelineEvent } from "./events.ts";
+import { type Fingerprint, fingerprintOf } from "./fingerprint.ts";
 import { taskIds } from "./names.ts";
 import { publishTask } from "./publish.ts";
 import { recipeColumns } from "./recipe-columns.ts";
@@ -59,6 +60,9 @@ export function pipelineSteps(context: StepContext) {
     onEvent?.({ type: "stage", dataset: dataset.name, task: id, stage });
   const steered = async (recipe: Recipe, id: string) =>
     steer({ ...recipe, id }, steering, dataset, await recipeColumns(recipe, dataset));
+
+  let fingerprinting: Promise<Fingerprint> | undefined;
+  const fingerprint = () => (fingerprinting ??= fingerprintOf(dataset));
 
   async function brainstorm(): Promise<Partial<DatasetValues>> {
     const answer = await roles.brainstormer.brainstorm({ ...request("brainstorm"), maxTasks: settings.maxTasks });
@@ -151,7 +155,7 @@ export function pipelineSteps(context: StepContext) {
     // A run that died between the rename and its checkpoint has no draft left. Building it again gives the same bytes.
     if (!existsSync(join(draftFolder(branch), TASK_FILES.verification))) await check(branch);
     const { order, repairs, warnings } = branch;
-    const id = await publishTask(draftFolder(branch), branch, context);
+    const id = await publishTask(draftFolder(branch), branch, { ...context, fingerprint: await fingerprint() });
     onEvent?.({ type: "task-verified", dataset: dataset.name, task: id, path: join(context.out, id), warnings });
     return { outcomes: [{ verdict: "verified", order, id, repairs, warnings }] };
   }

@@ -12,13 +12,20 @@ function namePattern(name: string): string {
   return `(?<![\\p{L}\\p{N}_-])${escaped}(?![\\p{L}\\p{N}_-])`;
 }
 
+/** Compiling patterns for each of a thousand columns is slow, and a card names few of them. */
+function mayMention(text: string, name: string): boolean {
+  return text.toLowerCase().includes(name.toLowerCase().split(/[_ ]/).at(-1) ?? "");
+}
+
 export function mentions(text: string, name: string): boolean {
+  if (!mayMention(text, name)) return false;
   // A name of one letter is also a word of English unless its case agrees.
   return new RegExp(namePattern(name), name.length > 1 ? "iu" : "u").test(text);
 }
 
 /** What the card says a column holds, in the usual layouts: a list, a table, brackets or a sentence. */
 export function meaningOf(card: Card | undefined, name: string): string | undefined {
+  if (!card || !mayMention(card.text, name)) return undefined;
   const column = `[\`*"]*${namePattern(name)}[\`*"]*`;
   const layouts = [
     `^\\|\\s*${column}\\s*\\|(?:[^|\\n]*\\|)*?\\s*([^|\\n]+?)\\s*\\|\\s*$`,
@@ -27,9 +34,9 @@ export function meaningOf(card: Card | undefined, name: string): string | undefi
     `[:,;.]\\s+(?:${column} and [^\\s(),]+|[^\\s(),]+ and ${column}) \\(([^()]+)\\)`,
     `(?:^|[,;.]\\s+)(?:and )?${column} is ((?:[^,;.(\\n]|\\.\\d|\\([^()]*\\))+)`,
   ];
-  const meaning = layouts.map((layout) => new RegExp(layout, "imu").exec(card?.text ?? "")?.[1]).find(Boolean);
+  const meaning = layouts.map((layout) => new RegExp(layout, "imu").exec(card.text)?.[1]).find(Boolean);
   // In "a, b, c (x, y and z)" the brackets explain the whole list, not its last name.
-  if (meaning && /, .+ and /.test(meaning) && new RegExp(`, [^\\s(),]+, ${column} \\(`, "iu").test(card?.text ?? ""))
+  if (meaning && /, .+ and /.test(meaning) && new RegExp(`, [^\\s(),]+, ${column} \\(`, "iu").test(card.text))
     return undefined;
   return meaning?.trim().replace(/\.$/, "");
 }

@@ -3,7 +3,7 @@ import type { PredictionKind, Scoring } from "../../task/schema.ts";
 import type { TaskBrief } from "../engineer.ts";
 import { clip, listWithin } from "../excerpt.ts";
 
-const DESCRIPTION_CHARACTERS = 3000;
+const DESCRIPTION_CHARACTERS = 6000;
 const PREVIEW_CHARACTERS = 5000;
 
 export const SYSTEM_PROMPT =

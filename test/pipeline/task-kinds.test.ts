@@ -133,7 +133,8 @@ test("text pairs", async () => {
     const second = first.map((word) => (random() < (index % 2 ? 0.4 : 0.7) ? pick(FILLER, random) : word));
     return { first: first.join(" "), second: second.join(" "), label: index % 2 ? "same" : "different" };
   });
-  expect(await verified({ "rows.csv": csv(rows) })).toMatchObject({ modality: "text", metric: "roc_auc" });
+  const grouped = { group: ["first"] };
+  expect(await verified({ "rows.csv": csv(rows) }, grouped)).toMatchObject({ modality: "text", split: "group" });
 });
 
 test("text to text", async () => {

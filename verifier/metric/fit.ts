@@ -14,6 +14,7 @@ export async function checkFit({ task, database }: GateContext): Promise<Partial
   const swap = (message: string, better: string, code = "metric-unfit") => [
     { code, message, fix: `Use ${better}.`, repair: { kind: "metric", metric: better } as const },
   ];
+  if (!prediction.startsWith("class") && metric !== "mape") return {};
   for (const target of targets) {
     const [found] = await database.rows(`
       SELECT count(*) AS classes, avg((rows <= ${RARE_CLASS_ROWS})::INTEGER) AS rare, max(rows) / sum(rows) AS commonest,

@@ -79,11 +79,10 @@ def add_texts(features: Features, columns: list[list[str]], training_rows: int, 
         features.words += bag_of_words(changes, training_rows, letters=False)
 
 
-def identifying_columns(task: dict[str, Any]) -> list[str]:
-    """Values that no test row shares with a training row teach nothing."""
+def group_columns(task: dict[str, Any]) -> list[str]:
     split = task.get("split") or {}
     groups = np.ravel(split.get("column", [])).tolist() if split.get("kind") == "group" else []
-    return [task["idColumn"], task.get("queryColumn", ""), *groups]
+    return [task.get("queryColumn", ""), *groups]
 
 
 def build_features(data: Data, letters: bool) -> Features:
@@ -92,9 +91,11 @@ def build_features(data: Data, letters: bool) -> Features:
     media = {entry["column"]: entry["kind"] for entry in data.task.get("media") or []}
     features = Features(numbers=[np.zeros(len(data.rows))])
     texts = []
-    for name, values in data.rows.drop(columns=identifying_columns(data.task), errors="ignore").items():
+    for name, values in data.rows.drop(columns=data.task["idColumn"], errors="ignore").items():
         sample = values.dropna().head(1000).astype(str)
-        if sample.empty:
+        prose = not pd.api.types.is_numeric_dtype(values) and sample.str.count(r"\S+").mean() >= 2
+        # No test row shares a group with a training row, so a group's name teaches nothing; its words or content can.
+        if sample.empty or (name in group_columns(data.task) and not prose and name not in media):
             continue
         if name in media:
             read = {path: MEDIA_READERS[media[name]](path) for path in values.dropna().unique()}
@@ -104,7 +105,7 @@ def build_features(data: Data, letters: bool) -> Features:
             features.numbers.append(numbers)
         elif sample.str.match(ISO_DATE).all():
             features.numbers += calendar(values)
-        elif values.nunique() > MAX_CATEGORIES and sample.str.count(r"\S+").mean() >= 2:
+        elif values.nunique() > MAX_CATEGORIES and prose:
             texts.append(values.fillna("").astype(str).tolist())
         elif values.nunique() > len(values) / 2:
             # Single words that rarely repeat, such as names or text without spaces, speak through their letters.
