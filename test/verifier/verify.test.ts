@@ -103,6 +103,21 @@ test("rejects answers of which a quarter belong to other rows", async () => {
   ]);
 });
 
+test("tells a series that drifts from one whose answers were mixed up", async () => {
+  const wave = (at: number, period: number) => Math.sin(at / period);
+  const { train, test } = soundRows((row, at, random) => {
+    const unseen = at < 700 ? 0 : 1.1 * wave(at, 5);
+    return { ...row, day: at, a: wave(at, 8), y: wave(at, 8) + unseen + 0.2 * bell(random) };
+  });
+  const spec = { split: { kind: "time", column: "day" } } as const;
+  const drifted = await runGate(worthGate, await taskWith({ train, test }, spec));
+  expect([codes(drifted.defects), codes(drifted.warnings)]).toEqual([[], ["test-harder"]]);
+  const mixed = test.map((row, at): Row => (at % 5 === 0 ? { ...row, y: test[(at * 7 + 90) % test.length]?.y } : row));
+  expect(codes((await runGate(worthGate, await taskWith({ train, test: mixed }, spec))).defects)).toEqual([
+    "answers-mismatch",
+  ]);
+});
+
 test("rejects a test set too small to rank on", async () => {
   const { defects } = await runGate(sizeGate, await taskWith({ test: soundRows().test.slice(0, 20) }));
   expect(defects).toMatchObject([{ code: "test-too-small", repair: { kind: "enlarge-test" } }]);

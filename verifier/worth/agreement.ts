@@ -5,8 +5,9 @@ export type Agreement = (rows: number[], lag?: number) => number;
 
 /** `truth` is the answers written as predictions. With `lag`, each row is held against a later row's answer. */
 export function agreementOf(scoring: Scoring, predictions: string[][], truth: string[][]): Agreement {
+  // Grades, and whatever a custom metric reads, are ordered if they are numbers.
   const numeric =
-    scoring.prediction === "custom"
+    scoring.prediction === "custom" || scoring.metric === "qwk"
       ? [...predictions, ...truth].every((row) => row.every((cell) => cell !== "" && Number.isFinite(Number(cell))))
       : ["number", "probability", "class-probabilities", "rank-score"].includes(scoring.prediction);
   return numeric

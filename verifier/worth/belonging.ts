@@ -20,6 +20,8 @@ const ALLOWED_LOSS = 0.1;
 /** On later rows or new groups it may lose more, and a weak model, which leans on the period, more still. */
 const MOST_DRIFT_LOSS = 0.7;
 const FEW_GROUPS = 10;
+/** How far each label must agree with the next in a smooth series, and how much of that the answers must keep. */
+const SMOOTH = { least: 0.7, kept: 0.9 };
 /** Under drift, how far the answers' spread may change before it is taken for another unit. */
 const MOST_RESCALING = 1.8;
 /** Under drift, how many of their own standard deviations the answers may lie from the predictions. */
@@ -70,7 +72,8 @@ export async function checkBelonging(
   const declared = spec.split?.kind === "time" || spec.split?.kind === "group";
   const drifting = declared ? undefined : await driftingFeature(context);
   if (!declared && drifting === undefined) return { defects: [mismatch([facts, swap].join(" ").trim())] };
-  const predictable = declared && resampling.units >= FEW_GROUPS;
+  const predictable =
+    declared && resampling.units >= FEW_GROUPS && !stillSmooth(scoring, validation.grader, test.grader);
   const allowed = predictable
     ? Math.min(MOST_DRIFT_LOSS, ALLOWED_LOSS + Math.max(0.05, 1 - expected))
     : MOST_DRIFT_LOSS;
@@ -89,6 +92,15 @@ export async function checkBelonging(
       ? `a ${spec.split?.kind} split can cause`
       : `the change in ${quoted(drifting)} from training to test may explain`;
   return { warnings: [{ ...mismatch(`${facts} This is a fall that ${cause}.`), code: "test-harder" }] };
+}
+
+/** Misplaced answers would break up a smooth series. One that is intact can have drifted much further. */
+function stillSmooth(scoring: Scoring, before: Grader, after: Grader): boolean {
+  const [known = 0, tested = 0] = [before, after].map((grader) => {
+    const answers = grader.perfect();
+    return agreementOf(scoring, answers, answers)([...answers.keys()], 1);
+  });
+  return known >= SMOOTH.least && tested >= SMOOTH.kept * known;
 }
 
 /** The share of its agreement on validation that a script lost on the test set; 0 where noise explains the fall. */
