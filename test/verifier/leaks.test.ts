@@ -53,6 +53,13 @@ async function probe({ classes, add, arrange = (rows) => rows, spec, files }: Ca
 const lines = (rows: Row[], line: (row: Row) => string, header = "") => `${header}${rows.map(line).join("\n")}\n`;
 const answers = (rows: Row[]) => lines(rows, (row) => `${row.id},${row.y}`, "id,y\n");
 const shifted = (by: number) => (rows: Row[]) => rows.map((row, at) => ({ ...row, other: rows[at + by]?.y }));
+const accumulated = (kept: number) => (rows: Row[]) => {
+  let total = 1000;
+  return rows.map((row) => {
+    total = kept * total + row.y;
+    return { ...row, other: total.toFixed(2) };
+  });
+};
 const words = (uniform: () => number) =>
   Array.from({ length: 6 }, () => `word${"abcdefghijklmnopqrstuvwxyz"[Math.floor(uniform() * 26)]}`).join(" ");
 
@@ -254,6 +261,8 @@ const LEAKS: [name: string, code: string, planted: Case][] = [
     "target-in-metadata",
     images(plainPath, (r) => ({ [plainPath(r)]: png(`kind ${r.y}`) })),
   ],
+  ["a running total of the target", "target-in-other-row", { arrange: accumulated(1) }],
+  ["a smoothed average of the target", "target-in-other-row", { arrange: accumulated(0.8) }],
   [
     "a sample rate for each class",
     "target-in-metadata",

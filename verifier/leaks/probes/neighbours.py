@@ -80,7 +80,9 @@ def reveals(signal: Signal, target: Target, rows: Array, neighbours: Array) -> f
     return float(score.accuracy * reached.mean()) if 1 - score.skill < (1 - own) / 2 else 0.0
 
 
-def links(study: Study, rows: Rows) -> Iterator[tuple[str, Array]]:
+def links(
+    study: Study, rows: Rows, shifts: tuple[int, ...] = SHIFTS, entities: int = MOST_ENTITIES
+) -> Iterator[tuple[str, Array]]:
     """Ways to get from each row to another, or to -1."""
     for name, pointed in pointers(study, rows):
         yield f"the row that `{name}` points to", pointed
@@ -91,10 +93,10 @@ def links(study: Study, rows: Rows) -> Iterator[tuple[str, Array]]:
     repeated = [n for n, s in sampled.items() if 2 <= len(s.levels) <= 0.8 * len(s.codes) and is_whole(s)]
     repeated.sort(key=lambda name: (name not in study.plan["keys"], sampled[name].numbers is not None))
     for by, order in orders(study, rows):
-        for entity in [None, *repeated[:MOST_ENTITIES]]:
+        for entity in [None, *repeated[:entities]]:
             groups = np.zeros(len(rows), dtype=int) if entity is None else rows.column(entity).codes
             within = order if entity is None else order[np.argsort(groups[order], kind="stable")]
-            for shift in SHIFTS if entity is None else SHIFTS[:2]:
+            for shift in shifts if entity is None else shifts[:2]:
                 neighbour = np.empty(len(rows), dtype=int)
                 neighbour[within] = np.roll(within, -shift)
                 which = {1: "the next row", -1: "the previous row"}.get(shift)
