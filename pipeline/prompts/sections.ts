@@ -11,7 +11,7 @@ export const METRICS = `Metrics, by what is predicted:
 - a number: rmse, mse, mae, rmsle, r2, mape, smape, spearman, pearson (several targets are averaged)
 - a class: accuracy, balanced_accuracy, f1, f1_macro, f1_weighted, mcc, cohen_kappa; an ordered class: qwk
 - class probabilities: roc_auc, log_loss; for two classes also average_precision, brier, gini
-- a set of labels (a list column): f1_micro, f1_samples; ranked guesses: map_at_k
+- a set of labels (a list column): f1_micro, f1_samples, f1_labels (the macro average); ranked guesses: map_at_k
 - the order of a query's rows: ndcg, map, mrr
 - a text: exact_match, token_f1, jaccard, chrf, rouge_l
 - anything else, such as masks or spans: custom`;

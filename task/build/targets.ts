@@ -42,7 +42,7 @@ export async function fitTarget(database: Database, recipe: Recipe, field: Field
         field,
         recipe,
         "it holds lists",
-        "Use f1_micro, f1_samples or map_at_k, or pick one item in a query.",
+        "Use f1_micro, f1_samples, f1_labels or map_at_k, or pick one item in a query.",
       );
     }
     // Where a row may have no label, an empty list is an answer like any other.

@@ -1,6 +1,6 @@
 import { inputError } from "../../runtime/errors.ts";
 import { accuracy, balancedAccuracy, cohenKappa, f1, f1Macro, f1Weighted, mcc, qwk } from "./classification.ts";
-import { f1Micro, f1Samples, mapAtK } from "./labels.ts";
+import { f1Labels, f1Micro, f1Samples, mapAtK } from "./labels.ts";
 import type { Metric } from "./metric.ts";
 import { averagePrecision, brier, gini, logLoss, rocAuc } from "./probability.ts";
 import { map, mrr, ndcg } from "./ranking.ts";
@@ -13,7 +13,7 @@ export const METRICS: Metric[] = [
   ...[rmse, mse, mae, rmsle, r2, mape, smape, spearman, pearson],
   ...[accuracy, balancedAccuracy, f1, f1Macro, f1Weighted, mcc, cohenKappa, qwk],
   ...[rocAuc, averagePrecision, logLoss, brier, gini],
-  ...[f1Micro, f1Samples, mapAtK],
+  ...[f1Micro, f1Samples, f1Labels, mapAtK],
   ...[ndcg, map, mrr],
   ...[exactMatch, tokenF1, jaccard, chrf, rougeL],
 ];

@@ -1,5 +1,5 @@
 import type { Scoring } from "../schema.ts";
-import { byFrequency, labelsOf, meanOverRows, ratio } from "./columns.ts";
+import { byFrequency, labelsOf, mean, meanOverRows, ratio } from "./columns.ts";
 import { f1Of, type Tally } from "./confusion.ts";
 import { bestCandidate } from "./constants.ts";
 import type { Comparison, Metric } from "./metric.ts";
@@ -70,6 +70,32 @@ export const f1Samples = labelSetMetric({
     "Each row scores `2 TP / (2 TP + FP + FN)` over its own labels, or 1 if it has none and none is predicted. " +
     "The score is the mean over rows.",
   prepare: (comparison) => meanOverRows(overlaps(comparison).map((tally) => f1Of(tally, 1))),
+});
+
+export const f1Labels = labelSetMetric({
+  name: "f1_labels",
+  aliases: ["labelwise_f1"],
+  label: "mean F1 score over labels",
+  explain: () =>
+    "Each label scores `2 TP / (2 TP + FP + FN)` over all rows. " +
+    "The score is the mean over the labels that are true or predicted on some row.",
+  prepare({ scoring, answers, predictions }) {
+    const [actual, predicted] = [answers, predictions].map((rows) => rows.map((row) => labelsIn(scoring, row)));
+    return (weights) => {
+      const tallies = new Map<string, Tally>();
+      const tallyOf = (label: string) =>
+        tallies.get(label) ?? (tallies.set(label, { actual: 0, predicted: 0, correct: 0 }).get(label) as Tally);
+      for (const [row, weight] of weights.entries()) {
+        if (weight === 0) continue;
+        for (const label of actual?.[row] ?? []) tallyOf(label).actual += weight;
+        for (const label of predicted?.[row] ?? []) {
+          tallyOf(label).predicted += weight;
+          if (actual?.[row]?.includes(label)) tallyOf(label).correct += weight;
+        }
+      }
+      return mean([...tallies.values()].map((tally) => f1Of(tally)).sort(), 1);
+    };
+  },
 });
 
 /** A repeated label takes up a place and earns nothing. */

@@ -191,6 +191,8 @@ describe("worked answers", () => {
       (1 / 2 + (1 + 2 / 3) / 2 + 0 + 1 / 3) / 4,
     ],
     ["map@3", ["a", "b"], ["a a a", "d"], 0.5],
+    ["f1_labels", ["a b", "a", "c"], ["a", "a b", ""], (1 + 0 + 0) / 3],
+    ["f1_labels", ["a b", "a", "b"], ["a", "b", "b"], (2 / 3 + 1 / 2) / 2],
     ["f1_samples", ["a b", "", "c"], ["b b", "", ""], (2 / 3 + 1 + 0) / 3],
     ["exact_match", ["New York", "Paris", "é"], [" New  York", "paris", "e\u0301"], 2 / 3],
     ["token_f1", ["the cat sat, the end"], ["The the the dog"], (2 * 2) / (5 + 4)],

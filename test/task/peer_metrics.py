@@ -40,6 +40,11 @@ def f1(average, when_empty=0):
     )
 
 
+def f1_labels(y, p):
+    used = (y + p).any(axis=0)
+    return metrics.f1_score(y, p, average=None, zero_division=0)[used].mean() if used.any() else 1
+
+
 def correlation(score):
     return each_column(lambda y, p: np.nan_to_num(score(y, p).statistic))
 
@@ -61,6 +66,7 @@ def peers(classes, k):
         "f1_weighted": f1("weighted"),
         "f1_micro": f1("micro", 1),
         "f1_samples": f1("samples", 1),
+        "f1_labels": f1_labels,
         "mcc": each_column(metrics.matthews_corrcoef),
         "cohen_kappa": each_column(metrics.cohen_kappa_score),
         "qwk": each_column(lambda y, p: metrics.cohen_kappa_score(y, p, labels=range(classes), weights="quadratic")),
