@@ -1,21 +1,28 @@
 import { z } from "zod";
 import { findMetric } from "../../task/metrics/index.ts";
 import { brainstormerPrompt } from "../prompts/brainstormer.ts";
-import { datasetBrief } from "../prompts/dataset.ts";
+import { clip, datasetBrief } from "../prompts/dataset.ts";
 import { type Brainstormer, type Proposal, type RoleRequest, refusal } from "../roles.ts";
 import { type AgentSetup, askAgent } from "./agent.ts";
-import { unknownMetric, unknownTable } from "./design.ts";
+import { metricName, nameAmong, unknownMetric, unknownTable } from "./design.ts";
 
 const proposalSchema = z.object({
   name: z.string(),
   table: z.string(),
   targets: z.array(z.string()).min(1),
   derived: z.boolean().optional(),
-  metric: z.string(),
+  metric: metricName,
   idea: z.string(),
   reason: z.string(),
 });
-const answerSchema = z.object({ proposals: z.array(proposalSchema), whyNone: z.string().optional() });
+
+function answerSchema({ dataset, steering }: RoleRequest) {
+  const proposal = proposalSchema.extend({
+    table: nameAmong(dataset.tables.map(({ name }) => name)),
+    ...(steering.targets && { targets: z.array(nameAmong(steering.targets)).min(1) }),
+  });
+  return z.object({ proposals: z.array(proposal), whyNone: z.string().optional() });
+}
 
 function faultOf(proposal: z.infer<typeof proposalSchema>, { dataset, steering }: RoleRequest): string | undefined {
   const { table, targets, derived, metric } = proposal;
@@ -28,7 +35,7 @@ function faultOf(proposal: z.infer<typeof proposalSchema>, { dataset, steering }
     unknownTable(table, dataset) ??
     unknownMetric(steering.metric ?? metric) ??
     (invented &&
-      `Table ${table} has no column "${invented}". Name one of its columns, or set derived and give the rule.`)
+      `Table ${table} has no column "${invented}". Name one of ${clip(String(columns), 300)}, or set derived and give the rule.`)
   );
 }
 
@@ -52,7 +59,7 @@ export function llmBrainstormer(setup: AgentSetup): Brainstormer {
           steering,
           maxTasks: steering.targets ? 1 : maxTasks,
         }),
-        schema: answerSchema,
+        schema: answerSchema(request),
         // One sound proposal is enough to go on with.
         check: ({ proposals }) => {
           const faults = proposals.map((proposal) => faultOf(proposal, request));

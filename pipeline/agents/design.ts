@@ -1,8 +1,13 @@
 import { z } from "zod";
 import type { Dataset } from "../../intake/types.ts";
-import { findMetric } from "../../task/metrics/index.ts";
+import { findMetric, METRICS } from "../../task/metrics/index.ts";
 import { RECIPE_FORMAT, type Recipe, recipeSchema } from "../../task/recipe.ts";
 import { mediaSchema, sideTableFields, splitColumns, splitSchema } from "../../task/schema.ts";
+
+/** A server that enforces the schema can then only write one of the names. Other replies are checked afterwards. */
+export const nameAmong = (names: string[]) => z.string().meta({ enum: names });
+
+export const metricName = nameAmong([...METRICS.map(({ name }) => name), "custom"]);
 
 const withheld = z.array(z.object({ column: z.string(), reason: z.string() }));
 
@@ -12,7 +17,7 @@ export const designSchema = z.object({
   sql: z.string().optional(),
   prepareScript: z.string().optional(),
   targets: z.array(z.string()).min(1),
-  metric: z.string(),
+  metric: metricName,
   split: z.object({ kind: splitSchema.shape.kind, columns: z.array(z.string()).optional() }),
   withheld: withheld.optional(),
   title: z.string(),

@@ -112,6 +112,7 @@ test("an invented label is sent back, and the same labels are not proposed twice
   const twice = JSON.stringify({ proposals: [PROPOSAL, { ...PROPOSAL, metric: "mae" }] });
   const { answer, requests } = await brainstorm([invented, twice]);
   expect(requests[1]?.text).toContain('no column "happiness"');
+  expect(JSON.stringify(requests[1]?.body.response_format)).toContain('"enum":["shop"]');
   expect(answer).toEqual({ ok: true, value: [PROPOSAL] });
 });
 
