@@ -19,7 +19,7 @@ const proposalSchema = z.object({
 function answerSchema({ dataset, steering }: RoleRequest) {
   const proposal = proposalSchema.extend({
     table: nameAmong(dataset.tables.map(({ name }) => name)),
-    ...(steering.targets && { targets: z.array(nameAmong(steering.targets)).min(1) }),
+    targets: z.array(steering.targets ? nameAmong(steering.targets) : z.string()).min(1),
   });
   return z.object({ proposals: z.array(proposal), whyNone: z.string().optional() });
 }
