@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { crc32, deflateSync, gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { seededRandom } from "../../runtime/random.ts";
+import { seededRandom, shuffled } from "../../runtime/random.ts";
 import { literal, openDatabase } from "../../runtime/sql.ts";
 import { loadTask } from "../../task/load.ts";
 import { openGateContext } from "../../verifier/context.ts";
@@ -260,6 +260,35 @@ const LEAKS: [name: string, code: string, planted: Case][] = [
     "a label in a PNG's comment",
     "target-in-metadata",
     images(plainPath, (r) => ({ [plainPath(r)]: png(`kind ${r.y}`) })),
+  ],
+  [
+    "votes for each class",
+    "target-from-columns",
+    {
+      classes: 5,
+      add: (r, d) => {
+        const raters = Math.floor(50 + 400 * d.uniform());
+        return Object.fromEntries(
+          [0, 1, 2, 3, 4].map((c) => [`v${c}`, raters - (c === r.y ? 0 : Math.ceil(20 * d.uniform()))]),
+        );
+      },
+    },
+  ],
+  [
+    "an account's previous outcome, in a shuffled file",
+    "target-in-other-row",
+    {
+      arrange: (rows) =>
+        shuffled(
+          rows.map((row, at) => ({
+            ...row,
+            account: `a${Math.floor(Number(row.id) / 10)}`,
+            visit: at % 10,
+            before: at % 10 ? rows[at - 1]?.y : "",
+          })),
+          seededRandom("accounts"),
+        ),
+    },
   ],
   ["a running total of the target", "target-in-other-row", { arrange: accumulated(1) }],
   ["a smoothed average of the target", "target-in-other-row", { arrange: accumulated(0.8) }],

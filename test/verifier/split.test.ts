@@ -73,6 +73,17 @@ test("compares times by value, and finds future rows in training", async () => {
   expect(codes((await split(future, spec)).defects)).toEqual(["times-overlap"]);
 });
 
+test("warns of an entity that only a trait names", async () => {
+  const rows = soundRows((row, at) => ({
+    ...row,
+    height: (170 + 20 * bell(seededRandom("height", at % 40))).toFixed(2),
+    y: Number(row.y) + 8 * bell(seededRandom(at % 40)),
+  }));
+  expect((await split(rows)).warnings).toMatchObject([
+    { code: "entity-ignored", message: expect.stringContaining("height") },
+  ]);
+});
+
 test("warns of an entity that the split ignores", async () => {
   const rows = soundRows((row, at) => ({ ...row, site: at % 40, y: Number(row.y) + 8 * bell(seededRandom(at % 40)) }));
   expect((await split(rows)).warnings).toMatchObject([

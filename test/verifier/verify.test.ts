@@ -118,6 +118,15 @@ test("tells a series that drifts from one whose answers were mixed up", async ()
   ]);
 });
 
+test("counts repeated test rows once", async () => {
+  const { test: rows } = soundRows();
+  const { defects } = await runGate(
+    sizeGate,
+    await taskWith({ test: rows.map(({ id }, at) => ({ ...rows[at % 12], id })) }),
+  );
+  expect(defects).toMatchObject([{ code: "test-too-small", message: expect.stringContaining("12 distinct rows") }]);
+});
+
 test("rejects a test set too small to rank on", async () => {
   const { defects } = await runGate(sizeGate, await taskWith({ test: soundRows().test.slice(0, 20) }));
   expect(defects).toMatchObject([{ code: "test-too-small", repair: { kind: "enlarge-test" } }]);

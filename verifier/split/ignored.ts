@@ -111,10 +111,15 @@ async function ignoredTime(database: Database, columns: SplitColumn[], resemblan
 
 async function ignoredEntity(database: Database, columns: SplitColumn[], resemblance: Resemblance) {
   const named = ({ name }: SplitColumn) => ENTITY_NAME.test(wordsOf(name));
+  const rows = await database.number("SELECT count(*) FROM split_sample");
   const candidates = columns
-    .filter(({ kind, whole }) => kind === "category" || kind === "text" || (kind === "number" && whole))
+    // With no id in sight, a trait that never changes, such as a height, names the entity.
+    .filter(
+      ({ kind, whole, distinct }) =>
+        kind === "category" || kind === "text" || (kind === "number" && (whole || distinct <= rows / 3)),
+    )
     .filter((column) => column.distinct >= (named(column) ? 3 : LEAST_GROUPS))
-    .sort((a, b) => Number(named(b)) - Number(named(a)))
+    .sort((a, b) => Number(named(b)) - Number(named(a)) || b.distinct - a.distinct)
     .slice(0, MOST_CANDIDATES);
 
   let strongest: { strength: number; warning: Finding } | undefined;
@@ -128,8 +133,8 @@ async function ignoredEntity(database: Database, columns: SplitColumn[], resembl
       `SELECT max(rows) / sum(rows) FROM (SELECT count(*) AS rows FROM split_sample GROUP BY ${alias})`,
     );
     if (largest > LARGEST_GROUP_SHARE) continue;
-    const rows = `split_targets WHERE ${alias} IS NOT NULL`;
-    const alike = await resemblance(`SELECT a, lag(a) OVER (PARTITION BY ${alias} ORDER BY draw) AS b FROM ${rows}`);
+    const filled = `split_targets WHERE ${alias} IS NOT NULL`;
+    const alike = await resemblance(`SELECT a, lag(a) OVER (PARTITION BY ${alias} ORDER BY draw) AS b FROM ${filled}`);
     const beyond =
       kind === "number" && alike >= LEAST_RESEMBLANCE ? alike - (await adjacent(column, resemblance)) : alike;
     if (beyond < LEAST_RESEMBLANCE && !named(column) && kind !== "text") continue;

@@ -91,13 +91,14 @@ async function proveOnFolds(context: GateContext, blindOf: BlindOf, first: Valid
   return { ...proof, signal: pooled([proof, ...proofs].flatMap((one) => one?.signal ?? [])) };
 }
 
-/** A gain that vanishes on the test set leaves the reward nothing to anchor on. No repair is offered for it. */
-function checkTestGain({ ladder = [] }: Partial<Worth>, { direction }: Scoring): Partial<GateResult> {
+/** A model's best of several tries may be luck on validation, so it must hold on the test set. A yardstick's is drift. */
+function checkTestGain({ ladder = [], provedBy }: Partial<Worth>, { direction }: Scoring): Partial<GateResult> {
   const [blind, ...rungs] = ladder.flatMap(({ name, test }) => (test === null ? [] : [{ name, score: test }]));
   if (!blind || rungs.some(({ score }) => isBetter(score, blind.score, direction))) return {};
   const best = bestOf(rungs, direction);
   const message = `On the test set, ${best.name} scores ${rounded(best.score)} and a label-blind submission ${rounded(blind.score)}: what was learned on validation does not carry over.`;
-  return { defects: [{ code: "no-signal", message, fix: "Choose a target whose causes last, or add more data." }] };
+  const finding = { code: "no-test-gain", message, fix: "Choose a target whose causes last, or add more data." };
+  return LADDER.names.includes(provedBy ?? "") ? { warnings: [finding] } : { defects: [finding] };
 }
 
 function unproven({ task, engineer }: WorthContext, ladder: Validation, proof: Proof | undefined): Partial<GateResult> {

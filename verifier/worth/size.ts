@@ -1,4 +1,4 @@
-import { identifier } from "../../runtime/sql.ts";
+import { type Database, identifier } from "../../runtime/sql.ts";
 import { splitColumns } from "../../task/schema.ts";
 import { columnsOf } from "../context.ts";
 import { combine, type Gate, type GateContext } from "../gate.ts";
@@ -10,6 +10,9 @@ const QUERIES = { least: 10, ample: 30 };
 /** A few held-out speakers or sites are a usual test, so groups reject only where each has a single label. */
 const GROUPS = { least: 0, ample: 10 };
 const LABELLED_GROUPS = { least: 10, ample: 30 };
+
+const MOSTLY = 0.5;
+const COUNTED_ROWS = 10_000;
 
 type Count = [count: number, what: string, limits: { least: number; ample: number }];
 
@@ -33,11 +36,24 @@ export const sizeGate: Gate = {
   },
 };
 
+async function distinctRows(database: Database, table: string, idColumn: string) {
+  const features = (await columnsOf(database, "test")).filter((name) => name !== idColumn).map(identifier);
+  const [found] = await database.rows(`
+    SELECT count(DISTINCT hash(${["0", ...features]})) AS count, count(*) AS rows FROM (FROM ${table} LIMIT ${COUNTED_ROWS})`);
+  const [count, rows] = [Number(found?.count), Number(found?.rows)];
+  return { count, share: count / rows };
+}
+
 async function countsOf({ task, database }: GateContext): Promise<Count[]> {
   const { idColumn, targets, classes, queryColumn } = task.scoring;
   const labels = targets.map((name) => `answers.${identifier(name)}`);
   const rows = await database.number("SELECT count(*) FROM answers");
   const counts: Count[] = [[rows, "rows", ROWS]];
+  const distinct = await distinctRows(database, "test", idColumn);
+  // Where a few discrete features make training rows equal too, equal test rows are still different examples.
+  if (distinct.share < MOSTLY && (await distinctRows(database, "train", idColumn)).share >= MOSTLY) {
+    counts.push([distinct.count, "distinct rows", ROWS]);
+  }
   if (classes) {
     const commonest = await database.number(`SELECT count(*) FROM answers GROUP BY ${labels} ORDER BY 1 DESC LIMIT 1`);
     counts.push([rows - commonest, "rows outside its commonest class", MINORITY_ROWS]);
@@ -56,9 +72,9 @@ async function countsOf({ task, database }: GateContext): Promise<Count[]> {
     );
     const tables = [...new Set(keys.map((key) => key.split(".")[0]))];
     const joined = `answers ${tables.map((table) => `JOIN ${table} USING (${identifier(idColumn)})`).join(" ")}`;
-    const distinct = (columns: string[]) => database.number(`SELECT count(DISTINCT row(${columns})) FROM ${joined}`);
-    const groups = await distinct(keys);
-    const oneLabelEach = groups === (await distinct([...keys, ...labels]));
+    const distinctOf = (columns: string[]) => database.number(`SELECT count(DISTINCT row(${columns})) FROM ${joined}`);
+    const groups = await distinctOf(keys);
+    const oneLabelEach = groups === (await distinctOf([...keys, ...labels]));
     counts.push(oneLabelEach ? [groups, "groups, each with one label", LABELLED_GROUPS] : [groups, "groups", GROUPS]);
   }
   return counts;

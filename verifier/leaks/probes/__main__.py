@@ -3,12 +3,26 @@ from pathlib import Path
 
 import numpy as np
 
-from . import columns, files, linear, media, missingness, neighbours, order, pairs, pieces, sample, tokens, totals
+from . import (
+    columns,
+    files,
+    linear,
+    media,
+    missingness,
+    neighbours,
+    order,
+    pairs,
+    pieces,
+    sample,
+    tokens,
+    totals,
+    votes,
+)
 from .report import Report
 from .study import MOST_TARGETS, Study
 
 # The most specific come first: a column that one probe names is left out of the later ones.
-PROBES = [media, columns, missingness, tokens, pieces, linear, pairs, neighbours, totals, order, sample, files]
+PROBES = [media, columns, missingness, tokens, pieces, linear, votes, pairs, neighbours, totals, order, sample, files]
 
 
 def main() -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
@@ -18,7 +19,7 @@ NUMBER_SKILL, CLASS_SKILL = 0.985, 0.88
 # A lag that reaches back past the start of the test period reveals nothing, and one that nearly does, little.
 REVEALED_SHARE = 0.1
 TIME_PARTS = ("year|yr", "month|mnth", "week", "date|day$", "hour|hr", "minute|min$", "time|step|seq|period")
-MOST_CANDIDATES, MOST_ENTITIES, MOST_ROWS = 8, 6, 1_500
+MOST_CANDIDATES, MOST_ENTITIES, MOST_STEPS, MOST_ROWS = 8, 6, 40, 1_500
 
 
 def probe(study: Study, report: Report) -> None:
@@ -92,17 +93,33 @@ def links(
     sampled = study.sample.columns
     repeated = [n for n, s in sampled.items() if 2 <= len(s.levels) <= 0.8 * len(s.codes) and is_whole(s)]
     repeated.sort(key=lambda name: (name not in study.plan["keys"], sampled[name].numbers is not None))
-    for by, order in orders(study, rows):
-        for entity in [None, *repeated[:entities]]:
-            groups = np.zeros(len(rows), dtype=int) if entity is None else rows.column(entity).codes
-            within = order if entity is None else order[np.argsort(groups[order], kind="stable")]
-            for shift in shifts if entity is None else shifts[:2]:
-                neighbour = np.empty(len(rows), dtype=int)
-                neighbour[within] = np.roll(within, -shift)
-                which = {1: "the next row", -1: "the previous row"}.get(shift)
-                which = which or f"the row {abs(shift)} {'later' if shift > 0 else 'earlier'}"
-                same = "" if entity is None else f" with the same `{entity}`"
-                yield f"{which}{same} {by}", np.where(groups[neighbour] == groups, neighbour, -1)
+    walks = [(by, order, entity) for by, order in orders(study, rows) for entity in [None, *repeated[:entities]]]
+    for entity, step in histories(study.sample, repeated):
+        walks.append((f"by `{step}`", np.argsort(np.nan_to_num(rows.column(step).ranks), kind="stable"), entity))
+    for by, order, entity in walks:
+        groups = np.zeros(len(rows), dtype=int) if entity is None else rows.column(entity).codes
+        within = order if entity is None else order[np.argsort(groups[order], kind="stable")]
+        for shift in shifts if entity is None else shifts[:2]:
+            neighbour = np.empty(len(rows), dtype=int)
+            neighbour[within] = np.roll(within, -shift)
+            which = {1: "the next row", -1: "the previous row"}.get(shift)
+            which = which or f"the row {abs(shift)} {'later' if shift > 0 else 'earlier'}"
+            same = "" if entity is None else f" with the same `{entity}`"
+            yield f"{which}{same} {by}", np.where(groups[neighbour] == groups, neighbour, -1)
+
+
+def histories(sample: Rows, repeated: list[str]) -> list[tuple[str, str]]:
+    """Entities and the columns that number their rows, as in account and visit: no two rows share both."""
+    finest = sorted(repeated, key=lambda name: -len(sample.columns[name].levels))[:MOST_ENTITIES]
+    steps = [name for name in repeated if sample.columns[name].numbers is not None][:MOST_STEPS]
+    found = []
+    for entity, step in product(finest, steps):
+        one, other = sample.columns[entity], sample.columns[step]
+        # By chance, a grid this crowded would put several rows in one cell.
+        crowded = len(one.levels) * len(other.levels) < len(sample) ** 2 / 20
+        if crowded and len(np.unique(one.codes * (len(other.levels) + 1) + other.codes)) == len(sample):
+            found.append((entity, step))
+    return found[:MOST_CANDIDATES]
 
 
 def is_whole(signal: Signal) -> bool:
