@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from .data import Array, Data
@@ -15,6 +16,7 @@ from .data import Array, Data
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 MISSING_NUMBERS = ["na", "n/a", "nan", "null", "none", "?", "-"]
 MAX_CATEGORIES = 255
+FEW_COLUMNS = 3
 
 # The parts for side tables and media add themselves here, so that a script holds only those that its task needs.
 JOINS: list[Callable[[Data], None]] = []
@@ -67,6 +69,21 @@ def bag_of_words(texts: list[str], training_rows: int, letters: bool) -> list[An
     return bags
 
 
+def words_matter(bags: list[Any], labels: pd.Series) -> bool:
+    """Whether rows with like words have like labels. Remarks and reference codes only give a model noise to learn."""
+    rows = min(len(labels), 5000)
+    numbers = pd.to_numeric(labels.head(rows), errors="coerce")
+    if numbers.notna().all() and numbers.nunique() > 20:
+        y = numbers.rank().to_numpy()[:, None]
+    else:
+        held = labels.head(rows)
+        y = np.column_stack([held == label for label in held.value_counts().index[:20]]).astype(float)
+    y, words = y - y.mean(axis=0), sparse.hstack(bags, format="csr")[:rows]
+    guesses = words[1::2] @ (words[0::2].T @ y[0::2])
+    guesses, truth = guesses - guesses.mean(axis=0), y[1::2]
+    return bool((guesses * truth).sum() > 2 * np.sqrt(((guesses * truth).sum(axis=1) ** 2).sum()))
+
+
 def add_texts(features: Features, columns: list[list[str]], training_rows: int, letters: bool) -> None:
     for texts in columns:
         features.words += bag_of_words(texts, training_rows, letters)
@@ -113,4 +130,7 @@ def build_features(data: Data, letters: bool) -> Features:
         else:
             features.categories.append(category_codes(values.astype(str), data.training_rows))
     add_texts(features, texts, data.training_rows, letters)
+    beside_words = len(features.numbers) - len(texts) + len(features.categories) + len(features.media)
+    if features.words and beside_words > FEW_COLUMNS and not words_matter(features.words, data.labels.iloc[:, 0]):
+        features.words = []
     return features
