@@ -13,7 +13,7 @@ import type { Fitted, Rung, Validation } from "./validation.ts";
 
 /** A fall from validation to test counts past this many standard errors: about one sound task in a thousand. */
 const FALL_DEVIATIONS = 3.1;
-/** A smaller fall is measured again on other folds, where there are any. */
+/** From here, a fall is measured again on other folds, where there are any. */
 const DOUBT_DEVIATIONS = 1.2;
 /** The share of its skill that a model may lose on test rows drawn like the training rows. */
 const ALLOWED_LOSS = 0.1;
@@ -125,9 +125,10 @@ async function lossOfSkill(
   // If the answers are sound, the test rows vary as the validation rows do.
   const deviations =
     (expected - found) / Math.hypot(meanOf("error") * poolingFactor(folds.length), meanOf("testError"));
-  if (deviations > FALL_DEVIATIONS && expected > 0) return { expected, loss: 1 - found / expected };
-  if (!otherFolds || !(deviations > DOUBT_DEVIATIONS)) return { expected, loss: 0 };
-  return lossOfSkill(scoring, [...folds, ...(await otherFolds())], found, testRows);
+  // One fold can flatter a script, above all the fold that chose it, so no fall is believed before others are tried.
+  if (otherFolds && deviations > DOUBT_DEVIATIONS)
+    return lossOfSkill(scoring, [...folds, ...(await otherFolds())], found, testRows);
+  return { expected, loss: deviations > FALL_DEVIATIONS && expected > 0 ? 1 - found / expected : 0 };
 }
 
 async function scoreFell({ grader, resampling, blind }: Validation, rung: Rung, test: Tested): Promise<boolean> {

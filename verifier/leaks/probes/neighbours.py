@@ -94,8 +94,8 @@ def links(
     repeated = [n for n, s in sampled.items() if 2 <= len(s.levels) <= 0.8 * len(s.codes) and is_whole(s)]
     repeated.sort(key=lambda name: (name not in study.plan["keys"], sampled[name].numbers is not None))
     walks = [(by, order, entity) for by, order in orders(study, rows) for entity in [None, *repeated[:entities]]]
-    for entity, step in histories(study.sample, repeated):
-        walks.append((f"by `{step}`", np.argsort(np.nan_to_num(rows.column(step).ranks), kind="stable"), entity))
+    for owner, step in histories(study.sample, repeated):
+        walks.append((f"by `{step}`", np.argsort(np.nan_to_num(rows.column(step).ranks), kind="stable"), owner))
     for by, order, entity in walks:
         groups = np.zeros(len(rows), dtype=int) if entity is None else rows.column(entity).codes
         within = order if entity is None else order[np.argsort(groups[order], kind="stable")]
