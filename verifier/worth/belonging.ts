@@ -11,8 +11,8 @@ import type { Scored } from "./scored.ts";
 import { poolingFactor } from "./signal.ts";
 import type { Fitted, Rung, Validation } from "./validation.ts";
 
-/** A fall from validation to test counts past this many standard errors: about one sound task in a thousand. */
-const FALL_DEVIATIONS = 3.1;
+/** A fall from validation to test counts past this many standard errors, which repeated rows make a little too small. */
+const FALL_DEVIATIONS = 3.6;
 /** From here, a fall is measured again on other folds, where there are any. */
 const DOUBT_DEVIATIONS = 1.2;
 /** The share of its skill that a model may lose on test rows drawn like the training rows. */

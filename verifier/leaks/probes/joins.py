@@ -76,10 +76,12 @@ def find_keys(study: Study, side: list[Signal]) -> list[tuple[str | None, Signal
     values = [set(signal.canonical) - {""} for signal in side]
     candidates: list[tuple[str | None, Signal]] = [(None, rows.ids), *list(rows.columns.items())[:MOST_COLUMNS]]
     for name, mine in candidates:
-        wanted = set(mine.canonical[rows.is_test]) - {""}
+        cells = [cell for cell in mine.canonical[rows.is_test] if cell]
+        wanted = set(cells)
         for theirs, held in zip(side, values, strict=True):
             shared, same_name = len(wanted & held), theirs.name.startswith(mine.name)
-            if shared >= 10 and (same_name or name is None or shared >= 0.5 * len(wanted)):
+            # A few amounts can equal another table's keys by chance; a real key joins most of its rows.
+            if shared >= 10 and (same_name or name is None or sum(map(held.__contains__, cells)) >= 0.5 * len(cells)):
                 found.append(((same_name, shared), (name, mine, theirs)))
     return [key for _, key in sorted(found, key=lambda entry: entry[0], reverse=True)[:MOST_KEYS]]
 
