@@ -19,6 +19,8 @@ const LARGEST_GROUP_SHARE = 0.5;
 const MOST_CANDIDATES = 20;
 /** How much more alike than strangers the targets of related rows must be. 0 is chance and 1 is equality. */
 const LEAST_RESEMBLANCE = 0.15;
+/** More for a measurement, which repeated rows share too. */
+const LEAST_TRAIT_RESEMBLANCE = 0.3;
 /** Resemblance is a mean over pairs, so by chance it reaches about this over the root of their number. */
 const CHANCE_DEVIATIONS = 4;
 /** Under a random split nearly all test rows lie within the training period. */
@@ -137,7 +139,8 @@ async function ignoredEntity(database: Database, columns: SplitColumn[], resembl
     const alike = await resemblance(`SELECT a, lag(a) OVER (PARTITION BY ${alias} ORDER BY draw) AS b FROM ${filled}`);
     const beyond =
       kind === "number" && alike >= LEAST_RESEMBLANCE ? alike - (await adjacent(column, resemblance)) : alike;
-    if (beyond < LEAST_RESEMBLANCE && !named(column) && kind !== "text") continue;
+    const least = kind === "number" && !column.whole ? LEAST_TRAIT_RESEMBLANCE : LEAST_RESEMBLANCE;
+    if (beyond < least && !named(column) && kind !== "text") continue;
     const strength = beyond + Number(named(column));
     if (strongest && strongest.strength >= strength) continue;
     const warning: Finding = {

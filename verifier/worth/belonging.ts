@@ -66,7 +66,9 @@ export async function checkBelonging(
     };
   const swap =
     scoring.prediction === "class" ? swappedClass(rung.predictions, validation.grader.answers, test) : undefined;
-  const suspect = loss > ALLOWED_LOSS || swap !== undefined || (await scoreFell(validation, rung, test));
+  // Agreement is blind to a change of scale, which only the score shows.
+  const scaled = scoring.prediction === "number" || scoring.prediction === "custom";
+  const suspect = loss > ALLOWED_LOSS || swap !== undefined || (scaled && (await scoreFell(validation, rung, test)));
   if (!suspect) return {};
 
   const declared = spec.split?.kind === "time" || spec.split?.kind === "group";
