@@ -8,7 +8,7 @@ import { execa } from "execa";
 import { setup } from "../api/index.ts";
 import { literal, openDatabase } from "../runtime/sql.ts";
 
-const REPEATS = 5;
+const REPEATS = 3;
 const here = (path: string) => join(import.meta.dirname, path);
 const scratch = await mkdtemp(join(tmpdir(), "heldout-speed-"));
 const { python } = await setup();
