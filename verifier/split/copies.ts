@@ -22,6 +22,8 @@ const EXCESS_SHARE = 0.0075;
 /** Where training rows copy each other too, the control is no help, and the share of the test set decides. */
 const RIFE_EXACT_SHARE = 0.04;
 const RIFE_NEAR_SHARE = 0.1;
+/** Different people put one request in nearly the same words, so short texts are alike far more often than rows are. */
+const RIFE_NEAR_TEXT_SHARE = 0.25;
 /** A split that keeps most copies together and lets these through has no natural excuse for them. */
 const STRAY_SHARE = 0.015;
 const STRAY_RATIO = 3;
@@ -49,7 +51,7 @@ export async function checkCopies(context: GateContext, columns: SplitColumn[]):
     result.found.map(({ view, lookup }) => {
       if (!lookup) return {};
       const searched = Math.min(1, view.trainRows / trainRows);
-      const copies = excess(lookup, searched) ?? rife(lookup, true) ?? rife(lookup, false);
+      const copies = excess(lookup, searched) ?? rife(lookup, view, true) ?? rife(lookup, view, false);
       const partial = `Near repeats of ${subjectOf(view)} were sought among ${percent(searched)} of the training rows.`;
       return { defects: copies ? [describe(copies, view, columns)] : [], notChecked: searched < 1 ? [partial] : [] };
     }),
@@ -86,10 +88,11 @@ function excess(lookup: Lookup, searched: number): Copies | undefined {
 }
 
 /** A random split of data that is full of copies, where remembering a row gives a label that its neighbours do not. */
-function rife(lookup: Lookup, exact: boolean): Copies | undefined {
+function rife(lookup: Lookup, view: View, exact: boolean): Copies | undefined {
   const copies = select(lookup, (match) => match.closeness >= 1 && match.exact === exact);
   const stray = copies.natural >= STRAY_RATIO * copies.share;
-  const least = exact ? (stray ? STRAY_SHARE : RIFE_EXACT_SHARE) : RIFE_NEAR_SHARE;
+  const near = view.kind === "text" ? RIFE_NEAR_TEXT_SHARE : RIFE_NEAR_SHARE;
+  const least = exact ? (stray ? STRAY_SHARE : RIFE_EXACT_SHARE) : near;
   const agreeing = copies.matches.filter(({ sameLabel }) => sameLabel).length;
   if (copies.share < least || agreeing < COPY_AGREEMENT * copies.matches.length) return undefined;
   const expected = mean(copies.matches.map(({ neighboursAgree }) => neighboursAgree));
