@@ -1,6 +1,6 @@
 const MAX_SLUG_LENGTH = 40;
 
-/** The lower-case words of a name, however they were joined: `totalUPDRS_2` gives total, updrs and 2. */
+/** The lower-case words of a name, however they were joined: `netPrice_2` gives net, price and 2. */
 export function wordsOf(name: string): string[] {
   return name
     .replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2")
