@@ -16,6 +16,7 @@ const numbers = z
     maxBytes: count,
     skipRows: z.number().int().nonnegative(),
     steps: count,
+    folds: count.max(10),
     searchSteps: count,
     timeLimitSeconds: seconds,
     scriptSeconds: seconds,

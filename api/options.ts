@@ -26,6 +26,10 @@ export interface ExecutionOptions extends CommonOptions {
   workers?: number;
   /** An interpreter of your own, in place of the pinned environment. */
   python?: string;
+  /** NVIDIA devices by index or UUID, such as `0,2`; or `all`, the default; or `none`. */
+  gpus?: string;
+  /** A folder of pretrained weights, which every script sees read-only as `weights/`. */
+  weights?: string;
   /** False lets a model's code run on a machine that has no sandbox. Results record it. */
   sandbox?: boolean;
 }
@@ -49,4 +53,8 @@ export interface SearchBudget {
   timeLimitSeconds?: number;
   /** For one script. */
   scriptSeconds?: number;
+  /** How many validation folds each script runs on. Default: up to 5, fewer the more rows there are. */
+  folds?: number;
+  /** Whether the best nodes may be blended. Default: true for the `default` strategy alone. */
+  ensemble?: boolean;
 }

@@ -33,7 +33,7 @@ export interface Resources extends AsyncDisposable {
 /** Spending is written to `ledger`, so that a cap still holds when the command is repeated. */
 export async function openResources(options: ExecutionOptions & ModelOptions, ledger?: string): Promise<Resources> {
   checkNumbers(options);
-  const { workers, python, sandbox, onEvent, localOnly, maxCostUsd, maxTokens } = options;
+  const { workers, python, gpus, weights, sandbox, onEvent, localOnly, maxCostUsd, maxTokens } = options;
   const { baseUrl, apiKeyEnv, temperature, maxOutputTokens, timeoutSeconds, headers, body, prices } = options;
   const defaults = { baseUrl, apiKeyEnv, temperature, maxOutputTokens, timeoutSeconds, headers, body, prices };
   const budget = ledger === undefined ? undefined : await openBudget({ ledger, maxCostUsd, maxTokens });
@@ -59,7 +59,7 @@ export async function openResources(options: ExecutionOptions & ModelOptions, le
 
   return {
     get executor() {
-      executor ??= openExecutor({ workers, python, allowUnconfined: sandbox === false, onEvent });
+      executor ??= openExecutor({ workers, python, gpus, weights, allowUnconfined: sandbox === false, onEvent });
       return executor;
     },
     connect,

@@ -31,7 +31,7 @@ export interface SolveResult extends Solution {
 /** Searches for the best script for a task, and grades it once. Repeating a call continues it. */
 export async function solve(task: string, options: SolveOptions = {}): Promise<SolveResult> {
   const { model = "builtin/search", seed = 0, strategy, timeLimitSeconds, scriptSeconds, workers = 1 } = options;
-  const { drafts, debugProbability, maxDebugDepth, signal, onEvent } = options;
+  const { folds, ensemble, drafts, debugProbability, maxDebugDepth, signal, onEvent } = options;
   const steps = options.steps ?? (timeLimitSeconds === undefined ? DEFAULT_STEPS : STEPS_UNDER_TIME_LIMIT);
   const strategySettings = { drafts, debugProbability, maxDebugDepth };
   const opened = await loadTask(task);
@@ -51,6 +51,7 @@ export async function solve(task: string, options: SolveOptions = {}): Promise<S
     engineer: resources.engineer(model),
     executor: resources.executor,
     ...{ folder, strategy, strategySettings, steps, seed, workers, timeLimitSeconds, scriptSeconds, signal, onEvent },
+    ...{ folds, ensemble },
   });
   return { ...solution, metric: opened.scoring.metric, direction: opened.scoring.direction, folder };
 }

@@ -87,7 +87,10 @@ export function searchFlags(command: Command, defaultSteps: number): void {
     .option("--strategy <name>", "default or aide")
     .option("--steps <n>", `nodes in a search (default: ${defaultSteps})`, number)
     .addOption(flagFor("timeLimitSeconds", "--time-limit <seconds>", "for a search, refit included", number))
-    .addOption(flagFor("scriptSeconds", "--script-time-limit <seconds>", "for one script (default: 600)", number));
+    .addOption(flagFor("scriptSeconds", "--script-time-limit <seconds>", "for one script (default: 600)", number))
+    .option("--folds <n>", "validation folds for each script (default: up to 5, fewer on more rows)", number)
+    .option("--ensemble", "blend the best nodes where that scores better (the default strategy does)")
+    .option("--no-ensemble", "submit the best single node");
 }
 
 export function endpointFlags(command: Command): void {
@@ -113,5 +116,7 @@ export function executionFlags(command: Command): void {
     .optionsGroup("Execution:")
     .option("--workers <n>", "scripts at once", number)
     .option("--python <path>", "your own interpreter, in place of the pinned environment")
+    .option("--gpus <list>", "NVIDIA devices, such as 0,2; or all (the default) or none")
+    .option("--weights <folder>", "pretrained weights, which scripts see read-only as weights/")
     .option("--no-sandbox", "let a model's code run on a machine that has no sandbox");
 }

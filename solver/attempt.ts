@@ -11,6 +11,7 @@ const DETAIL_CHARACTERS = 400;
 const STOPPED = {
   timeout: "The script ran out of time before it had written a valid submission.",
   "out-of-memory": "The script used more memory than it is allowed.",
+  "out-of-gpu-memory": "The script asked for more GPU memory than was free.",
   "out-of-disk": "The script wrote more to disk than it is allowed.",
   "too-many-processes": "The script started more processes or threads than it is allowed.",
   killed: "The script was ended by a signal, as happens when native code crashes.",

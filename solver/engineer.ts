@@ -1,10 +1,12 @@
 import type { Usage } from "../runtime/model/types.ts";
 import type { Random } from "../runtime/random.ts";
+import type { Workbench } from "../runtime/sandbox/types.ts";
 import type { Modality, Scoring, Split, TaskSpec } from "../task/schema.ts";
 import type { Operator, SearchNode, WriteFailure } from "./node.ts";
+import type { Strategy } from "./strategies/strategy.ts";
 
 /** All that an engineer knows about a task. None of it comes from the private answers. */
-export interface TaskBrief {
+export interface TaskBrief extends Pick<Workbench, "packages" | "cores" | "gpu" | "weights"> {
   scoring: Scoring;
   modality?: Modality;
   split?: Split;
@@ -15,10 +17,18 @@ export interface TaskBrief {
   dataPreview: string;
   /** The training rows that a node's script gets. The refit gets more. */
   trainRows: number;
+  /** The rows that it must predict. */
+  testRows: number;
+  /** The columns of `train.csv`, less the id and the targets. */
+  featureColumns: number;
+  /** How many times a script is run, each time on another fold. */
+  folds: number;
+  /** For one such run. */
   scriptSeconds: number;
-  /** Versions by package name. */
-  packages: Record<string, string>;
-  cores: number;
+  /** Under a time limit: how long the search has left, its refits set aside. */
+  searchSeconds?: number;
+  /** The columns after the id of the `probabilities.csv` that a script may also write. Absent where it is of no use. */
+  probabilityColumns?: string[];
 }
 
 export interface WriteRequest {
@@ -29,6 +39,8 @@ export interface WriteRequest {
   parent?: SearchNode;
   /** The finished nodes that this one may learn from, in order. With several workers, the latest are not among them. */
   nodes: readonly SearchNode[];
+  /** The nodes that are written but not yet finished. Empty without a time limit, where a search must be repeatable. */
+  underway: readonly Pick<SearchNode, "index" | "plan" | "code">[];
   brief: TaskBrief;
   /** Seeded by the search's seed and `index`. */
   random: Random;
@@ -47,5 +59,9 @@ export interface Engineer {
   readonly id: string;
   /** True only where the scripts are heldout's own, which may run without a sandbox. */
   readonly trusted: boolean;
+  /** A policy of its own, for an engineer that asks no model. It takes the place of every strategy but `aide`. */
+  readonly strategy?: Strategy;
+  /** True if it writes one script and no more, so that there is nothing to choose between. */
+  readonly single?: boolean;
   write(request: WriteRequest): Promise<Written>;
 }

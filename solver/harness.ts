@@ -12,7 +12,7 @@ import type { SearchNode } from "./node.ts";
 import type { SearchOptions } from "./options.ts";
 import { previewInput } from "./preview.ts";
 import { openTestRows } from "./test-rows.ts";
-import { nodeFiles } from "./tree.ts";
+import { nodeFiles, type Tree } from "./tree.ts";
 
 export type Evaluation = Pick<SearchNode, "outcome" | "detail" | "output" | "validationScore" | "seconds" | "confined">;
 
@@ -31,7 +31,7 @@ export function stagingFolder(runFolder: string): string {
   return join(runFolder, ".heldout-staging");
 }
 
-export async function openHarness(task: Task, options: SearchOptions): Promise<Harness> {
+export async function openHarness(task: Task, options: SearchOptions, _tree: Tree): Promise<Harness> {
   const { engineer, executor, folder, seed, maxRows, signal } = options;
   const { scoring } = task;
   const staging = stagingFolder(folder);
@@ -81,6 +81,28 @@ async function briefOn(task: Task, fold: Fold, testRows: number, executor: Execu
   const descriptionFile = join(task.path, TASK_FILES.description);
   const description = existsSync(descriptionFile) ? await readFile(descriptionFile, "utf8") : "";
   const dataPreview = await previewInput(fold.input, scoring, { train: trainRows, test: testRows });
-  const { packages, cores } = await executor.describe();
-  return { scoring, modality, split, media, sideTables, description, dataPreview, trainRows, packages, cores };
+  const { packages, cores, gpu, weights } = await executor.describe();
+  const header = (await readFile(join(fold.input, "test.csv"), "utf8")).split("\n", 1)[0] ?? "";
+  const named = ["class", "label-set", "ranked-labels"].includes(scoring.prediction) && scoring.targets.length === 1;
+  const extra = {
+    testRows,
+    featureColumns: header.split(",").length - 1,
+    folds: 1,
+    gpu,
+    weights,
+    probabilityColumns: named ? scoring.classes : undefined,
+  };
+  return {
+    scoring,
+    modality,
+    split,
+    media,
+    sideTables,
+    description,
+    dataPreview,
+    trainRows,
+    packages,
+    cores,
+    ...extra,
+  };
 }

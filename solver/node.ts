@@ -15,6 +15,7 @@ const runFailureSchema = z.enum([
   "exception",
   "timeout",
   "out-of-memory",
+  "out-of-gpu-memory",
   "out-of-disk",
   "too-many-processes",
   "killed",
@@ -36,9 +37,13 @@ export const nodeSchema = z.object({
   detail: z.string(),
   /** What the script printed. It is shown to a debugger, and never read for a score. */
   output: z.string(),
-  /** The harness's score on the fold's hidden rows. Null unless the outcome is `scored`. */
+  /** The harness's score on the hidden rows, averaged over the folds. Null unless the outcome is `scored`. */
   validationScore: z.number().nullable(),
+  /** The score on each fold, where there were several. */
+  foldScores: z.array(z.number()).optional(),
+  /** The script's running time, summed over the folds. */
   seconds: z.number(),
+  gpuSeconds: z.number().optional(),
   /** False when the script ran without a sandbox. */
   confined: z.boolean(),
   usage: usageSchema,

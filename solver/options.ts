@@ -20,7 +20,13 @@ export interface SearchOptions {
   workers?: number;
   /** For the whole search, refit included, summed over resumed runs. */
   timeLimitSeconds?: number;
-  /** For one node's script. */
+  /** For the scripts' own seconds, summed over nodes, folds and refits. Waiting for a model does not count. */
+  executionLimitSeconds?: number;
+  /** How many validation folds each script runs on. By default, as many as the data's size calls for. */
+  folds?: number;
+  /** Whether the best nodes may be blended. By default, under the `default` strategy alone. */
+  ensemble?: boolean;
+  /** For one run of a node's script, on one fold. */
   scriptSeconds?: number;
   /** The most rows in the validation fold. */
   maxRows?: number;
@@ -37,6 +43,8 @@ const numbersSchema = z.object({
   seed: z.number().int(),
   workers: count.optional(),
   timeLimitSeconds: seconds.optional(),
+  executionLimitSeconds: seconds.optional(),
+  folds: count.max(10).optional(),
   scriptSeconds: seconds.optional(),
   maxRows: count.optional(),
   drafts: count.optional(),

@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import { seededRandom } from "../runtime/random.ts";
-import type { Fold } from "../task/fold.ts";
 import type { Task } from "../task/schema.ts";
 import { type Harness, openHarness } from "./harness.ts";
 import { type Operator, rankNodes, type SearchNode } from "./node.ts";
@@ -24,7 +23,7 @@ interface Run extends SearchOptions {
 export async function growTree(
   task: Task,
   options: SearchOptions,
-): Promise<{ nodes: SearchNode[]; fold: Fold; timetable: Timetable }> {
+): Promise<{ nodes: SearchNode[]; harness: Harness; timetable: Timetable }> {
   const { engineer, steps, workers = 1, onEvent } = options;
   // Installing Python, on a first run, is not the search's time.
   await options.executor.describe();
@@ -33,14 +32,13 @@ export async function growTree(
   const resumedNodes = tree.nodes().length;
   onEvent?.({ type: "search-started", task: task.spec.id, engineer: engineer.id, steps, resumedNodes });
 
-  const harness = await openHarness(task, options);
-  const elapsedSeconds = () => tree.elapsedSeconds + (performance.now() - started) / 1000;
-  const timetable = planTime({ ...options, sizeRatio: harness.sizeRatio, elapsedSeconds });
+  const harness = await openHarness(task, options, tree);
+  const timetable = planTime(options, { harness, tree, started });
   const stop = await takeSteps({ ...options, workers, tree, harness, timetable });
 
   const nodes = tree.nodes();
   onEvent?.({ type: "search-finished", nodes: nodes.length, reason: stop ?? "steps" });
-  return { nodes, fold: harness.fold, timetable };
+  return { nodes, harness, timetable };
 }
 
 /** Step n starts when step n − workers has ended, so what it can see never depends on which worker was quicker. */
@@ -63,7 +61,7 @@ async function takeStep(run: Run, index: number): Promise<Stop | undefined> {
   const { tree, harness, timetable } = run;
   run.signal?.throwIfAborted();
   if (tree.has(index)) return undefined;
-  if (timetable.scriptSeconds(bestNode(run)) === 0) return "time-limit";
+  if (timetable.scriptSeconds() === 0) return "time-limit";
 
   const proposal = await inTime(run, (signal) => propose(run, index, signal));
   if (!proposal) return "time-limit";
@@ -77,7 +75,7 @@ async function takeStep(run: Run, index: number): Promise<Stop | undefined> {
   }
 
   const { plan, code } = written;
-  const seconds = timetable.scriptSeconds(bestNode(run));
+  const seconds = timetable.scriptSeconds();
   const evaluation = seconds > 0 && (await inTime(run, (signal) => harness.evaluate(index, code, seconds, signal)));
   return evaluation ? record(run, { ...origin, plan, code, ...evaluation }) : "time-limit";
 }
@@ -87,8 +85,8 @@ function propose(run: Run, index: number, signal: AbortSignal | undefined): Prom
   const nodes = run.tree.nodes().filter((node) => node.index <= index - run.workers);
   const ranked = rankNodes(nodes, harness.brief.scoring.direction);
   const random = seededRandom(seed, index);
-  const brief = { ...harness.brief, scriptSeconds: run.timetable.scriptSeconds(bestNode(run)) };
-  const request = { index, nodes, brief, random, journalFolder: join(run.folder, "journal"), signal };
+  const brief = { ...harness.brief, ...run.timetable.allowance() };
+  const request = { index, nodes, underway: [], brief, random, journalFolder: join(run.folder, "journal"), signal };
 
   const apply = (operator: Operator) => async (parent?: SearchNode) => {
     const origin = { operator, parent: parent?.index ?? null };
@@ -96,7 +94,7 @@ function propose(run: Run, index: number, signal: AbortSignal | undefined): Prom
     return { ...origin, written: await engineer.write({ ...request, operator, parent }) };
   };
   const operators = { draft: apply("draft"), debug: apply("debug"), improve: apply("improve") };
-  const strategy = findStrategy(run.strategy ?? "default");
+  const strategy = (run.strategy !== "aide" && engineer.strategy) || findStrategy(run.strategy ?? "default");
   return strategy({ index, steps, nodes, ranked, random, ...operators }, run.strategySettings ?? {});
 }
 
@@ -107,7 +105,7 @@ async function record(run: Run, node: SearchNode): Promise<undefined> {
 
 /** Cuts off a slow model, or a script still waiting for a worker, when only the refit's time is left. */
 function inTime<T>(run: Run, work: (signal: AbortSignal | undefined) => Promise<T>): Promise<T | undefined> {
-  return within(run.timetable.spareSeconds(bestNode(run)), run.signal, work);
+  return within(run.timetable.spareSeconds(), run.signal, work);
 }
 
 function bestNode(run: Run): SearchNode | undefined {

@@ -26,11 +26,11 @@ export async function search(task: Task, options: SearchOptions): Promise<Search
   await checkOptions(options);
   const settings = { task: await versionWithoutAnswers(task), ...fixedSettings(options) };
   await using _lock = await openRunFolder(options.folder, { kind: "search", settings });
-  const { nodes, fold } = await growTree(task, options);
+  const { nodes, harness } = await growTree(task, options);
   return {
     nodes,
     ranked: rankNodes(nodes, task.scoring.direction),
-    fold,
+    fold: harness.fold,
     validationPredictions: (node) => nodeFiles(options.folder, node.index).validation,
     usage: totalUsage(nodes),
   };

@@ -1,4 +1,8 @@
-import type { SearchNode } from "./node.ts";
+import type { TaskBrief } from "./engineer.ts";
+import type { Harness } from "./harness.ts";
+import { rankNodes } from "./node.ts";
+import type { SearchOptions } from "./options.ts";
+import type { Tree } from "./tree.ts";
 
 const DEFAULT_SCRIPT_SECONDS = 600;
 /** A script given less than this could hardly read its input. */
@@ -16,35 +20,41 @@ const MOST_RESERVED = 3;
 export interface Timetable {
   elapsedSeconds(): number;
   /** The time until work is cut off, with enough kept back to refit `best`. */
-  spareSeconds(best?: SearchNode): number;
+  spareSeconds(): number;
+  finalSeconds(): number;
+  allowance(): Pick<TaskBrief, "scriptSeconds" | "searchSeconds">;
   /** The time for a script that starts now, such that it too could be refitted. Zero when too little is left. */
-  scriptSeconds(best: SearchNode | undefined): number;
+  scriptSeconds(): number;
   refitSeconds(): number;
 }
 
-interface Allowance {
-  timeLimitSeconds?: number;
-  scriptSeconds?: number;
-  /** How much more training data the refit has than a node. */
-  sizeRatio: number;
-  elapsedSeconds(): number;
-}
-
-export function planTime(allowance: Allowance): Timetable {
-  const { timeLimitSeconds = Infinity, scriptSeconds = DEFAULT_SCRIPT_SECONDS, elapsedSeconds } = allowance;
-  const refitFactor = REFIT_MARGIN * Math.max(1, allowance.sizeRatio);
+export function planTime(
+  options: SearchOptions,
+  { harness, tree, started }: { harness: Harness; tree: Tree; started: number },
+): Timetable {
+  const { timeLimitSeconds = Infinity, scriptSeconds: most = DEFAULT_SCRIPT_SECONDS } = options;
+  const elapsedSeconds = () => tree.elapsedSeconds + (performance.now() - started) / 1000;
+  const refitFactor = REFIT_MARGIN * Math.max(1, harness.sizeRatio);
   const reservedFactor = Math.min(refitFactor, MOST_RESERVED);
   const left = () => timeLimitSeconds - elapsedSeconds() - FINISHING_SECONDS;
-  const spareSeconds = (best?: SearchNode) =>
-    left() - (best ? best.seconds * reservedFactor + LEAST_SCRIPT_SECONDS + HANDOVER_SECONDS : 0);
+  function spareSeconds() {
+    const [best] = rankNodes(tree.nodes(), harness.brief.scoring.direction);
+    return left() - (best ? best.seconds * reservedFactor + LEAST_SCRIPT_SECONDS + HANDOVER_SECONDS : 0);
+  }
+  function scriptSeconds() {
+    const affordable = Math.min(spareSeconds() - HANDOVER_SECONDS, left() / (1 + reservedFactor));
+    return affordable < LEAST_SCRIPT_SECONDS ? 0 : Math.min(most, affordable);
+  }
   return {
     elapsedSeconds,
     spareSeconds,
-    scriptSeconds(best) {
-      const affordable = Math.min(spareSeconds(best) - HANDOVER_SECONDS, left() / (1 + reservedFactor));
-      return affordable < LEAST_SCRIPT_SECONDS ? 0 : Math.min(scriptSeconds, affordable);
-    },
-    refitSeconds: () => Math.max(0, Math.min(left() - HANDOVER_SECONDS, scriptSeconds * refitFactor)),
+    scriptSeconds,
+    finalSeconds: left,
+    allowance: () => ({
+      scriptSeconds: scriptSeconds(),
+      searchSeconds: left() === Infinity ? undefined : spareSeconds(),
+    }),
+    refitSeconds: () => Math.max(0, Math.min(left() - HANDOVER_SECONDS, most * refitFactor)),
   };
 }
 

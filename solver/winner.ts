@@ -35,7 +35,7 @@ export async function chooseWinner(
 
     onEvent?.({ type: "refit-started", index });
     const folder = join(stagingFolder(options.folder), "refit");
-    const result = await within(timetable.spareSeconds(), options.signal, (signal) =>
+    const result = await within(timetable.finalSeconds(), options.signal, (signal) =>
       runOnAllRows(task, { code, trusted: engineer.trusted }, { executor, folder, seconds, signal }),
     );
     refitSeconds += result?.seconds ?? seconds;

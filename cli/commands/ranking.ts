@@ -3,7 +3,6 @@ import type { RatingReport } from "../../api/index.ts";
 import { executionFlags, flagFor, modelFlags, number, repeated, searchFlags } from "../flags.ts";
 import { EXIT, type Perform } from "../perform.ts";
 import { renderArena, renderRatings } from "../render/ratings.ts";
-import { renderGrade, renderSolution } from "../render/scores.ts";
 
 export function exitOfArena({ budgetReached, ratings, unrated }: RatingReport): number {
   if (budgetReached) return EXIT.budget;
@@ -16,39 +15,6 @@ function anchor(text: string) {
 }
 
 export function addRankingCommands(program: Command, perform: Perform): void {
-  const grade = program
-    .command("grade")
-    .description("score a submission on a task's private answers")
-    .argument("<task>", "a task folder")
-    .argument("<submission>", "a CSV file")
-    .action((task, submission, flags) =>
-      perform({
-        work: async (common) => (await import("../../api/grade.ts")).grade(task, submission, { ...flags, ...common }),
-        render: renderGrade,
-        exit: ({ valid }) => (valid ? EXIT.done : EXIT.rejected),
-      }),
-    );
-
-  const solve = program
-    .command("solve")
-    .description("search for the best script for a task")
-    .argument("<task>", "a task folder")
-    .option("--model <provider/name>", "the engineer (default: builtin/search)")
-    .option("--out <folder>", "the run folder (default: one under runs)")
-    .option("--seed <n>", "default: 0", number)
-    .action((task, flags) =>
-      perform({
-        work: async (common) => (await import("../../api/solve.ts")).solve(task, { ...flags, ...common }),
-        render: renderSolution,
-        exit: ({ score }) => (score === null ? EXIT.rejected : EXIT.done),
-      }),
-    );
-  searchFlags(solve, 20);
-  solve
-    .option("--drafts <n>", "first attempts before any is improved", number)
-    .option("--debug-probability <p>", "the chance of debugging a failed node", number)
-    .option("--max-debug-depth <n>", "how deep a chain of fixes may go", number);
-
   const arena = program
     .command("arena")
     .description("run contestants on tasks and rate them")
@@ -82,6 +48,6 @@ export function addRankingCommands(program: Command, perform: Perform): void {
       perform({ work: async () => (await import("../../api/rate.ts")).rate(results, flags), render: renderRatings }),
     );
 
-  [solve, arena].forEach(modelFlags);
-  [grade, solve, arena].forEach(executionFlags);
+  modelFlags(arena);
+  executionFlags(arena);
 }

@@ -2,6 +2,7 @@ import { addAbortListener } from "node:events";
 import { availableParallelism, totalmem } from "node:os";
 import pLimit from "p-limit";
 import { faultError, HeldoutError, inputError } from "../errors.ts";
+import { hardwareWith } from "../hardware.ts";
 import { ensurePythonInBackground } from "../python/environment.ts";
 import { inspectInterpreter } from "../python/interpreter.ts";
 import { type Environment, keepAlive } from "../python/program.ts";
@@ -15,6 +16,10 @@ export interface ExecutorOptions {
   workers?: number;
   /** The user's own interpreter, in place of the pinned environment. */
   python?: string;
+  /** NVIDIA devices by index or UUID, such as `0,2`; or `all`, the default; or `none`. */
+  gpus?: string;
+  /** A folder of pretrained weights, which every script sees read-only as `weights/`. */
+  weights?: string;
   /** Lets untrusted code run where there is no sandbox. Where there is one, it is still used. */
   allowUnconfined?: boolean;
   /** Starts a new Python for each confined script, even where a warm one would work. */
@@ -78,7 +83,13 @@ export function openExecutor(options: ExecutorOptions = {}): Executor {
 
   async function describe(): ReturnType<Executor["describe"]> {
     const { interpreter, problem } = await starting;
-    return { python: interpreter.version, packages: interpreter.packages, cores: threads, confined: !problem };
+    return {
+      python: interpreter.version,
+      packages: interpreter.packages,
+      cores: threads,
+      confined: !problem,
+      hardware: hardwareWith([]),
+    };
   }
 
   async function close(): Promise<void> {

@@ -1,3 +1,5 @@
+import type { Hardware } from "../hardware.ts";
+
 export interface Limits {
   seconds: number;
   /** Resident memory of all the script's processes together. */
@@ -26,13 +28,22 @@ export interface Job {
 }
 
 export type ExecutionOutcome =
-  "finished" | "exception" | "timeout" | "out-of-memory" | "out-of-disk" | "too-many-processes" | "killed";
+  | "finished"
+  | "exception"
+  | "timeout"
+  | "out-of-memory"
+  | "out-of-gpu-memory"
+  | "out-of-disk"
+  | "too-many-processes"
+  | "killed";
 
 export interface Execution {
   outcome: ExecutionOutcome;
   /** Standard output and error together, with progress bars collapsed. It never holds a host path. */
   output: string;
   seconds: number;
+  /** How long the script held a GPU. Absent if it used none. */
+  gpuSeconds?: number;
   /** The requested outputs that were brought back, whatever the outcome. */
   collected: string[];
   /** The requested outputs that were there but unfit: a link, a pipe, or too large. */
@@ -41,11 +52,26 @@ export interface Execution {
   confined: boolean;
 }
 
+/** What one script finds when it runs. */
+export interface Workbench {
+  python: string;
+  /** Versions by package name. */
+  packages: Record<string, string>;
+  cores: number;
+  /** Its device, and the memory that is its share. */
+  gpu?: { name: string; memoryMb: number };
+  /** The pretrained weights under `weights/` in its working folder, as paths from there. */
+  weights?: string[];
+  confined: boolean;
+  /** The whole of what the executor's workers share, for the record. */
+  hardware: Hardware;
+}
+
 /** Runs scripts, at most `workers` at a time; further jobs wait their turn, which `seconds` leaves out. */
 export interface Executor {
   readonly workers: number;
   /** What a script will find, for prompts and manifests. */
-  describe(): Promise<{ python: string; packages: Record<string, string>; cores: number; confined: boolean }>;
+  describe(): Promise<Workbench>;
   /** Throws `sandbox-unavailable` unless untrusted code may run, so that callers can refuse before paying a model. */
   requireUntrusted(): Promise<void>;
   /** A script's failure is an outcome. This throws only for our faults, a refusal to run unconfined, or an abort. */

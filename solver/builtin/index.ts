@@ -23,6 +23,7 @@ export function ladderEngineer(names: readonly YardstickName[]): Engineer {
   return {
     id: `builtin/${names.join("+")}`,
     trusted: true,
+    single: names.length === 1,
     async write({ index, brief }) {
       const name = names[index];
       if (name === undefined) return { kind: "exhausted" };

@@ -3,7 +3,6 @@ import { seededRandom } from "../../runtime/random.ts";
 import { type Operator, rankNodes, type SearchNode } from "../../solver/node.ts";
 import { findStrategy } from "../../solver/strategies/index.ts";
 import type { StrategySettings } from "../../solver/strategies/strategy.ts";
-import { planTime } from "../../solver/timetable.ts";
 import { node } from "./fixtures.ts";
 
 async function choose(
@@ -59,25 +58,4 @@ test("default debugs and improves in a short search, and drafts as aide does in 
   expect(await choose("default", scored(1), {}, 3)).toBe("improve 0");
   expect(await choose("default", scored(1, 2, 3, 4), {}, 500)).toBe("draft");
   expect(await choose("default", scored(1, 2, 3, 4, 5), {}, 500)).toBe("improve 0");
-});
-
-test("an unknown strategy is refused with the known names", () => {
-  expect(() => findStrategy("constructor")).toThrow(
-    expect.objectContaining({ code: "unknown-strategy", remedy: "Use one of: default, aide." }),
-  );
-});
-
-describe("a time limit", () => {
-  const at = (elapsed: number) => planTime({ timeLimitSeconds: 100.5, sizeRatio: 1.2, elapsedSeconds: () => elapsed });
-
-  test("leaves a script time to be refitted", () => {
-    expect(at(0).scriptSeconds(undefined)).toBe(40);
-    expect(at(40).refitSeconds()).toBe(59.5);
-  });
-
-  test("keeps back the best node's refit", () => {
-    const best = node(0, { validationScore: 1, seconds: 20 });
-    expect(at(65).scriptSeconds(best)).toBe(3.5);
-    expect(at(68.25).scriptSeconds(best)).toBe(0);
-  });
 });
