@@ -1,9 +1,15 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import pLimit from "p-limit";
 import { z } from "zod";
+import { inputError } from "../runtime/errors.ts";
 import { readJson, sha256, writeJson } from "../runtime/files.ts";
+import { hardwareSchema } from "../runtime/hardware.ts";
 import { usageSchema } from "../runtime/model/usage.ts";
 import { directionSchema, modalitySchema } from "../task/schema.ts";
+
+const OPEN_FILES = 32;
 
 const entrySchema = z.object({
   id: z.string(),
@@ -15,13 +21,20 @@ const entrySchema = z.object({
 });
 export type TaskEntry = z.infer<typeof entrySchema>;
 
-/** What every contestant is allowed for one match. */
+/** What every contestant is allowed for one match. A setting that was not given is absent. */
 const budgetSchema = z.object({
+  /** For contestants that have none of their own. */
   strategy: z.string(),
   steps: z.number(),
   timeLimitSeconds: z.number().nullable(),
   scriptSeconds: z.number().nullable(),
+  executionLimitSeconds: z.number().optional(),
+  folds: z.number().optional(),
+  ensemble: z.boolean().optional(),
+  blind: z.literal(true).optional(),
+  /** One script's share of the machine. */
   cores: z.number(),
+  gpu: z.object({ name: z.string(), memoryMb: z.number() }).optional(),
 });
 export type MatchBudget = z.infer<typeof budgetSchema>;
 
@@ -46,25 +59,48 @@ const outcomeSchema = z.discriminatedUnion("status", [
     nodes: z.number(),
     usage: usageSchema,
     executionSeconds: z.number(),
+    /** From start to grade, waiting included. Absent for a match that was interrupted and resumed. */
+    wallSeconds: z.number().optional(),
+    gpuSeconds: z.number().optional(),
+    /** The models that the server said answered. */
+    servedModels: z.array(z.string()).optional(),
     confined: z.boolean(),
   }),
   z.object({ status: z.enum(["outage", "broken-task", "budget"]), detail: z.string() }),
 ]);
 export type Outcome = z.infer<typeof outcomeSchema>;
 
+const environmentSchema = z.object({
+  heldout: z.string(),
+  python: z.string(),
+  packages: z.record(z.string(), z.string()),
+  hardware: hardwareSchema,
+});
+export type Environment = z.infer<typeof environmentSchema>;
+
 const matchSchema = z.object({
   format: z.literal(1),
   task: entrySchema,
   contestant: z.string(),
   engineer: z.string(),
+  /** Where this is absent, it is the budget's. */
+  strategy: z.string().optional(),
+  /** Of the search and prompts that played. Null for a fixed script, and absent where it was not recorded. */
+  version: z.string().nullable().optional(),
+  /** True if the contestant's model had a hand in making the task. */
+  designedTask: z.boolean().optional(),
   seed: z.number(),
   budget: budgetSchema,
+  environment: environmentSchema.optional(),
   outcome: outcomeSchema,
 });
 export type Match = z.infer<typeof matchSchema>;
 
 /** A match's place in an arena. */
 export type Slot = Pick<Match, "task" | "contestant" | "seed">;
+
+/** A slot with its stored match, if it has one. */
+export type Played = Slot & { match: Match | undefined };
 
 /** Task by task, so that an arena that stops early has whole tasks to rate. */
 export function slotsOf({ tasks, seeds, contestants }: Lineup): Slot[] {
@@ -75,12 +111,41 @@ export function slotsOf({ tasks, seeds, contestants }: Lineup): Slot[] {
 
 /** The solver's run folder, which also holds `match.json`. A changed task has another version, and so starts afresh. */
 export function matchFolder(arena: string, { task, contestant, seed }: Slot): string {
-  const named = (name: string, hash: string) => `${name.replace(/[^\w-]+/g, "-").slice(0, 60)}-${hash.slice(0, 12)}`;
-  return join(arena, "matches", named(task.id, task.version), named(contestant, sha256(contestant)), `seed-${seed}`);
+  return join(arena, "matches", folderName(task.id, task.version), folderName(contestant), `seed-${seed}`);
+}
+
+export function folderName(name: string, hash = sha256(name)): string {
+  return `${name.replace(/[^\w-]+/g, "-").slice(0, 60)}-${hash.slice(0, 12)}`;
 }
 
 export function readMatch(arena: string, slot: Slot): Promise<Match | undefined> {
   return readIfThere(join(matchFolder(arena, slot), "match.json"), matchSchema);
+}
+
+/** Every slot of a lineup. Refuses a match that was played on other terms. */
+export function readMatches(arena: string, lineup: Lineup): Promise<Played[]> {
+  // As JSON, so that an undefined setting equals an absent one.
+  const terms = ({ task, contestant, seed }: Slot, budget: MatchBudget) =>
+    JSON.parse(JSON.stringify([task.version, contestant, seed, budget]));
+  return pLimit(OPEN_FILES).map(slotsOf(lineup), async (slot) => {
+    const match = await readMatch(arena, slot);
+    if (!match || isDeepStrictEqual(terms(match, match.budget), terms(slot, lineup.budget))) return { ...slot, match };
+    throw inputError(
+      "unequal-terms",
+      `${matchFolder(arena, slot)} was not played with this arena's task, contestant, seed and budget.`,
+      "Remove that folder, and repeat the arena to play the match again.",
+    );
+  });
+}
+
+/** A lineup less the tasks with these ids or from these datasets. Nothing stored changes. */
+export function withoutTasks(lineup: Lineup, excluded: readonly string[]): Lineup {
+  const unknown = excluded.find((name) => !lineup.tasks.some(({ id, dataset }) => name === id || name === dataset));
+  if (unknown !== undefined) {
+    throw inputError("unknown-task", `This arena has no task or dataset "${unknown}".`, "Give an id from arena.json.");
+  }
+  const tasks = lineup.tasks.filter(({ id, dataset }) => !excluded.includes(id) && !excluded.includes(dataset));
+  return { ...lineup, tasks };
 }
 
 export function writeMatch(arena: string, match: Match): Promise<void> {
@@ -95,6 +160,6 @@ export function writeLineup(arena: string, lineup: Lineup): Promise<void> {
   return writeJson(join(arena, "arena.json"), lineup);
 }
 
-async function readIfThere<T>(path: string, schema: z.ZodType<T>): Promise<T | undefined> {
+export async function readIfThere<T>(path: string, schema: z.ZodType<T>): Promise<T | undefined> {
   return existsSync(path) ? readJson(path, schema) : undefined;
 }
