@@ -36,6 +36,8 @@ class Problem:
     y: Array
     classes: int = 0
     absolute_error: bool = False
+    # How much each row counts, where they differ.
+    weights: Array | None = None
 
 
 def read_options(text_columns: list[str]) -> dict[str, Any]:
@@ -43,28 +45,28 @@ def read_options(text_columns: list[str]) -> dict[str, Any]:
     return {"dtype": dict.fromkeys(text_columns, str), "keep_default_na": False, "na_values": [""]}
 
 
-def count_rows(path: Path) -> tuple[int, bool]:
+def count_rows(path: Path, max_rows: int) -> tuple[int, bool]:
     """The rows, and whether each is one line. Where even the lines are few, the count may be too high."""
     lines, quoted = 0, False
     with path.open("rb") as file:
         while block := file.read(1 << 20):
             lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
             quoted = quoted or b'"' in block
-    if quoted and lines - 1 > MAX_TRAINING_ROWS:
+    if quoted and lines - 1 > max_rows:
         return sum(map(len, pd.read_csv(path, usecols=[0], dtype=str, chunksize=MAX_TRAINING_ROWS))), False
     return lines - 1, not quoted
 
 
-def read_training_rows(task: dict[str, Any], options: dict[str, Any]) -> pd.DataFrame:
+def read_training_rows(task: dict[str, Any], options: dict[str, Any], max_rows: int) -> pd.DataFrame:
     """Keeps memory and time bounded on a huge table: its latest rows for a forecast, otherwise a sample."""
     path = INPUT / "train.csv"
-    rows, one_line_each = count_rows(path)
+    rows, one_line_each = count_rows(path, max_rows)
     source: Path | io.BytesIO = path
-    if rows > MAX_TRAINING_ROWS:
+    if rows > max_rows:
         if (task.get("split") or {}).get("kind") == "time":
-            chosen = np.arange(rows - MAX_TRAINING_ROWS, rows)
+            chosen = np.arange(rows - max_rows, rows)
         else:
-            chosen = np.random.default_rng(0).choice(rows, MAX_TRAINING_ROWS, replace=False)
+            chosen = np.random.default_rng(0).choice(rows, max_rows, replace=False)
         # The header comes first, and is kept.
         kept = (np.bincount(np.append(chosen + 1, 0), minlength=rows + 1) > 0).tobytes()
         if one_line_each:
@@ -78,11 +80,11 @@ def read_training_rows(task: dict[str, Any], options: dict[str, Any]) -> pd.Data
     return train
 
 
-def load_data() -> Data:
+def load_data(max_rows: int = MAX_TRAINING_ROWS) -> Data:
     task = json.loads((INPUT / "task.json").read_text(encoding="utf-8"))
     id_column, targets = task["idColumn"], task["targets"]
     options = read_options([id_column, *targets])
-    train = read_training_rows(task, options)
+    train = read_training_rows(task, options, max_rows)
     test = pd.read_csv(INPUT / "test.csv", low_memory=False, **options)
     shared = [column for column in test.columns if column in train.columns and column not in targets]
     rows = pd.concat([train[shared], test[shared]], ignore_index=True)

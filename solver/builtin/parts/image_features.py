@@ -1,0 +1,40 @@
+"""Describes images by the directions of their edges, their colours and their small patches."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .data import Array
+from .image_patches import cell_means, patch_describer
+from .image_pixels import read_images
+
+GRADIENT_DIRECTIONS = 12
+COLOUR_LEVELS = 4
+
+
+def pooled(maps: Array, cells: int) -> Array:
+    means = cell_means(maps.shape[-1], cells)
+    return np.asarray(means @ maps @ means.T)
+
+
+def gradient_histograms(pixels: Array) -> Array:
+    down, across = np.gradient(np.sqrt(pixels.mean(axis=1, dtype=np.float32)), axis=(1, 2))
+    strength, turn = np.hypot(down, across), np.arctan2(down, across) * (GRADIENT_DIRECTIONS / 2 / np.pi)
+    # An edge is shared between the two nearest directions.
+    lower = np.floor(turn)
+    maps = np.zeros((len(pixels), GRADIENT_DIRECTIONS, *strength.shape[1:]), np.float32)
+    for direction, share in ((lower, 1 - turn + lower), (lower + 1, turn - lower)):
+        np.put_along_axis(maps, direction.astype(int)[:, None] % GRADIENT_DIRECTIONS, (strength * share)[:, None], 1)
+    scales = [pooled(maps, cells) for cells in (2, 4, 8)]
+    shares = [np.sqrt(scale / (scale.sum(axis=1, keepdims=True) + 0.3)) for scale in scales]
+    return np.hstack([share.reshape(len(pixels), -1) for share in shares])
+
+
+def colour_statistics(pixels: Array) -> Array:
+    """A thumbnail, and how much there is of each colour."""
+    count, channels = pixels.shape[:2]
+    levels = COLOUR_LEVELS if channels == 3 else COLOUR_LEVELS**2
+    colours = np.ravel_multi_index(tuple(np.moveaxis(pixels // (256 // levels), 1, 0)), (levels,) * channels)
+    shares = np.stack([np.bincount(picture.ravel(), minlength=levels**channels) / picture.size for picture in colours])
+    return np.hstack([pooled(pixels / np.float32(255), 6).reshape(count, -1), np.sqrt(shares, dtype=np.float32)])

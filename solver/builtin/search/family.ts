@@ -1,0 +1,50 @@
+import type { TaskBrief } from "../../engineer.ts";
+
+/**
+ * What a family's Python model finds in `self.settings`. Two names are read for every family, by `parts/submit.py`:
+ * `maxRows` samples the training rows, and `target` ("log" or "root") transforms a numeric target.
+ */
+export type Parameters = Readonly<Record<string, number | string | boolean>>;
+
+export interface Variant {
+  /** One sentence, for the node. */
+  plan: string;
+  parameters: Parameters;
+}
+
+export interface Draft extends Variant {
+  /**
+   * Drafts of all families are tried from the highest down. 100 is the quick, safe first node; 70 to 90 is likely to
+   * be in the winning ensemble; 40 to 60 adds variety; below 40, a draft takes turns with mutations.
+   */
+  priority: number;
+}
+
+/**
+ * One kind of model. Its answers must not depend on `brief.searchSeconds`: to use a longer search, it offers dearer
+ * drafts and mutations, and those that cannot finish are passed over.
+ */
+export interface Family {
+  /** The key under which its Python part adds a `Model` to `MODELS`. */
+  name: string;
+  applies(brief: TaskBrief): boolean;
+  drafts(brief: TaskBrief): Draft[];
+  /** Every one-step change to a node's parameters. */
+  mutations(parent: Parameters, brief: TaskBrief): Variant[];
+  /** A guess at one fold's run on one core. It is corrected by what the family's finished nodes took. */
+  seconds(parameters: Parameters, brief: TaskBrief): number;
+  /** Modules in `parts/`. Whatever they import from there comes along. */
+  parts(parameters: Parameters, brief: TaskBrief): string[];
+}
+
+/** The training rows that a script with these parameters learns from. */
+export function rowsUsed({ maxRows }: Parameters, brief: TaskBrief): number {
+  return Math.min(brief.trainRows, Number(maxRows ?? Number.POSITIVE_INFINITY));
+}
+
+/** The variants that move one parameter to the next value up and down a list. */
+export function steps(parent: Parameters, name: string, values: readonly Parameters[string][]): Variant[] {
+  const at = values.indexOf(parent[name] as Parameters[string]);
+  const next = at < 0 ? values.slice(0, 1) : [values[at - 1] ?? [], values[at + 1] ?? []].flat();
+  return next.map((value) => ({ plan: `Set ${name} to ${value}.`, parameters: { ...parent, [name]: value } }));
+}
