@@ -1,3 +1,4 @@
+import type { z } from "zod";
 import type { Usage } from "../runtime/model/types.ts";
 import type { Random } from "../runtime/random.ts";
 import type { Workbench } from "../runtime/sandbox/types.ts";
@@ -31,7 +32,25 @@ export interface TaskBrief extends Pick<Workbench, "packages" | "cores" | "gpu" 
   probabilityColumns?: string[];
 }
 
-export interface WriteRequest {
+/** How a strategy steers an operator. An engineer that asks no model ignores it. */
+export interface Guidance {
+  /** What to do, in place of the operator's usual instruction. */
+  instruction?: string;
+  /** Advice to show, such as entries of the knowledge base. */
+  knowledge?: readonly { title: string; text: string }[];
+  /** The attempts to list, of which the best and the latest few are shown. By default all, but none to a debugger. */
+  memory?: readonly SearchNode[];
+  /** Further scripts to show in full, for a merge or a crossover. */
+  others?: readonly SearchNode[];
+  /** An exact part of the parent's script. The model rewrites that part alone. */
+  block?: string;
+  /** Asks for SEARCH/REPLACE edits. A whole script is still accepted. */
+  edits?: boolean;
+  /** Tells apart one node's calls of the same operator on the same parent, which would otherwise share a reply. */
+  variant?: number | string;
+}
+
+export interface WriteRequest extends Guidance {
   operator: Operator;
   /** The node being written. */
   index: number;
@@ -54,6 +73,25 @@ export type Written =
   /** There is nothing more to try, so the search ends. */
   | { kind: "exhausted" };
 
+/** Something to ask the model that is not a node's script. */
+export interface Question<T = string> {
+  /** Its name in the journal, where a repeated name gets the first answer. Include whatever node it is about. */
+  role: string;
+  /** Follows the task, its data and the rules for a script. */
+  prompt: string;
+  /** Asks for JSON of this shape, in place of free text. */
+  schema?: z.ZodType<T>;
+  /** What is wrong with a value that fits the schema, in words for the model, which then tries again. */
+  check?: (value: T) => string | undefined;
+  /** The most calls spent on getting a valid value. Three by default. */
+  attempts?: number;
+}
+
+export interface AskRequest<T> extends Question<T>, Pick<WriteRequest, "brief" | "journalFolder" | "signal"> {
+  /** The part of the run that asks, such as `node-3`. */
+  scope: string;
+}
+
 /** Writes the script for one node. It throws only for what is not its own doing, such as an outage. */
 export interface Engineer {
   readonly id: string;
@@ -64,4 +102,6 @@ export interface Engineer {
   /** True if it writes one script and no more, so that there is nothing to choose between. */
   readonly single?: boolean;
   write(request: WriteRequest): Promise<Written>;
+  /** Absent where there is no model. The answer is undefined if no reply could be used. */
+  ask?<T = string>(request: AskRequest<T>): Promise<{ answer: T | undefined; usage: Usage }>;
 }

@@ -1,8 +1,9 @@
-import type { ChatMessage, ChatReply, ModelClient } from "../runtime/model/types.ts";
+import { askStructured } from "../runtime/model/structured.ts";
+import type { ChatMessage, ChatReply, ModelClient, Usage } from "../runtime/model/types.ts";
 import { addUsage } from "../runtime/model/usage.ts";
-import type { Engineer, WriteRequest, Written } from "./engineer.ts";
+import type { AskRequest, Engineer, TaskBrief, WriteRequest, Written } from "./engineer.ts";
 import { operatorPrompt, retryPrompt } from "./llm/operator-prompts.ts";
-import { readReply } from "./llm/reply.ts";
+import { readBlock, readReply } from "./llm/reply.ts";
 import { SYSTEM_PROMPT, taskPrompt } from "./llm/task-prompt.ts";
 
 type Answer = Exclude<Written, { kind: "exhausted" }>;
@@ -18,38 +19,68 @@ const UNFINISHED = {
 
 /** An engineer that makes one model call for a node, and one more if the reply cannot be used. */
 export function llmEngineer(client: ModelClient): Engineer {
-  return { id: client.id, trusted: false, write: (request) => write(client, request) };
+  return {
+    id: client.id,
+    trusted: false,
+    write: (request) => write(client, request),
+    ask: (request) => ask(client, request),
+  };
 }
 
 async function write(client: ModelClient, request: WriteRequest): Promise<Written> {
-  const { operator, index, parent, brief, signal } = request;
+  const { operator, index, parent, others = [], variant, brief, signal } = request;
   const model = client.journalled(request.journalFolder);
   // A run resumed with more steps or workers may choose another parent, and must not get the edits meant for the old one.
-  const role = parent ? `${operator}-${parent.index}` : operator;
+  const parents = (parent ? [parent, ...others] : others).map((node) => node.index);
+  const role = [operator, ...parents, ...(variant === undefined ? [] : [`as-${variant}`])].join("-");
 
-  async function ask(attempt: number, room: number, ...notes: string[]): Promise<Answer> {
-    const prompt = [taskPrompt(brief, room), operatorPrompt(request, room), ...notes].join("\n\n");
-    const messages: ChatMessage[] = [
-      { role: "system", content: SYSTEM_PROMPT },
-      { role: "user", content: prompt },
-    ];
-    return interpret(
-      await model.complete({ key: { node: `node-${index}`, role, attempt }, messages, signal }),
-      parent?.code,
-    );
+  async function attempt(number: number, room: number, ...notes: string[]): Promise<Answer> {
+    const messages = conversation(brief, room, operatorPrompt(request, room), ...notes);
+    const key = { node: `node-${index}`, role, attempt: number };
+    return interpret(await model.complete({ key, messages, signal }), request);
   }
 
-  const first = await ask(0, 1);
+  const first = await attempt(0, 1);
   if (first.kind === "script" || first.reason === "filtered") return first;
   const second =
     first.reason === "prompt-too-long"
-      ? await ask(1, TIGHT_ROOM)
-      : await ask(1, first.reason === "cut-off" ? TIGHT_ROOM : 1, retryPrompt(first.detail));
+      ? await attempt(1, TIGHT_ROOM)
+      : await attempt(1, first.reason === "cut-off" ? TIGHT_ROOM : 1, retryPrompt(first.detail, request));
   return { ...second, usage: addUsage(first.usage, second.usage) };
 }
 
 /** A reply that was cut off is never read: half a script can run, and even write a plausible submission. */
-function interpret({ finish, text, usage }: ChatReply, parentCode: string | undefined): Answer {
+function interpret({ finish, text, usage }: ChatReply, { parent, block }: WriteRequest): Answer {
   if (finish !== "complete") return { kind: "failed", reason: finish, detail: UNFINISHED[finish], usage };
-  return { ...readReply(text, parentCode), usage };
+  return { ...(parent && block ? readBlock(text, parent.code, block) : readReply(text, parent?.code)), usage };
+}
+
+async function ask<T>(client: ModelClient, request: AskRequest<T>): Promise<{ answer: T | undefined; usage: Usage }> {
+  const { scope: node, role, schema, check, attempts: maxAttempts, signal } = request;
+  const model = client.journalled(request.journalFolder);
+  const messages = conversation(request.brief, 1, request.prompt);
+  if (schema) {
+    const outcome = await askStructured(model, {
+      node,
+      role,
+      messages,
+      name: "answer",
+      schema,
+      check,
+      maxAttempts,
+      signal,
+    });
+    return { answer: outcome.ok ? outcome.value : undefined, usage: outcome.usage };
+  }
+  const { finish, text, usage } = await model.complete({ key: { node, role, attempt: 0 }, messages, signal });
+  // A question without a schema is one for text.
+  return { answer: finish === "complete" && text.trim() !== "" ? (text.trim() as T) : undefined, usage };
+}
+
+/** Every call opens in the same way, so that a provider's prompt cache can serve that part. */
+function conversation(brief: TaskBrief, room: number, ...parts: string[]): ChatMessage[] {
+  return [
+    { role: "system", content: SYSTEM_PROMPT },
+    { role: "user", content: [taskPrompt(brief, room), ...parts].join("\n\n") },
+  ];
 }

@@ -24,11 +24,22 @@ const runFailureSchema = z.enum([
 ]);
 export type RunFailure = z.infer<typeof runFailureSchema>;
 
+export const factsSchema = z.record(z.string(), z.json());
+export type Facts = z.infer<typeof factsSchema>;
+
 export const nodeSchema = z.object({
   /** The node's place in the search, from 0. */
   index: z.number().int().nonnegative(),
   parent: z.number().int().nonnegative().nullable(),
   operator: operatorSchema,
+  /** The other scripts that a merge or a crossover drew on. */
+  otherParents: z.array(z.number().int().nonnegative()).optional(),
+  /** The strategy's name for this part of its search, such as `crossover`. */
+  stage: z.string().optional(),
+  /** What the strategy needs to remember about the node. */
+  notes: factsSchema.optional(),
+  /** The engineer that wrote it, where that is not the search's own. */
+  author: z.string().optional(),
   plan: z.string(),
   /** Empty where the engineer gave no script. */
   code: z.string(),
@@ -43,6 +54,8 @@ export const nodeSchema = z.object({
   foldScores: z.array(z.number()).optional(),
   /** The script's running time, summed over the folds. */
   seconds: z.number(),
+  /** The running time of the partial scripts that were tried on the way to this one. */
+  trialSeconds: z.number().optional(),
   gpuSeconds: z.number().optional(),
   /** False when the script ran without a sandbox. */
   confined: z.boolean(),
@@ -52,6 +65,14 @@ export const nodeSchema = z.object({
 /** One attempt at the task: a script, where it came from and what became of it. */
 export type SearchNode = z.infer<typeof nodeSchema>;
 export type ScoredNode = SearchNode & { validationScore: number };
+
+/** A node whose script, if it has one, has not been run. */
+export function unrunNode(
+  fields: Pick<SearchNode, "index" | "parent" | "operator" | "outcome"> & Partial<SearchNode>,
+): SearchNode {
+  const unrun = { plan: "", code: "", detail: "", output: "", validationScore: null, seconds: 0, confined: true };
+  return { ...unrun, usage: NO_USAGE, ...fields };
+}
 
 /** The scored nodes, best first. The earlier node wins a tie. */
 export function rankNodes(nodes: readonly SearchNode[], direction: Direction): ScoredNode[] {

@@ -12,7 +12,13 @@ export interface SearchOptions {
   /** The run folder. Repeating the call on it resumes. */
   folder: string;
   strategy?: string;
-  strategySettings?: Partial<StrategySettings>;
+  strategySettings?: StrategySettings;
+  /** Whether a model's search opens with scripts by the built-in engineer. Never where models are compared. */
+  headStart?: boolean;
+  /** A folder of the user's own notes, added to the knowledge base. */
+  knowledge?: string;
+  /** A web search service, for the strategies that search. */
+  searchUrl?: string;
   /** The most nodes in the tree, unusable replies included. */
   steps: number;
   seed: number;
@@ -47,35 +53,52 @@ const numbersSchema = z.object({
   folds: count.max(10).optional(),
   scriptSeconds: seconds.optional(),
   maxRows: count.optional(),
-  drafts: count.optional(),
-  debugProbability: z.number().min(0).max(1).optional(),
-  maxDebugDepth: z.number().int().nonnegative().optional(),
 });
+
+/** Refuses an unknown strategy, a setting that it does not have, or a value that it cannot use. */
+export function checkStrategy(name = "default", settings: StrategySettings = {}): void {
+  const schema = findStrategy(name).settings;
+  const known = Object.keys(schema.shape);
+  const unknown = Object.keys(given(settings) ?? {}).find((setting) => !known.includes(setting));
+  if (unknown !== undefined) {
+    const message = `The ${name} strategy has no setting "${unknown}".`;
+    throw inputError("unknown-setting", message, `Use one of: ${known.join(", ")}.`);
+  }
+  checkValues(schema, settings);
+}
+
+function checkValues(schema: z.ZodType, values: object): void {
+  const [issue] = schema.safeParse(values, { reportInput: true }).error?.issues ?? [];
+  if (!issue) return;
+  const name = issue.path.join(".");
+  throw inputError("bad-setting", `${name} cannot be ${issue.input}. ${issue.message}.`, `Give ${name} another value.`);
+}
+
+/** The settings that have a value, in a fixed order, or undefined if none has. */
+export function given(settings: StrategySettings): StrategySettings | undefined {
+  const names = Object.keys(settings).filter((name) => settings[name] !== undefined);
+  return names.length > 0 ? Object.fromEntries(names.sort().map((name) => [name, settings[name]])) : undefined;
+}
 
 /** Refuses a search that cannot work, before a folder is made or a model is paid. */
 export async function checkOptions(options: SearchOptions): Promise<void> {
-  const [issue] =
-    numbersSchema.safeParse({ ...options, ...options.strategySettings }, { reportInput: true }).error?.issues ?? [];
-  if (issue) {
-    const name = issue.path.join(".");
-    throw inputError(
-      "bad-setting",
-      `${name} cannot be ${issue.input}. ${issue.message}.`,
-      `Give ${name} another value.`,
-    );
-  }
-  findStrategy(options.strategy ?? "default");
+  checkValues(numbersSchema, options);
+  checkStrategy(options.strategy, options.strategySettings);
   if (!options.engineer.trusted) await options.executor.requireUntrusted();
 }
 
 /** What a resumed run must share with the run that it continues. Steps, time and workers may change. */
 export function fixedSettings(options: SearchOptions) {
+  const { drafts = null, debugProbability = null, maxDebugDepth = null, ...others } = options.strategySettings ?? {};
   return {
     engineer: options.engineer.id,
     strategy: options.strategy ?? "default",
-    drafts: options.strategySettings?.drafts ?? null,
-    debugProbability: options.strategySettings?.debugProbability ?? null,
-    maxDebugDepth: options.strategySettings?.maxDebugDepth ?? null,
+    drafts,
+    debugProbability,
+    maxDebugDepth,
+    strategySettings: given(others),
+    // Whoever refuses a head start must not be handed a tree that had one.
+    headStart: options.headStart === false ? false : undefined,
     seed: options.seed,
     scriptSeconds: options.scriptSeconds ?? null,
     maxRows: options.maxRows ?? null,

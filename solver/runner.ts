@@ -1,29 +1,36 @@
-import { join } from "node:path";
-import { seededRandom } from "../runtime/random.ts";
 import type { Task } from "../task/schema.ts";
 import { type Harness, openHarness } from "./harness.ts";
-import { type Operator, rankNodes, type SearchNode } from "./node.ts";
+import type { Knowledge } from "./knowledge/index.ts";
+import { type Facts, rankNodes, type SearchNode, unrunNode } from "./node.ts";
+import { type Notebook, openNotebook } from "./notebook.ts";
 import type { SearchOptions } from "./options.ts";
-import { findStrategy } from "./strategies/index.ts";
-import type { Proposal } from "./strategies/strategy.ts";
+import { type Board, eagerSchedule, repeatableSchedule, type Schedule } from "./schedule.ts";
+import { strategyFor } from "./strategies/index.ts";
 import { planTime, type Timetable, within } from "./timetable.ts";
 import { openTree, type Tree } from "./tree.ts";
+import { propose } from "./turn.ts";
 
 /** Why a step made no node, which ends the search. */
 type Stop = "time-limit" | "exhausted";
 
-interface Run extends SearchOptions {
-  workers: number;
+/** A search in progress. */
+export interface Run extends SearchOptions {
   tree: Tree;
   harness: Harness;
   timetable: Timetable;
+  notebook: Notebook;
+  board: Board;
+  schedule: Schedule;
+  /** How long each script took to write. Absent where the search must be repeatable. */
+  replySeconds?: number[];
+  openKnowledge(): Promise<Knowledge>;
 }
 
 /** Grows the tree in an open run folder, from wherever an earlier run left it. */
 export async function growTree(
   task: Task,
   options: SearchOptions,
-): Promise<{ nodes: SearchNode[]; harness: Harness; timetable: Timetable }> {
+): Promise<{ nodes: SearchNode[]; harness: Harness; timetable: Timetable; findings: Facts }> {
   const { engineer, steps, workers = 1, onEvent } = options;
   // Installing Python, on a first run, is not the search's time.
   await options.executor.describe();
@@ -34,80 +41,89 @@ export async function growTree(
 
   const harness = await openHarness(task, options, tree);
   const timetable = planTime(options, { harness, tree, started });
-  const stop = await takeSteps({ ...options, workers, tree, harness, timetable });
+  const notebook = await openNotebook(options.folder);
+  const timed = options.timeLimitSeconds !== undefined;
+  const board: Board = { steps: new Map(), scripts: new Map(), claims: new Map() };
+  const schedule = (timed ? eagerSchedule : repeatableSchedule)(tree, board, workers);
+  let knowledge: Promise<Knowledge> | undefined;
+  const openKnowledge = () => {
+    knowledge ??= import("./knowledge/index.ts").then((base) => base.openKnowledge({ folder: options.knowledge }));
+    return knowledge;
+  };
+  const replySeconds = timed ? [] : undefined;
+  const stop = await takeSteps({
+    ...options,
+    tree,
+    harness,
+    timetable,
+    notebook,
+    board,
+    schedule,
+    replySeconds,
+    openKnowledge,
+  });
 
   const nodes = tree.nodes();
   onEvent?.({ type: "search-finished", nodes: nodes.length, reason: stop ?? "steps" });
-  return { nodes, harness, timetable };
+  const findings = { ...notebook.findings(), ...strategyFor(options).findings?.(nodes, task.scoring.direction) };
+  return { nodes, harness, timetable, findings };
 }
 
-/** Step n starts when step n − workers has ended, so what it can see never depends on which worker was quicker. */
 async function takeSteps(run: Run): Promise<Stop | undefined> {
-  const steps: Promise<Stop | undefined>[] = [];
+  const { board, schedule } = run;
   const errors: unknown[] = [];
+  let stop: Stop | undefined;
   for (let index = 0; index < run.steps; index++) {
-    const stop = await steps[index - run.workers];
-    if (stop || errors.length > 0) break;
-    steps.push(takeStep(run, index).catch((error) => void errors.push(error)));
+    if (!(await schedule.vacancy(index)) || errors.length > 0) break;
+    if (run.tree.has(index)) continue;
+    const written = Promise.withResolvers<void>();
+    const step = takeStep(run, index, written.resolve)
+      .then((reason) => {
+        stop ??= reason;
+      })
+      .catch((error) => errors.push(error))
+      .finally(() => board.steps.delete(index));
+    board.steps.set(index, step);
+    // An engineer that asks no model writes at once, so the next turn can afford to see what it wrote.
+    if (run.engineer.strategy) await Promise.race([written.promise, step]);
   }
   // Steps in flight have been paid for, so they finish and are saved even when another has thrown.
-  const stops = await Promise.all(steps);
+  await Promise.all(board.steps.values());
   if (errors.length > 0) throw errors[0];
-  return stops.find((stop) => stop !== undefined);
+  return stop;
 }
 
 /** One node: the strategy chooses, the engineer writes, the harness scores. */
-async function takeStep(run: Run, index: number): Promise<Stop | undefined> {
-  const { tree, harness, timetable } = run;
+async function takeStep(run: Run, index: number, onWritten: () => void): Promise<Stop | undefined> {
+  const { engineer, harness, timetable } = run;
   run.signal?.throwIfAborted();
-  if (tree.has(index)) return undefined;
   if (timetable.scriptSeconds() === 0) return "time-limit";
 
-  const proposal = await inTime(run, (signal) => propose(run, index, signal));
+  const maker = { engineer, policy: strategyFor(run).policy };
+  const proposal = await inTime(run, (signal) => propose(run, index, maker, signal));
   if (!proposal) return "time-limit";
-  const { operator, parent, written } = proposal;
+  const { written, ...origin } = proposal;
   if (written.kind === "exhausted") return "exhausted";
-
-  const origin = { index, parent, operator, usage: written.usage };
   if (written.kind === "failed") {
-    const unrun = { plan: "", code: "", output: "", validationScore: null, seconds: 0, confined: true };
-    return record(run, { ...origin, ...unrun, outcome: written.reason, detail: written.detail });
+    return record(run, unrunNode({ index, ...origin, outcome: written.reason, detail: written.detail }));
   }
 
-  const { plan, code } = written;
+  const script = { index, plan: written.plan, code: written.code };
+  run.board.scripts.set(index, script);
+  onWritten();
   const seconds = timetable.scriptSeconds();
-  const evaluation = seconds > 0 && (await inTime(run, (signal) => harness.evaluate(index, code, seconds, signal)));
-  return evaluation ? record(run, { ...origin, plan, code, ...evaluation }) : "time-limit";
-}
-
-function propose(run: Run, index: number, signal: AbortSignal | undefined): Promise<Proposal> {
-  const { engineer, harness, steps, seed } = run;
-  const nodes = run.tree.nodes().filter((node) => node.index <= index - run.workers);
-  const ranked = rankNodes(nodes, harness.brief.scoring.direction);
-  const random = seededRandom(seed, index);
-  const brief = { ...harness.brief, ...run.timetable.allowance() };
-  const request = { index, nodes, underway: [], brief, random, journalFolder: join(run.folder, "journal"), signal };
-
-  const apply = (operator: Operator) => async (parent?: SearchNode) => {
-    const origin = { operator, parent: parent?.index ?? null };
-    run.onEvent?.({ type: "node-started", index, ...origin });
-    return { ...origin, written: await engineer.write({ ...request, operator, parent }) };
-  };
-  const operators = { draft: apply("draft"), debug: apply("debug"), improve: apply("improve") };
-  const strategy = (run.strategy !== "aide" && engineer.strategy) || findStrategy(run.strategy ?? "default");
-  return strategy({ index, steps, nodes, ranked, random, ...operators }, run.strategySettings ?? {});
+  const evaluation =
+    seconds > 0 && (await inTime(run, (signal) => harness.evaluate(index, script.code, seconds, signal)));
+  return evaluation ? record(run, { ...script, ...origin, ...evaluation }) : "time-limit";
 }
 
 async function record(run: Run, node: SearchNode): Promise<undefined> {
   await run.tree.add(node, run.timetable.elapsedSeconds());
-  run.onEvent?.({ type: "node-finished", node, best: bestNode(run)?.index === node.index });
+  const [best] = rankNodes(run.tree.nodes(), run.harness.brief.scoring.direction);
+  run.onEvent?.({ type: "node-finished", node, best: best?.index === node.index });
 }
 
 /** Cuts off a slow model, or a script still waiting for a worker, when only the refit's time is left. */
 function inTime<T>(run: Run, work: (signal: AbortSignal | undefined) => Promise<T>): Promise<T | undefined> {
   return within(run.timetable.spareSeconds(), run.signal, work);
-}
-
-function bestNode(run: Run): SearchNode | undefined {
-  return rankNodes(run.tree.nodes(), run.harness.brief.scoring.direction)[0];
 }

@@ -44,6 +44,20 @@ export function applyEdits(original: string, edits: readonly Edit[]): Edited {
   return code === original ? { ok: false, detail: "The edits leave the script unchanged." } : { ok: true, code };
 }
 
+/** Puts new code in the place of `block`, at the block's depth, whatever depth the new code was written at. */
+export function replaceBlock(original: string, block: string, replacement: string): Edited {
+  const search = block.split("\n");
+  const lines = replacement.trimEnd().split("\n");
+  const at = original.indexOf(block.trim());
+  const lineStart = original.lastIndexOf("\n", at) + 1;
+  const depth = indentOf(at < 0 ? (search.find(hasText) ?? "") : original.slice(lineStart));
+  const written = indentOf(lines.find(hasText) ?? "");
+  const replace = lines.map((line) =>
+    hasText(line) && line.startsWith(written) ? depth + line.slice(written.length) : line,
+  );
+  return applyEdits(original, [{ search, replace }]);
+}
+
 /** From strict to loose. The first that matches anywhere decides, so a near-miss never competes with an exact match. */
 const MATCHERS = [wholeLines((line) => line.trimEnd()), wholeLines((line) => line.replace(/\s/g, "")), partOfLine];
 

@@ -49,3 +49,10 @@ function textOf({ lines, indent }: OpenBlock): string {
   const indented = lines.every((line) => line.startsWith(indent) || line.trim() === "");
   return (indented ? lines.map((line) => line.slice(indent.length)) : lines).join("\n").trimEnd();
 }
+
+/** The fence is longer than any run of backticks in the text, so the text cannot close it. */
+export function fenced(text: string, tag: string): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}${tag}\n${text.trimEnd()}\n${fence}`;
+}

@@ -1,4 +1,5 @@
 import type { Direction } from "../../task/schema.ts";
+import type { WriteRequest } from "../engineer.ts";
 import { clip } from "../excerpt.ts";
 import { rankNodes, type SearchNode } from "../node.ts";
 
@@ -13,6 +14,11 @@ export function summariseAttempts(nodes: readonly SearchNode[], direction: Direc
   const best: SearchNode[] = rankNodes(scripts, direction).slice(0, Math.ceil(BEST_SHOWN * room));
   const latest = scripts.filter((node) => !best.includes(node)).slice(-Math.ceil(LATEST_SHOWN * room));
   return [...best, ...latest].map(summarise).join("\n");
+}
+
+export function summariseUnderway(underway: WriteRequest["underway"], room: number): string {
+  const latest = underway.slice(-Math.ceil(LATEST_SHOWN * room));
+  return latest.map(({ plan }) => `- ${oneLine(plan, PLAN_CHARACTERS)}`).join("\n");
 }
 
 export function formatScore(score: number): string {

@@ -1,5 +1,5 @@
 import { clip } from "../excerpt.ts";
-import { applyEdits, takeEdits } from "./edits.ts";
+import { applyEdits, replaceBlock, takeEdits } from "./edits.ts";
 import { type Block, splitFences } from "./fences.ts";
 
 const PLAN_CHARACTERS = 1000;
@@ -37,6 +37,15 @@ export function readReply(text: string, parentCode?: string): Reading {
   const start = prose.search(IMPORT);
   if (start >= 0 && SUBMISSION.test(prose.slice(start))) return script(prose.slice(start), prose.slice(0, start));
   return { kind: "failed", reason: "no-code", detail: "The reply holds no Python code." };
+}
+
+/** Reads a reply that rewrites `block`, a part of `parentCode`. Edits or a whole script are taken for what they are. */
+export function readBlock(text: string, parentCode: string, block: string): Reading {
+  const reading = readReply(text, parentCode);
+  if (reading.kind === "failed" || takeEdits(text.split(/\r?\n/)).edits.length > 0) return reading;
+  if (standsAlone(reading.code) && !standsAlone(block)) return reading;
+  const edited = replaceBlock(parentCode, block, reading.code);
+  return edited.ok ? { ...reading, code: edited.code } : { kind: "failed", reason: "bad-edit", detail: edited.detail };
 }
 
 function isPython({ tag, text }: Block): boolean {

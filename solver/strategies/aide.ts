@@ -1,29 +1,35 @@
-import type { SearchNode } from "../node.ts";
-import type { Strategy } from "./strategy.ts";
+import { z } from "zod";
+import type { ScoredNode } from "../node.ts";
+import { claimBrokenLeaf } from "./lineage.ts";
+import { defineStrategy, type Proposal, type Turn } from "./strategy.ts";
+
+/** The settings of AIDE's policy, which other strategies share with defaults of their own. */
+export function treeSettings(defaults: { drafts: number; debugProbability: number; maxDebugDepth: number }) {
+  return z.object({
+    drafts: z.int().positive().default(defaults.drafts),
+    debugProbability: z.number().min(0).max(1).default(defaults.debugProbability),
+    maxDebugDepth: z.int().nonnegative().default(defaults.maxDebugDepth),
+  });
+}
+
+const settings = treeSettings({ drafts: 5, debugProbability: 0.5, maxDebugDepth: 3 });
 
 /** AIDE (Jiang et al., 2025): a few drafts, then either mend a broken leaf or improve the best node. */
-export const aide: Strategy = (turn, { drafts = 5, debugProbability = 0.5, maxDebugDepth = 3 }) => {
-  if (turn.index < drafts) return turn.draft();
+export function greedySearch(
+  turn: Turn,
+  { drafts, debugProbability, maxDebugDepth }: z.output<typeof settings>,
+  improve: (best: ScoredNode) => Promise<Proposal>,
+): Promise<Proposal> {
+  const memory = turn.ranked;
+  if (turn.index < drafts) return turn.draft({ memory });
 
-  if (turn.random() < debugProbability) {
-    const broken = brokenLeaves(turn.nodes).filter((node) => debugDepth(node, turn.nodes) <= maxDebugDepth);
-    const chosen = broken[Math.floor(turn.random() * broken.length)];
-    if (chosen) return turn.debug(chosen);
-  }
+  const broken = turn.random() < debugProbability && claimBrokenLeaf(turn, maxDebugDepth);
+  if (broken) return turn.debug(broken);
 
   const [best] = turn.ranked;
-  return best ? turn.improve(best) : turn.draft();
-};
-
-/** A reply that held no script has nothing to mend, and does not count as its parent's fix. */
-function brokenLeaves(nodes: readonly SearchNode[]): SearchNode[] {
-  const scripts = nodes.filter((node) => node.code !== "");
-  const parents = new Set(scripts.map((node) => node.parent));
-  return scripts.filter((node) => node.outcome !== "scored" && !parents.has(node.index));
+  return best ? improve(best) : turn.draft({ memory });
 }
 
-function debugDepth(node: SearchNode | undefined, nodes: readonly SearchNode[]): number {
-  if (node?.operator !== "debug") return 0;
-  const parent = nodes.find(({ index }) => index === node.parent);
-  return 1 + debugDepth(parent, nodes);
-}
+export const aide = defineStrategy(settings, (turn, chosen) =>
+  greedySearch(turn, chosen, (best) => turn.improve(best, { memory: turn.ranked })),
+);

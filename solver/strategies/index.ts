@@ -1,17 +1,30 @@
 import { inputError } from "../../runtime/errors.ts";
+import type { Engineer } from "../engineer.ts";
 import { aide } from "./aide.ts";
 import { defaultStrategy } from "./default.ts";
-import type { Strategy } from "./strategy.ts";
+import type { StrategyDefinition } from "./strategy.ts";
 
-const STRATEGIES = new Map<string, Strategy>([
+const STRATEGIES = new Map<string, StrategyDefinition>([
   ["default", defaultStrategy],
   ["aide", aide],
 ]);
 
 export const STRATEGY_NAMES = [...STRATEGIES.keys()];
 
-export function findStrategy(name: string): Strategy {
+export function findStrategy(name: string): StrategyDefinition {
   const strategy = STRATEGIES.get(name);
   if (strategy) return strategy;
   throw inputError("unknown-strategy", `There is no strategy "${name}".`, `Use one of: ${STRATEGY_NAMES.join(", ")}.`);
+}
+
+/** The strategy that an engineer follows when `strategy` is asked for. Most are of no use without a model to ask. */
+export function strategyFor({
+  engineer,
+  strategy = "default",
+}: {
+  engineer: Engineer;
+  strategy?: string;
+}): Omit<StrategyDefinition, "settings"> {
+  if (engineer.ask || strategy === "aide") return findStrategy(strategy);
+  return engineer.strategy ? { policy: engineer.strategy } : defaultStrategy;
 }
