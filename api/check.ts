@@ -19,6 +19,8 @@ const numbers = z
     folds: count.max(10),
     searchSteps: count,
     timeLimitSeconds: seconds,
+    executionLimitSeconds: seconds,
+    heartbeatSeconds: seconds,
     scriptSeconds: seconds,
     temperature: z.number().nonnegative(),
     maxOutputTokens: count,

@@ -51,7 +51,9 @@ export interface SearchBudget {
   steps?: number;
   /** For one search, refit included. */
   timeLimitSeconds?: number;
-  /** For one script. */
+  /** For the scripts' own seconds in one search. Waiting for a model does not count. */
+  executionLimitSeconds?: number;
+  /** For one run of a script, on one fold. */
   scriptSeconds?: number;
   /** How many validation folds each script runs on. Default: up to 5, fewer the more rows there are. */
   folds?: number;

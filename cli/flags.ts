@@ -86,7 +86,22 @@ export function searchFlags(command: Command, defaultSteps: number): void {
     .optionsGroup("Search:")
     .option("--strategy <name>", "default or aide")
     .option("--steps <n>", `nodes in a search (default: ${defaultSteps})`, number)
-    .addOption(flagFor("timeLimitSeconds", "--time-limit <seconds>", "for a search, refit included", number))
+    .addOption(
+      flagFor(
+        "timeLimitSeconds",
+        "--time-limit <seconds>",
+        "for a search, refit and waiting for the model included",
+        number,
+      ),
+    )
+    .addOption(
+      flagFor(
+        "executionLimitSeconds",
+        "--execution-limit <seconds>",
+        "for a search's scripts together; waiting for the model is free",
+        number,
+      ),
+    )
     .addOption(flagFor("scriptSeconds", "--script-time-limit <seconds>", "for one script (default: 600)", number))
     .option("--folds <n>", "validation folds for each script (default: up to 5, fewer on more rows)", number)
     .option("--ensemble", "blend the best nodes where that scores better (the default strategy does)")

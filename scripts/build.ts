@@ -5,6 +5,6 @@ import { join } from "node:path";
 
 rmSync("dist", { recursive: true, force: true });
 execFileSync("tsc", ["--project", "tsconfig.build.json"], { stdio: [0, 2, 2] });
-for (const file of globSync("{pipeline,verifier,solver,task,intake,runtime}/**/*.{py,txt}"))
+for (const file of globSync("{pipeline,verifier,solver,task,intake,runtime}/**/*.{py,txt,md}"))
   cpSync(file, join("dist", file));
 chmodSync("dist/cli/bin.js", 0o755);

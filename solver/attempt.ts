@@ -1,11 +1,12 @@
-import { mkdtemp, rm } from "node:fs/promises";
-import { join } from "node:path";
+import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import type { Execution, Executor } from "../runtime/sandbox/types.ts";
 import { clip } from "./excerpt.ts";
 import type { RunFailure } from "./node.ts";
 import type { TestRows } from "./test-rows.ts";
 
 const SUBMISSION = "submission.csv";
+const PROBABILITIES = "probabilities.csv";
 const DETAIL_CHARACTERS = 400;
 
 const STOPPED = {
@@ -23,28 +24,36 @@ export interface Script {
   trusted: boolean;
 }
 
-interface Setting {
+export interface Setting {
   executor: Executor;
   /** What the script sees as `input/`, and the rows of its test.csv. */
   input: string;
   testRows: TestRows;
   /** An existing folder to pass the submission through. */
   folder: string;
+  /** Where to keep the script's `probabilities.csv`, unread, if it writes one beside a valid submission. */
+  probabilities?: string;
   seconds?: number;
   signal?: AbortSignal;
 }
 
 type Verdict = { ok: true; predictions: string[][] } | { ok: false; outcome: RunFailure; detail: string };
 
-/** Runs a script and checks the one file that it hands in. Nothing else that it writes or prints counts. */
+/** Runs a script and checks the submission that it hands in. Nothing that it prints counts. */
 export async function attempt(script: Script, setting: Setting): Promise<Verdict & { execution: Execution }> {
-  const { executor, input, testRows, seconds, signal } = setting;
+  const { executor, input, testRows, probabilities, seconds, signal } = setting;
   const outFolder = await mkdtemp(join(setting.folder, "attempt-"));
   try {
     const limits = seconds === undefined ? {} : { seconds };
-    const job = { ...script, mounts: { input }, outputs: [SUBMISSION], outFolder, limits, signal };
-    const execution = await executor.run(job);
-    return { ...(await judge(execution, join(outFolder, SUBMISSION), testRows)), execution };
+    const outputs = probabilities ? [SUBMISSION, PROBABILITIES] : [SUBMISSION];
+    const execution = await executor.run({ ...script, mounts: { input }, outputs, outFolder, limits, signal });
+    const verdict = await judge(execution, join(outFolder, SUBMISSION), testRows);
+    if (probabilities) await rm(probabilities, { force: true, recursive: true });
+    if (probabilities && verdict.ok && execution.collected.includes(PROBABILITIES)) {
+      await mkdir(dirname(probabilities), { recursive: true });
+      await rename(join(outFolder, PROBABILITIES), probabilities);
+    }
+    return { ...verdict, execution };
   } finally {
     await rm(outFolder, { recursive: true, force: true });
   }
@@ -62,7 +71,7 @@ async function judge(execution: Execution, submission: string, testRows: TestRow
 }
 
 async function readHandedIn(execution: Execution, submission: string, testRows: TestRows): Promise<Verdict> {
-  const [refused] = execution.refused;
+  const refused = execution.refused.find(({ name }) => name === SUBMISSION);
   if (refused) return { ok: false, outcome: "invalid-submission", detail: `${refused.name}: ${refused.reason}` };
   if (!execution.collected.includes(SUBMISSION)) {
     return { ok: false, outcome: "no-submission", detail: `The script left no ${SUBMISSION} in its working folder.` };

@@ -22,6 +22,8 @@ export interface TaskBrief extends Pick<Workbench, "packages" | "cores" | "gpu" 
   testRows: number;
   /** The columns of `train.csv`, less the id and the targets. */
   featureColumns: number;
+  /** The mean length of a row's free text, over all such columns; 0 if there is none. */
+  textCharacters: number;
   /** How many times a script is run, each time on another fold. */
   folds: number;
   /** For one such run. */

@@ -1,28 +1,38 @@
 import { existsSync } from "node:fs";
 import { readFile, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
-import type { Executor } from "../runtime/sandbox/types.ts";
-import { cutFold, type Fold } from "../task/fold.ts";
-import { openGrader } from "../task/grade.ts";
+import type { Execution } from "../runtime/sandbox/types.ts";
+import type { Fold } from "../task/fold.ts";
 import { TASK_FILES, type Task } from "../task/schema.ts";
 import { writeSubmission } from "../task/submission-file.ts";
 import { attempt } from "./attempt.ts";
 import type { TaskBrief } from "./engineer.ts";
+import { type Ensembler, openEnsembler } from "./ensemble/index.ts";
+import { spaceOf } from "./ensemble/space.ts";
+import { type Finalists, trackFinalists } from "./finalists.ts";
 import type { SearchNode } from "./node.ts";
 import type { SearchOptions } from "./options.ts";
+import { foldFiles } from "./predictions.ts";
 import { previewInput } from "./preview.ts";
-import { openTestRows } from "./test-rows.ts";
-import { nodeFiles, type Tree } from "./tree.ts";
+import type { Tree } from "./tree.ts";
+import { meanOverFolds, type OpenFold, openValidation } from "./validation.ts";
 
-export type Evaluation = Pick<SearchNode, "outcome" | "detail" | "output" | "validationScore" | "seconds" | "confined">;
+type Ran = Pick<
+  SearchNode,
+  "outcome" | "detail" | "output" | "validationScore" | "seconds" | "gpuSeconds" | "confined"
+>;
+export type Evaluation = Ran & Pick<SearchNode, "foldScores">;
 
-/** Scores scripts on a fold: a small task cut from the training rows, whose labels no script can see. */
+/** Scores scripts on folds: small tasks cut from the training rows, whose labels no script can see. */
 export interface Harness {
+  /** The first of the folds. */
   fold: Fold;
+  validationRows: number;
   brief: Omit<TaskBrief, "scriptSeconds">;
-  /** The size of the task's training file over that of the fold's. */
-  sizeRatio: number;
-  /** Runs a node's script and stores its predictions in the node's folder. */
+  /** Absent where nodes are not to be blended, or cannot be. */
+  ensembler?: Ensembler;
+  finalists: Finalists;
+  /** Runs a node's script on each fold, for `seconds` at most, and stores its predictions in the node's folder. */
   evaluate(index: number, code: string, seconds: number, signal?: AbortSignal): Promise<Evaluation>;
 }
 
@@ -31,28 +41,33 @@ export function stagingFolder(runFolder: string): string {
   return join(runFolder, ".heldout-staging");
 }
 
-export async function openHarness(task: Task, options: SearchOptions, _tree: Tree): Promise<Harness> {
-  const { engineer, executor, folder, seed, maxRows, signal } = options;
+export async function openHarness(task: Task, options: SearchOptions, tree: Tree): Promise<Harness> {
+  const { engineer, executor, folder } = options;
   const { scoring } = task;
   const staging = stagingFolder(folder);
   await rm(staging, { recursive: true, force: true });
-  const fold = await cutFold(task, { folder: join(staging, "fold"), seed, maxRows });
-  const grader = await openGrader(scoring, fold.answers, {
-    executor,
-    signal,
-    metricScript: join(task.path, TASK_FILES.metric),
+  const validation = await openValidation(task, options, join(staging, "folds"));
+  const { folds } = validation;
+  const validationRows = folds.reduce((sum, fold) => sum + fold.validationRows, 0);
+  const space = options.ensemble ? spaceOf(scoring, folds.length * folds[0].testRows.ids.length) : undefined;
+  const ensembler = space && openEnsembler(folder, scoring, space, validation);
+  const finalists = await trackFinalists(options, {
+    task,
+    tree,
+    ensembler,
+    folds,
+    sizes: await trainSizes(task, folds),
   });
-  const testRows = await openTestRows(join(fold.input, "sample_submission.csv"), scoring);
-  const hidden = new Set(grader.ids);
 
-  async function evaluate(index: number, code: string, seconds: number, signal?: AbortSignal): Promise<Evaluation> {
-    const setting = { executor, input: fold.input, testRows, folder: staging, seconds, signal };
+  async function runOnFold(index: number, code: string, fold: OpenFold, seconds: number, signal?: AbortSignal) {
+    const { input, testRows, grader } = fold;
+    const files = foldFiles(folder, index, folds.indexOf(fold));
+    const probabilities = space?.takesProbabilities ? files.probabilities : undefined;
+    const setting = { executor, input, testRows, probabilities, folder: staging, seconds, signal };
     const result = await attempt({ code, trusted: engineer.trusted }, setting);
-    const { output, confined, outcome } = result.execution;
-    const ran = { output, confined, seconds: result.execution.seconds, validationScore: null };
-    if (!result.ok) return { ...ran, outcome: result.outcome, detail: result.detail };
+    if (!result.ok) return unscored(result.execution, result);
 
-    const files = nodeFiles(folder, index);
+    const hidden = new Set(grader.ids);
     const store = (path: string, keep: (id: string) => boolean) => {
       const predictions = result.predictions.filter((_, row) => keep(testRows.ids[row] as string));
       return writeSubmission(path, scoring, testRows.ids.filter(keep), predictions);
@@ -61,48 +76,63 @@ export async function openHarness(task: Task, options: SearchOptions, _tree: Tre
     if (fold.carriesTest) await store(files.test, (id) => !hidden.has(id));
 
     const graded = await grader.grade(files.validation);
-    if (!graded.valid) return { ...ran, outcome: "invalid-submission", detail: graded.reason };
-    const detail = outcome === "timeout" ? "The script ran out of time; what it had written was scored." : "";
-    return { ...ran, outcome: "scored", detail, validationScore: graded.score };
+    if (!graded.valid) return unscored(result.execution, { outcome: "invalid-submission", detail: graded.reason });
+    const timedOut = result.execution.outcome === "timeout";
+    const detail = timedOut ? "The script ran out of time; what it had written was scored." : "";
+    return { ...unscored(result.execution, { outcome: "scored", detail }), validationScore: graded.score };
   }
 
-  const [whole, part] = await Promise.all([
-    stat(join(task.path, TASK_FILES.train)),
-    stat(join(fold.input, "train.csv")),
-  ]);
-  const brief = await briefOn(task, fold, testRows.ids.length, executor);
-  return { fold, brief, sizeRatio: whole.size / part.size, evaluate };
+  async function evaluate(index: number, code: string, seconds: number, signal?: AbortSignal): Promise<Evaluation> {
+    const runs: Ran[] = [];
+    for (const fold of folds) {
+      const run = await runOnFold(index, code, fold, seconds, signal);
+      runs.push(run);
+      if (run.validationScore === null) return { ...run, ...effortOf(runs) };
+    }
+    const foldScores = runs.map((run) => run.validationScore as number);
+    const scores = folds.map((fold, number) => ({ score: foldScores[number] as number, rows: fold.validationRows }));
+    const evaluation = {
+      ...(runs[0] as Ran),
+      ...effortOf(runs),
+      detail: runs.find(({ detail }) => detail !== "")?.detail ?? "",
+      validationScore: meanOverFolds(scores),
+      ...(folds.length > 1 && { foldScores }),
+    };
+    await finalists.admit({ index, ...evaluation });
+    return evaluation;
+  }
+
+  const probabilityColumns = space?.takesProbabilities ? space.names : undefined;
+  const brief = { ...(await briefOn(task, folds[0], options)), folds: folds.length, probabilityColumns };
+  return { fold: folds[0], validationRows, brief, ensembler, finalists, evaluate };
 }
 
-async function briefOn(task: Task, fold: Fold, testRows: number, executor: Executor): Promise<Harness["brief"]> {
+function unscored(execution: Execution, { outcome, detail }: Pick<Ran, "outcome" | "detail">): Ran {
+  const { output, confined, seconds, gpuSeconds } = execution;
+  return { outcome, detail, output, confined, seconds, gpuSeconds, validationScore: null };
+}
+
+function effortOf(runs: Ran[]): Pick<Ran, "seconds" | "gpuSeconds"> {
+  const gpuSeconds = runs.reduce((sum, run) => sum + (run.gpuSeconds ?? 0), 0);
+  return { seconds: runs.reduce((sum, run) => sum + run.seconds, 0), gpuSeconds: gpuSeconds || undefined };
+}
+
+async function trainSizes(task: Task, folds: Fold[]): Promise<{ whole: number; folds: number[] }> {
+  const sizeOf = async (path: string) => (await stat(path)).size;
+  return {
+    whole: await sizeOf(join(task.path, TASK_FILES.train)),
+    folds: await Promise.all(folds.map(({ input }) => sizeOf(join(input, "train.csv")))),
+  };
+}
+
+async function briefOn(task: Task, fold: OpenFold, { executor }: SearchOptions) {
   const { scoring } = task;
   const { modality, split, media = [], sideTables = [] } = task.spec;
-  const { trainRows } = fold;
+  const [trainRows, testRows] = [fold.trainRows, fold.testRows.ids.length];
   const descriptionFile = join(task.path, TASK_FILES.description);
   const description = existsSync(descriptionFile) ? await readFile(descriptionFile, "utf8") : "";
-  const dataPreview = await previewInput(fold.input, scoring, { train: trainRows, test: testRows });
+  const preview = await previewInput(fold.input, scoring, { train: trainRows, test: testRows });
   const { packages, cores, gpu, weights } = await executor.describe();
-  const header = (await readFile(join(fold.input, "test.csv"), "utf8")).split("\n", 1)[0] ?? "";
-  const named = ["class", "label-set", "ranked-labels"].includes(scoring.prediction) && scoring.targets.length === 1;
-  const extra = {
-    testRows,
-    featureColumns: header.split(",").length - 1,
-    folds: 1,
-    gpu,
-    weights,
-    probabilityColumns: named ? scoring.classes : undefined,
-  };
-  return {
-    scoring,
-    modality,
-    split,
-    media,
-    sideTables,
-    description,
-    dataPreview,
-    trainRows,
-    packages,
-    cores,
-    ...extra,
-  };
+  const about = { scoring, modality, split, media, sideTables, description };
+  return { ...about, ...preview, trainRows, testRows, packages, cores, gpu, weights };
 }

@@ -14,24 +14,33 @@ const NAMES_CHARACTERS = 400;
 const VALUE_CHARACTERS = 40;
 /** A column with no more distinct values than this has them all listed. */
 const FEW_VALUES = 8;
+const MOST_CATEGORIES = 255;
 
 /** The files that every task has. The prompt explains them itself. */
 const STANDARD_FILES = ["train.csv", "test.csv", "sample_submission.csv", "task.json", "description.md"];
+
+export interface Preview {
+  dataPreview: string;
+  featureColumns: number;
+  textCharacters: number;
+}
 
 /** Describes a script's `input/` folder in a few thousand characters, however large the data is. */
 export async function previewInput(
   input: string,
   scoring: Scoring,
   rows: { train: number; test: number },
-): Promise<string> {
+): Promise<Preview> {
   const train = await openCsv(join(input, "train.csv"), "cell");
   const inTest = new Set(await columnsOf(join(input, "test.csv")));
   const trainOnly = train.cells.map(({ name }) => name).filter((name) => !inTest.has(name));
   const others = (await readdir(input)).filter((name) => !STANDARD_FILES.includes(name)).sort();
   const stride = Math.ceil(rows.train / SAMPLE_ROWS);
-  return [
+  const sample = await sampleColumns(train, scoring, stride);
+  const isFeature = (name: string) => inTest.has(name) && name !== scoring.idColumn;
+  const dataPreview = [
     `input/train.csv: ${rows.train} rows, ${train.cells.length} columns${stride > 1 ? ". In a sample" : ""}:`,
-    await describeColumns(train, scoring, stride),
+    describeColumns(sample, train),
     `input/test.csv: ${rows.test} rows, the same columns without ${quoteNames(trainOnly)}`,
     "input/sample_submission.csv: the submission's format",
     "input/task.json: the metric, id column and targets",
@@ -39,24 +48,43 @@ export async function previewInput(
   ]
     .join("\n")
     .trimEnd();
+  const texts = [...sample].filter(([name]) => isFeature(name)).map(([, cells]) => freeTextLength(cells));
+  return {
+    dataPreview,
+    featureColumns: [...inTest].filter(isFeature).length,
+    textCharacters: texts.reduce((sum, length) => sum + length, 0),
+  };
 }
 
 /** The targets come first, so that they are never among the columns that a wide table leaves out. */
-async function describeColumns(train: CsvFile, { idColumn, targets }: Scoring, stride: number): Promise<string> {
-  const ordered = [...new Set([...targets, ...train.cells.map(({ name }) => name)])];
-  const cells = ordered.slice(0, MOST_COLUMNS).map((name) => train.cell(name).sql);
+async function sampleColumns(train: CsvFile, { idColumn, targets }: Scoring, stride: number) {
+  const names = [...new Set([...targets, ...train.cells.map(({ name }) => name)])].slice(0, MOST_COLUMNS);
+  const cells = names.map((name) => train.cell(name).sql);
   // From all through the file, because the first rows of a table in time or class order are not typical.
   const rows = await readRows(cells, `${train.scan} WHERE hash(${train.cell(idColumn).sql}) % ${stride} = 0`);
-  const lines: string[] = [];
+  return new Map(names.map((name, column) => [name, rows.map((row) => row[column] ?? "")]));
+}
+
+function describeColumns(sample: Map<string, string[]>, train: CsvFile): string {
+  const lines = new Map<string, string>();
   let characters = 0;
-  for (const [column, name] of ordered.slice(0, MOST_COLUMNS).entries()) {
-    const line = `- ${JSON.stringify(clip(name, 200))}: ${describeValues(rows.map((row) => row[column] ?? ""))}`;
-    lines.push(line);
+  for (const [name, cells] of sample) {
+    const line = `- ${JSON.stringify(clip(name, 200))}: ${describeValues(cells)}`;
+    lines.set(name, line);
     characters += line.length;
     if (characters > TRAIN_CHARACTERS) break;
   }
-  if (lines.length < ordered.length) lines.push(`- also ${quoteNames(ordered.slice(lines.length))}`);
-  return lines.join("\n");
+  const others = train.cells.map(({ name }) => name).filter((name) => !lines.has(name));
+  return [...lines.values(), ...(others.length > 0 ? [`- also ${quoteNames(others)}`] : [])].join("\n");
+}
+
+/** The mean length of a column of free text; 0 for numbers, dates, categories and paths. */
+function freeTextLength(cells: string[]): number {
+  const values = cells.filter((cell) => cell !== "");
+  const worded = values.filter((value) => /\p{L}/u.test(value) && /\S\s+\S|^[^/]{30}/.test(value));
+  if (worded.length <= values.length / 2 || new Set(values).size <= Math.min(MOST_CATEGORIES, values.length / 2))
+    return 0;
+  return values.reduce((sum, value) => sum + value.length, 0) / cells.length;
 }
 
 async function readRows(cells: string[], from: string): Promise<string[][]> {

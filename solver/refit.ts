@@ -1,37 +1,44 @@
 import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { join } from "node:path";
-import type { Executor } from "../runtime/sandbox/types.ts";
+import type { Execution } from "../runtime/sandbox/types.ts";
 import { stageInput } from "../task/fold.ts";
 import { TASK_FILES, type Task } from "../task/schema.ts";
 import { writeSubmission } from "../task/submission-file.ts";
-import { attempt, type Script } from "./attempt.ts";
+import { attempt, type Script, type Setting } from "./attempt.ts";
 import type { RunFailure } from "./node.ts";
 import { openTestRows, type TestRows } from "./test-rows.ts";
 
-export type Refit =
-  | { ok: true; submission: string; predictions: string[][]; seconds: number; timedOut: boolean }
-  | { ok: false; outcome: RunFailure; detail: string; seconds: number };
+export type Refit = Pick<Execution, "seconds" | "gpuSeconds"> &
+  (
+    | { ok: true; submission: string; predictions: string[][]; timedOut: boolean }
+    | { ok: false; outcome: RunFailure; detail: string }
+  );
 
-/**
- * Runs a script on the whole task, and leaves its submission in `folder` if it is valid. No answer is read.
- * `testRows` spares reading test.csv again, and sets the order of the predictions.
- */
-export async function runOnAllRows(
-  task: Task,
-  script: Script,
-  options: { executor: Executor; folder: string; testRows?: TestRows; seconds?: number; signal?: AbortSignal },
-): Promise<Refit> {
+interface RefitOptions extends Pick<Setting, "executor" | "folder" | "probabilities" | "seconds" | "signal"> {
+  /** Spares reading test.csv again, and sets the order of the predictions. */
+  testRows?: TestRows;
+}
+
+/** Runs a script on the whole task, and leaves its submission in `folder` if it is valid. No answer is read. */
+export async function runOnAllRows(task: Task, script: Script, options: RefitOptions): Promise<Refit> {
   await mkdir(options.folder, { recursive: true });
   const staging = await mkdtemp(join(options.folder, "staging-"));
   try {
     const input = await stageInput(task, join(staging, "input"));
     const testRows = options.testRows ?? (await openTestRows(join(task.path, TASK_FILES.test), task.scoring));
     const result = await attempt(script, { ...options, input, testRows, folder: staging });
-    const { seconds, outcome } = result.execution;
-    if (!result.ok) return { ok: false, outcome: result.outcome, detail: result.detail, seconds };
+    const { seconds, gpuSeconds, outcome } = result.execution;
+    if (!result.ok) return { ok: false, outcome: result.outcome, detail: result.detail, seconds, gpuSeconds };
     const submission = join(options.folder, "submission.csv");
     await writeSubmission(submission, task.scoring, testRows.ids, result.predictions);
-    return { ok: true, submission, predictions: result.predictions, seconds, timedOut: outcome === "timeout" };
+    return {
+      ok: true,
+      submission,
+      predictions: result.predictions,
+      seconds,
+      gpuSeconds,
+      timedOut: outcome === "timeout",
+    };
   } finally {
     await rm(staging, { recursive: true, force: true });
   }

@@ -1,6 +1,6 @@
 import type { TaskBrief } from "./engineer.ts";
-import type { Harness } from "./harness.ts";
-import { rankNodes } from "./node.ts";
+import type { Cost, Finalists } from "./finalists.ts";
+import type { SearchNode } from "./node.ts";
 import type { SearchOptions } from "./options.ts";
 import type { Tree } from "./tree.ts";
 
@@ -11,50 +11,73 @@ const LEAST_SCRIPT_SECONDS = 0.5;
 const HANDOVER_SECONDS = 0.5;
 /** For writing the result and grading it. */
 const FINISHING_SECONDS = 0.5;
-/** Fitting time grows somewhat faster than the rows do, and varies between runs. */
-const REFIT_MARGIN = 1.25;
-/** However small the fold, a refit is never promised more than this multiple of its node's time. */
-const MOST_RESERVED = 3;
 
-/** Shares a time limit between the nodes and the winner's refit. Without a limit, only scripts are timed. */
+/** Shares the limits on time and on execution between the nodes and the refits. Without one, only scripts are timed. */
 export interface Timetable {
   elapsedSeconds(): number;
-  /** The time until work is cut off, with enough kept back to refit `best`. */
+  /** The time until the search's work is cut off, with enough kept back for the refits. */
   spareSeconds(): number;
-  finalSeconds(): number;
-  allowance(): Pick<TaskBrief, "scriptSeconds" | "searchSeconds">;
-  /** The time for a script that starts now, such that it too could be refitted. Zero when too little is left. */
+  /** For each fold's run of a script that starts now, such that it too could be refitted. Zero when too little is left. */
   scriptSeconds(): number;
-  refitSeconds(): number;
+  allowance(): Pick<TaskBrief, "scriptSeconds" | "searchSeconds">;
+  /** The time until the refits are cut off. */
+  finalSeconds(): number;
+  /** For a refit that starts now, when earlier ones have run for `spent`. */
+  refitSeconds(spent: number): number;
+  allows(refits: Cost, spent: number): boolean;
 }
 
-export function planTime(
-  options: SearchOptions,
-  { harness, tree, started }: { harness: Harness; tree: Tree; started: number },
-): Timetable {
-  const { timeLimitSeconds = Infinity, scriptSeconds: most = DEFAULT_SCRIPT_SECONDS } = options;
+type Limits = Pick<SearchOptions, "timeLimitSeconds" | "executionLimitSeconds" | "scriptSeconds">;
+
+interface Search {
+  harness: { finalists: Finalists; brief: Pick<TaskBrief, "folds"> };
+  tree: Pick<Tree, "elapsedSeconds" | "nodes">;
+  /** By `performance.now()`. */
+  started: number;
+}
+
+export function secondsRun(nodes: readonly SearchNode[]): number {
+  return nodes.reduce((sum, { seconds, trialSeconds = 0 }) => sum + seconds + trialSeconds, 0);
+}
+
+export function planTime(limits: Limits, { harness, tree, started }: Search): Timetable {
+  const { timeLimitSeconds = Infinity, executionLimitSeconds = Infinity } = limits;
+  const longest = limits.scriptSeconds ?? DEFAULT_SCRIPT_SECONDS;
+  const { finalists, brief } = harness;
   const elapsedSeconds = () => tree.elapsedSeconds + (performance.now() - started) / 1000;
-  const refitFactor = REFIT_MARGIN * Math.max(1, harness.sizeRatio);
-  const reservedFactor = Math.min(refitFactor, MOST_RESERVED);
-  const left = () => timeLimitSeconds - elapsedSeconds() - FINISHING_SECONDS;
-  function spareSeconds() {
-    const [best] = rankNodes(tree.nodes(), harness.brief.scoring.direction);
-    return left() - (best ? best.seconds * reservedFactor + LEAST_SCRIPT_SECONDS + HANDOVER_SECONDS : 0);
+  const finalSeconds = () => timeLimitSeconds - elapsedSeconds() - FINISHING_SECONDS - finalists.blendingSeconds();
+  const executionLeft = () => executionLimitSeconds - secondsRun(tree.nodes());
+
+  function spareSeconds(): number {
+    const { wallSeconds } = finalists.cost();
+    return finalSeconds() - finalists.blendingSeconds() - (wallSeconds > 0 ? wallSeconds + 2 * HANDOVER_SECONDS : 0);
   }
-  function scriptSeconds() {
-    const affordable = Math.min(spareSeconds() - HANDOVER_SECONDS, left() / (1 + reservedFactor));
-    return affordable < LEAST_SCRIPT_SECONDS ? 0 : Math.min(most, affordable);
+  const searchSeconds = () =>
+    Math.min(spareSeconds() - HANDOVER_SECONDS, executionLeft() - finalists.cost().executionSeconds);
+
+  function scriptSeconds(): number {
+    const ownRefit = finalists.costOf([{ seconds: brief.folds }]).executionSeconds;
+    const asWinner = Math.min(finalSeconds(), executionLeft()) / (brief.folds + ownRefit);
+    const affordable = Math.min(searchSeconds() / brief.folds, asWinner);
+    return affordable < LEAST_SCRIPT_SECONDS ? 0 : Math.min(longest, affordable);
   }
+
   return {
     elapsedSeconds,
     spareSeconds,
     scriptSeconds,
-    finalSeconds: left,
     allowance: () => ({
       scriptSeconds: scriptSeconds(),
-      searchSeconds: left() === Infinity ? undefined : spareSeconds(),
+      searchSeconds: searchSeconds() === Infinity ? undefined : Math.max(0, searchSeconds()),
     }),
-    refitSeconds: () => Math.max(0, Math.min(left() - HANDOVER_SECONDS, most * refitFactor)),
+    finalSeconds,
+    refitSeconds: (spent) =>
+      Math.max(
+        0,
+        Math.min(finalSeconds() - HANDOVER_SECONDS, executionLeft() - spent, longest * finalists.refitFactor),
+      ),
+    allows: ({ wallSeconds, executionSeconds }, spent) =>
+      executionSeconds === 0 || (wallSeconds <= finalSeconds() && executionSeconds <= executionLeft() - spent),
   };
 }
 

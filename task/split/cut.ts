@@ -11,11 +11,14 @@ export interface Sizes {
   test: number;
   /** Both sides together. Never exceeded. */
   total: number;
+  /** How far along the line the test side starts. A further fold starts at the `testEnd` of the one before. */
+  testStart?: number;
 }
 
 export interface Cut {
   train: number;
   test: number;
+  testEnd: number;
   /** Test rows dropped because training has the same features, has the same query, or lacks their class. */
   dropped: { repeats: number; queries: number; classes: number };
 }
@@ -26,15 +29,17 @@ export interface Cut {
  *
  * Every kind of split is one way of lining the units up. The test side is the head of the line, and training is as
  * much of the rest as fits, so a smaller task keeps its groups whole, its classes in proportion and its latest times.
+ * Where the test side starts further along, the units before it are training rows too, unless they are its future.
  */
 export async function cutUnits(database: Database, units: Units, sizes: Sizes): Promise<Cut> {
   const { plan } = units;
+  const { testStart = 0 } = sizes;
   const pinnedRows = await pinClasses(database, units, sizes);
   const stratified = plan.stratum !== undefined && !splitsByKey(plan.kind);
   // Where no row is left out and draws alone decide the order, only the head of the line needs sorting.
   const atTheBack = pinnedRows + units.rows / Math.max(sizes.test, 1);
   const head =
-    sizes.total >= units.rows && !stratified && plan.kind !== "time"
+    sizes.total >= units.rows && testStart === 0 && !stratified && plan.kind !== "time"
       ? amongSmallest("draw", sizes.test + 1, Math.max(1, units.count - atTheBack))
       : "true";
   await database.run(`
@@ -42,16 +47,20 @@ export async function cutUnits(database: Database, units: Units, sizes: Sizes): 
     SELECT unit, size, pinned, (sum(size) OVER (ORDER BY pinned, ${lineOrder(units, sizes)} ROWS UNBOUNDED PRECEDING))::BIGINT AS reach
     FROM (SELECT *, ${stratified ? PLACE_IN_STRATUM : "0"} AS place
       FROM (SELECT *, unit IN (FROM pin) AS pinned FROM unit WHERE ${head}))`);
+  const trainsOnHead = testStart > 0 && plan.kind !== "time";
   const testEnd = await database.number(`
-    SELECT coalesce(max(reach) FILTER (reach - size / 2 <= ${sizes.test}), min(reach), 0)
-    FROM line WHERE reach < ${units.rows}`);
+    SELECT coalesce(max(reach) FILTER (reach - size / 2 <= ${testStart + sizes.test}), min(reach), ${testStart})
+    FROM line WHERE reach > ${testStart} AND (reach < ${units.rows} OR ${trainsOnHead} AND NOT pinned)`);
   const leastEnd = await database.number(`
     SELECT coalesce(max(reach), 0)
     FROM (SELECT reach FROM line WHERE reach > ${testEnd} ORDER BY reach LIMIT ${FEWEST_TRAINING_UNITS})`);
+  const tested = `SELECT unit FROM line WHERE reach > ${testStart} AND reach <= ${testEnd}`;
+  const tooLate = plan.kind === "time" ? `reach <= ${testStart}` : "false";
+  const surplus = `NOT pinned AND reach > ${Math.max(sizes.total - pinnedRows, leastEnd)}`;
   await database.run(`
     CREATE OR REPLACE TABLE chosen AS
-    SELECT * EXCLUDE (stratum), unit IN (SELECT unit FROM line WHERE reach <= ${testEnd}) AS is_test FROM member
-    ANTI JOIN (FROM line WHERE NOT pinned AND reach > ${Math.max(sizes.total - pinnedRows, leastEnd)}) USING (unit);
+    SELECT * EXCLUDE (stratum), unit IN (${tested}) AS is_test FROM member
+    ANTI JOIN (FROM line WHERE ${tooLate} OR ${surplus}) USING (unit);
     DROP TABLE line`);
 
   await thinOut(database, sizes);
@@ -62,7 +71,7 @@ export async function cutUnits(database: Database, units: Units, sizes: Sizes): 
     FROM chosen;
     DROP TABLE chosen`);
   const count = (where: string) => database.number(`SELECT count(*) FROM placed WHERE ${where}`);
-  return { train: await count("NOT is_test"), test: await count("is_test"), dropped };
+  return { train: await count("NOT is_test"), test: await count("is_test"), testEnd, dropped };
 }
 
 /** How far through its stratum a unit lies, from 0 to 1. The jitter gives the smallest strata their fair chance. */

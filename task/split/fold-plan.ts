@@ -7,10 +7,13 @@ import type { TrainingRows } from "./fold-rows.ts";
 import { essence } from "./hash.ts";
 import { labelsOf, predictsClasses, stratumOf } from "./labels.ts";
 import { textRows } from "./sample.ts";
-import type { SplitPlan } from "./units.ts";
+import type { SplitPlan, Units } from "./units.ts";
 
 /** Validation takes a fifth of the rows, or up to the larger share if a fifth is fewer than the wanted rows. */
 const VALIDATION = { share: 0.2, largerShare: 0.3, wantedRows: 1000 };
+const ENOUGH = { shuffled: { rowsInAll: 4000, most: 5 }, rolling: { rowsInAll: 12_000, most: 3 } };
+/** The share of a time series that rolling folds validate on between them. */
+const ROLLING_SHARE = 0.6;
 /** How many rows are read to tell columns of numbers, whose signs and points matter, from columns of text. */
 const TYPING_ROWS = 100;
 
@@ -46,8 +49,19 @@ export async function planFold(
   };
 }
 
-export function foldSizes(rows: number, maxRows = rows): Sizes {
+/** With several folds, each takes an equal share, and those of a time split leave the earliest rows to train on. */
+export function foldSizes(
+  { rows, plan }: Units,
+  { maxRows = rows, count }: { maxRows?: number; count: number },
+): Sizes {
   const total = Math.min(rows, maxRows);
-  const wanted = Math.max(VALIDATION.share * total, Math.min(VALIDATION.largerShare * total, VALIDATION.wantedRows));
-  return { total, test: Math.min(Math.round(wanted), MOST_TEST_ROWS) };
+  const alone = Math.max(VALIDATION.share * total, Math.min(VALIDATION.largerShare * total, VALIDATION.wantedRows));
+  const amongOthers = total * Math.min(VALIDATION.share, (plan.kind === "time" ? ROLLING_SHARE : 1) / count);
+  return { total, test: Math.min(Math.round(count === 1 ? alone : amongOthers), MOST_TEST_ROWS) };
+}
+
+/** As many folds as it takes to validate on enough rows. Neighbours in time are alike, so they count for less. */
+export function foldsWanted({ rows, plan }: Units): number {
+  const { rowsInAll, most } = plan.kind === "time" ? ENOUGH.rolling : ENOUGH.shuffled;
+  return Math.min(most, Math.ceil(rowsInAll / (VALIDATION.share * rows)));
 }

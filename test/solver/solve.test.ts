@@ -23,7 +23,16 @@ async function solve(task: Task, replies: Scripted[], options: Partial<SearchOpt
   const folder = await tempFolder();
   const events: SolverEvent[] = [];
   const steps = replies.length;
-  const base = { engineer: engineerAt(server), executor, folder, steps, seed: 0, strategySettings: { drafts: steps } };
+  const base = {
+    engineer: engineerAt(server),
+    executor,
+    folder,
+    steps,
+    seed: 0,
+    folds: 1,
+    ensemble: false,
+    strategySettings: { drafts: steps },
+  };
   const solution = await solveTask(task, { ...base, onEvent: (event) => events.push(event), ...options });
   const nodes = events.flatMap((event) => (event.type === "node-finished" ? [event.node] : []));
   return { solution, nodes, events, folder, prompts: server.requests.map(({ text }) => text) };
@@ -50,7 +59,17 @@ needsSandbox.describe("solving", () => {
     expect(solution.score).toBeCloseTo(0.29, 1);
     expect(solution.validationScore).toBeCloseTo(0.29, 1);
     expect(await readFile(solution.solution as string, "utf8")).toContain("slope = 3");
-    const kept = ["journal", "nodes", "result.json", "run.json", "run.lock", "solution.py", "submission.csv"];
+    const kept = [
+      "folds.json",
+      "journal",
+      "nodes",
+      "report.md",
+      "result.json",
+      "run.json",
+      "run.lock",
+      "solution.py",
+      "submission.csv",
+    ];
     expect((await readdir(folder)).sort()).toEqual(kept);
     expect((await listFiles(folder)).filter((file) => /answers|train/.test(file))).toEqual([]);
   });

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { cutFold } from "../../task/fold.ts";
+import { cutFolds } from "../../task/fold.ts";
 import { graderFor, openGrader } from "../../task/grade.ts";
 import type { PredictionKind } from "../../task/schema.ts";
 import { tempFolder } from "../support/folders.ts";
@@ -54,7 +54,7 @@ describe("every kind of target", async () => {
     const sample = await grader.grade(join(task.path, "public/sample_submission.csv"));
     expect(sample.valid && Math.abs(sample.score - perfect)).toBeGreaterThan(0.05);
 
-    const fold = await cutFold(task, { folder: await tempFolder(), seed: 0, maxRows: 90 });
+    const [fold] = await cutFolds(task, { folder: await tempFolder(), seed: 0, count: 1, maxRows: 90 });
     const validator = await openGrader(task.scoring, fold.answers);
     expect(await validator.grade(join(fold.input, "sample_submission.csv"))).toMatchObject({ valid: true });
   });
@@ -95,7 +95,7 @@ describe("side tables", async () => {
     expect(task.spec.modality).toBe("multi-table");
     expect(description).toContain("| `reviews.csv` | 80 |");
 
-    const fold = await cutFold(task, { folder: await tempFolder(), seed: 0 });
+    const [fold] = await cutFolds(task, { folder: await tempFolder(), seed: 0, count: 1 });
     for (const folder of [join(task.path, "public"), fold.input]) {
       const orders = (await readCells(folder, "train.csv")).map(({ order }) => order);
       const reviewed = (await readCells(folder, "reviews.csv")).map(({ about }) => about);

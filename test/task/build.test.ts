@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { listFiles, writeJson } from "../../runtime/files.ts";
 import { seededRandom, shuffled } from "../../runtime/random.ts";
 import { rebuildTask } from "../../task/build/rebuild.ts";
-import { cutFold } from "../../task/fold.ts";
+import { cutFolds } from "../../task/fold.ts";
 import { sharedExecutor } from "../support/executor.ts";
 import { tempFolder } from "../support/folders.ts";
 import {
@@ -99,7 +99,7 @@ describe("splits", () => {
     expect(train[0]).not.toHaveProperty("person");
     expect(new Set(test.map(({ id }) => people.get(id))).size).toBe(4);
     expect(new Set(train.map(({ id }) => people.get(id))).size).toBe(16);
-    expect(new Set((await cutFold(task, { folder: await tempFolder(), seed: 0 })).groups).size).toBe(5);
+    expect(new Set((await cutFolds(task, { folder: await tempFolder(), seed: 0, count: 1 }))[0].groups).size).toBe(5);
   });
 
   test("a compound time key is compared by type, and the files are in time order", async () => {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { stringify } from "csv-stringify/sync";
 import { expect, test } from "vitest";
 import { listFiles } from "../../runtime/files.ts";
-import { cutFold, stageInput } from "../../task/fold.ts";
+import { cutFolds, stageInput } from "../../task/fold.ts";
 import { openGrader } from "../../task/grade.ts";
 import { loadTask } from "../../task/load.ts";
 import type { Task } from "../../task/schema.ts";
@@ -26,7 +26,7 @@ async function handWritten(
 }
 
 async function foldOf(task: Task, options: { seed?: number; maxRows?: number } = {}) {
-  const fold = await cutFold(task, { folder: await tempFolder(), seed: 0, ...options });
+  const [fold] = await cutFolds(task, { folder: await tempFolder(), seed: 0, count: 1, ...options });
   const answers = await readCells(fold.answers, "");
   const toPredict = await readCells(fold.input, "test.csv");
   const validation = toPredict.filter((row) => valuesOf(answers, "id").has(String(row.id)));
@@ -55,19 +55,54 @@ test("a fold parts the training rows, mixes the test rows in, and needs no answe
   expect((await openGrader(task.scoring, fold.answers)).ids).toHaveLength(120);
 });
 
-test("a seed decides a fold, and a complete folder is reused only for the same settings", async () => {
+test("a seed decides a fold", async () => {
   const task = await loadTask(await classificationTask(await tempFolder(), 200));
-  const folder = await tempFolder();
-  const first = await cutFold(task, { folder, seed: 0 });
-  const answers = await readFile(first.answers, "utf8");
-  expect(await readFile((await foldOf(task)).answers, "utf8")).toBe(answers);
+  const { labels } = await foldOf(task);
+  expect((await foldOf(task)).labels).toEqual(labels);
+  expect((await foldOf(task, { seed: 1 })).labels).not.toEqual(labels);
+});
 
-  await writeFile(join(first.input, "marker"), "");
-  expect(await cutFold(task, { folder, seed: 0 })).toEqual(first);
-  expect(await listFiles(first.input)).toContain("marker");
-  await cutFold(task, { folder, seed: 1 });
-  expect(await listFiles(first.input)).not.toContain("marker");
-  expect(await readFile(first.answers, "utf8")).not.toBe(answers);
+async function sidesOf(task: Task, options: { count?: number; mostFolds?: number } = {}) {
+  const sides = [];
+  for (const fold of await cutFolds(task, { folder: await tempFolder(), seed: 0, ...options })) {
+    const numbers = (rows: Record<string, unknown>[]) => rows.map(({ id }) => Number(String(id).slice(1)));
+    const [train, hidden] = [await readCells(fold.input, "train.csv"), await readCells(fold.answers, "")];
+    sides.push({ train: numbers(train), hidden: numbers(hidden) });
+  }
+  return sides;
+}
+
+test("small data gets five folds, which validate on different rows and train on all the others", async () => {
+  const sides = await sidesOf(await handWritten(220, (row) => ({ x: row, y: row % 7 })));
+  expect(sides.map(({ hidden }) => hidden.length)).toEqual([40, 40, 40, 40, 40]);
+  expect(new Set(sides.flatMap(({ hidden }) => hidden)).size).toBe(200);
+  for (const { train, hidden } of sides) {
+    expect([...train, ...hidden].sort((a, b) => a - b)).toEqual([...Array(200).keys()]);
+  }
+});
+
+test("more rows call for fewer folds", async () => {
+  const task = await handWritten(10_020, (row) => ({ x: row, y: row % 7 }));
+  expect((await sidesOf(task)).map(({ hidden }) => hidden.length)).toEqual([2000, 2000]);
+  expect(await sidesOf(task, { mostFolds: 1 })).toHaveLength(1);
+});
+
+test("folds of a time split roll, and none trains on its future", async () => {
+  const task = await handWritten(120, (row) => ({ day: row, y: row }), { split: { kind: "time", column: "day" } });
+  const span = (rows: number[]) => [Math.min(...rows), Math.max(...rows)];
+  expect((await sidesOf(task)).map(({ train, hidden }) => [...span(train), ...span(hidden)])).toEqual([
+    [0, 79, 80, 99],
+    [0, 59, 60, 79],
+    [0, 39, 40, 59],
+  ]);
+});
+
+test("folds keep groups whole, and few groups make fewer folds", async () => {
+  const groupOf = (row: number) => Math.floor(row / 20);
+  const make = (row: number) => ({ g: groupOf(row), x: row, y: row % 7 });
+  const sides = await sidesOf(await handWritten(100, make, { split: { kind: "group", column: "g" } }), { count: 5 });
+  expect(sides.map(({ hidden }) => new Set(hidden.map(groupOf)).size)).toEqual([1, 1, 1, 1]);
+  for (const { train, hidden } of sides) expect(train.map(groupOf)).not.toContain(groupOf(hidden[0] as number));
 });
 
 test("cells and odd column names are copied as they are spelled", async () => {
@@ -90,7 +125,7 @@ test("a file saved with a byte-order mark, CRLF, quotes and blank lines gives th
   const folder = join(await tempFolder(), "it's [x=1] *");
   await cp(clean.path, folder, { recursive: true });
   await writeFile(join(folder, "public/train.csv"), `${saved}\r\n,,\r\n`);
-  const fold = await cutFold(await loadTask(folder), { folder: join(folder, "fold"), seed: 0 });
+  const [fold] = await cutFolds(await loadTask(folder), { folder: join(folder, "fold"), seed: 0, count: 1 });
   expect(await readCells(fold.input, "train.csv")).toEqual((await foldOf(clean)).train);
 });
 

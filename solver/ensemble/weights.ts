@@ -1,0 +1,71 @@
+import type { Forecast } from "./rules.ts";
+
+const MOST_MEMBERS = 6;
+/** Each round gives one candidate one more share, so no weight is under a twentieth. */
+const ROUNDS = 20;
+
+/** The sums of products of each two candidates' errors, from which the squared error of any blend follows. */
+export type ErrorProducts = number[][];
+
+/** Errors are scaled row by row so that, near the first candidate, their squares behave as absolute errors do. */
+function absoluteScales(first: Float64Array, truth: Float64Array): Float64Array {
+  const sizes = first.map((value, cell) => Math.abs(value - (truth[cell] as number)));
+  const typical = sizes.toSorted()[Math.floor(sizes.length / 2)] || sizes.reduce((a, b) => a + b) / sizes.length || 1;
+  return sizes.map((size) => 1 / Math.sqrt(Math.max(size, typical)));
+}
+
+/** The products over each of some sets of rows. */
+export function errorProducts(
+  candidates: Forecast[],
+  truth: Forecast,
+  { parts, absolute }: { parts: number[][]; absolute: boolean },
+): ErrorProducts[] {
+  const { width } = truth;
+  const scales = absolute && candidates[0] ? absoluteScales(candidates[0].values, truth.values) : undefined;
+  return parts.map((rows) => {
+    const errors = candidates.map(({ values }) => {
+      const own = new Float64Array(rows.length * width);
+      for (let place = 0; place < own.length; place++) {
+        const cell = (rows[Math.floor(place / width)] as number) * width + (place % width);
+        own[place] = ((values[cell] as number) - (truth.values[cell] as number)) * (scales?.[cell] ?? 1);
+      }
+      return own;
+    });
+    const lower = errors.map((a, row) => errors.slice(0, row + 1).map((b) => dot(a, b)));
+    return errors.map((_, a) => errors.map((_, b) => lower[Math.max(a, b)]?.[Math.min(a, b)] as number));
+  });
+}
+
+function dot(a: Float64Array, b: Float64Array): number {
+  let sum = 0;
+  for (let cell = 0; cell < a.length; cell++) sum += (a[cell] as number) * (b[cell] as number);
+  return sum;
+}
+
+/**
+ * Forward selection with replacement (Caruana et al., 2004) over the rows of some parts. Gives a weight for each
+ * candidate; all are 0 if `affordable`, which is asked about each set of members, allows none.
+ */
+export function greedyWeights(parts: ErrorProducts[], affordable: (members: number[]) => boolean): number[] {
+  const product = (a: number, b: number) => parts.reduce((sum, part) => sum + (part[a]?.[b] as number), 0);
+  const shares = (parts[0] ?? []).map(() => 0);
+  let best = { loss: Infinity, weights: [...shares] };
+  let total = 0;
+  for (let round = 1; round <= ROUNDS; round++) {
+    const members = [...shares.keys()].filter((candidate) => shares[candidate]);
+    const [next] = [...shares.keys()]
+      .filter((one) => members.includes(one) || (members.length < MOST_MEMBERS && affordable([...members, one])))
+      .map((one) => {
+        const shared = members.reduce((sum, member) => sum + (shares[member] as number) * product(member, one), 0);
+        return { one, total: total + 2 * shared + product(one, one) };
+      })
+      .sort((a, b) => a.total - b.total);
+    if (!next) break;
+    shares[next.one] = (shares[next.one] as number) + 1;
+    total = next.total;
+    // The margin keeps rounding from bringing in a copy of a member.
+    const loss = total / round ** 2;
+    if (loss < best.loss * (1 - 1e-9)) best = { loss, weights: shares.map((share) => share / round) };
+  }
+  return best.weights;
+}

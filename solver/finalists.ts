@@ -1,0 +1,96 @@
+import type { Fold } from "../task/fold.ts";
+import type { Task } from "../task/schema.ts";
+import type { Contender, Ensembler } from "./ensemble/index.ts";
+import type { SearchOptions } from "./options.ts";
+import type { Tree } from "./tree.ts";
+
+/** Fitting time grows somewhat faster than the rows do, and varies between runs. */
+const MARGIN = 1.2;
+/** Where no test rows rode along in the folds, a refit that runs out of time leaves nothing to submit. */
+const MARGIN_WITHOUT_FALLBACK = 1.6;
+/** However small the folds, a refit is never promised more than this multiple of its node's time. */
+const MOST_RESERVED = 3;
+/** The most of a time limit that is kept back for refitting an ensemble. */
+const ENSEMBLE_SHARE = 0.4;
+
+export interface Cost {
+  /** With the search's workers running side by side. */
+  wallSeconds: number;
+  executionSeconds: number;
+}
+
+/** The nodes that would be refitted if the search ended now, and what that would take. */
+export interface Finalists {
+  /** A refit's time over that of one fold's run. */
+  refitFactor: number;
+  costOf(nodes: readonly Pick<Contender, "seconds">[]): Cost;
+  cost(): Cost;
+  /** heldout's own time for choosing an ensemble, or for blending its test predictions. */
+  blendingSeconds(): number;
+  /** Takes account of a node that has just been scored, and is not yet in the tree. */
+  admit(node: Entrant): Promise<void>;
+}
+
+type Entrant = Pick<Contender, "index" | "seconds"> & { validationScore: number };
+
+interface Setting {
+  task: Task;
+  tree: Tree;
+  ensembler?: Ensembler;
+  folds: Fold[];
+  /** The bytes of each training file. */
+  sizes: { whole: number; folds: number[] };
+}
+
+export async function trackFinalists(options: SearchOptions, setting: Setting): Promise<Finalists> {
+  const { timeLimitSeconds = Infinity, executionLimitSeconds = Infinity } = options;
+  const { task, tree, ensembler, folds, sizes } = setting;
+  const workers = Math.min(options.workers ?? 1, options.executor.workers);
+  const margin = folds[0]?.carriesTest ? MARGIN : MARGIN_WITHOUT_FALLBACK;
+  const refitFactor = margin * Math.max(1, (sizes.whole * folds.length) / sizes.folds.reduce((a, b) => a + b));
+  const sign = task.scoring.direction === "lower" ? 1 : -1;
+  let choices: Contender[][] = [];
+  let blendingSeconds = 0;
+
+  function costOf(nodes: readonly Pick<Contender, "seconds">[]): Cost {
+    const each = nodes.map(({ seconds }) => (seconds / folds.length) * Math.min(refitFactor, MOST_RESERVED));
+    const lanes = new Array<number>(workers).fill(0);
+    for (const seconds of each.sort((a, b) => b - a))
+      lanes[lanes.indexOf(Math.min(...lanes))] = Math.min(...lanes) + seconds;
+    return { wallSeconds: Math.max(...lanes), executionSeconds: each.reduce((a, b) => a + b, 0) };
+  }
+
+  function affordable(nodes: Contender[]): boolean {
+    const { wallSeconds, executionSeconds } = costOf(nodes);
+    return (
+      wallSeconds <= ENSEMBLE_SHARE * timeLimitSeconds && executionSeconds <= ENSEMBLE_SHARE * executionLimitSeconds
+    );
+  }
+
+  async function update(latest: Entrant[]): Promise<void> {
+    if (Math.min(timeLimitSeconds, executionLimitSeconds) === Infinity) return;
+    // A node that is not yet in the tree is taken for a draft, so that it is considered at least once.
+    const ranked = [...tree.nodes(), ...latest.map((node) => ({ ...node, operator: "draft" as const }))]
+      .filter(({ validationScore }) => validationScore !== null)
+      .sort((a, b) => sign * (Number(a.validationScore) - Number(b.validationScore)));
+    const started = performance.now();
+    const members = (await ensembler?.likelyMembers(ranked, affordable)) ?? [];
+    choices = [ranked.slice(0, 1), members];
+    // That read one node's predictions on every fold; the end reads each member's once.
+    const readSeconds = (performance.now() - started) / 1000;
+    if (latest.length > 0) blendingSeconds = readSeconds * Math.max(1, members.length / folds.length);
+  }
+
+  await update([]);
+  return {
+    refitFactor,
+    costOf,
+    cost() {
+      const costs = choices.map(costOf);
+      const most = (kind: keyof Cost) => Math.max(0, ...costs.map((cost) => cost[kind]));
+      return { wallSeconds: most("wallSeconds"), executionSeconds: most("executionSeconds") };
+    },
+    blendingSeconds: () => blendingSeconds,
+    admit: (node) => update([node]),
+  };
+}
