@@ -1,6 +1,8 @@
 import { HeldoutError } from "../runtime/errors.ts";
+import { findGpus } from "../runtime/gpu/detect.ts";
 import { pingModel } from "../runtime/model/ping.ts";
 import { ensurePython } from "../runtime/python/environment.ts";
+import { keepAlive } from "../runtime/python/program.ts";
 import { type Diagnosis, diagnoseRuntime } from "../runtime/sandbox/diagnose.ts";
 import { openDatabase } from "../runtime/sql.ts";
 import type { CommonOptions, ModelChoice, ModelOptions } from "./options.ts";
@@ -8,13 +10,23 @@ import { isLlm, nameOf, openResources, type Resources } from "./resources.ts";
 
 export interface DoctorOptions extends CommonOptions, Omit<ModelOptions, "maxCostUsd" | "maxTokens"> {
   python?: string;
+  /** The devices to test CUDA on, as for `solve`. */
+  gpus?: string;
   /** Each gets one tiny call. */
   models?: readonly ModelChoice[];
 }
 
-/** Installs the pinned Python environment, which any command would otherwise do when it first needs it. */
-export function setup({ onEvent, signal }: CommonOptions = {}): Promise<{ python: string; created: boolean }> {
-  return ensurePython({ onEvent, signal });
+export interface SetupOptions extends CommonOptions {
+  /** Whether to install torch too. Default: where there is an NVIDIA GPU. */
+  torch?: boolean;
+}
+
+/** Installs the pinned Python environment. Any command would do that when it first needs it, but never with torch. */
+export async function setup(options: SetupOptions = {}): Promise<{ python: string; created: boolean }> {
+  const { onEvent, signal } = options;
+  const { env } = process;
+  const torch = options.torch ?? (!env.HELDOUT_PYTHON && (await keepAlive(findGpus({ env, signal }))).gpus.length > 0);
+  return ensurePython({ torch, onEvent, signal });
 }
 
 async function diagnoseNode(): Promise<Diagnosis> {
@@ -40,11 +52,13 @@ async function diagnoseModel(choice: ModelChoice, resources: Resources, signal?:
   }
 }
 
-/** Really starts Python and the sandbox, and calls each model. A failed check carries its remedy. */
+/** Really starts Python, the sandbox and CUDA, and calls each model. A failed check carries its remedy. */
 export async function doctor(options: DoctorOptions = {}): Promise<{ ok: boolean; checks: Diagnosis[] }> {
-  const { python, signal, onEvent } = options;
+  const { python, gpus, signal, onEvent } = options;
   await using resources = await openResources(options);
   const models = (options.models ?? []).filter(isLlm).map((model) => diagnoseModel(model, resources, signal));
-  const checks = (await Promise.all([diagnoseNode(), diagnoseRuntime({ python, signal, onEvent }), ...models])).flat();
+  const checks = (
+    await Promise.all([diagnoseNode(), diagnoseRuntime({ python, gpus, signal, onEvent }), ...models])
+  ).flat();
   return { ok: checks.every(({ ok }) => ok), checks };
 }

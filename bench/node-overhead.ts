@@ -1,4 +1,5 @@
 // What running a script costs beyond its own work, against a cold import of the usual libraries in the same run.
+// Usage: node bench/node-overhead.ts [PYTHON]. Where that has torch, a script that trains with it is timed too.
 import { execFileSync } from "node:child_process";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { availableParallelism, loadavg, tmpdir } from "node:os";
@@ -7,6 +8,7 @@ import { ensurePython } from "../runtime/python/environment.ts";
 import { openExecutor } from "../runtime/sandbox/executor.ts";
 
 const IMPORTS = "import pandas, sklearn.ensemble, lightgbm";
+const TORCH_IMPORTS = "import torch.optim, torch._dynamo";
 const TARGET_RATIO = 1 / 20;
 
 async function medianMs(repeats: number, work: () => unknown): Promise<number> {
@@ -20,23 +22,29 @@ async function medianMs(repeats: number, work: () => unknown): Promise<number> {
   return times.sort((a, b) => a - b)[Math.floor(repeats / 2)] ?? Number.NaN;
 }
 
-const { python } = await ensurePython();
+const { python } = await ensurePython({ python: process.argv[2] });
 const folder = await mkdtemp(join(tmpdir(), "heldout-bench-"));
-const coldImportMs = await medianMs(3, () => execFileSync(python, ["-c", IMPORTS]));
-const executor = openExecutor();
-try {
-  await writeFile(join(folder, "test.csv"), "id\n1\n");
-  const code = `${IMPORTS}, shutil\nshutil.copy("input/test.csv", "submission.csv")`;
+const executor = openExecutor({ python });
+
+async function overheadOf(imports: string) {
+  const code = `${imports}, shutil\nshutil.copy("input/test.csv", "submission.csv")`;
   const job = { code, trusted: true, mounts: { input: folder }, outputs: ["submission.csv"], outFolder: folder };
   const jobMs = await medianMs(21, async () => {
     const { outcome, output } = await executor.run(job);
     if (outcome !== "finished") throw new Error(`The script ended with ${outcome}: ${output}`);
   });
-  const { confined } = await executor.describe();
-  const ratio = jobMs / coldImportMs;
-  const machine = { cores: availableParallelism(), load: loadavg()[0], confined };
-  console.log(JSON.stringify({ jobMs, coldImportMs, ratio, targetRatio: TARGET_RATIO, ...machine }, null, 2));
-  if (ratio > TARGET_RATIO) process.exitCode = 1;
+  const coldImportMs = await medianMs(3, () => execFileSync(python, ["-c", imports]));
+  return { jobMs, coldImportMs, ratio: jobMs / coldImportMs };
+}
+
+try {
+  await writeFile(join(folder, "test.csv"), "id\n1\n");
+  const { confined, packages, gpu } = await executor.describe();
+  const plain = await overheadOf(packages.lightgbm ? IMPORTS : IMPORTS.replace(", lightgbm", ""));
+  const torch = packages.torch ? await overheadOf(TORCH_IMPORTS) : undefined;
+  const machine = { cores: availableParallelism(), load: loadavg()[0], confined, gpu: gpu?.name };
+  console.log(JSON.stringify({ ...plain, targetRatio: TARGET_RATIO, torch, ...machine }, null, 2));
+  if (plain.ratio > TARGET_RATIO) process.exitCode = 1;
 } finally {
   await executor.close();
   await rm(folder, { recursive: true });

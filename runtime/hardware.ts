@@ -10,7 +10,11 @@ export const hardwareSchema = z.object({
 export type Hardware = z.infer<typeof hardwareSchema>;
 
 /** What this process may use, which in a container is less than the machine has. */
-export function hardwareWith(gpus: Hardware["gpus"]): Hardware {
-  const memoryMb = Math.floor(Math.min(totalmem(), process.constrainedMemory() || Infinity) / 2 ** 20);
-  return { cpu: cpus()[0]?.model ?? "unknown", cores: availableParallelism(), memoryMb, gpus };
+export function machineMemoryMb(): number {
+  return Math.floor(Math.min(totalmem(), process.constrainedMemory() || Infinity) / 2 ** 20);
+}
+
+export function hardwareWith(devices: Hardware["gpus"]): Hardware {
+  const gpus = devices.map(({ name, memoryMb, driver }) => ({ name, memoryMb, driver }));
+  return { cpu: cpus()[0]?.model ?? "unknown", cores: availableParallelism(), memoryMb: machineMemoryMb(), gpus };
 }

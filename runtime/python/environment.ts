@@ -3,13 +3,24 @@ import { mkdir, mkdtemp, readdir, readFile, rename, rm, stat } from "node:fs/pro
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { faultError, HeldoutError, messageOf } from "../errors.ts";
+import { faultError, HeldoutError, inputError, messageOf } from "../errors.ts";
 import { sha256 } from "../files.ts";
 import type { PythonEvent } from "./events.ts";
 import { type Interpreter, inspectInterpreter, OLDEST_PYTHON } from "./interpreter.ts";
 import { type Environment, keepAlive, runProgram } from "./program.ts";
 
-const REQUIREMENTS = fileURLToPath(new URL("./requirements.txt", import.meta.url));
+const requirements = (name: string) => fileURLToPath(new URL(name, import.meta.url));
+/** The two pinned environments. Each has a folder of its own, so that adding torch leaves the other as it is. */
+const PLAIN = {
+  files: [requirements("./requirements.txt")],
+  notice: "Installing pandas, scikit-learn and LightGBM. This happens once and takes about a minute.",
+};
+const WITH_TORCH = {
+  files: [...PLAIN.files, requirements("./requirements-torch.txt")],
+  notice: "Installing torch, pandas, scikit-learn and LightGBM. This happens once. With CUDA it takes about 6 GB.",
+};
+type Pins = typeof PLAIN;
+
 const CANDIDATES = ["python3", "python3.13", "python3.12", "python3.11", "python3.14", "python"];
 const PARTIAL = ".partial-";
 const ABANDONED_AFTER_MS = 6 * 3_600_000;
@@ -17,6 +28,8 @@ const ABANDONED_AFTER_MS = 6 * 3_600_000;
 export interface PythonOptions {
   /** The user's own interpreter, used as it is. Defaults to HELDOUT_PYTHON. */
   python?: string;
+  /** Installs the environment with torch. Once that is there it is always the one used. */
+  torch?: boolean;
   env?: Environment;
   onEvent?: (event: PythonEvent) => void;
   signal?: AbortSignal;
@@ -31,12 +44,21 @@ export function ensurePython(options: PythonOptions = {}): Promise<{ python: str
 export async function ensurePythonInBackground(options: PythonOptions): Promise<{ python: string; created: boolean }> {
   const env = options.env ?? process.env;
   const own = options.python ?? env.HELDOUT_PYTHON;
+  if (own && options.torch) {
+    const remedy = "Install torch there yourself, or unset HELDOUT_PYTHON.";
+    throw inputError("own-python", `heldout installs nothing in your own Python, ${own}.`, remedy);
+  }
   if (own) return { python: own, created: false };
-  const pins = sha256(await readFile(REQUIREMENTS)).slice(0, 12);
-  const folder = join(homeFolder(env), "python", `${process.platform}-${process.arch}-${pins}`);
+  const pins = options.torch || existsSync(pythonIn(await folderOf(WITH_TORCH, env))) ? WITH_TORCH : PLAIN;
+  const folder = await folderOf(pins, env);
   const created = !existsSync(pythonIn(folder));
-  if (created) await install(folder, { ...options, env });
+  if (created) await install(folder, pins, { ...options, env });
   return { python: pythonIn(folder), created };
+}
+
+async function folderOf({ files }: Pins, env: Environment): Promise<string> {
+  const hash = sha256(Buffer.concat(await Promise.all(files.map((file) => readFile(file))))).slice(0, 12);
+  return join(homeFolder(env), "python", `${process.platform}-${process.arch}-${hash}`);
 }
 
 function homeFolder(env: Environment): string {
@@ -50,7 +72,11 @@ function pythonIn(folder: string): string {
 }
 
 /** Builds beside the final folder and renames, so that neither a rival nor a kill leaves half an environment. */
-async function install(folder: string, { env, signal, onEvent }: PythonOptions & { env: Environment }): Promise<void> {
+async function install(
+  folder: string,
+  pins: Pins,
+  { env, signal, onEvent }: PythonOptions & { env: Environment },
+): Promise<void> {
   const report = (step: PythonEvent["step"], message: string) => onEvent?.({ type: "python-setup", step, message });
   const base = await findPython(env, signal);
   const partial = await makePartial(folder);
@@ -64,8 +90,9 @@ async function install(folder: string, { env, signal, onEvent }: PythonOptions &
         "Install Python's venv module. On Debian and Ubuntu: sudo apt install python3-venv",
       );
     }
-    report("installing", "Installing pandas, scikit-learn and LightGBM. This happens once and takes about a minute.");
-    const pip = ["-I", "-m", "pip", "install", "--no-input", "--no-user", "--only-binary=:all:", "-r", REQUIREMENTS];
+    report("installing", pins.notice);
+    const lists = pins.files.flatMap((file) => ["-r", file]);
+    const pip = ["-I", "-m", "pip", "install", "--no-input", "--no-user", "--only-binary=:all:", ...lists];
     const installed = await runProgram(pythonIn(partial), pip, { env, signal });
     if (!installed.ok) {
       throw faultError(

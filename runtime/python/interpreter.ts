@@ -13,6 +13,8 @@ const interpreterSchema = z.object({
   prefixes: z.array(z.string()),
   userSite: z.string().nullable(),
   packages: z.record(z.string(), z.string()),
+  /** The files and folders of example data that its packages come with. */
+  datasets: z.array(z.string()).default([]),
 });
 
 export type Interpreter = z.infer<typeof interpreterSchema>;

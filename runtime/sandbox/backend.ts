@@ -1,5 +1,6 @@
 import type { ChildProcess } from "node:child_process";
 import { dirname } from "node:path";
+import type { GpuPlan } from "../gpu/share.ts";
 import type { Interpreter } from "../python/interpreter.ts";
 import type { Environment } from "../python/program.ts";
 import type { Entry } from "./layout.ts";
@@ -7,10 +8,10 @@ import type { Entry } from "./layout.ts";
 /** A way to run the job whose request is in a folder, leaving the reply beside it. */
 export interface Backend {
   readonly name: "warm" | "cold" | "unconfined";
-  /** Resolves once a job would start without delay. */
-  ready(): Promise<void>;
+  /** Resolves once a job with this code would start without delay. */
+  ready(code?: string): Promise<void>;
   /** Resolves when the job's processes are gone. `lost` means that the backend died under it. */
-  run(job: { folder: string; layout: Entry[]; signal: AbortSignal }): Promise<"ended" | "lost">;
+  run(job: { folder: string; code: string; layout: Entry[]; signal: AbortSignal }): Promise<"ended" | "lost">;
   close(): Promise<void>;
 }
 
@@ -20,6 +21,7 @@ export interface Host {
   /** heldout's own environment, which scripts never get. */
   env: Environment;
   threads: number;
+  gpus: GpuPlan;
 }
 
 const THREAD_VARIABLES = [
@@ -31,8 +33,11 @@ const THREAD_VARIABLES = [
   "PYTHON_CPU_COUNT",
 ];
 
-/** The whole environment of a script, but for HOME and TMPDIR, which are each job's own. */
-export function scriptEnvironment({ interpreter, threads }: Host): Record<string, string> {
+/** Makes libraries fail at once where they would try a network, and wait, again and again. */
+const OFFLINE = { HF_HUB_OFFLINE: "1", HF_DATASETS_OFFLINE: "1", TRANSFORMERS_OFFLINE: "1", PIP_NO_INDEX: "1" };
+
+/** The whole environment of a script, but for HOME, TMPDIR and the GPU, which are each job's own. */
+export function scriptEnvironment({ interpreter, threads, gpus }: Host): Record<string, string> {
   return {
     PATH: `${dirname(interpreter.executable)}:/usr/local/bin:/usr/bin:/bin`,
     USER: "heldout",
@@ -47,6 +52,9 @@ export function scriptEnvironment({ interpreter, threads }: Host): Record<string
     // Threads that spin while they wait slow a busy machine down many times over.
     OMP_WAIT_POLICY: "PASSIVE",
     OPENBLAS_THREAD_TIMEOUT: "4",
+    ...OFFLINE,
+    CUDA_VISIBLE_DEVICES: "",
+    ...gpus.variables,
     MPLBACKEND: "Agg",
     // macOS otherwise ends a forked process that touches a system framework.
     OBJC_DISABLE_INITIALIZE_FORK_SAFETY: "YES",

@@ -31,6 +31,10 @@ function argumentsFor(entry: Entry): string[] {
   switch (entry.kind) {
     case "read-only":
       return ["--ro-bind", entry.source, entry.path];
+    case "device":
+      return ["--dev-bind", entry.source, entry.path];
+    case "empty":
+      return ["--tmpfs", entry.path, "--remount-ro", entry.path];
     case "link":
       return ["--symlink", entry.source, entry.path];
     case "scratch":

@@ -12,6 +12,7 @@ const EMPTY_JOB = {
   trusted: true,
   mounts: {},
   outputs: [],
+  seat: { cores: [] },
   limits: { seconds: 60, memoryMb: 1024, diskMb: 1, outputBytes: 1024, processes: 8 },
 };
 
@@ -30,7 +31,7 @@ export async function chooseBackend(
   if (cold) return { backend: chosen(coldBackend(host)) };
 
   const warm = warmBackend(host, "warm", onEvent);
-  const failure = await runJob(warm, host.interpreter, { ...EMPTY_JOB, outFolder: tmpdir(), signal }).then(
+  const failure = await runJob(warm, host, { ...EMPTY_JOB, outFolder: tmpdir(), signal }).then(
     (execution) => (execution?.outcome === "finished" ? undefined : "The warm interpreter could not run a script."),
     messageOf,
   );

@@ -7,8 +7,6 @@ import { type Backend, type Host, killGroup, scriptEnvironment } from "./backend
 import { bubblewrapCommand } from "./bubblewrap.ts";
 import { REPLY_FILE, REQUEST_FILE, sandboxFault } from "./exchange.ts";
 
-const EXTRA_ARGUMENTS = ["--die-with-parent", "--remount-ro", "/proc"];
-
 /** A new bubblewrap and a new Python for each script, for machines that forbid nested namespaces. */
 export function coldBackend(host: Host): Backend {
   return {
@@ -16,7 +14,9 @@ export function coldBackend(host: Host): Backend {
     async ready() {},
     async run({ folder, layout, signal }) {
       const files = [openSync(join(folder, REQUEST_FILE), "r"), openSync(join(folder, REPLY_FILE), "w")];
-      const [program, ...args] = bubblewrapCommand(layout, host.env, EXTRA_ARGUMENTS);
+      // The layout of a job with a GPU guards /proc itself.
+      const guard = layout.some(({ kind }) => kind === "device") ? [] : ["--remount-ro", "/proc"];
+      const [program, ...args] = bubblewrapCommand(layout, host.env, ["--die-with-parent", ...guard]);
       const child = spawn(program, [...args, host.interpreter.executable, "-m", "guest.supervisor"], {
         env: scriptEnvironment(host),
         stdio: [...files, "pipe"],

@@ -1,5 +1,6 @@
 import { tmpdir } from "node:os";
 import { faultError, HeldoutError } from "../errors.ts";
+import { tryCuda } from "../gpu/diagnose.ts";
 import type { SandboxEvent } from "./events.ts";
 import { type ExecutorOptions, openExecutor } from "./executor.ts";
 import type { Executor } from "./types.ts";
@@ -22,13 +23,21 @@ const PACKAGES = {
   soundfile: "soundfile",
 };
 
-/** Starts Python, imports each package where scripts would, and starts the sandbox. Only an abort throws. */
+/** What a user's own environment can do without, and what it then cannot do. */
+const OPTIONAL: Record<string, string> = {
+  lightgbm: "`solve` works without it, but builtin/boosted and so `verify` and `generate` need it",
+  soundfile: "`solve` works without it, but `verify` and `generate` need it",
+};
+
+/** Starts Python, imports each package where scripts would, and tries the sandbox and any GPU. */
 export async function diagnoseRuntime(
   options: Omit<ExecutorOptions, "allowUnconfined"> & { signal?: AbortSignal } = {},
 ): Promise<Diagnosis[]> {
   let backend = "";
+  let gpuNotes: string[] = [];
   const onEvent = (event: SandboxEvent) => {
     if (event.type === "sandbox-ready") backend = [event.backend, event.reason].filter(Boolean).join(", because: ");
+    if (event.type === "hardware-chosen") gpuNotes = event.notes;
     options.onEvent?.(event);
   };
   const executor = openExecutor({ ...options, allowUnconfined: false, onEvent });
@@ -41,7 +50,9 @@ export async function diagnoseRuntime(
       Object.entries(PACKAGES).map(([name, module]) => check(name, () => importPackage(executor, name, module))),
     );
     const sandbox = await check("sandbox", () => executor.requireUntrusted().then(() => `bubblewrap, ${backend}`));
-    return [python, ...packages, sandbox];
+    const gpu = { name: "gpu", ok: true, detail: gpuNotes.join(" ") || "none, so scripts use the CPU" };
+    const cuda = (await executor.describe()).gpu ? [await check("cuda", () => tryCuda(executor))] : [];
+    return [python, ...packages, sandbox, gpu, ...cuda];
   } finally {
     options.signal?.removeEventListener("abort", close);
     await close();
@@ -54,7 +65,10 @@ async function check(name: string, attempt: () => Promise<string>): Promise<Diag
     return { name, ok: true, detail: await attempt() };
   } catch (error) {
     if (!(error instanceof HeldoutError)) throw error;
-    return { name, ok: false, detail: error.message, remedy: error.remedy };
+    // The devices are looked for as Python starts, so their faults surface in its check.
+    if (error.code === "unknown-gpu") throw error;
+    const failed = error.code === "gpu-unavailable" ? "gpu" : name;
+    return { name: failed, ok: false, detail: error.message, remedy: error.remedy };
   }
 }
 
@@ -63,6 +77,7 @@ async function importPackage(executor: Executor, name: string, module: string): 
   const { outcome, output } = await executor.run(job);
   const version = (await executor.describe()).packages[name];
   if (outcome === "finished") return version ?? "installed";
+  if (name in OPTIONAL && output.includes(`No module named '${module}'`)) return `not installed; ${OPTIONAL[name]}`;
   const detail = output.trim().split("\n").at(-1) || outcome;
   throw faultError("package-unusable", detail, remedyFor(name, output));
 }

@@ -21,6 +21,10 @@ export interface Request {
   layout: Entry[];
   /** The working folder, then the temporary one, then any other that counts against the disk limit. */
   scratch: string[];
+  /** Empty where a script may run on any. */
+  cores: number[];
+  /** The UUID of its device. */
+  gpu: string | null;
 }
 
 export function isInnerPath(name: string): boolean {
@@ -29,9 +33,19 @@ export function isInnerPath(name: string): boolean {
 
 const innerPath = z.string().refine(isInnerPath);
 const reportSchema = z.object({
-  outcome: z.enum(["finished", "exception", "timeout", "out-of-memory", "out-of-disk", "too-many-processes", "killed"]),
+  outcome: z.enum([
+    "finished",
+    "exception",
+    "timeout",
+    "out-of-memory",
+    "out-of-gpu-memory",
+    "out-of-disk",
+    "too-many-processes",
+    "killed",
+  ]),
   output: z.string(),
   seconds: z.number(),
+  gpuSeconds: z.number().optional(),
   collected: z.array(z.string()),
   refused: z.array(z.object({ name: z.string(), reason: z.string() })),
   folders: z.array(innerPath),

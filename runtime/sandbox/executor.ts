@@ -1,8 +1,10 @@
-import { addAbortListener } from "node:events";
-import { availableParallelism, totalmem } from "node:os";
+import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
+import { untilAborted } from "../abort.ts";
 import { faultError, HeldoutError, inputError } from "../errors.ts";
-import { hardwareWith } from "../hardware.ts";
+import { findGpus } from "../gpu/detect.ts";
+import { planGpus } from "../gpu/share.ts";
+import { hardwareWith, machineMemoryMb } from "../hardware.ts";
 import { ensurePythonInBackground } from "../python/environment.ts";
 import { inspectInterpreter } from "../python/interpreter.ts";
 import { type Environment, keepAlive } from "../python/program.ts";
@@ -10,7 +12,9 @@ import { chooseBackend } from "./choose.ts";
 import type { SandboxEvent } from "./events.ts";
 import { sandboxFault } from "./exchange.ts";
 import { runJob } from "./job.ts";
-import type { Execution, Executor, Job, Limits } from "./types.ts";
+import { openSeats } from "./seats.ts";
+import type { Execution, Executor, Job, Limits, Workbench } from "./types.ts";
+import { openWeights, WEIGHTS_MOUNT } from "./weights.ts";
 
 export interface ExecutorOptions {
   workers?: number;
@@ -24,13 +28,15 @@ export interface ExecutorOptions {
   allowUnconfined?: boolean;
   /** Starts a new Python for each confined script, even where a warm one would work. */
   cold?: boolean;
-  /** Where PATH and the HELDOUT_ variables are read from. Scripts never get it. */
+  /** Where PATH, CUDA_VISIBLE_DEVICES and the HELDOUT_ variables are read from. Scripts never get it. */
   env?: Environment;
   onEvent?: (event: SandboxEvent) => void;
 }
 
 /** The longest delay that a timer can hold, with room to spare. */
 const LONGEST_SECONDS = 20 * 86_400;
+/** CUDA's libraries alone take a few gigabytes once they are in use. */
+const LEAST_MEMORY_MB = { cpu: 1024, gpu: 4096 };
 
 /** Returns at once. Python is installed and warmed up in the background, and a failure there surfaces on first use. */
 export function openExecutor(options: ExecutorOptions = {}): Executor {
@@ -40,10 +46,11 @@ export function openExecutor(options: ExecutorOptions = {}): Executor {
     throw inputError("bad-workers", `Cannot run with ${workers} workers.`, "Give --workers a whole number from 1 up.");
   }
   const threads = Math.max(1, Math.floor(cores / workers));
+  const weights = options.weights === undefined ? undefined : openWeights(options.weights);
   const turn = pLimit(workers);
   const closing = new AbortController();
   const running = new Set<Promise<unknown>>();
-  const starting = start(options, threads, closing.signal);
+  const starting = start(options, { workers, threads }, closing.signal);
   starting.then(({ backend }) => backend.ready()).catch(() => {});
 
   async function requireUntrusted(): Promise<void> {
@@ -54,12 +61,14 @@ export function openExecutor(options: ExecutorOptions = {}): Executor {
   }
 
   async function execute(job: Job, signal: AbortSignal): Promise<Execution> {
-    const { backend, interpreter } = await untilAborted(starting, signal);
+    const { backend, host, seats } = await untilAborted(starting, signal);
     if (!job.trusted) await requireUntrusted();
-    const settled = { ...job, limits: limitsOf(job, workers), signal };
+    const mounts = weights ? { [WEIGHTS_MOUNT]: weights.folder, ...job.mounts } : job.mounts;
+    const limits = limitsOf(job, workers, host.gpus.share ? "gpu" : "cpu");
     const attempt = async () => {
-      await untilAborted(backend.ready(), signal);
-      return runJob(backend, interpreter, settled);
+      await untilAborted(backend.ready(job.code), signal);
+      using seat = await seats.take();
+      return await runJob(backend, host, { ...job, mounts, limits, seat, signal });
     };
     // The interpreter's death is not the script's failure, so the script gets another go.
     const execution = (await attempt()) ?? (await attempt());
@@ -81,14 +90,17 @@ export function openExecutor(options: ExecutorOptions = {}): Executor {
     return result;
   }
 
-  async function describe(): ReturnType<Executor["describe"]> {
-    const { interpreter, problem } = await starting;
+  async function describe(): Promise<Workbench> {
+    const { host, hardware, problem } = await starting;
+    const { interpreter, gpus } = host;
     return {
       python: interpreter.version,
       packages: interpreter.packages,
       cores: threads,
+      ...(gpus.share && { gpu: gpus.share }),
+      ...(weights && { weights: weights.files }),
       confined: !problem,
-      hardware: hardwareWith([]),
+      hardware,
     };
   }
 
@@ -108,16 +120,27 @@ export function openExecutor(options: ExecutorOptions = {}): Executor {
   };
 }
 
-async function start(options: ExecutorOptions, threads: number, signal: AbortSignal) {
+async function start(
+  options: ExecutorOptions,
+  { workers, threads }: { workers: number; threads: number },
+  signal: AbortSignal,
+) {
   const env = options.env ?? process.env;
+  // First, so that a mistake in --gpus does not wait for an installation.
+  const found = await findGpus({ env, signal }, options.gpus);
   const { python } = await ensurePythonInBackground({ ...options, signal });
   const interpreter = await inspectInterpreter(python, { env, signal });
-  return { interpreter, ...(await chooseBackend({ interpreter, env, threads }, { ...options, signal })) };
+  const gpus = await planGpus(found, workers, interpreter, { env, signal });
+  const hardware = hardwareWith(gpus.devices);
+  options.onEvent?.({ type: "hardware-chosen", hardware, workers, notes: gpus.notes });
+  const host = { interpreter, env, threads, gpus };
+  const seats = openSeats(workers, gpus.devices);
+  return { host, hardware, seats, ...(await chooseBackend(host, { ...options, signal })) };
 }
 
-function limitsOf({ limits = {} }: Job, workers: number): Limits {
-  const machineMb = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY) / 2 ** 20;
-  const memoryMb = limits.memoryMb ?? Math.max(1024, Math.floor((0.75 * machineMb) / workers));
+function limitsOf({ limits = {} }: Job, workers: number, processor: keyof typeof LEAST_MEMORY_MB): Limits {
+  const machineMb = machineMemoryMb();
+  const memoryMb = limits.memoryMb ?? Math.max(LEAST_MEMORY_MB[processor], Math.floor((0.75 * machineMb) / workers));
   return {
     seconds: Math.min(limits.seconds ?? 600, LONGEST_SECONDS),
     memoryMb,
@@ -126,11 +149,4 @@ function limitsOf({ limits = {} }: Job, workers: number): Limits {
     outputBytes: limits.outputBytes ?? 64 * 1024,
     processes: limits.processes ?? Math.max(128, 4 * availableParallelism()),
   };
-}
-
-function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const listener = addAbortListener(signal, () => reject(signal.reason));
-    work.then(resolve, reject).finally(() => listener[Symbol.dispose]());
-  });
 }

@@ -4,39 +4,43 @@ import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { faultError } from "../errors.ts";
 import type { Interpreter } from "../python/interpreter.ts";
-import type { Backend } from "./backend.ts";
+import type { Backend, Host } from "./backend.ts";
 import { isInnerPath, type Report, readReply, writeRequest } from "./exchange.ts";
 import { layoutOf, SANDBOX_FOLDER, SCRATCH_FOLDERS } from "./layout.ts";
+import type { Seat } from "./seats.ts";
 import type { Execution, Job, Limits } from "./types.ts";
+import { WEIGHTS_MOUNT } from "./weights.ts";
 
 /** How long past its time limit a job's supervisor has to hand back the outputs before it is ended too. */
 const GRACE_SECONDS = 120;
 
-type SettledJob = Job & { limits: Limits; signal: AbortSignal };
+type SettledJob = Job & { limits: Limits; seat: Seat; signal: AbortSignal };
 
 /** Runs one job in a temporary folder of its own. Undefined if the backend died under it. */
 export async function runJob(
   backend: Backend,
-  interpreter: Interpreter,
+  { interpreter, gpus }: Host,
   job: SettledJob,
 ): Promise<Execution | undefined> {
   checkJob(job);
   const { code, files = {}, outputs, limits } = job;
+  const { cores, device } = job.seat;
   const confined = backend.name !== "unconfined";
   const folder = await realpath(await mkdtemp(join(tmpdir(), "heldout-job-")));
   const overdue = new AbortController();
   let timer: NodeJS.Timeout | undefined;
   try {
-    const layout = confined ? layoutOf(interpreter, job.mounts, Math.ceil(limits.diskMb * 2 ** 20)) : [];
+    const shown = { mounts: job.mounts, bytes: Math.ceil(limits.diskMb * 2 ** 20), driver: device && gpus.driver };
+    const layout = confined ? [...layoutOf(interpreter, shown), ...(device?.entries ?? [])] : [];
     const scratch = confined ? SCRATCH_FOLDERS : await stageUnconfined(folder, job);
-    await writeRequest(folder, { code, files, outputs, limits, layout, scratch });
+    await writeRequest(folder, { code, files, outputs, limits, layout, scratch, cores, gpu: device?.uuid ?? null });
     // What an earlier job left must not pass for this one's work.
     for (const name of outputs) await rm(join(job.outFolder, name), { recursive: true, force: true });
 
     job.signal.throwIfAborted();
     const started = performance.now();
     timer = setTimeout(() => overdue.abort(), (limits.seconds + GRACE_SECONDS) * 1000);
-    const ending = await backend.run({ folder, layout, signal: AbortSignal.any([job.signal, overdue.signal]) });
+    const ending = await backend.run({ folder, code, layout, signal: AbortSignal.any([job.signal, overdue.signal]) });
     job.signal.throwIfAborted();
     if (ending === "lost") return undefined;
 
@@ -66,7 +70,8 @@ async function stageUnconfined(folder: string, { mounts, trusted }: Job): Promis
   for (const [name, source] of Object.entries(mounts)) {
     const target = join(work, name);
     await mkdir(dirname(target), { recursive: true });
-    if (trusted) await symlink(resolve(source), target);
+    // Weights are too large to copy for every script.
+    if (trusted || name === WEIGHTS_MOUNT) await symlink(resolve(source), target);
     else await cp(source, target, { recursive: true, dereference: true, mode: constants.COPYFILE_FICLONE });
   }
   return [work, temporary];

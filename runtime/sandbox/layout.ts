@@ -1,11 +1,13 @@
 import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Interpreter } from "../python/interpreter.ts";
 
 /** One thing in a sandbox's file system. Both sandboxes are built from the same list, in order. */
 export type Entry =
-  { kind: "read-only" | "link"; path: string; source: string } | { kind: "scratch"; path: string; bytes: number };
+  | { kind: "read-only" | "link" | "device"; path: string; source: string }
+  | { kind: "scratch"; path: string; bytes: number }
+  | { kind: "empty"; path: string };
 
 export const SANDBOX_FOLDER = "/heldout";
 export const WORK_FOLDER = `${SANDBOX_FOLDER}/work`;
@@ -19,26 +21,45 @@ const PREFIX_PARTS = ["bin", "lib", "lib64", "libexec", "pyvenv.cfg"];
 const SYSTEM_PATHS = ["/usr/share", "/etc/ld.so.cache", "/etc/alternatives", "/sys/devices/system/cpu", "/nix/store"];
 
 /** What a script can see: programs and libraries, its own mounts, and empty scratch folders. */
-export function layoutOf(interpreter: Interpreter, mounts: Record<string, string> = {}, bytes = 2 ** 20): Entry[] {
+export function layoutOf(
+  interpreter: Interpreter,
+  {
+    mounts = {},
+    bytes = 2 ** 20,
+    driver = [],
+  }: { mounts?: Record<string, string>; bytes?: number; driver?: string[] } = {},
+): Entry[] {
   const prefixes = [...SYSTEM_PREFIXES, ...interpreter.prefixes.flatMap((prefix) => [prefix, realpathSync(prefix)])];
   const parts = prefixes.flatMap((prefix) => PREFIX_PARTS.map((part) => join(prefix, part)));
-  const wanted = [...parts, ...SYSTEM_PATHS, ...(interpreter.userSite ? [interpreter.userSite] : [])];
+  const wanted = [...parts, ...SYSTEM_PATHS, ...driver, ...(interpreter.userSite ? [interpreter.userSite] : [])];
   const present = [...new Set(wanted)].filter((path) => existsSync(path));
   const shown = present.filter((path) => !isInside(path, present));
   const program = realpathSync(interpreter.executable);
   const hiddenLinks = linksFrom(interpreter.executable).filter((path) => !isInside(path, shown));
+  const programs = shown.map((path) => readOnly(path, path));
   return [
     // Scratch comes first because Python itself may be installed under /tmp.
     ...SCRATCH_FOLDERS.map((path): Entry => ({ kind: "scratch", path, bytes })),
-    ...shown.map((path) => readOnly(path, path)),
+    ...programs,
+    ...programs.flatMap((folder) => coversIn(folder, interpreter.datasets)),
     ...hiddenLinks.map((path): Entry => ({ kind: "link", path, source: program })),
     readOnly(join(SANDBOX_FOLDER, "guest"), GUEST_PACKAGE),
     ...Object.entries(mounts).map(([name, source]) => readOnly(join(WORK_FOLDER, name), source)),
   ];
 }
 
-function readOnly(path: string, source: string): Entry {
+function readOnly(path: string, source: string): Entry & { source: string } {
   return { kind: "read-only", path, source: realpathSync(source) };
+}
+
+/** One folder may be shown under several names, such as `lib` and `lib64`, so each is covered by itself. */
+function coversIn({ path: shownAs, source }: { path: string; source: string }, datasets: string[]): Entry[] {
+  return datasets
+    .filter((dataset) => isInside(dataset, [source]) && existsSync(dataset))
+    .map((dataset) => {
+      const path = join(shownAs, relative(source, dataset));
+      return lstatSync(dataset).isDirectory() ? { kind: "empty", path } : readOnly(path, "/dev/null");
+    });
 }
 
 function isInside(path: string, folders: string[]): boolean {

@@ -8,7 +8,7 @@ import struct
 from pathlib import Path
 
 from .libc import call, prctl
-from .request import Scratch, Shown
+from .request import Entry
 
 NEW_MOUNT, NEW_UTS, NEW_IPC = 0x20000, 0x4000000, 0x8000000
 NEW_USER, NEW_PID, NEW_NETWORK = 0x10000000, 0x20000000, 0x40000000
@@ -19,20 +19,22 @@ SET_INTERFACE_FLAGS, INTERFACE_UP = 0x8914, 1
 
 # The new root is assembled over a folder of the server's that nothing is taken from.
 ROOT = "/heldout/work"
+DEVICES = ("null", "zero", "full", "random", "urandom")
 STREAMS = {"fd": "", "stdin": "/0", "stdout": "/1", "stderr": "/2"}
 
 
-def confine(layout: list[Shown | Scratch], host: str, done: int) -> None:
+def confine(layout: list[Entry], host: str, done: int) -> None:
     """Returns as process 1 of new namespaces: unprivileged, seeing only `layout`, and sole holder of `done`."""
     enter_namespaces(done)
     mount(None, "/", None, RECURSIVE | PRIVATE)
     mount("tmpfs", ROOT, "tmpfs", NO_SETUID | NO_DEVICES)
     add_devices()
+    os.mkdir(f"{ROOT}/proc")
+    # Root's kernel settings are guarded by file ownership alone. The layout of a job with a GPU covers them itself.
+    guard = 0 if any(entry["kind"] == "device" for entry in layout) else READ_ONLY
+    mount("proc", f"{ROOT}/proc", "proc", guard | NO_SETUID | NO_DEVICES | NO_EXEC)
     for entry in layout:
         add(entry, host)
-    os.mkdir(f"{ROOT}/proc")
-    # Read-only, because root's kernel settings are guarded by file ownership alone.
-    mount("proc", f"{ROOT}/proc", "proc", READ_ONLY | NO_SETUID | NO_DEVICES | NO_EXEC)
     make_read_only(ROOT, recursive=False)
     os.chdir(ROOT)
     call("pivot_root", b".", b".")
@@ -58,12 +60,17 @@ def enter_namespaces(done: int) -> None:
     prctl(SET_DEATH_SIGNAL, signal.SIGKILL)
 
 
-def add(entry: Shown | Scratch, host: str) -> None:
+def add(entry: Entry, host: str) -> None:
     target = ROOT + entry["path"]
     os.makedirs(os.path.dirname(target), exist_ok=True)
     if entry["kind"] == "scratch":
         os.mkdir(target)
         mount("tmpfs", target, "tmpfs", NO_SETUID | NO_DEVICES, f"size={entry['bytes']},mode=755")
+    elif entry["kind"] == "empty":
+        mount("tmpfs", target, "tmpfs", READ_ONLY | NO_SETUID | NO_DEVICES)
+    elif entry["kind"] == "device":
+        # No device can be opened through the view of the host, so the server is given these too.
+        bind(entry["path"], target)
     elif entry["kind"] == "link":
         os.symlink(entry["source"], target)
     else:
@@ -71,11 +78,9 @@ def add(entry: Shown | Scratch, host: str) -> None:
 
 
 def add_devices() -> None:
-    """Passes on whichever devices bubblewrap gave the server, but for terminals, which jobs would share."""
     os.mkdir(f"{ROOT}/dev")
-    for device in Path("/dev").iterdir():
-        if device.is_char_device() and not device.is_symlink() and device.name not in ("tty", "console"):
-            bind(str(device), f"{ROOT}{device}")
+    for name in DEVICES:
+        bind(f"/dev/{name}", f"{ROOT}/dev/{name}")
     for name, number in STREAMS.items():
         os.symlink(f"/proc/self/fd{number}", f"{ROOT}/dev/{name}")
 
@@ -83,7 +88,7 @@ def add_devices() -> None:
 def bind(source: str, target: str) -> None:
     if os.path.isdir(source):
         os.makedirs(target, exist_ok=True)
-    else:
+    elif not os.path.exists(target):
         Path(target).touch()
     mount(source, target, None, BIND | RECURSIVE)
     make_read_only(target, recursive=True)

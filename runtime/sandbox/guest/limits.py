@@ -4,21 +4,29 @@ import contextlib
 import os
 import time
 
+from .gpu import holds_gpu
 from .processes import Processes, proportional_bytes
 from .request import MEGABYTE, Limits, Outcome
 
 
 class Watch:
-    def __init__(self, limits: Limits, scratch: list[str], *, confined: bool) -> None:
+    def __init__(self, limits: Limits, scratch: list[str], *, confined: bool, has_gpu: bool) -> None:
         self.limits = limits
         self.scratch = scratch
         self.measure = bytes_on_file_system if confined else bytes_under
         # Without a sandbox the working folder may start with copies of the inputs.
         self.disk_at_start = 0 if confined else self.disk_bytes()
+        self.has_gpu = has_gpu
+        self.gpu_taken_at: float | None = None
         self.started = time.monotonic()
 
     def seconds(self) -> float:
         return time.monotonic() - self.started
+
+    def times(self) -> dict[str, float]:
+        """A script keeps its hold on a GPU until it ends."""
+        seconds = self.seconds()
+        return {"seconds": seconds} | ({} if self.gpu_taken_at is None else {"gpuSeconds": seconds - self.gpu_taken_at})
 
     def disk_bytes(self) -> int:
         return sum(map(self.measure, self.scratch))
@@ -27,9 +35,9 @@ class Watch:
         return self.disk_bytes() - self.disk_at_start >= self.limits["diskMb"] * MEGABYTE
 
     def passed_limit(self, processes: Processes) -> Outcome | None:
-        if self.seconds() >= self.limits["seconds"]:
-            return "timeout"
         current = processes.current()
+        if self.has_gpu and self.gpu_taken_at is None and any(map(holds_gpu, current)):
+            self.gpu_taken_at = self.seconds()
         if len(current) > self.limits["processes"]:
             return "too-many-processes"
         memory = self.limits["memoryMb"] * MEGABYTE

@@ -62,10 +62,15 @@ def table_from_ps() -> list[Process]:
 
 
 def proportional_bytes(process: Process) -> int:
-    """Resident memory with shared pages divided among those who share them, where the system tells."""
+    """Resident memory with shared pages divided among those who share them, where the system tells.
+
+    Libraries and mapped inputs are left out, since the system can drop their pages and read them again.
+    """
     try:
-        return int(Path(f"/proc/{process.pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0]) * 1024
-    except (ProcessLookupError, IndexError):
+        rows = [row.split() for row in Path(f"/proc/{process.pid}/smaps_rollup").read_text().splitlines()[1:]]
+        kilobytes = {row[0]: int(row[1]) for row in rows}
+        return (kilobytes["Pss:"] - kilobytes.get("Pss_File:", 0)) * 1024
+    except (ProcessLookupError, KeyError):
         return 0
     except OSError:
         return process.resident_bytes

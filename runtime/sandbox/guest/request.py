@@ -2,7 +2,16 @@
 
 from typing import Literal, TypedDict
 
-Outcome = Literal["finished", "exception", "timeout", "out-of-memory", "out-of-disk", "too-many-processes", "killed"]
+Outcome = Literal[
+    "finished",
+    "exception",
+    "timeout",
+    "out-of-memory",
+    "out-of-gpu-memory",
+    "out-of-disk",
+    "too-many-processes",
+    "killed",
+]
 
 MEGABYTE = 2**20
 
@@ -16,7 +25,7 @@ class Limits(TypedDict):
 
 
 class Shown(TypedDict):
-    kind: Literal["read-only", "link"]
+    kind: Literal["read-only", "link", "device"]
     path: str
     source: str
 
@@ -27,10 +36,20 @@ class Scratch(TypedDict):
     bytes: int
 
 
+class Empty(TypedDict):
+    kind: Literal["empty"]
+    path: str
+
+
+Entry = Shown | Scratch | Empty
+
+
 class Request(TypedDict):
     code: str
     files: dict[str, str]
     outputs: list[str]
     limits: Limits
-    layout: list[Shown | Scratch]
+    layout: list[Entry]
     scratch: list[str]
+    cores: list[int]
+    gpu: str | None

@@ -12,11 +12,17 @@ import traceback
 from pathlib import Path
 from types import ModuleType
 
+from .gpu import is_out_of_gpu_memory
 from .request import Outcome
 
 SCRIPT = "__main__.py"
-OUT_OF_MEMORY, OUT_OF_DISK = 251, 252
-EXIT_CODES: dict[int, Outcome] = {0: "finished", OUT_OF_MEMORY: "out-of-memory", OUT_OF_DISK: "out-of-disk"}
+OUT_OF_MEMORY, OUT_OF_DISK, OUT_OF_GPU_MEMORY = 251, 252, 253
+EXIT_CODES: dict[int, Outcome] = {
+    0: "finished",
+    OUT_OF_MEMORY: "out-of-memory",
+    OUT_OF_DISK: "out-of-disk",
+    OUT_OF_GPU_MEMORY: "out-of-gpu-memory",
+}
 
 
 def run_script() -> int:
@@ -47,15 +53,19 @@ def become_main(path: str) -> ModuleType:
     sys.argv = [path]
     sys.path[0] = os.path.dirname(path)
     sys.stdin = open(0, closefd=False)  # noqa: SIM115
-    # `random` reseeds itself after a fork. These two would carry the server's state into every job.
+    # `random` reseeds itself after a fork. These would carry the server's state into every job.
     if numpy_random := sys.modules.get("numpy.random"):
         numpy_random.seed()
+    if torch := sys.modules.get("torch"):
+        torch.default_generator.seed()
     if tempfile := sys.modules.get("tempfile"):
         vars(tempfile)["tempdir"] = None
     return main
 
 
 def exit_code_for(error: BaseException) -> int:
+    if is_out_of_gpu_memory(error):
+        return OUT_OF_GPU_MEMORY
     if isinstance(error, MemoryError):
         return OUT_OF_MEMORY
     return OUT_OF_DISK if isinstance(error, OSError) and error.errno == errno.ENOSPC else 1

@@ -1,6 +1,7 @@
 """The warm interpreter. It holds only imports, and learns nothing of a job but its folder's name.
 
-It reads `preload`, `run NAME` and `stop NAME`, one a line, and answers `preload` or `NAME` when each is done.
+It reads `preload MODULE...`, `run NAME` and `stop NAME`, one a line, and answers `preload` or `NAME` when each is done.
+`branch FIRST END` forks a second server, which speaks on descriptor FIRST and alone keeps those from there to END.
 """
 
 import contextlib
@@ -20,36 +21,15 @@ from .confine import confine
 from .reply import Reply
 from .supervisor import supervise
 
-# Anything else is imported by the script that wants it. Nothing here may start CUDA or OpenMP threads.
-PRELOADED = (
-    "numpy",
-    "numpy.random",
-    "pandas",
-    "scipy.sparse",
-    "scipy.stats",
-    "sklearn.compose",
-    "sklearn.decomposition",
-    "sklearn.ensemble",
-    "sklearn.feature_extraction.text",
-    "sklearn.impute",
-    "sklearn.linear_model",
-    "sklearn.metrics",
-    "sklearn.model_selection",
-    "sklearn.neighbors",
-    "sklearn.pipeline",
-    "sklearn.preprocessing",
-    "lightgbm",
-    "PIL.Image",
-    "soundfile",
-)
 
-
-def preload() -> None:
+def preload(modules: list[str]) -> None:
     gc.disable()
-    for name in PRELOADED:
+    for name in modules:
         # A user's own environment may lack any of them, and a script that needs one will get the error itself.
         with contextlib.suppress(Exception):
             importlib.import_module(name)
+    # torch has put this in the server's temporary folder, and each job must have its own.
+    os.environ.pop("TORCHINDUCTOR_CACHE_DIR", None)
     # A collection in a fork would otherwise touch, and so copy, every page.
     gc.freeze()
     gc.enable()
@@ -92,9 +72,17 @@ def serve(jobs: Path, host: str | None) -> None:
             if 0 not in readable:
                 continue
             match commands.readline().decode().split():
-                case ["preload"]:
-                    preload()
+                case ["preload", *modules]:
+                    preload(modules)
                     answer("preload")
+                case ["branch", first, end]:
+                    if os.fork() == 0:
+                        os.dup2(int(first), 0)
+                        os.dup2(int(first), 1)
+                        for descriptor in [int(first), *running]:
+                            os.close(descriptor)
+                        serve(jobs, host)
+                    os.closerange(int(first), int(end))
                 case ["run", name]:
                     pipe, done = os.pipe()
                     if (pid := os.fork()) == 0:

@@ -31,11 +31,15 @@ def supervise(request: Request, *, confined: bool, parent: int = 0) -> None:
     """Gives up once `parent` is gone. Process 1 has none, which the system reports as 0."""
     work, temporary, *_ = request["scratch"]
     os.chdir(work)
-    os.environ.update(HOME=temporary, TMPDIR=temporary, PWD=work)
+    os.environ.update(HOME=temporary, TMPDIR=temporary, PWD=work, CUDA_VISIBLE_DEVICES=request["gpu"] or "")
+    if request["cores"]:
+        # The system may have taken a core away since heldout started.
+        with contextlib.suppress(OSError):
+            os.sched_setaffinity(0, request["cores"])
     for name, content in {**request["files"], SCRIPT: request["code"]}.items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(content, errors="replace")
-    watch = Watch(request["limits"], request["scratch"], confined=confined)
+    watch = Watch(request["limits"], request["scratch"], confined=confined, has_gpu=request["gpu"] is not None)
 
     if confined:
         # Keeps the script out of this process's memory and open files.
@@ -51,7 +55,7 @@ def supervise(request: Request, *, confined: bool, parent: int = 0) -> None:
     transcript = Transcript(printed, request["limits"]["outputBytes"])
     try:
         outcome = follow(processes, watch, transcript, parent)
-        seconds = watch.seconds()
+        times = watch.times()
     finally:
         processes.end_all()
     transcript.drain()
@@ -60,7 +64,7 @@ def supervise(request: Request, *, confined: bool, parent: int = 0) -> None:
 
     reply = Reply()
     outputs = reply.add_outputs(request["outputs"], request["limits"]["diskMb"])
-    reply.send({"outcome": outcome, "output": transcript.text(), "seconds": seconds, **outputs})
+    reply.send({"outcome": outcome, "output": transcript.text(), **times, **outputs})
 
 
 def start_script(printing: int, *, confined: bool) -> None:
@@ -100,14 +104,16 @@ def follow(processes: Processes, watch: Watch, transcript: Transcript, parent: i
     next_check = time.monotonic() + CHECK_SECONDS
     while (status := reap(processes.script)) is None:
         sources = [woken] if transcript.ended else [woken, transcript.pipe]
-        readable, _, _ = select.select(sources, [], [], max(0, next_check - time.monotonic()))
+        readable, _, _ = select.select(sources, [], [], CHECK_SECONDS)
         if woken in readable:
             os.read(woken, 4096)
         if transcript.pipe in readable:
             transcript.read()
+        if os.getppid() != parent or signal.SIGTERM in signal.sigpending():
+            return "killed"
+        if watch.seconds() >= watch.limits["seconds"]:
+            return "timeout"
         if time.monotonic() >= next_check:
-            if os.getppid() != parent or signal.SIGTERM in signal.sigpending():
-                return "killed"
             spent = time.process_time()
             if passed := watch.passed_limit(processes):
                 return passed
