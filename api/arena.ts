@@ -1,72 +1,107 @@
 import { join, resolve } from "node:path";
 import { type RatingReport, runArena } from "../arena/arena.ts";
-import { BUILTIN_NAMES } from "../solver/builtin/index.ts";
+import type { Terms } from "../arena/lineup.ts";
 import { loadTask } from "../task/load.ts";
+import type { Task } from "../task/schema.ts";
+import { readArenaConfig } from "./arena-config.ts";
+import { checkNumbers } from "./check.ts";
+import { type ContestantSpec, contestantOf, specsOf } from "./contestants.ts";
 import { findTasks, LEDGER_FILE, RUNS_FOLDER, runName } from "./folders.ts";
-import type { ExecutionOptions, ModelChoice, ModelOptions, SearchBudget } from "./options.ts";
-import { nameOf, openResources, type Resources } from "./resources.ts";
+import type { ExecutionOptions, ModelOptions, SearchBudget } from "./options.ts";
+import { openResources, type Resources } from "./resources.ts";
+import { withTemporal } from "./temporal/sdk.ts";
+import { gatherSpending } from "./temporal/spending.ts";
 
 const DEFAULT_STEPS = 10;
 
-export const BUILTIN_CONTESTANTS = BUILTIN_NAMES.map((name) => `builtin/${name}`);
-
 export interface ArenaOptions extends SearchBudget, ExecutionOptions, ModelOptions {
-  /** The contestants. Default: the four built-in ones. */
-  models?: readonly ModelChoice[];
+  /** The contestants, after those of `config`. Default: the four built-in ones. */
+  models?: readonly (string | ContestantSpec)[];
+  /** A YAML or JSON file of contestants, and perhaps tasks and a budget. Tasks and options given here replace its own. */
+  config?: string;
   /** The run folder. Default: one under `runs`, named after the budget. */
   out?: string;
   /** The first seed. */
   seed?: number;
   /** How many seeds each contestant gets on each task. Default: 1. */
   seeds?: number;
+  /** Hides each task's title, id, dataset, credit and links from contestants. */
+  blind?: boolean;
+  /** The `host:port` of a Temporal server, whose workers then play the matches. */
+  temporal?: string;
+  /** How long a worker may be silent before its match goes to another. Default: 30. */
+  heartbeatSeconds?: number;
 }
 
 export interface ArenaResult extends RatingReport {
   folder: string;
 }
 
+/** What a command asks for, once its config file has been read. */
+export interface ArenaPlan {
+  tasks: Task[];
+  folder: string;
+  options: ArenaOptions;
+}
+
 /** Results under different budgets are never pooled, so each budget has a folder of its own. */
-export function arenaName({
-  strategy,
-  steps = DEFAULT_STEPS,
-  timeLimitSeconds,
-  scriptSeconds,
-  ...rest
-}: ArenaOptions): string {
+export function arenaName(options: ArenaOptions): string {
+  const { strategy, steps = DEFAULT_STEPS, timeLimitSeconds, scriptSeconds, workers, baseUrl, temperature } = options;
+  const { executionLimitSeconds, folds, ensemble, gpus } = options;
+  // Only those that are given, so that a folder keeps its name as settings are added.
+  const rarer = Object.entries({ executionLimitSeconds, folds, ensemble, gpus, blind: options.blind || undefined });
   return runName("arena", [
-    strategy,
-    steps,
-    timeLimitSeconds,
-    scriptSeconds,
-    rest.workers,
-    rest.baseUrl,
-    rest.temperature,
+    ...[strategy, steps, timeLimitSeconds, scriptSeconds, workers, baseUrl, temperature],
+    ...rarer.filter(([, value]) => value !== undefined),
   ]);
 }
 
-export async function arenaWith(
-  resources: Resources,
-  paths: string[],
-  folder: string,
-  options: ArenaOptions,
-): Promise<ArenaResult> {
-  const { models = BUILTIN_CONTESTANTS, steps = DEFAULT_STEPS, seed = 0, seeds = 1 } = options;
-  const { strategy, timeLimitSeconds, scriptSeconds, signal, onEvent } = options;
-  const contestants = models.map((model) => ({ name: nameOf(model), engineer: resources.engineer(model) }));
-  const tasks = [];
-  for (const path of paths) tasks.push(await loadTask(path));
-  const report = await runArena(tasks, contestants, {
-    executor: resources.executor,
+export function arenaTerms(options: ArenaOptions): Terms {
+  const { steps = DEFAULT_STEPS, seed = 0, seeds = 1 } = options;
+  const { strategy, executionLimitSeconds, timeLimitSeconds, scriptSeconds, folds, ensemble, blind } = options;
+  return {
+    ...{ strategy, steps, executionLimitSeconds, timeLimitSeconds, scriptSeconds, folds, ensemble, blind },
     seeds: Array.from({ length: seeds }, (_, index) => seed + index),
-    ...{ folder, strategy, steps, timeLimitSeconds, scriptSeconds, signal, onEvent },
-  });
+  };
+}
+
+export async function loadTasks(paths: string | readonly string[]): Promise<Task[]> {
+  const tasks = [];
+  for (const path of await findTasks(paths)) tasks.push(await loadTask(path));
+  return tasks;
+}
+
+export async function planArena(tasks: string | readonly string[], given: ArenaOptions): Promise<ArenaPlan> {
+  const config = given.config === undefined ? undefined : await readArenaConfig(given.config);
+  const options: ArenaOptions = {
+    ...(config && { ...config.budget, blind: config.blind }),
+    ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)),
+    ...(config && { models: [...config.contestants, ...(given.models ?? [])] }),
+  };
+  checkNumbers(options);
+  return {
+    tasks: await loadTasks(tasks.length > 0 ? tasks : (config?.tasks ?? [])),
+    folder: options.out ?? join(RUNS_FOLDER, arenaName(options)),
+    options,
+  };
+}
+
+export async function arenaWith(resources: Resources, { tasks, folder, options }: ArenaPlan): Promise<ArenaResult> {
+  const { signal, onEvent } = options;
+  const contestants = specsOf(options).map((spec) => contestantOf(spec, resources));
+  const { executor } = resources;
+  const report = await runArena(tasks, contestants, { ...arenaTerms(options), executor, folder, signal, onEvent });
   return { ...report, folder: resolve(folder) };
 }
 
 /** Runs every contestant on every task and rates them. Repeating a call plays only the matches that are missing. */
 export async function arena(tasks: string | readonly string[], options: ArenaOptions = {}): Promise<ArenaResult> {
-  const paths = await findTasks(tasks);
-  const folder = options.out ?? join(RUNS_FOLDER, arenaName(options));
-  await using resources = await openResources(options, join(folder, LEDGER_FILE));
-  return await arenaWith(resources, paths, folder, options);
+  const plan = await planArena(tasks, options);
+  if (options.temporal !== undefined) {
+    const { arenaOnCluster } = await withTemporal(() => import("./temporal/cluster.ts"));
+    return arenaOnCluster(options.temporal, plan);
+  }
+  await gatherSpending(plan.folder);
+  await using resources = await openResources(plan.options, join(plan.folder, LEDGER_FILE));
+  return await arenaWith(resources, plan);
 }

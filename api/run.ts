@@ -2,12 +2,15 @@ import { join } from "node:path";
 import type { RatingReport } from "../arena/arena.ts";
 import { WORK_FOLDER } from "../pipeline/task-index.ts";
 import { findStrategy } from "../solver/strategies/index.ts";
-import { type ArenaOptions, type ArenaResult, arenaName, arenaWith, BUILTIN_CONTESTANTS } from "./arena.ts";
+import { type ArenaOptions, type ArenaResult, arenaName, arenaWith, loadTasks } from "./arena.ts";
+import { BUILTIN_CONTESTANTS, contestantName } from "./contestants.ts";
 import { TASKS_FOLDER } from "./folders.ts";
 import { type GenerateOptions, type GenerateResult, generateWith, ledgerOf } from "./generate.ts";
-import { isLlm, nameOf, openResources } from "./resources.ts";
+import { isLlm, openResources } from "./resources.ts";
 
-export interface RunOptions extends Omit<ArenaOptions, "out">, GenerateOptions {}
+export interface RunOptions
+  extends Omit<ArenaOptions, "out" | "config" | "temporal" | "heartbeatSeconds">,
+    GenerateOptions {}
 
 export interface RunResult extends GenerateResult {
   ratings: RatingReport["ratings"];
@@ -24,7 +27,7 @@ export async function run(datasets: string | readonly string[], options: RunOpti
   const named = [...(options.model ? [options.model] : []), ...(options.models ?? [])];
   const entrants = [...named, ...BUILTIN_CONTESTANTS];
   const models = entrants.filter(
-    (model, index) => entrants.findIndex((other) => nameOf(other) === nameOf(model)) === index,
+    (model, index) => entrants.findIndex((other) => contestantName(other) === contestantName(model)) === index,
   );
   const making = { ...options, model: named.find(isLlm) };
   await using resources = await openResources(options, ledgerOf(paths, making));
@@ -35,7 +38,7 @@ export async function run(datasets: string | readonly string[], options: RunOpti
   const generated = await generateWith(resources, paths, making);
   if (generated.tasks.length === 0 || generated.budgetReached) return { ...generated, ratings: [], arena: null };
   const folder = join(options.out ?? TASKS_FOLDER, WORK_FOLDER, arenaName(options));
-  const tasks = [...new Set(generated.tasks.map(({ path }) => path))];
-  const arena = await arenaWith(resources, tasks, folder, { ...options, models });
+  const tasks = await loadTasks(generated.tasks.map(({ path }) => path));
+  const arena = await arenaWith(resources, { tasks, folder, options: { ...options, models } });
   return { ...generated, usage: resources.spent(), ratings: arena.ratings, arena };
 }

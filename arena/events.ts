@@ -1,5 +1,6 @@
 import type { SolverEvent } from "../solver/events.ts";
 import type { LeftOut } from "./report.ts";
+import type { Outcome, Slot } from "./store.ts";
 
 /** One contestant's run on one task with one seed. */
 export interface MatchName {
@@ -14,4 +15,16 @@ export type ArenaEvent =
   | ({ type: "match-started" } & MatchName)
   | ({ type: "match-progress"; event: SolverEvent } & MatchName)
   | ({ type: "match-finished"; score: number | null; reward: number | null; reason: string | null } & MatchName)
-  | ({ type: "match-left-out" } & LeftOut);
+  | ({ type: "match-left-out" } & LeftOut)
+  /** What a cluster's arena or worker is waiting for, or why a worker gave a match back. */
+  | { type: "cluster-note"; message: string };
+
+export function matchName(slot: Slot): MatchName {
+  return { task: slot.task.id, contestant: slot.contestant, seed: slot.seed };
+}
+
+export function matchEnded(name: MatchName, outcome: Outcome): ArenaEvent {
+  return outcome.status === "finished"
+    ? { type: "match-finished", ...name, score: outcome.score, reward: outcome.reward, reason: outcome.reason }
+    : { type: "match-left-out", ...name, reason: outcome.status, detail: outcome.detail };
+}

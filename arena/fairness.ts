@@ -1,4 +1,4 @@
-import { playsFixedScript } from "./contestant.ts";
+import { isBuiltin, playsFixedScript } from "./contestant.ts";
 import type { Match, MatchBudget, Played } from "./store.ts";
 
 /** What a reader must know about the terms on which these matches were played, as sentences. */
@@ -17,7 +17,7 @@ export function fairnessWarnings(played: readonly Played[], budget: MatchBudget)
 
 /** Versions matter within a contestant, and also between models, which should differ in nothing but the model. */
 function mixedVersions(matches: Match[]): string[] {
-  const kinds = Map.groupBy(matches, ({ engineer }) => engineer.startsWith("builtin/"));
+  const kinds = Map.groupBy(matches, ({ engineer }) => isBuiltin(engineer));
   return [...kinds.values()].flatMap((kind) => {
     const versions = [...Map.groupBy(kind, ({ version }) => version ?? "an earlier, unrecorded version")];
     if (versions.length < 2) return [];

@@ -1,16 +1,35 @@
 import { inputError } from "../runtime/errors.ts";
-import type { Engineer } from "../solver/engineer.ts";
+import { findStrategy } from "../solver/strategies/index.ts";
 import { taskVersion } from "../task/hashes.ts";
 import type { Task } from "../task/schema.ts";
-import type { TaskEntry } from "./store.ts";
+import type { Entrant } from "./contestant.ts";
+import type { MatchBudget, Share, TaskEntry } from "./store.ts";
 
-export interface Contestant {
-  name: string;
-  engineer: Engineer;
+/** What is the same for every contestant. */
+export interface Terms {
+  seeds: number[];
+  /** For contestants that have none of their own. */
+  strategy?: string;
+  steps: number;
+  executionLimitSeconds?: number;
+  timeLimitSeconds?: number;
+  scriptSeconds?: number;
+  folds?: number;
+  ensemble?: boolean;
+  blind?: boolean;
+}
+
+/** A match's budget, less the hardware. */
+export function termsOf(terms: Terms): Omit<MatchBudget, keyof Share> {
+  const { strategy = "default", steps, timeLimitSeconds = null, scriptSeconds = null } = terms;
+  const { executionLimitSeconds, folds, ensemble } = terms;
+  const blind = terms.blind || undefined;
+  return { strategy, steps, timeLimitSeconds, scriptSeconds, executionLimitSeconds, folds, ensemble, blind };
 }
 
 /** Refuses an arena that could give no ranking, or would count someone twice. */
-export function checkEntries(tasks: Task[], contestants: Contestant[], seeds: number[]): void {
+export function checkEntries(tasks: Task[], contestants: Entrant[], terms: Terms): void {
+  const { seeds } = terms;
   const names = contestants.map(({ name }) => name);
   if (names.length < 2) {
     const message = `An arena needs at least two contestants, and has ${names[0] === undefined ? "none" : `only ${names[0]}`}.`;
@@ -21,13 +40,17 @@ export function checkEntries(tasks: Task[], contestants: Contestant[], seeds: nu
   for (const [what, values] of Object.entries<(string | number)[]>({ contestant: names, seed: seeds })) {
     const repeated = values.find((value, index) => values.indexOf(value) < index);
     if (repeated === undefined) continue;
-    throw inputError(`repeated-${what}`, `The ${what} ${repeated} is given twice.`, "Give each one once.");
+    const remedy = "Give each one once. A --config file can enter one model twice, under two names.";
+    throw inputError(`repeated-${what}`, `The ${what} ${repeated} is given twice.`, remedy);
   }
+  for (const { strategy = "default" } of [terms, ...contestants]) findStrategy(strategy);
 }
 
 /** Tasks by version, so that one given twice, or a copy of it, is played once. */
-export async function enterTasks(tasks: Task[]): Promise<Map<string, { task: Task; entry: TaskEntry }>> {
-  const entered = new Map<string, { task: Task; entry: TaskEntry }>();
+export type EnteredTasks = Map<string, { task: Task; entry: TaskEntry }>;
+
+export async function enterTasks(tasks: Task[]): Promise<EnteredTasks> {
+  const entered: EnteredTasks = new Map();
   for (const task of tasks) {
     const version = await taskVersion(task);
     const { id, source, modality = null } = task.spec;

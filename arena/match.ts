@@ -1,12 +1,21 @@
+import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { z } from "zod";
+import heldout from "../package.json" with { type: "json" };
 import { HeldoutError } from "../runtime/errors.ts";
+import { listFiles, readJson } from "../runtime/files.ts";
+import type { Executor } from "../runtime/sandbox/types.ts";
 import type { Engineer } from "../solver/engineer.ts";
+import type { SolverEvent } from "../solver/events.ts";
 import type { SearchOptions } from "../solver/options.ts";
 import { solveTask } from "../solver/solve.ts";
 import { graderFor } from "../task/grade.ts";
 import { requireUnchangedGrader } from "../task/hashes.ts";
 import type { Task } from "../task/schema.ts";
-import type { Outcome } from "./store.ts";
+import { blindTask } from "./blind.ts";
+import { type Contestant, designed, type Entrant, versionOf } from "./contestant.ts";
+import { holdsWork, type MatchBudget, matchFolder, type Outcome, type Slot, writeMatch } from "./store.ts";
 
 /** Errors that are nobody's loss and need not end the arena. */
 const EXCUSES = new Map<string, Exclude<Outcome["status"], "finished">>([
@@ -17,27 +26,81 @@ const EXCUSES = new Map<string, Exclude<Outcome["status"], "finished">>([
   ["cannot-cut-fold", "broken-task"],
 ]);
 
-/** One contestant's run on one task. It resumes from whatever its folder holds. */
-export async function playMatch(task: Task, options: SearchOptions): Promise<Outcome> {
+/** A match that is still to be played. */
+export interface Fixture<Player extends Entrant = Contestant> {
+  /** The arena's folder. */
+  arena: string;
+  slot: Slot;
+  task: Task;
+  contestant: Player;
+  budget: MatchBudget;
+}
+
+export interface Watching {
+  signal?: AbortSignal;
+  onEvent?: (event: SolverEvent) => void;
+}
+
+/** The unit of work, here or on a cluster: plays one match, from whatever its folder holds, and stores the result. */
+export async function playMatch(fixture: Fixture, executor: Executor, watching: Watching): Promise<Outcome> {
+  const { arena, slot, task, contestant, budget } = fixture;
+  const { engineer, strategy = budget.strategy } = contestant;
+  const { steps, executionLimitSeconds, folds, ensemble } = budget;
+  const outcome = await searchOrExcuse(task, budget.blind, {
+    ...{ engineer, executor, strategy, steps, executionLimitSeconds, folds, ensemble, ...watching },
+    timeLimitSeconds: budget.timeLimitSeconds ?? undefined,
+    scriptSeconds: budget.scriptSeconds ?? undefined,
+    seed: slot.seed,
+    folder: matchFolder(arena, slot),
+    // A search's result depends on its workers, and an arena's must not.
+    workers: 1,
+  });
+  const { python, packages, hardware } = await executor.describe();
+  await writeMatch(arena, {
+    format: 1,
+    ...slot,
+    engineer: engineer.id,
+    strategy,
+    version: await versionOf(engineer.id),
+    designedTask: designed(engineer.id, task),
+    budget,
+    environment: { heldout: heldout.version, python, packages, hardware },
+    outcome,
+  });
+  return outcome;
+}
+
+async function searchOrExcuse(task: Task, blind: boolean | undefined, options: SearchOptions): Promise<Outcome> {
   try {
     // Grading checks both too, but only after the search has been paid for.
     await requireUnchangedGrader(task);
     await graderFor(task, options);
-    const { engineer, wasSilent } = watched(options.engineer);
-    const solution = await solveTask(task, { ...options, engineer });
-    const { score, reason, reward, nodes, usage, executionSeconds, confined } = solution;
-    if (nodes === 0 && wasSilent()) {
-      // The folder holds no work, only a result that would stop the match from being played again.
-      await rm(options.folder, { recursive: true });
-      return { status: "outage", detail: `${engineer.id} gave no reply within the time limit.` };
-    }
-    const earned = task.spec.reward ? (reward ?? 0) : null;
-    return { status: "finished", score, reason, reward: earned, nodes, usage, executionSeconds, confined };
+    await using blinded = blind ? await blindTask(task, options.folder) : undefined;
+    return await search(blinded ?? task, options);
   } catch (error) {
     const status = error instanceof HeldoutError && EXCUSES.get(error.code);
     if (!status) throw error;
     return { status, detail: error.message };
   }
+}
+
+async function search(task: Task, options: SearchOptions): Promise<Outcome> {
+  const resumed = await holdsWork(options.folder);
+  const started = performance.now();
+  const { engineer, wasSilent } = watched(options.engineer);
+  const solution = await solveTask(task, { ...options, engineer });
+  const { score, reason, reward, nodes, usage, executionSeconds, gpuSeconds, confined } = solution;
+  if (nodes === 0 && wasSilent()) {
+    // The folder holds no work, only a result that would stop the match from being played again.
+    await rm(options.folder, { recursive: true });
+    return { status: "outage", detail: `${engineer.id} gave no reply within the time limit.` };
+  }
+  return {
+    ...{ status: "finished", score, reason, nodes, usage, executionSeconds, gpuSeconds, confined },
+    reward: task.spec.reward ? (reward ?? 0) : null,
+    servedModels: await servedModels(join(options.folder, "journal")),
+    wallSeconds: resumed ? undefined : (performance.now() - started) / 1000,
+  };
 }
 
 /** A time limit can end a search while the client still waits or retries, before an outage is reported as one. */
@@ -49,5 +112,13 @@ function watched(engineer: Engineer): { engineer: Engineer; wasSilent(): boolean
     unanswered--;
     return written;
   };
-  return { engineer: { id: engineer.id, trusted: engineer.trusted, write }, wasSilent: () => unanswered > 0 };
+  return { engineer: { ...engineer, write }, wasSilent: () => unanswered > 0 };
+}
+
+async function servedModels(journal: string): Promise<string[]> {
+  const entry = z.object({ reply: z.object({ servedModel: z.string().optional() }) });
+  const files = existsSync(journal) ? (await listFiles(journal)).filter((file) => file.endsWith(".json")) : [];
+  const served = new Set<string | undefined>();
+  for (const file of files) served.add((await readJson(join(journal, file), entry)).reply.servedModel);
+  return [...served].filter((model) => model !== undefined).sort();
 }

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { glob } from "node:fs/promises";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
@@ -21,6 +22,15 @@ const entrySchema = z.object({
 });
 export type TaskEntry = z.infer<typeof entrySchema>;
 
+/** What one script gets of its machine. */
+export const shareSchema = z.object({
+  cores: z.number(),
+  gpu: z.object({ name: z.string(), memoryMb: z.number() }).optional(),
+  /** A hash of the names of the pretrained weights that it sees. */
+  weights: z.string().optional(),
+});
+export type Share = z.infer<typeof shareSchema>;
+
 /** What every contestant is allowed for one match. A setting that was not given is absent. */
 const budgetSchema = z.object({
   /** For contestants that have none of their own. */
@@ -32,9 +42,7 @@ const budgetSchema = z.object({
   folds: z.number().optional(),
   ensemble: z.boolean().optional(),
   blind: z.literal(true).optional(),
-  /** One script's share of the machine. */
-  cores: z.number(),
-  gpu: z.object({ name: z.string(), memoryMb: z.number() }).optional(),
+  ...shareSchema.shape,
 });
 export type MatchBudget = z.infer<typeof budgetSchema>;
 
@@ -103,7 +111,7 @@ export type Slot = Pick<Match, "task" | "contestant" | "seed">;
 export type Played = Slot & { match: Match | undefined };
 
 /** Task by task, so that an arena that stops early has whole tasks to rate. */
-export function slotsOf({ tasks, seeds, contestants }: Lineup): Slot[] {
+export function slotsOf({ tasks, seeds, contestants }: Pick<Lineup, "tasks" | "seeds" | "contestants">): Slot[] {
   return tasks.flatMap((task) =>
     seeds.flatMap((seed) => contestants.map((contestant) => ({ task, seed, contestant }))),
   );
@@ -118,18 +126,28 @@ export function folderName(name: string, hash = sha256(name)): string {
   return `${name.replace(/[^\w-]+/g, "-").slice(0, 60)}-${hash.slice(0, 12)}`;
 }
 
+/** Whether a match's folder has a finished node or a reply that was paid for. */
+export async function holdsWork(folder: string): Promise<boolean> {
+  for await (const _ of glob(["nodes/*/node.json", "journal/*.json", "result.json"], { cwd: folder })) return true;
+  return false;
+}
+
 export function readMatch(arena: string, slot: Slot): Promise<Match | undefined> {
   return readIfThere(join(matchFolder(arena, slot), "match.json"), matchSchema);
 }
 
+export function sameBudget(a: MatchBudget, b: MatchBudget): boolean {
+  // As JSON, so that an undefined setting equals an absent one.
+  return isDeepStrictEqual(JSON.parse(JSON.stringify(a)), JSON.parse(JSON.stringify(b)));
+}
+
 /** Every slot of a lineup. Refuses a match that was played on other terms. */
 export function readMatches(arena: string, lineup: Lineup): Promise<Played[]> {
-  // As JSON, so that an undefined setting equals an absent one.
-  const terms = ({ task, contestant, seed }: Slot, budget: MatchBudget) =>
-    JSON.parse(JSON.stringify([task.version, contestant, seed, budget]));
   return pLimit(OPEN_FILES).map(slotsOf(lineup), async (slot) => {
     const match = await readMatch(arena, slot);
-    if (!match || isDeepStrictEqual(terms(match, match.budget), terms(slot, lineup.budget))) return { ...slot, match };
+    const place = ({ task, contestant, seed }: Slot) => [task.version, contestant, seed];
+    const fits = !match || (isDeepStrictEqual(place(match), place(slot)) && sameBudget(match.budget, lineup.budget));
+    if (fits) return { ...slot, match };
     throw inputError(
       "unequal-terms",
       `${matchFolder(arena, slot)} was not played with this arena's task, contestant, seed and budget.`,

@@ -1,7 +1,8 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import type { RatingReport } from "../../api/index.ts";
 import { executionFlags, flagFor, modelFlags, number, repeated, searchFlags } from "../flags.ts";
 import { EXIT, type Perform } from "../perform.ts";
+import { renderEstimate, renderReplay } from "../render/arena.ts";
 import { renderArena, renderRatings } from "../render/ratings.ts";
 
 export function exitOfArena({ budgetReached, ratings, unrated }: RatingReport): number {
@@ -18,7 +19,8 @@ export function addRankingCommands(program: Command, perform: Perform): void {
   const arena = program
     .command("arena")
     .description("run contestants on tasks and rate them")
-    .argument("<task...>", "task folders, or folders of tasks")
+    .argument("[task...]", "task folders, or folders of tasks; with --replay, an arena's folder")
+    .option("--config <file>", "contestants, and perhaps tasks and a budget, in YAML or JSON")
     .addOption(
       flagFor(
         "models",
@@ -30,13 +32,39 @@ export function addRankingCommands(program: Command, perform: Perform): void {
     .option("--out <folder>", "the run folder (default: one under runs)")
     .option("--seed <n>", "the first seed (default: 0)", number)
     .option("--seeds <n>", "searches for each contestant on each task (default: 1)", number)
-    .action((tasks, flags) =>
-      perform({
+    .option("--blind", "hide each task's title, id, dataset, credit and links from contestants")
+    .addOption(new Option("--dry-run", "estimate cost, time and interval width, and run nothing").conflicts("replay"))
+    .addOption(new Option("--replay", "rerun and regrade the stored scripts, with no model").conflicts("temporal"))
+    .optionsGroup("Cluster:")
+    .option("--temporal <host:port>", "play the matches on this Temporal server's workers")
+    .addOption(
+      flagFor(
+        "heartbeatSeconds",
+        "--heartbeat-timeout <seconds>",
+        "before a silent worker is replaced (default: 30)",
+        number,
+      ),
+    )
+    .action((tasks, { dryRun, replay, ...flags }) => {
+      if (dryRun) {
+        return perform({
+          work: async () => (await import("../../api/estimate.ts")).estimateArena(tasks, flags),
+          render: renderEstimate,
+        });
+      }
+      if (replay) {
+        return perform({
+          work: async (common) => (await import("../../api/replay.ts")).replayArena(tasks, { ...flags, ...common }),
+          render: renderReplay,
+          exit: ({ matches }) => (matches.every(({ same }) => same) ? EXIT.done : EXIT.rejected),
+        });
+      }
+      return perform({
         work: async (common) => (await import("../../api/arena.ts")).arena(tasks, { ...flags, ...common }),
         render: renderArena,
         exit: exitOfArena,
-      }),
-    );
+      });
+    });
   searchFlags(arena, 10);
 
   program
@@ -50,4 +78,17 @@ export function addRankingCommands(program: Command, perform: Perform): void {
 
   modelFlags(arena);
   executionFlags(arena);
+
+  const worker = program
+    .command("worker")
+    .description("play the matches of arenas that run on a Temporal server, until stopped")
+    .requiredOption("--temporal <host:port>", "the server")
+    .option("--local-only", "refuse any model host but loopback")
+    .action(({ temporal, ...flags }) =>
+      perform({
+        work: async (common) => (await import("../../api/worker.ts")).worker(temporal, { ...flags, ...common }),
+        render: ({ matches }) => `Stopped. Matches finished here: ${matches}.`,
+      }),
+    );
+  executionFlags(worker);
 }

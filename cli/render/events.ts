@@ -98,6 +98,8 @@ export function narrate(event: HeldoutEvent): Narration {
     case "refit-failed":
       return { line: `The refit of node ${event.index} failed: ${event.outcome}` };
 
+    case "cluster-note":
+      return { line: event.message };
     case "arena-started":
       return { expects: { noun: "matches", done: event.finished, total: event.matches } };
     case "match-started":

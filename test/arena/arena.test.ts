@@ -1,27 +1,24 @@
 import { once } from "node:events";
-import { appendFile, cp, rename } from "node:fs/promises";
+import { appendFile, cp, glob, readFile, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { type ArenaOptions, type Contestant, runArena } from "../../arena/arena.ts";
 import { ratePath } from "../../arena/rate.ts";
 import { faultError, HeldoutError, inputError } from "../../runtime/errors.ts";
+import { writeJson } from "../../runtime/files.ts";
+import type { Executor } from "../../runtime/sandbox/types.ts";
 import type { Engineer } from "../../solver/engineer.ts";
 import { hashTaskFiles } from "../../task/hashes.ts";
-import { loadTask } from "../../task/load.ts";
 import { TASK_FILES, type Task } from "../../task/schema.ts";
 import { sharedExecutor } from "../support/executor.ts";
 import { tempFolder } from "../support/folders.ts";
-import { writeTask } from "../support/tasks.ts";
+import { lineTask, scriptOffBy } from "./arena-fixtures.ts";
 
 const usage = { calls: 1, inputTokens: 10, outputTokens: 5, costUsd: 0.25 };
 
-/** The target is x, and a reward is 1 less a tenth of the error. */
-async function makeTask(id: string, rows: number): Promise<Task> {
-  const all = Array.from({ length: rows }, (_, row) => ({ id: row, x: row, y: row }));
-  const reward = { formula: 1 as const, test: { blind: 10, baseline: 5, perfect: 0 } };
-  const spec = { id, targets: ["y"], metric: "mae", reward };
-  return loadTask(await writeTask(await tempFolder(), { spec, train: all.slice(20), test: all.slice(0, 20) }));
-}
+/** A reward is 1 less a tenth of the error. */
+const reward = { formula: 1 as const, test: { blind: 10, baseline: 5, perfect: 0 } };
+const makeTask = (id: string, rows: number) => lineTask(id, rows, { reward });
 const [first, second] = [await makeTask("first", 120), await makeTask("second", 130)];
 
 const entrant = (name: string, write: Engineer["write"]): Contestant => ({
@@ -29,12 +26,7 @@ const entrant = (name: string, write: Engineer["write"]): Contestant => ({
   engineer: { id: name, trusted: true, write },
 });
 const offBy = (error: number, name = `off/${error}`) =>
-  entrant(name, async () => {
-    const code = `import csv
-rows = [f"{r['id']},{float(r['x']) + ${error}}" for r in csv.DictReader(open("input/test.csv"))]
-open("submission.csv", "w").write("\\n".join(["id,y", *rows]))`;
-    return { kind: "script", plan: "", code, usage };
-  });
+  entrant(name, async () => ({ kind: "script", plan: "", code: scriptOffBy(error), usage }));
 const mute = (name: string) =>
   entrant(name, async () => ({ kind: "failed", reason: "no-code", detail: "Prose", usage }));
 const throwing = (name: string, error: Error) => entrant(name, () => Promise.reject(error));
@@ -48,6 +40,7 @@ async function newArena() {
       executor: sharedExecutor(),
       folder,
       steps: 1,
+      folds: 1,
       seeds: [0],
       workers: 1,
       onEvent: (event) => event.type === "match-started" && played.push(`${event.task} ${event.contestant}`),
@@ -93,6 +86,70 @@ test("never pools other budgets, engineers or versions of a task", async () => {
   expect(edited).toMatchObject({ played: ["first a", "first b"], battles: 1 });
 });
 
+test("never pools another execution limit, share of the machine or blindness", async () => {
+  const { play } = await newArena();
+  const pair = [mute("a"), mute("b")];
+  await play([first], pair, { executionLimitSeconds: 60 });
+  const withGpu: Executor = {
+    ...sharedExecutor(),
+    describe: async () => ({ ...(await sharedExecutor().describe()), gpu: { name: "A", memoryMb: 1 } }),
+  };
+  for (const [change, message] of [
+    [{ executionLimitSeconds: 61 }, "executionLimitSeconds was 60 and is now 61"],
+    [{ executor: withGpu }, "gpu was unset"],
+    [{ blind: true }, "blind was unset"],
+    [{ ensemble: false }, "ensemble was unset"],
+  ] as const) {
+    await expect(play([first], pair, { executionLimitSeconds: 60, ...change })).rejects.toThrow(message);
+  }
+});
+
+test("a name keeps its settings, even after an absence, unless it has played nothing", async () => {
+  const { play } = await newArena();
+  const at = (temperature: number, contestant = mute("a")) => ({ ...contestant, parameters: { temperature } });
+  await play([first], [{ ...at(2, throwing("a", outage)), strategy: "aide" }, mute("b")]);
+  expect((await play([first], [at(0), mute("b")])).played).toEqual(["first a"]);
+  await play([first], [mute("b"), mute("c")]);
+  await expect(play([second], [at(1), mute("b")])).rejects.toThrow("temperature was 0 and is now 1");
+  await expect(play([second], [{ ...at(0), strategy: "aide" }, mute("b")])).rejects.toThrow('strategy was "default"');
+});
+
+test("every contestant gets the same seeds and brief, and starts from nothing", async () => {
+  const seen = new Map<string, unknown[]>();
+  const watching = (name: string) =>
+    entrant(name, (request) => {
+      const { index, nodes, brief, random } = request;
+      seen.set(name, [...(seen.get(name) ?? []), { index, nodes, brief, draw: random() }]);
+      return mute(name).engineer.write(request);
+    });
+  await (await newArena()).play([first], [watching("a"), watching("b")], { seeds: [3, 4] });
+  expect(seen.get("a")).toMatchObject([
+    { index: 0, nodes: [] },
+    { index: 0, nodes: [] },
+  ]);
+  expect(seen.get("a")).toEqual(seen.get("b"));
+  expect(seen.get("a")?.[0]).not.toEqual(seen.get("a")?.[1]);
+});
+
+test("a folder from before versions were recorded resumes, and says when versions mix", async () => {
+  const { folder, play } = await newArena();
+  const pair = [mute("a"), mute("b")];
+  await play([first], pair);
+  for await (const file of glob(join(folder, "matches/*/*/*/match.json"))) {
+    const { format, task, contestant, engineer, seed, budget, outcome } = JSON.parse(await readFile(file, "utf8"));
+    await writeJson(file, { format, task, contestant, engineer, seed, budget, outcome });
+  }
+  await rm(join(folder, "contestants.json"));
+  const mixed = (warnings: string[]) => warnings.filter((warning) => warning.includes("mix"));
+  const again = await play([first], pair);
+  expect([again.played, mixed(again.warnings)]).toEqual([[], []]);
+  expect(mixed((await play([first, second], pair)).warnings)).toEqual([
+    expect.stringMatching(
+      /unrecorded version \(1 of a, 1 of b\) and by search \d+ with prompts \w+ \(1 of a, 1 of b\)/,
+    ),
+  ]);
+});
+
 test("an outage is left out, shown and played again", async () => {
   const { play } = await newArena();
   const down = await play([first], [mute("a"), mute("b"), throwing("c", outage)]);
@@ -127,6 +184,7 @@ test("silence until the time limit is an outage too", async () => {
   ]);
   const back = await play([first], [mute("b"), mute("a")], options);
   expect(back.ratings[0]).toMatchObject({ contestant: "a", usage });
+  expect(back.warnings.join()).toContain("counts waiting for the model");
 });
 
 test.each([

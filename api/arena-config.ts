@@ -1,0 +1,87 @@
+import { readFile } from "node:fs/promises";
+import { dirname, resolve } from "node:path";
+import { parse } from "yaml";
+import { z } from "zod";
+import { refuseSecrets } from "../arena/secrets.ts";
+import { inputError, messageOf } from "../runtime/errors.ts";
+import { isLlm } from "./resources.ts";
+
+const text = z.string().trim().min(1);
+const count = z.number().int().positive();
+const seconds = z.number().positive();
+const amount = z.number().nonnegative();
+
+/** Refuses a field that it does not know, since a misspelt setting would otherwise be dropped in silence. */
+function fields<Shape extends z.ZodRawShape>(shape: Shape) {
+  return z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === "unrecognized_keys"
+        ? `There is no field ${issue.keys.join(" or ")}. The fields are ${Object.keys(shape).join(", ")}`
+        : undefined,
+  });
+}
+
+const contestantSchema = fields({
+  name: text.optional(),
+  model: text,
+  strategy: text.optional(),
+  baseUrl: z.url({ protocol: /^https?$/ }).optional(),
+  apiKeyEnv: text.optional(),
+  temperature: amount.optional(),
+  maxOutputTokens: count.optional(),
+  timeoutSeconds: seconds.optional(),
+  headers: z.record(z.string(), z.string()).optional(),
+  body: z.record(z.string(), z.json()).optional(),
+  prices: fields({ inputUsdPerMillion: amount, outputUsdPerMillion: amount }).optional(),
+}).refine(
+  ({ name: _name, strategy: _strategy, model, ...settings }) => Object.keys(settings).length === 0 || isLlm(model),
+  "A built-in contestant calls no model, so it takes only a name and a strategy",
+);
+
+const configSchema = fields({
+  format: z.literal(1).optional(),
+  contestants: z.array(
+    z.preprocess((entry) => (typeof entry === "string" ? { model: entry } : entry), contestantSchema),
+  ),
+  tasks: z.preprocess((paths) => [paths ?? []].flat(), z.array(text)).default([]),
+  blind: z.boolean().optional(),
+  budget: fields({
+    strategy: text,
+    steps: count,
+    executionLimitSeconds: seconds,
+    timeLimitSeconds: seconds,
+    scriptSeconds: seconds,
+    folds: count,
+    ensemble: z.boolean(),
+    seed: z.number().int().nonnegative(),
+    seeds: count,
+    maxCostUsd: amount,
+    maxTokens: z.number().int().nonnegative(),
+  })
+    .partial()
+    .optional(),
+});
+
+/** Reads an arena's YAML or JSON file. Its task paths are relative to the file. */
+export async function readArenaConfig(path: string): Promise<z.output<typeof configSchema>> {
+  const written = await readYaml(path);
+  refuseSecrets(written, path);
+  const parsed = configSchema.safeParse(written);
+  if (!parsed.success) {
+    const message = `${path} is not valid:\n${z.prettifyError(parsed.error)}`;
+    throw inputError("bad-config", message, "Mend the fields named above; docs/arena.md has an example.");
+  }
+  return { ...parsed.data, tasks: parsed.data.tasks.map((task) => resolve(dirname(path), task)) };
+}
+
+async function readYaml(path: string): Promise<unknown> {
+  try {
+    const written = parse(await readFile(path, "utf8"), { merge: true, logLevel: "error" });
+    // YAML can describe a value that contains itself, and JSON cannot.
+    return JSON.parse(JSON.stringify(written));
+  } catch (error) {
+    // After its first line the message quotes the file, which may hold a key.
+    const problem = messageOf(error).replace(/:?\n.*/s, "");
+    throw inputError("bad-config", `Cannot read ${path}: ${problem}`, "Give a YAML or JSON file.");
+  }
+}

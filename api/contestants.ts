@@ -1,0 +1,41 @@
+import { type Contestant, type Entrant, parametersOf } from "../arena/contestant.ts";
+import type { ModelSpec } from "../runtime/model/types.ts";
+import { BUILTIN_NAMES } from "../solver/builtin/index.ts";
+import type { ModelChoice, ModelOptions } from "./options.ts";
+import { isLlm, type Resources } from "./resources.ts";
+
+export const BUILTIN_CONTESTANTS = BUILTIN_NAMES.map((name) => `builtin/${name}`);
+
+/** A model with settings, and perhaps a strategy, of its own. */
+export interface ContestantSpec extends ModelSpec {
+  /** As the table shows it. Default: the model. One model can enter twice under two names. */
+  name?: string;
+  /** Default: the arena's. */
+  strategy?: string;
+}
+
+export function contestantName(choice: ModelChoice | ContestantSpec): string {
+  return typeof choice === "string" ? choice : ("name" in choice && choice.name) || choice.model;
+}
+
+/** Each contestant, with the settings that the options give to every model. */
+export function specsOf(options: ModelOptions & { models?: readonly (string | ContestantSpec)[] }): ContestantSpec[] {
+  const { baseUrl, apiKeyEnv, temperature, maxOutputTokens, timeoutSeconds, headers, body, prices } = options;
+  const usual = { baseUrl, apiKeyEnv, temperature, maxOutputTokens, timeoutSeconds, headers, body, prices };
+  return (options.models ?? BUILTIN_CONTESTANTS).map((choice) => {
+    const spec = typeof choice === "string" ? { model: choice } : choice;
+    return isLlm(spec.model) ? { ...usual, ...spec } : spec;
+  });
+}
+
+/** Reads no key. */
+export function entrantOf(spec: ContestantSpec, resources: Resources): Entrant {
+  const { model, strategy } = spec;
+  const name = contestantName(spec);
+  if (isLlm(model)) return { name, engineer: { id: model }, strategy, parameters: parametersOf(spec) };
+  return { name, engineer: resources.engineer(spec), strategy };
+}
+
+export function contestantOf(spec: ContestantSpec, resources: Resources): Contestant {
+  return { ...entrantOf(spec, resources), engineer: resources.engineer(spec) };
+}

@@ -1,0 +1,41 @@
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { taskPathsOf } from "../arena/manifest.ts";
+import { type Replay, replayMatches } from "../arena/replay.ts";
+import { readLineup } from "../arena/store.ts";
+import { inputError } from "../runtime/errors.ts";
+import { type ArenaOptions, loadTasks, planArena } from "./arena.ts";
+import { scratchFolder } from "./folders.ts";
+import { openResources } from "./resources.ts";
+
+export interface ReplayResult extends Replay {
+  folder: string;
+}
+
+/**
+ * Reruns and regrades an arena's stored scripts, with no model and no key, and changes nothing. Give it the arena's
+ * folder, followed by the tasks if they have moved; or whatever `arena` was given.
+ */
+export async function replayArena(
+  paths: string | readonly string[],
+  options: ArenaOptions = {},
+): Promise<ReplayResult> {
+  const { folder, tasks } = await locate([paths].flat(), options);
+  const lineup = await readLineup(folder);
+  if (!lineup) {
+    throw inputError("results-not-found", `${folder} has no arena.json.`, "Name the folder of an arena that has run.");
+  }
+  await using resources = await openResources(options);
+  await using scratch = await scratchFolder();
+  const { signal, onEvent } = options;
+  const setting = { executor: resources.executor, scratch: scratch.path, signal, onEvent };
+  return { ...(await replayMatches(folder, lineup, tasks, setting)), folder: resolve(folder) };
+}
+
+async function locate(paths: string[], options: ArenaOptions) {
+  const folder = paths.find((path) => existsSync(join(path, "arena.json"))) ?? options.out;
+  if (folder === undefined) return planArena(paths, options);
+  const named = paths.filter((path) => path !== folder);
+  const found = named.length > 0 ? named : (await taskPathsOf(folder)).filter((path) => existsSync(path));
+  return { folder, tasks: found.length > 0 ? await loadTasks(found) : [] };
+}

@@ -1,0 +1,159 @@
+import { once } from "node:events";
+import { glob, readFile } from "node:fs/promises";
+import { type AddressInfo, createServer } from "node:net";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { Client, Connection } from "@temporalio/client";
+import { execa } from "execa";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { arena } from "../../api/arena.ts";
+import { withTemporal } from "../../api/temporal/sdk.ts";
+import { gatherSpending } from "../../api/temporal/spending.ts";
+import { sha256 } from "../../runtime/files.ts";
+import { startCli } from "../support/cli.ts";
+import { needsSandbox } from "../support/executor.ts";
+import { tempFolder } from "../support/folders.ts";
+import { type ScriptedRequest, startScriptedServer } from "../support/scripted-server.ts";
+import { lineTask, replyWith, scriptOffBy } from "./arena-fixtures.ts";
+
+const KEY = "only-on-the-workers";
+const PATIENCE = { timeout: 120_000, interval: 200 };
+const hasTemporal = !(await execa("temporal", ["--version"], { reject: false })).failed;
+const task = await lineTask("line");
+
+async function freePort(): Promise<number> {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), "close");
+  return port;
+}
+
+function killedAtEnd<Child extends Promise<unknown> & { kill(signal: "SIGKILL"): boolean }>(child: Child) {
+  const kill = async () => {
+    child.kill("SIGKILL");
+    await child;
+  };
+  onTestFinished(kill);
+  return { kill };
+}
+
+async function startTemporal(port: number, database: string) {
+  const flags = ["--headless", "--ip", "127.0.0.1", "--port", String(port), "--db-filename", database];
+  const server = killedAtEnd(execa("temporal", ["server", "start-dev", ...flags], { reject: false }));
+  await vi.waitFor(async () => {
+    const connection = Connection.lazy({ address: `127.0.0.1:${port}` });
+    await connection.workflowService.describeNamespace({ namespace: "default" }).finally(() => connection.close());
+  }, PATIENCE);
+  return server;
+}
+
+/** Every node and score in an arena's folder, less the timings. */
+async function resultsIn(folder: string) {
+  const results: Record<string, unknown> = {};
+  for await (const file of glob("matches/*/*/*/{match.json,nodes/*/node.json}", { cwd: folder })) {
+    const { node, outcome } = JSON.parse(await readFile(join(folder, file), "utf8"));
+    results[file] = node ? [node.code, node.parent, node.validationScore] : [outcome.score, outcome.nodes];
+  }
+  return results;
+}
+
+async function survivesKills(): Promise<void> {
+  const steps = 3;
+  const held = new Map<string, string>();
+  const release = Promise.withResolvers<void>();
+  let disturbed = false;
+  const calls = (model: string) => server.requests.filter(({ body }) => body.model === model).length;
+  // A reply depends only on its prompt, less the timings, and so on the nodes that came before.
+  const replyTo = ({ body, text }: ScriptedRequest) =>
+    replyWith(
+      scriptOffBy(Number.parseInt(sha256(body.model + text.replace(/[\d.]+ ?s(econds)?\b/g, "")).slice(0, 3), 16)),
+    );
+  await using server = await startScriptedServer(async (request) => {
+    const { model } = request.body;
+    if (disturbed && calls(model) === 2) {
+      held.set(model, String(request.headers.authorization));
+      await release.promise;
+    }
+    return replyTo(request);
+  });
+  const options = { models: ["vllm/a", "vllm/b"], baseUrl: server.baseUrl, strategy: "aide", steps, folds: 1 };
+
+  const [local, out, port] = [await tempFolder(), await tempFolder(), await freePort()];
+  const [address, database] = [`127.0.0.1:${port}`, join(await tempFolder(), "temporal.db")];
+  const temporal = await startTemporal(port, database);
+  const [doomed] = [1, 2].map((n) =>
+    killedAtEnd(startCli(["worker", "--temporal", address, "--workers", "1"], { env: { WORKER_KEY: `${KEY}-${n}` } })),
+  );
+  const undisturbed = await arena(task.path, { ...options, out: local, workers: 1 });
+  server.requests.length = 0;
+  disturbed = true;
+
+  const playing = arena(task.path, {
+    ...options,
+    out,
+    apiKeyEnv: "WORKER_KEY",
+    temporal: address,
+    heartbeatSeconds: 4,
+  });
+  // Each worker has finished one node of a match, and is waiting for the reply for its second.
+  await Promise.race([playing, vi.waitUntil(() => held.size === 2, PATIENCE)]);
+  expect([...held.values()].sort()).toEqual([`Bearer ${KEY}-1`, `Bearer ${KEY}-2`]);
+  const firstNodes = async () => {
+    const files = await Array.fromAsync(glob(join(out, "matches/*/*/*/nodes/0/node.json")));
+    return Promise.all(files.sort().map((file) => readFile(file, "utf8")));
+  };
+  const finishedBefore = await firstNodes();
+  await doomed?.kill();
+  await temporal.kill();
+  release.resolve();
+  await setTimeout(1000);
+  await startTemporal(port, database);
+
+  const { ratings } = await playing;
+  expect(await resultsIn(out)).toEqual(await resultsIn(local));
+  expect(Object.keys(await resultsIn(out))).toHaveLength(2 * (steps + 1));
+  expect(ratings).toMatchObject(undisturbed.ratings.map(({ contestant, elo }) => ({ contestant, elo })));
+  // A node that ran again would have other timings. Only the call in flight at the kill is made twice.
+  expect([finishedBefore.length, await firstNodes()]).toEqual([2, finishedBefore]);
+  expect([calls("a"), calls("b")].sort()).toEqual([steps, steps + 1]);
+  await gatherSpending(out);
+  expect((await readFile(join(out, "spending.jsonl"), "utf8")).trim().split("\n")).toHaveLength(2 * steps);
+
+  const history = await payloadsAt(address);
+  expect(history).toContain("WORKER_KEY");
+  expect(history).not.toMatch(new RegExp(`${KEY}|score|import csv`));
+}
+
+async function payloadsAt(address: string): Promise<string> {
+  const connection = await Connection.connect({ address });
+  const histories = await Array.fromAsync(new Client({ connection }).workflow.list().intoHistories());
+  await connection.close();
+  const texts: string[] = [];
+  JSON.stringify(histories, (name, value) => {
+    if (name === "data") texts.push(Buffer.from(value, "base64").toString());
+    return value;
+  });
+  return texts.join("\n");
+}
+
+const title = "killing a worker and then the server changes no result, and repeats no finished node";
+if (hasTemporal) needsSandbox.test(title, survivesKills);
+else test.skip(`${title} (needs the temporal CLI on PATH)`, survivesKills);
+
+test.each([
+  [{ maxCostUsd: 1 }, "cap-on-cluster"],
+  [{ python: "python3" }, "worker-setting"],
+  [{ headers: { Authorization: "secret" } }, "literal-key"],
+])("a cluster refuses %j before it connects", async (setting, code) => {
+  const options = { models: ["vllm/a", "vllm/b"], temporal: `127.0.0.1:${await freePort()}`, ...setting };
+  await expect(arena(task.path, options)).rejects.toMatchObject({ code });
+});
+
+test("without Temporal's packages, the error says what to install", async () => {
+  const missing = Object.assign(new Error("Cannot find package"), { code: "ERR_MODULE_NOT_FOUND" });
+  await expect(withTemporal(() => Promise.reject(missing))).rejects.toMatchObject({
+    code: "temporal-not-installed",
+    remedy: expect.stringContaining("@temporalio/worker"),
+  });
+});
