@@ -8,6 +8,7 @@ export type { Finding } from "../task/finding.ts";
 export type { Recipe } from "../task/recipe.ts";
 export type { Verification } from "../verifier/verify.ts";
 export { type ArenaOptions, type ArenaResult, arena } from "./arena.ts";
+export { type CompareOptions, type Comparison, compare } from "./compare.ts";
 export type { ContestantSpec } from "./contestants.ts";
 export { type EstimateResult, estimateArena } from "./estimate.ts";
 export { type GenerateOptions, type GenerateResult, generate } from "./generate.ts";

@@ -1,22 +1,25 @@
 import { join, resolve } from "node:path";
+import { given } from "../solver/options.ts";
 import { type Solution, solveTask } from "../solver/solve.ts";
 import { taskVersion } from "../task/hashes.ts";
 import { loadTask } from "../task/load.ts";
+import type { Task } from "../task/schema.ts";
+import { checkNumbers } from "./check.ts";
 import { LEDGER_FILE, RUNS_FOLDER, runName } from "./folders.ts";
-import type { ExecutionOptions, ModelChoice, ModelOptions, SearchBudget } from "./options.ts";
+import type { ModelChoice } from "./options.ts";
 import { nameOf, openResources } from "./resources.ts";
+import { knowledgeVersion, planSearch, type SearchRequest } from "./search-options.ts";
 
-const DEFAULT_STEPS = 20;
-/** With a time limit and no step count, time alone ends the search. */
-const STEPS_UNDER_TIME_LIMIT = 500;
-
-export interface SolveOptions extends SearchBudget, ExecutionOptions, ModelOptions {
+export interface SolveOptions extends SearchRequest {
   /** Default: `builtin/search`. */
   model?: ModelChoice;
   /** The run folder. Default: one under `runs`, named after the task and settings. */
   out?: string;
   seed?: number;
-  /** The strategy's own settings. */
+  strategy?: string;
+  /** Whether a model's search opens with built-in scripts. Default: under the `default` strategy, unless `steps` is given. */
+  headStart?: boolean;
+  /** Short for the `strategySettings` of the same names. */
   drafts?: number;
   debugProbability?: number;
   maxDebugDepth?: number;
@@ -30,28 +33,42 @@ export interface SolveResult extends Solution {
 
 /** Searches for the best script for a task, and grades it once. Repeating a call continues it. */
 export async function solve(task: string, options: SolveOptions = {}): Promise<SolveResult> {
-  const { model = "builtin/search", seed = 0, strategy, timeLimitSeconds, scriptSeconds, workers = 1 } = options;
-  const { folds, ensemble, drafts, debugProbability, maxDebugDepth, signal, onEvent } = options;
-  const steps = options.steps ?? (timeLimitSeconds === undefined ? DEFAULT_STEPS : STEPS_UNDER_TIME_LIMIT);
-  const strategySettings = { drafts, debugProbability, maxDebugDepth };
+  const { model = "builtin/search", seed = 0, strategy = "default" } = options;
+  checkNumbers(options);
   const opened = await loadTask(task);
-  const identity = [
-    await taskVersion(opened),
-    seed,
-    strategy,
-    scriptSeconds,
-    strategySettings,
-    options.baseUrl,
-    options.temperature,
-  ];
-  const folder = resolve(options.out ?? join(RUNS_FOLDER, runName(`${opened.spec.id}-${nameOf(model)}`, identity)));
+  const name = runName(`${opened.spec.id}-${nameOf(model)}`, await identityOf(opened, options));
+  const folder = resolve(options.out ?? join(RUNS_FOLDER, name));
+  // Whoever counts the steps is promised that many nodes by the model.
+  const headStart = options.headStart ?? ((strategy === "default" && options.steps === undefined) || undefined);
+  const { search, scriptWorkers } = planSearch(options, model);
 
-  await using resources = await openResources({ ...options, workers }, join(folder, LEDGER_FILE));
+  await using resources = await openResources({ ...options, workers: scriptWorkers }, join(folder, LEDGER_FILE));
   const solution = await solveTask(opened, {
+    ...search,
+    ...{ folder, seed, strategy, headStart, strategySettings: settingsOf(options) },
     engineer: resources.engineer(model),
     executor: resources.executor,
-    ...{ folder, strategy, strategySettings, steps, seed, workers, timeLimitSeconds, scriptSeconds, signal, onEvent },
-    ...{ folds, ensemble },
   });
   return { ...solution, metric: opened.scoring.metric, direction: opened.scoring.direction, folder };
+}
+
+function settingsOf({ drafts, debugProbability, maxDebugDepth, strategySettings = {} }: SolveOptions) {
+  return { drafts, debugProbability, maxDebugDepth, ...given(strategySettings) };
+}
+
+/** The last item is there only when it has something in it, so that the folders of earlier releases are still found. */
+async function identityOf(task: Task, options: SolveOptions): Promise<unknown[]> {
+  const { seed = 0, strategy, scriptSeconds, baseUrl, temperature, folds, headStart, searchUrl } = options;
+  const { drafts, debugProbability, maxDebugDepth, ...others } = settingsOf(options);
+  const further = given({
+    settings: given(others),
+    folds,
+    headStart,
+    searchUrl,
+    notes: await knowledgeVersion(options),
+  });
+  return [
+    ...[await taskVersion(task), seed, strategy, scriptSeconds, { drafts, debugProbability, maxDebugDepth }],
+    ...[baseUrl, temperature, ...(further ? [further] : [])],
+  ];
 }

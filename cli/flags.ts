@@ -81,10 +81,24 @@ export function generateFlags(command: Command): void {
     .option("--agent-steps <n>", "replies that an agent may spend exploring (default: 6)", number);
 }
 
-export function searchFlags(command: Command, defaultSteps: number): void {
+/** A value is a number, true or false if it reads as one, and otherwise text. */
+export function setting(text: string, earlier: Record<string, unknown> = {}) {
+  const [, name, value] = /^([\w-]+)=(.+)$/.exec(text) ?? [];
+  if (!name || !value) throw new InvalidArgumentError("It must be NAME=VALUE, such as drafts=3.");
+  if (value === "true" || value === "false") return { ...earlier, [name]: value === "true" };
+  return { ...earlier, [name]: Number.isNaN(Number(value)) ? value : number(value) };
+}
+
+export const STRATEGY_HELP = "default, aide, mle-star, foreagent or automind";
+
+export function searchFlags(
+  command: Command,
+  defaultSteps: number,
+  strategy = new Option("--strategy <name>", STRATEGY_HELP),
+): void {
   command
     .optionsGroup("Search:")
-    .option("--strategy <name>", "default or aide")
+    .addOption(strategy)
     .option("--steps <n>", `nodes in a search (default: ${defaultSteps})`, number)
     .addOption(
       flagFor(

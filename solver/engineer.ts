@@ -87,6 +87,8 @@ export interface Question<T = string> {
   check?: (value: T) => string | undefined;
   /** The most calls spent on getting a valid value. Three by default. */
   attempts?: number;
+  /** Sends the prompt alone, without the task, for the endpoint to search the web. Only text that cites pages counts. */
+  web?: boolean;
 }
 
 export interface AskRequest<T> extends Question<T>, Pick<WriteRequest, "brief" | "journalFolder" | "signal"> {

@@ -6,5 +6,9 @@ export type SolverEvent =
   /** `best` is true when no finished node ranks above this one. */
   | { type: "node-finished"; node: SearchNode; best: boolean }
   | { type: "search-finished"; nodes: number; reason: "steps" | "time-limit" | "exhausted" }
+  /** Comes before the query is sent to a search service. */
+  | { type: "web-search"; host: string; query: string }
+  /** One search of a comparison of strategies begins. */
+  | { type: "comparison-run"; task: string; strategy: string; seed: number }
   | { type: "refit-started"; index: number }
   | { type: "refit-failed"; index: number; outcome: string; detail: string };

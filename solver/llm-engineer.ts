@@ -1,6 +1,7 @@
 import { askStructured } from "../runtime/model/structured.ts";
 import type { ChatMessage, ChatReply, ModelClient, Usage } from "../runtime/model/types.ts";
 import { addUsage } from "../runtime/model/usage.ts";
+import { askTheWeb } from "../runtime/model/web-search.ts";
 import type { AskRequest, Engineer, TaskBrief, WriteRequest, Written } from "./engineer.ts";
 import { operatorPrompt, retryPrompt } from "./llm/operator-prompts.ts";
 import { readBlock, readReply } from "./llm/reply.ts";
@@ -57,6 +58,10 @@ function interpret({ finish, text, usage }: ChatReply, { parent, block }: WriteR
 
 async function ask<T>(client: ModelClient, request: AskRequest<T>): Promise<{ answer: T | undefined; usage: Usage }> {
   const { scope: node, role, schema, check, attempts: maxAttempts, signal } = request;
+  if (request.web) {
+    const { answer, usage } = await askTheWeb(client, { ...request, key: { node, role, attempt: 0 } });
+    return { answer: answer as T | undefined, usage };
+  }
   const model = client.journalled(request.journalFolder);
   const messages = conversation(request.brief, 1, request.prompt);
   if (schema) {

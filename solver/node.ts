@@ -38,6 +38,8 @@ export const nodeSchema = z.object({
   stage: z.string().optional(),
   /** What the strategy needs to remember about the node. */
   notes: factsSchema.optional(),
+  /** The node that other workers were kept off while this one was made. */
+  claimed: z.number().int().nonnegative().optional(),
   /** The engineer that wrote it, where that is not the search's own. */
   author: z.string().optional(),
   plan: z.string(),

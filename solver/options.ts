@@ -19,6 +19,8 @@ export interface SearchOptions {
   knowledge?: string;
   /** A web search service, for the strategies that search. */
   searchUrl?: string;
+  /** Refuses a search service that is not on loopback. */
+  localOnly?: boolean;
   /** The most nodes in the tree, unusable replies included. */
   steps: number;
   seed: number;
@@ -84,6 +86,10 @@ export function given(settings: StrategySettings): StrategySettings | undefined 
 export async function checkOptions(options: SearchOptions): Promise<void> {
   checkValues(numbersSchema, options);
   checkStrategy(options.strategy, options.strategySettings);
+  if (options.headStart && (options.strategy ?? "default") !== "default") {
+    const message = `The ${options.strategy} strategy takes no head start.`;
+    throw inputError("bad-setting", message, "Use the default strategy, or leave out --head-start.");
+  }
   if (!options.engineer.trusted) await options.executor.requireUntrusted();
 }
 

@@ -1,14 +1,15 @@
 import type { Task } from "../task/schema.ts";
 import { type Harness, openHarness } from "./harness.ts";
+import { withHeadStart } from "./head-start.ts";
 import type { Knowledge } from "./knowledge/index.ts";
 import { type Facts, rankNodes, type SearchNode, unrunNode } from "./node.ts";
 import { type Notebook, openNotebook } from "./notebook.ts";
 import type { SearchOptions } from "./options.ts";
-import { type Board, eagerSchedule, repeatableSchedule, type Schedule } from "./schedule.ts";
+import { type Board, eagerSchedule, openBoard, repeatableSchedule, type Schedule } from "./schedule.ts";
 import { strategyFor } from "./strategies/index.ts";
 import { planTime, type Timetable, within } from "./timetable.ts";
 import { openTree, type Tree } from "./tree.ts";
-import { propose } from "./turn.ts";
+import { type Maker, propose } from "./turn.ts";
 
 /** Why a step made no node, which ends the search. */
 type Stop = "time-limit" | "exhausted";
@@ -23,7 +24,8 @@ export interface Run extends SearchOptions {
   schedule: Schedule;
   /** How long each script took to write. Absent where the search must be repeatable. */
   replySeconds?: number[];
-  openKnowledge(): Promise<Knowledge>;
+  /** Opened when a strategy first asks for it. */
+  knowledgeBase?: Promise<Knowledge>;
 }
 
 /** Grows the tree in an open run folder, from wherever an earlier run left it. */
@@ -41,31 +43,20 @@ export async function growTree(
 
   const harness = await openHarness(task, options, tree);
   const timetable = planTime(options, { harness, tree, started });
-  const notebook = await openNotebook(options.folder);
   const timed = options.timeLimitSeconds !== undefined;
-  const board: Board = { steps: new Map(), scripts: new Map(), claims: new Map() };
-  const schedule = (timed ? eagerSchedule : repeatableSchedule)(tree, board, workers);
-  let knowledge: Promise<Knowledge> | undefined;
-  const openKnowledge = () => {
-    knowledge ??= import("./knowledge/index.ts").then((base) => base.openKnowledge({ folder: options.knowledge }));
-    return knowledge;
-  };
-  const replySeconds = timed ? [] : undefined;
-  const stop = await takeSteps({
+  const board = openBoard(tree);
+  const run: Run = {
     ...options,
-    tree,
-    harness,
-    timetable,
-    notebook,
-    board,
-    schedule,
-    replySeconds,
-    openKnowledge,
-  });
+    ...{ tree, harness, timetable, board },
+    schedule: (timed ? eagerSchedule : repeatableSchedule)(tree, board, workers),
+    notebook: await openNotebook(options.folder),
+    replySeconds: timed ? [] : undefined,
+  };
+  const stop = await takeSteps(run);
 
   const nodes = tree.nodes();
   onEvent?.({ type: "search-finished", nodes: nodes.length, reason: stop ?? "steps" });
-  const findings = { ...notebook.findings(), ...strategyFor(options).findings?.(nodes, task.scoring.direction) };
+  const findings = { ...run.notebook.findings(), ...strategyFor(options).findings?.(nodes, task.scoring.direction) };
   return { nodes, harness, timetable, findings };
 }
 
@@ -76,8 +67,9 @@ async function takeSteps(run: Run): Promise<Stop | undefined> {
   for (let index = 0; index < run.steps; index++) {
     if (!(await schedule.vacancy(index)) || errors.length > 0) break;
     if (run.tree.has(index)) continue;
+    const maker = withHeadStart(run, index, { engineer: run.engineer, policy: strategyFor(run).policy });
     const written = Promise.withResolvers<void>();
-    const step = takeStep(run, index, written.resolve)
+    const step = takeStep(run, index, maker, written.resolve)
       .then((reason) => {
         stop ??= reason;
       })
@@ -85,7 +77,7 @@ async function takeSteps(run: Run): Promise<Stop | undefined> {
       .finally(() => board.steps.delete(index));
     board.steps.set(index, step);
     // An engineer that asks no model writes at once, so the next turn can afford to see what it wrote.
-    if (run.engineer.strategy) await Promise.race([written.promise, step]);
+    if (maker.engineer.strategy) await Promise.race([written.promise, step]);
   }
   // Steps in flight have been paid for, so they finish and are saved even when another has thrown.
   await Promise.all(board.steps.values());
@@ -94,12 +86,11 @@ async function takeSteps(run: Run): Promise<Stop | undefined> {
 }
 
 /** One node: the strategy chooses, the engineer writes, the harness scores. */
-async function takeStep(run: Run, index: number, onWritten: () => void): Promise<Stop | undefined> {
-  const { engineer, harness, timetable } = run;
+async function takeStep(run: Run, index: number, maker: Maker, onWritten: () => void): Promise<Stop | undefined> {
+  const { harness, timetable } = run;
   run.signal?.throwIfAborted();
   if (timetable.scriptSeconds() === 0) return "time-limit";
 
-  const maker = { engineer, policy: strategyFor(run).policy };
   const proposal = await inTime(run, (signal) => propose(run, index, maker, signal));
   if (!proposal) return "time-limit";
   const { written, ...origin } = proposal;

@@ -16,6 +16,13 @@ export interface Board {
   claims: Map<number, number>;
 }
 
+export function openBoard(tree: Tree): Board {
+  const claims = tree
+    .nodes()
+    .flatMap(({ index, claimed }) => (claimed === undefined ? [] : [[index, claimed] as const]));
+  return { steps: new Map(), scripts: new Map(), claims: new Map(claims) };
+}
+
 /** Decides when a step may start, and what it then sees. */
 export interface Schedule {
   /** Waits for a worker. False if a step has made no node, which ends the search. */
@@ -27,14 +34,12 @@ export interface Schedule {
 export function repeatableSchedule(tree: Tree, board: Board, workers: number): Schedule {
   function viewUpTo(last: number, index: number): View {
     const unseen = (other: number) => other > last && other < index;
-    // A step that an earlier run finished left no claim, but its node shows what it was.
-    const fixes = tree.nodes().filter((node) => node.operator === "debug" && unseen(node.index));
     const claims = [...board.claims].filter(([step]) => unseen(step));
     return {
       nodes: tree.nodes().filter((node) => node.index <= last),
       pending: index - 1 - last,
       underway: [],
-      claimed: new Set([...fixes.flatMap((node) => node.parent ?? []), ...claims.map(([, node]) => node)]),
+      claimed: new Set(claims.map(([, node]) => node)),
       async next() {
         if (!unseen(last + 1)) return undefined;
         await board.steps.get(last + 1);

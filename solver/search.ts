@@ -6,8 +6,8 @@ import type { Fold } from "../task/fold.ts";
 import { TASK_FILES, type Task } from "../task/schema.ts";
 import { rankNodes, type ScoredNode, type SearchNode, totalUsage } from "./node.ts";
 import { checkOptions, fixedSettings, type SearchOptions } from "./options.ts";
+import { foldFiles } from "./predictions.ts";
 import { growTree } from "./runner.ts";
-import { nodeFiles } from "./tree.ts";
 
 export type { SearchOptions };
 
@@ -31,7 +31,7 @@ export async function search(task: Task, options: SearchOptions): Promise<Search
     nodes,
     ranked: rankNodes(nodes, task.scoring.direction),
     fold: harness.fold,
-    validationPredictions: (node) => nodeFiles(options.folder, node.index).validation,
+    validationPredictions: (node) => foldFiles(options.folder, node.index, 0).validation,
     usage: totalUsage(nodes),
   };
 }

@@ -24,16 +24,7 @@ export interface Tree {
 }
 
 export function nodeFiles(runFolder: string, index: number) {
-  const folder = join(runFolder, "nodes", String(index));
-  return {
-    node: join(folder, "node.json"),
-    /** Predictions for the fold's hidden rows. */
-    validation: join(folder, "validation.csv"),
-    /** Predictions for the task's test rows, where they rode along in the fold. */
-    test: join(folder, "test.csv"),
-    /** Predictions for the task's test rows, from all training rows. */
-    refit: join(folder, "refit.csv"),
-  };
+  return { node: join(runFolder, "nodes", String(index), "node.json") };
 }
 
 export async function openTree(runFolder: string): Promise<Tree> {

@@ -4,6 +4,7 @@ import { addUsage, NO_USAGE } from "../runtime/model/usage.ts";
 import { seededRandom } from "../runtime/random.ts";
 import type { Engineer, Guidance, Question } from "./engineer.ts";
 import { clip } from "./excerpt.ts";
+import { openKnowledge } from "./knowledge/index.ts";
 import { type Operator, rankNodes, type SearchNode, unrunNode } from "./node.ts";
 import type { Run } from "./runner.ts";
 import type { View } from "./schedule.ts";
@@ -17,6 +18,10 @@ const END: Proposal = { operator: "draft", parent: null, written: { kind: "exhau
 export interface Maker {
   engineer: Engineer;
   policy: Strategy;
+  /** The time that it is told is left, where it may not plan for all of it. */
+  searchSeconds?: number;
+  /** Makes the node instead, should this maker have nothing more to try. */
+  otherwise?: Maker;
 }
 
 /** What a node costs before its script is run. */
@@ -41,7 +46,7 @@ export async function propose(
   index: number,
   maker: Maker,
   signal: AbortSignal | undefined,
-): Promise<Proposal & Pick<SearchNode, "usage" | "trialSeconds">> {
+): Promise<Proposal & Pick<SearchNode, "usage" | "trialSeconds" | "claimed">> {
   const bill: Bill = { usage: new Map() };
   let announced = false;
   const announce: Step["announce"] = ({ operator, parent }) => {
@@ -50,13 +55,21 @@ export async function propose(
   };
   const proposal = await takeTurn({ ...maker, run, index, bill, signal, announce }, run.schedule.view(index));
   if (proposal.written.kind !== "exhausted") announce(proposal);
-  return { ...proposal, usage: total(bill.usage), trialSeconds: bill.trialSeconds };
+  else if (maker.otherwise) return propose(run, index, maker.otherwise, signal);
+  return {
+    ...proposal,
+    usage: total(bill.usage),
+    trialSeconds: bill.trialSeconds,
+    claimed: run.board.claims.get(index),
+  };
 }
 
 function takeTurn(step: Step, view: View): Promise<Proposal> {
   const { run, index, bill, signal } = step;
+  const { steps, searchUrl, localOnly, onEvent } = run;
   const { next, ...seen } = view;
   const brief = { ...run.harness.brief, ...run.timetable.allowance() };
+  brief.searchSeconds = step.searchSeconds ?? brief.searchSeconds;
   const random = seededRandom(run.seed, index);
   const shared = { brief, journalFolder: join(run.folder, "journal"), signal };
 
@@ -64,7 +77,7 @@ function takeTurn(step: Step, view: View): Promise<Proposal> {
     const request = { ...guidance, ...shared, operator, parent, index, random };
     const started = performance.now();
     const written = await step.engineer.write({ ...request, nodes: view.nodes, underway: view.underway });
-    run.replySeconds?.push((performance.now() - started) / 1000);
+    if (step.engineer.ask) run.replySeconds?.push((performance.now() - started) / 1000);
     const others = guidance.others?.map((other) => other.index);
     const name = JSON.stringify([operator, parent?.index, others, guidance.variant]);
     if (written.kind !== "exhausted") bill.usage.set(name, written.usage);
@@ -89,7 +102,7 @@ function takeTurn(step: Step, view: View): Promise<Proposal> {
 
   const turn: Turn = {
     ...seen,
-    ...{ index, brief, random, signal, steps: run.steps, searchUrl: run.searchUrl },
+    ...{ index, steps, brief, random, signal, searchUrl, localOnly, onEvent },
     ranked: rankNodes(view.nodes, brief.scoring.direction),
     replySeconds: mean(run.replySeconds ?? []),
     draft: (steering) => apply("draft", undefined, steering),
@@ -109,8 +122,11 @@ function takeTurn(step: Step, view: View): Promise<Proposal> {
     },
     end: async () => END,
     ask: asker(`node-${index}`, bill.usage),
-    tryOut: (code) => tryOut(step, code),
-    knowledge: run.openKnowledge,
+    tryOut: (code, mostSeconds = Infinity) => tryOut(step, code, mostSeconds),
+    knowledge() {
+      run.knowledgeBase ??= openKnowledge({ folder: run.knowledge });
+      return run.knowledgeBase;
+    },
     claim: (node) => void run.board.claims.set(index, node.index),
     async once(name, schema, work) {
       const result = await run.notebook.once(name, async () => {
@@ -125,15 +141,15 @@ function takeTurn(step: Step, view: View): Promise<Proposal> {
   return step.policy(turn, run.strategySettings ?? {});
 }
 
-async function tryOut({ run, engineer, bill, signal }: Step, code: string): Promise<Trial> {
-  const seconds = run.timetable.scriptSeconds();
-  if (seconds === 0) return { ok: false, detail: "No time is left.", output: "" };
+async function tryOut({ run, engineer, bill, signal }: Step, code: string, mostSeconds: number): Promise<Trial> {
+  const seconds = Math.min(mostSeconds, run.timetable.scriptSeconds());
+  if (seconds === 0) return { ok: false, outcome: "timeout", detail: "No time is left.", output: "" };
   const { input } = run.harness.fold;
   const job = { code, trusted: engineer.trusted, mounts: { input }, outputs: [], outFolder: run.folder };
   const { outcome, output, ...ran } = await run.executor.run({ ...job, limits: { seconds }, signal });
   bill.trialSeconds = (bill.trialSeconds ?? 0) + ran.seconds;
   const cause = outcome === "exception" ? clip(output.trim().split("\n").at(-1) ?? "", DETAIL_CHARACTERS) : outcome;
-  return { ok: outcome === "finished", detail: outcome === "finished" ? "" : cause, output };
+  return { ok: outcome === "finished", outcome, detail: outcome === "finished" ? "" : cause, output };
 }
 
 function total(usage: Bill["usage"]): Usage {

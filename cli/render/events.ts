@@ -93,6 +93,8 @@ export function narrate(event: HeldoutEvent): Narration {
       const line = `node ${index}, ${operator}${parent === null ? "" : ` ${parent}`}: ${result} in ${seconds.toFixed(1)} s`;
       return { subject: `node ${index}`, line, advances: true };
     }
+    case "comparison-run":
+      return { line: `${event.strategy} on ${event.task}, seed ${event.seed}` };
     case "refit-started":
       return { line: `Refitting node ${event.index} on all training rows` };
     case "refit-failed":

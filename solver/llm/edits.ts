@@ -33,6 +33,19 @@ export function takeEdits(lines: readonly string[]): { edits: Edit[]; malformed:
   return { edits, malformed: malformed || block !== undefined, rest };
 }
 
+/** The hunks of a unified diff. Their line numbers are ignored, since models rarely get them right. */
+export function diffEdits(diff: string): Edit[] {
+  const hunks = diff.replace(/^(---|\+\+\+|diff --git|index) .*\n/gm, "").split(/^@@.*\n/m);
+  return hunks
+    .filter((hunk) => /^[+-]/m.test(hunk))
+    .map((hunk) => {
+      const lines = hunk.trimEnd().split("\n");
+      const without = (sign: string) =>
+        lines.filter((line) => !line.startsWith(sign)).map((line) => line.replace(/^[-+ ]/, ""));
+      return { search: without("+"), replace: without("-") };
+    });
+}
+
 /** Applies all the edits, in order, or none. Each must match exactly one place. */
 export function applyEdits(original: string, edits: readonly Edit[]): Edited {
   let code = original;

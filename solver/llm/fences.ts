@@ -2,6 +2,8 @@ export interface Block {
   /** The language after the opening fence, in lower case. Empty if there is none. */
   tag: string;
   text: string;
+  /** True if the reply ends inside the block. */
+  unclosed: boolean;
 }
 
 /** An opening fence, perhaps at the end of a sentence: the sentence, the fence and its tag. */
@@ -35,7 +37,10 @@ export function splitFences(lines: readonly string[]): { prose: string; blocks: 
       open.lines.push(line);
     }
   }
-  return { prose: prose.join("\n").trim(), blocks: blocks.map((block) => ({ tag: block.tag, text: textOf(block) })) };
+  return {
+    prose: prose.join("\n").trim(),
+    blocks: blocks.map((block) => ({ tag: block.tag, text: textOf(block), unclosed: block === open })),
+  };
 }
 
 /** A closing fence may be stuck to the last line of code, but one that ends a comment is part of the comment. */

@@ -26,7 +26,8 @@ export function formatScore(score: number): string {
 }
 
 function summarise(node: SearchNode): string {
-  const origin = node.parent === null ? node.operator : `${node.operator} of #${node.parent}`;
+  const made = node.parent === null ? node.operator : `${node.operator} of #${node.parent}`;
+  const origin = node.author ? "ready-made baseline" : made;
   const result =
     node.validationScore === null
       ? `${node.outcome} (${oneLine(node.detail, DETAIL_CHARACTERS)})`
@@ -34,6 +35,6 @@ function summarise(node: SearchNode): string {
   return `- #${node.index}, ${origin}, ${result}: ${oneLine(node.plan, PLAN_CHARACTERS)}`;
 }
 
-function oneLine(text: string, characters: number): string {
+export function oneLine(text: string, characters: number): string {
   return clip(text.replace(/\s+/g, " "), characters);
 }

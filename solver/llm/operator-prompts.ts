@@ -80,18 +80,21 @@ function draftInstruction(hasMemory: boolean): string {
   return `Write a simple, strong solution. ${approach} Encode text and categories and handle missing values, in the same way for train and test. No ensembles or hyperparameter searches yet.`;
 }
 
-function failureSection({ code, outcome, detail, output }: SearchNode, room: number): string {
+export function failureSection({ code, outcome, detail, output }: SearchNode, room: number): string {
   const result = `Outcome: ${outcome}. ${detail}\n${outputExcerpt(output, room)}`;
   return section("Failed script", `${fenced(code, "python")}\n\n${result}`);
 }
 
-function scriptSection(title: string, { index, code, validationScore, seconds, foldScores }: SearchNode): string {
+export function scriptSection(
+  title: string,
+  { index, code, validationScore, seconds, foldScores }: SearchNode,
+): string {
   const score = validationScore === null ? "" : `, score ${formatScore(validationScore)}`;
   const each = seconds / (foldScores?.length ?? 1);
   const time = each < NOTABLE_SECONDS ? "" : `, ${Math.round(each)} seconds a run`;
   return section(`${title} (#${index}${score}${time})`, fenced(code, "python"));
 }
 
-function section(title: string, body: string): string {
+export function section(title: string, body: string): string {
   return body && `# ${title}\n${body}`;
 }

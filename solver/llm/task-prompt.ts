@@ -5,6 +5,8 @@ import { clip, listWithin } from "../excerpt.ts";
 
 const DESCRIPTION_CHARACTERS = 6000;
 const PREVIEW_CHARACTERS = 5000;
+const PACKAGE_CHARACTERS = 800;
+const WEIGHT_CHARACTERS = 1000;
 
 export const SYSTEM_PROMPT =
   "You are an expert machine-learning engineer. You solve prediction tasks with short, correct Python scripts.";
@@ -18,7 +20,7 @@ const SPLIT_ADVICE = {
 
 /** The task, its data and the rules for a script. `room` is the share of the usual length that excerpts may take. */
 export function taskPrompt(brief: TaskBrief, room: number): string {
-  const { scoring, split, media, sideTables } = brief;
+  const { split, media, sideTables } = brief;
   const data = [
     clip(brief.dataPreview, PREVIEW_CHARACTERS * room),
     ...media.map(({ column, kind }) => `${quote(column)} holds paths of ${kind} files, relative to input/.`),
@@ -27,8 +29,7 @@ export function taskPrompt(brief: TaskBrief, room: number): string {
     ),
     split ? SPLIT_ADVICE[split.kind] : "",
   ];
-  const metric = findMetric(scoring.metric)?.label ?? "the task's own metric";
-  const packages = Object.entries(brief.packages).map(([name, version]) => `${name} ${version}`);
+  const rules = [...submissionRules(brief), ...runningRules(brief)].filter(Boolean);
   return `# Task
 ${clip(brief.description.trim(), DESCRIPTION_CHARACTERS * room)}
 
@@ -36,13 +37,39 @@ ${clip(brief.description.trim(), DESCRIPTION_CHARACTERS * room)}
 ${data.join("\n").trim()}
 
 # Rules
-- Write one Python script. It reads from input/ and writes submission.csv in the current folder.
-- submission.csv has a header, no index column, and a row for every row of input/test.csv. Its columns: ${quote(scoring.idColumn)}, copied unchanged from test.csv, then ${quoteAll(scoring.submissionColumns)}, holding ${cellFormat(scoring)}.
-- We score that file on labels that you cannot see, by ${metric}; ${scoring.direction} is better. Nothing that you print is scored, so train on all of train.csv and spend no time estimating a score.
-- The same script will be run again with more rows. Never hard-code a row count or an id: any counts in the task's description are for the full data.
-- Limits: ${Math.ceil(brief.scriptSeconds)} seconds, ${brief.cores} CPU ${brief.cores === 1 ? "core" : "cores"}, no GPU, no network, no installing. If training is long, write a submission early and overwrite it.
-- Packages: ${listWithin(packages, 600)}.
-- Fix random seeds. Do not plot or show progress bars.`;
+${rules.map((rule) => `- ${rule}`).join("\n")}`;
+}
+
+function submissionRules({ scoring, probabilityColumns }: TaskBrief): (string | undefined)[] {
+  const metric = findMetric(scoring.metric)?.label ?? "the task's own metric";
+  const id = quote(scoring.idColumn);
+  return [
+    "Write one Python script. It reads from input/ and writes submission.csv in the current folder.",
+    `submission.csv is laid out like input/sample_submission.csv: a header, no index column, and a row for every row of input/test.csv. Its columns: ${id}, copied unchanged from test.csv, then ${quoteAll(scoring.submissionColumns)}, holding ${cellFormat(scoring)}.`,
+    probabilityColumns &&
+      `If your model gives probabilities, also write probabilities.csv, so that it can be blended with others: the same rows, with ${id} and then a column for each of the ${probabilityColumns.length} labels, named exactly as the label is spelled (${quoteAll(probabilityColumns)}). A label that train.csv lacks gets 0.`,
+    `We score submission.csv on labels that you cannot see, by ${metric}; ${scoring.direction} is better. Nothing that you print is scored, so train on all of train.csv and spend no time estimating a score.`,
+  ];
+}
+
+function runningRules({ folds, scriptSeconds, searchSeconds, cores, gpu, weights = [], ...brief }: TaskBrief) {
+  const runs =
+    folds > 1 ? `We run the script on ${folds} folds and average its scores, and later` : "We will also run the script";
+  const device = gpu
+    ? `one GPU (${gpu.name}, ${(gpu.memoryMb / 1024).toFixed(1)} GB), which neural networks should use`
+    : "no GPU";
+  const packages = Object.entries(brief.packages).map(([name, version]) => `${name} ${version}`);
+  return [
+    `${runs} with more rows. Never hard-code a row count or an id: any counts in the task's description are for the full data.`,
+    `Limits for one run: ${Math.ceil(scriptSeconds)} seconds, ${cores} CPU ${cores === 1 ? "core" : "cores"}, ${device}, no network, no installing. If training is long, write a submission early and overwrite it.`,
+    searchSeconds !== undefined &&
+      `About ${Math.ceil(searchSeconds)} seconds are left for all further attempts, so a quick script leaves room for more of them.`,
+    `Packages: ${listWithin(packages, PACKAGE_CHARACTERS)}. Use their current APIs.`,
+    weights.length > 0
+      ? `Pretrained weights, read-only, to load by path: ${listWithin(weights, WEIGHT_CHARACTERS)}. No others can be had.`
+      : "There are no pretrained weights, and none can be downloaded.",
+    "Fix random seeds. Do not plot or show progress bars.",
+  ];
 }
 
 function cellFormat({ prediction, classes = [], positiveClass, queryColumn = "", k }: Scoring): string {

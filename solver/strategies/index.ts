@@ -2,11 +2,13 @@ import { inputError } from "../../runtime/errors.ts";
 import type { Engineer } from "../engineer.ts";
 import { aide } from "./aide.ts";
 import { defaultStrategy } from "./default.ts";
+import { foreagent } from "./foreagent.ts";
 import type { StrategyDefinition } from "./strategy.ts";
 
 const STRATEGIES = new Map<string, StrategyDefinition>([
   ["default", defaultStrategy],
   ["aide", aide],
+  ["foreagent", foreagent],
 ]);
 
 export const STRATEGY_NAMES = [...STRATEGIES.keys()];
@@ -26,5 +28,5 @@ export function strategyFor({
   strategy?: string;
 }): Omit<StrategyDefinition, "settings"> {
   if (engineer.ask || strategy === "aide") return findStrategy(strategy);
-  return engineer.strategy ? { policy: engineer.strategy } : defaultStrategy;
+  return engineer.strategy ? { policy: engineer.strategy } : aide;
 }

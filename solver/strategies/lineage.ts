@@ -7,6 +7,10 @@ export function ancestors(node: SearchNode, nodes: readonly SearchNode[]): Searc
   return parent ? [parent, ...ancestors(parent, nodes)] : [];
 }
 
+export function children(node: SearchNode, nodes: readonly SearchNode[]): SearchNode[] {
+  return nodes.filter(({ parent }) => parent === node.index);
+}
+
 /** The draft that a node comes from, which names its branch. */
 export function rootOf(node: SearchNode, nodes: readonly SearchNode[]): SearchNode {
   return ancestors(node, nodes).at(-1) ?? node;

@@ -1,9 +1,11 @@
 import type { z } from "zod";
 import type { Random } from "../../runtime/random.ts";
+import type { ExecutionOutcome } from "../../runtime/sandbox/types.ts";
 import type { Direction } from "../../task/schema.ts";
 import type { Guidance, Question, TaskBrief, WriteRequest, Written } from "../engineer.ts";
 import type { Knowledge } from "../knowledge/index.ts";
 import type { Facts, ScoredNode, SearchNode } from "../node.ts";
+import type { SearchOptions } from "../options.ts";
 
 /** A script that has not been run. It becomes a node only if the strategy returns it. */
 export interface Proposal extends Pick<SearchNode, "operator" | "parent" | "otherParents" | "author">, Labels {
@@ -21,6 +23,7 @@ export type Ask = <T = string>(question: Question<T>) => Promise<T | undefined>;
 /** How a partial script ended. `detail` is empty unless it failed. */
 export interface Trial {
   ok: boolean;
+  outcome: ExecutionOutcome;
   detail: string;
   output: string;
 }
@@ -29,7 +32,7 @@ export interface Trial {
  * A strategy's view of the search when it is asked for one node, and what it may do. Every call to the model is
  * journalled, and is counted on the node whichever proposal is returned.
  */
-export interface Turn {
+export interface Turn extends Pick<SearchOptions, "searchUrl" | "localOnly" | "signal" | "onEvent"> {
   index: number;
   steps: number;
   brief: TaskBrief;
@@ -45,8 +48,6 @@ export interface Turn {
   /** The mean time of the model's replies so far. Known only under a time limit, where choices may depend on the clock. */
   replySeconds?: number;
   random: Random;
-  searchUrl?: string;
-  signal?: AbortSignal;
 
   draft(steering?: Steering): Promise<Proposal>;
   debug(parent: SearchNode, steering?: Steering): Promise<Proposal>;
@@ -62,7 +63,7 @@ export interface Turn {
 
   ask: Ask;
   /** Runs a partial script on the validation input. It need write nothing, and makes no node. */
-  tryOut(code: string): Promise<Trial>;
+  tryOut(code: string, mostSeconds?: number): Promise<Trial>;
   knowledge(): Promise<Knowledge>;
   /** Keeps other workers off a node. Call it before the first `await`, so that a search stays repeatable. */
   claim(node: SearchNode): void;

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { connectModel } from "../../runtime/model/client.ts";
 import { NO_USAGE } from "../../runtime/model/usage.ts";
 import { seededRandom } from "../../runtime/random.ts";
+import type { TaskBrief } from "../../solver/engineer.ts";
 import { llmEngineer } from "../../solver/llm-engineer.ts";
 import type { SearchNode } from "../../solver/node.ts";
 import { loadTask } from "../../task/load.ts";
@@ -12,6 +13,30 @@ import { writeTask } from "../support/tasks.ts";
 
 export const TRAIN_ROWS = 200;
 export const TEST_ROWS = 50;
+
+export const BRIEF: TaskBrief = {
+  scoring: {
+    idColumn: "id",
+    targets: ["y"],
+    metric: "rmse",
+    direction: "lower",
+    prediction: "number",
+    submissionColumns: ["y"],
+  },
+  modality: "tabular",
+  media: [],
+  sideTables: [],
+  description: "Predict y.",
+  dataPreview: "THE PREVIEW",
+  trainRows: 1000,
+  testRows: 200,
+  featureColumns: 8,
+  textCharacters: 0,
+  folds: 1,
+  scriptSeconds: 42,
+  packages: { pandas: "3.0", numpy: "2.4", "scikit-learn": "1.9", lightgbm: "4.6" },
+  cores: 3,
+};
 
 /** y = 3x with noise of at most 0.5. `answerShift` moves the private answers and nothing else. */
 export async function slopeTask(spec: Partial<TaskSpec> = {}, answerShift = 0): Promise<Task> {
