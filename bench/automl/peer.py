@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from autogluon.tabular import TabularPredictor
@@ -21,13 +22,24 @@ train, test = (
 
 # AutoGluon has no multi-label problem, so each set of labels is one class.
 problem = "regression" if wanted == "number" else "binary" if train[target].nunique() == 2 else "multiclass"
-predictor = TabularPredictor(
-    target,
-    problem_type=problem,
-    eval_metric=METRICS.get(task["metric"], task["metric"]),
-    positive_class=task.get("positiveClass") if problem == "binary" else None,
-    learner_kwargs={"random_state": seed},
-).fit(train.drop(columns=id_column), presets=preset, time_limit=seconds, num_cpus=len(os.sched_getaffinity(0)))
+
+
+def fit(**settings: Any) -> Any:
+    cores = len(os.sched_getaffinity(0))
+    return TabularPredictor(
+        target,
+        problem_type=problem,
+        eval_metric=METRICS.get(task["metric"], task["metric"]),
+        positive_class=task.get("positiveClass") if problem == "binary" else None,
+        learner_kwargs={"random_state": seed},
+    ).fit(train.drop(columns=id_column), presets=preset, time_limit=seconds, num_cpus=cores, **settings)
+
+
+try:
+    predictor = fit()
+except AssertionError:
+    # Without Ray it crashes when its trial of stacking finishes no model. It gets its whole time again, unstacked.
+    predictor = fit(dynamic_stacking=False, num_stack_levels=0)
 
 features = test.drop(columns=id_column)
 if wanted == "class-probabilities":
