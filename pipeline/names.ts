@@ -1,13 +1,6 @@
-const MAX_SLUG_LENGTH = 40;
+import { wordsOf } from "../intake/names.ts";
 
-/** The lower-case words of a name, however they were joined: `netPrice_2` gives net, price and 2. */
-export function wordsOf(name: string): string[] {
-  return name
-    .replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2")
-    .toLowerCase()
-    .split(/[^\p{L}\p{N}]+/u)
-    .filter(Boolean);
-}
+const MAX_SLUG_LENGTH = 40;
 
 function slug(name: string): string {
   const words = wordsOf(name.normalize("NFKD").replace(/\p{M}/gu, "")).map((word) => word.replace(/[^a-z0-9]/g, ""));

@@ -1,5 +1,5 @@
+import { wordsOf } from "../../intake/names.ts";
 import type { Column, Table } from "../../intake/types.ts";
-import { wordsOf } from "../names.ts";
 
 const ID_WORDS = ["id", "uuid", "guid", "key", "index", "idx", "no", "nr", "num", "number", "row", "serial", "unnamed"];
 const CALENDAR_WORDS = /^(year|yr|month|mnth|day|hour|hr|minute|second|week|weekday|quarter|timestamp|time|date)$/;

@@ -1,8 +1,8 @@
+import { wordsOf } from "../../intake/names.ts";
 import type { Column, Dataset, Table } from "../../intake/types.ts";
 import { identifier } from "../../runtime/sql.ts";
 import type { Finding } from "../../task/finding.ts";
 import { type Split, splitColumns } from "../../task/schema.ts";
-import { wordsOf } from "../names.ts";
 import { isMoment, isProse, named, namedLikeKey } from "./columns.ts";
 import { measure } from "./measure.ts";
 

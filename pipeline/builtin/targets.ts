@@ -1,5 +1,5 @@
+import { wordsOf } from "../../intake/names.ts";
 import type { Column, Dataset, Table } from "../../intake/types.ts";
-import { wordsOf } from "../names.ts";
 import { meaningOf, mentions, targetStatements } from "./card.ts";
 import {
   isCalendarPart,

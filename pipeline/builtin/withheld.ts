@@ -1,7 +1,7 @@
+import { wordsOf } from "../../intake/names.ts";
 import type { Column, Dataset, Table } from "../../intake/types.ts";
 import { identifier } from "../../runtime/sql.ts";
 import type { Recipe } from "../../task/recipe.ts";
-import { wordsOf } from "../names.ts";
 import { mentions, targetStatements } from "./card.ts";
 import { isConstant, isMedia, isNumeric, isPackaging, isProse, isRowKey, named } from "./columns.ts";
 import { measure } from "./measure.ts";
