@@ -11,7 +11,7 @@ import type { Fixture } from "./match.ts";
 import type { RatingReport } from "./report.ts";
 import { enrol, identityOf } from "./roster.ts";
 import { rateArena } from "./standings.ts";
-import { type Lineup, readMatches, writeLineup } from "./store.ts";
+import { asStored, type Lineup, readMatches, writeLineup } from "./store.ts";
 import { localVenue, type Venue } from "./venue.ts";
 
 export type { Contestant, RatingReport };
@@ -48,7 +48,7 @@ export async function holdArena<Player extends Entrant>(
   const { folder, seeds, onEvent } = schedule;
   checkEntries(tasks, contestants, schedule);
   const entered = await enterTasks(tasks);
-  const budget = { ...termsOf(schedule), ...(await venue.share()) };
+  const budget = asStored({ ...termsOf(schedule), ...(await venue.share()) });
   await using _lock = await openRunFolder(folder, { kind: "arena", settings: budget });
 
   const entries = [...entered.values()].map(({ entry }) => entry);

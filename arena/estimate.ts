@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import jStat from "jstat";
 import type { Prices } from "../runtime/model/types.ts";
 import { costOf } from "../runtime/model/usage.ts";
@@ -6,7 +7,7 @@ import { type Entrant, isBuiltin, playsFixedScript } from "./contestant.ts";
 import { LEAST_DATASETS } from "./intervals.ts";
 import { checkEntries, enterTasks, type Terms, termsOf } from "./lineup.ts";
 import { mean, sum } from "./matrix.ts";
-import { readMatch, type Slot, sameBudget, slotsOf } from "./store.ts";
+import { asStored, readMatch, type Slot, slotsOf } from "./store.ts";
 
 /** Round guesses for one step, used until a contestant has finished a match in the folder. */
 const GUESS = { inputTokens: 5000, outputTokens: 3000, modelSeconds: 45, scriptSeconds: 30 };
@@ -83,8 +84,8 @@ async function measure(folder: string, slots: Slot[], terms: Terms): Promise<Mat
   const costs: MatchCost[] = [];
   for (const slot of slots) {
     const match = await readMatch(folder, slot);
-    if (match?.outcome.status !== "finished" || !sameBudget(match.budget, { ...match.budget, ...termsOf(terms) }))
-      continue;
+    if (match?.outcome.status !== "finished") continue;
+    if (!isDeepStrictEqual(match.budget, asStored({ ...match.budget, ...termsOf(terms) }))) continue;
     const { usage, wallSeconds, executionSeconds } = match.outcome;
     costs.push({ ...usage, seconds: wallSeconds ?? executionSeconds + usage.calls * GUESS.modelSeconds });
   }

@@ -136,18 +136,17 @@ export function readMatch(arena: string, slot: Slot): Promise<Match | undefined>
   return readIfThere(join(matchFolder(arena, slot), "match.json"), matchSchema);
 }
 
-export function sameBudget(a: MatchBudget, b: MatchBudget): boolean {
-  // As JSON, so that an undefined setting equals an absent one.
-  return isDeepStrictEqual(JSON.parse(JSON.stringify(a)), JSON.parse(JSON.stringify(b)));
+/** Without its undefined settings, so that it can be compared with one that was read back. */
+export function asStored(budget: MatchBudget): MatchBudget {
+  return JSON.parse(JSON.stringify(budget));
 }
 
 /** Every slot of a lineup. Refuses a match that was played on other terms. */
 export function readMatches(arena: string, lineup: Lineup): Promise<Played[]> {
   return pLimit(OPEN_FILES).map(slotsOf(lineup), async (slot) => {
     const match = await readMatch(arena, slot);
-    const place = ({ task, contestant, seed }: Slot) => [task.version, contestant, seed];
-    const fits = !match || (isDeepStrictEqual(place(match), place(slot)) && sameBudget(match.budget, lineup.budget));
-    if (fits) return { ...slot, match };
+    const terms = ({ task, contestant, seed }: Slot, budget: MatchBudget) => [task.version, contestant, seed, budget];
+    if (!match || isDeepStrictEqual(terms(match, match.budget), terms(slot, lineup.budget))) return { ...slot, match };
     throw inputError(
       "unequal-terms",
       `${matchFolder(arena, slot)} was not played with this arena's task, contestant, seed and budget.`,
