@@ -52,6 +52,7 @@ export function openCaller(spec: ModelSpec, endpoint: Endpoint, send: Transport,
 
   async function attempt(call: ChatCall, dialect: Dialect): Promise<Attempt> {
     const request = requestBody(call, endpoint.name, spec, dialect);
+    if (call.webSearch) Object.assign(request, endpoint.webSearch);
     const prompt = promptText(request);
     const wanted = Math.min(outputTokens, dialect.outputTokens);
     const claim = { model, inputTokens: generousTokens(prompt), outputTokens: wanted, prices };
@@ -112,7 +113,7 @@ export function openCaller(spec: ModelSpec, endpoint: Endpoint, send: Transport,
         return { ...record, reply: { ...result.reply, usage } };
       }
       const reason = describeFailure(result.failure);
-      const recovery = recoverFrom(result.failure, dialect, result.request, endpoint);
+      const recovery = recoverFrom(result.failure, dialect, result.request, endpoint, call.webSearch);
       if (recovery.kind === "retry") {
         retries.push(reason);
         await pause(call, result.failure, retries.length);

@@ -81,6 +81,7 @@ export function connectModel(settings: ModelSpec, options: ConnectOptions = {}):
     id: model,
     host: url.host,
     remote,
+    offersWebSearch: endpoint.webSearch !== undefined,
     journalled: (folder) => ({
       id: model,
       async complete(call) {

@@ -16,6 +16,7 @@ export interface Endpoint {
   replyFormat: "json_schema" | "json_object" | "text";
   prices?: Prices;
   reportsCost: boolean;
+  webSearch?: Provider["webSearch"];
 }
 
 const FREE: Prices = { inputUsdPerMillion: 0, outputUsdPerMillion: 0 };
@@ -57,6 +58,8 @@ export function resolveEndpoint(spec: ModelSpec, env: Environment, localOnly = f
     replyFormat: provider?.replyFormat ?? "json_schema",
     prices: spec.prices ?? (provider && !provider.keyEnv && !remote ? FREE : undefined),
     reportsCost: provider?.reportsCost ?? false,
+    // A proxy on this machine would pass the query on.
+    webSearch: localOnly ? undefined : provider?.webSearch,
   };
 }
 
@@ -87,6 +90,6 @@ function parseBaseUrl(address: string): URL {
   return url;
 }
 
-function isLoopback(hostname: string): boolean {
+export function isLoopback(hostname: string): boolean {
   return hostname === "localhost" || hostname === "[::1]" || (isIPv4(hostname) && hostname.startsWith("127."));
 }

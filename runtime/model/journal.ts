@@ -19,6 +19,7 @@ const entrySchema = z.object({
     finish: z.enum(["complete", "cut-off", "filtered", "prompt-too-long"]),
     usage: usageSchema,
     servedModel: z.string().optional(),
+    citations: z.array(z.string()).optional(),
   }),
   /** Of the request that was answered, without retries and waits. */
   seconds: z.number(),

@@ -9,6 +9,8 @@ export interface Provider {
   replyFormat?: "json_object" | "text";
   /** Its replies say what they cost. */
   reportsCost?: true;
+  /** The request fields that ask it to search the web before it answers. */
+  webSearch?: Record<string, unknown>;
 }
 
 export const PROVIDERS: ReadonlyMap<string, Provider> = new Map(
@@ -18,11 +20,17 @@ export const PROVIDERS: ReadonlyMap<string, Provider> = new Map(
       baseUrlEnv: "OPENAI_BASE_URL",
       keyEnv: "OPENAI_API_KEY",
       capField: "max_completion_tokens",
+      webSearch: { web_search_options: {} },
     },
     anthropic: { baseUrl: "https://api.anthropic.com/v1", keyEnv: "ANTHROPIC_API_KEY", replyFormat: "text" },
     gemini: { baseUrl: "https://generativelanguage.googleapis.com/v1beta/openai", keyEnv: "GEMINI_API_KEY" },
     deepseek: { baseUrl: "https://api.deepseek.com/v1", keyEnv: "DEEPSEEK_API_KEY", replyFormat: "json_object" },
-    openrouter: { baseUrl: "https://openrouter.ai/api/v1", keyEnv: "OPENROUTER_API_KEY", reportsCost: true },
+    openrouter: {
+      baseUrl: "https://openrouter.ai/api/v1",
+      keyEnv: "OPENROUTER_API_KEY",
+      reportsCost: true,
+      webSearch: { plugins: [{ id: "web" }] },
+    },
     groq: { baseUrl: "https://api.groq.com/openai/v1", keyEnv: "GROQ_API_KEY" },
     mistral: { baseUrl: "https://api.mistral.ai/v1", keyEnv: "MISTRAL_API_KEY" },
     together: { baseUrl: "https://api.together.xyz/v1", keyEnv: "TOGETHER_API_KEY" },

@@ -10,7 +10,13 @@ type Recovery =
   | ({ kind: "adapt"; lasting: boolean } & Adaptation);
 
 /** What to do about a failure. Throws if only the user can mend it. */
-export function recoverFrom(failure: Failure, dialect: Dialect, request: RequestBody, endpoint: Endpoint): Recovery {
+export function recoverFrom(
+  failure: Failure,
+  dialect: Dialect,
+  request: RequestBody,
+  endpoint: Endpoint,
+  searching = false,
+): Recovery {
   const { status = 0, message } = failure;
   const limit = limitOf(failure);
   const fatal = fatalError(failure, endpoint);
@@ -25,6 +31,8 @@ export function recoverFrom(failure: Failure, dialect: Dialect, request: Request
   if (limit) return { kind: "limit", limit };
   const blamed = refusal && dropBlamed(dialect, request, message);
   if (blamed) return { kind: "adapt", lasting: true, ...blamed };
+  // Most of a provider's models cannot search, and each server says so in its own way.
+  if (searching && refusal) return { kind: "limit", limit: "filtered" };
   if (fatal) throw fatal;
   if (status === 0 || status >= 500 || isTransient(failure)) return { kind: "retry" };
   const guessed = dropLikeliest(dialect, request);

@@ -8,6 +8,8 @@ const count = z.number().nonnegative().optional().catch(undefined);
 
 const toolCallSchema = z.object({ id: text, function: z.object({ name: text, arguments: z.unknown().optional() }) });
 
+const annotationSchema = z.object({ url_citation: z.object({ url: text }).catch({ url: "" }) });
+
 const choiceSchema = z.object({
   finish_reason: text,
   message: z.object({
@@ -16,6 +18,7 @@ const choiceSchema = z.object({
     reasoning: text,
     reasoning_content: text,
     tool_calls: z.array(toolCallSchema).catch([]),
+    annotations: z.array(annotationSchema).catch([]),
   }),
 });
 
@@ -47,6 +50,7 @@ export function readReply({ choices: [choice], model }: Completion, usage: Usage
   const limit = message.refusal ? "filtered" : FINISHES.get(choice.finish_reason.toLowerCase());
   if (!limit && content.trim() === "" && message.tool_calls.length === 0) return undefined;
   const split = splitReasoning(content);
+  const citations = [...new Set(message.annotations.map(({ url_citation }) => url_citation.url))].filter(Boolean);
   return {
     text: split.text || message.refusal,
     reasoning: message.reasoning_content || message.reasoning || split.reasoning,
@@ -58,6 +62,7 @@ export function readReply({ choices: [choice], model }: Completion, usage: Usage
     finish: limit ?? (split.unclosed ? "cut-off" : "complete"),
     usage,
     ...(model && { servedModel: model }),
+    ...(citations.length > 0 && { citations }),
   };
 }
 

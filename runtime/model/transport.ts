@@ -92,9 +92,13 @@ export function openTransport(endpoint: Endpoint, spec: ModelSpec, env: Environm
   };
 }
 
-function dispatcherFor({ remote }: Endpoint, env: Environment): Agent | EnvHttpProxyAgent {
+export function dispatcherFor(
+  { remote }: Pick<Endpoint, "remote">,
+  env: Environment,
+  limits: Pick<Agent.Options, "maxResponseSize"> = {},
+): Agent | EnvHttpProxyAgent {
   // By default a request is dropped after five silent minutes, which a local model on a CPU can exceed.
-  const patient = { headersTimeout: 0, bodyTimeout: 0 };
+  const patient = { headersTimeout: 0, bodyTimeout: 0, ...limits };
   if (!remote) return new Agent(patient);
   return new EnvHttpProxyAgent({
     ...patient,
@@ -109,7 +113,7 @@ function describeError({ message, code, param, metadata }: z.infer<typeof errorS
   return tags.length === 0 ? message : `${message} (${tags.join(", ")})`;
 }
 
-function rootCause(error: unknown): string {
+export function rootCause(error: unknown): string {
   if (error instanceof AggregateError) return rootCause(error.errors[0]);
   return error instanceof Error && error.cause ? rootCause(error.cause) : messageOf(error);
 }

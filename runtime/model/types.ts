@@ -47,6 +47,8 @@ export interface ChatCall {
   tools?: { name: string; description: string; parameters: JsonSchema }[];
   /** Enforced where the endpoint can. The caller still validates the reply. */
   replySchema?: { name: string; schema: JsonSchema };
+  /** Asks the endpoint to search the web first. If it will not, the reply is `filtered`. */
+  webSearch?: boolean;
   signal?: AbortSignal;
 }
 
@@ -70,6 +72,8 @@ export interface ChatReply {
   usage: Usage;
   /** The model that the server says answered. */
   servedModel?: string;
+  /** The addresses of the pages that the server says it read. */
+  citations?: string[];
 }
 
 /**
@@ -87,6 +91,8 @@ export interface ModelClient {
   readonly id: string;
   readonly host: string;
   readonly remote: boolean;
+  /** Whether its provider has a web search, which a given model may still lack. */
+  readonly offersWebSearch?: boolean;
   /** Stores every request, reply and token count in the folder, and answers a repeated key from there. */
   journalled(folder: string): ChatModel;
 }

@@ -28,6 +28,8 @@ const countSchema = z.string().regex(/^\d+$/, "Expected a whole number").transfo
 /** When an entry applies. Each condition must hold; any one value of a list will do, except that all `needs` must be met. */
 export const conditionsSchema = z.strictObject({
   kind: z.enum(["trick", "method"]).optional(),
+  /** No condition, but a lift in the ranking, for what is worth trying first. */
+  priority: z.enum(["high"]).optional(),
   modality: listOf(modalitySchema),
   prediction: listOf(z.enum(PREDICTIONS)),
   metric: listOf(metricSchema),
@@ -63,17 +65,16 @@ export function applies(conditions: Conditions, brief: TaskBrief): boolean {
 }
 
 /** Every kind of data that a task holds, the declared one first. A hand-written task may declare none. */
-export function modalitiesOf({ modality, media, sideTables, split, featureColumns, dataPreview }: TaskBrief): Modality[] {
-  // The preview gives a column's length only where its values are longer than a label.
-  const prose = dataPreview.match(/ of about \d+ characters/g)?.length ?? 0;
-  const text = modality === "text" || (prose > 0 && media.length === 0);
+export function modalitiesOf(brief: TaskBrief): Modality[] {
+  const { modality, media, sideTables, split, featureColumns, textCharacters } = brief;
+  const text = modality === "text" || textCharacters > 0;
   const found: (Modality | false | undefined)[] = [
     modality,
     ...media.map(({ kind }) => kind),
     text && "text",
     sideTables.length > 0 && "multi-table",
     split?.kind === "time" && "time-series",
-    (featureColumns > media.length + (text ? Math.max(prose, 1) : 0) || sideTables.length > 0) && "tabular",
+    (featureColumns > media.length + Number(text) || sideTables.length > 0) && "tabular",
   ];
   return [...new Set(found.filter((kind) => typeof kind === "string"))];
 }

@@ -1,14 +1,14 @@
 import { fileURLToPath } from "node:url";
-import { sha256 } from "../../runtime/files.ts";
 import type { TaskBrief } from "../engineer.ts";
-import { applies, type Conditions } from "./conditions.ts";
-import { type Entry, type Note, readNotes } from "./notes.ts";
+import { applies, type Conditions, modalitiesOf } from "./conditions.ts";
+import { type Entry, entrySchema, type Note, readNotes } from "./notes.ts";
 import { indexTexts } from "./relevance.ts";
 
-export type { Entry };
+export { type Entry, entrySchema };
 
-/** What each condition that singles out the task adds to a lexical score of at most 1. */
-const CONDITION_WEIGHTS = { metric: 0.8, weights: 0.8, modality: 0.4, split: 0.3, prediction: 0.2, "min-targets": 0.3 };
+/** What is added to a lexical score of at most 1, for a note's priority and for each condition that singles out the task. */
+const LIFTS = { priority: 1, metric: 1.2, weights: 1.2, split: 0.4, prediction: 0.3, "min-targets": 0.5 };
+const MAIN_MODALITY_LIFT = 0.6;
 /** A caller's query says more about what is wanted than the task's description does. */
 const QUERY_WEIGHT = 2;
 
@@ -20,8 +20,6 @@ interface Retrieval {
 }
 
 export interface Knowledge {
-  /** A hash of the user's own notes, if there are any. */
-  readonly ownVersion?: string;
   /** The entries that apply to a task, most relevant first. The user's own take turns with the bundled ones. */
   retrieve(brief: TaskBrief, retrieval: Retrieval): Entry[];
 }
@@ -32,7 +30,6 @@ export async function openKnowledge({ folder }: { folder?: string } = {}): Promi
   const bundled = await readNotes(fileURLToPath(new URL("./notes", import.meta.url)));
   const shelves = [own.map((note) => ({ ...note, id: `own/${note.id}` })), bundled].map(openShelf);
   return {
-    ownVersion: folder === undefined ? undefined : sha256(JSON.stringify(own)),
     retrieve: (brief, retrieval) =>
       shelves
         .flatMap((shelf) => shelf(brief, retrieval).map((note, rank) => ({ note, rank })))
@@ -47,15 +44,18 @@ function openShelf(notes: Note[]): (brief: TaskBrief, retrieval: Retrieval) => N
   return (brief, { kind, query = "" }) => {
     const toTask = relevanceTo(`${brief.description} ${brief.dataPreview}`);
     const toQuery = relevanceTo(query);
-    const score = ({ conditions }: Note, at: number) =>
-      Object.entries(CONDITION_WEIGHTS).reduce(
-        (sum, [name, weight]) => (name in conditions ? sum + weight : sum),
-        (toTask[at] ?? 0) + QUERY_WEIGHT * (toQuery[at] ?? 0),
-      );
+    const score = (note: Note, at: number) =>
+      liftOf(note.conditions, brief) + (toTask[at] ?? 0) + QUERY_WEIGHT * (toQuery[at] ?? 0);
     return notes
       .map((note, at) => ({ note, score: score(note, at) }))
       .filter(({ note: { conditions } }) => (!kind || (conditions.kind ?? kind) === kind) && applies(conditions, brief))
       .sort((a, b) => b.score - a.score)
       .map(({ note }) => note);
   };
+}
+
+function liftOf(conditions: Conditions, brief: TaskBrief): number {
+  const [main] = modalitiesOf(brief);
+  const forModality = main && conditions.modality?.[0] === main ? MAIN_MODALITY_LIFT : 0;
+  return Object.entries(LIFTS).reduce((sum, [name, lift]) => (name in conditions ? sum + lift : sum), forModality);
 }

@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { basename, extname, join } from "node:path";
+import { z } from "zod";
 import { inputError, messageOf } from "../../runtime/errors.ts";
 import { listFiles } from "../../runtime/files.ts";
 import { type Conditions, conditionsSchema } from "./conditions.ts";
@@ -14,12 +15,9 @@ const HEADING = /^#{1,3}\s+(.*?)(?:\s+#+)?\s*$/;
 const FENCE = /^\s*(```|~~~)/;
 const WHEN = /<!--\s*when\b:?([\s\S]*?)-->/i;
 
-export interface Entry {
-  /** The file and the title, such as `tables.md: Count encoding`. */
-  id: string;
-  title: string;
-  text: string;
-}
+/** `id` is the file and the title, such as `tables.md: Count encoding`. */
+export const entrySchema = z.object({ id: z.string(), title: z.string(), text: z.string() });
+export type Entry = z.infer<typeof entrySchema>;
 
 export type Note = Entry & { conditions: Conditions };
 
@@ -29,9 +27,13 @@ export async function readNotes(folder: string): Promise<Note[]> {
     throw bad(`Cannot read the knowledge folder ${folder}: ${messageOf(error)}`, "Give a folder of .md or .txt files.");
   });
   const notes: Note[] = [];
-  for (const file of all.filter(isNotesFile)) notes.push(...parseFile(file, await readText(join(folder, file)), folder));
+  for (const file of all.filter(isNotesFile))
+    notes.push(...parseFile(file, await readText(join(folder, file)), folder));
   if (notes.length > 0) return notes;
-  throw bad(`The knowledge folder ${folder} holds no notes.`, `Put text in files that end in ${EXTENSIONS.join(", ")}.`);
+  throw bad(
+    `The knowledge folder ${folder} holds no notes.`,
+    `Put text in files that end in ${EXTENSIONS.join(", ")}.`,
+  );
 }
 
 function isNotesFile(file: string): boolean {
@@ -69,8 +71,12 @@ function sectionsOf(text: string, firstTitle: string): { title: string; body: st
   for (const line of text.split("\n")) {
     if (FENCE.test(line)) inCode = !inCode;
     const title = !inCode && HEADING.exec(line)?.[1];
-    if (title) sections.push((section = { title, body: "" }));
-    else section.body += `${line}\n`;
+    if (title) {
+      section = { title, body: "" };
+      sections.push(section);
+    } else {
+      section.body += `${line}\n`;
+    }
   }
   return sections;
 }

@@ -1,14 +1,18 @@
 import { inputError } from "../../runtime/errors.ts";
 import type { Engineer } from "../engineer.ts";
 import { aide } from "./aide.ts";
+import { automind } from "./automind/index.ts";
 import { defaultStrategy } from "./default.ts";
 import { foreagent } from "./foreagent.ts";
+import { mleStar } from "./mle-star/index.ts";
 import type { StrategyDefinition } from "./strategy.ts";
 
 const STRATEGIES = new Map<string, StrategyDefinition>([
   ["default", defaultStrategy],
   ["aide", aide],
+  ["mle-star", mleStar],
   ["foreagent", foreagent],
+  ["automind", automind],
 ]);
 
 export const STRATEGY_NAMES = [...STRATEGIES.keys()];

@@ -1,0 +1,25 @@
+import type { CallKey, ModelClient, Usage } from "./types.ts";
+import { NO_USAGE } from "./usage.ts";
+
+interface WebQuestion {
+  /** All of it may reach a search engine. */
+  prompt: string;
+  key: CallKey;
+  journalFolder: string;
+  signal?: AbortSignal;
+}
+
+/**
+ * Has the endpoint search the web, and gives its answer with the pages cited. Many servers ignore the request and answer
+ * from memory, so a reply that cites nothing is no answer.
+ */
+export async function askTheWeb(
+  client: ModelClient,
+  { prompt, key, journalFolder, signal }: WebQuestion,
+): Promise<{ answer: string | undefined; usage: Usage }> {
+  if (!client.offersWebSearch) return { answer: undefined, usage: NO_USAGE };
+  const call = { key, messages: [{ role: "user" as const, content: prompt }], webSearch: true, signal };
+  const { finish, text, citations, usage } = await client.journalled(journalFolder).complete(call);
+  const found = finish === "complete" && citations;
+  return { answer: found ? `${text}\n\nSources: ${found.join(" ")}` : undefined, usage };
+}

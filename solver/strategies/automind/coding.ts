@@ -1,0 +1,93 @@
+import { NO_USAGE } from "../../../runtime/model/usage.ts";
+import type { Written } from "../../engineer.ts";
+import { clip } from "../../excerpt.ts";
+import { readReply, standsAlone } from "../../llm/reply.ts";
+import type { Proposal, Turn } from "../strategy.ts";
+import * as prompts from "./coding-prompts.ts";
+import type { Settings } from "./settings.ts";
+
+const PLAN_CHARACTERS = 1000;
+const HIGHEST_COMPLEXITY = 5;
+
+type Work = prompts.Work;
+
+/** Codes a plan step by step if it is rated as complex, and otherwise at once. */
+export async function codeAdaptively(turn: Turn, work: Work, settings: Settings): Promise<Proposal> {
+  const { coding, complexityThreshold, answerAttempts: attempts } = settings;
+  if (coding === "one-shot" || work.plan === undefined) return codeAtOnce(turn, work);
+
+  const rating = coding === "adaptive" ? await turn.ask({ ...prompts.complexity(work), attempts }) : undefined;
+  const complexity = rating ? (rating.task + rating.plan) / 2 : HIGHEST_COMPLEXITY;
+  const rated = coding === "adaptive" ? { ...work, notes: { ...work.notes, complexity } } : work;
+  if (coding === "adaptive" && complexity <= complexityThreshold) return codeAtOnce(turn, rated);
+
+  const split = await turn.ask({ ...prompts.splitting(work, settings.maxCodingSteps), attempts });
+  if (!split) return codeAtOnce(turn, rated);
+  const steps = trainingLast(split.steps, settings.maxCodingSteps);
+  const written = withPlan(await codeStepwise(turn, work, steps, settings), work.plan);
+  return {
+    operator: work.operator,
+    parent: work.parent?.index ?? null,
+    stage: "stepwise",
+    notes: rated.notes,
+    written,
+  };
+}
+
+export async function codeAtOnce(turn: Turn, { operator, parent, plan, knowledge, notes }: Work): Promise<Proposal> {
+  // Without a plan the operator's own instruction and memory serve.
+  const planned = plan === undefined ? {} : { instruction: prompts.carryOut(plan), memory: [] };
+  const steering = { ...planned, knowledge, notes, edits: operator === "debug" };
+  const proposal = await (parent && operator !== "draft" ? turn[operator](parent, steering) : turn.draft(steering));
+  return { ...proposal, written: withPlan(proposal.written, plan) };
+}
+
+/** Each step's check runs all the steps before it, so training and whatever follows it must be one step, the last. */
+function trainingLast(steps: prompts.Step[], most: number): string[] {
+  const training = steps.findIndex(({ trains }) => trains);
+  const last = Math.min(training < 0 ? steps.length - 1 : training, most - 1);
+  const goals = steps.map(({ goal }) => goal);
+  return [...goals.slice(0, last), goals.slice(last).join(" Then: ")];
+}
+
+/** If a step cannot be made to run, the script ends with it, so that the node fails where a debugger can see why. */
+async function codeStepwise(turn: Turn, work: Work, steps: string[], settings: Settings): Promise<Written> {
+  let progress: prompts.Progress = { code: "", output: "" };
+  for (const place of steps.keys()) {
+    const next = await codeStep(turn, { work, steps, place, progress }, settings);
+    progress = next.progress;
+    if (next.ends) break;
+  }
+  if (progress.code !== "") return { kind: "script", plan: "", code: progress.code, usage: NO_USAGE };
+  return { kind: "failed", reason: "no-code", detail: "No reply held the code of the first step.", usage: NO_USAGE };
+}
+
+async function codeStep(
+  turn: Turn,
+  position: prompts.Position,
+  { stepAttempts, trialSeconds }: Settings,
+): Promise<{ progress: prompts.Progress; ends: boolean }> {
+  const { steps, place, progress: before } = position;
+  let progress = before;
+  let mistake: prompts.Mistake | undefined;
+  for (let attempt = 0; attempt < stepAttempts; attempt++) {
+    const reading = readReply((await turn.ask(prompts.step(position, attempt, mistake))) ?? "");
+    if (reading.kind === "failed") {
+      mistake = { detail: reading.detail };
+      continue;
+    }
+    const whole = standsAlone(reading.code);
+    const code = whole || before.code === "" ? reading.code : `${before.code}\n${reading.code}`;
+    // The harness is about to run the training in full, so here it only has to get going.
+    const trains = whole || place === steps.length - 1;
+    const trial = await turn.tryOut(code, trains ? trialSeconds : undefined);
+    progress = { code, output: trial.output };
+    if (trial.ok || (trains && trial.outcome === "timeout")) return { progress, ends: trains };
+    mistake = { detail: trial.detail, ran: { code: reading.code, output: trial.output } };
+  }
+  return { progress, ends: true };
+}
+
+function withPlan(written: Written, plan: string | undefined): Written {
+  return written.kind === "script" && plan !== undefined ? { ...written, plan: clip(plan, PLAN_CHARACTERS) } : written;
+}
