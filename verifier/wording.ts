@@ -1,3 +1,5 @@
+import { listed as firstFew } from "../intake/wording.ts";
+
 const LONGEST_VALUE = 60;
 
 /** A name or value from the task, set off from the sentence around it and kept to one short line. */
@@ -8,8 +10,7 @@ export function quoted(value: unknown): string {
 
 /** Up to five names, and how many more there are. */
 export function listed(values: readonly unknown[]): string {
-  const shown = values.slice(0, 5).map(quoted).join(", ");
-  return values.length > 5 ? `${shown} and ${values.length - 5} more` : shown;
+  return firstFew(values.map(quoted));
 }
 
 export function percent(share: number): string {
@@ -18,8 +19,4 @@ export function percent(share: number): string {
 
 export function rounded(value: number): string {
   return String(Number(value.toPrecision(4)));
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
 }

@@ -9,6 +9,7 @@ import { loadTask } from "../../task/load.ts";
 import { openGateContext } from "../../verifier/context.ts";
 import type { GateResult } from "../../verifier/gate.ts";
 import { leakGate } from "../../verifier/leaks/index.ts";
+import { zipOf } from "../intake/support.ts";
 import { sharedExecutor } from "../support/executor.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
 import { wave } from "../support/media.ts";
@@ -21,12 +22,14 @@ interface Case {
   /** Classes 0 to `classes` - 1; without it, a number. */
   classes?: number;
   add?: (row: Row, draw: { uniform(): number; normal(): number }) => Partial<Row>;
+  /** More columns, from all the rows of both files. */
+  derive?: (row: Row, rows: Row[]) => Partial<Row>;
   arrange?: (rows: Row[]) => Row[];
   spec?: Partial<HandWrittenTask["spec"]>;
   files?: (test: Row[], train: Row[], publicFolder: string) => Files | Promise<Files>;
 }
 
-async function probe({ classes, add, arrange = (rows) => rows, spec, files }: Case): Promise<GateResult> {
+async function probe({ classes, add, derive, arrange = (rows) => rows, spec, files }: Case): Promise<GateResult> {
   const uniform = seededRandom("leaks", 1);
   const normal = () => Math.sqrt(-2 * Math.log(1 - uniform())) * Math.cos(2 * Math.PI * uniform());
   const rows = Array.from({ length: 800 }, (_, at): Row => {
@@ -35,7 +38,7 @@ async function probe({ classes, add, arrange = (rows) => rows, spec, files }: Ca
     const y = classes ? Math.floor(classes / (1 + Math.exp(-latent))) : Math.round(2000 + 100 * latent) / 10;
     const row = { id: 1000 + at, a: a.toFixed(3), b: b.toFixed(3), y };
     return { ...row, ...add?.(row, { uniform, normal }) };
-  });
+  }).map((row, _, all): Row => ({ ...row, ...derive?.(row, all) }));
   const [train, tested] = [arrange(rows.slice(0, 600)), arrange(rows.slice(600))];
   const metric = classes ? "accuracy" : "rmse";
   const folder = await writeTask(await tempFolder(), {
@@ -60,6 +63,31 @@ const accumulated = (kept: number) => (rows: Row[]) => {
     return { ...row, other: total.toFixed(2) };
   });
 };
+/** Gives each row a shop of about ten rows, from both files, and a summary of its shop's targets. */
+const perShop = (summary: (row: Row, shop: Row[]) => number): Case => ({
+  add: (_, d) => ({ shop: `s${Math.floor(80 * d.uniform())}` }),
+  derive: (row, rows) => ({
+    p: summary(
+      row,
+      rows.filter(({ shop }) => shop === row.shop),
+    ).toFixed(4),
+  }),
+});
+const meanOf = (rows: Row[]) => rows.reduce((sum, { y }) => sum + y, 0) / rows.length;
+const isTraining = (row: Row) => Number(row.id) < 1600;
+/** A column that names the class on a share of the rows, and any class elsewhere. */
+const opinion = (informed: (row: Row) => number): Case => ({
+  classes: 6,
+  add: (r, d) => ({ p: d.uniform() < informed(r) ? r.y : Math.floor(6 * d.uniform()) }),
+});
+/** Queries of varied lengths, with one relevant candidate each. */
+function ranking(placeOfBest: (size: number, query: number) => number): Case {
+  const sizes = Array.from({ length: 60 }, (_, query) => 8 + ((query * query) % 17));
+  const rows = sizes.flatMap((size, query) =>
+    Array.from({ length: size }, (_, place) => ({ query: `q${query}`, y: Number(place === placeOfBest(size, query)) })),
+  );
+  return { spec: { metric: "ndcg", queryColumn: "query" }, add: (r) => rows[Number(r.id) - 1000] ?? {} };
+}
 const words = (uniform: () => number) =>
   Array.from({ length: 6 }, () => `word${"abcdefghijklmnopqrstuvwxyz"[Math.floor(uniform() * 26)]}`).join(" ");
 
@@ -106,6 +134,15 @@ const LEAKS: [name: string, code: string, planted: Case][] = [
     "target-copied",
     { classes: 2, add: (r, d) => ({ p: ["up", "down"][d.uniform() < 0.04 ? 1 - r.y : r.y] }) },
   ],
+  ["a class that was revised on 6% of the rows", "target-copied", opinion(() => 0.94)],
+  ["an opinion that is informed on the test rows alone", "target-copied", opinion((r) => (isTraining(r) ? 0 : 0.6))],
+  ["a shop's mean, test rows included", "target-in-other-row", perShop((_, shop) => meanOf(shop))],
+  [
+    "the mean of a shop's other rows",
+    "target-in-other-row",
+    perShop((row, shop) => meanOf(shop.filter((other) => other !== row))),
+  ],
+  ["each query's best candidate listed first", "target-in-order", ranking(() => 0)],
   ["a monotone form", "target-determined", { add: (r) => ({ p: Math.exp(r.y / 8) }) }],
   ["a curve that turns", "function-of-target", { add: (r) => ({ p: Math.abs(Math.tanh((r.y - 200) / 30)) }) }],
   [
@@ -222,6 +259,14 @@ const LEAKS: [name: string, code: string, planted: Case][] = [
     },
   ],
   [
+    "a label field in a zip",
+    "target-in-file",
+    {
+      classes: 3,
+      files: (t) => ({ "clips.zip": zipOf({ "meta.json": JSON.stringify(t.map(({ id, y }) => ({ id, label: y }))) }) }),
+    },
+  ],
+  [
     "answers in Parquet under another name",
     "target-in-file",
     {
@@ -313,6 +358,13 @@ const LEAKS: [name: string, code: string, planted: Case][] = [
 const SOUND: [name: string, sound: Case][] = [
   ["a feature with R² 0.94", { add: (r, d) => ({ p: r.y + 5 * d.normal() }) }],
   ["a flag that is right on 85% of rows", { classes: 2, add: (r, d) => ({ p: d.uniform() < 0.15 ? 1 - r.y : r.y }) }],
+  ["a first opinion that is informed on 75% of the rows", opinion(() => 0.75)],
+  ["a shop's mean over its training rows", perShop((_, shop) => meanOf(shop.filter(isTraining)))],
+  ["candidates in any order", ranking((size, query) => Math.floor(size * seededRandom("best", query)()))],
+  [
+    "a sample submission that is a rule on one column",
+    { files: (t) => ({ "sample_submission.csv": answers(t.map((r) => ({ ...r, y: 200 + 10 * Number(r.a) }))) }) },
+  ],
   ["two good measures of one thing", { add: (r, d) => ({ p: r.y + 6 * d.normal(), q: r.y + 6 * d.normal() }) }],
   [
     "blanks that lean towards a class",

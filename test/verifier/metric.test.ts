@@ -30,6 +30,16 @@ const customMetrics: [string, string, string[]][] = [
   ["a constant score", "1.0", ["metric-constant"]],
   ["a metric that an extreme prediction wins", "np.maximum(a - p, 0).mean()", ["metric-gameable"]],
   ["a metric whose best is beside the answers", "np.abs(a + 0.5 - p).mean()", ["perfect-not-best"]],
+  ["a metric that smooths only the answers", "np.abs((a + a.mean()) / 2 - p).mean()", ["perfect-not-best"]],
+  ["a metric that caps only the answers", "np.abs(a.clip(max=13) - p).mean()", ["perfect-not-best"]],
+  ["a metric that bands only the answers", "np.abs((a * 3).round() / 3 - p).mean()", ["perfect-not-best"]],
+  ["a metric that caps both sides", "np.abs(a.clip(max=13) - p.clip(max=13)).mean()", []],
+  ["a median, which overlooks a few rows", "np.median(np.nan_to_num(np.abs(a - p), nan=9, posinf=9))", []],
+  [
+    "a metric that passes over a few missing predictions",
+    "np.nanmean(np.abs(a - p)) if np.isnan(p).mean() < 0.1 else 99",
+    ["metric-gameable"],
+  ],
 ];
 for (const [name, expression, expected] of customMetrics) {
   needsSandbox.test(`judges ${name}`, async () => {
@@ -40,3 +50,14 @@ for (const [name, expression, expected] of customMetrics) {
     expect(codes((await runGate(metricGate, folder)).defects)).toEqual(expected);
   });
 }
+
+needsSandbox.test("finds two classes that are merged only in the answers", async () => {
+  const rows = soundRows((row, at) => ({ ...row, y: "abcde"[at % 5] }));
+  const folder = await writeFiles(await taskWith(rows, { metric: "custom", direction: "higher" }), {
+    "private/metric.py":
+      'def score(answers, submission):\n    return (answers.y.replace("d", "a") == submission.y).mean()\n',
+  });
+  expect((await runGate(metricGate, folder)).defects).toMatchObject([
+    { code: "perfect-not-best", message: expect.stringContaining("with `a` for `d` scores 1") },
+  ]);
+});

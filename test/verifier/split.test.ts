@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { seededRandom } from "../../runtime/random.ts";
+import { seededRandom, shuffled } from "../../runtime/random.ts";
 import { splitGate } from "../../verifier/split/index.ts";
 import { bell, codes, type Row, runGate, soundRows, taskWith } from "./fixtures.ts";
 
@@ -46,6 +46,24 @@ test("finds lightly edited texts", async () => {
   expect(codes((await split(edited)).defects)).toEqual(["nearly-repeated-rows"]);
 });
 
+test.each([
+  [0.15, []],
+  [0.5, ["nearly-repeated-rows"]],
+])("where a share of %d of all texts reword another, the defects are %j", async (share, expected) => {
+  const sentence = (topic: number) => {
+    const random = seededRandom("topic", topic);
+    return Array.from({ length: 14 }, () => `w${Math.floor(random() * 900)}x`).join(" ");
+  };
+  // Pairs fall at random, so training rows have twins as often as test rows do: for 1 in 1.4 of those paired.
+  const places = shuffled([...Array(1000).keys()], seededRandom("places"));
+  const rows = soundRows(({ id }, at) => {
+    const place = places[at] as number;
+    const topic = place % 500 < 1.4 * share * 500 ? place % 500 : place;
+    return { id, y: `class${topic % 7}`, text: `${sentence(topic)} ${place < 500 ? "ok" : "pls"}` };
+  });
+  expect(codes((await split(rows, { metric: "accuracy" })).defects)).toEqual(expected);
+});
+
 test("finds a random split of rows that are each there several times", async () => {
   const { train } = soundRows();
   const rows = soundRows(({ id }, _, random) => ({ ...train[Math.floor(random() * 700)], id }));
@@ -89,4 +107,13 @@ test("warns of an entity that the split ignores", async () => {
   expect((await split(rows)).warnings).toMatchObject([
     { code: "entity-ignored", repair: { split: { kind: "group", column: "site" } } },
   ]);
+});
+
+test("takes no amount for an entity because its commonest value has calm targets", async () => {
+  const rows = soundRows((row, at, random) => {
+    const idle = at % 100 < 45;
+    const y = !idle && random() < 0.35 ? "yes" : "no";
+    return { ...row, y, seconds: idle ? 0 : 0.5 + Math.floor(random() ** 3 * 400) };
+  });
+  expect((await split(rows, { metric: "accuracy" })).warnings).toEqual([]);
 });

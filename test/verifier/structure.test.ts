@@ -1,6 +1,8 @@
 import { rm, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { graderFor } from "../../task/grade.ts";
+import { loadTask } from "../../task/load.ts";
 import { descriptionGate } from "../../verifier/structure/description.ts";
 import { structureGate } from "../../verifier/structure/index.ts";
 import { provenanceGate } from "../../verifier/structure/provenance.ts";
@@ -23,6 +25,17 @@ test.each([
 ])("finds %s", async (_, file, from, to, code) => {
   const folder = await edit(await taskWith(), file, (text) => text.replace(from, to));
   expect(codes((await runGate(structureGate, folder)).defects)).toContain(code);
+});
+
+test("names the two of eleven targets that the sample lacks", async () => {
+  const targets = Array.from({ length: 11 }, (_, at) => `t${at}`);
+  const rows = soundRows(({ y, ...row }) => ({ ...row, ...Object.fromEntries(targets.map((name) => [name, y])) }));
+  const folder = await edit(await taskWith(rows, { targets }), "public/sample_submission.csv", (text) =>
+    text.replace(/(,[^,\n]*){2}$/gm, ""),
+  );
+  expect((await runGate(structureGate, folder)).defects).toMatchObject([
+    { code: "missing-column", message: expect.stringContaining("`t9`, `t10`") },
+  ]);
 });
 
 test("reads answers as a spreadsheet saves them, extra column and all", async () => {
@@ -48,6 +61,8 @@ test.each([
   ["Predict `price`.", "`price`"],
   ["Join weather.csv to the rows.", "`weather.csv`"],
   ["Predict y.", undefined],
+  ["`y` is a rating, where higher is better.", undefined],
+  ["The RMSE of `y` counts, and higher is better.", "says that higher is better"],
   ["Submit the columns id, yield.", "`yield`"],
   ["A map made with great accuracy. Submit `id` and `y`, as in sample_submission.csv.", undefined],
 ])("holds the description %j to the files", async (description, complaint) => {
@@ -68,6 +83,21 @@ test("finds a side table that omits the test rows", async () => {
   expect((await runGate(referencesGate, folder)).defects).toMatchObject([
     { code: "broken-join", repair: { file: "side.csv" } },
   ]);
+});
+
+test.each(["../private/answers.csv", "/private/answers.csv"])("refuses the side table %s", async (file) => {
+  const sideTables = [{ file, keys: [{ column: "id", references: "id" }], rows: "all" as const }];
+  expect(codes((await runGate(referencesGate, await taskWith({}, { sideTables }))).defects)).toEqual(["missing-file"]);
+});
+
+test("the verifier and the grader both refuse answers in JSON Lines", async () => {
+  const lines = soundRows().test.map(({ id, y }) => JSON.stringify({ id, y }));
+  const folder = await edit(await taskWith(), "private/answers.csv", () => lines.join("\n"));
+  expect(await verify(folder)).toMatchObject({
+    verdict: "rejected",
+    defects: [{ message: expect.stringContaining("answers.csv") }],
+  });
+  await expect(graderFor(await loadTask(folder))).rejects.toMatchObject({ code: "grader-fault" });
 });
 
 test("refuses media paths that are absent or lead out of public/", async () => {

@@ -7,10 +7,14 @@ import type { ChatModel } from "../../runtime/model/types.ts";
 import { NO_USAGE } from "../../runtime/model/usage.ts";
 import { llmEngineer } from "../../solver/llm-engineer.ts";
 import { buildTask } from "../../task/build/build.ts";
+import { graderFor } from "../../task/grade.ts";
 import { loadTask } from "../../task/load.ts";
 import { recipeSchema } from "../../task/recipe.ts";
+import type { GateContext } from "../../verifier/gate.ts";
 import { worthGate } from "../../verifier/worth/index.ts";
+import { withoutIdleTime } from "../../verifier/worth/ladder.ts";
 import { sizeGate } from "../../verifier/worth/size.ts";
+import type { Validation } from "../../verifier/worth/validation.ts";
 import { needsSandbox, sharedExecutor } from "../support/executor.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
 import { startScriptedServer } from "../support/scripted-server.ts";
@@ -89,6 +93,39 @@ test.assign(y=np.sin(500 * test.a * test.b))[["id", "y"]].to_csv("submission.csv
     expect(await listFiles(journalFolder)).toHaveLength(1);
   },
 );
+
+test("rejects a baseline that is closer to perfect than the test set can tell", async () => {
+  const { train, test } = soundRows((row, at) => ({
+    ...row,
+    y: Number(row.a) > 0 !== (at % 40 === 0) ? "up" : "down",
+  }));
+  const withTest = async (rows: Row[]) =>
+    codes((await runGate(worthGate, await taskWith({ train, test: rows }, { metric: "accuracy" }))).defects);
+  expect([await withTest(test.slice(0, 50)), await withTest(test)]).toEqual([["no-headroom"], []]);
+});
+
+test("warns when nothing that was learned carries over to the test period", async () => {
+  // The sensor `a` gains an offset, so the order of the predictions holds and their level does not.
+  const rows = soundRows((row, at, random) => {
+    const a = Number(row.a) - (at < 700 ? 0 : 1.5);
+    return { ...row, a, day: at, y: 2 * Number(row.a) + bell(random) };
+  });
+  const { defects, warnings } = await runGate(
+    worthGate,
+    await taskWith(rows, { split: { kind: "time", column: "day" } }),
+  );
+  expect([codes(defects), codes(warnings)]).toEqual([[], expect.arrayContaining(["no-test-gain"])]);
+});
+
+test.each([
+  ["independent", () => 0, "random"],
+  ["alike", (at: number) => Math.sin(at / 9), "time"],
+])("where neighbours in time are %s, a doubtful gain is measured again on the right folds", async (_, wave, kind) => {
+  const rows = soundRows((row, at) => ({ ...row, day: at, y: Number(row.y) + 3 * wave(at) }));
+  const task = await loadTask(await taskWith(rows, { split: { kind: "time", column: "day" } }));
+  const validation = { grader: await graderFor(task) } as Validation;
+  expect(withoutIdleTime({ task } as GateContext, validation).task.spec.split?.kind).toBe(kind);
+});
 
 test("a longer search joins the ladder on request", async () => {
   const { ladder } = await verify(await taskWith(), { searchSteps: 3 });

@@ -1,6 +1,7 @@
+import { counted } from "../../intake/wording.ts";
 import { identifier } from "../../runtime/sql.ts";
 import type { GateContext, GateResult } from "../gate.ts";
-import { counted, percent, quoted } from "../wording.ts";
+import { percent, quoted } from "../wording.ts";
 
 /** More distinct numbers than this are a quantity rather than classes; whole numbers may be codes, so they get more. */
 const MOST_CLASSES = { fractional: 20, whole: 100 };

@@ -4,6 +4,8 @@ import { writeAtomic } from "../../runtime/files.ts";
 import { seededRandom, shuffled } from "../../runtime/random.ts";
 import { identifier } from "../../runtime/sql.ts";
 import { type Grader, openGrader } from "../../task/grade.ts";
+import { customJudge } from "../../task/grading/custom-judge.ts";
+import type { Grade } from "../../task/grading/judge.ts";
 import { type Scoring, TASK_FILES } from "../../task/schema.ts";
 import type { GateContext } from "../gate.ts";
 
@@ -17,7 +19,9 @@ export interface Trial {
   /** The answers, each given to another row. */
   scrambled: string[][];
   /** Grades rows, header included, as a file. */
-  gradeFile(rows: string[][]): ReturnType<Grader["grade"]>;
+  gradeFile(rows: string[][]): Promise<Grade>;
+  /** Grades submissions for a custom metric in one job. The metric may refuse any of them. */
+  gradeMany(submissions: string[][][]): Promise<Grade[]>;
 }
 
 export async function openTrial({ task, database, executor, workFolder, signal }: GateContext): Promise<Trial> {
@@ -33,8 +37,8 @@ export async function openTrial({ task, database, executor, workFolder, signal }
     ORDER BY ${order}, hash("#row") LIMIT ${TRIAL_ROWS}`);
   const inFolder = (name: string) => join(workFolder, "metric", name);
   await writeAtomic(inFolder("answers.csv"), stringify([header, ...found.map(({ cells }) => cells as string[])]));
-  const metricScript = join(task.path, TASK_FILES.metric);
-  const grader = await openGrader(scoring, inFolder("answers.csv"), { executor, metricScript, signal });
+  const options = { executor, metricScript: join(task.path, TASK_FILES.metric), signal };
+  const grader = await openGrader(scoring, inFolder("answers.csv"), options);
   const perfect = grader.perfect();
   let files = 0;
   return {
@@ -46,6 +50,10 @@ export async function openTrial({ task, database, executor, workFolder, signal }
       const path = inFolder(`submission-${files++}.csv`);
       await writeAtomic(path, stringify(rows));
       return grader.grade(path);
+    },
+    async gradeMany(submissions) {
+      const judge = await customJudge(scoring, grader, options);
+      return judge(submissions.map((predictions) => ({ predictions })));
     },
   };
 }

@@ -1,7 +1,8 @@
+import { counted } from "../../intake/wording.ts";
 import { splitColumns } from "../../task/schema.ts";
 import { timeKeyFromText } from "../../task/split/time-key.ts";
 import type { GateContext, GateResult } from "../gate.ts";
-import { counted, listed, percent, quoted } from "../wording.ts";
+import { listed, percent, quoted } from "../wording.ts";
 import { asNumber, type SplitColumn } from "./rows.ts";
 
 /** Holds a split by group or by time to its word. */

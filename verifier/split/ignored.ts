@@ -1,9 +1,11 @@
+import { wordsOf } from "../../intake/names.ts";
+import { counted } from "../../intake/wording.ts";
 import type { Database } from "../../runtime/sql.ts";
 import type { Finding } from "../../task/finding.ts";
 import type { Split } from "../../task/schema.ts";
 import { timeKeyFromText } from "../../task/split/time-key.ts";
 import type { GateContext, GateResult } from "../gate.ts";
-import { counted, listed, percent, quoted } from "../wording.ts";
+import { listed, percent, quoted } from "../wording.ts";
 import { asNumber, type SplitColumn } from "./rows.ts";
 
 const ENTITY_NAME =
@@ -16,6 +18,8 @@ const LEAST_GROUPS = 15;
 const LEAST_SEEN_SHARE = 0.3;
 /** An amount that is mostly zero has many values too, but no entity holds half the rows. */
 const LARGEST_GROUP_SHARE = 0.5;
+/** A number on more rows than this, such as no time spent, is a state of its own, and its rows would drown the rest. */
+const COMMON_AMOUNT_SHARE = 0.25;
 const MOST_CANDIDATES = 20;
 /** How much more alike than strangers the targets of related rows must be. 0 is chance and 1 is equality. */
 const LEAST_RESEMBLANCE = 0.15;
@@ -43,10 +47,6 @@ export async function checkIgnoredStructure(
   return { warnings: [time?.warning, entity].filter((warning) => warning !== undefined) };
 }
 
-function wordsOf(name: string): string {
-  return name.replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase();
-}
-
 /** Measures pairs of targets `a` and `b`, drawn from the view `split_targets`, against pairs of strangers. */
 async function openResemblance(database: Database, numeric: boolean): Promise<Resemblance> {
   const target = numeric ? `percent_rank() OVER (ORDER BY ${asNumber("target")})` : "label";
@@ -70,7 +70,7 @@ async function timeOrders(database: Database, columns: SplitColumn[]) {
   const orders: { columns: SplitColumn[]; sql: string[] }[] = [];
   for (const column of columns) {
     if (column.kind === "number" || column.whole) {
-      if (column.kind === "serial" || TIME_NAME.test(wordsOf(column.name))) {
+      if (column.kind === "serial" || TIME_NAME.test(wordsOf(column.name).join(" "))) {
         orders.push({ columns: [column], sql: [asNumber(column.alias)] });
       }
     } else if (column.distinct >= LEAST_GROUPS && (column.kind === "category" || column.kind === "serial")) {
@@ -112,7 +112,7 @@ async function ignoredTime(database: Database, columns: SplitColumn[], resemblan
 }
 
 async function ignoredEntity(database: Database, columns: SplitColumn[], resemblance: Resemblance) {
-  const named = ({ name }: SplitColumn) => ENTITY_NAME.test(wordsOf(name));
+  const named = ({ name }: SplitColumn) => ENTITY_NAME.test(wordsOf(name).join(" "));
   const rows = await database.number("SELECT count(*) FROM split_sample");
   const candidates = columns
     // With no id in sight, a trait that never changes, such as a height, names the entity.
@@ -131,14 +131,13 @@ async function ignoredEntity(database: Database, columns: SplitColumn[], resembl
       SELECT avg(coalesce(${alias} IN (SELECT ${alias} FROM split_sample WHERE NOT test), false)::INTEGER)
       FROM split_sample WHERE test`);
     if (!(seen >= LEAST_SEEN_SHARE)) continue;
-    const largest = await database.number(
-      `SELECT max(rows) / sum(rows) FROM (SELECT count(*) AS rows FROM split_sample GROUP BY ${alias})`,
-    );
-    if (largest > LARGEST_GROUP_SHARE) continue;
-    const filled = `split_targets WHERE ${alias} IS NOT NULL`;
-    const alike = await resemblance(`SELECT a, lag(a) OVER (PARTITION BY ${alias} ORDER BY draw) AS b FROM ${filled}`);
-    const beyond =
-      kind === "number" && alike >= LEAST_RESEMBLANCE ? alike - (await adjacent(column, resemblance)) : alike;
+    const shares = `(SELECT ${alias}, count(*) / ${rows} AS share FROM split_sample GROUP BY ${alias})`;
+    if ((await database.number(`SELECT max(share) FROM ${shares}`)) > LARGEST_GROUP_SHARE) continue;
+    const common = kind === "number" && distinct >= LEAST_GROUPS ? COMMON_AMOUNT_SHARE : 1;
+    const members = `split_targets WHERE ${alias} IN (SELECT ${alias} FROM ${shares} WHERE share <= ${common})`;
+    const alike = await resemblance(`SELECT a, lag(a) OVER (PARTITION BY ${alias} ORDER BY draw) AS b FROM ${members}`);
+    const ofQuantity = kind === "number" && alike >= LEAST_RESEMBLANCE ? await adjacent(column, resemblance) : 0;
+    const beyond = alike - Math.max(ofQuantity, 0);
     const least = kind === "number" && !column.whole ? LEAST_TRAIT_RESEMBLANCE : LEAST_RESEMBLANCE;
     if (beyond < least && !named(column) && kind !== "text") continue;
     const strength = beyond + Number(named(column));

@@ -1,8 +1,9 @@
+import { counted } from "../../intake/wording.ts";
 import type { Database } from "../../runtime/sql.ts";
 import type { Repair } from "../../task/finding.ts";
 import type { GateContext, GateResult } from "../gate.ts";
 import { chanceOfExcess } from "../statistics.ts";
-import { counted, listed, percent, quoted } from "../wording.ts";
+import { listed, percent, quoted } from "../wording.ts";
 import { contentColumns, normalised, PROFILED_ROWS, type SplitColumn } from "./rows.ts";
 
 /** Fewer repeats than this cannot move a score by more than its noise. */

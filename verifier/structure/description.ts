@@ -98,7 +98,13 @@ function otherMetric({ sentences, scoring, columns }: Described): string | undef
   return `names the metric ${listed([...named])}, but the task is scored by ${quoted(findMetric(scoring.metric)?.name)}`;
 }
 
-function otherDirection({ text, scoring }: Described): string | undefined {
+function otherDirection({ sentences, scoring, columns }: Described): string | undefined {
+  // A rating has a better end too, which is not the metric's.
+  const isAboutColumn = (sentence: string) =>
+    codeSpans(sentence).some((name) => columns.includes(name)) &&
+    !/metric|evaluat|submi|predict|scored/i.test(sentence) &&
+    !words(sentence).includes(words(scoring.metric));
+  const text = sentences.filter((sentence) => !isAboutColumn(sentence)).join("\n");
   const says = (adjectives: string) =>
     new RegExp(`\\b(${adjectives})( scores?| values?)? (is|are) better`, "i").test(text);
   const [higher, lower] = [says("higher|larger|greater|bigger"), says("lower|smaller")];

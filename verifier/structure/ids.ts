@@ -1,9 +1,10 @@
+import { counted } from "../../intake/wording.ts";
 import { identifier } from "../../runtime/sql.ts";
 import type { Finding } from "../../task/finding.ts";
 import { TASK_FILES } from "../../task/schema.ts";
 import { columnsOf } from "../context.ts";
 import type { GateContext } from "../gate.ts";
-import { counted, quoted } from "../wording.ts";
+import { quoted } from "../wording.ts";
 
 const FILES = {
   train: TASK_FILES.train,

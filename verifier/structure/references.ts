@@ -1,6 +1,7 @@
 import { stat } from "node:fs/promises";
 import { join, posix } from "node:path";
 import pLimit from "p-limit";
+import { counted } from "../../intake/wording.ts";
 import { HeldoutError } from "../../runtime/errors.ts";
 import { listFiles } from "../../runtime/files.ts";
 import { identifier } from "../../runtime/sql.ts";
@@ -11,7 +12,7 @@ import { joinKey } from "../../task/split/side-rows.ts";
 import { columnsOf } from "../context.ts";
 import { combine, type Gate, type GateContext, type GateResult } from "../gate.ts";
 import { chanceOfExcess } from "../statistics.ts";
-import { counted, listed, percent, quoted } from "../wording.ts";
+import { listed, percent, quoted } from "../wording.ts";
 
 const OPEN_FILES = 16;
 /** A side table may lack some keys, as long as it fails the test rows not much more often than the training rows. */

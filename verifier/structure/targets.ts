@@ -1,10 +1,11 @@
+import { counted } from "../../intake/wording.ts";
 import { identifier } from "../../runtime/sql.ts";
 import type { Finding } from "../../task/finding.ts";
 import { targetReader } from "../../task/grading/cells.ts";
 import { isNumeric } from "../../task/grading/spelling.ts";
 import { type Scoring, TASK_FILES } from "../../task/schema.ts";
 import { combine, type GateContext, type GateResult } from "../gate.ts";
-import { counted, listed, quoted } from "../wording.ts";
+import { listed, quoted } from "../wording.ts";
 
 /** A class with no more training rows than this is rare enough that others like it may be only among the answers. */
 const RARE_CLASS_ROWS = 3;

@@ -1,9 +1,10 @@
+import { counted } from "../../intake/wording.ts";
 import type { Finding } from "../../task/finding.ts";
 import type { Grader } from "../../task/grade.ts";
 import type { Scoring } from "../../task/schema.ts";
 import type { GateContext, GateResult } from "../gate.ts";
 import { chanceOfExcess, deviation, mean } from "../statistics.ts";
-import { counted, percent, quoted, rounded } from "../wording.ts";
+import { percent, quoted, rounded } from "../wording.ts";
 import { type Agreement, agreementOf } from "./agreement.ts";
 import { driftingFeature } from "./drift.ts";
 import { resample } from "./noise.ts";

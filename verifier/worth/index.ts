@@ -7,7 +7,7 @@ import { isBetter } from "../../task/reward.ts";
 import type { Scoring } from "../../task/schema.ts";
 import { combine, type Gate, type GateContext, type GateResult } from "../gate.ts";
 import { rounded } from "../wording.ts";
-import { LADDER, otherFolds } from "./ladder.ts";
+import { LADDER, otherFolds, withoutIdleTime } from "./ladder.ts";
 import { type BlindOf, bestOf, openBlind } from "./scored.ts";
 import { checkHeadroom, isReal, isUseful, measureSignal, pooled, type Signal } from "./signal.ts";
 import { testOnce, type Worth } from "./test-run.ts";
@@ -86,7 +86,9 @@ async function prove({ task, database }: GateContext, validation: Validation): P
 async function proveOnFolds(context: GateContext, blindOf: BlindOf, first: Validation): Promise<Proof | undefined> {
   const proof = await prove(context, first);
   if (!proof || proof.signal.gain <= 0 || isUseful(proof.signal)) return proof;
-  const others = await otherFolds(context, blindOf, proof);
+  // Shuffled folds may confirm a gain that the fold in time order shows, but cannot stand in for one.
+  const recut = proof.signal.gain > proof.signal.error / 2 ? withoutIdleTime(context, first) : context;
+  const others = await otherFolds(recut, blindOf, proof);
   const proofs = await Promise.all(others.map(({ validation }) => prove(context, validation)));
   return { ...proof, signal: pooled([proof, ...proofs].flatMap((one) => one?.signal ?? [])) };
 }

@@ -1,7 +1,8 @@
 import { builtinEngineer, ladderEngineer } from "../../solver/builtin/index.ts";
 import type { GateContext } from "../gate.ts";
+import { agreementOf } from "./agreement.ts";
 import type { BlindOf } from "./scored.ts";
-import { type Fitted, validate } from "./validation.ts";
+import { type Fitted, type Validation, validate } from "./validation.ts";
 
 export const BASELINE = "builtin/boosted";
 const YARDSTICKS = ["linear", "boosted"] as const;
@@ -9,6 +10,17 @@ export const LADDER = { engineer: ladderEngineer(YARDSTICKS), steps: 2, names: [
 /** A small fold that leaves the gain in doubt or the answers in doubt is followed by folds with these seeds. */
 const OTHER_SEEDS = [1, 2, 3];
 const SMALL_FOLD_ROWS = 3000;
+/** Past this agreement of each label with the next in time, a shuffled fold would flatter a script. */
+const SERIAL_AGREEMENT = 0.12;
+
+/** The task with its time split set aside, if neighbours in time tell nothing of each other. It can be cut again. */
+export function withoutIdleTime(context: GateContext, { grader }: Validation): GateContext {
+  const { task } = context;
+  if (task.spec.split?.kind !== "time" || task.spec.sideTables?.some(({ rows }) => rows === "past")) return context;
+  const labels = grader.perfect();
+  if (!(agreementOf(task.scoring, labels, labels)([...labels.keys()], 1) < SERIAL_AGREEMENT)) return context;
+  return { ...context, task: { ...task, spec: { ...task.spec, split: { kind: "random" } } } };
+}
 
 /** The same rung on folds with other seeds, where they are cheap. A time split has only one fold. */
 export async function otherFolds(

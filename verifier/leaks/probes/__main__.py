@@ -6,6 +6,7 @@ import numpy as np
 from . import (
     columns,
     files,
+    groups,
     linear,
     media,
     missingness,
@@ -22,7 +23,22 @@ from .report import Report
 from .study import MOST_TARGETS, Study
 
 # The most specific come first: a column that one probe names is left out of the later ones.
-PROBES = [media, columns, missingness, tokens, pieces, linear, votes, pairs, neighbours, totals, order, sample, files]
+PROBES = [
+    media,
+    columns,
+    missingness,
+    tokens,
+    pieces,
+    linear,
+    votes,
+    pairs,
+    neighbours,
+    totals,
+    groups,
+    order,
+    sample,
+    files,
+]
 
 
 def main() -> None:

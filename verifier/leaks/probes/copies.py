@@ -11,17 +11,20 @@ from .study import Target
 
 # Equal on this share of rows, beyond chance, a column is a copy whatever the other rows hold.
 WHOLE_COPY = 0.97
-# With the other rows unrelated to the target, these smaller shares are enough: numbers rarely coincide, classes do.
+# With the other rows unrelated to the target, smaller shares are enough. Numbers rarely coincide, but an honest first
+# opinion often names the right class, and an honest measure of a scale, whose misses are near, the right step.
 PARTIAL_NUMBER = 0.04
-PARTIAL_STEP = 0.15
-PARTIAL_CLASS = 0.25
+PARTIAL_CLASS = 0.85
+PARTIAL_FLAG_OR_STEP = 0.93
+# An opinion is about as good in both files. One that is right on the test rows alone was made from their answers.
+PARTIAL_IN_TEST_ALONE = 0.25
 # Where the other rows follow the target too, as a list price follows a sale price, it takes this share.
 PARTIAL_NUMBER_AMONG_CLOSE = 0.6
 # Exact hits must outnumber those at any other single distance this many times, or the column is merely close.
 SPIKE = 5
 # A rescaled or slightly noisy copy: this share of rows lies within this many interquartile ranges of one line.
 NEAR_LINE = ((0.85, 0.07), (0.25, 0.002))
-# Any flag is spelled like these, so sharing them with the target means nothing.
+# Any flag is spelled like these, so sharing them with the target means little.
 FLAG_WORDS = {"0", "1", "2", "-1", "true", "false", "yes", "no", "y", "n", "t", "f"}
 
 
@@ -38,9 +41,7 @@ def copied(
     equal = mine == theirs
     if equal.sum() < FEWEST_ROWS // 2:
         return None
-    truth = target.codes[rows]
-    chance = float(np.mean([(mine == np.roll(theirs, shift)).mean() for shift in (1, 2, 3, 5)]))
-    beyond = (equal.mean() - chance) / (1 - chance or 1)
+    chance, beyond, doubt = matches(mine, theirs)
     if (equal.mean() - chance) * np.sqrt(len(rows)) < 4.5 * np.sqrt(max(chance, 1 / len(rows)) * (1 - chance)):
         return None
     sentence = f"{signal.name} equals {target.name} on {share_of(equal.mean(), noun)}"
@@ -48,23 +49,42 @@ def copied(
         return sentence
     if target.kind == "text":
         return sentence if beyond >= PARTIAL_NUMBER and rest_is_unrelated_text(mine[~equal], theirs[~equal]) else None
-    vocabulary = set(theirs)
+    vocabulary, truth = set(theirs), target.codes[rows]
     foreign = np.array([cell not in vocabulary for cell in mine])
     if foreign.any() and equal[~foreign].mean() >= WHOLE_COPY and np.bincount(truth[equal]).max() < equal.sum() - 5:
         return f"{sentence}, and elsewhere holds no value that {target.name} takes"
-    needed = PARTIAL_STEP if target.is_ordered else PARTIAL_CLASS
-    if beyond < needed or vocabulary <= FLAG_WORDS or not is_noise(rows, equal.astype(float)):
+    needed, rest = PARTIAL_CLASS, "the rest is plain noise"
+    if vocabulary <= FLAG_WORDS or is_measure(signal, target, rows[~equal]):
+        needed = PARTIAL_FLAG_OR_STEP
+    elif target.is_test[rows].all() and is_chance_in_training(signal, target):
+        needed, rest = PARTIAL_IN_TEST_ALONE, "no better than chance on the training rows"
+    if beyond - doubt < needed or not is_noise(rows, equal.astype(float)):
         return None
-    if signal.numbers is not None and target.numbers is not None:
-        missed = rows[~equal]
-        if len(vocabulary) < 4 or misses_are_near(signal.numbers[missed], target.numbers[missed]):
-            return None
-    return f"{sentence}, against {chance:.0%} by chance, and the rest is plain noise"
+    return f"{sentence}, against {chance:.0%} by chance, and {rest}"
 
 
-def misses_are_near(numbers: Array, values: Array) -> bool:
+def matches(mine: Array, theirs: Array) -> tuple[float, float, float]:
+    """The share of cells that are equal by chance, the share of the rest that are equal, and two standard errors."""
+    share = float((mine == theirs).mean())
+    chance = float(np.mean([(mine == np.roll(theirs, shift)).mean() for shift in (1, 2, 3, 5)]))
+    room = 1 - chance or 1
+    return chance, (share - chance) / room, 2 * (share * (1 - share) / len(mine)) ** 0.5 / room
+
+
+def is_chance_in_training(signal: Signal, target: Target) -> bool:
+    rows = signal.filled & target.signal.filled & ~target.is_test
+    if rows.sum() < FEWEST_ROWS:
+        return False
+    _, beyond, doubt = matches(signal.canonical[rows], target.signal.canonical[rows])
+    return beyond + doubt < PARTIAL_IN_TEST_ALONE / 2
+
+
+def is_measure(signal: Signal, target: Target, missed: Array) -> bool:
     """An honest measure that misses still tracks the target. Among a few steps, noise that misses runs against it."""
-    return correlation(numbers, values) > max(0.05, min(0.3, 2 / np.sqrt(max(len(values), 1))) - 0.05)
+    if signal.numbers is None or target.numbers is None:
+        return False
+    tracking = correlation(signal.numbers[missed], target.numbers[missed])
+    return len(target.signal.levels) < 4 or tracking > max(0.05, min(0.3, 2 / np.sqrt(max(len(missed), 1))) - 0.05)
 
 
 def rest_is_unrelated_text(mine: Array, theirs: Array) -> bool:

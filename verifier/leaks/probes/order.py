@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from .combinations import MOST_TARGETS
 from .pieces import hidden_in
 from .report import Report
 from .signals import Array, Signal
-from .skill import FEWEST_ROWS, agreement, correlation
+from .skill import FEWEST_ROWS, agreement, correlation, cross_fit, mean_lookup, number_score
 from .study import Rows, Study, Target
 from .suspects import first_leak
 
@@ -36,12 +37,15 @@ def probe(study: Study, report: Report) -> None:
         orders.append(("target-in-order", "the row order of sample_submission.csv", np.argsort(places), places))
     seen: list[Array] = []
     for code, name, order, counter in orders:
-        if any(np.array_equal(order, earlier) for earlier in seen) and code != "target-in-id":
+        if any(np.array_equal(order, other) for other in seen) and code != "target-in-id":
             continue
         seen.append(order)
         # Runs of adjacent rows from all over the file, since a sorted file may start with one class.
         kept = order[np.arange(len(order)) // 200 % (1 + len(order) // MOST_ROWS) == 0]
-        check_order(study, report, code, name, tested.take(kept), None if counter is None else counter[kept])
+        rows, earlier = tested.take(kept), len(report.defects)
+        check_order(study, report, code, name, rows, None if counter is None else counter[kept])
+        if len(report.defects) == earlier and (sentence := sorted_within_queries(rows, name)):
+            report.reject(code, sentence, fix)
 
 
 def hidden_in_ids(study: Study) -> str | None:
@@ -71,6 +75,19 @@ def check_order(study: Study, report: Report, code: str, name: str, rows: Rows, 
             fix = f"If {leader} is a time or an entity, split by it."
             report.warn("ordered-rows", f"{sentence}, but the order follows {leader}", fix)
         return
+
+
+def sorted_within_queries(rows: Rows, name: str) -> str | None:
+    """Candidates are often listed best first, and lists of varied lengths make neither runs nor cycles."""
+    query = rows.plan["scoring"].get("queryColumn")
+    values = rows.targets[0].numbers
+    if query not in rows.plan["features"] or values is None:
+        return None
+    lists = pd.Series(values).groupby(rows.column(query).codes)
+    places = (lists.cumcount(ascending=forwards).to_numpy() for forwards in (True, False))
+    skill = max(number_score(cross_fit(mean_lookup(p, values), np.arange(len(rows))), values).skill for p in places)
+    sentence = f"in {name}, the place within `{query}` gives {rows.targets[0].name} with a skill of {skill:.2f}"
+    return sentence if skill >= ENOUGH else None
 
 
 def orderliness(signal: Signal, is_number: bool) -> float:

@@ -1,10 +1,12 @@
 """Answers in the sample submission: all of them, some, or a noisy version."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from .judge import judge
 from .report import Report
-from .signals import Array, Signal
+from .signals import Array, Signal, joint_codes
 from .skill import correlation
 from .study import Study, Target
 
@@ -29,9 +31,22 @@ def probe(study: Study, report: Report) -> None:
             verdict = judge(signal, target)
             if verdict.code:
                 return report.reject("target-in-sample", verdict.sentence, FIX)
-            if (errors := relation(signal, target)) >= STANDARD_ERRORS:
+            errors = relation(signal, target)
+            if errors >= STANDARD_ERRORS and not is_baseline(signal, study.tested.columns.values()):
                 message = f"{signal.name} agrees with the answers by {errors:.0f} standard errors more than chance"
                 return report.reject("target-in-sample", message, FIX)
+
+
+def is_baseline(signal: Signal, columns: Iterable[Signal]) -> bool:
+    """A sample that is a line or a lookup on one public column tells nothing that the column does not."""
+    for column in columns:
+        both_numeric = signal.numbers is not None and column.numbers is not None
+        if both_numeric and abs(correlation(signal.ranks, column.ranks)) >= 0.999 and column.filled.all():
+            return True
+        levels = len(set(column.codes))
+        if levels <= len(column.codes) / 10 and joint_codes([column.codes, signal.codes]).max() < levels:
+            return True
+    return False
 
 
 def likeliest(signals: list[Signal], names: list[str]) -> Signal:

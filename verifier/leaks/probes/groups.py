@@ -1,0 +1,84 @@
+"""A column computed from the targets of a row's group, test rows included: a mean, or a distance from one."""
+
+import numpy as np
+
+from .combinations import MOST_TARGETS
+from .judge import LOOKUP_COVERAGE, r_squared
+from .report import Report, share_of
+from .signals import Array, Signal
+from .skill import FEWEST_ROWS, correlation, group_means, number_score
+from .study import Study, Target
+
+# The share of the target's variance within groups that a line for each group must explain.
+WITHIN_GROUPS = 0.99
+FEWEST_FITTED = 3
+MOST_GROUPINGS, MOST_COLUMNS = 12, 40
+# The mean of a larger group tells next to nothing about any one of its rows.
+LARGEST_GROUP = 25
+# In standard deviations of the target, to allow for rounding.
+EQUAL = 0.002
+
+
+def probe(study: Study, report: Report) -> None:
+    rows = study.sample
+    repeated = [s for s in rows.columns.values() if 2 <= len(s.levels) <= len(rows) / 2 and s.filled.all()]
+    groupings = sorted(repeated, key=lambda s: (s.numbers is not None, -len(s.levels)))[:MOST_GROUPINGS]
+    for number, target in enumerate(rows.targets[:MOST_TARGETS]):
+        if target.numbers is None or not target.signal.filled.all():
+            continue
+        numeric = {
+            name: signal.numbers
+            for name, signal in rows.columns.items()
+            if signal.numbers is not None and len(signal.levels) > 2 and name not in study.plan["keys"]
+        }
+        for name, numbers in list(numeric.items())[-MOST_COLUMNS:]:
+            if name in report.withheld:
+                continue
+            sentence = None
+            if study.is_complete and could_be_mean(numbers, target.numbers):
+                sentence = group_mean(study.rows.column(name), study.rows.targets[number])
+            lines = (line_for_each_group(rows.column(name), group, target) for group in groupings)
+            if sentence := sentence or next(filter(None, lines), None):
+                report.withhold("target-in-other-row", sentence, [name])
+
+
+def could_be_mean(numbers: Array, values: Array) -> bool:
+    centred = abs(np.nanmean(numbers) - values.mean()) < 0.1 * values.std()
+    return bool(centred and correlation(numbers, values) ** 2 >= 1 / LARGEST_GROUP)
+
+
+def group_mean(signal: Signal, target: Target) -> str | None:
+    """The rows that share a mean are its group, so the key need not be known."""
+    numbers, values = np.asarray(signal.numbers), np.asarray(target.numbers)
+    known = ~np.isnan(numbers + values)
+
+    def equals_mean_of(rows: Array) -> Array:
+        means = group_means(signal.codes[rows], values[rows], len(signal.levels))
+        return np.asarray(np.abs(means[signal.codes] - numbers) <= EQUAL * np.nanstd(values))
+
+    tested = known & target.is_test
+    if tested.sum() < FEWEST_ROWS or known.sum() > LARGEST_GROUP * len(signal.levels):
+        return None
+    share = float(equals_mean_of(known)[tested].mean())
+    if share < 0.9 or equals_mean_of(known & ~target.is_test)[tested].mean() > share - 0.25:
+        return None
+    return f"{signal.name} is a group's mean of {target.name}, test rows included, on {share_of(share, 'test row')}"
+
+
+def line_for_each_group(signal: Signal, group: Signal, target: Target) -> str | None:
+    """A mean that leaves out the row's own target falls as that target rises, along a line that training shows."""
+    numbers, values = np.asarray(signal.numbers), np.asarray(target.numbers)
+    fit, scored = (np.flatnonzero(side & ~np.isnan(numbers)) for side in (~target.is_test, target.is_test))
+    codes, size = group.codes[fit], len(group.levels)
+    across = numbers - group_means(codes, numbers[fit], size)[group.codes]
+    along = values - group_means(codes, values[fit], size)[group.codes]
+    spread = np.bincount(codes, across[fit] ** 2, size)
+    usable = (np.bincount(codes, minlength=size) >= FEWEST_FITTED) & (spread > 1e-18 * (numbers[fit] @ numbers[fit]))
+    slopes = np.where(usable, np.bincount(codes, across[fit] * along[fit], size) / spread, np.nan)
+    predicted, truth = (slopes[group.codes] * across)[scored], along[scored]
+    if abs(correlation(predicted, truth)) < WITHIN_GROUPS:
+        return None
+    score = number_score(predicted, truth)
+    if score.sure_skill < WITHIN_GROUPS or score.rows < LOOKUP_COVERAGE * target.is_test.sum():
+        return None
+    return f"Among rows with the same {group.name}, a line on {signal.name} gives {target.name} with {r_squared(score)}"
