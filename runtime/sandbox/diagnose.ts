@@ -26,7 +26,7 @@ const PACKAGES = {
 /** What a user's own environment can do without, and what it then cannot do. */
 const OPTIONAL: Record<string, string> = {
   lightgbm: "`solve` works without it, but builtin/boosted and so `verify` and `generate` need it",
-  soundfile: "`solve` works without it, but `verify` and `generate` need it",
+  soundfile: "`solve` works without it, but `verify` and `generate` may not",
 };
 
 /** Starts Python, imports each package where scripts would, and tries the sandbox and any GPU. */

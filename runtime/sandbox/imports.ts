@@ -19,6 +19,6 @@ export const IMPORT_LEVELS = [
 
 /** A wrong guess costs only time: a script imports whatever it finds missing. */
 export function importLevelOf(code: string): number {
-  if (!/^[ \t]*(import|from) [^#\n]*\btorch/m.test(code)) return 0;
+  if (!/^[ \t]*(import|from) [\w., ]*\btorch/m.test(code)) return 0;
   return /\btorch\.optim\b|\bimport .*\boptim\b|\b(torchvision|transformers|timm)\b/.test(code) ? 2 : 1;
 }

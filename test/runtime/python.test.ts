@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { chmod, mkdir, readdir, rm, symlink } from "node:fs/promises";
+import { chmod, mkdir, readdir, readFile, rm, symlink } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { ensurePython } from "../../runtime/python/environment.ts";
@@ -37,6 +37,19 @@ describe("the pinned environment", () => {
     expect(await ensurePython({ env, onEvent })).toEqual({ python: first.python, created: false });
     expect(steps).toEqual(["creating", "installing", "ready"]);
     expect(await installed()).toHaveLength(1);
+  });
+
+  test("gets torch only when asked, beside the one without, and then keeps to it", async () => {
+    const { env, installed } = await machineWith({ pip: 'echo "$@" > "$(dirname "$0")/asked"' });
+    const asked = (python: string) => readFile(join(dirname(python), "asked"), "utf8");
+    const plain = await ensurePython({ env });
+    const { python, created } = await ensurePython({ env, torch: true });
+    expect(created).toBe(true);
+    expect(await asked(plain.python)).not.toContain("torch");
+    expect(await asked(python)).toMatch(/requirements\.txt .*requirements-torch\.txt/);
+    expect(await ensurePython({ env })).toEqual({ python, created: false });
+    expect(await installed()).toHaveLength(2);
+    await expect(ensurePython({ python: "mine", torch: true })).rejects.toMatchObject({ code: "own-python" });
   });
 
   test("is made again when the Python under it has gone", async () => {

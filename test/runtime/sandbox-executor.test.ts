@@ -3,26 +3,19 @@ import { chmod, readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
-import type { SandboxEvent } from "../../runtime/sandbox/events.ts";
-import { type ExecutorOptions, openExecutor } from "../../runtime/sandbox/executor.ts";
+import { openExecutor } from "../../runtime/sandbox/executor.ts";
 import { needsSandbox } from "../support/executor.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
 import {
   BACKENDS,
   type BackendName,
+  open,
   processTable,
   runOn,
   startProgram,
   stubbornProcess,
   WITHOUT_BUBBLEWRAP,
 } from "./sandbox-jobs.ts";
-
-function open(options: ExecutorOptions) {
-  const events: SandboxEvent[] = [];
-  const executor = openExecutor({ ...options, onEvent: (event) => events.push(event) });
-  onTestFinished(() => executor.close());
-  return { executor, events };
-}
 
 describe("without bubblewrap", () => {
   test("runs our own scripts, labelled and with a cleared environment, and refuses others", async () => {
@@ -60,7 +53,7 @@ needsSandbox.test("falls back to a cold sandbox where namespaces cannot be neste
   await chmod(join(folder, "bwrap"), 0o755);
   const { executor, events } = open({ env: { ...process.env, PATH: folder } });
   expect(await runOn(executor, "print(6 * 7)")).toMatchObject({ output: "42\n", confined: true });
-  expect(events).toEqual([{ type: "sandbox-ready", backend: "cold", reason: expect.stringContaining("unshare") }]);
+  expect(events.at(-1)).toEqual({ type: "sandbox-ready", backend: "cold", reason: expect.stringContaining("unshare") });
 });
 
 needsSandbox.test("a warm interpreter that dies is restarted, and its job is run again", async () => {

@@ -1,9 +1,13 @@
 import { execFileSync, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { afterAll } from "vitest";
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { afterAll, onTestFinished } from "vitest";
+import { ensurePython } from "../../runtime/python/environment.ts";
+import type { SandboxEvent } from "../../runtime/sandbox/events.ts";
 import { type ExecutorOptions, openExecutor } from "../../runtime/sandbox/executor.ts";
 import type { Executor, Job } from "../../runtime/sandbox/types.ts";
-import { tempFolder } from "../support/folders.ts";
+import { tempFolder, writeFiles } from "../support/folders.ts";
 
 export const WITHOUT_BUBBLEWRAP = { ...process.env, PATH: "" };
 
@@ -22,6 +26,23 @@ export function executorFor(name: BackendName): Executor {
   const executor = opened.get(name) ?? openExecutor({ workers: 2, ...BACKENDS[name] });
   opened.set(name, executor);
   return executor;
+}
+
+/** An executor for one test. */
+export function open(options: ExecutorOptions) {
+  const events: SandboxEvent[] = [];
+  const executor = openExecutor({ ...options, onEvent: (event) => events.push(event) });
+  onTestFinished(() => executor.close());
+  return { executor, events };
+}
+
+/** A Python with no packages but these files, which starts at once. */
+export async function pythonWith(files: Record<string, string> = {}): Promise<string> {
+  const folder = await tempFolder();
+  execFileSync((await ensurePython()).python, ["-m", "venv", "--without-pip", folder]);
+  const [version = ""] = await readdir(join(folder, "lib"));
+  await writeFiles(join(folder, "lib", version, "site-packages"), files);
+  return join(folder, "bin/python");
 }
 
 export async function runOn(executor: Executor | BackendName, code: string, job: Partial<Job> = {}) {
