@@ -1,8 +1,8 @@
+import { inputError } from "../../runtime/errors.ts";
 import type { TaskBrief } from "../engineer.ts";
 import { assemble, withSettings } from "./script.ts";
 
 export type YardstickName = "constant" | "linear" | "boosted";
-type ScriptBrief = Pick<TaskBrief, "scoring" | "modality" | "media" | "sideTables">;
 
 export const YARDSTICK_PLANS: Record<YardstickName, string> = {
   constant: "Predict the same thing for every row.",
@@ -21,14 +21,17 @@ const SETTINGS = {
   letters: false,
 };
 
-/** The parts that turn a task's images and clips into a few hundred numbers each. */
-export function mediaParts({ media }: Pick<TaskBrief, "media">): string[] {
-  return media.map(({ kind }) => (kind === "image" ? "images" : "audio"));
-}
-
-export async function yardstickScript(name: YardstickName, brief: ScriptBrief): Promise<string> {
+export async function yardstickScript(name: YardstickName, brief: TaskBrief): Promise<string> {
   if (name === "constant") return assemble(["constant"]);
+  if (name === "boosted" && !("lightgbm" in brief.packages)) {
+    throw inputError(
+      "no-lightgbm",
+      "builtin/boosted is a fixed LightGBM model, and this Python environment has no LightGBM.",
+      "Install lightgbm there, or leave out --python. builtin/search works without it.",
+    );
+  }
   const sideTables = brief.sideTables.length > 0 ? ["side_tables"] : [];
-  const code = await assemble([...sideTables, ...mediaParts(brief), "learned"]);
+  const media = brief.media.map(({ kind }) => (kind === "image" ? "images" : "audio"));
+  const code = await assemble([...sideTables, ...media, "learned"]);
   return withSettings(code, { ...SETTINGS, models: { [name]: 1 } });
 }

@@ -8,10 +8,8 @@ import numpy as np
 import pandas as pd
 
 from .data import Array, Data, Problem
+from .labels import ABSOLUTE_METRICS, PRIOR_DISCOUNT, class_problem, comparable, overlap
 
-ABSOLUTE_METRICS = ("mae", "mape", "smape")
-# How far a metric that values rare classes should discount the common ones.
-PRIOR_DISCOUNT = {"balanced_accuracy": 1.0, "f1": 0.4, "f1_macro": 0.5, "mcc": 0.4, "cohen_kappa": 0.3}
 MAX_LABELS = 100
 
 
@@ -20,21 +18,6 @@ class Predictor(Protocol):
 
     def predict(self, problem: Problem) -> Array: ...
     def nearest(self) -> Array: ...
-
-
-def comparable(label: str) -> str:
-    try:
-        return repr(float(label))
-    except ValueError:
-        return label.strip().lower()
-
-
-def class_problem(data: Data, labels: pd.Series) -> tuple[Problem, Array]:
-    classes = data.task.get("classes") or sorted(labels.unique())
-    number = {comparable(name): index for index, name in enumerate(classes)}
-    number |= {name: index for index, name in enumerate(classes)}
-    codes = {label: number.get(label, number.get(comparable(label), 0)) for label in labels.unique()}
-    return Problem(labels.map(codes).to_numpy(dtype=int), len(classes)), np.array(classes, dtype=object)
 
 
 def numbers(data: Data, labels: pd.Series, model: Predictor) -> Array:
@@ -77,11 +60,6 @@ def label_lists(data: Data, labels: pd.Series, model: Predictor) -> Array:
         counts = np.maximum((chances > 0.3).sum(axis=1), 1 if all(held) else 0)
     order = np.argsort(-chances, axis=1, kind="stable")
     return np.array([" ".join(names[row[:count]]) for row, count in zip(order, counts, strict=True)], dtype=object)
-
-
-def overlap(first: Any, second: Any) -> float:
-    pairs = [(set(str(a).lower().split()), set(str(b).lower().split())) for a, b in zip(first, second, strict=True)]
-    return float(np.mean([len(a & b) / max(len(a | b), 1) for a, b in pairs]))
 
 
 def texts(data: Data, labels: pd.Series, model: Predictor) -> Array:

@@ -22,5 +22,29 @@ class Model(ABC):
         """For each test row, the probability of each label. `held` has a column of 0 and 1 for each."""
         return np.column_stack([self.predict(Problem(column, 2))[:, 1] for column in held.T])
 
+    def constant(self, problem: Problem) -> Array:
+        """The best prediction that ignores the features."""
+        rows, mean = len(self.data.test_ids), np.average(as_columns(problem), axis=0, weights=problem.weights)
+        if problem.classes:
+            return smoothed(np.tile(mean, (rows, 1)), 1e-5)
+        median = np.quantile(problem.y, 0.5, weights=problem.weights, method="inverted_cdf")
+        return np.full(rows, median if problem.absolute_error else mean[0])
+
+    def nearest(self) -> Array:
+        """For each test row, the training row whose answer it should borrow."""
+        labels = self.data.labels.iloc[:, 0]
+        return np.full(len(self.data.test_ids), np.argmax(labels == labels.mode().iloc[0]))
+
+
+def smoothed(chances: Array, floor: float = 1e-3) -> Array:
+    """Makes probabilities of estimates that may reach 0, which a log loss would never forgive."""
+    raised = chances.clip(min=0).astype(float) + floor / chances.shape[1]
+    return np.asarray(raised / raised.sum(axis=1, keepdims=True))
+
+
+def as_columns(problem: Problem) -> Array:
+    """The target as something to take means of: its numbers, or a column of 0 and 1 for each class."""
+    return problem.y[:, None] == np.arange(problem.classes) if problem.classes else problem.y[:, None]
+
 
 MODELS: dict[str, type[Model]] = {}

@@ -1,8 +1,8 @@
 import type { TaskBrief } from "../../engineer.ts";
 
 /**
- * What a family's Python model finds in `self.settings`. Two names are read for every family, by `parts/submit.py`:
- * `maxRows` samples the training rows, and `target` ("log" or "root") transforms a numeric target.
+ * What a family's Python model finds in `self.settings`. Some names work in every family: `maxRows` samples the
+ * training rows, and `parts/targets.py` reads `target`, `trend` and `halfLife`.
  */
 export type Parameters = Readonly<Record<string, number | string | boolean>>;
 
@@ -15,7 +15,7 @@ export interface Variant {
 export interface Draft extends Variant {
   /**
    * Drafts of all families are tried from the highest down. 100 is the quick, safe first node; 70 to 90 is likely to
-   * be in the winning ensemble; 40 to 60 adds variety; below 40, a draft takes turns with mutations.
+   * be in the winning ensemble; 50 to 70 adds variety; below 50, a draft takes turns with mutations.
    */
   priority: number;
 }
@@ -29,7 +29,7 @@ export interface Family {
   name: string;
   applies(brief: TaskBrief): boolean;
   drafts(brief: TaskBrief): Draft[];
-  /** Every one-step change to a node's parameters. */
+  /** Every one-step change to a node's parameters, the most promising first. */
   mutations(parent: Parameters, brief: TaskBrief): Variant[];
   /** A guess at one fold's run on one core. It is corrected by what the family's finished nodes took. */
   seconds(parameters: Parameters, brief: TaskBrief): number;
@@ -44,7 +44,12 @@ export function rowsUsed({ maxRows }: Parameters, brief: TaskBrief): number {
 
 /** The variants that move one parameter to the next value up and down a list. */
 export function steps(parent: Parameters, name: string, values: readonly Parameters[string][]): Variant[] {
-  const at = values.indexOf(parent[name] as Parameters[string]);
-  const next = at < 0 ? values.slice(0, 1) : [values[at - 1] ?? [], values[at + 1] ?? []].flat();
-  return next.map((value) => ({ plan: `Set ${name} to ${value}.`, parameters: { ...parent, [name]: value } }));
+  const held = parent[name];
+  const at = values.indexOf(held as Parameters[string]);
+  // A number that is not listed lies between two that are.
+  const above = typeof held === "number" ? values.filter((value) => Number(value) < held).length : 0;
+  const next = at < 0 ? [values[above - 1], values[above]] : [values[at - 1], values[at + 1]];
+  return next
+    .filter((value) => value !== undefined)
+    .map((value) => ({ plan: `Set ${name} to ${value}.`, parameters: { ...parent, [name]: value } }));
 }

@@ -1,26 +1,23 @@
-import { isDeepStrictEqual } from "node:util";
 import { NO_USAGE } from "../../../runtime/model/usage.ts";
-import { shuffled } from "../../../runtime/random.ts";
 import type { Engineer } from "../../engineer.ts";
-import { FAMILIES } from "./families/index.ts";
-import { readScript, searchScript } from "./script.ts";
+import { options, pick } from "./choose.ts";
+import { searchScript } from "./script.ts";
 
 export const searchEngineer: Engineer = {
   id: "builtin/search",
   trusted: true,
-  async write({ nodes, brief, random }) {
-    const tried = nodes.map((node) => readScript(node.code));
-    const drafts = FAMILIES.filter((family) => family.applies(brief))
-      .flatMap((family) => family.drafts(brief).map((draft) => ({ family, ...draft })))
-      .sort((a, b) => b.priority - a.priority);
-    const changes = drafts.flatMap(({ family, parameters }) =>
-      family.mutations(parameters, brief).map((variant) => ({ family, ...variant })),
-    );
-    const next = [...drafts, ...shuffled(changes, random)].find(
-      ({ family, parameters }) => !tried.some((other) => isDeepStrictEqual(other, { family: family.name, parameters })),
-    );
+
+  strategy(turn) {
+    const [best] = options(turn);
+    if (!best) return turn.end();
+    const parent = turn.nodes.find(({ index }) => index === best.parent);
+    return parent ? turn.improve(parent) : turn.draft();
+  },
+
+  /** A script that failed has nothing to mend, so debugging it gives the next draft. */
+  async write(request) {
+    const next = pick(options(request), request.operator === "improve" ? request.parent?.index : undefined);
     if (!next) return { kind: "exhausted" };
-    const code = await searchScript(next.family, next.parameters, brief);
-    return { kind: "script", plan: next.plan, code, usage: NO_USAGE };
+    return { kind: "script", plan: next.plan, code: await searchScript(next, request.brief), usage: NO_USAGE };
   },
 };

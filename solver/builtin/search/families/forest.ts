@@ -1,11 +1,52 @@
+import {
+  dataMutations,
+  denseParts,
+  densePreparingSeconds,
+  doubled,
+  encodingMutations,
+  isForecast,
+  outputs,
+  predictsNumbers,
+  recencyMutations,
+  suitsDenseModels,
+  toggle,
+  width,
+} from "../columns.ts";
 import { type Family, rowsUsed, steps } from "../family.ts";
+
+/** Past this many rows, boosting is nearly always both better and quicker. */
+const MANY_ROWS = 20_000;
+const WIDE = 100;
 
 export const forest: Family = {
   name: "forest",
-  applies: () => true,
-  drafts: () => [{ plan: "Extremely randomised trees.", priority: 60, parameters: { trees: 150, leaf: 2, share: 0.5 } }],
-  mutations: (parent) => [...steps(parent, "leaf", [1, 2, 5, 12]), ...steps(parent, "share", [0.2, 0.5, 1])],
-  seconds: (parameters, brief) =>
-    0.1 + rowsUsed(parameters, brief) * brief.featureColumns * Number(parameters.trees) * 1e-7,
-  parts: () => ["forest"],
+  applies: suitsDenseModels,
+  drafts(brief) {
+    const priority = brief.trainRows > MANY_ROWS || isForecast(brief) ? 54 : 80;
+    const share = brief.featureColumns > WIDE ? 0.1 : 0.5;
+    // Probabilities need larger leaves than means and votes do.
+    const leaf = predictsNumbers(brief) || brief.scoring.prediction === "class" ? 1 : 4;
+    const usual = { trees: 100, leaf, share, encode: "categories" };
+    return [
+      { plan: "Extremely randomised trees.", priority, parameters: { ...usual, randomCuts: true } },
+      { plan: "A random forest.", priority: priority - 32, parameters: { ...usual, share: share * 0.6, leaf: 4 } },
+    ];
+  },
+  mutations: (parent, brief) => [
+    ...steps(parent, "leaf", [1, 2, 4, 10, 25]),
+    ...doubled(parent, "trees", 800),
+    ...steps(parent, "share", [0.03, 0.1, 0.3, 0.5, 0.9]),
+    ...encodingMutations(parent),
+    ...dataMutations(parent, brief),
+    ...recencyMutations(parent, brief),
+    toggle(parent, "randomCuts", true, "random cuts"),
+  ],
+  seconds(parameters, brief) {
+    const { fits, each } = outputs(brief);
+    const rows = rowsUsed(parameters, brief);
+    const cuts = width(parameters, brief) * Number(parameters.share) * (parameters.randomCuts ? 1 : 4);
+    const tree = 6e-4 + rows * Math.log2(rows) * (cuts + 6 + each / 2) * 6e-9 + brief.testRows * 1.5e-7;
+    return densePreparingSeconds(parameters, brief) + fits * Number(parameters.trees) * tree;
+  },
+  parts: (parameters, brief) => [...denseParts(parameters, brief), "forest"],
 };

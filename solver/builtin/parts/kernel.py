@@ -1,0 +1,122 @@
+"""A Gaussian process that learns a scale for each column, solved a region at a time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve, lapack
+
+from .data import Array, Problem
+from .model import MODELS, as_columns, smoothed
+from .table_model import TableModel
+
+LESSON_ROWS = 320
+# Each half of a region keeps this share of its rows, so that a test row near the cut has neighbours on both sides.
+HALF_WITH_OVERLAP = 0.56
+LEAST_NOISE = 2e-3
+
+
+def distances(first: Array, second: Array) -> Array:
+    squares = first @ (-2 * second.T)
+    squares += (first**2).sum(axis=1)[:, None]
+    squares += (second**2).sum(axis=1)
+    return np.asarray(np.sqrt(np.maximum(squares, 0, out=squares), out=squares))
+
+
+@dataclass
+class Kernel:
+    """The sum of a rough term, exp(-d), and a smooth one, (1 + d) exp(-d). `logs` has a row for each: the logarithms
+    of its columns' scales, of its height, and of its share of the noise."""
+
+    logs: Array
+
+    @property
+    def noise(self) -> float:
+        return float(np.exp(self.logs[:, -1]).sum()) + LEAST_NOISE
+
+    def between(self, first: Array, second: Array) -> Array:
+        total = np.zeros((len(first), len(second)), dtype=np.float32)
+        for smooth, term in enumerate(np.exp(self.logs).astype(np.float32)):
+            apart = distances(first * term[:-2], second * term[:-2])
+            total += np.exp(np.log(term[-2]) - apart) * (1 + apart if smooth else 1)
+        return total
+
+    def gradient(self, x: Array, y: Array) -> Array:
+        """Of the negative log marginal likelihood."""
+        terms = np.exp(self.logs)
+        apart = [distances(x * term[:-2], x * term[:-2]) for term in terms]
+        decays = [term[-2] * np.exp(-each) for term, each in zip(terms, apart, strict=True)]
+        values = [decay * (1 + apart[smooth]) if smooth else decay for smooth, decay in enumerate(decays)]
+        lower = lapack.dpotri(lapack.dpotrf(sum(values) + self.noise * np.eye(len(x)), lower=True)[0], lower=True)[0]
+        inverse = lower + np.tril(lower, -1).T
+        fitted = inverse @ y
+        pull = inverse - fitted @ fitted.T / y.shape[1]
+        gradient = np.zeros_like(terms)
+        for smooth, term in enumerate(terms):
+            slope = pull * decays[smooth] if smooth else pull * decays[smooth] / (apart[smooth] + 1e-4)
+            scaled = x * term[:-2]
+            gradient[smooth, :-2] = 2 * ((slope @ scaled) * scaled).sum(axis=0) - 2 * slope.sum(axis=1) @ scaled**2
+            gradient[smooth, -2:] = (pull * values[smooth]).sum(), term[-1] * np.trace(pull)
+        return gradient
+
+
+def learn_kernel(x: Array, y: Array, terms: int, lessons: int) -> Kernel:
+    """Adam on small sets of rows: scattered ones show the broad shape, and close ones the fine detail."""
+    random, columns = np.random.default_rng(0), x.shape[1]
+    start = np.log([*np.full(columns, 0.5 / np.sqrt(x.var(axis=0).sum() + 1e-9)), 0.6, 0.2 / terms])
+    kernel = Kernel(np.tile(start, (terms, 1)))
+    mean, square = np.zeros_like(kernel.logs), np.zeros_like(kernel.logs)
+    for lesson in range(lessons):
+        rows = random.permutation(len(x))[:20_000]
+        if lesson % 3:
+            scaled = x[rows] * np.exp(kernel.logs[0, :-2]).astype(np.float32)
+            rows = rows[np.argsort(distances(scaled[:1], scaled)[0], kind="stable")]
+        gradient = kernel.gradient(x[rows[:LESSON_ROWS]].astype(float), y[rows[:LESSON_ROWS]])
+        mean, square = 0.7 * mean + 0.3 * gradient, 0.95 * square + 0.05 * gradient**2
+        size = np.sqrt(square / (1 - 0.95 ** (lesson + 1)))
+        # Columns that hardly matter must not move as fast as those that do.
+        kernel.logs -= 0.25 * (1 - lesson / lessons) * mean / (size + 0.3 * np.median(size) + 1e-9)
+        kernel.logs[:, -2] = kernel.logs[:, -2].clip(max=3)
+    return kernel
+
+
+def solve_regions(kernel: Kernel, x: Array, y: Array, test: Array, most_rows: int, noise: float) -> Array:
+    if len(test) == 0:
+        return np.zeros((0, y.shape[1]))
+    if len(x) <= most_rows:
+        centre, mean = x.mean(axis=0), y.mean(axis=0)
+        gram = kernel.between(x - centre, x - centre)
+        gram[np.diag_indices(len(x))] = np.exp(kernel.logs[:, -2]).sum() * (1 + 1e-3) + noise
+        weights = cho_solve(cho_factor(gram.T, overwrite_a=True, check_finite=False), (y - mean).astype(np.float32))
+        blocks = np.array_split(test - centre, len(test) // 2000 + 1)
+        return np.asarray(np.vstack([kernel.between(block, x - centre) @ weights for block in blocks]) + mean)
+    scales = np.exp(kernel.logs[0, :-2])
+    sample = x[:: len(x) // 1000 + 1] * scales
+    widest = np.linalg.svd(sample - sample.mean(axis=0), full_matrices=False)[2][0] * scales
+    order, kept = np.argsort(x @ widest, kind="stable"), int(len(x) * HALF_WITH_OVERLAP)
+    low = test @ widest <= x[order[len(x) // 2]] @ widest
+    predictions = np.zeros((len(test), y.shape[1]))
+    for side, rows in ((low, order[:kept]), (~low, order[-kept:])):
+        predictions[side] = solve_regions(kernel, x[rows], y[rows], test[side], most_rows, noise)
+    return predictions
+
+
+class GaussianProcess(TableModel):
+    def predict(self, problem: Problem) -> Array:
+        matrix = self.scaled(problem, most_levels=12)
+        y = as_columns(problem)[:, int(problem.classes == 2) :].astype(float)
+        mean, deviation = y.mean(axis=0), np.sqrt(y.var(axis=0).mean()) + 1e-12
+        x, y = matrix[: self.rows], (y - mean) / deviation
+        # Repeated rows agree with each other perfectly, which would pass for an absence of noise.
+        distinct = np.sort(np.unique(x @ np.random.default_rng(0).random(x.shape[1]), return_index=True)[1])
+        kernel = learn_kernel(x[distinct], y[distinct], self.settings["terms"], self.settings["lessons"])
+        noise = kernel.noise * self.settings.get("noise", 1)
+        fitted = solve_regions(kernel, x, y, matrix[self.rows :], self.settings["regionRows"], noise) * deviation + mean
+        if not problem.classes:
+            return np.asarray(fitted[:, 0])
+        # A soft floor, so that rows below 0 keep their order.
+        chances = np.hstack([1 - fitted, fitted]) if problem.classes == 2 else fitted
+        softness = 0.05 / problem.classes
+        return smoothed(softness * np.logaddexp(0, chances / softness))
+
+
+MODELS["kernel"] = GaussianProcess

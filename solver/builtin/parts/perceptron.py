@@ -1,0 +1,113 @@
+"""Small neural networks in NumPy, each stopped by rows of its own that it does not train on."""
+
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from .data import Array, Problem
+from .dates import is_forecast
+from .model import MODELS, as_columns, smoothed
+from .table_model import PARTS, TableModel
+
+Link = Callable[[Array], Array]
+MOST_INPUTS = 400
+
+
+class Network:
+    """All its weights are views of one vector, so that a step of the optimiser is a few operations."""
+
+    def __init__(self, sizes: list[int], random: np.random.Generator) -> None:
+        shapes = [(inputs + 1, outputs) for inputs, outputs in pairwise(sizes)]
+        cuts = np.cumsum([rows * columns for rows, columns in shapes])
+        self.vector, self.gradient = np.zeros((2, cuts[-1]), dtype=np.float32)
+        self.layers, self.slopes = (
+            [part.reshape(shape) for part, shape in zip(np.split(whole, cuts[:-1]), shapes, strict=True)]
+            for whole in (self.vector, self.gradient)
+        )
+        for layer in self.layers[:-1]:
+            layer[:-1] = random.normal(0, 1 / np.sqrt(len(layer)), layer[:-1].shape)
+
+    def forward(self, x: Array) -> list[Array]:
+        values = [x]
+        for layer in self.layers:
+            output = values[-1] @ layer[:-1] + layer[-1]
+            values.append(output if layer is self.layers[-1] else np.maximum(output, 0, out=output))
+        return values
+
+    def backward(self, values: list[Array], error: Array) -> None:
+        for at in reversed(range(len(self.layers))):
+            np.matmul(values[at].T, error, out=self.slopes[at][:-1])
+            self.slopes[at][-1] = error.sum(axis=0)
+            if at:
+                error = (error @ self.layers[at][:-1].T) * (values[at] > 0)
+
+
+def ramps(column: Array, rows: int, count: int) -> list[Array]:
+    """A column as a staircase of slopes between its quantiles, which lets a network bend where the rows are."""
+    edges = np.unique(np.quantile(column[:rows], np.linspace(0, 1, count + 1)))
+    return [((column - low) / (high - low)).clip(0, 1) for low, high in pairwise(edges)] if len(edges) > 2 else []
+
+
+class Perceptron(TableModel):
+    def predict(self, problem: Problem) -> Array:
+        if problem.classes:
+            return smoothed(self.average(problem, as_columns(problem), lambda raw: softmax(raw, axis=1)), 1e-4)
+        y = problem.y[:, None]
+        if self.settings.get("loss") == "poisson" and y.min() >= 0 and y.max() > 0:
+            return self.average(problem, y / y.mean(), lambda raw: np.exp(raw.clip(max=8)))[:, 0] * y.mean()
+        return self.average(problem, (y - y.mean()) / (y.std() + 1e-12), lambda raw: raw)[:, 0] * y.std() + y.mean()
+
+    def predict_labels(self, held: Array) -> Array:
+        return self.average(Problem(held[:, 0], 2), held, expit)
+
+    def average(self, problem: Problem, y: Array, link: Link) -> Array:
+        matrix = self.scaled(problem, most_levels=40)
+        if count := min(self.settings["ramps"], MOST_INPUTS // matrix.shape[1] * 2):
+            bent = [ramp for column in matrix.T for ramp in ramps(column, self.rows, count)]
+            matrix = np.column_stack([matrix, *bent]).astype(np.float32)
+        matrix -= matrix[: self.rows].mean(axis=0)
+        members = range(self.settings["members"])
+        networks = (self.train(problem, matrix[: self.rows], y.astype(np.float32), link, member) for member in members)
+        return np.asarray(np.mean([link(each.forward(matrix[self.rows :])[-1]) for each in networks], 0, dtype=float))
+
+    def train(self, problem: Problem, x: Array, y: Array, link: Link, member: int) -> Network:
+        """AdamW with a rate that rises and then falls. The weights that did best on the held rows are kept."""
+        settings, random = self.settings, np.random.default_rng([member, self.settings.get("seed", 0)])
+        network = Network([x.shape[1], *[settings["width"]] * settings["depth"], y.shape[1]], random)
+        # A forecast cannot spare its latest rows, which are the most telling.
+        held = self.parts == (1 + member % (PARTS - 1) if is_forecast(self.data) else member % PARTS)
+        held &= random.random(len(x)) < max(0.5, 1000 * PARTS / len(x))
+        seen, size = np.flatnonzero(~held), int(np.clip(len(x) // 40, 32, 256))
+        weights = np.ones(len(x)) if problem.weights is None else problem.weights / problem.weights.mean()
+        weights = weights.astype(np.float32)[:, None]
+        mean, square, average = np.zeros_like(network.vector), np.zeros_like(network.vector), network.vector.copy()
+        step, steps = 0, settings["epochs"] * -(-len(seen) // size)
+        best, least = network.vector.copy(), np.inf
+        for _ in range(settings["epochs"]):
+            for rows in np.array_split(random.permutation(seen), -(-len(seen) // size)):
+                values = network.forward(x[rows])
+                error = link(values[-1]) - y[rows]
+                network.backward(values, (np.tanh(10 * error) if problem.absolute_error else error) * weights[rows])
+                step += 1
+                rate = settings["rate"] * min(step / (0.1 * steps), (steps - step + 1) / (0.9 * steps))
+                # The small constant keeps idle weights from sinking to subnormal numbers, which are very slow.
+                mean += 0.1 * (network.gradient + 1e-12 - mean)
+                square += 0.01 * (network.gradient**2 + 1e-12 - square)
+                network.vector *= 1 - rate * settings["decay"]
+                network.vector -= rate * (1 - 0.99**step) ** 0.5 * mean / np.sqrt(square)
+                average += (
+                    max(30 / steps, 1 / step) * (network.vector - average) if steps > 30 else network.vector - average
+                )
+            current = network.vector.copy()
+            network.vector[:] = average
+            misses = np.abs(link(network.forward(x[held])[-1]) - y[held]) ** (1 if problem.absolute_error else 2)
+            if (loss := float((misses * weights[held]).sum())) <= least:
+                best, least = average.copy(), loss
+            network.vector[:] = current
+        network.vector[:] = best
+        return network
+
+
+MODELS["perceptron"] = Perceptron

@@ -1,0 +1,52 @@
+"""Describes a category, or a number that repeats, by how often it occurs and by the target on its other rows."""
+
+from itertools import combinations
+
+import numpy as np
+
+from .data import Array, Problem
+from .model import as_columns
+from .table import ranked_codes
+from .table_model import LEARNED, PARTS, TableModel
+
+FEW_LEVELS = 12
+MOST_ENCODED = 40
+MOST_PAIRED = 6
+MOST_ENCODED_CLASSES = 6
+PRIOR_ROWS = 5
+
+
+def mean_elsewhere(codes: Array, y: Array, parts: Array) -> Array:
+    """Training rows get the mean of the other parts, test rows that of all. `y` has mean 0, to which rare levels shrink."""
+    rows, levels = len(y), codes.max() + 1
+    cells = codes[:rows] * PARTS + parts
+    sums = np.bincount(cells, y, levels * PARTS).reshape(levels, PARTS)
+    counts = np.bincount(cells, minlength=levels * PARTS).reshape(levels, PARTS)
+    others = (sums.sum(axis=1, keepdims=True) - sums) / (counts.sum(axis=1, keepdims=True) - counts + PRIOR_ROWS)
+    whole = sums.sum(axis=1) / (counts.sum(axis=1) + PRIOR_ROWS)
+    return np.concatenate([others.ravel()[cells], whole[codes[rows:]]])
+
+
+def encoded_keys(model: TableModel, y: Array) -> list[Array]:
+    """`encode` is "categories", "values" to take repeating numbers too, or "pairs" to cross the most telling."""
+    keys = list(model.table.categories.values())
+    if model.settings["encode"] != "categories":
+        keys += [codes for codes in map(ranked_codes, model.table.numbers.values()) if codes.max() < len(codes) * 0.7]
+    keys.sort(key=lambda codes: -float(mean_elsewhere(codes, y, model.parts)[: len(y)] @ y))
+    chosen = [codes for codes in keys if codes.max() >= FEW_LEVELS][:MOST_ENCODED]
+    if model.settings["encode"] == "pairs":
+        chosen += [ranked_codes(a * (b.max() + 1) + b) for a, b in combinations(keys[:MOST_PAIRED], 2)]
+    return chosen
+
+
+def encode_targets(model: TableModel, problem: Problem) -> list[Array]:
+    y = as_columns(problem).astype(float)
+    y = y[:, np.argsort(-y.sum(axis=0), kind="stable")[: min(max(problem.classes - 1, 1), MOST_ENCODED_CLASSES)]]
+    y -= y.mean(axis=0)
+    columns = []
+    for codes in encoded_keys(model, y[:, 0]):
+        columns += [np.log(np.bincount(codes)[codes]), *(mean_elsewhere(codes, each, model.parts) for each in y.T)]
+    return columns
+
+
+LEARNED.append(encode_targets)

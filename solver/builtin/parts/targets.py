@@ -1,0 +1,60 @@
+"""Reshapes a numeric target so that a model's loss suits the metric, and weighs a forecast's rows by age."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.stats import rankdata
+
+from .data import Array, Problem
+from .dates import is_forecast, time_steps
+from .labels import ABSOLUTE_METRICS
+from .model import Model
+
+# A trend seldom keeps its pace, so only this share of it is carried past the training rows.
+TREND_CARRIED = 0.5
+
+
+def ages(model: Model) -> Array:
+    """From 1 at the first training row to 0 at the last. Test rows are below 0."""
+    steps = time_steps(model.data)
+    return np.asarray(1 - steps / max(steps[: model.rows].max(), 1))
+
+
+def predict_recent(model: Model, problem: Problem) -> Array:
+    """`halfLife` is the share of the training period over which a row's weight halves."""
+    if is_forecast(model.data) and (half_life := model.settings.get("halfLife")):
+        weights = 0.5 ** (ages(model)[: model.rows] / half_life) * (1 if problem.weights is None else problem.weights)
+        problem = replace(problem, weights=weights / weights.mean())
+    return model.predict(problem)
+
+
+def predict_level(model: Model, problem: Problem, multiplies: bool) -> Array:
+    """Takes a steady rise or fall out of the target and puts it back afterwards, since trees cannot extend one."""
+    if not model.settings.get("trend") or np.ptp(age := ages(model)) == 0:
+        return predict_recent(model, problem)
+    seen, y = age[: model.rows], problem.y
+    slope = np.cov(seen, y)[0, 1] / (seen.var() + 1e-12)
+    trend = slope * np.where(age < 0, TREND_CARRIED * age, age)
+    if multiplies and y.min() >= 0 and y.max() > 0:
+        growth = np.exp((trend / y.mean()).clip(-3, 3))
+        return np.asarray(predict_recent(model, replace(problem, y=y / growth[: model.rows])) * growth[model.rows :])
+    return np.asarray(predict_recent(model, replace(problem, y=y - trend[: model.rows])) + trend[model.rows :])
+
+
+def predict_numbers(model: Model, y: Array) -> Array:
+    metric, shape = model.data.task["metric"], model.settings.get("target")
+    problem = Problem(y, absolute_error=metric in ABSOLUTE_METRICS and model.settings.get("loss") != "squared")
+    if metric == "mape" and y.all():
+        problem.weights = (1 / np.abs(y)) / np.mean(1 / np.abs(y))
+    if shape == "rank":
+        ranks = predict_level(model, Problem(rankdata(y) / len(y)), multiplies=False)
+        return np.asarray(np.quantile(y, ranks.clip(0, 1)) + 1e-3 * y.std() * ranks)
+    if y.min() < 0 or y.max() == 0:
+        return predict_level(model, problem, multiplies=False)
+    if metric == "rmsle" or shape == "log":
+        shift = 1.0 if metric == "rmsle" else y[y > 0].min()
+        logs = predict_level(model, replace(problem, y=np.log(y + shift)), multiplies=False)
+        return np.asarray((np.exp(logs.clip(max=np.log(y.max() + shift) + 1)) - shift).clip(min=0))
+    if shape == "root":
+        return predict_level(model, replace(problem, y=np.sqrt(y)), multiplies=True).clip(min=0) ** 2
+    return predict_level(model, problem, multiplies=True).clip(min=0)

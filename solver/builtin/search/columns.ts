@@ -1,0 +1,121 @@
+import type { TaskBrief } from "../../engineer.ts";
+import { type Parameters, rowsUsed, steps, type Variant } from "./family.ts";
+
+/** As in `parts/submit.py`. */
+const MOST_LABELS = 200;
+const FEW_COLUMNS = 3;
+const FEW_OUTPUTS = 12;
+
+export function predictsNumbers({ scoring }: TaskBrief): boolean {
+  return scoring.prediction === "number" || scoring.prediction === "rank-score";
+}
+
+export function isForecast({ split }: TaskBrief): boolean {
+  return split?.kind === "time";
+}
+
+/** Whether test rows come from groups or queries that no training row is in. */
+export function isGrouped({ split, scoring }: TaskBrief): boolean {
+  return split?.kind === "group" || scoring.queryColumn !== undefined;
+}
+
+export function hasColumns({ featureColumns, media, sideTables }: TaskBrief): boolean {
+  return featureColumns > media.length || sideTables.length > 0;
+}
+
+export function isMostlyText({ textCharacters, featureColumns }: TaskBrief): boolean {
+  return textCharacters > 0 && featureColumns <= FEW_COLUMNS;
+}
+
+/** How many times a model is fitted, and how many numbers each fit gives for a row. */
+export function outputs({ scoring }: TaskBrief): { fits: number; each: number } {
+  const { prediction, targets, classes = [] } = scoring;
+  if (prediction === "label-set" || prediction === "ranked-labels") {
+    return { fits: Math.min(classes.length || MOST_LABELS, MOST_LABELS), each: 1 };
+  }
+  return { fits: targets.length, each: prediction.startsWith("class") && classes.length > 2 ? classes.length : 1 };
+}
+
+/** Whether a model that reads no vocabulary has enough to go on. Texts reach it only as a score for each class. */
+export function suitsDenseModels(brief: TaskBrief): boolean {
+  const { fits, each } = outputs(brief);
+  if (!hasColumns(brief) || brief.scoring.prediction === "text") return false;
+  return !isMostlyText(brief) || fits * each <= FEW_OUTPUTS;
+}
+
+/** A guess at the columns that a model sees, derived ones included. */
+export function width({ encode, history, peers }: Parameters, brief: TaskBrief): number {
+  const own = brief.featureColumns + 15 * brief.sideTables.length + (isForecast(brief) ? 4 : 0);
+  const encoded = encode ? Math.min(own, 40) * (encode === "categories" ? 0.3 : 1) + (encode === "pairs" ? 15 : 0) : 0;
+  const perEncoded = (1 + Math.min(outputs(brief).each, 6)) / 2;
+  return own + encoded * perEncoded + (history ? 7 * Math.min(own, 10) : 0) + (peers ? 2 * Math.min(own, 40) : 0);
+}
+
+/** For reading the files and making the columns. */
+export function preparingSeconds(parameters: Parameters, brief: TaskBrief): number {
+  const rows = rowsUsed(parameters, brief) + brief.testRows;
+  const { fits, each } = outputs(brief);
+  const skipping = brief.trainRows * (brief.featureColumns * 1e-8 + 1e-7);
+  const columns = width(parameters, brief) * (0.003 + rows * 4e-7);
+  const words = rows * brief.textCharacters * (parameters.letters ? 2e-6 : 7e-7);
+  return 0.05 + skipping + columns + words + brief.testRows * fits * each * 1e-6;
+}
+
+/** For a dense model, which first scores any texts. */
+export function densePreparingSeconds(parameters: Parameters, brief: TaskBrief): number {
+  const { fits, each } = outputs(brief);
+  const scores = fits * Math.min(each, FEW_OUTPUTS) * (parameters.letters ? 5 : 1);
+  return preparingSeconds(parameters, brief) + rowsUsed(parameters, brief) * brief.textCharacters * scores * 1e-7;
+}
+
+export function columnParts({ history, peers }: Parameters): string[] {
+  return [...(history ? ["history"] : []), ...(peers ? ["peers"] : [])];
+}
+
+export function denseParts(parameters: Parameters, brief: TaskBrief): string[] {
+  const learned = [parameters.encode ? ["target_encoding"] : [], brief.textCharacters > 0 ? ["word_scores"] : []];
+  return [...columnParts(parameters), ...learned.flat()];
+}
+
+/** Switches a setting on, or off by leaving it out, so that each model has one spelling. */
+export function toggle(parent: Parameters, name: string, value: Parameters[string], what: string): Variant {
+  const { [name]: held, ...rest } = parent;
+  if (held === value) return { plan: `Do without ${what}.`, parameters: rest };
+  return { plan: `Use ${what}.`, parameters: { ...parent, [name]: value } };
+}
+
+/** Changes to the columns and the target, which suit every model for tables. */
+export function dataMutations(parent: Parameters, brief: TaskBrief): Variant[] {
+  const [forecast, numbers] = [isForecast(brief), predictsNumbers(brief)];
+  const reshaped = numbers && brief.scoring.metric !== "rmsle";
+  const changes = [
+    forecast && toggle(parent, "history", true, "the features' recent past"),
+    forecast && numbers && toggle(parent, "trend", true, "a trend in the target"),
+    forecast && toggle(parent, "dropCounters", true, "only columns that do not count time"),
+    isGrouped(brief) && toggle(parent, "peers", true, "comparisons with the rest of a row's group"),
+    reshaped && toggle(parent, "target", "log", "the target's logarithm"),
+    reshaped && toggle(parent, "target", "root", "the target's square root"),
+    brief.scoring.metric === "spearman" && toggle(parent, "target", "rank", "the target's ranks"),
+    brief.textCharacters > 0 && toggle(parent, "letters", true, "runs of letters"),
+    forecast && toggle(parent, "fineDates", true, "the day of the month and of the year"),
+  ];
+  return changes.filter((change) => change !== false);
+}
+
+export function encodingMutations(parent: Parameters): Variant[] {
+  return [
+    toggle(parent, "encode", "values", "the target's mean for each category and repeated number"),
+    toggle(parent, "encode", "pairs", "the target's mean for pairs of values"),
+  ];
+}
+
+/** For models that can weigh their rows. */
+export function recencyMutations(parent: Parameters, brief: TaskBrief): Variant[] {
+  return isForecast(brief) ? steps(parent, "halfLife", [0.4, 0.15, 0.05]) : [];
+}
+
+/** Doubles a setting that buys accuracy with time. */
+export function doubled(parent: Parameters, name: string, most: number): Variant[] {
+  const value = 2 * Number(parent[name]);
+  return value > most ? [] : [{ plan: `Raise ${name} to ${value}.`, parameters: { ...parent, [name]: value } }];
+}

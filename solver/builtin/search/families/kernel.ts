@@ -1,0 +1,57 @@
+import {
+  dataMutations,
+  denseParts,
+  densePreparingSeconds,
+  doubled,
+  encodingMutations,
+  isForecast,
+  outputs,
+  predictsNumbers,
+  suitsDenseModels,
+  width,
+} from "../columns.ts";
+import { type Family, rowsUsed, steps } from "../family.ts";
+
+const MANY_ROWS = 20_000;
+/** As in `parts/kernel.py`. */
+const HALF_WITH_OVERLAP = 0.56;
+
+/** A Gaussian process. It is at its best on smooth numeric targets, and on data where near rows agree. */
+export const kernel: Family = {
+  name: "kernel",
+  applies: suitsDenseModels,
+  drafts(brief) {
+    const suited = predictsNumbers(brief) || outputs(brief).each > 1 || brief.trainRows < 3000;
+    const priority = (suited ? 88 : 62) - (brief.trainRows > MANY_ROWS || isForecast(brief) ? 25 : 0);
+    const usual = { terms: 1, lessons: 40, regionRows: 2500, encode: "categories" };
+    return [
+      { plan: "A Gaussian process with a learned scale for each column.", priority, parameters: usual },
+      {
+        plan: "A Gaussian process with a smooth part and a rough part.",
+        priority: priority - 14,
+        parameters: { ...usual, terms: 2, lessons: 60 },
+      },
+    ];
+  },
+  mutations: (parent, brief) => [
+    ...doubled(parent, "lessons", 500),
+    ...(brief.trainRows > Number(parent.regionRows) ? doubled(parent, "regionRows", 10_000) : []),
+    ...encodingMutations(parent),
+    ...steps(parent, "ranks", [0, 1]),
+    ...dataMutations(parent, brief),
+    ...steps(parent, "noise", [0.3, 3]),
+    ...steps(parent, "terms", [1, 2]),
+  ],
+  seconds(parameters, brief) {
+    const [terms, columns] = [Number(parameters.terms), 1.5 * width(parameters, brief)];
+    const rows = rowsUsed(parameters, brief);
+    const cuts = Math.max(0, Math.ceil(Math.log(Number(parameters.regionRows) / rows) / Math.log(HALF_WITH_OVERLAP)));
+    const size = rows * HALF_WITH_OVERLAP ** cuts;
+    const pairs = size * (2 ** cuts * size + brief.testRows);
+    const solving = pairs * terms * (8e-9 + columns * 4e-11) + 2 ** cuts * size ** 3 * 8e-12;
+    const lesson = (0.006 + terms * (0.004 + columns * 3e-5)) * Math.min(1, rows / 320) ** 2;
+    const fit = solving + Number(parameters.lessons) * lesson;
+    return densePreparingSeconds(parameters, brief) + outputs(brief).fits * fit;
+  },
+  parts: (parameters, brief) => [...denseParts(parameters, brief), "kernel"],
+};
