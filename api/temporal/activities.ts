@@ -15,7 +15,6 @@ import type { WorkerOptions } from "../worker.ts";
 import type { Activities, MatchJob } from "./protocol.ts";
 import { newWorkerLedger } from "./spending.ts";
 
-/** The SDK passes on only as many as the server needs. */
 const HEARTBEAT_MS = 500;
 
 export function activitiesOf(executor: Executor, share: Share, options: WorkerOptions): Activities {

@@ -38,6 +38,8 @@ export async function serveMatches(address: string, options: WorkerOptions): Pro
       taskQueue: shareQueue(share),
       activities: { play },
       maxConcurrentActivityTaskExecutions: executor.workers,
+      // By default a heartbeat is held back until its timeout is near, which a busy machine would then miss.
+      maxHeartbeatThrottleInterval: "1 second",
     }),
   ];
 

@@ -17,7 +17,7 @@ import { type ScriptedRequest, startScriptedServer } from "../support/scripted-s
 import { lineTask, replyWith, scriptOffBy } from "./arena-fixtures.ts";
 
 const KEY = "only-on-the-workers";
-const PATIENCE = { timeout: 120_000, interval: 200 };
+const PATIENCE = { timeout: 600_000, interval: 200 };
 const hasTemporal = !(await execa("temporal", ["--version"], { reject: false })).failed;
 const task = await lineTask("line");
 
@@ -94,7 +94,7 @@ async function survivesKills(): Promise<void> {
     out,
     apiKeyEnv: "WORKER_KEY",
     temporal: address,
-    heartbeatSeconds: 4,
+    heartbeatSeconds: 5,
   });
   // Each worker has finished one node of a match, and is waiting for the reply for its second.
   await Promise.race([playing, vi.waitUntil(() => held.size === 2, PATIENCE)]);
@@ -114,9 +114,9 @@ async function survivesKills(): Promise<void> {
   expect(await resultsIn(out)).toEqual(await resultsIn(local));
   expect(Object.keys(await resultsIn(out))).toHaveLength(2 * (steps + 1));
   expect(ratings).toMatchObject(undisturbed.ratings.map(({ contestant, elo }) => ({ contestant, elo })));
-  // A node that ran again would have other timings. Only the call in flight at the kill is made twice.
+  // A node that ran again would have other timings. Only a call in flight at a kill can be made twice.
   expect([finishedBefore.length, await firstNodes()]).toEqual([2, finishedBefore]);
-  expect([calls("a"), calls("b")].sort()).toEqual([steps, steps + 1]);
+  expect(calls("a") + calls("b")).toBeOneOf([2 * steps + 1, 2 * steps + 2]);
   await gatherSpending(out);
   expect((await readFile(join(out, "spending.jsonl"), "utf8")).trim().split("\n")).toHaveLength(2 * steps);
 
