@@ -12,7 +12,8 @@ from .study import Study, Target
 # The share of the target's variance within groups that a line for each group must explain.
 WITHIN_GROUPS = 0.99
 FEWEST_FITTED = 3
-MOST_GROUPINGS, MOST_COLUMNS = 12, 40
+MOST_GROUPINGS = 12
+SCREEN_PAIRS, SCREEN_CONCORDANCE = 300, 0.8
 # The mean of a larger group tells next to nothing about any one of its rows.
 LARGEST_GROUP = 25
 # In standard deviations of the target, to allow for rounding.
@@ -23,23 +24,34 @@ def probe(study: Study, report: Report) -> None:
     rows = study.sample
     repeated = [s for s in rows.columns.values() if 2 <= len(s.levels) <= len(rows) / 2 and s.filled.all()]
     groupings = sorted(repeated, key=lambda s: (s.numbers is not None, -len(s.levels)))[:MOST_GROUPINGS]
-    for number, target in enumerate(rows.targets[:MOST_TARGETS]):
-        if target.numbers is None or not target.signal.filled.all():
+    numeric = {
+        name: signal.numbers
+        for name, signal in rows.columns.items()
+        if signal.numbers is not None and len(signal.levels) > 2 and name not in study.plan["keys"]
+    }
+    for number, target in enumerate(rows.targets[:MOST_TARGETS] if numeric else []):
+        if (values := target.numbers) is None or not target.signal.filled.all():
             continue
-        numeric = {
-            name: signal.numbers
-            for name, signal in rows.columns.items()
-            if signal.numbers is not None and len(signal.levels) > 2 and name not in study.plan["keys"]
-        }
-        for name, numbers in list(numeric.items())[-MOST_COLUMNS:]:
+        matrix = np.column_stack(list(numeric.values()))
+        suspects = [(group, move_together(matrix, values, group)) for group in groupings]
+        for at, name in enumerate(numeric):
             if name in report.withheld:
                 continue
             sentence = None
-            if study.is_complete and could_be_mean(numbers, target.numbers):
+            if study.is_complete and could_be_mean(matrix[:, at], values):
                 sentence = group_mean(study.rows.column(name), study.rows.targets[number])
-            lines = (line_for_each_group(rows.column(name), group, target) for group in groupings)
+            lines = (line_for_each_group(rows.column(name), group, target) for group, moves in suspects if moves[at])
             if sentence := sentence or next(filter(None, lines), None):
                 report.withhold("target-in-other-row", sentence, [name])
+
+
+def move_together(matrix: Array, values: Array, group: Signal) -> Array:
+    """A quick screen: for each column, whether it nearly always steps one way as the target rises within a group."""
+    order = np.argsort(group.codes, kind="stable")
+    paired = (np.diff(group.codes[order]) == 0) & (np.diff(values[order]) != 0)
+    first, second = order[:-1][paired][:SCREEN_PAIRS], order[1:][paired][:SCREEN_PAIRS]
+    steps = np.nan_to_num(np.sign((matrix[second] - matrix[first]) * (values[second] - values[first])[:, None]))
+    return np.asarray(np.abs(steps.sum(axis=0)) > SCREEN_CONCORDANCE * np.abs(steps).sum(axis=0))
 
 
 def could_be_mean(numbers: Array, values: Array) -> bool:
