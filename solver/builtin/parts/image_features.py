@@ -1,6 +1,6 @@
 """Describes images by the directions of their edges, their colours and their small patches."""
 
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
@@ -8,9 +8,12 @@ import pandas as pd
 from .data import Array
 from .image_patches import cell_means, patch_describer
 from .image_pixels import read_images
+from .media_kernel import DESCRIBERS, Block
+from .model import Model
 
 GRADIENT_DIRECTIONS = 12
 COLOUR_LEVELS = 4
+BATCH_PIXELS = 100_000
 
 
 def pooled(maps: Array, cells: int) -> Array:
@@ -38,3 +41,26 @@ def colour_statistics(pixels: Array) -> Array:
     colours = np.ravel_multi_index(tuple(np.moveaxis(pixels // (256 // levels), 1, 0)), (levels,) * channels)
     shares = np.stack([np.bincount(picture.ravel(), minlength=levels**channels) / picture.size for picture in colours])
     return np.hstack([pooled(pixels / np.float32(255), 6).reshape(count, -1), np.sqrt(shares, dtype=np.float32)])
+
+
+def describe_images(paths: pd.Series, model: Model) -> list[Block]:
+    pixels, facts = read_images(paths, model.settings["side"])
+    describers = [gradient_histograms, colour_statistics]
+    if filters := model.settings["filters"]:
+        cells = model.settings["cells"]
+        describers.append(patch_describer(pixels[: model.rows], filters, model.settings["patch"], (cells, cells)))
+
+    def describe(describer: Callable[[Array], Array], batch: Array) -> Array:
+        plain = describer(batch)
+        if not model.settings["mirror"]:
+            return plain
+        # The same for an image and its mirror image.
+        mirrored = describer(batch[..., ::-1])
+        return np.hstack([plain + mirrored, np.abs(plain - mirrored)])
+
+    batches = np.array_split(pixels, 1 + pixels.size // BATCH_PIXELS)
+    blocks = [np.vstack([describe(describer, batch) for batch in batches]) for describer in describers]
+    return [(facts, 0.02), *zip(blocks, (1, 0.3, 2), strict=False)]
+
+
+DESCRIBERS["image"] = describe_images

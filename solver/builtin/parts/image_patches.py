@@ -1,4 +1,4 @@
-"""A convolution whose filters are the typical small patches of the pictures themselves. Spectrograms are pictures too."""
+"""A convolution whose filters are the typical small patches of the images or spectrograms themselves."""
 
 from collections.abc import Callable
 
@@ -9,6 +9,10 @@ from .data import Array
 
 SAMPLED_PATCHES = 20_000
 CLUSTERING_ROUNDS = 5
+# In standard deviations of a filter's response.
+FIRING_LEVEL = 1
+# Added to a patch's variance, in bytes squared, so that the noise in a flat patch is not blown up.
+LEAST_VARIANCE = 100
 # So many responses at a time stay in the processor's cache.
 BATCH_RESPONSES = 500_000
 
@@ -26,7 +30,7 @@ def patches_of(pictures: Array, size: int, stride: int) -> Array:
     patches = np.moveaxis(windows, 1, 3).astype(np.float32, order="C")
     patches = patches.reshape(*patches.shape[:3], -1)
     patches -= patches @ np.full((patches.shape[3], 1), 1 / patches.shape[3], np.float32)
-    patches /= np.sqrt(np.einsum("...i,...i", patches, patches) / patches.shape[3] + 100)[..., None]
+    patches /= np.sqrt(np.einsum("...i,...i", patches, patches) / patches.shape[3] + LEAST_VARIANCE)[..., None]
     return patches
 
 
@@ -57,9 +61,8 @@ def patch_describer(pictures: Array, count: int, size: int, cells: tuple[int, in
         pooled = np.empty((len(described), len(pooling), count), np.float32)
         for start in range(0, len(described), step):
             responses = patches_of(described[start : start + step], size, stride).reshape(-1, values) @ filters
-            responses -= THRESHOLD
-            pooled[start : start + step] = pooling @ np.maximum(responses, 0, out=responses).reshape(-1, down * across, count)
+            fired = np.maximum(responses - FIRING_LEVEL, 0, out=responses)
+            pooled[start : start + step] = pooling @ fired.reshape(-1, down * across, count)
         return np.sqrt(pooled.reshape(len(described), -1))
 
     return describe
-THRESHOLD=1.0

@@ -1,0 +1,94 @@
+import type { TaskBrief } from "../../../engineer.ts";
+import { type Draft, type Family, type Parameters, rowsUsed, steps } from "../family.ts";
+
+type MediaKind = TaskBrief["media"][number]["kind"];
+
+export function mediaColumns(brief: TaskBrief, kind: MediaKind): number {
+  return brief.media.filter((entry) => entry.kind === kind).length;
+}
+
+export function hasOtherColumns(brief: TaskBrief): boolean {
+  return brief.featureColumns > brief.media.length || brief.sideTables.length > 0;
+}
+
+/** Only what the task's kinds of file use, so that no mutation leaves the model as it was. */
+export function forKinds<T>(brief: TaskBrief, each: Record<MediaKind, Record<string, T>>): Record<string, T> {
+  return Object.assign({}, ...brief.media.map(({ kind }) => each[kind]));
+}
+
+/** A guess for ordinary files: the brief does not say how large they are. */
+export function decodingSeconds(rows: number, brief: TaskBrief): number {
+  return rows * (mediaColumns(brief, "image") * 4e-4 + mediaColumns(brief, "audio") * 8e-4);
+}
+
+const QUICK_ROWS = 4000;
+
+function drafts(brief: TaskBrief): Draft[] {
+  const common = { sharpness: 1, table: hasOtherColumns(brief) ? 1 : 0, filters: 128, patch: 5, landmarks: 2000 };
+  const usual = {
+    ...common,
+    ...forKinds<Parameters[string]>(brief, {
+      image: { side: 32, cells: 4, mirror: false },
+      audio: { frames: 64, trim: 30, moments: 3 },
+    }),
+  };
+  const anywhere = forKinds<Parameters[string]>(brief, {
+    image: { side: 64, cells: 2, mirror: true },
+    audio: { frames: 256, trim: 60, moments: 1 },
+  });
+  const sample = brief.trainRows > QUICK_ROWS ? { maxRows: QUICK_ROWS } : {};
+  const large: Draft = {
+    plan: "Kernel ridge regression on many patch filters, with more training rows to compare with.",
+    priority: 70,
+    parameters: { ...usual, filters: 400, landmarks: brief.trainRows > usual.landmarks ? 5000 : usual.landmarks },
+  };
+  return [
+    {
+      plan: "Kernel ridge regression on quick, fixed descriptions of the files.",
+      priority: 110,
+      parameters: { ...usual, ...sample, filters: 0, landmarks: 1000 },
+    },
+    { plan: "Kernel ridge regression on patch filters learned from the files.", priority: 105, parameters: usual },
+    {
+      plan: "Kernel ridge regression on finer detail, with less regard to where in a file it is.",
+      priority: 80,
+      parameters: { ...usual, ...anywhere, patch: 7, table: common.table / 10 },
+    },
+    large,
+  ];
+}
+
+/** Kernel ridge regression on descriptions of images and clips. It needs no torch. */
+export const media: Family = {
+  name: "media",
+  applies: (brief) => brief.media.length > 0,
+  drafts,
+  mutations(parent, brief) {
+    const patches = Number(parent.filters) > 0;
+    const choices = {
+      sharpness: [0.3, 1, 2, 4],
+      filters: [0, 128, 400, 1000],
+      ...(patches && { patch: [3, 5, 7] }),
+      ...(hasOtherColumns(brief) && { table: [0, 0.1, 1, 4] }),
+      ...(rowsUsed(parent, brief) > Number(parent.landmarks) && { landmarks: [1000, 2000, 5000] }),
+      ...forKinds<Parameters[string][]>(brief, {
+        image: { side: [32, 64, 96], mirror: [false, true], ...(patches && { cells: [1, 2, 4, 6] }) },
+        audio: { frames: [32, 64, 256], trim: [20, 30, 45, 60], moments: [1, 3, 6] },
+      }),
+    };
+    return Object.entries(choices).flatMap(([name, values]) => steps(parent, name, values));
+  },
+  seconds(parameters, brief) {
+    const { filters, side = 0, cells = 0, moments = 0, mirror } = parameters;
+    const rows = rowsUsed(parameters, brief) + brief.testRows;
+    const landmarks = Math.min(rowsUsed(parameters, brief), Number(parameters.landmarks));
+    const images = mediaColumns(brief, "image") * (mirror ? 2 : 1);
+    const clips = mediaColumns(brief, "audio");
+    const describing = images * Number(side) ** 2 * 1.5e-7 + (images + clips) * Number(filters) * 2.5e-6;
+    const width =
+      images * (1000 + Number(filters) * Number(cells) ** 2) + clips * Number(filters) * 5 * Number(moments);
+    const solving = landmarks * (rows * (width + 2 * landmarks) + 6 * landmarks ** 2) * 3e-11;
+    return 0.1 + decodingSeconds(rows, brief) + rows * describing + solving;
+  },
+  parts: (_, brief) => brief.media.map(({ kind }) => `${kind}_features`),
+};
