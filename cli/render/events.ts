@@ -31,6 +31,8 @@ export function narrate(event: HeldoutEvent): Narration {
       return {
         line: `Sending to ${event.host}${event.remote ? "" : " (this machine)"}, for ${event.model}: cards, column profiles, sample rows, scripts, and what tools and scripts print.`,
       };
+    case "web-search":
+      return { line: `Sending to ${event.host}, as a web search: "${event.query}"` };
     case "model-retry":
       return {
         line: `${event.model}: ${firstLine(event.reason)}; retry ${event.retry} in ${event.waitSeconds.toFixed(0)} s`,
