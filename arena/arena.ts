@@ -5,9 +5,11 @@ import type { Executor } from "../runtime/sandbox/types.ts";
 import type { Task } from "../task/schema.ts";
 import type { Contestant, Entrant } from "./contestant.ts";
 import { type ArenaEvent, matchEnded, matchName } from "./events.ts";
+import { writeRatings } from "./formats/index.ts";
 import { checkEntries, enterTasks, type Terms, termsOf } from "./lineup.ts";
 import { writeManifest } from "./manifest.ts";
 import type { Fixture } from "./match.ts";
+import { placeMatches, readLeaderboards } from "./placings.ts";
 import type { RatingReport } from "./report.ts";
 import { enrol, identityOf } from "./roster.ts";
 import { rateArena } from "./standings.ts";
@@ -48,6 +50,7 @@ export async function holdArena<Player extends Entrant>(
   const { folder, seeds, onEvent } = schedule;
   checkEntries(tasks, contestants, schedule);
   const entered = await enterTasks(tasks);
+  const leaderboards = await readLeaderboards(entered);
   const budget = asStored({ ...termsOf(schedule), ...(await venue.share()) });
   await using _lock = await openRunFolder(folder, { kind: "arena", settings: budget });
 
@@ -65,7 +68,10 @@ export async function holdArena<Player extends Entrant>(
   });
   onEvent?.({ type: "arena-started", matches: played.length, finished: played.length - fixtures.length });
   await playAll(fixtures, venue, schedule).finally(() => writeManifest(folder, lineup, identities, entered));
-  return rateArena(folder, lineup);
+  await placeMatches(folder, lineup, leaderboards);
+  const report = await rateArena(folder, lineup);
+  await writeRatings(folder, report);
+  return report;
 }
 
 async function playAll<Player extends Entrant>(fixtures: Fixture<Player>[], venue: Venue<Player>, schedule: Schedule) {

@@ -9,7 +9,7 @@ const HIDDEN = "[hidden]";
 const CREDIT_FILE = /^(readme|licen[cs]e|citation|notice)(\.(md|txt|cff|bib))?$/i;
 const CREDIT_HEADING =
   /^#+\s*((data )?sources?|credits?|citations?|licen[cs]e|acknowledge?ments?|references?)\s*:?\s*$/im;
-const CREDIT_LINE = /^\W*(?:dataset|source|credit|citation|licen[cs]e)\**:\**\s*(.+)$/gim;
+const CREDIT_LINE = /^[-*> ]*(dataset|source|credit|citation|licen[cs]e)\**:\**\s*(.+)$/gim;
 const TITLE = /^\s*# (.+)/;
 const LINK = /\[[^\]\n]*\]\([^)\s]+\)|\b(?:https?:\/\/|www\.|doi:\s*|10\.\d{4,9}\/)[^\s)>|]*[^\s)>|.,;]/gi;
 
@@ -43,12 +43,13 @@ async function copyPublicFiles(task: Task, to: string): Promise<void> {
 
 /** `needed` are names that a solution must use, which stay even where the dataset is called the same. */
 function withoutSource(text: string, { spec: { id, title, source } }: Task, needed: string[]): string {
+  const kept = new Set(needed.filter(Boolean));
+  const credits = [...text.matchAll(CREDIT_LINE)].filter(([, label = ""]) => !kept.has(label));
   const names = [
     ...[id, title, source?.dataset, source?.credit, TITLE.exec(text)?.[1]],
     ...(source?.files ?? []).map(({ path }) => basename(path)),
-    ...[...text.matchAll(CREDIT_LINE)].map(([, name]) => name),
+    ...credits.map(([, , name]) => name),
   ].flatMap((name) => name?.match(/[\p{L}\p{N}]+/gu)?.join("[^\\p{L}\\p{N}\\n]{1,3}") ?? []);
-  const kept = new Set(needed.filter(Boolean));
   const literals = [...kept].map((name) => name.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"));
   const longestFirst = (patterns: string[]) => patterns.toSorted((a, b) => b.length - a.length).join("|");
   // Quoted names are matched first, so that the column `wine colour` outlives the dataset wine.
@@ -61,7 +62,7 @@ function withoutSource(text: string, { spec: { id, title, source } }: Task, need
     .split(/^(?=#+ )/m)
     .filter((section) => !CREDIT_HEADING.test(section))
     .join("")
-    .replace(CREDIT_LINE, "")
+    .replace(CREDIT_LINE, (line, label) => (kept.has(label) ? line : ""))
     .replace(LINK, HIDDEN)
     .replace(mention, (name) => (kept.has(name) ? name : HIDDEN))
     .replace(TITLE, "# Task");

@@ -2,11 +2,11 @@ import { isDeepStrictEqual } from "node:util";
 import jStat from "jstat";
 import type { Prices } from "../runtime/model/types.ts";
 import { costOf } from "../runtime/model/usage.ts";
+import { mean, sum } from "../task/metrics/columns.ts";
 import type { Task } from "../task/schema.ts";
 import { type Entrant, isBuiltin, playsFixedScript } from "./contestant.ts";
 import { LEAST_DATASETS } from "./intervals.ts";
 import { checkEntries, enterTasks, type Terms, termsOf } from "./lineup.ts";
-import { mean, sum } from "./matrix.ts";
 import { asStored, readMatch, type Slot, slotsOf } from "./store.ts";
 
 /** Round guesses for one step, used until a contestant has finished a match in the folder. */

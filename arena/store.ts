@@ -8,6 +8,7 @@ import { inputError } from "../runtime/errors.ts";
 import { readJson, sha256, writeJson } from "../runtime/files.ts";
 import { hardwareSchema } from "../runtime/hardware.ts";
 import { usageSchema } from "../runtime/model/usage.ts";
+import { placingSchema } from "../task/leaderboard.ts";
 import { directionSchema, modalitySchema } from "../task/schema.ts";
 
 const OPEN_FILES = 32;
@@ -101,6 +102,8 @@ const matchSchema = z.object({
   budget: budgetSchema,
   environment: environmentSchema.optional(),
   outcome: outcomeSchema,
+  /** Its place on the task's human leaderboard, if there is one. */
+  placing: placingSchema.optional(),
 });
 export type Match = z.infer<typeof matchSchema>;
 

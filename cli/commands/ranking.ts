@@ -3,16 +3,11 @@ import type { RatingReport } from "../../api/index.ts";
 import { executionFlags, flagFor, modelFlags, number, repeated, searchFlags } from "../flags.ts";
 import { EXIT, type Perform } from "../perform.ts";
 import { renderEstimate, renderReplay } from "../render/arena.ts";
-import { renderArena, renderRatings } from "../render/ratings.ts";
+import { renderArena } from "../render/ratings.ts";
 
 export function exitOfArena({ budgetReached, ratings, unrated }: RatingReport): number {
   if (budgetReached) return EXIT.budget;
   return ratings.length > 0 && unrated.length === 0 ? EXIT.done : EXIT.fault;
-}
-
-function anchor(text: string) {
-  const [, contestant = text, elo] = /^(.+)=(-?[\d.]+)$/.exec(text) ?? [];
-  return { contestant, elo: elo === undefined ? undefined : number(elo) };
 }
 
 export function addRankingCommands(program: Command, perform: Perform): void {
@@ -66,16 +61,6 @@ export function addRankingCommands(program: Command, perform: Perform): void {
       });
     });
   searchFlags(arena, 10);
-
-  program
-    .command("rate")
-    .description("fit Elo ratings to stored results")
-    .argument("<results>", "the folder of an arena or a run, or a CSV file of scores or battles")
-    .option("--anchor <contestant[=elo]>", "pin one rating (at 1000 unless given) in place of the mean", anchor)
-    .action((results, flags) =>
-      perform({ work: async () => (await import("../../api/rate.ts")).rate(results, flags), render: renderRatings }),
-    );
-
   modelFlags(arena);
   executionFlags(arena);
 

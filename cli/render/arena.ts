@@ -1,6 +1,7 @@
 import type { EstimateResult } from "../../api/estimate.ts";
 import type { ReplayResult } from "../../api/replay.ts";
-import { sections, table, typed, whole } from "./text.ts";
+import { table } from "../../runtime/text-table.ts";
+import { sections, typed, whole } from "./text.ts";
 
 const dollars = (usd: number | null) => (usd === null ? "unknown" : `$${usd.toFixed(2)}`);
 
