@@ -1,5 +1,7 @@
 import { faultError } from "../runtime/errors.ts";
-import { Matrix, mean, solverFor } from "./matrix.ts";
+import { mean } from "../task/metrics/columns.ts";
+import { hasPlainFit } from "./connection.ts";
+import { Matrix, solverFor } from "./matrix.ts";
 import { battlesBetween } from "./rounds.ts";
 
 const MAX_ITERATIONS = 500;
@@ -12,6 +14,11 @@ export interface Battles {
   wins: Matrix;
   /** Gives each contestant one extra tie with an imaginary opponent of strength zero, which makes any fit finite. */
   padded: boolean;
+}
+
+/** Padded only where there is no other way to a finite fit. */
+export function battlesOf(wins: Matrix): Battles {
+  return { wins, padded: wins.size > 0 && !hasPlainFit(wins) };
 }
 
 /** Maximum-likelihood strengths in log odds: a beats b with probability 1 / (1 + exp(b − a)). */
@@ -41,6 +48,11 @@ export function centred(values: readonly number[]): number[] {
   return values.map((value) => value - centre);
 }
 
+/** Without the last digits of a fit, so that contestants with equal results are equal whatever their names. */
+export function settled(strength: number): number {
+  return Math.round(strength * 1e7) / 1e7;
+}
+
 function derivatives({ wins, padded }: Battles, strengths: readonly number[]) {
   const odds = strengths.map(Math.exp);
   // Unpadded, only gaps are determined. A constant in every cell holds the mean where it starts.
@@ -49,14 +61,14 @@ function derivatives({ wins, padded }: Battles, strengths: readonly number[]) {
     const againstZero = own / (own + 1);
     let surplus = padded ? 0.5 - againstZero : 0;
     if (padded) information.add(a, a, againstZero * (1 - againstZero));
-    odds.forEach((other, b) => {
+    for (let b = 0; b < odds.length; b++) {
       const battles = battlesBetween(wins, a, b);
-      const chance = own / (own + other);
+      const chance = own / (own + (odds[b] ?? 0));
       const variance = battles * chance * (1 - chance);
       surplus += wins.get(a, b) - battles * chance;
       information.add(a, a, variance);
       information.add(a, b, -variance);
-    });
+    }
     return surplus;
   });
   return { gradient, information };

@@ -1,25 +1,18 @@
+import { counted } from "../intake/wording.ts";
+import { sum } from "../task/metrics/columns.ts";
 import { separateGroups, tiers } from "./connection.ts";
+import type { Field } from "./field.ts";
 import { LEAST_DATASETS } from "./intervals.ts";
-import { type Matrix, sum } from "./matrix.ts";
 import type { Rating } from "./report.ts";
-
-/** What is known of a field of contestants before any fit. Arrays are in the order of `names`. */
-export interface Field {
-  names: string[];
-  wins: Matrix;
-  /** Zero if the results do not say which battles share a dataset. */
-  datasets: number;
-  datasetCounts: number[];
-}
 
 /** Why no rating can have an interval, if that is so. */
 export function whyNoIntervals({ wins, datasets }: Field): string | null {
   if (wins.size === 0) return "No two contestants have a result on the same task.";
-  if (datasets === 0) {
+  if (datasets.length === 0) {
     return "The battles have no task or dataset column, and treating them as independent would give intervals that are too narrow.";
   }
-  if (datasets < LEAST_DATASETS) {
-    return `Intervals need results from at least ${LEAST_DATASETS} datasets, and these come from ${datasets}.`;
+  if (datasets.length < LEAST_DATASETS) {
+    return `Intervals need results from at least ${LEAST_DATASETS} datasets, and these come from ${datasets.length}.`;
   }
   return separateGroups(wins).length > 1 ? "The results do not connect all the contestants." : null;
 }
@@ -55,4 +48,20 @@ export function fitWarnings({ names, wins }: Field): string[] {
     );
   }
   return warnings;
+}
+
+/** Explains ratings that say something about more than the models. */
+export function contestantWarnings(ratings: readonly Rating[]): string[] {
+  const searching = ratings.filter(({ strategy }) => strategy !== null);
+  const strategies = [...Map.groupBy(searching, ({ strategy }) => strategy)].map(
+    ([strategy, users]) => `${strategy} (${users.map(({ contestant }) => contestant).join(", ")})`,
+  );
+  const mixed = `Strategies differ, so a gap may be the strategy's and not the model's: ${strategies.join("; ")}.`;
+  const designers = ratings
+    .filter(({ designedTasks }) => designedTasks)
+    .map(
+      ({ contestant, designedTasks }) =>
+        `The model of ${contestant} helped to design ${counted(designedTasks ?? 0, "task")} that it competes on.`,
+    );
+  return strategies.length > 1 ? [mixed, ...designers] : designers;
 }

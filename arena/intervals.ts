@@ -1,7 +1,7 @@
 import jStat from "jstat";
-import { type Battles, centred, fitStrengths, independentCovariance } from "./bradley-terry.ts";
-import { hasPlainFit } from "./connection.ts";
-import { Matrix, mean } from "./matrix.ts";
+import { centred, independentCovariance } from "./bradley-terry.ts";
+import type { Field } from "./field.ts";
+import { Matrix } from "./matrix.ts";
 
 export const LEAST_DATASETS = 5;
 
@@ -11,18 +11,11 @@ const QUANTILE = 0.975;
 /** Half the width of the interval, in log odds, for a's gap over b, or without b over the mean. */
 export type Margin = (a: number, b?: number) => number | null;
 
-/**
- * Margins by a leave-one-dataset-out jackknife, since the tasks, seeds and battles of a dataset are not independent.
- * `datasets` tallies each one's wins on demand, and `datasetCounts` says how many each contestant was in.
- */
-export function jackknifeMargins(
-  battles: Battles,
-  strengths: readonly number[],
-  datasets: readonly (() => Matrix)[],
-  datasetCounts: readonly number[],
-): Margin {
-  const spread = jackknifeCovariance(refits(battles, strengths, datasets), strengths.length);
-  const floor = independentCovariance(battles, strengths);
+/** Margins by a leave-one-dataset-out jackknife, since the tasks, seeds and battles of a dataset are not independent. */
+export function jackknifeMargins(field: Field): Margin {
+  const { strengths, datasetCounts } = field;
+  const spread = jackknifeCovariance(field);
+  const floor = independentCovariance(field, strengths);
   const normal = jStat.normal.inv(QUANTILE, 0, 1);
   const students = datasetCounts.map((count) =>
     count < LEAST_DATASETS ? null : jStat.studentt.inv(QUANTILE, count - 1),
@@ -35,23 +28,15 @@ export function jackknifeMargins(
   };
 }
 
-function refits(
-  { wins, padded }: Battles,
-  strengths: readonly number[],
-  datasets: readonly (() => Matrix)[],
-): number[][] {
-  return datasets.map((tally) => {
-    const left = tally();
-    const rest = new Matrix(wins.size, (a, b) => wins.get(a, b) - left.get(a, b));
-    return centred(fitStrengths({ wins: rest, padded: padded || !hasPlainFit(rest) }, strengths));
-  });
-}
-
-function jackknifeCovariance(fits: number[][], size: number): Matrix {
-  const deviations = Array.from({ length: size }, (_, index) => centred(fits.map((fit) => fit[index] ?? 0)));
-  return new Matrix(size, (a, b) => {
+function jackknifeCovariance({ names, datasets }: Field): Matrix {
+  const deviations = names.map((_, index) =>
+    centred(datasets.map(({ strengthsWithout }) => strengthsWithout[index] ?? 0)),
+  );
+  return new Matrix(names.length, (a, b) => {
     const [first = [], second = []] = [deviations[a], deviations[b]];
-    return (fits.length - 1) * mean(first.map((value, index) => value * (second[index] ?? 0)));
+    let products = 0;
+    for (let index = 0; index < first.length; index++) products += (first[index] ?? 0) * (second[index] ?? 0);
+    return (products * (datasets.length - 1)) / datasets.length;
   });
 }
 

@@ -19,6 +19,23 @@ export class Matrix {
   add(row: number, column: number, amount: number): void {
     this.cells[row * this.size + column] = this.get(row, column) + amount;
   }
+
+  plus(other: Matrix, times = 1): Matrix {
+    const total = new Matrix(this.size);
+    for (let cell = 0; cell < this.cells.length; cell++) {
+      total.cells[cell] = (this.cells[cell] ?? 0) + times * (other.cells[cell] ?? 0);
+    }
+    return total;
+  }
+
+  /** These rows and the same columns. */
+  among(indexes: readonly number[]): Matrix {
+    return new Matrix(indexes.length, (row, column) => this.get(indexes[row] ?? 0, indexes[column] ?? 0));
+  }
+
+  row(row: number): Float64Array {
+    return this.cells.subarray(row * this.size, (row + 1) * this.size);
+  }
 }
 
 /** Solves `matrix · x = b` for a symmetric, positive definite matrix, by its Cholesky factor. */
@@ -46,12 +63,4 @@ export function solverFor(matrix: Matrix): (b: readonly number[]) => number[] {
     }
     return x;
   };
-}
-
-export function sum(values: readonly number[]): number {
-  return values.reduce((total, value) => total + value, 0);
-}
-
-export function mean(values: readonly number[]): number {
-  return sum(values) / values.length;
 }

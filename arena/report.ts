@@ -6,6 +6,29 @@ export interface Anchor {
   elo?: number;
 }
 
+/** The chance that at least one of k runs on a task passes, by three standards. Null where no task has that standard. */
+export interface PassAtK {
+  k: number;
+  /** Those on which the contestant finished at least k runs. */
+  tasks: number;
+  valid: number;
+  /** A reward of 0.5 or more: as good as the task's fixed baseline. */
+  baseline: number | null;
+  medal: number | null;
+}
+
+/** Means over the runs on tasks that have a human leaderboard. A run has at most one medal. */
+export interface AgainstHumans {
+  runs: number;
+  /** The share of a leaderboard that a run beats. */
+  beatRatio: number;
+  aboveMedian: number;
+  anyMedal: number;
+  gold: number;
+  silver: number;
+  bronze: number;
+}
+
 /** What a contestant's runs show beside its rating. Each is null where the results do not say. */
 export interface Effort {
   runs: number | null;
@@ -15,6 +38,16 @@ export interface Effort {
   meanReward: number | null;
   usage: Usage | null;
   executionSeconds: number | null;
+  gpuSeconds: number | null;
+  /** Waiting for the model included. A mean, since a run that was resumed has no such time. */
+  meanWallSeconds: number | null;
+  /** From k = 1 to the most seeds on one task. */
+  passAtK: PassAtK[] | null;
+  humans: AgainstHumans | null;
+  /** Null too for a fixed script, which does not search. */
+  strategy: string | null;
+  /** How many of its tasks its own model helped to design. */
+  designedTasks: number | null;
 }
 
 export interface Rating extends Effort {
@@ -53,7 +86,7 @@ export interface LeftOut {
   detail: string;
 }
 
-export interface RatingReport {
+export interface RatingTable {
   /** Best first. */
   ratings: Rating[];
   /** Contestants with no battle. */
@@ -69,6 +102,45 @@ export interface RatingReport {
   datasets: number;
   tasks: number;
   battles: number;
+}
+
+/** Fitted to one modality's tasks alone. */
+export interface ModalityTable extends RatingTable {
+  modality: string;
+}
+
+/** How well a task tells contestants apart. */
+export interface TaskSeparation {
+  task: string;
+  dataset: string;
+  battles: number;
+  /** The share of its battles that were not ties. */
+  decided: number;
+  /**
+   * From −1 to 1: the share of its battles won by the contestant that the other datasets rate higher, less the share
+   * lost. Null if no other dataset rates its contestants.
+   */
+  discrimination: number | null;
+}
+
+/** How ratings from half of the datasets agree with those from the other half, as means over several splits. */
+export interface SplitHalf {
+  splits: number;
+  seed: number;
+  pearson: number | null;
+  spearman: number | null;
+  kendallTauB: number | null;
+  /** In the split that agreed least. */
+  leastSpearman: number | null;
+  /** Why these are null, if they are. */
+  reason: string | null;
+}
+
+export interface RatingReport extends RatingTable {
+  modalities: ModalityTable[];
+  /** The task that tells least comes first. */
+  separation: TaskSeparation[];
+  splitHalf: SplitHalf;
   leftOut: LeftOut[];
   /** True when the spending cap stopped the arena, so that these are partial results. */
   budgetReached: boolean;

@@ -4,6 +4,7 @@ import manifest from "../package.json" with { type: "json" };
 import { HeldoutError, messageOf } from "../runtime/errors.ts";
 import { addMachineCommands } from "./commands/machine.ts";
 import { addRankingCommands } from "./commands/ranking.ts";
+import { addRatingCommands } from "./commands/rating.ts";
 import { addSolvingCommands } from "./commands/solving.ts";
 import { addTaskCommands } from "./commands/tasks.ts";
 import { EXIT, type Perform } from "./perform.ts";
@@ -63,7 +64,7 @@ export async function main(args: string[]): Promise<number> {
     .exitOverride()
     .configureOutput({ outputError() {} })
     .addHelpText("after", HELP_FOOTER);
-  for (const add of [addTaskCommands, addSolvingCommands, addRankingCommands, addMachineCommands])
+  for (const add of [addTaskCommands, addSolvingCommands, addRankingCommands, addRatingCommands, addMachineCommands])
     add(program, perform);
   for (const command of program.commands) command.option("--json", "print one JSON document; progress goes to stderr");
 

@@ -1,7 +1,6 @@
-import type { Results } from "../ratings.ts";
-import type { Round } from "../rounds.ts";
+import { keyword, type Line, type Sheet } from "../../intake/delimited/sheet.ts";
+import { namesIn, type Results, type Round } from "../rounds.ts";
 import { Register } from "./register.ts";
-import { keyword, type Line, type Sheet } from "./sheet.ts";
 
 export const BATTLE_COLUMNS = ["model_a", "model_b", "winner"];
 
@@ -19,22 +18,20 @@ const POINTS = new Map([
 export function readBattles(sheet: Sheet): Results {
   const register = new Register();
   const hasTask = sheet.header.includes("task");
-  const results: Results = { rounds: [], contestants: new Map() };
-  for (const line of sheet.lines()) {
-    const [a, b] = [register.name(line, "model_a", "contestant"), register.name(line, "model_b", "contestant")];
+  const rounds = sheet.lines.map((line): Round => {
+    const [a, b] = [register.name(line, "contestant", "model_a"), register.name(line, "contestant", "model_b")];
     if (a === b) throw line.error("self-battle", `${a} is on both sides.`, "Mend or remove the line.");
     const place = register.place(line, hasTask);
     // Without a task, equal lines are simply two battles that ended alike.
-    if (place.task !== null) register.count(line, [a, b], place.task);
+    if (hasTask) register.count(line, [a, b]);
     const points = readPoints(line, a, b);
-    const entrants: Round["entrants"] = [
+    const entrants = [
       { contestant: a, merit: points },
       { contestant: b, merit: 1 - points },
     ];
-    results.rounds.push({ ...place, entrants });
-    results.contestants.set(a, {}).set(b, {});
-  }
-  return results;
+    return { ...place, entrants };
+  });
+  return { contestants: [...namesIn(rounds)], rounds, runs: [] };
 }
 
 function readPoints(line: Line, a: string, b: string): number {

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { figure, sections, table } from "../../cli/render/text.ts";
+import { figure, sections } from "../../cli/render/text.ts";
+import { table } from "../../runtime/text-table.ts";
 import { isBetter } from "../../task/reward.ts";
 import { directionSchema } from "../../task/schema.ts";
 import { ENTRANTS } from "./entrants.ts";

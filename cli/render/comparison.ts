@@ -1,6 +1,7 @@
 import type { Comparison } from "../../api/compare.ts";
 import type { Usage } from "../../api/index.ts";
-import { figure, sections, table, typed, whole } from "./text.ts";
+import { table } from "../../runtime/text-table.ts";
+import { figure, sections, typed, whole } from "./text.ts";
 
 const EFFORT = ["Calls", "Tokens", "Cost", "Seconds"];
 

@@ -1,7 +1,8 @@
 import { dirname } from "node:path";
 import type { GenerateResult, RunResult, TaskSets } from "../../api/index.ts";
+import { table } from "../../runtime/text-table.ts";
 import { renderArena } from "./ratings.ts";
-import { command, counted, findingLines, sections, spending, table, typed, whole } from "./text.ts";
+import { command, counted, findingLines, sections, spending, typed, whole } from "./text.ts";
 
 function summary({ tasks, rejected, funnel, index, usage, budgetReached }: GenerateResult): string {
   const rows = tasks.map(({ id, modality, targets, metric, split, rows, warnings }) => [

@@ -1,5 +1,6 @@
 import type { Profile } from "../../api/index.ts";
-import { counted, figure, sections, table, whole } from "./text.ts";
+import { table } from "../../runtime/text-table.ts";
+import { counted, figure, sections, whole } from "./text.ts";
 
 type Table = Profile["tables"][number];
 

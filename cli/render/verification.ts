@@ -1,5 +1,6 @@
 import type { Rebuilt, Verification } from "../../api/index.ts";
-import { figure, findingLines, sections, table, typed } from "./text.ts";
+import { table } from "../../runtime/text-table.ts";
+import { figure, findingLines, sections, typed } from "./text.ts";
 
 function verdictLines({ path, verdict, defects, warnings }: Rebuilt | Verification): string[] {
   return [`${typed(path)}: ${verdict}`, ...findingLines("defect", defects), ...findingLines("warning", warnings)];

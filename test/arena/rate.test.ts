@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { ratePath } from "../../arena/rate.ts";
+import { type RateOptions, ratePath } from "../../arena/rate.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
 
-async function rateText(content: string | Uint8Array) {
-  return ratePath(join(await writeFiles(await tempFolder(), { "results.csv": content }), "results.csv"));
+async function rateText(content: string | Uint8Array, options?: RateOptions) {
+  return ratePath(join(await writeFiles(await tempFolder(), { "results.csv": content }), "results.csv"), options);
 }
 
 const HEAD = "task,contestant,score,direction\n";
@@ -58,7 +58,31 @@ test("battles take the usual words for a winner, and need tasks for intervals", 
   expect(placed).toMatchObject({ intervalReason: null, datasets: 6, ratings: [{ elo: bare.ratings[0]?.elo }, {}] });
 });
 
+const KINDS = `dataset,modality,${HEAD}d,Time Series,t,a,1,higher
+d,time_series,t,b,0,higher
+d,image,u,a,,higher
+d,image,u,b,1,higher
+e,image,v,a,0,higher
+e,image,v,b,1,higher
+`;
+
+test("a modality column gives a table for each, however it is spelt", async () => {
+  expect((await rateText(KINDS)).modalities).toMatchObject([
+    { modality: "image", ratings: [{ contestant: "b" }, { runs: 2, validRate: 0.5 }] },
+    { modality: "time-series", ratings: [{ contestant: "a", runs: 1, validRate: 1 }, {}] },
+  ]);
+});
+
+test("a task or a whole dataset can be excluded, and the report says so", async () => {
+  const withoutTask = await rateText(KINDS, { exclude: ["u"] });
+  expect(withoutTask).toMatchObject({ tasks: 2, warnings: ["Rated without u."], ratings: [{ validRate: 1 }, {}] });
+  expect(await rateText(KINDS, { exclude: ["d"] })).toMatchObject({ tasks: 1, datasets: 1 });
+  await expect(rateText(KINDS, { exclude: ["w"] })).rejects.toMatchObject({ code: "unknown-task" });
+  await expect(rateText(KINDS, { exclude: ["d", "v"] })).rejects.toMatchObject({ code: "no-battles" });
+});
+
 test.each([
+  [`${KINDS}e,text,v,c,1,higher`, "conflicting-modality", "line 8"],
   [`${SCORES}t1,a,0.1,higher`, "repeated-row", "line 10: line 2 already"],
   [`${SCORES}t1,c,0.1,lower`, "conflicting-direction", "line 10"],
   [`${SCORES}t5,a,0.1,up`, "unknown-direction", 'line 10: the direction is "up"'],

@@ -1,7 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { rateResults } from "../../arena/ratings.ts";
 import type { Anchor, RatingReport } from "../../arena/report.ts";
-import type { Round } from "../../arena/rounds.ts";
+import { namesIn, type Results, type Round } from "../../arena/rounds.ts";
+import { coverageOf, simulateRounds } from "../../bench/simulated-arena.ts";
+import { sha256 } from "../../runtime/files.ts";
 import { type Random, seededRandom, shuffled } from "../../runtime/random.ts";
 
 /** "ab" is a round that a wins and b loses. Each is a dataset of its own. */
@@ -13,30 +15,17 @@ function roundsOf(orders: string): Round[] {
   }));
 }
 
-function rate(rounds: Round[], anchor?: Anchor): RatingReport {
-  const names = rounds.flatMap(({ entrants }) => entrants.map(({ contestant }) => [contestant, {}] as const));
-  return rateResults({ rounds, contestants: new Map(names) }, anchor);
+function rate(rounds: Round[], anchor?: Anchor, seed?: number): RatingReport {
+  return rateResults(resultsOf(rounds), { anchor, seed });
 }
+
+const resultsOf = (rounds: Round[]): Results => ({ contestants: [...namesIn(rounds)], rounds, runs: [] });
+const simulate = (elos: number[], datasets: number, random: Random) =>
+  simulateRounds({ elos, datasets, tasksPerDataset: 3 }, random);
 
 const column = (report: RatingReport, field: "elo" | "low" | "flags") =>
   Object.fromEntries(report.ratings.map((rating) => [rating.contestant, rating[field]]));
 const eloOf = (odds: number) => 400 * Math.log10(odds);
-
-/** Gumbel noise on each run makes every pair's odds follow Bradley-Terry. A dataset's three tasks share much of it. */
-function simulate(elos: number[], datasets: number, random: Random): Round[] {
-  const noise = () => -Math.log(-Math.log(random()));
-  return Array.from({ length: datasets }, (_, dataset) => {
-    const shared = elos.map(noise);
-    return [0, 1, 2].map((task) => ({
-      dataset: `d${dataset}`,
-      task: `d${dataset}-${task}`,
-      entrants: elos.map((elo, index) => ({
-        contestant: String(index),
-        merit: (elo * Math.LN10) / 400 + (random() < 0.7 ? (shared[index] as number) : noise()),
-      })),
-    }));
-  }).flat();
-}
 
 describe("the fit", () => {
   test("gives the exact odds along a chain, around a mean of 1000", () => {
@@ -127,15 +116,84 @@ describe("intervals", () => {
     expect(winner(20)).toMatchObject({ bestRank: 1, worstRank: 1 });
   });
 
-  test("hold the truth about 95% of the time", () => {
-    const elos = [180, 90, 30, 0, -100, -200];
-    const random = seededRandom("coverage");
-    const ratings = Array.from({ length: 300 }, () => rate(simulate(elos, 8, random)).ratings).flat();
-    const held = ratings.filter(({ contestant, low, high }) => {
-      const truth = 1000 + (elos[Number(contestant)] as number);
-      return (low as number) <= truth && truth <= (high as number);
-    });
-    expect(held.length / ratings.length).toBeGreaterThan(0.92);
-    expect(held.length / ratings.length).toBeLessThan(0.98);
+  test("hold the truth about 95% of the time, for ratings and for differences", () => {
+    const design = { elos: [180, 90, 30, 0, -100, -200], datasets: 8, tasksPerDataset: 3 };
+    const { ratings, differences } = coverageOf(design, 300, seededRandom("coverage"));
+    expect(Math.min(ratings, differences)).toBeGreaterThan(0.92);
+    expect(Math.max(ratings, differences)).toBeLessThan(0.98);
+  });
+});
+
+describe("modalities", () => {
+  const rounds = roundsOf("ab ab ba cb cb cb bc ac").map((round, index) => ({
+    ...round,
+    modality: index < 3 ? "text" : index < 7 ? "image" : null,
+  }));
+
+  test("are each fitted to their own tasks, and a task with none counts only overall", () => {
+    const { modalities, tasks } = rate(rounds);
+    expect(tasks).toBe(8);
+    expect(modalities).toMatchObject([
+      { modality: "image", tasks: 4, unrated: [], differences: [{ a: "c", b: "b", elo: expect.closeTo(eloOf(3), 3) }] },
+      { modality: "text", tasks: 3, differences: [{ a: "a", b: "b", elo: expect.closeTo(eloOf(2), 3) }] },
+    ]);
+  });
+
+  test("say when the anchor did not play in them", () => {
+    const [image, text] = rate(rounds, { contestant: "a", elo: 0 }).modalities;
+    expect(text?.ratings[0]).toMatchObject({ contestant: "a", elo: 0 });
+    expect(image?.warnings).toEqual([expect.stringContaining("a has no rating here")]);
+  });
+});
+
+describe("a task's discrimination", () => {
+  test("is its agreement with the other datasets, in which a tie counts for nothing", () => {
+    const entrants = [..."abc"].map((contestant) => ({ contestant, merit: 0 }));
+    const { separation } = rate([...roundsOf("abc abc abc abc cba acb"), { dataset: "flat", task: "flat", entrants }]);
+    expect(separation.slice(0, 4)).toEqual([
+      { task: "t4", dataset: "d4", battles: 3, decided: 1, discrimination: -1 },
+      { task: "flat", dataset: "flat", battles: 3, decided: 0, discrimination: 0 },
+      { task: "t5", dataset: "d5", battles: 3, decided: 1, discrimination: 1 / 3 },
+      { task: "t0", dataset: "d0", battles: 3, decided: 1, discrimination: 1 },
+    ]);
+  });
+
+  test("owes nothing to its own dataset", () => {
+    const rounds = roundsOf("ab ab ab ba").map((round, index) => ({ ...round, dataset: index < 3 ? "big" : "small" }));
+    const figures = (some: Round[]) => rate(some).separation.map(({ discrimination }) => discrimination);
+    expect(figures(rounds)).toEqual([-1, -1, -1, -1]);
+    expect(figures(rounds.slice(0, 3))).toEqual([null, null, null]);
+  });
+});
+
+describe("two halves of the datasets", () => {
+  test("are compared over every split of a few", () => {
+    expect(rate(roundsOf("abc acb")).splitHalf).toMatchObject({ splits: 1, spearman: 0.5, reason: null });
+    // Each of the three splits puts the one odd dataset with another, where a leads and b ties with c.
+    const { splits, kendallTauB } = rate(roundsOf("abc abc abc acb")).splitHalf;
+    expect([splits, kendallTauB]).toEqual([3, expect.closeTo(2 / Math.sqrt(6), 6)]);
+  });
+
+  test.each([
+    ["abc", "2 datasets"],
+    ["ab ba ab", "3 contestants"],
+    ["ab bc", "In no split"],
+  ])("cannot be for %s", (orders, words) => {
+    expect(rate(roundsOf(orders)).splitHalf).toMatchObject({ pearson: null, reason: expect.stringContaining(words) });
+  });
+
+  test.each([
+    ["many datasets", simulate([60, 20, -20, -60], 70, seededRandom(3))],
+    ["contestants of equal strength", roundsOf("0123 0123 0123 1023 1203 1320 0132 2130 3012 0231 1032 3201")],
+  ])("depend on the seed but on no name or order, for %s", (_name, rounds) => {
+    const renamed = rounds.toReversed().map(({ dataset, task, entrants }) => ({
+      task,
+      dataset: sha256(String(dataset)),
+      entrants: entrants.map(({ contestant, merit }) => ({ contestant: String(9 - Number(contestant)), merit })),
+    }));
+    const { splitHalf } = rate(rounds);
+    expect(splitHalf.splits).toBe(100);
+    expect(rate(renamed).splitHalf).toEqual(splitHalf);
+    expect(rate(rounds, undefined, 1).splitHalf.pearson).not.toBe(splitHalf.pearson);
   });
 });

@@ -33,6 +33,7 @@ test("every command has help, and takes --json", async () => {
       "solve",
       "arena",
       "rate",
+      "agree",
       "setup",
       "doctor",
       "split",

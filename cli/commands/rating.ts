@@ -1,0 +1,45 @@
+import { type Command, Option } from "commander";
+import type { FORMATS } from "../../arena/formats/index.ts";
+import { number, repeated } from "../flags.ts";
+import type { Perform } from "../perform.ts";
+import { renderAgreement } from "../render/agreement.ts";
+
+type Format = keyof typeof FORMATS;
+
+function anchor(text: string) {
+  const [, contestant = text, elo] = /^(.+)=(-?[\d.]+)$/.exec(text) ?? [];
+  return { contestant, elo: elo === undefined ? undefined : number(elo) };
+}
+
+export function addRatingCommands(program: Command, perform: Perform): void {
+  const formats: Format[] = ["text", "json", "csv", "markdown"];
+  program
+    .command("rate")
+    .description("fit Elo ratings to stored results")
+    .argument("<results>", "the folder of an arena or a run, or a CSV file of scores or battles")
+    .option("--anchor <contestant[=elo]>", "pin one rating (at 1000 unless given) in place of the mean", anchor)
+    .option("--exclude <task>", "rate without this task or dataset (repeatable)", repeated)
+    .addOption(new Option("--format <format>", "how to print the tables").choices(formats).default("text"))
+    .option("--seed <n>", "picks the splits of the datasets into halves (default: 0)", number)
+    .action(async (results, { format, ...flags }) => {
+      const { FORMATS } = await import("../../arena/formats/index.ts");
+      return perform({
+        work: async () => (await import("../../api/rate.ts")).rate(results, flags),
+        render: FORMATS[format as Format].write,
+      });
+    });
+
+  program
+    .command("agree")
+    .description("measure how far sets of ratings agree")
+    .argument("<ratings...>", "a CSV file of rating sets, or several files or arena folders")
+    .option("--top <k,...>", "the top groups whose overlap is given (default: 3,5)", (text) =>
+      text.split(",").map(number),
+    )
+    .action((ratings, flags) =>
+      perform({
+        work: async () => (await import("../../api/agree.ts")).agree(ratings, flags),
+        render: renderAgreement,
+      }),
+    );
+}

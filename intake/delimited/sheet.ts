@@ -1,0 +1,70 @@
+import { type HeldoutError, inputError } from "../../runtime/errors.ts";
+import { readRecords } from "./records.ts";
+
+const NUMBER = { ".": /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i, ",": /^[-+]?(\d+,?\d*|,\d+)(e[-+]?\d+)?$/i };
+
+/** A small table that a person may have saved, whose cells are looked up by column. */
+export interface Sheet {
+  path: string;
+  /** The column names as keywords. */
+  header: string[];
+  /** The column names as they were written. */
+  titles: string[];
+  decimal: "." | ",";
+  lines: Line[];
+}
+
+export class Line {
+  readonly number: number;
+  private readonly sheet: Sheet;
+  private readonly cells: string[];
+
+  constructor(sheet: Sheet, number: number, cells: string[]) {
+    this.sheet = sheet;
+    this.number = number;
+    this.cells = cells;
+  }
+
+  /** Trimmed. Empty if the file has no such column. */
+  cell(column: string): string {
+    const index = this.sheet.header.indexOf(column);
+    return index < 0 ? "" : (this.cells[index]?.trim() ?? "");
+  }
+
+  /** The number in a column, or null if the cell is empty. Anything else is refused as `bad-<noun>`. */
+  figure(column: string, noun = column): number | null {
+    const written = this.cell(column);
+    if (written === "") return null;
+    const { decimal } = this.sheet;
+    const plain = written.replace("−", "-");
+    const value = NUMBER[decimal].test(plain) ? Number(plain.replace(",", ".")) : Number.NaN;
+    if (Number.isFinite(value)) return value;
+    throw this.error(
+      `bad-${noun}`,
+      `the ${noun} "${written}" is not a finite number with "${decimal}" as its decimal mark.`,
+      `Write every ${noun} with the same decimal mark and no thousands separator, and leave a missing one empty.`,
+    );
+  }
+
+  error(code: string, problem: string, remedy: string): HeldoutError {
+    return inputError(code, `${this.sheet.path}, line ${this.number}: ${problem}`, remedy);
+  }
+}
+
+export async function openSheet(path: string): Promise<Sheet> {
+  const { header: titles, rows, lines, decimal } = await readRecords(path);
+  const header = titles.map(keyword);
+  const repeated = header.find((name, index) => name !== "" && header.indexOf(name) < index);
+  if (repeated) throw inputError("repeated-column", `${path} has two columns named ${repeated}.`, "Remove one.");
+  const sheet: Sheet = { path, header, titles, decimal, lines: [] };
+  sheet.lines = rows.map((row, index) => new Line(sheet, lines[index] ?? 0, row));
+  return sheet;
+}
+
+/** One spelling for `Model A`, `model-a` and `MODEL_A`. */
+export function keyword(text: string): string {
+  return text
+    .trim()
+    .toLowerCase()
+    .replace(/[\s-]+/g, "_");
+}
