@@ -18,7 +18,7 @@ const LEAST_GROUPS = 15;
 const LEAST_SEEN_SHARE = 0.3;
 /** An amount that is mostly zero has many values too, but no entity holds half the rows. */
 const LARGEST_GROUP_SHARE = 0.5;
-/** A number on more rows than this, such as no time spent, is a state of its own, and its rows would drown the rest. */
+/** A number on more rows than this, such as no time spent, is a state of its own, so the others must be alike too. */
 const COMMON_AMOUNT_SHARE = 0.25;
 const MOST_CANDIDATES = 20;
 /** How much more alike than strangers the targets of related rows must be. 0 is chance and 1 is equality. */
@@ -132,10 +132,16 @@ async function ignoredEntity(database: Database, columns: SplitColumn[], resembl
       FROM split_sample WHERE test`);
     if (!(seen >= LEAST_SEEN_SHARE)) continue;
     const shares = `(SELECT ${alias}, count(*) / ${rows} AS share FROM split_sample GROUP BY ${alias})`;
-    if ((await database.number(`SELECT max(share) FROM ${shares}`)) > LARGEST_GROUP_SHARE) continue;
-    const common = kind === "number" && distinct >= LEAST_GROUPS ? COMMON_AMOUNT_SHARE : 1;
-    const members = `split_targets WHERE ${alias} IN (SELECT ${alias} FROM ${shares} WHERE share <= ${common})`;
-    const alike = await resemblance(`SELECT a, lag(a) OVER (PARTITION BY ${alias} ORDER BY draw) AS b FROM ${members}`);
+    const largest = await database.number(`SELECT max(share) FROM ${shares}`);
+    if (largest > LARGEST_GROUP_SHARE) continue;
+    const amongGroupsUpTo = (share: number) =>
+      resemblance(`
+        SELECT a, lag(a) OVER (PARTITION BY ${alias} ORDER BY draw) AS b
+        FROM split_targets WHERE ${alias} IN (SELECT ${alias} FROM ${shares} WHERE share <= ${share})`);
+    let alike = await amongGroupsUpTo(1);
+    if (kind === "number" && largest > COMMON_AMOUNT_SHARE && alike >= LEAST_RESEMBLANCE) {
+      alike = Math.min(alike, await amongGroupsUpTo(COMMON_AMOUNT_SHARE));
+    }
     const ofQuantity = kind === "number" && alike >= LEAST_RESEMBLANCE ? await adjacent(column, resemblance) : 0;
     const beyond = alike - Math.max(ofQuantity, 0);
     const least = kind === "number" && !column.whole ? LEAST_TRAIT_RESEMBLANCE : LEAST_RESEMBLANCE;
