@@ -57,7 +57,8 @@ export async function openNotebook(runFolder: string): Promise<Notebook> {
       return save();
     },
     once(name, work) {
-      const result = begun.get(name) ?? keep(name, work);
+      // If the first to ask is cut off by its own deadline, the next does the work.
+      const result = begun.get(name)?.catch(() => keep(name, work)) ?? keep(name, work);
       begun.set(name, result);
       return result;
     },

@@ -17,7 +17,7 @@ export function rootOf(node: SearchNode, nodes: readonly SearchNode[]): SearchNo
 }
 
 /** How many fixes in a row led to the node. */
-export function debugDepth(node: SearchNode, nodes: readonly SearchNode[]): number {
+function debugDepth(node: SearchNode, nodes: readonly SearchNode[]): number {
   const line = [node, ...ancestors(node, nodes)];
   const depth = line.findIndex(({ operator }) => operator !== "debug");
   return depth < 0 ? line.length : depth;

@@ -1,36 +1,14 @@
 import { describe, expect, test } from "vitest";
 import { seededRandom } from "../../runtime/random.ts";
-import type { TaskBrief, WriteRequest } from "../../solver/engineer.ts";
+import type { WriteRequest } from "../../solver/engineer.ts";
 import { previewInput } from "../../solver/preview.ts";
-import type { Scoring } from "../../task/schema.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
 import { type Scripted, startScriptedServer } from "../support/scripted-server.ts";
-import { edit, engineerAt, node, reply } from "./fixtures.ts";
-
-const scoring: Scoring = {
-  idColumn: "id",
-  targets: ["y"],
-  metric: "rmse",
-  direction: "lower",
-  prediction: "number",
-  submissionColumns: ["y"],
-};
-
-const brief: TaskBrief = {
-  scoring,
-  media: [],
-  sideTables: [],
-  description: "Predict y.",
-  dataPreview: "THE PREVIEW",
-  trainRows: 100,
-  scriptSeconds: 42,
-  packages: { pandas: "3.0" },
-  cores: 3,
-};
+import { BRIEF, edit, engineerAt, node, reply } from "./fixtures.ts";
 
 async function write(replies: Scripted[], request: Partial<WriteRequest> = {}) {
   await using server = await startScriptedServer(replies);
-  const base = { operator: "draft" as const, index: 0, nodes: [], brief, random: seededRandom(0) };
+  const base = { operator: "draft" as const, index: 0, nodes: [], underway: [], brief: BRIEF, random: seededRandom(0) };
   const written = await engineerAt(server).write({ ...base, journalFolder: await tempFolder(), ...request });
   return { written, prompts: server.requests.map(({ text }) => text) };
 }
@@ -44,6 +22,32 @@ describe("the LLM engineer", () => {
     for (const fact of ["Predict y.", "THE PREVIEW", "42 seconds", "3 CPU cores", "pandas 3.0", "lower is better"]) {
       expect(prompts[0]).toContain(fact);
     }
+  });
+
+  test("names the GPU, weights, folds, time left and probabilities only where there are any", async () => {
+    const more = {
+      gpu: { name: "H100", memoryMb: 40_960 },
+      weights: ["weights/tiny.pt"],
+      folds: 5,
+      searchSeconds: 300,
+    };
+    const [rich] = (await write([good], { brief: { ...BRIEF, ...more, probabilityColumns: ["a", "b"] } })).prompts;
+    const [plain] = (await write([good])).prompts;
+    for (const fact of ["H100, 40.0 GB", "weights/tiny.pt", "5 folds", "300 seconds are left", "probabilities.csv"]) {
+      expect(rich).toContain(fact);
+    }
+    expect(plain).toMatch(/no GPU.*no pretrained weights/s);
+    expect(plain).not.toMatch(/folds|are left|probabilities/);
+  });
+
+  test("has one block rewritten, and leaves the rest", async () => {
+    const parent = node(0, { code: "def main():\n    fit(1)\n    save()\n" });
+    const { written } = await write([reply("for seed in seeds:\n    fit(seed)\n")], {
+      operator: "improve",
+      parent,
+      block: "fit(1)",
+    });
+    expect(written).toMatchObject({ code: "def main():\n    for seed in seeds:\n        fit(seed)\n    save()\n" });
   });
 
   test("shows a debugger the data, the code, the outcome and the end of the output", async () => {
@@ -79,7 +83,7 @@ describe("the LLM engineer", () => {
   test("shortens a prompt that did not fit", async () => {
     const overflow = { status: 400, error: "This model's maximum context length is 4096 tokens." };
     const { written, prompts } = await write([overflow, overflow], {
-      brief: { ...brief, description: "word ".repeat(9000) },
+      brief: { ...BRIEF, description: "word ".repeat(9000) },
     });
     expect(written).toMatchObject({ kind: "failed", reason: "prompt-too-long" });
     expect(prompts[1]?.length).toBeLessThan(0.7 * (prompts[0] as string).length);
@@ -102,7 +106,7 @@ describe("the data preview", () => {
   async function preview(files: Record<string, string>, train: number) {
     const input = await tempFolder();
     await writeFiles(input, files);
-    return previewInput(input, scoring, { train, test: 1 });
+    return (await previewInput(input, BRIEF.scoring, { train, test: 1 })).dataPreview;
   }
 
   test("gives each column's values, and the other files", async () => {

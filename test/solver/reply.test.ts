@@ -37,6 +37,20 @@ describe("a reply with a script", () => {
     expect(readReply(`${F}python\n${code}${F}`)).toMatchObject({ code });
   });
 
+  test.each(["model = Ridge(alpha=", 'name = "sub', "for row in test:", `"""Notes`])(
+    "is cut off if an unclosed block ends at %j, whatever the server says",
+    (end) => expect(readReply(`${F}python\n${SCRIPT}${end}`)).toMatchObject({ kind: "failed", reason: "cut-off" }),
+  );
+
+  test("is cut off if an unclosed block never gets to the submission", () => {
+    expect(readReply(`${F}python\nimport os\nx = 1`)).toMatchObject({ reason: "cut-off" });
+  });
+
+  test("is refused where a comment stands for the rest of it", () => {
+    const text = `${F}python\nmodel = Ridge()\n# ... (the rest is unchanged)\n${F}`;
+    expect(readReply(text, SCRIPT)).toMatchObject({ reason: "no-code", detail: expect.stringContaining("comment") });
+  });
+
   test.each(["", "I would import the data and write submission.csv.", `${F}bash\nls\n${F}`, `${F}python\n\n${F}`])(
     "is not found in %j",
     (text) => expect(readReply(text)).toMatchObject({ kind: "failed", reason: "no-code" }),
@@ -59,6 +73,11 @@ describe("a reply with edits", () => {
     ],
     ["part of a line", edit("a, b", "'$&'"), parent.replace("a, b", () => "'$&'")],
     ["a deletion", "<<<<<<< SEARCH\n    max = 10\n=======\n>>>>>>> REPLACE", parent.replace("    max = 10\n", "")],
+    [
+      "a diff",
+      `${F}diff\n--- a.py\n+++ b.py\n@@ -9 +9 @@\n def fit(x):\n-    max = 10\n+    max = 20\n${F}`,
+      parent.replace("10", "20"),
+    ],
     ["a fence around two", `${F}python\n${edit("10", "11")}\n${edit("11", "12")}\n${F}`, parent.replace("10", "12")],
   ])("is applied with %s", (_, text, code) => {
     expect(readReply(`Plan.\n${text}`, parent)).toEqual({ kind: "script", plan: "Plan.", code });
@@ -109,7 +128,7 @@ describe("fuzzing", () => {
       fc.property(noise, fc.option(fc.constant("import os\nx = 1\ny = 2\n"), { nil: undefined }), (lines, parent) => {
         const reading = readReply(lines.join("\n"), parent);
         if (reading.kind === "script") expect(reading.code).toMatch(/\S/);
-        else expect(["no-code", "bad-edit"]).toContain(reading.reason);
+        else expect(["no-code", "bad-edit", "cut-off"]).toContain(reading.reason);
       }),
       FUZZ,
     );

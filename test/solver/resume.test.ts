@@ -20,7 +20,16 @@ async function runAt(server: ScriptedServer, steps: number) {
   const onEvent = (event: SolverEvent) => event.type === "node-finished" && finished.push(event.node.index);
   return {
     finished,
-    options: { engineer: engineerAt(server), executor, folder: await tempFolder(), steps, seed: 0, onEvent },
+    options: {
+      engineer: engineerAt(server),
+      executor,
+      folder: await tempFolder(),
+      steps,
+      seed: 0,
+      folds: 1,
+      ensemble: false,
+      onEvent,
+    },
   };
 }
 
@@ -89,13 +98,14 @@ needsSandbox.describe("a run folder", () => {
       });
       // The model's name tells the server which node is asking.
       const write: Engineer["write"] = (request) => engineerAt(server, `node-${request.index}`).write(request);
-      const engineer = { id: "scripted", trusted: false, write };
+      const engineer = { ...engineerAt(server), write };
       const { nodes } = await search(task, {
         engineer,
         executor,
         folder: await tempFolder(),
         steps: 7,
         seed: 3,
+        folds: 1,
         workers: 2,
       });
       const prompts = server.requests.map(({ body, text }) => body.model + text).sort();
@@ -114,7 +124,7 @@ needsSandbox.describe("a run folder", () => {
       trusted: true,
       write: async ({ index }) => (index === 0 ? script : { kind: "exhausted" }),
     };
-    const options = { engineer, executor, folder: await tempFolder(), steps: 1000, seed: 0, workers: 3 };
+    const options = { engineer, executor, folder: await tempFolder(), steps: 1000, seed: 0, folds: 1, workers: 3 };
     expect(await solveTask(await slopeTask(), options)).toMatchObject({
       nodes: 1,
       modelCalls: 0,
