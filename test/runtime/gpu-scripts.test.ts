@@ -50,7 +50,7 @@ describe.each([
 });
 
 needsSandbox.describe("with bubblewrap", () => {
-  test.each([false, true])("a job gets its own node and no kernel setting (cold: %s)", async (cold) => {
+  test.each([false, true])("a job gets its own node, no kernel setting, and its GPU time (cold: %s)", async (cold) => {
     const interpreter = await inspectInterpreter(await pythonWith());
     const devices = ["nvidia0", "nvidia-uvm"].map((name, index) => {
       const entries = [{ kind: "device" as const, path: `/dev/${name}`, source: "/dev/zero" }];
@@ -72,6 +72,18 @@ print([bool(os.statvfs(path).f_flag & os.ST_RDONLY) for path in ("/proc/self", "
     const execution = await keepAlive(runJob(backend, host, { ...job, seat: { cores: [], device: devices[0] } }));
     expect(backend.name).toBe(cold ? "cold" : "warm");
     expect(execution?.output).toBe("[('/dev/nvidia0', b'\\x00')] ['guest', 'work']\n[False, True]\n");
+    expect(execution).not.toHaveProperty("gpuSeconds");
+
+    const context = `
+import mmap, os, time
+time.sleep(0.3)
+context = mmap.mmap(os.open("/dev/nvidia-uvm", os.O_RDWR), 4096, mmap.MAP_PRIVATE)
+time.sleep(1.2)
+`;
+    const user = { ...job, code: context, seat: { cores: [], device: devices[1] } };
+    const { seconds = 0, gpuSeconds = 0 } = (await keepAlive(runJob(backend, host, user))) ?? {};
+    expect(gpuSeconds).toBeGreaterThan(0);
+    expect(gpuSeconds).toBeLessThan(seconds - 0.3);
   });
 });
 
