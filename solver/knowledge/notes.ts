@@ -13,7 +13,8 @@ const ENTRY_CHARACTERS = 1600;
 const FRONT_MATTER = /^---\n(?:[\w-]+:.*\n)(?:.*\n)*?---\n/;
 const HEADING = /^#{1,3}\s+(.*?)(?:\s+#+)?\s*$/;
 const FENCE = /^\s*(```|~~~)/;
-const WHEN = /<!--\s*when\b:?([\s\S]*?)-->/i;
+/** An ordinary comment may also begin with "when", but not go on with a name and a colon. */
+const WHEN = /<!--\s*when\b:?\s*([\w-]+\s*[:=][\s\S]*?)-->/i;
 
 /** `id` is the file and the title, such as `tables.md: Count encoding`. */
 export const entrySchema = z.object({ id: z.string(), title: z.string(), text: z.string() });

@@ -4,7 +4,8 @@ import type { Entry } from "../../knowledge/index.ts";
 import { fenced } from "../../llm/fences.ts";
 import { failureSection, outputExcerpt, section } from "../../llm/operator-prompts.ts";
 import type { Facts, Operator, SearchNode } from "../../node.ts";
-import { advice, prompt, roleFor } from "./prompts.ts";
+import { questionPrompt } from "../question-prompt.ts";
+import { advice, roleFor } from "./prompts.ts";
 
 const PLAN_CHARACTERS = 2000;
 const GOAL_CHARACTERS = 600;
@@ -52,7 +53,7 @@ export function complexity(work: Work) {
   return {
     role: roleFor("complexity", work.parent),
     schema: z.object({ task: rating, plan: rating }),
-    prompt: prompt(
+    prompt: questionPrompt(
       [planSection(work)],
       `Rate how hard the "task" and the "plan" are to code, each from 1 to 5, half points allowed:
 1: one clean table and a stock model
@@ -68,7 +69,7 @@ export function splitting(work: Work, most: number) {
   return {
     role: roleFor("steps", work.parent),
     schema: z.object({ steps: z.array(stepSchema).min(1) }),
-    prompt: prompt(
+    prompt: questionPrompt(
       [failure(work), planSection(work)],
       `We will write the whole script from its start, one step at a time, and run it after each step. Split it into at most ${most} "steps", such as loading, preparing, defining the model and training. Give each a "goal" of one sentence, and say whether it "trains" the model. Train, predict and write submission.csv in the last step.`,
     ),
@@ -84,7 +85,7 @@ export function step({ work, steps, place, progress }: Position, attempt: number
       : "Do not train yet. End by printing the shapes or types of what it made, in a line or two.";
   return {
     role: roleFor(`step-${place + 1}-try-${attempt + 1}`, work.parent),
-    prompt: prompt(
+    prompt: questionPrompt(
       [
         advice(work.knowledge ?? []),
         failure(work),

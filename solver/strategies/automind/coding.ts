@@ -3,13 +3,12 @@ import type { Written } from "../../engineer.ts";
 import { clip } from "../../excerpt.ts";
 import { readReply, standsAlone } from "../../llm/reply.ts";
 import type { Proposal, Turn } from "../strategy.ts";
+import type { Mistake, Position, Progress, Step, Work } from "./coding-prompts.ts";
 import * as prompts from "./coding-prompts.ts";
 import type { Settings } from "./settings.ts";
 
 const PLAN_CHARACTERS = 1000;
 const HIGHEST_COMPLEXITY = 5;
-
-type Work = prompts.Work;
 
 /** Codes a plan step by step if it is rated as complex, and otherwise at once. */
 export async function codeAdaptively(turn: Turn, work: Work, settings: Settings): Promise<Proposal> {
@@ -43,7 +42,7 @@ export async function codeAtOnce(turn: Turn, { operator, parent, plan, knowledge
 }
 
 /** Each step's check runs all the steps before it, so training and whatever follows it must be one step, the last. */
-function trainingLast(steps: prompts.Step[], most: number): string[] {
+function trainingLast(steps: Step[], most: number): string[] {
   const training = steps.findIndex(({ trains }) => trains);
   const last = Math.min(training < 0 ? steps.length - 1 : training, most - 1);
   const goals = steps.map(({ goal }) => goal);
@@ -52,7 +51,7 @@ function trainingLast(steps: prompts.Step[], most: number): string[] {
 
 /** If a step cannot be made to run, the script ends with it, so that the node fails where a debugger can see why. */
 async function codeStepwise(turn: Turn, work: Work, steps: string[], settings: Settings): Promise<Written> {
-  let progress: prompts.Progress = { code: "", output: "" };
+  let progress: Progress = { code: "", output: "" };
   for (const place of steps.keys()) {
     const next = await codeStep(turn, { work, steps, place, progress }, settings);
     progress = next.progress;
@@ -64,22 +63,22 @@ async function codeStepwise(turn: Turn, work: Work, steps: string[], settings: S
 
 async function codeStep(
   turn: Turn,
-  position: prompts.Position,
+  position: Position,
   { stepAttempts, trialSeconds }: Settings,
-): Promise<{ progress: prompts.Progress; ends: boolean }> {
+): Promise<{ progress: Progress; ends: boolean }> {
   const { steps, place, progress: before } = position;
   let progress = before;
-  let mistake: prompts.Mistake | undefined;
+  let mistake: Mistake | undefined;
   for (let attempt = 0; attempt < stepAttempts; attempt++) {
     const reading = readReply((await turn.ask(prompts.step(position, attempt, mistake))) ?? "");
     if (reading.kind === "failed") {
       mistake = { detail: reading.detail };
       continue;
     }
-    const whole = standsAlone(reading.code);
-    const code = whole || before.code === "" ? reading.code : `${before.code}\n${reading.code}`;
+    const code = before.code === "" ? reading.code : `${before.code}\n${reading.code}`;
+    // Some models write the whole script when they are asked for a step.
+    const trains = place === steps.length - 1 || standsAlone(reading.code.replace(/#.*/g, ""));
     // The harness is about to run the training in full, so here it only has to get going.
-    const trains = whole || place === steps.length - 1;
     const trial = await turn.tryOut(code, trains ? trialSeconds : undefined);
     progress = { code, output: trial.output };
     if (trial.ok || (trains && trial.outcome === "timeout")) return { progress, ends: trains };

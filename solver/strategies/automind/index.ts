@@ -1,3 +1,5 @@
+import type { Question } from "../../engineer.ts";
+import { splitFences } from "../../llm/fences.ts";
 import type { ScoredNode, SearchNode } from "../../node.ts";
 import { claimBrokenLeaf, rootOf } from "../lineage.ts";
 import { defineStrategy, type Proposal, type Turn } from "../strategy.ts";
@@ -26,23 +28,28 @@ export const automind = defineStrategy(settingsSchema, (turn, settings) => {
 
 async function draft(turn: Turn, settings: Settings): Promise<Proposal> {
   const knowledge = await sampleMethods(turn, settings);
-  const plan = await turn.ask(prompts.draftPlan(turn, knowledge));
+  const plan = await askForPlan(turn, prompts.draftPlan(turn, knowledge));
   const notes = { methods: knowledge.map(({ id }) => id) };
   return codeAdaptively(turn, { operator: "draft", plan, knowledge, notes }, settings);
 }
 
 async function debug(turn: Turn, parent: SearchNode, settings: Settings): Promise<Proposal> {
-  const plan = await turn.ask(prompts.debugPlan(parent));
+  const plan = await askForPlan(turn, prompts.debugPlan(parent));
   return codeAdaptively(turn, { operator: "debug", parent, plan }, settings);
 }
 
 async function improve(turn: Turn, parent: ScoredNode, settings: Settings): Promise<Proposal> {
   const { knowledge, notes } = await chooseTrick(turn, parent, settings);
-  const plan = await turn.ask(prompts.improvePlan(turn, parent, knowledge));
+  const plan = await askForPlan(turn, prompts.improvePlan(turn, parent, knowledge));
   return codeAtOnce(turn, { operator: "improve", parent, plan, knowledge, notes });
 }
 
 async function tune(turn: Turn, parent: ScoredNode): Promise<Proposal> {
-  const plan = (await turn.ask(prompts.tuningPlan(turn, parent))) ?? prompts.TUNING;
+  const plan = (await askForPlan(turn, prompts.tuningPlan(turn, parent))) ?? prompts.TUNING;
   return { ...(await codeAtOnce(turn, { operator: "improve", parent, plan })), stage: "tuning" };
+}
+
+/** Some models write the script although they were asked not to. Only their prose is the plan. */
+async function askForPlan(turn: Turn, question: Question): Promise<string | undefined> {
+  return splitFences((await turn.ask(question))?.split("\n") ?? []).prose || undefined;
 }

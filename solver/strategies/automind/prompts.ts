@@ -3,6 +3,7 @@ import type { Entry } from "../../knowledge/index.ts";
 import { summariseAttempts } from "../../llm/memory.ts";
 import { failureSection, scriptSection, section } from "../../llm/operator-prompts.ts";
 import type { SearchNode } from "../../node.ts";
+import { questionPrompt } from "../question-prompt.ts";
 import type { Turn } from "../strategy.ts";
 
 const PLAN_ONLY = "Reply with the plan alone, in three to five plain sentences. Write no code yet.";
@@ -13,7 +14,7 @@ export const TUNING =
 export function draftPlan(turn: Turn, methods: Entry[]) {
   return {
     role: "plan-draft",
-    prompt: prompt(
+    prompt: questionPrompt(
       [advice(methods), memory(turn)],
       `Plan a solution that differs from any earlier attempt: the features, a current model that suits the data and the hardware, and how it is trained. Use early stopping, regularisation and, for media, augmentation; no hyperparameter search or ensemble. If the task is hard, plan a simple version that will work. ${PLAN_ONLY}`,
     ),
@@ -23,7 +24,7 @@ export function draftPlan(turn: Turn, methods: Entry[]) {
 export function debugPlan(parent: SearchNode) {
   return {
     role: roleFor("plan-debug", parent),
-    prompt: prompt(
+    prompt: questionPrompt(
       [failureSection(parent, 1)],
       `Check the script against the data described above, say what caused the failure, and plan the smallest fix. Keep the approach, unless it cannot work within the limits. ${PLAN_ONLY}`,
     ),
@@ -34,7 +35,7 @@ export function vetting(parent: SearchNode, trick: Entry) {
   return {
     role: roleFor(`vet-${trick.id}`, parent),
     schema: z.object({ reason: z.string(), fits: z.boolean() }),
-    prompt: prompt(
+    prompt: questionPrompt(
       [scriptSection("Current script", parent), section(`Trick: ${trick.title}`, trick.text)],
       'Say whether the trick "fits": it suits this data and script, can run within the limits, and is not in the script already. Give your "reason" first, in one sentence.',
     ),
@@ -48,7 +49,7 @@ export function improvePlan(turn: Turn, parent: SearchNode, tricks: Entry[]) {
       : "Plan one change that has not been tried above: better features, a better model or loss, regularisation or early stopping.";
   return {
     role: roleFor("plan-improve", parent),
-    prompt: prompt(
+    prompt: questionPrompt(
       [advice(tricks), memory(turn), scriptSection("Current script", parent)],
       `${change} Name the columns and settings. No hyperparameter search. ${PLAN_ONLY}`,
     ),
@@ -58,7 +59,10 @@ export function improvePlan(turn: Turn, parent: SearchNode, tricks: Entry[]) {
 export function tuningPlan(turn: Turn, parent: SearchNode) {
   return {
     role: roleFor("plan-tuning", parent),
-    prompt: prompt([memory(turn), scriptSection("Current script", parent)], `${TUNING} Name the values. ${PLAN_ONLY}`),
+    prompt: questionPrompt(
+      [memory(turn), scriptSection("Current script", parent)],
+      `${TUNING} Name the values. ${PLAN_ONLY}`,
+    ),
   };
 }
 
@@ -78,8 +82,4 @@ export function advice(entries: Entry[]): string {
 /** A resumed run may choose another parent, and must not get the answer that was meant for the old one. */
 export function roleFor(name: string, parent: SearchNode | undefined): string {
   return parent ? `${name}-${parent.index}` : name;
-}
-
-export function prompt(sections: string[], job: string): string {
-  return [...sections, section("Your job", job)].filter(Boolean).join("\n\n");
 }

@@ -66,20 +66,20 @@ async function* refine(
   { number, ablations, blocks }: Solution,
 ): Procedure<ScoredNode> {
   const { ablations: count, innerRounds } = search.settings;
-  const round = `${number}-${blocks.length}`;
+  const round = { name: `${number}-${blocks.length}`, script, direction: search.turn.brief.scoring.direction };
 
-  const proposed = count > 0 ? await ask(search, questions.ablations(round, script, ablations, count)) : undefined;
+  const proposed = count > 0 ? await ask(search, questions.ablations(round, ablations, count)) : undefined;
   const changes = orders.ablations(script, proposed?.changes ?? [], ablations.length, count);
   const study = yield* together(changes.map((change) => carryOut(search, change)));
   ablations.push(...study);
 
-  const target = await ask(search, questions.target(round, script, study, blocks));
+  const target = await ask(search, questions.target(round, study, blocks));
   const block = target && questions.linesOf(script.code, target);
   blocks.push(block ?? "");
 
   const variants = [yield* carryOut(search, orders.rewrite(script, block, target?.plan))];
   for (let inner = 0; inner < innerRounds; inner++) {
-    const next = await ask(search, questions.nextPlan(`${round}-${inner}`, script, block, topPlans(search, variants)));
+    const next = await ask(search, questions.nextPlan(round, inner, block, topPlans(search, variants)));
     variants.push(yield* carryOut(search, orders.rewrite(script, block, next?.plan)));
   }
   return rank(search, [script, ...variants])[0] ?? script;

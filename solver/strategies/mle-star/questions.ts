@@ -1,9 +1,12 @@
 import { z } from "zod";
+import { isBetter } from "../../../task/reward.ts";
+import type { Direction } from "../../../task/schema.ts";
 import { clip } from "../../excerpt.ts";
 import { fenced } from "../../llm/fences.ts";
 import { formatScore, oneLine } from "../../llm/memory.ts";
 import { scriptSection, section } from "../../llm/operator-prompts.ts";
 import type { ScoredNode, SearchNode } from "../../node.ts";
+import { questionPrompt } from "../question-prompt.ts";
 
 const GOAL_CHARACTERS = 300;
 const EARLIER_ABLATIONS_SHOWN = 6;
@@ -19,22 +22,34 @@ const planSchema = z.object({ plan: sentence });
 const linesSchema = z.object({ firstLine: z.int(), lastLine: z.int() });
 type Lines = z.infer<typeof linesSchema>;
 
+const usageSchema = z.object({ unused: z.array(sentence) });
+const ablationsSchema = z.object({ changes: z.array(sentence).min(1) });
+const targetSchema = linesSchema.extend(planSchema.shape);
+const leakageSchema = z.object({ leak: z.object({ reason: sentence, ...linesSchema.shape }).nullable() });
+
+/** One outer round of one solution. */
+interface Round {
+  name: string;
+  script: ScoredNode;
+  direction: Direction;
+}
+
 export function dataUsage(script: SearchNode) {
   return {
     role: `data-usage-${script.index}`,
-    schema: z.object({ unused: z.array(sentence) }),
-    prompt: prompt(
+    schema: usageSchema,
+    prompt: questionPrompt(
       [scriptSection("Current script", script)],
       'Compare the script with the data above. In "unused", name the files and columns that it ignores although they could help to predict the target. The id, the sample submission and task.json do not count. If it uses everything, give an empty list.',
     ),
   };
 }
 
-export function ablations(round: string, script: ScoredNode, earlier: SearchNode[], count: number) {
+export function ablations({ name, script }: Round, earlier: SearchNode[], count: number) {
   return {
-    role: `ablations-${round}`,
-    schema: z.object({ changes: z.array(sentence).min(1) }),
-    prompt: prompt(
+    role: `ablations-${name}`,
+    schema: ablationsSchema,
+    prompt: questionPrompt(
       [
         scriptSection("Current script", script),
         section("Studied already", results(earlier.slice(-EARLIER_ABLATIONS_SHOWN))),
@@ -44,16 +59,17 @@ export function ablations(round: string, script: ScoredNode, earlier: SearchNode
   };
 }
 
-export function target(round: string, script: ScoredNode, study: SearchNode[], earlier: string[]) {
+export function target(round: Round, study: SearchNode[], earlier: string[]) {
+  const { name, script } = round;
   const blocks = earlier.filter(Boolean).slice(-EARLIER_BLOCKS_SHOWN);
   return {
-    role: `target-${round}`,
-    schema: linesSchema.extend(planSchema.shape),
+    role: `target-${name}`,
+    schema: targetSchema,
     check: (lines: Lines) => faultIn(script.code, lines),
-    prompt: prompt(
+    prompt: questionPrompt(
       [
         section(`Current script (score ${formatScore(script.validationScore)})`, numbered(script.code)),
-        section("Ablation study", results(study, script)),
+        section("Ablation study", results(study, round)),
         section(
           "Parts rewritten already",
           blocks.map((block) => fenced(clip(block, BLOCK_CHARACTERS), "python")).join("\n"),
@@ -64,15 +80,15 @@ export function target(round: string, script: ScoredNode, study: SearchNode[], e
   };
 }
 
-export function nextPlan(round: string, script: ScoredNode, block: string | undefined, tried: SearchNode[]) {
+export function nextPlan(round: Round, inner: number, block: string | undefined, tried: SearchNode[]) {
   return {
-    role: `plan-${round}`,
+    role: `plan-${round.name}-${inner}`,
     schema: planSchema,
-    prompt: prompt(
+    prompt: questionPrompt(
       [
-        scriptSection("Current script", script),
+        scriptSection("Current script", round.script),
         section("The part to improve", block ? fenced(block, "python") : ""),
-        section("Plans tried", results(tried, script)),
+        section("Plans tried", results(tried, round)),
       ],
       `Give another "plan" of two or three sentences for improving ${block ? "that part alone" : "the script"}. It starts from the code shown, and should differ from those tried and score better. Avoid wide hyperparameter searches.`,
     ),
@@ -83,7 +99,7 @@ export function ensemblePlan(round: number, scripts: SearchNode[], tried: Search
   return {
     role: `ensemble-${round}`,
     schema: planSchema,
-    prompt: prompt(
+    prompt: questionPrompt(
       [...scripts.map((script) => scriptSection("Script", script)), section("Plans tried", results(tried))],
       'Give a "plan" of two or three sentences for combining these scripts\' predictions, such as a weighted average, rank averaging or stacking on out-of-fold predictions. Leave their models as they are. It should differ from any plan tried, and all the training must fit in one run.',
     ),
@@ -93,9 +109,9 @@ export function ensemblePlan(round: number, scripts: SearchNode[], tried: Search
 export function leakage(code: string) {
   return {
     role: "leakage",
-    schema: z.object({ leak: z.object({ reason: sentence, ...linesSchema.shape }).nullable() }),
+    schema: leakageSchema,
     check: ({ leak }: { leak: Lines | null }) => (leak ? faultIn(code, leak) : undefined),
-    prompt: prompt(
+    prompt: questionPrompt(
       [section("Script to check", numbered(code))],
       'Check the script for data leakage: a feature made from its own row\'s label or from later rows; a scaler, imputer or model fitted on test rows; or rows held out for early stopping or tuning that were also trained on before that choice was made. Refitting on all training rows afterwards is fine. If there is none, give "leak": null. Otherwise give the "reason", and the "firstLine" and "lastLine" of the whole statements at fault.',
     ),
@@ -126,16 +142,20 @@ function numbered(code: string): string {
 }
 
 /** What the harness measured for each node, beside what it set out to do. */
-function results(nodes: SearchNode[], base?: ScoredNode): string {
-  const line = ({ notes, validationScore: score, outcome, seconds }: SearchNode) => {
-    const change = score !== null && base ? ` (a change of ${formatScore(score - base.validationScore)})` : "";
-    const time = seconds < NOTABLE_SECONDS ? "" : `, ${Math.round(seconds)} seconds`;
+function results(nodes: SearchNode[], round?: Round): string {
+  const line = ({ notes, validationScore: score, outcome, seconds, foldScores }: SearchNode) => {
+    const each = seconds / (foldScores?.length ?? 1);
+    const change = score !== null && round ? ` (${comparison(score, round)})` : "";
+    const time = each < NOTABLE_SECONDS ? "" : `, ${Math.round(each)} seconds a run`;
     const result = score === null ? `failed (${outcome})` : `score ${formatScore(score)}${change}${time}`;
     return `- ${result}: ${oneLine(String(notes?.goal), GOAL_CHARACTERS)}`;
   };
   return nodes.map(line).join("\n");
 }
 
-function prompt(sections: string[], job: string): string {
-  return [...sections, section("Your job", job)].filter(Boolean).join("\n\n");
+/** In words, since small models misread a sign. */
+function comparison(score: number, { script, direction }: Round): string {
+  const gap = Math.abs(score - script.validationScore);
+  if (gap === 0) return "no change";
+  return `${isBetter(score, script.validationScore, direction) ? "better" : "worse"} by ${Number(gap.toPrecision(2))}`;
 }
