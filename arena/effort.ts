@@ -16,8 +16,8 @@ const winsMedal: Standard = ({ placing }) => placing && placing.medal !== null;
 
 /** What one contestant's runs show beside its rating. */
 export function effortOf(runs: readonly Run[]): Effort {
-  const over = <Value, Summary>(valueOf: (run: Run) => Value, summarise: (values: NonNullable<Value>[]) => Summary) => {
-    const values = runs.map(valueOf).filter((value) => value !== undefined && value !== null);
+  const over = <Value, Summary>(pick: (run: Run) => Value, summarise: (values: NonNullable<Value>[]) => Summary) => {
+    const values = runs.map(pick).filter((value) => value !== undefined && value !== null);
     return values.length === 0 ? null : summarise(values);
   };
   const byTask = [...Map.groupBy(runs, ({ place }) => place.task).values()];

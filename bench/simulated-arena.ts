@@ -8,7 +8,7 @@ import { mean } from "../task/metrics/columns.ts";
 /** The chance that a run has its dataset's luck and not its own. */
 const SHARED_LUCK = 0.7;
 
-export interface Design {
+interface Design {
   /** The truth. Each contestant is named by its index here. */
   elos: number[];
   datasets: number;

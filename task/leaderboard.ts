@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { openSheet } from "../intake/delimited/sheet.ts";
+import { openText, readText } from "../intake/delimited/text.ts";
 import { inputError } from "../runtime/errors.ts";
 import { mean } from "./metrics/columns.ts";
 import { isBetter } from "./reward.ts";
@@ -34,7 +35,9 @@ export type Placing = z.infer<typeof placingSchema>;
 export async function readLeaderboard({ path, scoring: { direction } }: Task): Promise<Leaderboard | undefined> {
   const file = join(path, LEADERBOARD_FILE);
   if (!existsSync(file)) return undefined;
-  const { titles, lines } = await openSheet(file);
+  // A file of scores alone has no separator, so a comma in it is a decimal mark.
+  const isOneColumn = /^\s*"?score"?\s*$/im.test(await readText(await openText(file, file), 1000));
+  const { titles, lines } = await openSheet(file, { delimiter: isOneColumn ? "\t" : undefined });
   const scores = lines.flatMap((line) => line.figure("score") ?? []);
   if (scores.length > 0) return { scores: scores.sort((a, b) => a - b), direction };
   throw inputError(

@@ -13,7 +13,7 @@ const MAX_RATING = 1e50;
 
 const LAYOUTS = "Give a contestant column and one column for each set, or the columns set, contestant and elo.";
 
-export interface SheetSets {
+interface SheetSets {
   /** A table of `rate` names its overall set "". */
   sets: RatingSet[];
   /** Columns that were not read. */

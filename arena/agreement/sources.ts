@@ -16,13 +16,13 @@ const reportSchema = z.object({
   warnings: z.array(z.string()).default([]),
 });
 
-export interface Source {
+interface Source {
   /** What the report calls it. */
   name: string;
   path: string;
 }
 
-export interface Gathered {
+interface Gathered {
   sets: RatingSet[];
   warnings: string[];
 }

@@ -17,7 +17,7 @@ import {
 const DEFAULT_TOP = [3, 5];
 /** The work and the report grow with the squares of these. */
 const MAX_SETS = 100;
-const MAX_CONTESTANTS = 2000;
+const MAX_CONTESTANTS = 1000;
 
 export interface RatingSet {
   name: string;
@@ -26,7 +26,7 @@ export interface RatingSet {
 }
 
 /** Two sets, over the contestants that both rate. */
-export interface PairAgreement {
+interface PairAgreement {
   a: string;
   b: string;
   contestants: number;
@@ -109,8 +109,9 @@ function comparePair(first: RatingSet, second: RatingSet, top: readonly number[]
 
 /** The ratings of those who are in every set, and what stops them from being compared, if anything does. */
 function alignSets(sets: readonly RatingSet[]): { columns: Column[]; contestants: number; obstacle?: string } {
-  const shared = [...(sets[0]?.ratings.keys() ?? [])].filter((name) => sets.every(({ ratings }) => ratings.has(name)));
-  const columns = sets.map(({ ratings }) => shared.toSorted().map((name) => ratings.get(name) ?? 0));
+  const candidates = [...(sets[0]?.ratings.keys() ?? [])].sort();
+  const shared = candidates.filter((name) => sets.every(({ ratings }) => ratings.has(name)));
+  const columns = sets.map(({ ratings }) => shared.map((name) => ratings.get(name) ?? 0));
   const aligned = { columns, contestants: shared.length };
   if (shared.length < LEAST_CONTESTANTS) {
     const names = listed(sets.map(({ name }) => name));

@@ -1,4 +1,5 @@
 import { type HeldoutError, inputError } from "../../runtime/errors.ts";
+import type { IntakeOptions } from "../types.ts";
 import { readRecords } from "./records.ts";
 
 const NUMBER = { ".": /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i, ",": /^[-+]?(\d+,?\d*|,\d+)(e[-+]?\d+)?$/i };
@@ -51,8 +52,8 @@ export class Line {
   }
 }
 
-export async function openSheet(path: string): Promise<Sheet> {
-  const { header: titles, rows, lines, decimal } = await readRecords(path);
+export async function openSheet(path: string, options?: IntakeOptions): Promise<Sheet> {
+  const { header: titles, rows, lines, decimal } = await readRecords(path, options);
   const header = titles.map(keyword);
   const repeated = header.find((name, index) => name !== "" && header.indexOf(name) < index);
   if (repeated) throw inputError("repeated-column", `${path} has two columns named ${repeated}.`, "Remove one.");
