@@ -44,7 +44,7 @@ const netEngineer: Engineer = {
   async write({ brief }) {
     const [first] = neural.drafts(brief).sort((a, b) => b.priority - a.priority);
     if (!first) return { kind: "exhausted" };
-    const code = await searchScript(neural, first.parameters, brief);
+    const code = await searchScript({ family: neural, parameters: first.parameters }, brief);
     return { kind: "script", plan: first.plan, code, usage: NO_USAGE };
   },
 };
@@ -55,7 +55,7 @@ async function search(task: Task, gpus: string, out: string) {
   const wallSeconds = (performance.now() - started) / 1000;
   const members = result.ensemble?.members ?? (result.winner ? [result.winner] : []);
   const nodes = (await openTree(out)).nodes();
-  const familyOf = (index: number) => readScript(nodes[index]?.code ?? "")?.family;
+  const familyOf = (index: number) => readScript(nodes[index]?.code ?? "")?.family.name;
   return {
     score: rounded(result.score, 4),
     validation: rounded(result.validationScore, 4),

@@ -77,7 +77,7 @@ export async function draftScore(family: Family, task: string, executor: Executo
     single: true,
     async write({ brief }) {
       const parameters = { ...family.drafts(brief)[trial.draft]?.parameters, ...trial.changes };
-      const code = `${trial.before ?? ""}\n${await searchScript(family, parameters, brief)}`;
+      const code = `${trial.before ?? ""}\n${await searchScript({ family, parameters }, brief)}`;
       return { kind: "script", plan: "One draft.", code, usage: NO_USAGE };
     },
   };

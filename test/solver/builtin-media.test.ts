@@ -49,3 +49,13 @@ test("sets of labels are learned with fewer landmarks than rows", async () => {
   }));
   expect(await draftScore(media, task, sharedExecutor(), { draft: 1, changes: { landmarks: 40 } })).toBe(1);
 });
+
+test("a column with no readable file fails by name", async () => {
+  const task = await exampleTask({ metric: "accuracy", media: [PICTURE] }, (row) => ({
+    picture: Buffer.from("not a picture"),
+    y: `kind ${row % 2}`,
+  }));
+  await expect(draftScore(media, task, sharedExecutor(), { draft: 0 })).rejects.toThrow(
+    /\d+ of the files in 'picture' could not be read/,
+  );
+});

@@ -1,5 +1,6 @@
 """Reads a column of sound clips, of any lengths, rates and channels, into log-mel maps of one size."""
 
+import struct
 from functools import cache
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.fft import rfft
 
 from .data import INPUT, Array
 from .image_patches import cell_means
+from .media_columns import report_unread
 
 MAP_BANDS = 40
 WINDOW_SECONDS = 0.025
@@ -19,6 +21,7 @@ SAMPLED_CLIPS = 32
 FEWEST_FRAMES = 16
 # A map's bytes span so many decibels below its loudest point.
 RANGE_DECIBELS = 80
+SILENCE_DECIBELS = -140
 
 
 def decode(path: str) -> tuple[int, Array]:
@@ -38,7 +41,7 @@ def open_clip(path: object) -> tuple[int, Array] | None:
     """The rate and one channel of samples, or None for a file that is missing, unreadable or empty."""
     try:
         rate, samples = decode(str(path))
-    except (OSError, ValueError, RuntimeError):
+    except (OSError, ValueError, RuntimeError, struct.error):
         return None
     if not len(samples):
         return None
@@ -74,8 +77,10 @@ def read_clips(paths: pd.Series, most_frames: int, trim_decibels: float) -> tupl
     maps, facts = np.zeros((len(paths), 1, MAP_BANDS, frames), np.uint8), np.zeros((len(paths), 3), np.float32)
     for row, path in enumerate(paths):
         if clip := open_clip(path):
-            decibels = 10 * np.log10(mel_power(*clip, top_hertz, trim_decibels) + 1e-14)
-            levels = np.maximum(1 + (decibels - decibels.max()) / RANGE_DECIBELS, 0)
+            decibels = 10 * np.log10(mel_power(*clip, top_hertz, trim_decibels) + 10 ** (SILENCE_DECIBELS / 10))
+            floor = max(decibels.max() - RANGE_DECIBELS, SILENCE_DECIBELS)
+            levels = np.maximum(decibels - floor, 0) / RANGE_DECIBELS
             maps[row, 0] = 255 * levels @ cell_means(levels.shape[1], frames).T
             facts[row] = 1, np.log(levels.shape[1]), decibels.max()
+    report_unread(paths, facts[:, 0])
     return maps, facts

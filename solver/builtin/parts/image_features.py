@@ -45,10 +45,11 @@ def colour_statistics(pixels: Array) -> Array:
 
 def describe_images(paths: pd.Series, model: Model) -> list[Block]:
     pixels, facts = read_images(paths, model.settings["side"])
-    describers = [gradient_histograms, colour_statistics]
+    # Each with its weight.
+    describers: dict[Callable[[Array], Array], float] = {gradient_histograms: 1, colour_statistics: 0.3}
     if filters := model.settings["filters"]:
         cells = model.settings["cells"]
-        describers.append(patch_describer(pixels[: model.rows], filters, model.settings["patch"], (cells, cells)))
+        describers[patch_describer(pixels[: model.rows], filters, model.settings["patch"], (cells, cells))] = 2
 
     def describe(describer: Callable[[Array], Array], batch: Array) -> Array:
         plain = describer(batch)
@@ -60,7 +61,7 @@ def describe_images(paths: pd.Series, model: Model) -> list[Block]:
 
     batches = np.array_split(pixels, 1 + pixels.size // BATCH_PIXELS)
     blocks = [np.vstack([describe(describer, batch) for batch in batches]) for describer in describers]
-    return [(facts, 0.02), *zip(blocks, (1, 0.3, 2), strict=False)]
+    return [(facts, 0.02), *zip(blocks, describers.values(), strict=True)]
 
 
 DESCRIBERS["image"] = describe_images

@@ -4,13 +4,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
-from joblib import cpu_count
 from PIL import Image, ImageOps
 
 from .data import INPUT, Array
+from .media_columns import report_unread
 
 SMALLEST_SIDE = 16
 SAMPLED_IMAGES = 32
+DECODING_THREADS = 4
 
 
 def open_image(path: object, side: int) -> Image.Image | None:
@@ -44,7 +45,8 @@ def read_images(paths: pd.Series, largest_side: int) -> tuple[Array, Array]:
             pixels[row] = np.moveaxis(np.asarray(image.resize((side, side), Image.Resampling.BILINEAR)), 2, 0)
             facts[row] = 1, np.log(image.width / image.height)
 
-    with ThreadPoolExecutor(cpu_count()) as pool:
+    with ThreadPoolExecutor(DECODING_THREADS) as pool:
         list(pool.map(read, range(len(paths)), paths))
+    report_unread(paths, facts[:, 0])
     grey = all((picture == picture[0]).all() for picture in pixels)
     return pixels[:, :1].copy() if grey else pixels, facts

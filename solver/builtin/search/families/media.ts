@@ -1,14 +1,13 @@
 import type { TaskBrief } from "../../../engineer.ts";
+import { hasColumns } from "../columns.ts";
 import { type Draft, type Family, type Parameters, rowsUsed, steps } from "../family.ts";
+
+const QUICK_ROWS = 4000;
 
 type MediaKind = TaskBrief["media"][number]["kind"];
 
 export function mediaColumns(brief: TaskBrief, kind: MediaKind): number {
   return brief.media.filter((entry) => entry.kind === kind).length;
-}
-
-export function hasOtherColumns(brief: TaskBrief): boolean {
-  return brief.featureColumns > brief.media.length || brief.sideTables.length > 0;
 }
 
 /** Only what the task's kinds of file use, so that no mutation leaves the model as it was. */
@@ -21,10 +20,8 @@ export function decodingSeconds(rows: number, brief: TaskBrief): number {
   return rows * (mediaColumns(brief, "image") * 4e-4 + mediaColumns(brief, "audio") * 8e-4);
 }
 
-const QUICK_ROWS = 4000;
-
 function drafts(brief: TaskBrief): Draft[] {
-  const common = { sharpness: 1, table: hasOtherColumns(brief) ? 1 : 0, filters: 128, patch: 5, landmarks: 2000 };
+  const common = { sharpness: 1, table: hasColumns(brief) ? 1 : 0, filters: 128, patch: 5, landmarks: 2000 };
   const usual = {
     ...common,
     ...forKinds<Parameters[string]>(brief, {
@@ -37,11 +34,6 @@ function drafts(brief: TaskBrief): Draft[] {
     audio: { frames: 256, trim: 60, moments: 1 },
   });
   const sample = brief.trainRows > QUICK_ROWS ? { maxRows: QUICK_ROWS } : {};
-  const large: Draft = {
-    plan: "Kernel ridge regression on many patch filters, with more training rows to compare with.",
-    priority: 70,
-    parameters: { ...usual, filters: 400, landmarks: brief.trainRows > usual.landmarks ? 5000 : usual.landmarks },
-  };
   return [
     {
       plan: "Kernel ridge regression on quick, fixed descriptions of the files.",
@@ -54,7 +46,11 @@ function drafts(brief: TaskBrief): Draft[] {
       priority: 80,
       parameters: { ...usual, ...anywhere, patch: 7, table: common.table / 10 },
     },
-    large,
+    {
+      plan: "Kernel ridge regression on many patch filters.",
+      priority: 70,
+      parameters: { ...usual, filters: 400, landmarks: 5000, sharpness: 2 },
+    },
   ];
 }
 
@@ -67,14 +63,14 @@ export const media: Family = {
     const patches = Number(parent.filters) > 0;
     const choices = {
       sharpness: [0.3, 1, 2, 4],
-      filters: [0, 128, 400, 1000],
-      ...(patches && { patch: [3, 5, 7] }),
-      ...(hasOtherColumns(brief) && { table: [0, 0.1, 1, 4] }),
+      ...(hasColumns(brief) && { table: [0, 0.1, 1, 4] }),
       ...(rowsUsed(parent, brief) > Number(parent.landmarks) && { landmarks: [1000, 2000, 5000] }),
       ...forKinds<Parameters[string][]>(brief, {
         image: { side: [32, 64, 96], mirror: [false, true], ...(patches && { cells: [1, 2, 4, 6] }) },
         audio: { frames: [32, 64, 256], trim: [20, 30, 45, 60], moments: [1, 3, 6] },
       }),
+      filters: [0, 128, 400, 1000],
+      ...(patches && { patch: [3, 5, 7] }),
     };
     return Object.entries(choices).flatMap(([name, values]) => steps(parent, name, values));
   },

@@ -1,12 +1,14 @@
 import type { TaskBrief } from "../../../engineer.ts";
-import { type Draft, type Family, type Parameters, rowsUsed, steps, type Variant } from "../family.ts";
-import { decodingSeconds, forKinds, hasOtherColumns, mediaColumns } from "./media.ts";
+import { doubled, hasColumns, preparingSeconds } from "../columns.ts";
+import { type Draft, type Family, type Parameters, rowsUsed, steps } from "../family.ts";
+import { decodingSeconds, forKinds, mediaColumns } from "./media.ts";
 
 /** The rest of a worker's share of its GPU is for the net and its batches. */
 const RESIDENT_SHARE = 0.4;
 const CPU_SECONDS_PER_PRODUCT = 1.2e-10;
 const GPU_SECONDS_PER_PRODUCT = 5e-13;
 const GPU_START_SECONDS = 2;
+const MOST_EPOCHS = 500;
 
 /** The net for one kind of task. */
 interface Net {
@@ -30,7 +32,7 @@ function batchSize(brief: TaskBrief, batches: number, least: number, most: numbe
 function convolutional(brief: TaskBrief): Net {
   const shared = {
     ...{ batch: batchSize(brief, 20, 16, brief.gpu ? 256 : 64), rate: 0.003, decay: 0.1, augment: 1 },
-    ...{ depth: hasOtherColumns(brief) ? 1 : 0, width: 256, dropout: 0.1, frequency: 0.3 },
+    ...{ depth: hasColumns(brief) ? 1 : 0, width: 256, dropout: 0.1, frequency: 0.3 },
     ...forKinds<Parameters[string]>(brief, { image: { mirror: true }, audio: { trim: 30 } }),
   };
   const size = (channels: number, epochs: number, side: number) => ({
@@ -52,9 +54,10 @@ function convolutional(brief: TaskBrief): Net {
     },
     priority: 90,
     products({ channels, side = 0, frames = 0 }) {
-      const places =
-        mediaColumns(brief, "image") * 16 * Number(side) + mediaColumns(brief, "audio") * 16 * Number(frames);
-      return 200 * places * Number(channels) ** 2;
+      // The first layer halves a large image.
+      const pixels = Math.max(32, Number(side) / 2) ** 2;
+      const places = mediaColumns(brief, "image") * pixels + mediaColumns(brief, "audio") * 40 * Number(frames);
+      return 110 * places * Number(channels) ** 2;
     },
     stepSeconds: 0.005,
   };
@@ -80,14 +83,15 @@ function bagOfEmbeddings(brief: TaskBrief): Net {
   };
 }
 
-function perceptron(brief: TaskBrief): Net {
+function embeddedTable(brief: TaskBrief): Net {
   const shared = { batch: batchSize(brief, 30, 32, 1024), rate: 0.002, decay: 0.05, dropout: 0.15, depth: 3 };
+  const passes = brief.trainRows < 1000 ? 3 : 1;
   return {
     title: "net on embedded numbers and categories",
     sizes: [
-      { ...shared, width: 128, epochs: 10, frequency: 0.3 },
-      { ...shared, width: 256, epochs: 30, frequency: 0.3 },
-      { ...shared, width: 512, epochs: 90, frequency: 2 },
+      { ...shared, width: 128, epochs: 10 * passes, frequency: 0.3 },
+      { ...shared, width: 256, epochs: 30 * passes, frequency: 0.3 },
+      { ...shared, width: 512, epochs: 90 * passes, frequency: 2 },
     ],
     choices: { width: [128, 256, 512], depth: [2, 3, 4], dropout: [0, 0.15, 0.3], frequency: [0.05, 0.3, 2, 8] },
     priority: 75,
@@ -98,7 +102,7 @@ function perceptron(brief: TaskBrief): Net {
 
 function netFor(brief: TaskBrief): Net {
   if (brief.media.length > 0) return convolutional(brief);
-  return brief.textCharacters > 0 ? bagOfEmbeddings(brief) : perceptron(brief);
+  return brief.textCharacters > 0 ? bagOfEmbeddings(brief) : embeddedTable(brief);
 }
 
 function drafts(brief: TaskBrief): Draft[] {
@@ -110,7 +114,7 @@ function drafts(brief: TaskBrief): Draft[] {
     ...(brief.textCharacters > 0 && { letters: true }),
   };
   // On a CPU, the other families do more in the same time, so the nets wait for them.
-  const priorities = brief.gpu ? [30, priority, priority - 15] : [42, 30, 10];
+  const priorities = brief.gpu ? [30, priority, priority - 15] : [38, 25, 10];
   return sizes.map((size, at) => ({
     plan: `A ${["small", "middle-sized", "large"][at]} ${title}.`,
     priority: priorities[at] ?? 0,
@@ -118,20 +122,17 @@ function drafts(brief: TaskBrief): Draft[] {
   }));
 }
 
-function scaled(parent: Parameters, name: string, values: number[]): Variant[] {
-  return values.map((value) => ({ plan: `Set ${name} to ${value}.`, parameters: { ...parent, [name]: value } }));
-}
-
 /** Neural nets in torch, on the GPU if there is one. */
 export const neural: Family = {
   name: "neural",
-  applies: (brief) => "torch" in brief.packages,
+  applies: (brief) => "torch" in brief.packages && brief.scoring.prediction !== "text",
   drafts,
   mutations(parent, brief) {
     const epochs = Number(parent.epochs);
     const choices = Object.entries({ ...netFor(brief).choices, rate: [0.001, 0.002, 0.003, 0.005, 0.01] });
     return [
-      ...scaled(parent, "epochs", [epochs * 2, Math.ceil(epochs / 2)]),
+      ...doubled(parent, "epochs", MOST_EPOCHS),
+      ...steps(parent, "epochs", [Math.ceil(epochs / 2), epochs]),
       ...choices.flatMap(([name, values]) => steps(parent, name, values)),
     ];
   },
@@ -140,16 +141,15 @@ export const neural: Family = {
     const rows = rowsUsed(parameters, brief) + brief.testRows;
     const fits = brief.scoring.prediction === "probability" ? 1 : brief.scoring.targets.length;
     const seen = fits * rowsUsed(parameters, brief) * Number(parameters.epochs);
-    const reading = decodingSeconds(rows, brief) + rows * brief.textCharacters * (parameters.letters ? 5e-6 : 1e-6);
+    const reading = decodingSeconds(rows, brief) + preparingSeconds(parameters, brief);
     const computing = seen * net.products(parameters) * (brief.gpu ? GPU_SECONDS_PER_PRODUCT : CPU_SECONDS_PER_PRODUCT);
-    return (
-      (brief.gpu ? GPU_START_SECONDS : 0.3) + reading + computing + (seen / Number(parameters.batch)) * net.stepSeconds
-    );
+    const stepping = (seen / Number(parameters.batch)) * net.stepSeconds;
+    return (brief.gpu ? GPU_START_SECONDS : 0) + reading + computing + stepping;
   },
   parts: (_, brief) => [
     ...brief.media.map(({ kind }) => (kind === "image" ? "neural_images" : "neural_audio")),
     ...(brief.textCharacters > 0 ? ["neural_text"] : []),
-    ...(brief.media.length === 0 || hasOtherColumns(brief) ? ["neural_table"] : []),
+    ...(brief.media.length === 0 || hasColumns(brief) ? ["neural_table"] : []),
     "neural",
   ],
 };
