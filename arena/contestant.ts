@@ -18,7 +18,7 @@ export const parametersSchema = z.object({
   maxOutputTokens: z.number().optional(),
   body: z.record(z.string(), z.json()).optional(),
 });
-export type ModelParameters = z.infer<typeof parametersSchema>;
+type ModelParameters = z.infer<typeof parametersSchema>;
 
 /** Who a contestant is, which can be told without its key. */
 export interface Entrant {

@@ -12,11 +12,11 @@ import { asStored, readMatch, type Slot, slotsOf } from "./store.ts";
 /** Round guesses for one step, used until a contestant has finished a match in the folder. */
 const GUESS = { inputTokens: 5000, outputTokens: 3000, modelSeconds: 45, scriptSeconds: 30 };
 
-export interface PricedEntrant extends Entrant {
+interface PricedEntrant extends Entrant {
   prices?: Prices;
 }
 
-export interface ContestantEstimate {
+interface ContestantEstimate {
   contestant: string;
   /** Still to play. The figures are for these alone. */
   matches: number;

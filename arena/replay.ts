@@ -21,7 +21,7 @@ const LEAST_SECONDS = 600;
 /** Allows for a slower machine. */
 const SLOWDOWN = 4;
 
-export interface ReplayedMatch extends MatchName {
+interface ReplayedMatch extends MatchName {
   stored: number;
   /** Null if the script gave no valid submission this time. */
   replayed: number | null;

@@ -85,7 +85,6 @@ const environmentSchema = z.object({
   packages: z.record(z.string(), z.string()),
   hardware: hardwareSchema,
 });
-export type Environment = z.infer<typeof environmentSchema>;
 
 const matchSchema = z.object({
   format: z.literal(1),
