@@ -2,6 +2,7 @@ import { join, resolve } from "node:path";
 import { inputError } from "../runtime/errors.ts";
 import type { Usage } from "../runtime/model/types.ts";
 import { addUsage, NO_USAGE } from "../runtime/model/usage.ts";
+import type { Executor } from "../runtime/sandbox/types.ts";
 import { checkStrategy, given } from "../solver/options.ts";
 import { type Solution, solveTask } from "../solver/solve.ts";
 import { findStrategy, STRATEGY_NAMES } from "../solver/strategies/index.ts";
@@ -10,7 +11,7 @@ import { openTree } from "../solver/tree.ts";
 import { taskVersion } from "../task/hashes.ts";
 import { loadTask } from "../task/load.ts";
 import { checkNumbers } from "./check.ts";
-import { findTasks, LEDGER_FILE, RUNS_FOLDER, runName } from "./folders.ts";
+import { findTasks, LEDGER_FILE, RUNS_FOLDER, runName, scratchFolder } from "./folders.ts";
 import type { ModelChoice } from "./options.ts";
 import { isLlm, nameOf, openResources } from "./resources.ts";
 import { knowledgeVersion, planSearch, type SearchRequest } from "./search-options.ts";
@@ -73,6 +74,7 @@ export async function compare(tasks: string | readonly string[], options: Compar
 
   await using resources = await openResources({ ...options, workers: scriptWorkers }, join(folder, LEDGER_FILE));
   const shared = { ...search, engineer: resources.engineer(model), executor: resources.executor };
+  await warmUp(resources.executor, options.signal);
   const runs: ComparedRun[] = [];
   for (const task of opened) {
     const { metric, direction } = task.scoring;
@@ -103,6 +105,12 @@ export async function compare(tasks: string | readonly string[], options: Compar
     }
   }
   return { model: nameOf(model), strategies: entrants.map(({ strategy }) => totalsOf(strategy, runs)), runs, folder };
+}
+
+/** Otherwise Python's start would be counted against whichever strategy runs first. */
+async function warmUp(executor: Executor, signal: AbortSignal | undefined): Promise<void> {
+  await using scratch = await scratchFolder();
+  await executor.run({ code: "", trusted: true, mounts: {}, outputs: [], outFolder: scratch.path, signal });
 }
 
 /** Checks every strategy and setting before the first search is paid for. */

@@ -1,10 +1,12 @@
 import { rm } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { runName } from "../../api/folders.ts";
 import { seededRandom } from "../../runtime/random.ts";
 import type { SearchOptions } from "../../solver/options.ts";
 import { solveTask } from "../../solver/solve.ts";
 import { nodeFiles, openTree } from "../../solver/tree.ts";
+import { taskVersion } from "../../task/hashes.ts";
 import { heldout } from "../support/cli.ts";
 import { needsSandbox, sharedExecutor } from "../support/executor.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
@@ -136,6 +138,16 @@ needsSandbox.describe("over HTTP", () => {
     expect(solution.winner?.index).toBe(0);
     // A constant's error is 8.7.
     expect(solution.score).toBeLessThan(4);
+  });
+
+  test("solve with counted steps has the model write them all, in the folder that the first release named", async () => {
+    await using server = await startScriptedServer([reply(slopeScript(2)), edit("slope = 2", "slope = 3")]);
+    const task = await slopeTask();
+    const flags = ["--model", "local/scripted", "--base-url", server.baseUrl, "--steps", "2", "--set", "drafts=1"];
+    const { json } = await heldout(["solve", task.path, ...flags], { cwd: await tempFolder() });
+    expect(json).toMatchObject({ nodes: 2, modelCalls: 2 });
+    const released = [await taskVersion(task), 0, null, null, { drafts: 1 }, server.baseUrl, null];
+    expect(basename(json.folder)).toBe(runName("slope-local/scripted", released));
   });
 
   test("compare gives each strategy's score, calls, tokens and time, and repeats for nothing", async () => {
