@@ -24,6 +24,8 @@ export interface TaskBrief extends Pick<Workbench, "packages" | "cores" | "gpu" 
   featureColumns: number;
   /** The mean length of a row's free text, over all such columns; 0 if there is none. */
   textCharacters: number;
+  /** The mean size of a row's media files together. */
+  mediaBytes: number;
   /** How many times a script is run, each time on another fold. */
   folds: number;
   /** For one such run. */

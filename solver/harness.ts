@@ -131,7 +131,12 @@ async function briefOn(task: Task, fold: OpenFold, { executor }: SearchOptions) 
   const [trainRows, testRows] = [fold.trainRows, fold.testRows.ids.length];
   const descriptionFile = join(task.path, TASK_FILES.description);
   const description = existsSync(descriptionFile) ? await readFile(descriptionFile, "utf8") : "";
-  const preview = await previewInput(fold.input, scoring, { train: trainRows, test: testRows });
+  const preview = await previewInput(
+    fold.input,
+    scoring,
+    { train: trainRows, test: testRows },
+    media.map(({ column }) => column),
+  );
   const { packages, cores, gpu, weights } = await executor.describe();
   const about = { scoring, modality, split, media, sideTables, description };
   return { ...about, ...preview, trainRows, testRows, packages, cores, gpu, weights };

@@ -1,12 +1,14 @@
 import { readdir, stat } from "node:fs/promises";
 import { extname, join } from "node:path";
 import { openDatabase } from "../runtime/sql.ts";
+import { mean, sum } from "../task/metrics/columns.ts";
 import type { Scoring } from "../task/schema.ts";
 import { type CsvFile, openCsv } from "../task/split/csv.ts";
 import { textRows } from "../task/split/sample.ts";
 import { clip, listWithin } from "./excerpt.ts";
 
 const SAMPLE_ROWS = 2000;
+const SAMPLE_FILES = 20;
 const MOST_COLUMNS = 60;
 const TRAIN_CHARACTERS = 2400;
 const OTHER_FILES_CHARACTERS = 1200;
@@ -23,6 +25,7 @@ export interface Preview {
   dataPreview: string;
   featureColumns: number;
   textCharacters: number;
+  mediaBytes: number;
 }
 
 /** Describes a script's `input/` folder in a few thousand characters, however large the data is. */
@@ -30,6 +33,7 @@ export async function previewInput(
   input: string,
   scoring: Scoring,
   rows: { train: number; test: number },
+  mediaColumns: string[] = [],
 ): Promise<Preview> {
   const train = await openCsv(join(input, "train.csv"), "cell");
   const inTest = new Set(await columnsOf(join(input, "test.csv")));
@@ -52,8 +56,15 @@ export async function previewInput(
   return {
     dataPreview,
     featureColumns: [...inTest].filter(isFeature).length,
-    textCharacters: texts.reduce((sum, length) => sum + length, 0),
+    textCharacters: sum(texts),
+    mediaBytes: sum(await Promise.all(mediaColumns.map((name) => meanFileBytes(input, sample.get(name) ?? [])))),
   };
+}
+
+async function meanFileBytes(input: string, cells: string[]): Promise<number> {
+  const paths = cells.filter((cell) => cell !== "").slice(0, SAMPLE_FILES);
+  const files = await Promise.all(paths.map((path) => stat(join(input, path))));
+  return sum(files.map(({ size }) => size)) / Math.max(1, files.length);
 }
 
 /** The targets come first, so that they are never among the columns that a wide table leaves out. */
@@ -84,7 +95,7 @@ function freeTextLength(cells: string[]): number {
   const worded = values.filter((value) => /\p{L}/u.test(value) && /\S\s+\S|^[^/]{30}/.test(value));
   if (worded.length <= values.length / 2 || new Set(values).size <= Math.min(MOST_CATEGORIES, values.length / 2))
     return 0;
-  return values.reduce((sum, value) => sum + value.length, 0) / cells.length;
+  return sum(values.map(({ length }) => length)) / cells.length;
 }
 
 async function readRows(cells: string[], from: string): Promise<string[][]> {
@@ -120,7 +131,7 @@ function describeValues(cells: string[]): string {
       .map((value) => JSON.stringify(clip(value, VALUE_CHARACTERS)))
       .join(", ");
   if (distinct.length <= FEW_VALUES) return `text, one of ${quoted(FEW_VALUES)}${note}`;
-  const meanLength = Math.round(values.reduce((sum, value) => sum + value.length, 0) / values.length);
+  const meanLength = Math.round(mean(values.map(({ length }) => length)));
   const length = meanLength > VALUE_CHARACTERS ? ` of about ${meanLength} characters` : "";
   return `text, ${distinct.length} distinct values${length}, such as ${quoted(2)}${note}`;
 }

@@ -17,12 +17,12 @@ import { tempFolder } from "../support/folders.ts";
 import { writeTask } from "../support/tasks.ts";
 
 const executor = sharedExecutor();
-const TRAIN_ROWS = 400;
+const TRAIN_ROWS = 1500;
 
 /** The columns `a` and `b` are readings of one level with noise of their own, so their mean beats either. */
 async function twoReadings(spec: Partial<TaskSpec>, targetOf: (level: number) => string | number = String) {
   const random = seededRandom("readings");
-  const rows = Array.from({ length: TRAIN_ROWS + 200 }, (_, row) => {
+  const rows = Array.from({ length: TRAIN_ROWS + 500 }, (_, row) => {
     const level = 2 + 6 * random();
     const reading = () => (level + 4 * (random() - 0.5)).toFixed(3);
     return { id: `00${row}`, day: row, a: reading(), b: reading(), y: targetOf(level) };
@@ -88,7 +88,7 @@ describe("an ensemble", () => {
     expect(solution.ensemble?.members.map(({ index }) => index).sort()).toEqual([0, 1]);
     expect(solution.validationScore).toBeCloseTo(1.155 / Math.SQRT2, 1);
     expect(solution.score).toBeCloseTo(1.155 / Math.SQRT2, 1);
-    expect(solution).toMatchObject({ validation: { folds: 3, rows: 240 }, winner: { refitted: true } });
+    expect(solution).toMatchObject({ validation: { folds: 3, rows: 900 }, winner: { refitted: true } });
     await expectReproduced(task, solution);
 
     const report = await readFile(solution.report as string, "utf8");
