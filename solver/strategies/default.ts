@@ -28,6 +28,8 @@ const settings = z.object({
   /** Entries of the knowledge base shown to a draft, and to an improvement. */
   methods: z.int().nonnegative().default(1),
   tricks: z.int().nonnegative().default(3),
+  /** Whether the best script of a head start may be a parent, which makes a prompt several times as long. */
+  improveBuiltin: z.boolean().default(false),
   foresight: z.enum(["auto", "always", "never"]).default("auto"),
   /** Under `auto`, a script quicker than this is simply run, however quick the model. */
   foresightSeconds: z.number().nonnegative().default(60),
@@ -51,7 +53,7 @@ async function policy(turn: Turn, chosen: Settings): Promise<Proposal> {
   if (broken) return turn.debug(broken, { memory: ancestors(broken, turn.nodes).reverse() });
 
   const temperature = turn.steps - turn.index <= chosen.greedySteps ? 0 : chosen.rankTemperature;
-  const parent = working && drawByRank(turn, parentsOf(turn), temperature);
+  const parent = working && drawByRank(turn, parentsOf(turn, chosen.improveBuiltin), temperature);
   if (!parent) return draft(turn, chosen);
 
   const partner = turn.random() < chosen.crossoverProbability && partnerFor(parent, turn);
@@ -83,9 +85,10 @@ async function improve(turn: Turn, parent: ScoredNode, chosen: Settings): Promis
   return turn.improve(parent, { ...steering, instruction: stuck ? BOLDER_CHANGE : undefined });
 }
 
-/** What led to the node, and what has been tried on it. */
-function familyOf(parent: SearchNode, { nodes }: Turn): SearchNode[] {
-  return [...ancestors(parent, nodes).reverse(), parent, ...children(parent, nodes)];
+/** What led to the node, what has been tried on it, and the head start's score to beat. */
+function familyOf(parent: SearchNode, { nodes, ranked }: Turn): SearchNode[] {
+  const bar = ranked.filter((node) => node.author).slice(0, 1);
+  return [...new Set([...bar, ...ancestors(parent, nodes).reverse(), parent, ...children(parent, nodes)])];
 }
 
 /** Without a time limit the model's speed is not known, which keeps such a search repeatable. */

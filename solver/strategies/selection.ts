@@ -3,11 +3,11 @@ import { children, rootOf } from "./lineage.ts";
 import type { Turn } from "./strategy.ts";
 
 /**
- * The nodes worth building on, best first. Built-in scripts are long and alike, so only the best is offered, and no
- * longer once the model has failed to give a script for it.
+ * The nodes worth building on, best first. Built-in scripts are long and alike, so at most the best is offered, and
+ * no longer once the model has failed to give a script for it.
  */
-export function parentsOf({ ranked, nodes }: Turn): ScoredNode[] {
-  const readyMade = ranked.find((node) => node.author);
+export function parentsOf({ ranked, nodes }: Turn, improveBuiltin: boolean): ScoredNode[] {
+  const readyMade = improveBuiltin && ranked.find((node) => node.author);
   const manageable = readyMade && children(readyMade, nodes).every((child) => child.code !== "");
   return ranked.filter((node) => !node.author || (node === readyMade && manageable));
 }

@@ -176,15 +176,18 @@ describe("default", () => {
     expect(await after(9000)).toBe("improve 0");
   });
 
-  test("after a head start, has the model draft, and offers it only the best built-in script while it can cope", async () => {
+  test("after a head start, has the model draft, and offers it the best built-in script only if asked and while it copes", async () => {
     const readyMade = [1, 2].map((validationScore, index) =>
       node(index, { validationScore, author: "builtin/search" }),
     );
     expect(await choose("default", readyMade, uncrossed)).toBe("draft");
     const nodes = [...readyMade, node(2, { validationScore: 3 })];
-    expect(Object.keys(await shares("default", nodes, uncrossed)).sort()).toEqual(["improve 0", "improve 2"]);
+    expect(await shares("default", nodes, uncrossed)).toEqual({ "improve 2": 1 });
+    expect((await promptsOf("default", nodes, uncrossed)).prompts[0]).toContain("#0, ready-made baseline, score 1");
+    const offered = { ...uncrossed, improveBuiltin: true };
+    expect(Object.keys(await shares("default", nodes, offered)).sort()).toEqual(["improve 0", "improve 2"]);
     const overflow = node(3, { parent: 0, operator: "improve", code: "", outcome: "prompt-too-long" });
-    expect(await shares("default", [...nodes, overflow], uncrossed)).toEqual({ "improve 2": 1 });
+    expect(await shares("default", [...nodes, overflow], offered)).toEqual({ "improve 2": 1 });
   });
 });
 
