@@ -15,7 +15,7 @@ export { type EstimateResult, estimateArena } from "./estimate.ts";
 export { type GenerateOptions, type GenerateResult, generate } from "./generate.ts";
 export { type GradeResult, grade } from "./grade.ts";
 export { type InspectOptions, inspect } from "./inspect.ts";
-export { type DoctorOptions, doctor, setup } from "./machine.ts";
+export { type DoctorOptions, doctor, type SetupOptions, setup } from "./machine.ts";
 export type { HeldoutEvent } from "./options.ts";
 export { type RateOptions, rate } from "./rate.ts";
 export { type RebuildOptions, type Rebuilt, rebuild } from "./rebuild.ts";

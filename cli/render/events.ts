@@ -27,6 +27,8 @@ export function narrate(event: HeldoutEvent): Narration {
       return event.backend === "unconfined"
         ? { line: `There is no sandbox here, so scripts run without one. ${event.reason ?? ""}` }
         : {};
+    case "hardware-chosen":
+      return event.notes.length > 0 ? { line: event.notes.join("\n") } : {};
     case "announce":
       return {
         line: `Sending to ${event.host}${event.remote ? "" : " (this machine)"}, for ${event.model}: cards, column profiles, sample rows, scripts, and what tools and scripts print.`,
@@ -90,9 +92,9 @@ export function narrate(event: HeldoutEvent): Narration {
     case "node-started":
       return { subject: `node ${event.index}`, doing: event.operator };
     case "node-finished": {
-      const { index, operator, parent, outcome, validationScore, seconds } = event.node;
+      const { index, operator, stage = operator, parent, outcome, validationScore, seconds } = event.node;
       const result = validationScore === null ? outcome : `${figure(validationScore)}${event.best ? " (best)" : ""}`;
-      const line = `node ${index}, ${operator}${parent === null ? "" : ` ${parent}`}: ${result} in ${seconds.toFixed(1)} s`;
+      const line = `node ${index}, ${stage}${parent === null ? "" : ` ${parent}`}: ${result} in ${seconds.toFixed(1)} s`;
       return { subject: `node ${index}`, line, advances: true };
     }
     case "comparison-run":
