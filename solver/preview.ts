@@ -17,6 +17,7 @@ const VALUE_CHARACTERS = 40;
 /** A column with no more distinct values than this has them all listed. */
 const FEW_VALUES = 8;
 const MOST_CATEGORIES = 255;
+const ISO_DATE = /^\d{4}-\d\d-\d\d([T ][\d:.Z+-]+)?$/;
 
 /** The files that every task has. The prompt explains them itself. */
 const STANDARD_FILES = ["train.csv", "test.csv", "sample_submission.csv", "task.json", "description.md"];
@@ -124,6 +125,10 @@ function describeValues(cells: string[]): string {
     const short = (value = 0) => (Number.isInteger(value) ? value : Number(value.toPrecision(4)));
     if (numbers.length <= FEW_VALUES) return `number, one of ${numbers.map(short).join(", ")}${note}`;
     return `number, ${short(numbers[0])} to ${short(numbers.at(-1))}${note}`;
+  }
+  if (distinct.every((value) => ISO_DATE.test(value))) {
+    const dates = distinct.map((value) => clip(value, VALUE_CHARACTERS)).sort();
+    return `date, ${dates[0]} to ${dates.at(-1)}${note}`;
   }
   const quoted = (count: number) =>
     distinct

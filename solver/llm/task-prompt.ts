@@ -34,6 +34,7 @@ export function taskPrompt(brief: TaskBrief, room: number): string {
 ${clip(brief.description.trim(), DESCRIPTION_CHARACTERS * room)}
 
 # Data
+Your script first gets this part of the full data.
 ${data.join("\n").trim()}
 
 # Rules
@@ -60,7 +61,7 @@ function runningRules({ folds, scriptSeconds, searchSeconds, cores, gpu, weights
     : "no GPU";
   const packages = Object.entries(brief.packages).map(([name, version]) => `${name} ${version}`);
   return [
-    `${runs} with more rows. Never hard-code a row count or an id: any counts in the task's description are for the full data.`,
+    `${runs} with more rows. Never hard-code a row count or an id.`,
     `Limits for one run: ${Math.ceil(scriptSeconds)} seconds, ${cores} CPU ${cores === 1 ? "core" : "cores"}, ${device}, no network, no installing. If training is long, write a submission early and overwrite it.`,
     searchSeconds !== undefined &&
       `About ${Math.ceil(searchSeconds)} seconds are left for all further attempts, so a quick script leaves room for more of them.`,

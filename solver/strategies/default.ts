@@ -85,10 +85,11 @@ async function improve(turn: Turn, parent: ScoredNode, chosen: Settings): Promis
   return turn.improve(parent, { ...steering, instruction: stuck ? BOLDER_CHANGE : undefined });
 }
 
-/** What led to the node, what has been tried on it, and the head start's score to beat. */
+/** What led to the node, what has been tried on it and on its parent, and the head start's score to beat. */
 function familyOf(parent: SearchNode, { nodes, ranked }: Turn): SearchNode[] {
   const bar = ranked.filter((node) => node.author).slice(0, 1);
-  return [...new Set([...bar, ...ancestors(parent, nodes).reverse(), parent, ...children(parent, nodes)])];
+  const line = [...ancestors(parent, nodes).reverse(), parent];
+  return [...new Set([...bar, ...line, ...line.slice(-2).flatMap((node) => children(node, nodes))])];
 }
 
 /** Without a time limit the model's speed is not known, which keeps such a search repeatable. */
