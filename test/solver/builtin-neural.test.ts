@@ -8,7 +8,15 @@ import { draftScore, exampleTask, glide, stripes } from "./builtin-media-tasks.t
 const python = process.env.HELDOUT_TEST_TORCH_PYTHON;
 
 const TABLE: TaskBrief = {
-  ...{ packages: { torch: "2.11.0" }, cores: 1, media: [], sideTables: [], description: "", dataPreview: "" },
+  ...{
+    packages: { torch: "2.11.0" },
+    cores: 1,
+    media: [],
+    mediaBytes: 0,
+    sideTables: [],
+    description: "",
+    dataPreview: "",
+  },
   ...{ trainRows: 20_000, testRows: 5000, featureColumns: 10, textCharacters: 0, folds: 1, scriptSeconds: 60 },
   scoring: {
     ...{ idColumn: "id", targets: ["y"], submissionColumns: ["y"] },

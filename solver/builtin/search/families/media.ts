@@ -15,9 +15,8 @@ export function forKinds<T>(brief: TaskBrief, each: Record<MediaKind, Record<str
   return Object.assign({}, ...brief.media.map(({ kind }) => each[kind]));
 }
 
-/** A guess for ordinary files: the brief does not say how large they are. */
 export function decodingSeconds(rows: number, brief: TaskBrief): number {
-  return rows * (mediaColumns(brief, "image") * 4e-4 + mediaColumns(brief, "audio") * 8e-4);
+  return rows * (brief.media.length * 4e-4 + brief.mediaBytes * 2e-8);
 }
 
 function drafts(brief: TaskBrief): Draft[] {

@@ -5,7 +5,7 @@ import { decodingSeconds, forKinds, mediaColumns } from "./media.ts";
 
 /** The rest of a worker's share of its GPU is for the net and its batches. */
 const RESIDENT_SHARE = 0.4;
-const CPU_SECONDS_PER_PRODUCT = 1.2e-10;
+const CPU_SECONDS_PER_PRODUCT = 1.5e-10;
 const GPU_SECONDS_PER_PRODUCT = 5e-13;
 const GPU_START_SECONDS = 2;
 const MOST_EPOCHS = 500;
@@ -31,7 +31,7 @@ function batchSize(brief: TaskBrief, batches: number, least: number, most: numbe
 
 function convolutional(brief: TaskBrief): Net {
   const shared = {
-    ...{ batch: batchSize(brief, 20, 16, brief.gpu ? 256 : 64), rate: 0.003, decay: 0.1, augment: 1 },
+    ...{ batch: batchSize(brief, 20, 16, brief.gpu ? 256 : 64), rate: 0.005, decay: 0.1, augment: 1 },
     ...{ depth: hasColumns(brief) ? 1 : 0, width: 256, dropout: 0.1, frequency: 0.3 },
     ...forKinds<Parameters[string]>(brief, { image: { mirror: true }, audio: { trim: 30 } }),
   };
@@ -43,9 +43,9 @@ function convolutional(brief: TaskBrief): Net {
   const passes = brief.trainRows > 10_000 ? 0.3 : 1;
   return {
     title: "residual convolutional net",
-    sizes: [size(16, 20 * passes, 32), size(32, 40 * passes, 64), size(64, 120 * passes, 64)],
+    sizes: [size(8, 20 * passes, 32), size(32, 40 * passes, 64), size(64, 120 * passes, 64)],
     choices: {
-      channels: [16, 32, 64, 96],
+      channels: [8, 16, 32, 64, 96],
       augment: [0, 0.5, 1, 1.5],
       ...forKinds<Parameters[string][]>(brief, {
         image: { mirror: [false, true], side: [32, 64, 128] },
@@ -65,15 +65,15 @@ function convolutional(brief: TaskBrief): Net {
 
 function bagOfEmbeddings(brief: TaskBrief): Net {
   const shared = {
-    ...{ batch: batchSize(brief, 50, 16, 256), rate: 0.005, decay: 0.01, dropout: 0.3, frequency: 0.3 },
+    ...{ batch: batchSize(brief, 50, 16, 256), rate: 0.01, decay: 0.01, dropout: 0.3, frequency: 0.3 },
     ...{ depth: brief.featureColumns > 2 ? 1 : 0, letters: brief.textCharacters < 500 },
   };
   return {
     title: "net on embedded words and runs of letters",
     sizes: [
-      { ...shared, width: 64, epochs: 4 },
-      { ...shared, width: 256, epochs: 8 },
-      { ...shared, width: 512, epochs: 20, dropout: 0.5 },
+      { ...shared, width: 64, epochs: 4, rate: 0.02 },
+      { ...shared, width: 256, epochs: 5 },
+      { ...shared, width: 512, epochs: 12, dropout: 0.5 },
     ],
     choices: { width: [64, 256, 512], depth: [0, 1], dropout: [0.15, 0.3, 0.5, 0.7], letters: [false, true] },
     priority: 80,
@@ -96,7 +96,7 @@ function embeddedTable(brief: TaskBrief): Net {
     choices: { width: [128, 256, 512], depth: [2, 3, 4], dropout: [0, 0.15, 0.3], frequency: [0.05, 0.3, 2, 8] },
     priority: 75,
     products: ({ width, depth }) => Number(width) * (Number(width) * (Number(depth) - 1) + 12 * brief.featureColumns),
-    stepSeconds: 0.0015,
+    stepSeconds: 0.003,
   };
 }
 
@@ -129,7 +129,7 @@ export const neural: Family = {
   drafts,
   mutations(parent, brief) {
     const epochs = Number(parent.epochs);
-    const choices = Object.entries({ ...netFor(brief).choices, rate: [0.001, 0.002, 0.003, 0.005, 0.01] });
+    const choices = Object.entries({ ...netFor(brief).choices, rate: [0.001, 0.002, 0.005, 0.01, 0.02] });
     return [
       ...doubled(parent, "epochs", MOST_EPOCHS),
       ...steps(parent, "epochs", [Math.ceil(epochs / 2), epochs]),
