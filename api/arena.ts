@@ -10,7 +10,6 @@ import { findTasks, LEDGER_FILE, RUNS_FOLDER, runName } from "./folders.ts";
 import type { ExecutionOptions, ModelOptions, SearchBudget } from "./options.ts";
 import { openResources, type Resources } from "./resources.ts";
 import { withTemporal } from "./temporal/sdk.ts";
-import { gatherSpending } from "./temporal/spending.ts";
 
 const DEFAULT_STEPS = 10;
 
@@ -98,10 +97,9 @@ export async function arenaWith(resources: Resources, { tasks, folder, options }
 export async function arena(tasks: string | readonly string[], options: ArenaOptions = {}): Promise<ArenaResult> {
   const plan = await planArena(tasks, options);
   if (options.temporal !== undefined) {
-    const { arenaOnCluster } = await withTemporal(() => import("./temporal/cluster.ts"));
+    const { arenaOnCluster } = await withTemporal(() => import("./temporal/arena.ts"));
     return arenaOnCluster(options.temporal, plan);
   }
-  await gatherSpending(plan.folder);
   await using resources = await openResources(plan.options, join(plan.folder, LEDGER_FILE));
   return await arenaWith(resources, plan);
 }

@@ -3,10 +3,11 @@ import type { IntakeOptions } from "../intake/types.ts";
 import { builtinBrainstormer } from "../pipeline/builtin/brainstormer.ts";
 import { builtinDesigner } from "../pipeline/builtin/designer.ts";
 import { builtinRefactor } from "../pipeline/builtin/refactor.ts";
-import { type Generation, generateTasks } from "../pipeline/generate.ts";
+import { runDataset } from "../pipeline/dataset-run.ts";
+import { type Generation, generateTasks, type Workshop } from "../pipeline/generate.ts";
 import { rolesForRecipe } from "../pipeline/given-recipe.ts";
 import type { Roles } from "../pipeline/roles.ts";
-import type { Steering } from "../pipeline/steering.ts";
+import { checkSteering, type Steering } from "../pipeline/steering.ts";
 import { WORK_FOLDER } from "../pipeline/task-index.ts";
 import { inputError } from "../runtime/errors.ts";
 import { readJson } from "../runtime/files.ts";
@@ -16,6 +17,7 @@ import { runName, TASKS_FOLDER } from "./folders.ts";
 import { intakeOptions } from "./inspect.ts";
 import type { ExecutionOptions, ModelChoice, ModelOptions } from "./options.ts";
 import { isLlm, nameOf, openResources, type Resources } from "./resources.ts";
+import { withTemporal } from "./temporal/sdk.ts";
 
 const ROLE_NAMES = ["brainstormer", "designer", "refactor", "reviewer", "engineer"] as const;
 export type RoleName = (typeof ROLE_NAMES)[number];
@@ -45,6 +47,10 @@ export interface GenerateOptions extends Steering, IntakeOptions, ExecutionOptio
   model?: ModelChoice;
   /** A model, or `builtin`, for one role. */
   roles?: Partial<Record<RoleName, ModelChoice>>;
+  /** The `host:port` of a Temporal server, whose workers then take the datasets. */
+  temporal?: string;
+  /** How long a worker may be silent before its dataset goes to another. Default: 30. */
+  heartbeatSeconds?: number;
 }
 
 export interface GenerateResult extends Generation {
@@ -52,18 +58,32 @@ export interface GenerateResult extends Generation {
   usage: Usage;
 }
 
+type Tools = Pick<Resources, "executor" | "connect" | "engineer">;
+
+export const tasksFolder = (options: GenerateOptions) => resolve(options.out ?? TASKS_FOLDER);
+
 const choiceFor = (role: RoleName, options: GenerateOptions) => options.roles?.[role] ?? options.model;
 
 /** One command has one ledger, whatever else has been generated into the same folder. */
 export function ledgerOf(datasets: readonly string[], options: GenerateOptions): string {
   const models = ROLE_NAMES.map((role) => nameOf(choiceFor(role, options) ?? "builtin"));
   const name = runName("spending", [datasets.map((path) => resolve(path)).sort(), models]);
-  return join(options.out ?? TASKS_FOLDER, WORK_FOLDER, `${name}.jsonl`);
+  return join(tasksFolder(options), WORK_FOLDER, `${name}.jsonl`);
 }
 
-async function castRoles(options: GenerateOptions, resources: Resources): Promise<Roles> {
+function steeringOf({ targets, metric, group, time, drop, goal }: GenerateOptions): Steering {
+  return checkSteering({ targets, metric, group, time, drop, goal });
+}
+
+/** Refuses what is wrong on any machine. */
+export function checkRequest(datasets: readonly string[], options: GenerateOptions): void {
+  if (datasets.length === 0) throw inputError("no-dataset", "No dataset was given.", "Give a file, folder or archive.");
   const unknown = Object.keys(options.roles ?? {}).find((role) => !ROLE_NAMES.includes(role as RoleName));
   if (unknown) throw inputError("unknown-role", `There is no role "${unknown}".`, `Use ${ROLE_NAMES.join(", ")}.`);
+  steeringOf(options);
+}
+
+async function castRoles(options: GenerateOptions, resources: Tools): Promise<Roles> {
   const [brainstormer, designer, refactor, reviewer] = ROLE_NAMES.map((role) => {
     const choice = choiceFor(role, options);
     return isLlm(choice) ? resources.connect(choice) : undefined;
@@ -81,31 +101,36 @@ async function castRoles(options: GenerateOptions, resources: Resources): Promis
   return roles;
 }
 
+/** The pipeline on this machine, whether it is the user's own or a cluster's worker. */
+export async function localWorkshop(resources: Tools, options: GenerateOptions): Promise<Workshop> {
+  const { executor } = resources;
+  const { seed = 0, maxTasks = 3, maxRepairs = 3, maxRows, maxBytes, strict } = options;
+  const { localOnly = false, signal, onEvent } = options;
+  const engineer = choiceFor("engineer", options);
+  const waits = ROLE_NAMES.some((role) => isLlm(choiceFor(role, options)));
+  const setup = {
+    out: tasksFolder(options),
+    intake: intakeOptions(options),
+    steering: steeringOf(options),
+    settings: { seed, maxTasks, maxRepairs, maxRows, maxBytes, strict },
+    roles: await castRoles(options, resources),
+    engineer: isLlm(engineer) ? resources.engineer(engineer) : undefined,
+    ...{ localOnly, executor, signal, onEvent },
+  };
+  return {
+    concurrency: executor.workers * (waits ? DATASETS_PER_WORKER_WITH_MODELS : 1),
+    run: (path) => runDataset(path, setup),
+  };
+}
+
 export async function generateWith(
   resources: Resources,
   datasets: readonly string[],
   options: GenerateOptions,
 ): Promise<GenerateResult> {
-  if (datasets.length === 0) throw inputError("no-dataset", "No dataset was given.", "Give a file, folder or archive.");
-  const { executor } = resources;
-  const { targets, metric, group, time, drop, goal, signal, onEvent } = options;
-  const { seed = 0, maxTasks = 3, maxRepairs = 3, maxRows, maxBytes, strict } = options;
-  const roles = await castRoles(options, resources);
-  const engineer = choiceFor("engineer", options);
-  const waits = ROLE_NAMES.some((role) => isLlm(choiceFor(role, options)));
-  const generation = await generateTasks(datasets, {
-    out: options.out ?? TASKS_FOLDER,
-    intake: intakeOptions(options),
-    steering: { targets, metric, group, time, drop, goal },
-    settings: { seed, maxTasks, maxRepairs, maxRows, maxBytes, strict },
-    roles,
-    engineer: isLlm(engineer) ? resources.engineer(engineer) : undefined,
-    concurrency: executor.workers * (waits ? DATASETS_PER_WORKER_WITH_MODELS : 1),
-    localOnly: options.localOnly ?? false,
-    executor,
-    signal,
-    onEvent,
-  });
+  checkRequest(datasets, options);
+  const workshop = await localWorkshop(resources, options);
+  const generation = await generateTasks(datasets, workshop, { ...options, out: tasksFolder(options) });
   return { ...generation, usage: resources.spent() };
 }
 
@@ -118,6 +143,10 @@ export async function generate(
   options: GenerateOptions = {},
 ): Promise<GenerateResult> {
   const paths = [datasets].flat();
+  if (options.temporal !== undefined) {
+    const { generateOnCluster } = await withTemporal(() => import("./temporal/generate.ts"));
+    return generateOnCluster(options.temporal, paths, options);
+  }
   await using resources = await openResources(options, ledgerOf(paths, options));
   return await generateWith(resources, paths, options);
 }

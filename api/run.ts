@@ -10,7 +10,7 @@ import { isLlm, openResources } from "./resources.ts";
 
 export interface RunOptions
   extends Omit<ArenaOptions, "out" | "config" | "temporal" | "heartbeatSeconds">,
-    GenerateOptions {}
+    Omit<GenerateOptions, "temporal" | "heartbeatSeconds"> {}
 
 export interface RunResult extends GenerateResult {
   ratings: RatingReport["ratings"];

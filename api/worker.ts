@@ -7,18 +7,22 @@ export interface WorkerOptions extends ExecutionOptions {
 }
 
 /**
- * Plays the matches that arenas send to the Temporal server at `host:port`, with keys from this process's environment.
- * Once `signal` aborts, it hands back the matches in play, and returns the number that it finished.
+ * Takes the matches and datasets that are sent to the Temporal server at `host:port`, with keys from this process's
+ * environment. Once `signal` aborts, it hands back those in progress, and returns how many it finished.
  */
-export async function worker(temporal: string, options: WorkerOptions = {}): Promise<{ matches: number }> {
-  const { serveMatches } = await withTemporal(() => import("./temporal/serve.ts"));
-  let matches = 0;
-  await serveMatches(temporal, {
+export async function worker(
+  temporal: string,
+  options: WorkerOptions = {},
+): Promise<{ matches: number; datasets: number }> {
+  const { serve } = await withTemporal(() => import("./temporal/serve.ts"));
+  const finished = { matches: 0, datasets: 0 };
+  await serve(temporal, {
     ...options,
     onEvent(event) {
-      if (event.type === "match-finished") matches++;
+      if (event.type === "match-finished") finished.matches++;
+      if (event.type === "dataset-finished") finished.datasets++;
       options.onEvent?.(event);
     },
   });
-  return { matches };
+  return finished;
 }

@@ -140,6 +140,14 @@ export function modelFlags(command: Command): void {
     .option("--prices <input,output>", "US dollars per million tokens", prices);
 }
 
+export function clusterFlags(command: Command): void {
+  const silence = "before a silent worker is replaced (default: 30)";
+  command
+    .optionsGroup("Cluster:")
+    .option("--temporal <host:port>", "send the work to this Temporal server's workers")
+    .addOption(flagFor("heartbeatSeconds", "--heartbeat-timeout <seconds>", silence, number));
+}
+
 export function executionFlags(command: Command): void {
   command
     .optionsGroup("Execution:")

@@ -9,8 +9,14 @@ import type { Outcome } from "./outcome.ts";
 import { resolveSteering } from "./steering.ts";
 import type { StepContext } from "./steps.ts";
 import { WORK_FOLDER } from "./task-index.ts";
+import { suspendTracing } from "./tracing.ts";
 
-export type DatasetRunOptions = Omit<StepContext, "dataset" | "folder"> & { intake: IntakeOptions };
+export type DatasetRunOptions = Omit<StepContext, "dataset" | "folder"> & { intake: IntakeOptions; localOnly: boolean };
+
+export interface DatasetResult {
+  name: string;
+  outcomes: Outcome[];
+}
 
 const digest = (value: unknown) => sha256(JSON.stringify(value)).slice(0, 12);
 
@@ -18,10 +24,7 @@ const digest = (value: unknown) => sha256(JSON.stringify(value)).slice(0, 12);
  * Takes one dataset through the pipeline. Its folder is named after its path, settings and content, so repeating a
  * command continues it, and changing any of those starts afresh without disturbing what is there.
  */
-export async function runDataset(
-  path: string,
-  options: DatasetRunOptions,
-): Promise<{ name: string; outcomes: Outcome[] }> {
+export async function runDataset(path: string, options: DatasetRunOptions): Promise<DatasetResult> {
   const { intake, roles, signal, onEvent } = options;
   const authors = [roles.brainstormer, roles.designer, roles.refactor, roles.reviewer, options.engineer];
   const settings = {
@@ -30,6 +33,7 @@ export async function runDataset(
     recipe: roles.recipe,
   };
   const home = join(options.out, WORK_FOLDER, "runs", digest(settings));
+  using _tracing = suspendTracing(options.localOnly);
   await using _lock = await openRunFolder(home, { kind: "generate", settings });
 
   const workFolder = join(home, "intake");

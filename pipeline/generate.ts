@@ -2,12 +2,10 @@ import { join, resolve } from "node:path";
 import pLimit from "p-limit";
 import { HeldoutError, messageOf } from "../runtime/errors.ts";
 import type { Finding } from "../task/finding.ts";
-import { type DatasetRunOptions, runDataset } from "./dataset-run.ts";
+import type { DatasetResult, DatasetRunOptions } from "./dataset-run.ts";
 import { type Funnel, funnelOf } from "./funnel.ts";
-import type { Outcome, RepairRecord } from "./outcome.ts";
-import { checkSteering } from "./steering.ts";
+import type { RepairRecord } from "./outcome.ts";
 import { describeTask, type TaskEntry, writeTaskIndex } from "./task-index.ts";
-import { suspendTracing } from "./tracing.ts";
 
 export interface GeneratedTask extends TaskEntry {
   warnings: Finding[];
@@ -34,45 +32,47 @@ export interface Generation {
   budgetReached: string | null;
 }
 
-/** An error that the next dataset would meet too. */
-function stopsEverything(error: unknown): boolean {
-  const shared = /^(python-|sandbox-|model-(?!unavailable)|unknown-prices|unwritable-run|run-in-use)/;
-  return error instanceof HeldoutError && (error.kind === "interrupted" || shared.test(error.code));
+/** Where datasets are taken through the pipeline: this machine, or a cluster's workers. */
+export interface Workshop {
+  /** How many datasets may be in progress at once. */
+  concurrency: number;
+  /** Leaves a dataset's verified tasks in the output folder. */
+  run(path: string): Promise<DatasetResult>;
 }
 
-function failure(dataset: string, error: unknown): Rejection {
+/** What to record of an error that is one dataset's own. */
+export function ownFailure(error: unknown): { cause: "input" | "fault"; defect: Finding } {
   const known = error instanceof HeldoutError ? error : undefined;
   const fix = known?.remedy ?? "Repeat the command to try this dataset again.";
-  const defects = [{ code: known?.code ?? "internal-error", message: messageOf(error), fix }];
-  return { dataset, id: null, cause: known?.kind === "input" ? "input" : "fault", defects, repairs: [] };
+  const defect = { code: known?.code ?? "internal-error", message: messageOf(error), fix };
+  return { cause: known?.kind === "input" ? "input" : "fault", defect };
 }
 
 /** Takes datasets through the pipeline, several at a time. One that fails is reported and the rest go on. */
 export async function generateTasks(
   paths: readonly string[],
-  given: DatasetRunOptions & { concurrency: number; localOnly: boolean },
+  workshop: Workshop,
+  options: Pick<DatasetRunOptions, "out" | "signal" | "onEvent">,
 ): Promise<Generation> {
-  const options = { ...given, out: resolve(given.out), steering: checkSteering(given.steering) };
   const datasets = [...new Map(paths.map((path) => [resolve(path), path])).values()];
-  using _tracing = suspendTracing(options.localOnly);
   let budgetReached: string | null = null;
   let fatal: { error: unknown } | undefined;
 
-  async function take(path: string): Promise<{ name: string; outcomes: Outcome[] } | Rejection | undefined> {
+  async function take(path: string): Promise<DatasetResult | Rejection | undefined> {
     if (fatal || budgetReached || options.signal?.aborted) return undefined;
     options.onEvent?.({ type: "dataset-started", dataset: path });
     let verified = 0;
     try {
-      const result = await runDataset(path, options);
+      const result = await workshop.run(path);
       verified = result.outcomes.filter(({ verdict }) => verdict === "verified").length;
       return result;
     } catch (error) {
       if (error instanceof HeldoutError && error.kind === "budget") budgetReached = `${error.message} ${error.remedy}`;
-      else if (datasets.length === 1 || stopsEverything(error)) fatal ??= { error };
+      else if (datasets.length === 1 || (error instanceof HeldoutError && error.shared)) fatal ??= { error };
       else if (!options.signal?.aborted) {
-        const rejection = failure(path, error);
-        options.onEvent?.({ type: "task-rejected", dataset: path, task: path, defects: rejection.defects });
-        return rejection;
+        const { cause, defect } = ownFailure(error);
+        options.onEvent?.({ type: "task-rejected", dataset: path, task: path, defects: [defect] });
+        return { dataset: path, id: null, cause, defects: [defect], repairs: [] };
       }
       return undefined;
     } finally {
@@ -81,7 +81,7 @@ export async function generateTasks(
   }
 
   options.onEvent?.({ type: "generation-started", datasets: datasets.length });
-  const results = await pLimit(options.concurrency).map(datasets, take);
+  const results = await pLimit(workshop.concurrency).map(datasets, take);
   options.signal?.throwIfAborted();
   if (fatal) throw fatal.error;
 

@@ -7,12 +7,21 @@ export class HeldoutError extends Error {
   readonly kind: ErrorKind;
   readonly code: string;
   readonly remedy: string;
+  /** The next dataset or task would meet it too, so it ends the command and is never held against one of them. */
+  readonly shared: boolean;
 
-  constructor(kind: ErrorKind, code: string, message: string, remedy: string, options?: ErrorOptions) {
+  constructor(
+    kind: ErrorKind,
+    code: string,
+    message: string,
+    remedy: string,
+    options?: ErrorOptions & { shared?: boolean },
+  ) {
     super(message, options);
     this.kind = kind;
     this.code = code;
     this.remedy = remedy;
+    this.shared = options?.shared ?? (kind === "budget" || kind === "interrupted");
   }
 }
 
@@ -24,6 +33,21 @@ export function inputError(code: string, message: string, remedy: string, cause?
 /** heldout, the machine or a provider is at fault. */
 export function faultError(code: string, message: string, remedy: string, cause?: unknown): HeldoutError {
   return new HeldoutError("fault", code, message, remedy, { cause });
+}
+
+/** An input error in what all of a command's work relies on, such as its key, its Python or its GPUs. */
+export function sharedInputError(code: string, message: string, remedy: string, cause?: unknown): HeldoutError {
+  return new HeldoutError("input", code, message, remedy, { cause, shared: true });
+}
+
+/** A fault in what all of a command's work relies on. */
+export function sharedFaultError(code: string, message: string, remedy: string, cause?: unknown): HeldoutError {
+  return new HeldoutError("fault", code, message, remedy, { cause, shared: true });
+}
+
+/** Whether the dataset or task in hand is to blame. */
+export function isOwnInputError(error: unknown): error is HeldoutError {
+  return error instanceof HeldoutError && error.kind === "input" && !error.shared;
 }
 
 export function messageOf(error: unknown): string {

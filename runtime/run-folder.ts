@@ -3,7 +3,7 @@ import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { inputError, messageOf } from "./errors.ts";
+import { inputError, messageOf, sharedInputError } from "./errors.ts";
 import { readJson, writeJson } from "./files.ts";
 
 const SQLITE_BUSY = 5;
@@ -31,7 +31,7 @@ export async function openRunFolder(path: string, run: { kind: string; settings:
 }
 
 /** SQLite is Node's only door to the kernel's file locks, which end with their process however it dies. */
-async function lockFolder(path: string): Promise<AsyncDisposable> {
+export async function lockFolder(path: string): Promise<AsyncDisposable> {
   const { DatabaseSync } = await import("node:sqlite");
   let database: InstanceType<typeof DatabaseSync> | undefined;
   const release = async () => {
@@ -46,9 +46,18 @@ async function lockFolder(path: string): Promise<AsyncDisposable> {
   } catch (error) {
     await release();
     if (error instanceof Error && "errcode" in error && error.errcode === SQLITE_BUSY) {
-      throw inputError("run-in-use", `Another run is writing to ${path}.`, "Wait for it, or choose another --out.");
+      throw sharedInputError(
+        "run-in-use",
+        `Another run is writing to ${path}.`,
+        "Wait for it, or choose another --out.",
+      );
     }
-    throw inputError("unwritable-run", `Cannot write to ${path}: ${messageOf(error)}`, "Choose another --out.", error);
+    throw sharedInputError(
+      "unwritable-run",
+      `Cannot write to ${path}: ${messageOf(error)}`,
+      "Choose another --out.",
+      error,
+    );
   }
 }
 

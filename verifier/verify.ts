@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { z } from "zod";
-import { HeldoutError, inputError } from "../runtime/errors.ts";
+import { inputError, isOwnInputError } from "../runtime/errors.ts";
 import { readJson, writeJson } from "../runtime/files.ts";
 import type { ChatModel, Usage } from "../runtime/model/types.ts";
 import { addUsage, NO_USAGE } from "../runtime/model/usage.ts";
@@ -58,10 +58,6 @@ export interface Verification extends Partial<Worth> {
 
 /** `passed` is false too for a gate that was skipped because another failed. */
 type Outcome = WorthResult & { gate: string; passed: boolean };
-
-/** The input errors that a gate can meet because of the task. Others, such as a refused key, are the run's. */
-const TASK_FAULTS =
-  /^(grader-fault|(unreadable|invalid)-(csv|json|time)|missing-column|repeated-id|not-a-file|cannot-cut-fold)$/;
 
 /** Runs every gate that can run. A broken task is a defect; only a path with nothing at it throws. */
 export async function verifyTask(given: string, options: VerifyOptions): Promise<Verification> {
@@ -133,7 +129,7 @@ async function runGates(context: GateContext, options: VerifyOptions): Promise<O
     options.onEvent?.({ type: "gate-started", ...about });
     const result = await gate
       .run({ ...options, ...context, earlier: combine(earlier) })
-      .catch((error) => combine([{ defects: [asDefect(error, TASK_FAULTS)] }]));
+      .catch((error) => combine([{ defects: [asDefect(error)] }]));
     const counts = { defects: result.defects.length, warnings: result.warnings.length };
     options.onEvent?.({ type: "gate-finished", ...about, ...counts, seconds: (performance.now() - started) / 1000 });
     return { ...result, gate: gate.name, passed: counts.defects === 0 };
@@ -148,8 +144,8 @@ function skipped(gate: string, reason: string): Outcome {
   return { ...combine([{ notChecked: [reason] }]), gate, passed: false };
 }
 
-function asDefect(error: unknown, codes?: RegExp): Finding {
-  if (!(error instanceof HeldoutError) || error.kind !== "input" || codes?.test(error.code) === false) throw error;
+function asDefect(error: unknown): Finding {
+  if (!isOwnInputError(error)) throw error;
   return { code: error.code, message: error.message, fix: error.remedy };
 }
 

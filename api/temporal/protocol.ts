@@ -2,6 +2,8 @@ import type { MatchBudget, Share, Slot } from "../../arena/store.ts";
 import { type ErrorKind, faultError, type HeldoutError, messageOf } from "../../runtime/errors.ts";
 import { sha256 } from "../../runtime/files.ts";
 import type { ContestantSpec } from "../contestants.ts";
+import type { GenerateOptions } from "../generate.ts";
+import type { ExecutionOptions, ModelOptions } from "../options.ts";
 
 /** All that Temporal's history holds of a match. Data, scripts and scores travel by the shared file system. */
 export interface MatchJob {
@@ -12,20 +14,28 @@ export interface MatchJob {
   slot: Slot;
   spec: ContestantSpec;
   budget: MatchBudget;
-  localOnly?: boolean;
+  options: Pick<ModelOptions, "localOnly" | "maxCostUsd" | "maxTokens">;
 }
 
-/** An error that trying again would not mend, so that it ends the arena as it would on one machine. */
-export interface Refusal {
-  kind: ErrorKind;
-  code: string;
-  message: string;
-  remedy: string;
+/** All that the history holds of a dataset. Paths are absolute here too. */
+export interface DatasetJob {
+  format: 1;
+  path: string;
+  /** Whether the sender has anything at that path, which tells a mistyped dataset from one that is not shared. */
+  exists: boolean;
+  ledger: string;
+  options: Omit<GenerateOptions, keyof ExecutionOptions | "temporal" | "heartbeatSeconds">;
 }
+
+/** An error comes back only if trying again would not mend it. It ends the command, as it would on one machine. */
+export type Reply<Value> =
+  { ok: true; value: Value } | { ok: false; kind: ErrorKind; code: string; message: string; remedy: string };
 
 export interface Activities {
   describeShare(): Promise<Share>;
-  play(job: MatchJob): Promise<Refusal | null>;
+  play(job: MatchJob): Promise<Reply<null>>;
+  /** Replies with the path of the dataset's report. */
+  generate(job: DatasetJob): Promise<Reply<string>>;
 }
 
 export function namespace(): string {
@@ -41,6 +51,11 @@ export function poolQueue(hasGpu: boolean): string {
 export function shareQueue({ cores, gpu, weights }: Share): string {
   const rest = sha256(JSON.stringify([gpu?.name, gpu?.memoryMb, weights])).slice(0, 8);
   return `${poolQueue(gpu !== undefined)}-${cores}-core-${rest}`;
+}
+
+/** Any worker of a pool may take a dataset, since no task competes with another. */
+export function datasetQueue(pool: string): string {
+  return `${pool}-datasets`;
 }
 
 export function unreachable(address: string, error: unknown): HeldoutError {

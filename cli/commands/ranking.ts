@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import type { RatingReport } from "../../api/index.ts";
-import { executionFlags, flagFor, modelFlags, number, repeated, searchFlags } from "../flags.ts";
+import { clusterFlags, executionFlags, flagFor, modelFlags, number, repeated, searchFlags } from "../flags.ts";
 import { EXIT, type Perform } from "../perform.ts";
 import { renderEstimate, renderReplay } from "../render/arena.ts";
 import { renderArena } from "../render/ratings.ts";
@@ -30,16 +30,6 @@ export function addRankingCommands(program: Command, perform: Perform): void {
     .option("--blind", "hide each task's title, id, dataset, credit and links from contestants")
     .addOption(new Option("--dry-run", "estimate cost, time and interval width, and run nothing").conflicts("replay"))
     .addOption(new Option("--replay", "rerun and regrade the stored scripts, with no model").conflicts("temporal"))
-    .optionsGroup("Cluster:")
-    .option("--temporal <host:port>", "play the matches on this Temporal server's workers")
-    .addOption(
-      flagFor(
-        "heartbeatSeconds",
-        "--heartbeat-timeout <seconds>",
-        "before a silent worker is replaced (default: 30)",
-        number,
-      ),
-    )
     .action((tasks, { dryRun, replay, ...flags }) => {
       if (dryRun) {
         return perform({
@@ -60,19 +50,20 @@ export function addRankingCommands(program: Command, perform: Perform): void {
         exit: exitOfArena,
       });
     });
+  clusterFlags(arena);
   searchFlags(arena, 10);
   modelFlags(arena);
   executionFlags(arena);
 
   const worker = program
     .command("worker")
-    .description("play the matches of arenas that run on a Temporal server, until stopped")
+    .description("take matches and datasets from a Temporal server, until stopped")
     .requiredOption("--temporal <host:port>", "the server")
     .option("--local-only", "refuse any model host but loopback")
     .action(({ temporal, ...flags }) =>
       perform({
         work: async (common) => (await import("../../api/worker.ts")).worker(temporal, { ...flags, ...common }),
-        render: ({ matches }) => `Stopped. Matches finished here: ${matches}.`,
+        render: ({ matches, datasets }) => `Stopped. Matches finished here: ${matches}. Datasets: ${datasets}.`,
       }),
     );
   executionFlags(worker);

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { GenerateResult, RunResult } from "../../api/index.ts";
 import {
+  clusterFlags,
   executionFlags,
   flagFor,
   generateFlags,
@@ -121,4 +122,5 @@ export function addTaskCommands(program: Command, perform: Perform): void {
   [run, generate, inspect].forEach(intakeFlags);
   [run, generate, verify, rebuild].forEach(modelFlags);
   [run, generate, verify, rebuild].forEach(executionFlags);
+  clusterFlags(generate);
 }

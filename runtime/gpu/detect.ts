@@ -1,5 +1,5 @@
 import { untilAborted } from "../abort.ts";
-import { faultError, inputError } from "../errors.ts";
+import { sharedFaultError, sharedInputError } from "../errors.ts";
 import { machineMemoryMb } from "../hardware.ts";
 import { type Environment, runProgram } from "../python/program.ts";
 
@@ -38,14 +38,14 @@ export async function findGpus(search: Search, wanted = "all"): Promise<FoundGpu
   if (choice === "all") return found;
   if (found.broken) {
     const remedy = "Mend the NVIDIA driver until nvidia-smi works, or pass --gpus none.";
-    throw faultError("gpu-unavailable", `Cannot use --gpus ${wanted}. ${found.problem}`, remedy);
+    throw sharedFaultError("gpu-unavailable", `Cannot use --gpus ${wanted}. ${found.problem}`, remedy);
   }
 
   const gpus = wanted.split(",").map((name) => {
     const gpu = named(name, found.gpus);
     if (gpu) return gpu;
     const present = found.gpus.map((each) => `${each.index} (${each.name}, ${each.uuid})`).join(", ");
-    throw inputError(
+    throw sharedInputError(
       "unknown-gpu",
       `There is no GPU "${name.trim()}". Present: ${present || "none"}. ${found.problem ?? ""}`.trim(),
       "Give --gpus the indexes or UUIDs of devices that nvidia-smi lists, or all, or none.",

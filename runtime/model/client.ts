@@ -1,4 +1,4 @@
-import { inputError } from "../errors.ts";
+import { sharedInputError } from "../errors.ts";
 import { type CallerOptions, openCaller } from "./caller.ts";
 import { type Environment, resolveEndpoint } from "./endpoint.ts";
 import { type JournalEntry, readEntry, writeEntry } from "./journal.ts";
@@ -31,7 +31,7 @@ export function connectModel(settings: ModelSpec, options: ConnectOptions = {}):
   const model = spec.model;
   const needsCost = budget?.maxCostUsd !== undefined;
   const unpriced = () =>
-    inputError(
+    sharedInputError(
       "unknown-prices",
       `--max-cost cannot be kept, because the prices of ${model} are unknown.`,
       "Give the model's prices, or cap the run with --max-tokens.",

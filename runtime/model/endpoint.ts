@@ -1,5 +1,5 @@
 import { isIPv4 } from "node:net";
-import { inputError } from "../errors.ts";
+import { sharedInputError } from "../errors.ts";
 import { PROVIDERS, type Provider } from "./providers.ts";
 import type { ModelSpec, Prices } from "./types.ts";
 
@@ -28,7 +28,7 @@ export function resolveEndpoint(spec: ModelSpec, env: Environment, localOnly = f
   const usualAddress = (named?.baseUrlEnv && env[named.baseUrlEnv]) || named?.baseUrl;
   const address = spec.baseUrl ?? usualAddress;
   if (address === undefined || name.trim() === "") {
-    throw inputError(
+    throw sharedInputError(
       "unknown-provider",
       `"${spec.model}" does not name a provider and a model.`,
       `Write provider/name, with one of ${[...PROVIDERS.keys()].join(", ")}; or give the server's --base-url.`,
@@ -37,7 +37,7 @@ export function resolveEndpoint(spec: ModelSpec, env: Environment, localOnly = f
   const url = parseBaseUrl(address);
   const remote = !isLoopback(url.hostname);
   if (remote && localOnly) {
-    throw inputError(
+    throw sharedInputError(
       "remote-model",
       `${spec.model} is served by ${url.host}, and --local-only allows only this machine.`,
       "Use a server on 127.0.0.1, or drop --local-only.",
@@ -67,11 +67,15 @@ function readKey(spec: ModelSpec, env: Environment, variable?: string, owner?: P
   if (variable === undefined) return undefined;
   const value = env[variable]?.trim();
   if (value && /[^ -~]/.test(value)) {
-    throw inputError("bad-key", `${variable} holds a character that no key has.`, "Copy the key again, on one line.");
+    throw sharedInputError(
+      "bad-key",
+      `${variable} holds a character that no key has.`,
+      "Copy the key again, on one line.",
+    );
   }
   if (value) return { variable, value };
   if (spec.apiKeyEnv === undefined && !owner) return undefined;
-  throw inputError(
+  throw sharedInputError(
     "missing-key",
     `${spec.model} needs a key, and ${variable} is not set.`,
     `Set ${variable} in the environment or in .env.`,
@@ -81,10 +85,14 @@ function readKey(spec: ModelSpec, env: Environment, variable?: string, owner?: P
 function parseBaseUrl(address: string): URL {
   const url = URL.parse(address);
   if (url?.username || url?.password) {
-    throw inputError("bad-base-url", `The URL for ${url.host} holds a password.`, "Pass it with --api-key-env.");
+    throw sharedInputError("bad-base-url", `The URL for ${url.host} holds a password.`, "Pass it with --api-key-env.");
   }
   if (url?.protocol !== "http:" && url?.protocol !== "https:") {
-    throw inputError("bad-base-url", `"${address}" is not an HTTP URL.`, "Write it like http://127.0.0.1:8000/v1.");
+    throw sharedInputError(
+      "bad-base-url",
+      `"${address}" is not an HTTP URL.`,
+      "Write it like http://127.0.0.1:8000/v1.",
+    );
   }
   url.pathname = url.pathname.replace(/(\/chat\/completions)?\/*$/, "");
   return url;

@@ -1,4 +1,4 @@
-import { type HeldoutError, inputError } from "../errors.ts";
+import { type HeldoutError, sharedInputError } from "../errors.ts";
 import type { Endpoint } from "./endpoint.ts";
 
 /** A request that brought no completion. */
@@ -34,24 +34,28 @@ export function fatalError(failure: Failure, { url, name, key }: Endpoint): Held
   const { status = 0, message, headers } = failure;
   const said = `${url.host} answered ${describeFailure(failure)}`;
   if (status >= 300 && status < 400) {
-    return inputError(
+    return sharedInputError(
       "model-redirected",
       `${url.host} redirects to ${headers?.get("location")}, which heldout does not follow.`,
       "If you trust that address, give it as --base-url.",
     );
   }
   if (status === 402 || NO_CREDIT.test(message)) {
-    return inputError("model-no-credit", said, "Add credit with the provider, then repeat the command to continue.");
+    return sharedInputError(
+      "model-no-credit",
+      said,
+      "Add credit with the provider, then repeat the command to continue.",
+    );
   }
   if (status === 401 || status === 403 || BAD_KEY.test(message)) {
     const remedy = key
       ? `Check the key in ${key.variable}, and that it may use "${name}".`
       : "No key was sent. Name the variable that holds this server's key with --api-key-env.";
-    return inputError("model-key-refused", said, remedy);
+    return sharedInputError("model-key-refused", said, remedy);
   }
   if (status === 404 || status === 405 || (status === 400 && NO_MODEL.test(message))) {
     const remedy = `Check that the server has a model named "${name}" and that its API is at ${url.origin}${url.pathname}; most end in /v1.`;
-    return inputError("model-not-found", said, remedy);
+    return sharedInputError("model-not-found", said, remedy);
   }
   return undefined;
 }

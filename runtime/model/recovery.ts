@@ -1,4 +1,4 @@
-import { inputError } from "../errors.ts";
+import { sharedInputError } from "../errors.ts";
 import { type Adaptation, type Dialect, dropBlamed, dropLikeliest, lowerCap, type RequestBody } from "./dialect.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { describeFailure, type Failure, fatalError, isTransient, limitOf } from "./failure.ts";
@@ -37,7 +37,7 @@ export function recoverFrom(
   if (status === 0 || status >= 500 || isTransient(failure)) return { kind: "retry" };
   const guessed = dropLikeliest(dialect, request);
   if (guessed) return { kind: "adapt", lasting: true, ...guessed };
-  throw inputError(
+  throw sharedInputError(
     "model-refused-request",
     `${endpoint.url.host} answered ${describeFailure(failure)}`,
     "Check the model's name and the parameters given for it.",

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { faultError, inputError } from "../errors.ts";
+import { faultError, sharedInputError } from "../errors.ts";
 import { isLoopback } from "./endpoint.ts";
 
 const TIMEOUT_SECONDS = 30;
@@ -15,13 +15,21 @@ export type SearchResult = z.infer<typeof answerSchema>["results"][number];
 export function searchAddress(address: string, localOnly = false): URL {
   const url = URL.parse(address);
   if (url?.username || url?.password) {
-    throw inputError("bad-search-url", `The URL for ${url.host} holds a password.`, "Use a server that needs none.");
+    throw sharedInputError(
+      "bad-search-url",
+      `The URL for ${url.host} holds a password.`,
+      "Use a server that needs none.",
+    );
   }
   if (url?.protocol !== "http:" && url?.protocol !== "https:") {
-    throw inputError("bad-search-url", `"${address}" is not an HTTP URL.`, "Write it like http://127.0.0.1:8888.");
+    throw sharedInputError(
+      "bad-search-url",
+      `"${address}" is not an HTTP URL.`,
+      "Write it like http://127.0.0.1:8888.",
+    );
   }
   if (localOnly && !isLoopback(url.hostname)) {
-    throw inputError(
+    throw sharedInputError(
       "remote-search",
       `The search service is at ${url.host}, and --local-only allows only this machine.`,
       "Drop --search-url to use the knowledge base, or drop --local-only.",
@@ -40,7 +48,7 @@ export async function searchService(address: URL, query: string, signal?: AbortS
   if (status === 429 || status >= 500) throw unavailable(url, `HTTP ${status}`);
   const results = status === 200 ? parseResults(body) : undefined;
   if (results) return results;
-  throw inputError(
+  throw sharedInputError(
     "search-refused",
     `${url.origin}${url.pathname} answered HTTP ${status}, without search results in JSON.`,
     "Give --search-url the address of a SearXNG server that has json under search.formats in its settings.yml.",

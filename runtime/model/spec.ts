@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { inputError } from "../errors.ts";
+import { sharedInputError } from "../errors.ts";
 import type { ModelSpec } from "./types.ts";
 
 const price = z.number().nonnegative();
@@ -28,7 +28,7 @@ export function checkSpec(spec: ModelSpec): ModelSpec {
   const parsed = specSchema.safeParse(spec);
   if (!parsed.success) {
     const message = `The settings of ${spec.model} are not valid:\n${z.prettifyError(parsed.error)}`;
-    throw inputError("bad-model-setting", message, "Mend the settings named above.");
+    throw sharedInputError("bad-model-setting", message, "Mend the settings named above.");
   }
   const { max_tokens, max_completion_tokens, ...body } = parsed.data.body ?? {};
   return { ...parsed.data, body, maxOutputTokens: spec.maxOutputTokens ?? max_completion_tokens ?? max_tokens };

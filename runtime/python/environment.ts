@@ -3,7 +3,7 @@ import { mkdir, mkdtemp, readdir, readFile, rename, rm, stat } from "node:fs/pro
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { faultError, HeldoutError, inputError, messageOf } from "../errors.ts";
+import { HeldoutError, messageOf, sharedFaultError, sharedInputError } from "../errors.ts";
 import { sha256 } from "../files.ts";
 import type { PythonEvent } from "./events.ts";
 import { type Interpreter, inspectInterpreter, OLDEST_PYTHON } from "./interpreter.ts";
@@ -46,7 +46,7 @@ export async function ensurePythonInBackground(options: PythonOptions): Promise<
   const own = options.python ?? env.HELDOUT_PYTHON;
   if (own && options.torch) {
     const remedy = "Install torch there yourself, or unset HELDOUT_PYTHON.";
-    throw inputError("own-python", `heldout installs nothing in your own Python, ${own}.`, remedy);
+    throw sharedInputError("own-python", `heldout installs nothing in your own Python, ${own}.`, remedy);
   }
   if (own) return { python: own, created: false };
   const pins = options.torch || existsSync(pythonIn(await folderOf(WITH_TORCH, env))) ? WITH_TORCH : PLAIN;
@@ -84,7 +84,7 @@ async function install(
     report("creating", `Creating a Python ${base.version} environment in ${folder}`);
     const made = await runProgram(base.executable, ["-I", "-m", "venv", partial], { env, signal });
     if (!made.ok) {
-      throw faultError(
+      throw sharedFaultError(
         "python-venv-failed",
         `${base.executable} could not create an environment:\n${made.detail}`,
         "Install Python's venv module. On Debian and Ubuntu: sudo apt install python3-venv",
@@ -95,7 +95,7 @@ async function install(
     const pip = ["-I", "-m", "pip", "install", "--no-input", "--no-user", "--only-binary=:all:", ...lists];
     const installed = await runProgram(pythonIn(partial), pip, { env, signal });
     if (!installed.ok) {
-      throw faultError(
+      throw sharedFaultError(
         "python-install-failed",
         `pip could not install the pinned packages for Python ${base.version}:\n${installed.detail}`,
         "Check the network and pip's settings, then run `heldout setup`. Or name your own environment with --python.",
@@ -118,7 +118,7 @@ async function findPython(env: Environment, signal?: AbortSignal): Promise<Inter
       if (error.code === "python-too-old") tooOld.push(error.message);
     }
   }
-  throw faultError(
+  throw sharedFaultError(
     "python-missing",
     [`There is no Python ${OLDEST_PYTHON} or newer on PATH.`, ...tooOld].join(" "),
     "Install one (sudo apt install python3 python3-venv, or brew install python), or name one with --python.",
@@ -133,7 +133,12 @@ async function makePartial(folder: string): Promise<string> {
     return await mkdtemp(folder + PARTIAL);
   } catch (error) {
     const message = `Cannot create the Python environment in ${parent}: ${messageOf(error)}`;
-    throw faultError("python-home-unwritable", message, "Set HELDOUT_HOME to a folder that you can write to.", error);
+    throw sharedFaultError(
+      "python-home-unwritable",
+      message,
+      "Set HELDOUT_HOME to a folder that you can write to.",
+      error,
+    );
   }
 }
 

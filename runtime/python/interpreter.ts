@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { z } from "zod";
-import { inputError } from "../errors.ts";
+import { sharedInputError } from "../errors.ts";
 import { type Environment, runProgram } from "./program.ts";
 
 export const OLDEST_PYTHON = "3.11";
@@ -30,12 +30,12 @@ export async function inspectInterpreter(
   const remedy = `Point --python or HELDOUT_PYTHON at the program of a Python ${OLDEST_PYTHON} or newer.`;
   if (!result.ok) {
     const reason = result.missing ? "there is no such program" : result.detail;
-    throw inputError("python-unusable", `Cannot use ${python} as Python: ${reason}`, remedy);
+    throw sharedInputError("python-unusable", `Cannot use ${python} as Python: ${reason}`, remedy);
   }
   const interpreter = parseDescription(result.stdout);
-  if (!interpreter) throw inputError("python-unusable", `${python} is not a Python interpreter.`, remedy);
+  if (!interpreter) throw sharedInputError("python-unusable", `${python} is not a Python interpreter.`, remedy);
   if (interpreter.version.localeCompare(OLDEST_PYTHON, "en", { numeric: true }) < 0) {
-    throw inputError("python-too-old", `${python} is Python ${interpreter.version}.`, remedy);
+    throw sharedInputError("python-too-old", `${python} is Python ${interpreter.version}.`, remedy);
   }
   return interpreter;
 }

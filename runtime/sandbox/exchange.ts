@@ -3,7 +3,7 @@ import { mkdir, open, writeFile } from "node:fs/promises";
 import { dirname, isAbsolute, join, normalize } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { z } from "zod";
-import { faultError, type HeldoutError } from "../errors.ts";
+import { type HeldoutError, sharedFaultError } from "../errors.ts";
 import type { Entry } from "./layout.ts";
 import type { Limits } from "./types.ts";
 
@@ -56,7 +56,11 @@ const replySchema = z.union([z.object({ fault: z.string() }), reportSchema]);
 export type Report = Omit<z.infer<typeof reportSchema>, "files" | "folders">;
 
 export function sandboxFault(detail: string): HeldoutError {
-  return faultError("sandbox-failed", `Python could not be set up for a script: ${detail}`, "Run `heldout doctor`.");
+  return sharedFaultError(
+    "sandbox-failed",
+    `Python could not be set up for a script: ${detail}`,
+    "Run `heldout doctor`.",
+  );
 }
 
 export async function writeRequest(folder: string, request: Request): Promise<void> {

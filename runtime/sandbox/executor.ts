@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
 import { untilAborted } from "../abort.ts";
-import { faultError, HeldoutError, inputError } from "../errors.ts";
+import { HeldoutError, sharedFaultError, sharedInputError } from "../errors.ts";
 import { findGpus } from "../gpu/detect.ts";
 import { planGpus } from "../gpu/share.ts";
 import { hardwareWith, machineMemoryMb } from "../hardware.ts";
@@ -43,7 +43,11 @@ export function openExecutor(options: ExecutorOptions = {}): Executor {
   const cores = availableParallelism();
   const workers = options.workers ?? Math.min(8, cores, Math.max(2, Math.floor(cores / 2)));
   if (!Number.isInteger(workers) || workers < 1) {
-    throw inputError("bad-workers", `Cannot run with ${workers} workers.`, "Give --workers a whole number from 1 up.");
+    throw sharedInputError(
+      "bad-workers",
+      `Cannot run with ${workers} workers.`,
+      "Give --workers a whole number from 1 up.",
+    );
   }
   const threads = Math.max(1, Math.floor(cores / workers));
   const weights = options.weights === undefined ? undefined : openWeights(options.weights);
@@ -57,7 +61,7 @@ export function openExecutor(options: ExecutorOptions = {}): Executor {
     const { problem } = await starting;
     if (!problem || options.allowUnconfined) return;
     const message = `Code that heldout did not write needs a sandbox. ${problem.detail}`;
-    throw faultError("sandbox-unavailable", message, problem.remedy);
+    throw sharedFaultError("sandbox-unavailable", message, problem.remedy);
   }
 
   async function execute(job: Job, signal: AbortSignal): Promise<Execution> {

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { type HeldoutError, inputError, messageOf } from "../errors.ts";
+import { type HeldoutError, messageOf, sharedInputError } from "../errors.ts";
 
 export const WEIGHTS_MOUNT = "weights";
 const MOST_ENTRIES = 50_000;
@@ -16,7 +16,7 @@ export interface Weights {
 /** Checks that a folder can be shown to every script. */
 export function openWeights(path: string): Weights {
   const refuse = (reason: string, remedy = "Give --weights a folder that holds only pretrained weights.") =>
-    inputError("bad-weights", `Cannot use ${path} as weights: ${reason}.`, remedy);
+    sharedInputError("bad-weights", `Cannot use ${path} as weights: ${reason}.`, remedy);
   if (!existsSync(path) || !statSync(path).isDirectory()) throw refuse("there is no such folder");
   const folder = realpathSync(path);
   const around = ancestorsOf(folder).find(isPrivateData);

@@ -1,4 +1,4 @@
-import { inputError } from "../../runtime/errors.ts";
+import { sharedInputError } from "../../runtime/errors.ts";
 import type { TaskBrief } from "../engineer.ts";
 import { assemble, withSettings } from "./script.ts";
 
@@ -24,7 +24,7 @@ const SETTINGS = {
 export async function yardstickScript(name: YardstickName, brief: TaskBrief): Promise<string> {
   if (name === "constant") return assemble(["constant"]);
   if (name === "boosted" && !("lightgbm" in brief.packages)) {
-    throw inputError(
+    throw sharedInputError(
       "no-lightgbm",
       "builtin/boosted is a fixed LightGBM model, and this Python environment has no LightGBM.",
       "Install lightgbm there, or leave out --python. builtin/search works without it.",

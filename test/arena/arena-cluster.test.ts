@@ -5,12 +5,14 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { Client, Connection } from "@temporalio/client";
 import { execa } from "execa";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { afterAll, expect, test, vi } from "vitest";
 import { arena } from "../../api/arena.ts";
+import { generate } from "../../api/generate.ts";
 import { withTemporal } from "../../api/temporal/sdk.ts";
-import { gatherSpending } from "../../api/temporal/spending.ts";
-import { sha256 } from "../../runtime/files.ts";
+import { listFiles, sha256 } from "../../runtime/files.ts";
+import { openBudget } from "../../runtime/model/budget.ts";
 import { startCli } from "../support/cli.ts";
+import { datasetFolder, shopFolder } from "../support/datasets.ts";
 import { needsSandbox } from "../support/executor.ts";
 import { tempFolder } from "../support/folders.ts";
 import { type ScriptedRequest, startScriptedServer } from "../support/scripted-server.ts";
@@ -29,12 +31,15 @@ async function freePort(): Promise<number> {
   return port;
 }
 
+const kills: (() => Promise<void>)[] = [];
+afterAll(() => Promise.all(kills.map((kill) => kill())));
+
 function killedAtEnd<Child extends Promise<unknown> & { kill(signal: "SIGKILL"): boolean }>(child: Child) {
   const kill = async () => {
     child.kill("SIGKILL");
     await child;
   };
-  onTestFinished(kill);
+  kills.push(kill);
   return { kill };
 }
 
@@ -47,6 +52,19 @@ async function startTemporal(port: number, database: string) {
   }, PATIENCE);
   return server;
 }
+
+async function startCluster() {
+  const [port, database] = [await freePort(), join(await tempFolder(), "temporal.db")];
+  const address = `127.0.0.1:${port}`;
+  const temporal = await startTemporal(port, database);
+  const workers = [1, 2].map((n) =>
+    killedAtEnd(startCli(["worker", "--temporal", address, "--workers", "1"], { env: { WORKER_KEY: `${KEY}-${n}` } })),
+  );
+  return { address, temporal, workers, restart: () => startTemporal(port, database) };
+}
+
+let starting: ReturnType<typeof startCluster> | undefined;
+const sharedCluster = () => (starting ??= startCluster());
 
 /** Every node and score in an arena's folder, less the timings. */
 async function resultsIn(folder: string) {
@@ -79,12 +97,8 @@ async function survivesKills(): Promise<void> {
   });
   const options = { models: ["vllm/a", "vllm/b"], baseUrl: server.baseUrl, strategy: "aide", steps, folds: 1 };
 
-  const [local, out, port] = [await tempFolder(), await tempFolder(), await freePort()];
-  const [address, database] = [`127.0.0.1:${port}`, join(await tempFolder(), "temporal.db")];
-  const temporal = await startTemporal(port, database);
-  const [doomed] = [1, 2].map((n) =>
-    killedAtEnd(startCli(["worker", "--temporal", address, "--workers", "1"], { env: { WORKER_KEY: `${KEY}-${n}` } })),
-  );
+  const [local, out] = [await tempFolder(), await tempFolder()];
+  const { address, temporal, workers, restart } = await sharedCluster();
   const undisturbed = await arena(task.path, { ...options, out: local, workers: 1 });
   server.requests.length = 0;
   disturbed = true;
@@ -104,11 +118,11 @@ async function survivesKills(): Promise<void> {
     return Promise.all(files.sort().map((file) => readFile(file, "utf8")));
   };
   const finishedBefore = await firstNodes();
-  await doomed?.kill();
+  await workers[0]?.kill();
   await temporal.kill();
   release.resolve();
   await setTimeout(1000);
-  await startTemporal(port, database);
+  await restart();
 
   const { ratings } = await playing;
   expect(await resultsIn(out)).toEqual(await resultsIn(local));
@@ -117,12 +131,43 @@ async function survivesKills(): Promise<void> {
   // A node that ran again would have other timings. Only a call in flight at a kill can be made twice.
   expect([finishedBefore.length, await firstNodes()]).toEqual([2, finishedBefore]);
   expect(calls("a") + calls("b")).toBeOneOf([2 * steps + 1, 2 * steps + 2]);
-  await gatherSpending(out);
-  expect((await readFile(join(out, "spending.jsonl"), "utf8")).trim().split("\n")).toHaveLength(2 * steps);
+  // The dead worker's call is counted too.
+  const spent = (await openBudget({ ledger: join(out, "spending.jsonl") })).spent();
+  expect(spent).toMatchObject({ calls: 2 * steps + 1, estimated: true });
 
   const history = await payloadsAt(address);
   expect(history).toContain("WORKER_KEY");
   expect(history).not.toMatch(new RegExp(`${KEY}|score|import csv`));
+}
+
+/** Every file of the tasks and their index, less the one that holds timings. */
+async function tasksIn(out: string) {
+  const files = (await listFiles(out)).filter((file) => !/^\.heldout|verification\.json$/.test(file));
+  return Promise.all(files.map(async (file) => [file, sha256(await readFile(join(out, file)))]));
+}
+
+async function generatesTheSame(): Promise<void> {
+  const { address } = await sharedCluster();
+  await using server = await startScriptedServer(() => JSON.stringify({ findings: [] }));
+  const datasets = [await shopFolder(), await datasetFolder("broken", { "rows.csv": "a,b\n1,2\n3,4\n5,6,a-cell\n" })];
+  const options = { roles: { reviewer: "vllm/a" }, baseUrl: server.baseUrl, drop: ["cash", "card"], maxRows: 1000 };
+  const [local, out] = [await tempFolder(), await tempFolder()];
+  const onCluster = { ...options, out, temporal: address, apiKeyEnv: "WORKER_KEY" };
+
+  const capped = await generate(datasets, { ...onCluster, maxTokens: 10 });
+  expect(capped).toMatchObject({ tasks: [], budgetReached: expect.stringContaining("0 of 10 tokens") });
+  const { tasks, rejected, funnel, usage } = await generate(datasets, onCluster);
+  expect(await generate(datasets, onCluster)).toMatchObject({ tasks, rejected, funnel, usage });
+  expect(server.requests.map(({ headers }) => headers.authorization)).toEqual([expect.stringContaining(KEY)]);
+
+  expect(await generate(datasets, { ...options, out: local, workers: 1 })).toMatchObject({ rejected, funnel, usage });
+  expect(await tasksIn(out)).toEqual(await tasksIn(local));
+  expect(tasks.map(({ id }) => id)).toEqual(["shop-takings"]);
+  expect(rejected).toMatchObject([{ dataset: datasets[1], cause: "input", defects: [{ code: "ragged-row" }] }]);
+
+  const history = await payloadsAt(address);
+  expect(history).toContain(datasets[1]);
+  expect(history).not.toMatch(new RegExp(`${KEY}|ragged-row|a-cell|takings`));
 }
 
 async function payloadsAt(address: string): Promise<string> {
@@ -137,17 +182,21 @@ async function payloadsAt(address: string): Promise<string> {
   return texts.join("\n");
 }
 
-const title = "killing a worker and then the server changes no result, and repeats no finished node";
-if (hasTemporal) needsSandbox.test(title, survivesKills);
-else test.skip(`${title} (needs the temporal CLI on PATH)`, survivesKills);
+function clusterTest(title: string, body: () => Promise<void>): void {
+  if (hasTemporal) needsSandbox.test(title, body);
+  else test.skip(`${title} (needs the temporal CLI on PATH)`, body);
+}
+
+clusterTest("killing a worker and then the server changes no result, and repeats no finished node", survivesKills);
+clusterTest("workers generate the bytes that one machine does, stop at a cap, and resume", generatesTheSame);
 
 test.each([
-  [{ maxCostUsd: 1 }, "cap-on-cluster"],
   [{ python: "python3" }, "worker-setting"],
   [{ headers: { Authorization: "secret" } }, "literal-key"],
 ])("a cluster refuses %j before it connects", async (setting, code) => {
   const options = { models: ["vllm/a", "vllm/b"], temporal: `127.0.0.1:${await freePort()}`, ...setting };
   await expect(arena(task.path, options)).rejects.toMatchObject({ code });
+  await expect(generate("rows.csv", options)).rejects.toMatchObject({ code });
 });
 
 test("without Temporal's packages, the error says what to install", async () => {
