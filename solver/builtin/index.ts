@@ -3,8 +3,6 @@ import type { Engineer } from "../engineer.ts";
 import { searchEngineer } from "./search/index.ts";
 import { YARDSTICK_PLANS, type YardstickName, yardstickScript } from "./yardsticks.ts";
 
-export type { YardstickName };
-
 export const BUILTIN_NAMES = ["constant", "linear", "boosted", "search"] as const;
 export type BuiltinName = (typeof BUILTIN_NAMES)[number];
 

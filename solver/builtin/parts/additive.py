@@ -1,6 +1,6 @@
 """Linear models: on slopes between each number's quantiles, on each category's levels, and on words."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,9 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.svm import LinearSVC
 
 from .data import Array, Problem
+from .descent import descend
 from .linear import one_hot, spread
-from .model import MODELS
+from .model import MODELS, as_columns, smoothed
 from .table_model import TableModel, bell_shaped
 from .words import word_matrix
 
@@ -55,6 +56,8 @@ class Additive(TableModel):
             return self.constant(problem)
         if not problem.classes:
             return np.asarray(Ridge(alpha=penalty).fit(train, problem.y, problem.weights).predict(test))
+        if epochs := self.settings.get("epochs"):
+            return smoothed(descend(train, test, as_columns(problem), partial(softmax, axis=1), epochs, penalty), 1e-5)
         if not self.table.texts:
             model = LogisticRegression(C=1 / penalty, max_iter=150, tol=2e-4).fit(train, problem.y, problem.weights)
             return spread(model.predict_proba(test), seen, problem.classes)
@@ -65,9 +68,11 @@ class Additive(TableModel):
         return spread(softmax(odds, axis=1) if self.settings.get("margins") else expit(odds), seen, problem.classes)
 
     def predict_labels(self, held: Array) -> Array:
+        train, test = self.matrix[: self.rows], self.matrix[self.rows :]
+        if epochs := self.settings.get("epochs"):
+            return descend(train, test, held, expit, epochs, self.settings["penalty"])
         if not self.table.texts:
             return super().predict_labels(held)
-        train, test = self.matrix[: self.rows], self.matrix[self.rows :]
         return np.asarray(expit(np.column_stack([self.log_odds(train, test, column == 1) for column in held.T])))
 
     def log_odds(self, train: Any, test: Any, held: Array) -> Array:

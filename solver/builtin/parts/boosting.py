@@ -23,7 +23,7 @@ class Boosting(TableModel):
             return self.constant(problem)
         best = self.best_round(problem, matrix[: self.rows], held, max(rounds // 2, 20))
         # Smaller steps and more rows both put off overfitting.
-        rate = min(TRIAL_RATE * (best + 2) * self.settings.get("reach", 1.3) / rounds, TRIAL_RATE)
+        rate = min(TRIAL_RATE * (best + 2) * 1.3 / rounds, TRIAL_RATE)
         predictions = self.boost(problem, matrix[: self.rows], matrix[self.rows :], rate)
         return smoothed(predictions, 1e-5) if problem.classes else predictions
 
@@ -35,5 +35,4 @@ class Boosting(TableModel):
     def boost(self, problem: Problem, train: Array, test: Array, rate: float) -> Array: ...
 
     def loss(self, problem: Problem) -> str:
-        counts = problem.y.min() >= 0 and self.settings.get("loss") == "poisson"
-        return "poisson" if counts else "absolute_error" if problem.absolute_error else "squared_error"
+        return "poisson" if self.counts(problem) else "absolute_error" if problem.absolute_error else "squared_error"

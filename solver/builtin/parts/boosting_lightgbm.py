@@ -35,9 +35,9 @@ class LightBoosting(Boosting):
             # Without a limit, a rare class's first trees overshoot and never recover.
             "max_delta_step": 4 if problem.classes else 0,
             "verbosity": -1,
-            "seed": settings.get("seed", 0),
+            "seed": 0,
             "deterministic": True,
-            "force_row_wise": True,
+            "force_col_wise": True,
         }
 
     def examples(self, problem: Problem, train: Array, rows: Array, **options: Any) -> lightgbm.Dataset:

@@ -22,7 +22,7 @@ class HistogramBoosting(Boosting):
             "l2_regularization": self.settings["penalty"],
             "categorical_features": np.arange(train.shape[1]) < len(self.table.categories),
             "early_stopping": False,
-            "random_state": self.settings.get("seed", 0),
+            "random_state": 0,
         }
         kind = HistGradientBoostingClassifier if problem.classes else HistGradientBoostingRegressor
         model = kind(**options) if problem.classes else kind(loss=self.loss(problem), **options)

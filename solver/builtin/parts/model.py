@@ -22,6 +22,11 @@ class Model(ABC):
         """For each test row, the probability of each label. `held` has a column of 0 and 1 for each."""
         return np.column_stack([self.predict(Problem(column, 2))[:, 1] for column in held.T])
 
+    def counts(self, problem: Problem) -> bool:
+        """Whether to use a loss for counts and amounts, whose errors grow with their size."""
+        spread_out = problem.y.min() >= 0 and problem.y.std() > problem.y.mean() / 2
+        return bool(self.settings.get("loss") == "poisson" and spread_out and not problem.absolute_error)
+
     def constant(self, problem: Problem) -> Array:
         """The best prediction that ignores the features."""
         rows, mean = len(self.data.test_ids), np.average(as_columns(problem), axis=0, weights=problem.weights)

@@ -44,6 +44,25 @@ class Network:
                 error = (error @ self.layers[at][:-1].T) * (values[at] > 0)
 
 
+class Adam:
+    """With weight decay, a rate that rises and then falls, and a running average of the weights."""
+
+    def __init__(self, network: Network, steps: int, rate: float, decay: float) -> None:
+        self.network, self.steps, self.rate, self.decay, self.taken = network, steps, rate, decay, 0
+        self.mean, self.square, self.average = np.zeros((3, len(network.vector)), dtype=np.float32)
+
+    def step(self) -> None:
+        self.taken += 1
+        weights, gradient, done = self.network.vector, self.network.gradient, self.taken / (self.steps + 1)
+        rate = self.rate * min(done / 0.1, (1 - done) / 0.9)
+        # The small constant keeps idle weights from sinking to subnormal numbers, which are very slow.
+        self.mean += 0.1 * (gradient + 1e-12 - self.mean)
+        self.square += 0.01 * (gradient**2 + 1e-12 - self.square)
+        weights *= 1 - rate * self.decay
+        weights -= rate * (1 - 0.99**self.taken) ** 0.5 * self.mean / np.sqrt(self.square)
+        self.average += max(min(30 / self.steps, 1), 1 / self.taken) * (weights - self.average)
+
+
 def ramps(column: Array, rows: int, count: int) -> list[Array]:
     """A column as a staircase of slopes between its quantiles, which lets a network bend where the rows are."""
     edges = np.unique(np.quantile(column[:rows], np.linspace(0, 1, count + 1)))
@@ -55,12 +74,15 @@ class Perceptron(TableModel):
         if problem.classes:
             return smoothed(self.average(problem, as_columns(problem), lambda raw: softmax(raw, axis=1)), 1e-4)
         y = problem.y[:, None]
-        if self.settings.get("loss") == "poisson" and y.min() >= 0 and y.max() > 0:
-            return self.average(problem, y / y.mean(), lambda raw: np.exp(raw.clip(max=8)))[:, 0] * y.mean()
-        return self.average(problem, (y - y.mean()) / (y.std() + 1e-12), lambda raw: raw)[:, 0] * y.std() + y.mean()
+        if self.counts(problem):
+            shares = self.average(problem, y / y.mean(), lambda raw: np.exp(raw.clip(max=8)))
+            return np.asarray(shares[:, 0] * y.mean())
+        scores = self.average(problem, (y - y.mean()) / (y.std() + 1e-12), lambda raw: raw)
+        return np.asarray(scores[:, 0] * y.std() + y.mean())
 
     def predict_labels(self, held: Array) -> Array:
-        return self.average(Problem(held[:, 0], 2), held, expit)
+        # Texts arrive as a score for one label, so each label then needs nets of its own.
+        return super().predict_labels(held) if self.table.texts else self.average(Problem(held[:, 0], 2), held, expit)
 
     def average(self, problem: Problem, y: Array, link: Link) -> Array:
         matrix = self.scaled(problem, most_levels=40)
@@ -73,41 +95,30 @@ class Perceptron(TableModel):
         return np.asarray(np.mean([link(each.forward(matrix[self.rows :])[-1]) for each in networks], 0, dtype=float))
 
     def train(self, problem: Problem, x: Array, y: Array, link: Link, member: int) -> Network:
-        """AdamW with a rate that rises and then falls. The weights that did best on the held rows are kept."""
-        settings, random = self.settings, np.random.default_rng([member, self.settings.get("seed", 0)])
-        network = Network([x.shape[1], *[settings["width"]] * settings["depth"], y.shape[1]], random)
+        """Gives the weights of the epoch that did best on the held rows."""
+        settings, random = self.settings, np.random.default_rng(member)
+        sizes = [x.shape[1], *[settings["width"]] * settings["depth"], y.shape[1]]
+        network, steady = Network(sizes, random), Network(sizes, random)
         # A forecast cannot spare its latest rows, which are the most telling.
         held = self.parts == (1 + member % (PARTS - 1) if is_forecast(self.data) else member % PARTS)
         held &= random.random(len(x)) < max(0.5, 1000 * PARTS / len(x))
-        seen, size = np.flatnonzero(~held), int(np.clip(len(x) // 40, 32, 256))
-        weights = np.ones(len(x)) if problem.weights is None else problem.weights / problem.weights.mean()
-        weights = weights.astype(np.float32)[:, None]
-        mean, square, average = np.zeros_like(network.vector), np.zeros_like(network.vector), network.vector.copy()
-        step, steps = 0, settings["epochs"] * -(-len(seen) // size)
-        best, least = network.vector.copy(), np.inf
+        seen = np.flatnonzero(~held)
+        batches = -(-len(seen) // int(np.clip(len(x) // 40, 32, 256)))
+        weights = np.asarray(np.ones(len(x)) if problem.weights is None else problem.weights, np.float32)[:, None]
+        optimiser = Adam(network, settings["epochs"] * batches, settings["rate"], settings["decay"])
+        best, least = network.vector, np.inf
         for _ in range(settings["epochs"]):
-            for rows in np.array_split(random.permutation(seen), -(-len(seen) // size)):
+            for rows in np.array_split(random.permutation(seen), batches):
                 values = network.forward(x[rows])
                 error = link(values[-1]) - y[rows]
                 network.backward(values, (np.tanh(10 * error) if problem.absolute_error else error) * weights[rows])
-                step += 1
-                rate = settings["rate"] * min(step / (0.1 * steps), (steps - step + 1) / (0.9 * steps))
-                # The small constant keeps idle weights from sinking to subnormal numbers, which are very slow.
-                mean += 0.1 * (network.gradient + 1e-12 - mean)
-                square += 0.01 * (network.gradient**2 + 1e-12 - square)
-                network.vector *= 1 - rate * settings["decay"]
-                network.vector -= rate * (1 - 0.99**step) ** 0.5 * mean / np.sqrt(square)
-                average += (
-                    max(30 / steps, 1 / step) * (network.vector - average) if steps > 30 else network.vector - average
-                )
-            current = network.vector.copy()
-            network.vector[:] = average
-            misses = np.abs(link(network.forward(x[held])[-1]) - y[held]) ** (1 if problem.absolute_error else 2)
+                optimiser.step()
+            steady.vector[:] = optimiser.average
+            misses = np.abs(link(steady.forward(x[held])[-1]) - y[held]) ** (1 if problem.absolute_error else 2)
             if (loss := float((misses * weights[held]).sum())) <= least:
-                best, least = average.copy(), loss
-            network.vector[:] = current
-        network.vector[:] = best
-        return network
+                best, least = optimiser.average.copy(), loss
+        steady.vector[:] = best
+        return steady
 
 
 MODELS["perceptron"] = Perceptron

@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
+from .copies import drop_copies
 from .data import Array, Data, Problem, load_data
 from .features import JOINS
 from .labels import PRIOR_DISCOUNT, class_problem, comparable, overlap
@@ -87,7 +88,8 @@ def answer(data: Data, model: Model) -> Array:
     wanted, columns = data.task["prediction"], [data.labels[target] for target in data.task["targets"]]
     if wanted == "probability":
         positive = comparable(data.task["positiveClass"])
-        held = np.column_stack([labels.map(comparable) == positive for labels in columns]).astype(int)
+        spellings = [label for label in pd.unique(data.labels.to_numpy().ravel()) if comparable(label) == positive]
+        held = data.labels.isin(spellings).to_numpy(dtype=int)
         return model.predict_labels(held) if len(columns) > 1 else predict_recent(model, Problem(held[:, 0], 2))[:, 1:]
     if wanted == "class-probabilities":
         return predict_recent(model, class_problem(data, columns[0])[0])
@@ -107,6 +109,7 @@ SETTINGS = json.loads("{}")
 
 if __name__ == "__main__":
     task_data = load_data(SETTINGS.get("maxRows", MOST_ROWS))
+    drop_copies(task_data)
     for join in JOINS:
         join(task_data)
     task_cells = answer(task_data, MODELS[SETTINGS["family"]](task_data, SETTINGS))

@@ -33,12 +33,15 @@ def ranked_codes(values: pd.Series | Array) -> Array:
     return np.asarray(np.argsort(np.argsort(-np.bincount(codes), kind="stable"))[codes])
 
 
+def is_prose(values: pd.Series) -> bool:
+    sample = values.dropna().head(1000).astype(str)
+    return bool(sample.str.count(r"\S+").mean() >= 2 or sample.str.len().mean() >= LONG_TEXT_CHARACTERS)
+
+
 def add_strings(table: Table, name: str, values: pd.Series, is_group: bool, alone: bool) -> None:
-    strings = values.fillna("").astype(str)
-    sample, codes = values.dropna().head(1000).astype(str), ranked_codes(strings)
+    strings, codes = values.fillna("").astype(str), ranked_codes(values)
     many, rarely_repeats = codes.max() >= MAX_CATEGORIES, codes.max() > len(codes) / 2
-    prose = sample.str.count(r"\S+").mean() >= 2 or sample.str.len().mean() >= LONG_TEXT_CHARACTERS
-    if (prose and (many or rarely_repeats)) or (rarely_repeats and alone):
+    if ((many or rarely_repeats) and is_prose(values)) or (rarely_repeats and alone):
         table.texts[name] = strings.tolist()
         table.numbers[f"{name}/length"] = np.log1p(strings.str.len().to_numpy(dtype=float))
     elif many and not is_group:

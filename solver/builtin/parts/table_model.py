@@ -29,7 +29,7 @@ class TableModel(Model):
     def parts(self) -> Array:
         """Cuts the training rows as the test rows were cut from them. In a forecast, part 0 is the latest."""
         groups = [name for name in group_columns(self.data.task) if name in self.data.rows]
-        keys = np.arange(self.rows)
+        keys: Array = np.arange(self.rows)
         if is_forecast(self.data):
             order = np.argsort(np.argsort(time_steps(self.data)[: self.rows], kind="stable"))
             return np.asarray((self.rows - 1 - order) * PARTS // self.rows)

@@ -17,7 +17,7 @@ PRIOR_ROWS = 5
 
 
 def mean_elsewhere(codes: Array, y: Array, parts: Array) -> Array:
-    """Training rows get the mean of the other parts, test rows that of all. `y` has mean 0, to which rare levels shrink."""
+    """Training rows get the mean of the other parts, test rows that of all. Rare levels shrink to 0, the mean."""
     rows, levels = len(y), codes.max() + 1
     cells = codes[:rows] * PARTS + parts
     sums = np.bincount(cells, y, levels * PARTS).reshape(levels, PARTS)
@@ -27,14 +27,25 @@ def mean_elsewhere(codes: Array, y: Array, parts: Array) -> Array:
     return np.concatenate([others.ravel()[cells], whole[codes[rows:]]])
 
 
+def names_things(values: Array, codes: Array, y: Array, parts: Array) -> bool:
+    """Whether rows with the very same number agree more than rows with like numbers do, as with a shop's number."""
+    bands = np.searchsorted(np.nanquantile(values, np.linspace(0, 1, 25)), values)[: len(y)]
+    rest = y - (np.bincount(bands, y) / np.bincount(bands).clip(min=1))[bands]
+    agreement = mean_elsewhere(codes, rest, parts)[: len(y)] * rest
+    return bool(agreement.sum() > 4.5 * np.sqrt((agreement**2).sum()))
+
+
 def encoded_keys(model: TableModel, y: Array) -> list[Array]:
-    """`encode` is "categories", "values" to take repeating numbers too, or "pairs" to cross the most telling."""
-    keys = list(model.table.categories.values())
-    if model.settings["encode"] != "categories":
-        keys += [codes for codes in map(ranked_codes, model.table.numbers.values()) if codes.max() < len(codes) * 0.7]
+    """`encode` is "categories", "telling" to add numbers that act like them, "values" to add all that repeat, or
+    "pairs" to cross the best of those too."""
+    keys, kind = list(model.table.categories.values()), model.settings["encode"]
+    for values in model.table.numbers.values() if kind != "categories" else []:
+        codes = ranked_codes(values)
+        if codes.max() < len(codes) * 0.7 and (kind != "telling" or names_things(values, codes, y, model.parts)):
+            keys.append(codes)
     keys.sort(key=lambda codes: -float(mean_elsewhere(codes, y, model.parts)[: len(y)] @ y))
     chosen = [codes for codes in keys if codes.max() >= FEW_LEVELS][:MOST_ENCODED]
-    if model.settings["encode"] == "pairs":
+    if kind == "pairs":
         chosen += [ranked_codes(a * (b.max() + 1) + b) for a, b in combinations(keys[:MOST_PAIRED], 2)]
     return chosen
 

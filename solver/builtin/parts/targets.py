@@ -10,6 +10,7 @@ from .dates import is_forecast, time_steps
 from .labels import ABSOLUTE_METRICS
 from .model import Model
 
+RELATIVE_METRICS = ("rmsle", "mape", "smape")
 # A trend seldom keeps its pace, so only this share of it is carried past the training rows.
 TREND_CARRIED = 0.5
 
@@ -51,10 +52,10 @@ def predict_numbers(model: Model, y: Array) -> Array:
         return np.asarray(np.quantile(y, ranks.clip(0, 1)) + 1e-3 * y.std() * ranks)
     if y.min() < 0 or y.max() == 0:
         return predict_level(model, problem, multiplies=False)
-    if metric == "rmsle" or shape == "log":
+    if metric in RELATIVE_METRICS or shape == "log":
         shift = 1.0 if metric == "rmsle" else y[y > 0].min()
         logs = predict_level(model, replace(problem, y=np.log(y + shift)), multiplies=False)
         return np.asarray((np.exp(logs.clip(max=np.log(y.max() + shift) + 1)) - shift).clip(min=0))
     if shape == "root":
-        return predict_level(model, replace(problem, y=np.sqrt(y)), multiplies=True).clip(min=0) ** 2
+        return np.asarray(predict_level(model, replace(problem, y=np.sqrt(y)), multiplies=True).clip(min=0) ** 2)
     return predict_level(model, problem, multiplies=True).clip(min=0)

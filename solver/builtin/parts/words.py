@@ -1,6 +1,7 @@
 """Turns texts into weighted bags of words and of runs of letters."""
 
-from itertools import combinations
+import re
+from itertools import chain, combinations
 from typing import Any
 
 import numpy as np
@@ -8,22 +9,32 @@ import pandas as pd
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 
+from .data import Array
 from .table import Table
 
 MOST_CHARACTERS = 5000
-MOST_PAIRS = 3
+MOST_COMPARED_TEXTS = 3
 # Scripts without spaces, such as Chinese and Thai, are read a character at a time.
-TOKEN = r"[\u0e00-\u0e7f\u3040-\u9fff]|[^\W\u0e00-\u0e7f\u3040-\u9fff]+|[^\w\s]"
+TOKEN = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]|[^\W\u0e00-\u0e7f\u3040-\u9fff]+|[^\w\s]")
+
+
+def tally(rows: Array, terms: Array, height: int) -> Any:
+    return sparse.csr_matrix((np.ones(len(rows), np.float32), (rows, terms)), (height, terms.max(initial=0) + 1))
 
 
 def count_terms(texts: list[str], letters: bool) -> Any:
-    if not letters:
-        return CountVectorizer(ngram_range=(1, 2), token_pattern=TOKEN, dtype=np.float32).fit_transform(texts)
-    # Spelling out each distinct word once is many times quicker than spelling out every text.
-    splitter = CountVectorizer(token_pattern=r"\S+", dtype=np.float32)
-    words = splitter.fit_transform(texts)
-    speller = CountVectorizer(analyzer="char_wb", ngram_range=(2, 5), dtype=np.float32)
-    return words @ speller.fit_transform(splitter.get_feature_names_out())
+    """Counts words and pairs of words, or runs of letters. Words become numbers first, which is much the quickest."""
+    split = [text.lower().split() if letters else TOKEN.findall(text.lower()) for text in texts]
+    words, spellings = pd.factorize(np.array(list(chain.from_iterable(split)), dtype=object))
+    rows = np.repeat(np.arange(len(texts)), [len(each) for each in split])
+    counts = tally(rows, words, len(texts))
+    if letters:
+        return counts @ CountVectorizer(analyzer="char_wb", ngram_range=(2, 5), dtype=np.float32).fit_transform(
+            spellings
+        )
+    within = rows[1:] == rows[:-1]
+    pairs, _ = pd.factorize((words[:-1] * len(spellings) + words[1:])[within])
+    return sparse.hstack([counts, tally(rows[1:][within], pairs, len(texts))], format="csr")
 
 
 def weighted_bag(texts: list[str], rows: int, letters: bool) -> list[Any]:
@@ -37,13 +48,13 @@ def weighted_bag(texts: list[str], rows: int, letters: bool) -> list[Any]:
 
 def word_sets(table: Table) -> list[list[tuple[set[str], set[str]]]]:
     """For each pair of text columns, each row's two sets of words."""
-    split = CountVectorizer(token_pattern=TOKEN).build_analyzer()
-    pairs = list(combinations(table.texts.values(), 2))[:MOST_PAIRS]
-    return [[(set(split(a)), set(split(b))) for a, b in zip(*pair, strict=True)] for pair in pairs]
+    columns = list(table.texts.values())[:MOST_COMPARED_TEXTS] if len(table.texts) > 1 else []
+    sets = [[set(TOKEN.findall(text.lower())) for text in texts] for texts in columns]
+    return [list(zip(first, second, strict=True)) for first, second in combinations(sets, 2)]
 
 
 def differences(first: set[str], second: set[str]) -> str:
-    """In a pair of texts, the words that differ often say more than either text, above all when one replaces another."""
+    """The words that differ often say more than either text of a pair, above all when one replaces another."""
     lost, gained = sorted(first - second), sorted(second - first)
     swaps = [f"{a}_to_{b}" for a in lost for b in gained] if len(lost) * len(gained) <= 30 else []
     return " ".join([f"a_{word}" for word in lost] + [f"b_{word}" for word in gained] + swaps)

@@ -1,5 +1,5 @@
+import { sha256 } from "../../../runtime/files.ts";
 import type { TaskBrief, WriteRequest } from "../../engineer.ts";
-import { rankNodes } from "../../node.ts";
 import { affordable } from "./budget.ts";
 import { type Candidate, candidates, type Tried } from "./candidates.ts";
 import { average } from "./families/average.ts";
@@ -16,36 +16,23 @@ function identity({ family, parameters: { maxRows: _, ...rest } }: Design): stri
   return JSON.stringify([family.name, ...Object.entries(rest).sort()]);
 }
 
-function open(tried: readonly Tried[], taken: readonly Design[], brief: TaskBrief): Candidate[] {
-  const earlier = Map.groupBy([...tried, ...taken], identity);
-  const isNew = (candidate: Design) =>
-    (earlier.get(identity(candidate)) ?? []).every(
-      ({ parameters }) => rowsUsed(candidate.parameters, brief) > MANY_MORE_ROWS * rowsUsed(parameters, brief),
-    );
-  const fitting = affordable(candidates(tried, brief), tried, brief);
-  // However little time there is, a search hands something in.
-  const lastResort = average.drafts(brief).map((draft) => ({ ...draft, family: average, worth: -Infinity }));
-  return [...fitting.sort((a, b) => b.worth - a.worth), ...lastResort].filter(isNew);
-}
-
-/** The best option that changes `parent`, or the best draft if there is no parent, or failing that the best of all. */
-export function pick(options: readonly Candidate[], parent: number | undefined): Candidate | undefined {
-  return options.find((option) => option.parent === parent) ?? options[0];
+function byWorth(tried: readonly Tried[], brief: TaskBrief): Candidate[] {
+  return affordable(candidates(tried, brief), tried, brief).sort((a, b) => b.worth - a.worth);
 }
 
 /**
- * In a repeatable search, the last `unseen` nodes are hidden. But each was chosen by these rules from nodes that are
- * known here, so the choices can be made again. What any operator might have taken is counted as taken.
+ * A repeatable search hides the other workers' nodes. So every possible script belongs to one worker's turns alone:
+ * the drafts are dealt out in order, and the rest by chance.
  */
-function replayUnseen(tried: readonly Tried[], unseen: number, { index, brief }: Situation): Design[] {
-  const claims: Design[][] = [];
-  for (let step = 0; step < index; step++) {
-    const known = tried.filter((node) => node.index < step - unseen);
-    const options = open(known, claims.slice(-unseen).flat(), brief);
-    const best = rankNodes(known, brief.scoring.direction)[0]?.index;
-    claims.push([options[0], pick(options, undefined), pick(options, best)].filter((option) => option !== undefined));
-  }
-  return claims.slice(-unseen).flat();
+function dealtTo({ index, nodes, brief }: Situation, workers: number): (design: Design) => boolean {
+  const order = [...new Set(byWorth([], { ...brief, searchSeconds: undefined }).map(identity))];
+  const places = new Map(order.map((key, place) => [key, place]));
+  return (design) => {
+    const key = identity(design);
+    const place = places.get(key) ?? Number.parseInt(sha256(key).slice(0, 8), 16);
+    // Until a node has finished, there is no telling how many workers there are.
+    return nodes.length === 0 ? place === index : place % workers === index % workers;
+  };
 }
 
 /** What is worth trying next and fits in the time, best first. */
@@ -55,7 +42,19 @@ export function options(situation: Situation): Candidate[] {
     const design = readScript(node.code);
     return design ? [{ ...node, ...design }] : [];
   });
-  const unseen = index - nodes.length - underway.length;
-  const taken = underway.flatMap(({ code }) => readScript(code) ?? []);
-  return open(tried, unseen > 0 ? [...taken, ...replayUnseen(tried, unseen, situation)] : taken, brief);
+  const earlier = Map.groupBy([...tried, ...underway.flatMap(({ code }) => readScript(code) ?? [])], identity);
+  const isNew = (design: Design) =>
+    (earlier.get(identity(design)) ?? []).every(
+      ({ parameters }) => rowsUsed(design.parameters, brief) > MANY_MORE_ROWS * rowsUsed(parameters, brief),
+    );
+  // However little time there is, a search hands something in.
+  const lastResort = average.drafts(brief).map((draft) => ({ ...draft, family: average, worth: -Infinity }));
+  const open = [...byWorth(tried, brief), ...lastResort].filter(isNew);
+  const hidden = index - nodes.length - underway.length;
+  return hidden > 0 ? open.filter(dealtTo(situation, hidden + 1)) : open;
+}
+
+/** The best option that changes `parent`, or the best draft if there is no parent, or failing that the best of all. */
+export function pick(open: readonly Candidate[], parent: number | undefined): Candidate | undefined {
+  return open.find((option) => option.parent === parent) ?? open[0];
 }

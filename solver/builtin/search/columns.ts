@@ -1,8 +1,12 @@
 import type { TaskBrief } from "../../engineer.ts";
 import { type Parameters, rowsUsed, steps, type Variant } from "./family.ts";
 
+/** Past this many rows, boosting is nearly always better and quicker than models that compare rows. */
+export const MANY_ROWS = 20_000;
 /** As in `parts/submit.py`. */
 const MOST_LABELS = 200;
+/** As in `parts/targets.py`, which fits their logarithm anyway. */
+const RELATIVE_METRICS = ["rmsle", "mape", "smape"];
 const FEW_COLUMNS = 3;
 const FEW_OUTPUTS = 12;
 
@@ -46,7 +50,9 @@ export function suitsDenseModels(brief: TaskBrief): boolean {
 /** A guess at the columns that a model sees, derived ones included. */
 export function width({ encode, history, peers }: Parameters, brief: TaskBrief): number {
   const own = brief.featureColumns + 15 * brief.sideTables.length + (isForecast(brief) ? 4 : 0);
-  const encoded = encode ? Math.min(own, 40) * (encode === "categories" ? 0.3 : 1) + (encode === "pairs" ? 15 : 0) : 0;
+  const encoded = encode
+    ? Math.min(own, 40) * (encode === "values" || encode === "pairs" ? 1 : 0.3) + (encode === "pairs" ? 15 : 0)
+    : 0;
   const perEncoded = (1 + Math.min(outputs(brief).each, 6)) / 2;
   return own + encoded * perEncoded + (history ? 7 * Math.min(own, 10) : 0) + (peers ? 2 * Math.min(own, 40) : 0);
 }
@@ -57,7 +63,7 @@ export function preparingSeconds(parameters: Parameters, brief: TaskBrief): numb
   const { fits, each } = outputs(brief);
   const skipping = brief.trainRows * (brief.featureColumns * 1e-8 + 1e-7);
   const columns = width(parameters, brief) * (0.003 + rows * 4e-7);
-  const words = rows * brief.textCharacters * (parameters.letters ? 2e-6 : 7e-7);
+  const words = rows * brief.textCharacters * (parameters.letters ? 1.4e-6 : 5e-7);
   return 0.05 + skipping + columns + words + brief.testRows * fits * each * 1e-6;
 }
 
@@ -87,7 +93,7 @@ export function toggle(parent: Parameters, name: string, value: Parameters[strin
 /** Changes to the columns and the target, which suit every model for tables. */
 export function dataMutations(parent: Parameters, brief: TaskBrief): Variant[] {
   const [forecast, numbers] = [isForecast(brief), predictsNumbers(brief)];
-  const reshaped = numbers && brief.scoring.metric !== "rmsle";
+  const reshaped = numbers && !RELATIVE_METRICS.includes(brief.scoring.metric);
   const changes = [
     forecast && toggle(parent, "history", true, "the features' recent past"),
     forecast && numbers && toggle(parent, "trend", true, "a trend in the target"),

@@ -9,7 +9,8 @@ export const searchEngineer: Engineer = {
 
   strategy(turn) {
     const [best] = options(turn);
-    if (!best) return turn.end();
+    // With no node pending, waiting ends the search.
+    if (!best) return turn.wait();
     const parent = turn.nodes.find(({ index }) => index === best.parent);
     return parent ? turn.improve(parent) : turn.draft();
   },

@@ -2,6 +2,7 @@ import type { TaskBrief } from "../../../engineer.ts";
 import {
   columnParts,
   dataMutations,
+  doubled,
   hasColumns,
   isForecast,
   isGrouped,
@@ -13,7 +14,10 @@ import {
   toggle,
   width,
 } from "../columns.ts";
-import { type Draft, type Family, rowsUsed, steps } from "../family.ts";
+import { type Draft, type Family, type Parameters, rowsUsed, steps, type Variant } from "../family.ts";
+
+/** Past this many classes or labels, they are fitted together. */
+const FEW_OUTPUTS = 4;
 
 function tableDrafts(brief: TaskBrief): Draft[] {
   // Few rows, many columns and a shift between training and test rows all favour a stiff model.
@@ -22,7 +26,7 @@ function tableDrafts(brief: TaskBrief): Draft[] {
   return [
     {
       plan: "A sum of one broken line for each number and one weight for each category.",
-      priority: favoured ? 89 : 70,
+      priority: favoured ? 89 : isForecast(brief) ? 72 : 60,
       parameters: { knots: 8, penalty: 3, ...trend },
     },
     { plan: "A plain linear model.", priority: favoured ? 73 : 50, parameters: { knots: 0, penalty: 10 } },
@@ -30,29 +34,34 @@ function tableDrafts(brief: TaskBrief): Draft[] {
 }
 
 function textDrafts(brief: TaskBrief): Draft[] {
+  const { fits, each } = outputs(brief);
   const top = isMostlyText(brief) ? 102 : 92;
-  const [words, letters] = [
-    { knots: 4, penalty: 1 },
-    { knots: 4, penalty: 1, letters: true },
-  ];
+  const separate = { knots: 4, penalty: 1, letters: true };
+  const joint = !predictsNumbers(brief) && fits * each > FEW_OUTPUTS && { epochs: 3, penalty: fits > 1 ? 3 : 1 };
   const drafts = [
-    { plan: "A linear model on words and pairs of words.", priority: top, parameters: words },
-    { plan: "A linear model on words and runs of letters.", priority: top - 22, parameters: letters },
+    { plan: "A linear model on words.", priority: top, parameters: { knots: 4, penalty: 1, ...joint } },
+    { plan: "A linear model on words and runs of letters.", priority: top - 6, parameters: { ...separate, ...joint } },
   ];
   if (predictsNumbers(brief)) return drafts;
   return [
     ...drafts,
     {
-      plan: "A support vector machine on words and runs of letters.",
-      priority: top - (outputs(brief).fits > 1 ? 30 : 8),
-      parameters: { ...letters, margins: true },
+      plan: "A linear model on words and runs of letters, each weighted as naive Bayes would.",
+      priority: top - (joint ? 30 : 14),
+      parameters: { ...separate, bayes: true },
     },
     {
-      plan: "A linear model on words and runs of letters, each weighted as naive Bayes would.",
-      priority: top - 12,
-      parameters: { ...letters, bayes: true },
+      plan: "A support vector machine on words and runs of letters.",
+      priority: top - (fits > 1 ? 45 : 24),
+      parameters: { ...separate, margins: true },
     },
   ];
+}
+
+function solverMutations(parent: Parameters, brief: TaskBrief): Variant[] {
+  if (parent.epochs) return doubled(parent, "epochs", 24);
+  if (brief.textCharacters === 0 || predictsNumbers(brief)) return steps(parent, "knots", [0, 4, 8, 24]);
+  return [toggle(parent, "bayes", true, "naive Bayes weights"), toggle(parent, "margins", true, "a hinge loss")];
 }
 
 /** Linear models, which are also the models for text. */
@@ -63,15 +72,13 @@ export const additive: Family = {
   mutations: (parent, brief) => [
     ...steps(parent, "penalty", [0.03, 0.1, 0.3, 1, 3, 10, 40, 200, 1000]),
     ...dataMutations(parent, brief),
-    ...(brief.textCharacters > 0 && !predictsNumbers(brief)
-      ? [toggle(parent, "bayes", true, "naive Bayes weights"), toggle(parent, "margins", true, "a hinge loss")]
-      : steps(parent, "knots", [0, 4, 8, 24])),
+    ...solverMutations(parent, brief),
     ...recencyMutations(parent, brief),
   ],
   seconds(parameters, brief) {
     const { fits, each } = outputs(brief);
-    const cells = 2 * width(parameters, brief) + brief.textCharacters * (parameters.letters ? 1.5 : 0.25);
-    const perCell = brief.textCharacters > 0 ? 6e-8 : 2.5e-7;
+    const cells = 2 * width(parameters, brief) + brief.textCharacters * (parameters.letters ? 3 : 0.4);
+    const perCell = parameters.epochs ? Number(parameters.epochs) * 5e-9 : brief.textCharacters > 0 ? 8e-8 : 2.5e-7;
     return preparingSeconds(parameters, brief) + fits * each * (0.005 + rowsUsed(parameters, brief) * cells * perCell);
   },
   parts: (parameters) => [...columnParts(parameters), "additive"],

@@ -8,7 +8,7 @@ export const average: Family = {
   drafts(brief) {
     const priority = brief.textCharacters > 0 ? 45 : isGrouped(brief) ? 84 : isForecast(brief) ? 66 : 45;
     const constant = { plan: "Predict the same thing for every row.", priority, parameters: {} };
-    const copy = { plan: "Copy the input that the answers most resemble.", priority: 90, parameters: { copy: true } };
+    const copy = { plan: "Copy the input that the answers most resemble.", priority: 105, parameters: { copy: true } };
     return brief.scoring.prediction === "text" ? [copy, { ...constant, priority: 80 }] : [constant];
   },
   mutations: () => [],

@@ -15,53 +15,93 @@ import {
   toggle,
   width,
 } from "../columns.ts";
-import { type Draft, type Family, rowsUsed, steps } from "../family.ts";
+import { type Draft, type Family, type Parameters, rowsUsed, steps } from "../family.ts";
 
 const hasLightGbm = (brief: TaskBrief) => "lightgbm" in brief.packages;
-const ranks = (brief: TaskBrief) => brief.scoring.prediction === "rank-score" && hasLightGbm(brief);
+
+function forecastDrafts(usual: Parameters, brief: TaskBrief): Draft[] {
+  const numbers = predictsNumbers(brief);
+  const counts = numbers && { loss: "poisson" };
+  const trend = numbers && { trend: true };
+  const past = { ...usual, share: 0.3, history: true };
+  return [
+    { plan: "Boosted trees, with any trend taken out.", priority: 100, parameters: { ...usual, ...counts, ...trend } },
+    {
+      plan: "Boosted trees with random cuts, on the features' recent past and no column that counts time.",
+      priority: 96,
+      parameters: { ...past, ...counts, dropCounters: true, randomCuts: hasLightGbm(brief) },
+    },
+    {
+      plan: "Small boosted trees, with any trend taken out.",
+      priority: 83,
+      parameters: {
+        ...usual,
+        rounds: 2 * Number(usual.rounds),
+        leaves: 12,
+        ...trend,
+        ...(numbers && { target: "root" }),
+      },
+    },
+    { plan: "Boosted trees on the features' recent past.", priority: 76, parameters: { ...past, ...counts, ...trend } },
+    { plan: "Boosted trees that favour recent rows.", priority: 68, parameters: { ...usual, halfLife: 0.4 } },
+  ];
+}
 
 function drafts(brief: TaskBrief): Draft[] {
   const { fits, each } = outputs(brief);
+  const numbers = predictsNumbers(brief);
   // Each class takes a tree in every round, so many classes get fewer rounds.
   const rounds = (forOne: number) => Math.max(30, Math.round(forOne / Math.sqrt(fits * each)));
   const leaves = brief.trainRows > 100_000 ? 64 : 24;
-  const usual = { rounds: rounds(200), leaves, leaf: 20, share: 0.6, penalty: 2, encode: "categories" };
-  const small = { ...usual, rounds: rounds(400), leaves: 6, share: 0.4 };
-  const large = { ...usual, rounds: rounds(700), leaves: 2 * leaves, leaf: 10, share: 0.4 };
-  const random = { ...usual, rounds: rounds(400), leaves: 40, leaf: 8, randomCuts: hasLightGbm(brief) };
-  const counts = predictsNumbers(brief) && { loss: "poisson" };
-  const trend = predictsNumbers(brief) && { trend: true };
-  const offers: ([number, string, Draft["parameters"]] | false)[] = [
-    [100, "Gradient-boosted trees.", usual],
-    isForecast(brief) && [
-      96,
-      "Boosted trees on the features' recent past, with any trend taken out of the target.",
-      { ...usual, share: 0.3, history: true, dropCounters: true, ...counts, ...trend },
-    ],
-    isForecast(brief) && [
-      86,
-      "Boosted trees that favour recent rows.",
-      { ...usual, rounds: rounds(400), halfLife: 0.4, ...counts, ...trend },
-    ],
-    isForecast(brief) && [
-      78,
-      "Boosted trees with random cuts, on the features' recent past.",
-      { ...random, share: 0.3, leaf: 20, history: true, ...counts },
-    ],
-    ranks(brief) && [94, "Boosted trees that learn each query's order.", { ...usual, loss: "ranking", peers: true }],
-    isGrouped(brief) && [72, "Small boosted trees that compare a row with its group.", { ...small, peers: true }],
-    [
-      isForecast(brief) ? 68 : 90,
-      "Small boosted trees, told the target's mean for each category and repeated number.",
-      { ...small, encode: "values" },
-    ],
-    [isForecast(brief) ? 55 : 76, "Many large boosted trees, on finely cut numbers.", { ...large, bins: 1023 }],
-    [64, "Boosted trees with random cuts.", random],
-    [56, "Boosted trees, told the target's mean for pairs of values.", { ...usual, share: 0.3, encode: "pairs" }],
+  const usual = {
+    rounds: rounds(200),
+    leaves,
+    leaf: 20,
+    share: 0.6,
+    penalty: 2,
+    encode: isForecast(brief) ? "categories" : "telling",
+  };
+  const small = { ...usual, rounds: rounds(300), leaves: leaves / 3, share: 0.4 };
+  const general: Draft[] = [
+    { plan: "Gradient-boosted trees.", priority: 100, parameters: usual },
+    {
+      plan: "Small boosted trees, told the target's mean for repeated values.",
+      priority: 92,
+      parameters: { ...small, encode: fits * each > 1 ? "telling" : "values", ...(numbers && { loss: "poisson" }) },
+    },
+    {
+      plan: "Many large boosted trees.",
+      priority: 74,
+      parameters: {
+        ...usual,
+        rounds: rounds(600),
+        leaves: 2 * leaves,
+        leaf: 10,
+        share: 0.5,
+        encode: "categories",
+        ...(numbers && { loss: "squared" }),
+      },
+    },
+    {
+      plan: "Boosted trees with random cuts.",
+      priority: 66,
+      parameters: { ...usual, rounds: rounds(400), leaf: 8, randomCuts: hasLightGbm(brief) },
+    },
+    {
+      plan: "Boosted trees, told the target's mean for pairs of values.",
+      priority: 58,
+      parameters: { ...usual, share: 0.3, encode: "pairs" },
+    },
   ];
-  return offers
-    .filter((offer) => offer !== false)
-    .map(([priority, plan, parameters]) => ({ plan, parameters, priority: priority - (isMostlyText(brief) ? 15 : 0) }));
+  const peers = { plan: "Boosted trees that compare a row with its group.", parameters: { ...small, peers: true } };
+  const ranking = { plan: "Boosted trees that learn each query's order.", parameters: { ...usual, loss: "ranking" } };
+  const discount = isForecast(brief) ? 22 : isMostlyText(brief) ? 12 : 0;
+  return [
+    ...(isForecast(brief) ? forecastDrafts(usual, brief) : []),
+    ...general.map((draft) => ({ ...draft, priority: draft.priority - discount })),
+    ...(isGrouped(brief) ? [{ ...peers, priority: 78 - discount }] : []),
+    ...(brief.scoring.prediction === "rank-score" && hasLightGbm(brief) ? [{ ...ranking, priority: 94 }] : []),
+  ];
 }
 
 /** LightGBM, or scikit-learn's histogram boosting in its absence. */
@@ -90,8 +130,10 @@ export const boosting: Family = {
   seconds(parameters, brief) {
     const { fits, each } = outputs(brief);
     const columns = width(parameters, brief) * Number(parameters.share);
-    const cuts = Number(parameters.leaves) * (2e-5 + columns * (parameters.bins ? 5e-6 : 2e-6));
-    const tree = cuts + rowsUsed(parameters, brief) * (4e-8 + columns * 4e-9) + brief.testRows * 5e-8;
+    const cuts =
+      Math.min(Number(parameters.leaves), brief.trainRows / (10 * each) + 4) *
+      (2e-5 + columns * (parameters.bins ? 5e-6 : 2e-6));
+    const tree = cuts + rowsUsed(parameters, brief) * (6e-8 + columns * 4e-9) + brief.testRows * 5e-8;
     const trees = 1.3 * fits * each * Number(parameters.rounds);
     return densePreparingSeconds(parameters, brief) + trees * tree * (hasLightGbm(brief) ? 1 : 3);
   },

@@ -5,6 +5,7 @@ import {
   doubled,
   encodingMutations,
   isForecast,
+  MANY_ROWS,
   outputs,
   predictsNumbers,
   recencyMutations,
@@ -14,8 +15,6 @@ import {
 } from "../columns.ts";
 import { type Family, rowsUsed, steps } from "../family.ts";
 
-/** Past this many rows, boosting is nearly always both better and quicker. */
-const MANY_ROWS = 20_000;
 const WIDE = 100;
 
 export const forest: Family = {
@@ -26,7 +25,7 @@ export const forest: Family = {
     const share = brief.featureColumns > WIDE ? 0.1 : 0.5;
     // Probabilities need larger leaves than means and votes do.
     const leaf = predictsNumbers(brief) || brief.scoring.prediction === "class" ? 1 : 4;
-    const usual = { trees: 100, leaf, share, encode: "categories" };
+    const usual = { trees: 100, leaf, share, encode: isForecast(brief) ? "categories" : "telling" };
     return [
       { plan: "Extremely randomised trees.", priority, parameters: { ...usual, randomCuts: true } },
       { plan: "A random forest.", priority: priority - 32, parameters: { ...usual, share: share * 0.6, leaf: 4 } },

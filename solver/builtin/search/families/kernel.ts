@@ -5,6 +5,7 @@ import {
   doubled,
   encodingMutations,
   isForecast,
+  MANY_ROWS,
   outputs,
   predictsNumbers,
   suitsDenseModels,
@@ -12,7 +13,6 @@ import {
 } from "../columns.ts";
 import { type Family, rowsUsed, steps } from "../family.ts";
 
-const MANY_ROWS = 20_000;
 /** As in `parts/kernel.py`. */
 const HALF_WITH_OVERLAP = 0.56;
 
@@ -23,13 +23,13 @@ export const kernel: Family = {
   drafts(brief) {
     const suited = predictsNumbers(brief) || outputs(brief).each > 1 || brief.trainRows < 3000;
     const priority = (suited ? 88 : 62) - (brief.trainRows > MANY_ROWS || isForecast(brief) ? 25 : 0);
-    const usual = { terms: 1, lessons: 40, regionRows: 2500, encode: "categories" };
+    const usual = { terms: 2, lessons: 80, regionRows: 2500, encode: "categories" };
     return [
-      { plan: "A Gaussian process with a learned scale for each column.", priority, parameters: usual },
+      { plan: "A Gaussian process with a rough part and a smooth part.", priority, parameters: usual },
       {
-        plan: "A Gaussian process with a smooth part and a rough part.",
-        priority: priority - 14,
-        parameters: { ...usual, terms: 2, lessons: 60 },
+        plan: "A Gaussian process, told the target's mean for repeated values.",
+        priority: priority - 18,
+        parameters: { ...usual, terms: 1, lessons: 50, encode: "telling" },
       },
     ];
   },
@@ -49,7 +49,7 @@ export const kernel: Family = {
     const size = rows * HALF_WITH_OVERLAP ** cuts;
     const pairs = size * (2 ** cuts * size + brief.testRows);
     const solving = pairs * terms * (8e-9 + columns * 4e-11) + 2 ** cuts * size ** 3 * 8e-12;
-    const lesson = (0.006 + terms * (0.004 + columns * 3e-5)) * Math.min(1, rows / 320) ** 2;
+    const lesson = (0.004 + terms * (0.003 + columns * 2e-5)) * Math.min(1, rows / 256) ** 2;
     const fit = solving + Number(parameters.lessons) * lesson;
     return densePreparingSeconds(parameters, brief) + outputs(brief).fits * fit;
   },

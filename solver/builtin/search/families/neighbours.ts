@@ -1,13 +1,16 @@
-import { columnParts, dataMutations, hasColumns, outputs, preparingSeconds, width } from "../columns.ts";
+import { columnParts, dataMutations, hasColumns, MANY_ROWS, outputs, preparingSeconds, width } from "../columns.ts";
 import { type Family, rowsUsed, steps } from "../family.ts";
+
+/** Kinds of answer that may have to be borrowed whole. */
+const BORROWING: Record<string, number> = { text: 110, custom: 85 };
 
 export const neighbours: Family = {
   name: "neighbours",
   applies: (brief) => hasColumns(brief) && outputs(brief).fits <= 3,
-  drafts: ({ scoring }) => [
+  drafts: ({ scoring, trainRows, textCharacters }) => [
     {
       plan: "Borrow from the most similar training rows.",
-      priority: scoring.prediction === "text" ? 110 : scoring.prediction === "custom" ? 85 : 52,
+      priority: BORROWING[scoring.prediction] ?? (trainRows < MANY_ROWS && textCharacters === 0 ? 69 : 50),
       parameters: { count: 20 },
     },
   ],

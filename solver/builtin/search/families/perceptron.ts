@@ -6,6 +6,7 @@ import {
   encodingMutations,
   isForecast,
   isMostlyText,
+  MANY_ROWS,
   outputs,
   predictsNumbers,
   recencyMutations,
@@ -20,17 +21,34 @@ export const perceptron: Family = {
   name: "perceptron",
   applies: suitsDenseModels,
   drafts(brief) {
-    const epochs = brief.trainRows > 20_000 ? 6 : brief.trainRows > 2000 ? 15 : 30;
-    const usual = { members: 3, width: 96, depth: 2, epochs, rate: 0.005, decay: 0.05, ramps: 0, encode: "categories" };
-    const trend = predictsNumbers(brief) && { trend: true, loss: "poisson" };
-    const forecast = isForecast(brief) && { dropCounters: true, ...trend };
-    const priority = isMostlyText(brief) ? 60 : 87;
+    const epochs = brief.trainRows > MANY_ROWS ? 6 : brief.trainRows > 2000 ? 15 : 30;
+    const usual = {
+      members: 3,
+      width: 96,
+      depth: 2,
+      epochs,
+      rate: 0.005,
+      decay: 0.05,
+      ramps: 0,
+      encode: isForecast(brief) ? "categories" : "telling",
+    };
+    const forecast = isForecast(brief) && { dropCounters: true, history: true };
+    const [first, second] = isMostlyText(brief) ? [60, 45] : [87, 70];
+    // Slopes need many rows.
+    const large = brief.trainRows > MANY_ROWS && !forecast;
     return [
-      { plan: "Small neural nets.", priority, parameters: { ...usual, ...forecast } },
+      { plan: "Small neural nets.", priority: large ? second : first, parameters: { ...usual, ...forecast } },
       {
         plan: "Small neural nets that read each number as a staircase of slopes.",
-        priority: priority - 20,
-        parameters: { ...usual, ...forecast, ramps: 8, ...(forecast ? { history: true } : { encode: "values" }) },
+        priority: large ? first : second,
+        parameters: forecast
+          ? { ...usual, ramps: 24, trend: predictsNumbers(brief) }
+          : {
+              ...usual,
+              ramps: 8,
+              encode: outputs(brief).each > 1 ? "telling" : "values",
+              ...(predictsNumbers(brief) && { loss: "poisson" }),
+            },
       },
     ];
   },
@@ -54,8 +72,8 @@ export const perceptron: Family = {
     const [units, columns] = [Number(parameters.width), width(parameters, brief)];
     const inputs = 3 * columns + Math.min(800, (columns * Number(parameters.ramps)) / 2);
     const weights = units * (inputs + units * (Number(parameters.depth) - 1) + fits * each);
-    const epoch = Math.max(40, rows / 256) * (2e-4 + weights * 6e-9) + rows * weights * 1.4e-10;
-    const nets = Number(parameters.members) * (predictsNumbers(brief) ? fits : 1);
+    const epoch = Math.max(40, rows / 256) * (1e-4 + weights * 3e-9) + rows * weights * 1.7e-10;
+    const nets = Number(parameters.members) * (predictsNumbers(brief) || brief.textCharacters > 0 ? fits : 1);
     return densePreparingSeconds(parameters, brief) + nets * Number(parameters.epochs) * epoch;
   },
   parts: (parameters, brief) => [...denseParts(parameters, brief), "perceptron"],
