@@ -1,5 +1,6 @@
 import { join, resolve } from "node:path";
 import { inputError } from "../runtime/errors.ts";
+import { scratchFolder } from "../runtime/files.ts";
 import type { Usage } from "../runtime/model/types.ts";
 import { addUsage, NO_USAGE } from "../runtime/model/usage.ts";
 import type { Executor } from "../runtime/sandbox/types.ts";
@@ -11,7 +12,7 @@ import { openTree } from "../solver/tree.ts";
 import { taskVersion } from "../task/hashes.ts";
 import { loadTask } from "../task/load.ts";
 import { checkNumbers } from "./check.ts";
-import { findTasks, LEDGER_FILE, RUNS_FOLDER, runName, scratchFolder } from "./folders.ts";
+import { findTasks, LEDGER_FILE, RUNS_FOLDER, runName } from "./folders.ts";
 import type { ModelChoice } from "./options.ts";
 import { isLlm, nameOf, openResources } from "./resources.ts";
 import { knowledgeVersion, planSearch, type SearchRequest } from "./search-options.ts";

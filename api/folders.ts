@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
-import { mkdtemp, rm, stat } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { stat } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import { INDEX_FILE, tasksIn } from "../pipeline/task-index.ts";
 import { inputError } from "../runtime/errors.ts";
@@ -14,11 +13,6 @@ export const LEDGER_FILE = "spending.jsonl";
 /** A folder name that is the same whenever the command is, so that repeating it resumes. */
 export function runName(label: string, identity: unknown): string {
   return `${label.replace(/[^\w-]+/g, "-").slice(0, 80)}-${sha256(JSON.stringify(identity)).slice(0, 8)}`;
-}
-
-export async function scratchFolder(): Promise<{ path: string } & AsyncDisposable> {
-  const path = await mkdtemp(join(tmpdir(), "heldout-"));
-  return { path, [Symbol.asyncDispose]: () => rm(path, { recursive: true, force: true }) };
 }
 
 /** Each path is a task, or a folder of tasks. The index that a shell's `*` brings along is passed over. */

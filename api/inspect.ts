@@ -1,7 +1,7 @@
 import { profileOf, readDataset } from "../intake/dataset.ts";
 import type { IntakeOptions, Profile } from "../intake/types.ts";
+import { scratchFolder } from "../runtime/files.ts";
 import { checkNumbers } from "./check.ts";
-import { scratchFolder } from "./folders.ts";
 import type { CommonOptions } from "./options.ts";
 
 export interface InspectOptions extends IntakeOptions, CommonOptions {}

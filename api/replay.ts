@@ -4,8 +4,8 @@ import { taskPathsOf } from "../arena/manifest.ts";
 import { type Replay, replayMatches } from "../arena/replay.ts";
 import { readLineup } from "../arena/store.ts";
 import { inputError } from "../runtime/errors.ts";
+import { scratchFolder } from "../runtime/files.ts";
 import { type ArenaOptions, loadTasks, planArena } from "./arena.ts";
-import { scratchFolder } from "./folders.ts";
 import { openResources } from "./resources.ts";
 
 export interface ReplayResult extends Replay {

@@ -1,12 +1,10 @@
 import { existsSync } from "node:fs";
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
 import { dirname, join, relative, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { readDataset } from "../intake/dataset.ts";
 import { inputError } from "../runtime/errors.ts";
-import { readJson, writeJson } from "../runtime/files.ts";
+import { readJson, scratchFolder, writeJson } from "../runtime/files.ts";
 import { seededRandom } from "../runtime/random.ts";
 import { TASK_FILES } from "../task/schema.ts";
 import { FINGERPRINT_FILE, type Fingerprint, fingerprintOf, fingerprintSchema, sharesData } from "./fingerprint.ts";
@@ -42,12 +40,8 @@ interface Source {
 async function fingerprintOfTask(path: string): Promise<Fingerprint> {
   const stored = join(path, FINGERPRINT_FILE);
   if (existsSync(stored)) return readJson(stored, fingerprintSchema);
-  const workFolder = await mkdtemp(join(tmpdir(), "heldout-"));
-  try {
-    return await fingerprintOf(await readDataset(join(path, TASK_FILES.train), { workFolder }));
-  } finally {
-    await rm(workFolder, { recursive: true, force: true });
-  }
+  await using scratch = await scratchFolder();
+  return await fingerprintOf(await readDataset(join(path, TASK_FILES.train), { workFolder: scratch.path }));
 }
 
 async function sourcesOf(paths: readonly string[]): Promise<Source[]> {

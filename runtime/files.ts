@@ -1,6 +1,7 @@
 import { createHash, randomUUID } from "node:crypto";
 import { createReadStream } from "node:fs";
-import { mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
 import { dirname, join, relative, sep } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { z } from "zod";
@@ -38,6 +39,12 @@ export async function readJson<Schema extends z.ZodType>(path: string, schema: S
     `${path} is not valid:\n${z.prettifyError(parsed.error)}`,
     "Mend the fields named above. If a later heldout wrote the file, upgrade.",
   );
+}
+
+/** An empty temporary folder, removed when it goes out of scope. */
+export async function scratchFolder(): Promise<{ path: string } & AsyncDisposable> {
+  const path = await mkdtemp(join(tmpdir(), "heldout-"));
+  return { path, [Symbol.asyncDispose]: () => rm(path, { recursive: true, force: true }) };
 }
 
 export function sha256(content: string | Uint8Array): string {

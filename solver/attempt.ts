@@ -1,7 +1,7 @@
 import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { clip } from "../runtime/excerpt.ts";
 import type { Execution, Executor } from "../runtime/sandbox/types.ts";
-import { clip } from "./excerpt.ts";
 import type { RunFailure } from "./node.ts";
 import type { TestRows } from "./test-rows.ts";
 

@@ -1,7 +1,7 @@
 import { counted } from "../intake/wording.ts";
+import { clip } from "../runtime/excerpt.ts";
 import { code, plain, table } from "../task/build/markdown.ts";
 import type { Task } from "../task/schema.ts";
-import { clip } from "./excerpt.ts";
 import { rankNodes, type SearchNode } from "./node.ts";
 import type { SearchOptions } from "./options.ts";
 import type { Solution } from "./solution.ts";

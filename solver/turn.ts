@@ -1,9 +1,9 @@
 import { join } from "node:path";
+import { clip } from "../runtime/excerpt.ts";
 import type { Usage } from "../runtime/model/types.ts";
 import { addUsage, NO_USAGE } from "../runtime/model/usage.ts";
 import { seededRandom } from "../runtime/random.ts";
 import type { Engineer, Guidance, Question } from "./engineer.ts";
-import { clip } from "./excerpt.ts";
 import { openKnowledge } from "./knowledge/index.ts";
 import { type Operator, rankNodes, type SearchNode, unrunNode } from "./node.ts";
 import type { Run } from "./runner.ts";

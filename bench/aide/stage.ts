@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
-import { scratchFolder } from "../../api/folders.ts";
 import { setup } from "../../api/index.ts";
+import { scratchFolder } from "../../runtime/files.ts";
 import { startScriptedServer } from "../../test/support/scripted-server.ts";
 import { regressionTask } from "../../test/support/tasks.ts";
 

@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { clip } from "../../runtime/excerpt.ts";
 import { findMetric } from "../../task/metrics/index.ts";
 import { brainstormerPrompt } from "../prompts/brainstormer.ts";
-import { clip, datasetBrief } from "../prompts/dataset.ts";
+import { datasetBrief } from "../prompts/dataset.ts";
 import { type Brainstormer, type Proposal, type RoleRequest, refusal } from "../roles.ts";
 import { type AgentSetup, askAgent } from "./agent.ts";
 import { metricName, nameAmong, unknownMetric, unknownTable } from "./design.ts";

@@ -7,9 +7,9 @@ import { tool } from "@langchain/core/tools";
 import { z } from "zod";
 import { openQueries } from "../../intake/query.ts";
 import type { Dataset } from "../../intake/types.ts";
+import { clip } from "../../runtime/excerpt.ts";
 import type { Executor } from "../../runtime/sandbox/types.ts";
 import { stageDataset } from "../../task/build/stage-dataset.ts";
-import { clip } from "../prompts/dataset.ts";
 
 const MAX_RESULT_LENGTH = 3000;
 const MAX_ROWS = 30;

@@ -1,5 +1,6 @@
 import { openQueries, type Queries } from "../../intake/query.ts";
 import type { Column, Dataset, Table } from "../../intake/types.ts";
+import { clip } from "../../runtime/excerpt.ts";
 import { identifier } from "../../runtime/sql.ts";
 import { sideTexts } from "../side-texts.ts";
 
@@ -10,10 +11,6 @@ const MAX_LIST_LENGTH = 700;
 /** A smaller table is a lookup, not a source of examples. */
 const LEAST_EXAMPLES = 250;
 const SAMPLE_ROWS = 3;
-
-export function clip(text: string, length: number, mark = "…"): string {
-  return text.length <= length ? text : text.slice(0, length) + mark;
-}
 
 const short = (value: unknown) => (typeof value === "number" ? String(Number(value.toPrecision(6))) : String(value));
 

@@ -1,4 +1,4 @@
-import { clip } from "../excerpt.ts";
+import { clip } from "../../runtime/excerpt.ts";
 
 export interface Edit {
   search: string[];

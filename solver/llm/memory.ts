@@ -1,6 +1,6 @@
+import { clip } from "../../runtime/excerpt.ts";
 import type { Direction } from "../../task/schema.ts";
 import type { WriteRequest } from "../engineer.ts";
-import { clip } from "../excerpt.ts";
 import { rankNodes, type SearchNode } from "../node.ts";
 
 const BEST_SHOWN = 4;

@@ -1,5 +1,5 @@
+import { clip, tail } from "../../runtime/excerpt.ts";
 import type { WriteRequest } from "../engineer.ts";
-import { clip, tail } from "../excerpt.ts";
 import type { SearchNode } from "../node.ts";
 import { fenced } from "./fences.ts";
 import { formatScore, summariseAttempts, summariseUnderway } from "./memory.ts";

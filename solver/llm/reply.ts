@@ -1,4 +1,4 @@
-import { clip } from "../excerpt.ts";
+import { clip } from "../../runtime/excerpt.ts";
 import { applyEdits, diffEdits, replaceBlock, takeEdits } from "./edits.ts";
 import { type Block, splitFences } from "./fences.ts";
 

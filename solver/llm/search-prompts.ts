@@ -1,4 +1,4 @@
-import { clip } from "../excerpt.ts";
+import { clip } from "../../runtime/excerpt.ts";
 import { fenced } from "./fences.ts";
 
 const REPORT_CHARACTERS = 2500;

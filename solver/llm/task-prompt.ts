@@ -1,7 +1,7 @@
+import { clip, listWithin } from "../../runtime/excerpt.ts";
 import { findMetric } from "../../task/metrics/index.ts";
 import type { PredictionKind, Scoring } from "../../task/schema.ts";
 import type { TaskBrief } from "../engineer.ts";
-import { clip, listWithin } from "../excerpt.ts";
 
 const DESCRIPTION_CHARACTERS = 6000;
 const PREVIEW_CHARACTERS = 5000;

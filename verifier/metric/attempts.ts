@@ -1,6 +1,6 @@
 import { isNumeric } from "../../task/grading/spelling.ts";
-import { byFrequency } from "../../task/metrics/columns.ts";
-import { deviation, mean } from "../statistics.ts";
+import { byFrequency, mean } from "../../task/metrics/columns.ts";
+import { deviation } from "../statistics.ts";
 import { quoted, rounded } from "../wording.ts";
 import type { Trial } from "./trial.ts";
 

@@ -1,7 +1,8 @@
 import { counted } from "../../intake/wording.ts";
 import type { Finding, Repair } from "../../task/finding.ts";
+import { mean } from "../../task/metrics/columns.ts";
 import { combine, type GateContext, type GateResult } from "../gate.ts";
-import { binomialTail, chanceOfExcess, mean } from "../statistics.ts";
+import { binomialTail, chanceOfExcess } from "../statistics.ts";
 import { listed, percent, quoted } from "../wording.ts";
 import { type Lookup, lookUpNeighbours, type Match, type View } from "./lookup.ts";
 import { REPEATS_FIX, withholdSerials } from "./repeats.ts";

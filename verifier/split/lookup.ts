@@ -4,9 +4,9 @@ import { fileURLToPath } from "node:url";
 import { z } from "zod";
 import { readJson } from "../../runtime/files.ts";
 import { amongSmallest, literal } from "../../runtime/sql.ts";
+import { mean } from "../../task/metrics/columns.ts";
 import { TASK_FILES } from "../../task/schema.ts";
 import type { GateContext } from "../gate.ts";
-import { mean } from "../statistics.ts";
 import { contentColumns, normalised, type SplitColumn } from "./rows.ts";
 
 /** One way of comparing rows: by their cells, their texts, or the files of one media column. */

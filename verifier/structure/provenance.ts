@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { HeldoutError } from "../../runtime/errors.ts";
+import { isOwnInputError } from "../../runtime/errors.ts";
 import { rebuildTask } from "../../task/build/rebuild.ts";
 import type { Finding } from "../../task/finding.ts";
 import { hashTaskFiles } from "../../task/hashes.ts";
@@ -69,7 +69,7 @@ async function checkRebuild({ task, executor, workFolder, signal }: GateContext)
   });
   const rebuilt = await rebuildTask(task.path, { into: join(workFolder, "rebuilt"), executor, signal }).catch(
     (error) => {
-      if (error instanceof HeldoutError && error.kind === "input") return { ok: false as const, defects: [error] };
+      if (isOwnInputError(error)) return { ok: false as const, defects: [error] };
       throw error;
     },
   );

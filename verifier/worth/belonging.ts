@@ -1,9 +1,10 @@
 import { counted } from "../../intake/wording.ts";
 import type { Finding } from "../../task/finding.ts";
 import type { Grader } from "../../task/grade.ts";
+import { mean } from "../../task/metrics/columns.ts";
 import type { Scoring } from "../../task/schema.ts";
 import type { GateContext, GateResult } from "../gate.ts";
-import { chanceOfExcess, deviation, mean } from "../statistics.ts";
+import { chanceOfExcess, deviation } from "../statistics.ts";
 import { percent, quoted, rounded } from "../wording.ts";
 import { type Agreement, agreementOf } from "./agreement.ts";
 import { driftingFeature } from "./drift.ts";

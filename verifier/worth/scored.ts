@@ -3,11 +3,11 @@ import { constantPrediction } from "../../task/blind.ts";
 import type { Grader } from "../../task/grade.ts";
 import { perfectPredictions } from "../../task/grading/answers.ts";
 import { predictionReader } from "../../task/grading/cells.ts";
+import { mean } from "../../task/metrics/columns.ts";
 import { isBetter } from "../../task/reward.ts";
 import type { Direction } from "../../task/schema.ts";
 import type { GateContext } from "../gate.ts";
 import { sampleCells, sampleLabels } from "../labels.ts";
-import { mean } from "../statistics.ts";
 
 const LABEL_ROWS = 50_000;
 const SHUFFLES = 4;

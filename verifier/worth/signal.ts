@@ -1,7 +1,8 @@
 import type { Finding } from "../../task/finding.ts";
+import { mean } from "../../task/metrics/columns.ts";
 import type { Scoring } from "../../task/schema.ts";
 import type { GateResult } from "../gate.ts";
-import { deviation, mean } from "../statistics.ts";
+import { deviation } from "../statistics.ts";
 import { percent, rounded } from "../wording.ts";
 import type { Rung, Validation } from "./validation.ts";
 

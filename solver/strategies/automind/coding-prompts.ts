@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { clip } from "../../excerpt.ts";
+import { clip } from "../../../runtime/excerpt.ts";
 import type { Entry } from "../../knowledge/index.ts";
 import { fenced } from "../../llm/fences.ts";
 import { failureSection, outputExcerpt, section } from "../../llm/operator-prompts.ts";

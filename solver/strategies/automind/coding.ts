@@ -1,6 +1,6 @@
+import { clip } from "../../../runtime/excerpt.ts";
 import { NO_USAGE } from "../../../runtime/model/usage.ts";
 import type { Written } from "../../engineer.ts";
-import { clip } from "../../excerpt.ts";
 import { readReply, standsAlone } from "../../llm/reply.ts";
 import type { Proposal, Turn } from "../strategy.ts";
 import type { Mistake, Position, Progress, Step, Work } from "./coding-prompts.ts";

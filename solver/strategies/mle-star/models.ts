@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { clip } from "../../../runtime/excerpt.ts";
 import { searchAddress, searchService } from "../../../runtime/model/search-service.ts";
-import { clip } from "../../excerpt.ts";
 import type { Ask } from "../strategy.ts";
 import { ANY_MODEL, type Model, modelSchema, modelsQuestion, searchQuery, webQuestion } from "./search-prompts.ts";
 import type { Search } from "./steps.ts";

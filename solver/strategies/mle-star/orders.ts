@@ -1,5 +1,5 @@
+import { clip, listWithin } from "../../../runtime/excerpt.ts";
 import type { Guidance } from "../../engineer.ts";
-import { clip, listWithin } from "../../excerpt.ts";
 import type { Entry } from "../../knowledge/index.ts";
 import type { SearchNode } from "../../node.ts";
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { clip } from "../../../runtime/excerpt.ts";
 import { isBetter } from "../../../task/reward.ts";
 import type { Direction } from "../../../task/schema.ts";
-import { clip } from "../../excerpt.ts";
 import { fenced } from "../../llm/fences.ts";
 import { formatScore, oneLine } from "../../llm/memory.ts";
 import { scriptSection, section } from "../../llm/operator-prompts.ts";

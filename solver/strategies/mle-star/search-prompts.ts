@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { clip } from "../../../runtime/excerpt.ts";
 import { findMetric } from "../../../task/metrics/index.ts";
 import type { PredictionKind } from "../../../task/schema.ts";
 import type { TaskBrief } from "../../engineer.ts";
-import { clip } from "../../excerpt.ts";
 import { modalitiesOf } from "../../knowledge/conditions.ts";
 import { fenced } from "../../llm/fences.ts";
 

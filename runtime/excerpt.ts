@@ -1,6 +1,6 @@
 /** The start of a text, marked if it was cut. */
-export function clip(text: string, characters: number): string {
-  return text.length <= characters ? text : `${text.slice(0, characters).toWellFormed()}…`;
+export function clip(text: string, characters: number, mark = "…"): string {
+  return text.length <= characters ? text : `${text.slice(0, characters).toWellFormed()}${mark}`;
 }
 
 /** The end of a text, marked if it was cut. */
