@@ -16,8 +16,6 @@ const SETTINGS = {
   rounds: 100,
   // Without a penalty, LightGBM diverges on rare classes.
   trees: { learning_rate: 0.1, num_leaves: 31, min_data_in_leaf: 20, lambda_l2: 1 },
-  forestLeaf: 2,
-  logTarget: false,
   letters: false,
 };
 

@@ -22,7 +22,7 @@ class Predictor(Protocol):
 
 def numbers(data: Data, labels: pd.Series, model: Predictor) -> Array:
     y, metric = labels.to_numpy(dtype=float), data.task["metric"]
-    if metric == "rmsle" or (model.settings["logTarget"] and y.min() >= 0):
+    if metric == "rmsle":
         return np.asarray(np.expm1(model.predict(Problem(np.log1p(y))).clip(0, np.log1p(y.max()) + 1)))
     predictions = model.predict(Problem(y, absolute_error=metric in ABSOLUTE_METRICS))
     return predictions.clip(min=0) if y.min() >= 0 else predictions

@@ -11,7 +11,7 @@ from .data import Array, Data, Problem, load_data
 class Constant:
     def __init__(self, data: Data) -> None:
         self.data = data
-        self.settings: dict[str, Any] = {"models": {}, "logTarget": False}
+        self.settings: dict[str, Any] = {"models": {}}
 
     def predict(self, problem: Problem) -> Array:
         rows = len(self.data.test_ids)

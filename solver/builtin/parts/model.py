@@ -32,7 +32,9 @@ class Model(ABC):
         rows, mean = len(self.data.test_ids), np.average(as_columns(problem), axis=0, weights=problem.weights)
         if problem.classes:
             return smoothed(np.tile(mean, (rows, 1)), 1e-5)
-        median = np.quantile(problem.y, 0.5, weights=problem.weights, method="inverted_cdf")
+        order = np.argsort(problem.y, kind="stable")
+        mass = np.cumsum(np.ones(self.rows) if problem.weights is None else problem.weights[order])
+        median = problem.y[order[np.searchsorted(mass, mass[-1] / 2)]]
         return np.full(rows, median if problem.absolute_error else mean[0])
 
     def nearest(self) -> Array:

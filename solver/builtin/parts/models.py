@@ -10,7 +10,7 @@ from scipy.special import expit, softmax
 
 from .data import Array, Problem
 from .features import Features
-from .linear import fit_linear, linear_matrix, spread
+from .linear import fit_linear, linear_matrix
 
 
 class Learner:
@@ -27,7 +27,7 @@ class Learner:
 
     def predict(self, problem: Problem) -> Array:
         """The weighted mean of the models' predictions for the test rows."""
-        models = {"linear": self.linear, "boosted": self.boosted, "forest": self.forest}
+        models = {"linear": self.linear, "boosted": self.boosted}
         weights = self.settings["models"]
         return np.asarray(np.average([models[name](problem) for name in weights], 0, list(weights.values())))
 
@@ -81,17 +81,6 @@ class Learner:
         if problem.classes == 2:
             return np.column_stack([expit(-raw), expit(raw)])
         return np.asarray(softmax(raw, axis=1)) if problem.classes else raw
-
-    def forest(self, problem: Problem) -> Array:
-        from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
-
-        size = {"n_estimators": 150, "min_samples_leaf": self.settings["forestLeaf"], "random_state": 0}
-        size |= {"bootstrap": True, "max_samples": 20_000} if self.rows > 20_000 else {}
-        train, test = self.dense[: self.rows], self.dense[self.rows :]
-        if not problem.classes:
-            return np.asarray(ExtraTreesRegressor(max_features=0.5, **size).fit(train, problem.y).predict(test))
-        model = ExtraTreesClassifier(**size).fit(train, problem.y)
-        return spread(model.predict_proba(test), model.classes_, problem.classes)
 
     def nearest(self) -> Array:
         """For each test row, the most similar training row."""
