@@ -45,7 +45,7 @@ export async function previewInput(
   const isFeature = (name: string) => inTest.has(name) && name !== scoring.idColumn;
   const dataPreview = [
     `input/train.csv: ${rows.train} rows, ${train.cells.length} columns${stride > 1 ? ". In a sample" : ""}:`,
-    describeColumns(sample, train),
+    describeColumns(sample, train, scoring),
     `input/test.csv: ${rows.test} rows, the same columns without ${quoteNames(trainOnly)}`,
     "input/sample_submission.csv: the submission's format",
     "input/task.json: the metric, id column and targets",
@@ -77,17 +77,28 @@ async function sampleColumns(train: CsvFile, { idColumn, targets }: Scoring, str
   return new Map(names.map((name, column) => [name, rows.map((row) => row[column] ?? "")]));
 }
 
-function describeColumns(sample: Map<string, string[]>, train: CsvFile): string {
+function describeColumns(sample: Map<string, string[]>, train: CsvFile, { targets, classes }: Scoring): string {
   const lines = new Map<string, string>();
   let characters = 0;
   for (const [name, cells] of sample) {
-    const line = `- ${JSON.stringify(clip(name, 200))}: ${describeValues(cells)}`;
+    const shares = classes && targets.includes(name) ? `; ${describeShares(cells)}` : "";
+    const line = `- ${JSON.stringify(clip(name, 200))}: ${describeValues(cells)}${shares}`;
     lines.set(name, line);
     characters += line.length;
     if (characters > TRAIN_CHARACTERS) break;
   }
   const others = train.cells.map(({ name }) => name).filter((name) => !lines.has(name));
   return [...lines.values(), ...(others.length > 0 ? [`- also ${quoteNames(others)}`] : [])].join("\n");
+}
+
+/** How rare the classes are decides the loss, the weights and the thresholds. */
+function describeShares(cells: string[]): string {
+  const counted = [...Map.groupBy(cells, (cell) => cell)].sort(([, a], [, b]) => b.length - a.length);
+  const shares = counted.map(
+    ([value, rows]) =>
+      `${JSON.stringify(clip(value, VALUE_CHARACTERS))} ${Number(((100 * rows.length) / cells.length).toPrecision(2))}%`,
+  );
+  return `shares ${(shares.length > FEW_VALUES ? [...shares.slice(0, 2), "…", shares.at(-1)] : shares).join(", ")}`;
 }
 
 /** The mean length of a column of free text; 0 for numbers, dates, categories and paths. */

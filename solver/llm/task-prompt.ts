@@ -34,7 +34,7 @@ export function taskPrompt(brief: TaskBrief, room: number): string {
 ${clip(brief.description.trim(), DESCRIPTION_CHARACTERS * room)}
 
 # Data
-Your script first gets this part of the full data.
+Your script first gets these files: part of the training rows, with the rest moved to test.csv.
 ${data.join("\n").trim()}
 
 # Rules
