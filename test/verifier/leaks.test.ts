@@ -118,6 +118,13 @@ function images(path: (row: Row) => string, extra: (row: Row) => Files = () => (
 }
 const plainPath = (row: Row) => `images/${row.id}.png`;
 
+const twoSteps = (third: (y: number, p: number, q: number) => number): Case => ({
+  add: (r, d) => {
+    const [p, q] = [1 + Math.round(900 * d.uniform()) / 100, Math.round(600 * d.uniform())];
+    return { p, q, other: third(r.y, p, q).toFixed(2) };
+  },
+});
+
 const LEAKS: [name: string, code: string, planted: Case][] = [
   [
     "a copy on a fifth of the rows",
@@ -246,6 +253,22 @@ const LEAKS: [name: string, code: string, planted: Case][] = [
     "target-in-file",
     { classes: 3, files: (t) => ({ "source.tsv": lines(t.toReversed(), (r) => `${r.a}\t${r.b}\t${r.y}`) }) },
   ],
+  [
+    "half of the raw data, without ids",
+    "target-in-file",
+    {
+      classes: 3,
+      files: (t, train) => ({
+        "source.tsv": lines(
+          [...t, ...train].filter((r) => Number(r.id) % 2),
+          (r) => `${r.b}\t${r.y}\t${r.a}`,
+        ),
+      }),
+    },
+  ],
+  ["an invoice: the target times a price, plus a fee", "target-from-columns", twoSteps((y, p, q) => y * p + q)],
+  ["a target that is a product plus a fee", "target-from-columns", twoSteps((y, p, q) => (y - q) / p)],
+  ["a target that is a share of a sum", "target-from-columns", twoSteps((y, p, q) => y * (50 * p + q))],
   [
     "labels inside nested archives (.mat files)",
     "target-in-file",
@@ -390,6 +413,14 @@ const SOUND: [name: string, sound: Case][] = [
     {
       classes: 3,
       files: (t, train) => ({ "sample_submission.csv": answers(t.map((r, at) => ({ ...r, y: train[at]?.y ?? 0 }))) }),
+    },
+  ],
+  [
+    "the raw training rows, of which some test rows are twins",
+    {
+      classes: 3,
+      derive: (r, rows) => (Number(r.id) >= 1770 ? { ...rows[Number(r.id) - 1770], id: r.id } : {}),
+      files: (_, train) => ({ "source.csv": lines(train, (r) => `${r.a},${r.b},${r.y}`, "a,b,y\n") }),
     },
   ],
   ["a side table of training labels", { classes: 3, files: (_, train) => ({ "history.csv": answers(train) }) }],

@@ -26,6 +26,11 @@ const customMetrics: [string, string, string[]][] = [
   ["a sound metric", "np.abs(a - p).mean()", []],
   ["an error that is to be maximised", "-np.abs(a - p).mean()", ["metric-direction"]],
   ["a score that depends on row order", "np.abs(a - p)[:50].mean()", ["metric-order-dependent"]],
+  [
+    "a score that depends on row order only for good predictions",
+    "np.abs(a - p).mean() + (np.abs(a - p).mean() < 0.4) * np.abs(a - p)[:50].mean()",
+    ["metric-order-dependent"],
+  ],
   ["a random score", "np.abs(a - p).mean() + np.random.rand()", ["metric-unstable"]],
   ["a constant score", "1.0", ["metric-constant"]],
   ["a metric that an extreme prediction wins", "np.maximum(a - p, 0).mean()", ["metric-gameable"]],

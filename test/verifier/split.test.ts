@@ -117,3 +117,21 @@ test("takes no amount for an entity because its commonest value has calm targets
   });
   expect((await split(rows, { metric: "accuracy" })).warnings).toEqual([]);
 });
+
+test.each<[string, "random" | "time", (row: Row) => Row, string[]]>([
+  ["two crossed columns", "time", (row) => ({ ...row, c: row.d, d: row.c }), ["columns-crossed"]],
+  ["three shifted columns", "random", (row) => ({ ...row, c: row.d, d: row.e, e: row.c }), ["columns-crossed"]],
+  ["other units", "random", (row) => ({ ...row, d: Number(row.d) * 1000 }), ["columns-unlike"]],
+  ["other codes", "random", (row) => ({ ...row, e: Number(row.e === "north") }), ["columns-unlike"]],
+  ["drift into another column's range", "time", (row) => ({ ...row, c: Number(row.c) + 20 }), []],
+  ["slight drift", "random", (row) => ({ ...row, c: Number(row.c) + 0.5 }), []],
+])("judges %s in the test rows of a %s split", async (_, kind, alter, expected) => {
+  const { train, test } = soundRows((row, at, random) => ({
+    ...row,
+    t: at,
+    d: Number(row.d) + 20,
+    e: random() < 0.5 ? "north" : "south",
+  }));
+  const spec = { split: kind === "time" ? { kind, column: "t" } : { kind } };
+  expect(codes((await split({ train, test: test.map(alter) }, spec)).defects)).toEqual(expected);
+});

@@ -85,6 +85,29 @@ test("finds a side table that omits the test rows", async () => {
   ]);
 });
 
+test.each([
+  ["past", "2020-01-01", 700, [], []],
+  ["past", "2020-01-01", 702, ["side-rows-overlap"], []],
+  ["past", "2020-01-01T01:00Z", 700, [], []],
+  ["past", "2020-01-01T12:00Z", 701, [], ["time-boundary-shared"]],
+  ["training", "2020-01-01", 700, [], []],
+  ["training", "2020-01-01", 701, ["side-rows-overlap"], []],
+] as const)("holds a side table of %s rows from %s, %i of them, to its word", async (rows, from, count, ...found) => {
+  const time = (at: number) => new Date(Date.parse(from) + at * 86_400_000).toISOString();
+  const isBoundary = found[1].length > 0;
+  const folder = await taskWith(
+    soundRows((row, at) => ({ ...row, row: time(isBoundary && at === 699 ? 700 : at) })),
+    {
+      split: { kind: "time", column: "row" },
+      sideTables: [{ file: "side.csv", keys: [{ column: "id", references: "key" }], rows, timeColumn: "day" }],
+    },
+  );
+  const side = Array.from({ length: count }, (_, at) => `${at},${time(at).slice(0, 10)}`);
+  await writeFiles(folder, { "public/side.csv": `key,day\n${side.join("\n")}` });
+  const { defects, warnings } = await runGate(referencesGate, folder);
+  expect([codes(defects), codes(warnings)]).toEqual(found);
+});
+
 test.each(["../private/answers.csv", "/private/answers.csv"])("refuses the side table %s", async (file) => {
   const sideTables = [{ file, keys: [{ column: "id", references: "id" }], rows: "all" as const }];
   expect(codes((await runGate(referencesGate, await taskWith({}, { sideTables }))).defects)).toEqual(["missing-file"]);

@@ -8,6 +8,8 @@ import { asFile, type Trial } from "./trial.ts";
 const NOISE_LEVELS = [0, 0.1, 0.4, 1];
 /** A noisier submission may score better by this share of the whole range, by luck. */
 const NOISE_SLACK = 0.25;
+/** A submission of so few values shows a metric that breaks ties by row order. */
+const TIED_VALUES = 5;
 const ROUNDING = 1e-9;
 
 const differ = (a: number, b: number) => Math.abs(a - b) > ROUNDING * Math.max(1, Math.abs(a));
@@ -21,11 +23,25 @@ export async function checkBehaviour(trial: Trial): Promise<Finding[]> {
     perfect.map((row, at) => ((draws[at] as number) < level ? (scrambled[at] as string[]) : row)),
   );
   const middling = noisy[2] as string[][];
-  const [again = 0, reordered = 0, ...scores] = await grader.scoreMany([
-    { predictions: middling },
-    { predictions: middling, rows: shuffled([...perfect.keys()], random) },
+  const places = [...perfect.keys()];
+  const orders = [shuffled(places, random)];
+  const tried = [middling];
+  if (scoring.prediction === "custom") {
+    // One shuffle can leave a score as it was. Sorting gathers the errors, and then the classes, into runs.
+    orders.push(
+      places.toSorted((a, b) => (draws[a] as number) - (draws[b] as number)),
+      places.toSorted((a, b) => String(perfect[a]).localeCompare(String(perfect[b]), "en", { numeric: true })),
+    );
+    const tied = draws.map((draw) => perfect[Math.floor(draw * Math.min(TIED_VALUES, perfect.length))] as string[]);
+    tried.push(...noisy.filter((predictions) => predictions !== middling), tied);
+  }
+  const results = await grader.scoreMany([
     ...noisy.map((predictions) => ({ predictions })),
+    ...tried.flatMap((predictions) => [undefined, ...orders].map((rows) => ({ predictions, rows }))),
   ]);
+  const scores = results.splice(0, noisy.length);
+  const byOrder = tried.map(() => results.splice(0, 1 + orders.length));
+  const again = byOrder[0]?.[0] ?? 0;
   const [best = 0, , middle = 0, worst = 0] = scores;
   const defect = (code: string, message: string, fix: string) => [{ code, message, fix }];
 
@@ -35,11 +51,10 @@ export async function checkBehaviour(trial: Trial): Promise<Finding[]> {
   }
   const [header = [], ...rows] = asFile(trial, middling);
   const reversed = await trial.gradeFile([header, ...rows.toReversed()]);
-  const moved = [reordered, reversed.valid ? reversed.score : Number.NaN].find(
-    (score) => !Number.isFinite(score) || differ(score, middle),
-  );
-  if (moved !== undefined) {
-    const message = `The same rows scored ${rounded(middle)}, and ${rounded(moved)} in another order.`;
+  for (const [first = 0, ...others] of [...byOrder, [middle, reversed.valid ? reversed.score : Number.NaN]]) {
+    const moved = others.find((score) => !Number.isFinite(score) || differ(score, first));
+    if (moved === undefined) continue;
+    const message = `The same rows scored ${rounded(first)}, and ${rounded(moved)} in another order.`;
     return defect("metric-order-dependent", message, "Score each row on its own, and make no use of its place.");
   }
   const ladder = NOISE_LEVELS.map((level, at) => `${rounded(scores[at] as number)} with ${percent(level)}`).join(", ");

@@ -4,17 +4,19 @@ import { checkDeclaredSplit } from "./declared.ts";
 import { checkIgnoredStructure } from "./ignored.ts";
 import { checkRepeats } from "./repeats.ts";
 import { openSplitRows } from "./rows.ts";
+import { checkLikeness } from "./unlike.ts";
 
-/** Could a contestant do well by recognising test rows, their groups or their times? */
+/** Could a contestant do well by recognising test rows, their groups or their times? Are both sides alike? */
 export const splitGate: Gate = {
   name: "split",
   async run(context) {
     const columns = await openSplitRows(context);
-    const [copies, repeats, declared, ignored] = await Promise.all([
+    const [copies, repeats, declared, ignored, likeness] = await Promise.all([
       checkCopies(context, columns),
       checkRepeats(context, columns),
       checkDeclaredSplit(context, columns),
       checkIgnoredStructure(context, columns),
+      checkLikeness(context, columns),
     ]);
     // Both searches find exact repeats, and one report of them is enough.
     const told = new Set(repeats.defects?.map(({ code }) => code));
@@ -23,6 +25,7 @@ export const splitGate: Gate = {
       repeats,
       { ...copies, defects: copies.defects.filter(({ code }) => !told.has(code)) },
       ignored,
+      likeness,
     ]);
   },
 };

@@ -6,13 +6,14 @@ import { HeldoutError } from "../../runtime/errors.ts";
 import { listFiles } from "../../runtime/files.ts";
 import { identifier } from "../../runtime/sql.ts";
 import type { Finding } from "../../task/finding.ts";
-import { TASK_FILES, type TaskSpec } from "../../task/schema.ts";
+import { TASK_FILES } from "../../task/schema.ts";
 import { loadCsv, openCsv } from "../../task/split/csv.ts";
 import { joinKey } from "../../task/split/side-rows.ts";
 import { columnsOf } from "../context.ts";
 import { combine, type Gate, type GateContext, type GateResult } from "../gate.ts";
 import { chanceOfExcess } from "../statistics.ts";
 import { listed, percent, quoted } from "../wording.ts";
+import { checkSideRows, type SideTable } from "./side-rows.ts";
 
 const OPEN_FILES = 16;
 /** A side table may lack some keys, as long as it fails the test rows not much more often than the training rows. */
@@ -21,9 +22,7 @@ const JOIN_CHANCE = 0.001;
 /** A feature that the test file leaves empty this much more often than training has been blanked. */
 const BLANKED = { test: 0.99, train: 0.5 };
 
-type SideTable = NonNullable<TaskSpec["sideTables"]>[number];
-
-/** Does every row have its inputs: its media files, its rows in side tables and its features? */
+/** Does every row have its media files, its features and its rows in side tables, which hold only what they declare? */
 export const referencesGate: Gate = {
   name: "references",
   async run(context) {
@@ -114,6 +113,7 @@ async function checkSideTable(
       const message = `The join from ${pair} finds no row for ${percent(testShare)} of the test rows and ${percent(trainShare)} of the training rows.`;
       defects.push(defect("broken-join", message, "Add the missing rows to the side table, or mend its key."));
     }
+    if (defects.length === 0) return await checkSideRows(context, table, side);
   } catch (error) {
     if (!(error instanceof HeldoutError) || error.kind !== "input") throw error;
     defects.push(defect(error.code, error.message, error.remedy));

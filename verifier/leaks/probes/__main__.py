@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 
 from . import (
+    arithmetic,
     columns,
     files,
     groups,
@@ -30,6 +31,7 @@ PROBES = [
     tokens,
     pieces,
     linear,
+    arithmetic,
     votes,
     pairs,
     neighbours,

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from .combinations import MOST_TARGETS
+from .matching import favours_training, matches
 from .report import share_of
-from .signals import Array, Signal, find_rows, joint_codes
+from .signals import Array, Signal, find_rows
 from .skill import FEWEST_ROWS
 from .study import Study
 from .suspects import first_leak
@@ -30,15 +31,18 @@ def leak_in_table(study: Study, path: str, frame: pd.DataFrame) -> str | None:
     keys = find_keys(study, side)
     for name, mine, theirs in keys:
         places = find_rows(theirs.canonical, mine.canonical)
+        if favours_training(places, rows.is_test):
+            # Such a table may well hold the training labels, so only what it says of the test rows counts.
+            places = np.where(rows.is_test, places, -1)
         joined = (s.take(places, f"{s.name}, joined on {mine.name},") for s in side if s is not theirs)
         verdict = first_leak(joined, targets)
         if not verdict and theirs.counts.max() > 1:
             verdict = first_leak(aggregates(side, theirs, places, mine.name, path), targets, AGGREGATE_SKILL)
         if sentence := verdict.sentence if verdict else totals(study, name, side, theirs):
             return sentence
-    if (matched := by_content(study, side)) is not None:
-        verdict = first_leak((s.take(matched, f"{s.name}, matched by the features,") for s in side), targets)
-        return verdict.sentence if verdict else None
+    for places in matches(list(rows.columns.values())[:MOST_COLUMNS], side, rows.is_test):
+        if verdict := first_leak((s.take(places, f"{s.name}, matched by the features,") for s in side), targets):
+            return verdict.sentence
     return None
 
 
@@ -124,22 +128,3 @@ def totals(study: Study, name: str | None, side: list[Signal], key: Signal) -> s
                             f"test rows included, on {share_of(close.mean(), 'key')}"
                         )
     return None
-
-
-def by_content(study: Study, side: list[Signal]) -> Array | None:
-    """A copy of the raw data has no ids, but a row's features find it there."""
-    rows, values = study.sample, [set(signal.canonical) for signal in side]
-    codes = []
-    for mine in list(rows.columns.values())[:MOST_COLUMNS]:
-        wanted = set(mine.canonical)
-        fits = [
-            (theirs.name.startswith(mine.name), -len(held), -at)
-            for at, (theirs, held) in enumerate(zip(side, values, strict=True))
-            if len(set(mine.canonical[rows.is_test]) - held) <= 0.02 * len(wanted)
-        ]
-        if fits and (max(fits)[0] or len(wanted) > 12):
-            codes.append(pd.factorize(np.concatenate([mine.canonical, side[-max(fits)[2]].canonical]))[0])
-    if len(codes) < 2:
-        return None
-    joint = joint_codes(codes)
-    return find_rows(joint[len(rows) :], joint[: len(rows)])

@@ -121,18 +121,23 @@ def candidate_sets(matrix: Array, values: Array) -> list[Array]:
     """Small sets that fit well, smallest first. Parts that cancel show only together, so pairs come first."""
     data = standardised(np.column_stack([matrix, values]))
     gram = data.T @ data / len(data)
-    between, toward = gram[:-1, :-1], gram[:-1, -1]
-    paired = (toward[:, None] ** 2 + toward**2 - 2 * between * np.outer(toward, toward)) / (1 - between**2)
-    paired[np.abs(between) > 1 - 1e-9] = 0
-    np.fill_diagonal(paired, 0)
-    pair = [int(at) for at in np.unravel_index(np.nan_to_num(paired).argmax(), paired.shape)]
-    width = len(toward)
+    paired = pair_fits(gram[:-1, :-1], gram[:-1, -1])
+    pair = [int(at) for at in np.unravel_index(paired.argmax(), paired.shape)]
+    width = len(paired)
     start = list(range(width)) if width <= min(120, len(data) // 4) else grow(gram, pair, min(40, len(data) // 4))
     sets = [pair] if pair[0] != pair[1] else []
     sets += shrink(gram, start)
     if np.isnan(matrix).any():
         sets += complete_pairs(matrix, values)
     return [np.array(sorted(chosen)) for chosen in sorted(sets, key=len)]
+
+
+def pair_fits(between: Array, toward: Array) -> Array:
+    """The R² of every pair of columns, from their correlations with each other and with the target."""
+    paired = (toward[:, None] ** 2 + toward**2 - 2 * between * np.outer(toward, toward)) / (1 - between**2)
+    paired[np.abs(between) > 1 - 1e-9] = 0
+    np.fill_diagonal(paired, 0)
+    return np.asarray(np.nan_to_num(paired))
 
 
 def grow(gram: Array, chosen: list[int], size: int) -> list[int]:
