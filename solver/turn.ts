@@ -3,6 +3,7 @@ import { clip } from "../runtime/excerpt.ts";
 import type { Usage } from "../runtime/model/types.ts";
 import { addUsage, NO_USAGE } from "../runtime/model/usage.ts";
 import { seededRandom } from "../runtime/random.ts";
+import { mean } from "../task/metrics/columns.ts";
 import type { Engineer, Guidance, Question } from "./engineer.ts";
 import { openKnowledge } from "./knowledge/index.ts";
 import { type Operator, rankNodes, type SearchNode, unrunNode } from "./node.ts";
@@ -104,7 +105,7 @@ function takeTurn(step: Step, view: View): Promise<Proposal> {
     ...seen,
     ...{ index, steps, brief, random, signal, searchUrl, localOnly, onEvent },
     ranked: rankNodes(view.nodes, brief.scoring.direction),
-    replySeconds: mean(run.replySeconds ?? []),
+    replySeconds: run.replySeconds?.length ? mean(run.replySeconds) : undefined,
     draft: (steering) => apply("draft", undefined, steering),
     debug: (parent, steering) => apply("debug", parent, steering),
     improve: (parent, steering) => apply("improve", parent, steering),
@@ -154,8 +155,4 @@ async function tryOut({ run, engineer, bill, signal }: Step, code: string, mostS
 
 function total(usage: Bill["usage"]): Usage {
   return [...usage.values()].reduce(addUsage, NO_USAGE);
-}
-
-function mean(values: readonly number[]): number | undefined {
-  return values.length > 0 ? values.reduce((sum, value) => sum + value) / values.length : undefined;
 }

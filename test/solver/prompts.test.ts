@@ -124,6 +124,17 @@ describe("the data preview", () => {
     expect(text).toContain('input/tables/shops.csv: columns "shop", "area"');
   });
 
+  test("gives the range of dates, the shares of classes, and the size of texts and media", async () => {
+    const rows = [3, 1, 2, 4].map((day) => `${day},2024-01-0${day},note ${day},a.png,${day > 1 ? "yes" : "no"}`);
+    const files = { "train.csv": ["id,day,note,photo,y", ...rows].join("\n"), "test.csv": "id,day,note,photo" };
+    const input = await writeFiles(await tempFolder(), { ...files, "a.png": "12345" });
+    const scoring = { ...BRIEF.scoring, classes: ["no", "yes"] };
+    const { dataPreview, ...sizes } = await previewInput(input, scoring, { train: 4, test: 0 }, ["photo"]);
+    expect(dataPreview).toContain('"day": date, 2024-01-01 to 2024-01-04');
+    expect(dataPreview).toContain('shares "yes" 75%, "no" 25%');
+    expect(sizes).toEqual({ featureColumns: 3, textCharacters: 6, mediaBytes: 5 });
+  });
+
   test("samples all through a file that is in time order", async () => {
     const rows = Array.from({ length: 9000 }, (_, row) => `${row},${2020 + Math.floor(row / 3000)},1`);
     const text = await preview({ "train.csv": ["id,year,y", ...rows].join("\n"), "test.csv": "id,year" }, 9000);
