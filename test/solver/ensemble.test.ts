@@ -11,10 +11,12 @@ import { runOnAllRows } from "../../solver/refit.ts";
 import { type Solution, solveTask } from "../../solver/solve.ts";
 import { graderFor } from "../../task/grade.ts";
 import { loadTask } from "../../task/load.ts";
+import { mean } from "../../task/metrics/columns.ts";
 import type { Task, TaskSpec } from "../../task/schema.ts";
 import { sharedExecutor } from "../support/executor.ts";
 import { tempFolder } from "../support/folders.ts";
 import { writeTask } from "../support/tasks.ts";
+import { readCells } from "../task/recipes.ts";
 
 const executor = sharedExecutor();
 const TRAIN_ROWS = 1500;
@@ -80,15 +82,24 @@ describe("an ensemble", () => {
   test("of two noisy readings halves their squared error, and its script gives the same score", async () => {
     const task = await twoReadings({});
     const awkward = String.raw`text = '''a\n"""''' + "\\" + ''''é'''; assert len(text) == 8  # $& '''`;
-    const { solution, nodes } = await solve(task, [copying("a", awkward), copying("b"), copying("day")], { folds: 3 });
+    const { solution, nodes } = await solve(task, [copying("a", awkward), copying("b"), copying("day")], { folds: 5 });
 
-    // Uniform noise of width 4 has a deviation of 1.155.
-    expect(nodes[0]?.validationScore).toBeCloseTo(1.155, 1);
-    expect(nodes[0]?.foldScores).toHaveLength(3);
+    const train = await readCells(task.path, "public/train.csv");
+    const errorOf = (guess: (a: number, b: number) => number) =>
+      Math.sqrt(mean(train.map(({ a, b, y }) => (guess(Number(a), Number(b)) - Number(y)) ** 2)));
+    expect(nodes[0]?.validationScore).toBeCloseTo(
+      errorOf((a) => a),
+      2,
+    );
+    expect(nodes[0]?.foldScores).toHaveLength(5);
     expect(solution.ensemble?.members.map(({ index }) => index).sort()).toEqual([0, 1]);
-    expect(solution.validationScore).toBeCloseTo(1.155 / Math.SQRT2, 1);
+    expect(solution.validationScore).toBeCloseTo(
+      errorOf((a, b) => (a + b) / 2),
+      2,
+    );
+    // Uniform noise of width 4 has a deviation of 1.155.
     expect(solution.score).toBeCloseTo(1.155 / Math.SQRT2, 1);
-    expect(solution).toMatchObject({ validation: { folds: 3, rows: 900 }, winner: { refitted: true } });
+    expect(solution).toMatchObject({ validation: { folds: 5, rows: TRAIN_ROWS }, winner: { refitted: true } });
     await expectReproduced(task, solution);
 
     const report = await readFile(solution.report as string, "utf8");
