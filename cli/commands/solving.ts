@@ -11,22 +11,9 @@ import {
 } from "../flags.ts";
 import { EXIT, type Perform } from "../perform.ts";
 import { renderComparison } from "../render/comparison.ts";
-import { renderGrade, renderSolution } from "../render/scores.ts";
+import { renderSolution } from "../render/scores.ts";
 
 export function addSolvingCommands(program: Command, perform: Perform): void {
-  const grade = program
-    .command("grade")
-    .description("score a submission on a task's private answers")
-    .argument("<task>", "a task folder")
-    .argument("<submission>", "a CSV file")
-    .action((task, submission, flags) =>
-      perform({
-        work: async (common) => (await import("../../api/grade.ts")).grade(task, submission, { ...flags, ...common }),
-        render: renderGrade,
-        exit: ({ valid }) => (valid ? EXIT.done : EXIT.rejected),
-      }),
-    );
-
   const solve = program
     .command("solve")
     .description("search for the best script for a task")
@@ -73,7 +60,7 @@ export function addSolvingCommands(program: Command, perform: Perform): void {
 
   [solve, compare].forEach(strategyFlags);
   [solve, compare].forEach(modelFlags);
-  [grade, solve, compare].forEach(executionFlags);
+  [solve, compare].forEach(executionFlags);
 }
 
 function strategyFlags(command: Command): void {
