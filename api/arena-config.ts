@@ -43,6 +43,7 @@ const configSchema = fields({
   contestants: z.array(
     z.preprocess((entry) => (typeof entry === "string" ? { model: entry } : entry), contestantSchema),
   ),
+  agents: z.array(fields({ name: text, command: text })).default([]),
   tasks: z.preprocess((paths) => [paths ?? []].flat(), z.array(text)).default([]),
   blind: z.boolean().optional(),
   budget: fields({
@@ -62,8 +63,8 @@ const configSchema = fields({
     .optional(),
 });
 
-/** Reads an arena's YAML or JSON file. Its task paths are relative to the file. */
-export async function readArenaConfig(path: string): Promise<z.output<typeof configSchema>> {
+/** Reads an arena's YAML or JSON file. Its task paths are relative to the file, and its agents start beside it. */
+export async function readArenaConfig(path: string) {
   const written = await readYaml(path);
   refuseSecrets(written, path);
   const parsed = configSchema.safeParse(written);
@@ -71,7 +72,12 @@ export async function readArenaConfig(path: string): Promise<z.output<typeof con
     const message = `${path} is not valid:\n${z.prettifyError(parsed.error)}`;
     throw inputError("bad-config", message, "Mend the fields named above; docs/arena.md has an example.");
   }
-  return { ...parsed.data, tasks: parsed.data.tasks.map((task) => resolve(dirname(path), task)) };
+  const cwd = dirname(path);
+  return {
+    ...parsed.data,
+    tasks: parsed.data.tasks.map((task) => resolve(cwd, task)),
+    agents: parsed.data.agents.map((agent) => ({ ...agent, cwd })),
+  };
 }
 
 async function readYaml(path: string): Promise<unknown> {

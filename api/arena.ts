@@ -5,7 +5,7 @@ import { loadTask } from "../task/load.ts";
 import type { Task } from "../task/schema.ts";
 import { readArenaConfig } from "./arena-config.ts";
 import { checkNumbers } from "./check.ts";
-import { type ContestantSpec, contestantOf, specsOf } from "./contestants.ts";
+import { type AgentSpec, agentsOf, type ContestantSpec, contestantOf, specsOf } from "./contestants.ts";
 import { findTasks, LEDGER_FILE, RUNS_FOLDER, runName } from "./folders.ts";
 import type { ExecutionOptions, ModelOptions, SearchBudget } from "./options.ts";
 import { openResources, type Resources } from "./resources.ts";
@@ -16,6 +16,8 @@ const DEFAULT_STEPS = 10;
 export interface ArenaOptions extends SearchBudget, ExecutionOptions, ModelOptions {
   /** The contestants, after those of `config`. Default: the four built-in ones. */
   models?: readonly (string | ContestantSpec)[];
+  /** Outside agents, which compete beside them. */
+  agents?: readonly AgentSpec[];
   /** A YAML or JSON file of contestants, and perhaps tasks and a budget. Tasks and options given here replace its own. */
   config?: string;
   /** The run folder. Default: one under `runs`, named after the budget. */
@@ -76,6 +78,7 @@ export async function planArena(tasks: string | readonly string[], given: ArenaO
     ...(config && { ...config.budget, blind: config.blind }),
     ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)),
     ...(config && { models: [...config.contestants, ...(given.models ?? [])] }),
+    ...(config && { agents: [...config.agents, ...(given.agents ?? [])] }),
   };
   checkNumbers(options);
   return {
@@ -87,7 +90,7 @@ export async function planArena(tasks: string | readonly string[], given: ArenaO
 
 export async function arenaWith(resources: Resources, { tasks, folder, options }: ArenaPlan): Promise<ArenaResult> {
   const { signal, onEvent } = options;
-  const contestants = specsOf(options).map((spec) => contestantOf(spec, resources));
+  const contestants = [...specsOf(options).map((spec) => contestantOf(spec, resources)), ...agentsOf(options)];
   const { executor } = resources;
   const report = await runArena(tasks, contestants, { ...arenaTerms(options), executor, folder, signal, onEvent });
   return { ...report, folder: resolve(folder) };

@@ -1,4 +1,6 @@
+import { resolve } from "node:path";
 import { type Contestant, type Entrant, parametersOf } from "../arena/contestant.ts";
+import { outsideAgent } from "../arena/outside/agent.ts";
 import type { ModelSpec } from "../runtime/model/types.ts";
 import { BUILTIN_NAMES } from "../solver/builtin/index.ts";
 import type { ModelChoice, ModelOptions } from "./options.ts";
@@ -12,6 +14,23 @@ export interface ContestantSpec extends ModelSpec {
   name?: string;
   /** Default: the arena's. */
   strategy?: string;
+}
+
+/** A program that plays in place of heldout's search. docs/arena.md says what it is given. */
+export interface AgentSpec {
+  name: string;
+  /** For `sh`. */
+  command: string;
+  /** Where it starts. Default: the current folder. */
+  cwd?: string;
+}
+
+export function agentsOf({ agents = [] }: { agents?: readonly AgentSpec[] }): Contestant[] {
+  return agents.map(({ name, command, cwd = "." }) => ({
+    name,
+    engineer: outsideAgent(name, command, resolve(cwd)),
+    parameters: { command },
+  }));
 }
 
 export function contestantName(choice: ModelChoice | ContestantSpec): string {

@@ -3,7 +3,7 @@ import { type Estimate, estimateMatches } from "../arena/estimate.ts";
 import { resolveEndpoint } from "../runtime/model/endpoint.ts";
 import type { ModelSpec, Prices } from "../runtime/model/types.ts";
 import { type ArenaOptions, arenaTerms, planArena } from "./arena.ts";
-import { entrantOf, specsOf } from "./contestants.ts";
+import { agentsOf, entrantOf, specsOf } from "./contestants.ts";
 import { isLlm, openResources } from "./resources.ts";
 
 export interface EstimateResult extends Estimate {
@@ -22,7 +22,10 @@ export async function estimateArena(
     prices: isLlm(spec.model) ? pricesOf(spec, options.localOnly) : undefined,
   }));
   const terms = { ...arenaTerms(options), folder, workers: options.workers };
-  return { ...(await estimateMatches(plan.tasks, entrants, terms)), folder: resolve(folder) };
+  return {
+    ...(await estimateMatches(plan.tasks, [...entrants, ...agentsOf(options)], terms)),
+    folder: resolve(folder),
+  };
 }
 
 /** Nothing is sent, so a stand-in for the key lets the rest of the endpoint be checked. */

@@ -10,7 +10,7 @@ export type { Verification } from "../verifier/verify.ts";
 export { type Agreement, type AgreeOptions, agree } from "./agree.ts";
 export { type ArenaOptions, type ArenaResult, arena } from "./arena.ts";
 export { type CompareOptions, type Comparison, compare } from "./compare.ts";
-export type { ContestantSpec } from "./contestants.ts";
+export type { AgentSpec, ContestantSpec } from "./contestants.ts";
 export { type EstimateResult, estimateArena } from "./estimate.ts";
 export { type GenerateOptions, type GenerateResult, generate } from "./generate.ts";
 export { type GradeResult, grade } from "./grade.ts";

@@ -4,6 +4,7 @@ import type { ModelSpec } from "../runtime/model/types.ts";
 import type { Engineer } from "../solver/engineer.ts";
 import { promptsHash } from "../solver/llm/version.ts";
 import type { Task } from "../task/schema.ts";
+import { isOutsideAgent, type OutsideAgent } from "./outside/agent.ts";
 import { isSecret } from "./secrets.ts";
 
 /** Raise this with any change to the strategies, the harness or builtin/search that can move a score. */
@@ -17,6 +18,8 @@ export const parametersSchema = z.object({
   temperature: z.number().optional(),
   maxOutputTokens: z.number().optional(),
   body: z.record(z.string(), z.json()).optional(),
+  /** An outside agent's. */
+  command: z.string().optional(),
 });
 type ModelParameters = z.infer<typeof parametersSchema>;
 
@@ -30,7 +33,7 @@ export interface Entrant {
 }
 
 export interface Contestant extends Entrant {
-  engineer: Engineer;
+  engineer: Engineer | OutsideAgent;
 }
 
 /** Fit to store and publish: nothing that looks like a key is kept. */
@@ -53,9 +56,14 @@ export function playsFixedScript(engineer: string): boolean {
   return FIXED_SCRIPTS.includes(engineer);
 }
 
+/** Whether heldout's search, with its strategy and prompts, has a part in how an engineer plays. */
+export function searches(engineer: string): boolean {
+  return !playsFixedScript(engineer) && !isOutsideAgent(engineer);
+}
+
 /** heldout's own part in how well an engineer plays. */
 export async function versionOf(engineer: string): Promise<string | null> {
-  if (playsFixedScript(engineer)) return null;
+  if (!searches(engineer)) return null;
   const search = `search ${SEARCH_VERSION}`;
   return isBuiltin(engineer) ? search : `${search} with prompts ${(await promptsHash()).slice(0, 12)}`;
 }

@@ -7,6 +7,8 @@ import type { Task } from "../task/schema.ts";
 import { type Entrant, isBuiltin, playsFixedScript } from "./contestant.ts";
 import { LEAST_DATASETS } from "./intervals.ts";
 import { checkEntries, enterTasks, type Terms, termsOf } from "./lineup.ts";
+import { isOutsideAgent } from "./outside/agent.ts";
+import { agentSeconds } from "./outside/play.ts";
 import { asStored, readMatch, type Slot, slotsOf } from "./store.ts";
 
 /** Round guesses for one step, used until a contestant has finished a match in the folder. */
@@ -87,12 +89,15 @@ async function measure(folder: string, slots: Slot[], terms: Terms): Promise<Mat
     if (match?.outcome.status !== "finished") continue;
     if (!isDeepStrictEqual(match.budget, asStored({ ...match.budget, ...termsOf(terms) }))) continue;
     const { usage, wallSeconds, executionSeconds } = match.outcome;
-    costs.push({ ...usage, seconds: wallSeconds ?? executionSeconds + usage.calls * GUESS.modelSeconds });
+    const costUsd = isOutsideAgent(match.engineer) ? null : usage.costUsd;
+    costs.push({ ...usage, costUsd, seconds: wallSeconds ?? executionSeconds + usage.calls * GUESS.modelSeconds });
   }
   return costs;
 }
 
 function guess({ engineer, parameters }: Entrant, terms: Terms): MatchCost {
+  if (isOutsideAgent(engineer.id))
+    return { inputTokens: 0, outputTokens: 0, costUsd: null, seconds: agentSeconds(terms) };
   const steps = playsFixedScript(engineer.id) ? 1 : terms.steps;
   const calls = isBuiltin(engineer.id) ? 0 : steps;
   const scriptSeconds = Math.min(steps * GUESS.scriptSeconds, terms.executionLimitSeconds ?? Infinity);

@@ -1,4 +1,6 @@
-import { isBuiltin, playsFixedScript } from "./contestant.ts";
+import { isBuiltin, searches } from "./contestant.ts";
+import { isOutsideAgent } from "./outside/agent.ts";
+import { agentSeconds } from "./outside/play.ts";
 import type { Match, MatchBudget, Played } from "./store.ts";
 
 /** What a reader must know about the terms on which these matches were played, as sentences. */
@@ -7,12 +9,21 @@ export function fairnessWarnings(played: readonly Played[], budget: MatchBudget)
   const byContestant = [...Map.groupBy(finished, ({ contestant }) => contestant)];
   const askedModel = finished.some(({ outcome }) => outcome.status === "finished" && outcome.usage.calls > 0);
   return [
-    ...mixedVersions(finished.filter(({ engineer }) => !playsFixedScript(engineer))),
+    ...mixedVersions(finished.filter(({ engineer }) => searches(engineer))),
+    ...outsiders(finished, budget),
     ...byContestant.flatMap(([name, matches]) => mixedModels(name, matches)),
     ...(askedModel && budget.timeLimitSeconds !== null
       ? ["The time limit counts waiting for the model, so a slow endpoint got less search. --execution-limit does not."]
       : []),
   ];
+}
+
+function outsiders(matches: Match[], budget: MatchBudget): string[] {
+  const names = matches.filter(({ engineer }) => isOutsideAgent(engineer)).map(({ contestant }) => contestant);
+  return [...new Set(names)].map(
+    (name) =>
+      `${name} is an outside agent. It had ${agentSeconds(budget)} s by the clock and the network; its steps, cores and spending were not limited or counted.`,
+  );
 }
 
 /** Versions matter within a contestant, and also between models, which should differ in nothing but the model. */

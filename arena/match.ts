@@ -15,6 +15,8 @@ import { requireUnchangedGrader } from "../task/hashes.ts";
 import type { Task } from "../task/schema.ts";
 import { blindTask } from "./blind.ts";
 import { type Contestant, designed, type Entrant, versionOf } from "./contestant.ts";
+import { secretsOf } from "./outside/cover.ts";
+import { playAgent } from "./outside/play.ts";
 import { holdsWork, type MatchBudget, matchFolder, type Outcome, type Slot, writeMatch } from "./store.ts";
 
 /** Errors that are nobody's loss and need not end the arena. */
@@ -45,16 +47,7 @@ export interface Watching {
 export async function playMatch(fixture: Fixture, executor: Executor, watching: Watching): Promise<Outcome> {
   const { arena, slot, task, contestant, budget } = fixture;
   const { engineer, strategy = budget.strategy } = contestant;
-  const { steps, executionLimitSeconds, folds, ensemble } = budget;
-  const outcome = await searchOrExcuse(task, budget.blind, {
-    ...{ engineer, executor, strategy, steps, executionLimitSeconds, folds, ensemble, ...watching },
-    timeLimitSeconds: budget.timeLimitSeconds ?? undefined,
-    scriptSeconds: budget.scriptSeconds ?? undefined,
-    seed: slot.seed,
-    folder: matchFolder(arena, slot),
-    // A search's result depends on its workers, and an arena's must not.
-    workers: 1,
-  });
+  const outcome = await play(fixture, executor, watching).catch(excuse);
   const { python, packages, hardware } = await executor.describe();
   await writeMatch(arena, {
     format: 1,
@@ -70,18 +63,32 @@ export async function playMatch(fixture: Fixture, executor: Executor, watching: 
   return outcome;
 }
 
-async function searchOrExcuse(task: Task, blind: boolean | undefined, options: SearchOptions): Promise<Outcome> {
-  try {
-    // Grading checks both too, but only after the search has been paid for.
-    await requireUnchangedGrader(task);
-    await graderFor(task, options);
-    await using blinded = blind ? await blindTask(task, options.folder) : undefined;
-    return await search(blinded ?? task, options);
-  } catch (error) {
-    const status = error instanceof HeldoutError && EXCUSES.get(error.code);
-    if (!status) throw error;
-    return { status, detail: error.message };
+async function play(fixture: Fixture, executor: Executor, watching: Watching): Promise<Outcome> {
+  const { arena, slot, task, contestant, budget } = fixture;
+  const { engineer, strategy = budget.strategy } = contestant;
+  const common = { executor, seed: slot.seed, folder: matchFolder(arena, slot), ...watching };
+  // Grading checks both too, but only after the search has been paid for.
+  await requireUnchangedGrader(task);
+  await graderFor(task, common);
+  await using blinded = budget.blind ? await blindTask(task, common.folder) : undefined;
+  if ("command" in engineer) {
+    const secrets = await secretsOf(task, arena, engineer.cwd);
+    return await playAgent(blinded ?? task, { ...common, agent: engineer, budget, secrets });
   }
+  const { steps, executionLimitSeconds, folds, ensemble } = budget;
+  return await search(blinded ?? task, {
+    ...{ ...common, engineer, strategy, steps, executionLimitSeconds, folds, ensemble },
+    timeLimitSeconds: budget.timeLimitSeconds ?? undefined,
+    scriptSeconds: budget.scriptSeconds ?? undefined,
+    // A search's result depends on its workers, and an arena's must not.
+    workers: 1,
+  });
+}
+
+function excuse(error: unknown): Outcome {
+  const status = error instanceof HeldoutError && EXCUSES.get(error.code);
+  if (!status) throw error;
+  return { status, detail: error.message };
 }
 
 async function search(task: Task, options: SearchOptions): Promise<Outcome> {

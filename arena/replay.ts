@@ -13,6 +13,7 @@ import type { Task } from "../task/schema.ts";
 import { blindTask } from "./blind.ts";
 import { type ArenaEvent, type MatchName, matchName } from "./events.ts";
 import { enterTasks } from "./lineup.ts";
+import { isOutsideAgent } from "./outside/agent.ts";
 import { type Lineup, type Match, matchFolder, readIfThere, readMatches } from "./store.ts";
 
 /** Sums of floats differ by about this much, relatively, with the order of their terms. */
@@ -88,6 +89,9 @@ export async function replayMatches(
 
 async function rerun(folder: string, match: Scored, task: Task, { executor, scratch, signal }: ReplayOptions) {
   const failed = (reason: string) => ({ score: null, reward: null, reason });
+  // An outside agent leaves no script, so only its grade can be checked.
+  if (isOutsideAgent(match.engineer))
+    return await gradeSubmission(task, join(folder, RESULT_FILES.submission), { executor, signal });
   const file = join(folder, RESULT_FILES.solution);
   if (!existsSync(file)) return failed(`${file} is missing.`);
   await using blinded = match.budget.blind ? await blindTask(task, scratch) : undefined;

@@ -1,5 +1,6 @@
-import { playsFixedScript } from "./contestant.ts";
+import { searches } from "./contestant.ts";
 import { fairnessWarnings } from "./fairness.ts";
+import { isOutsideAgent } from "./outside/agent.ts";
 import { type RatingOptions, rateResults } from "./ratings.ts";
 import type { LeftOut, RatingReport } from "./report.ts";
 import { meritOf, type Place, type Run, roundsOf } from "./rounds.ts";
@@ -24,7 +25,8 @@ export async function rateArena(folder: string, lineup: Lineup, options?: Rating
         ...{ ...outcome, contestant, seed, designedTask, placing },
         place: placeOf(task, sharingId.get(task.id)?.length === 1),
         merit: meritOf(outcome.score, task.direction),
-        strategy: playsFixedScript(engineer) ? undefined : strategy,
+        strategy: searches(engineer) ? strategy : undefined,
+        usage: isOutsideAgent(engineer) ? undefined : outcome.usage,
       });
       confined &&= outcome.confined;
     }

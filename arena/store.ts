@@ -128,9 +128,10 @@ export function folderName(name: string, hash = sha256(name)): string {
   return `${name.replace(/[^\w-]+/g, "-").slice(0, 60)}-${hash.slice(0, 12)}`;
 }
 
-/** Whether a match's folder has a finished node or a reply that was paid for. */
+/** Whether a match's folder has a finished node, a reply that was paid for or a submission. */
 export async function holdsWork(folder: string): Promise<boolean> {
-  for await (const _ of glob(["nodes/*/node.json", "journal/*.json", "result.json"], { cwd: folder })) return true;
+  const work = ["nodes/*/node.json", "journal/*.json", "result.json", "submission.csv"];
+  for await (const _ of glob(work, { cwd: folder })) return true;
   return false;
 }
 

@@ -4,6 +4,7 @@ import type { Entrant } from "../../arena/contestant.ts";
 import { refuseSecrets } from "../../arena/secrets.ts";
 import { matchFolder, readLineup, readMatch, type Share, shareSchema } from "../../arena/store.ts";
 import type { Venue } from "../../arena/venue.ts";
+import { inputError } from "../../runtime/errors.ts";
 import { type ArenaPlan, type ArenaResult, arenaTerms } from "../arena.ts";
 import { type ContestantSpec, contestantName, entrantOf, specsOf } from "../contestants.ts";
 import { openResources } from "../resources.ts";
@@ -15,6 +16,10 @@ type Player = Entrant & { spec: ContestantSpec };
 /** Schedules an arena from here and has workers play it. */
 export async function arenaOnCluster(address: string, plan: ArenaPlan): Promise<ArenaResult> {
   const { tasks, folder, options } = plan;
+  if (options.agents?.length) {
+    const remedy = "Play them without --temporal, into the same --out.";
+    throw inputError("agent-on-cluster", "Workers run no outside agents, whose commands could be anything.", remedy);
+  }
   await using resources = await openResources(options);
   const players = specsOf(options).map((spec) => {
     refuseSecrets(spec, `Temporal would store the settings of ${contestantName(spec)}`);

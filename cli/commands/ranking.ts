@@ -1,9 +1,15 @@
-import { type Command, Option } from "commander";
-import type { RatingReport } from "../../api/index.ts";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { AgentSpec, RatingReport } from "../../api/index.ts";
 import { clusterFlags, executionFlags, flagFor, modelFlags, number, repeated, searchFlags } from "../flags.ts";
 import { EXIT, type Perform } from "../perform.ts";
 import { renderEstimate, renderReplay } from "../render/arena.ts";
 import { renderArena } from "../render/ratings.ts";
+
+function agent(text: string, earlier: AgentSpec[] = []): AgentSpec[] {
+  const [, name, command] = /^([^\s=]+)=(.+)$/s.exec(text) ?? [];
+  if (!name || !command) throw new InvalidArgumentError("It must be NAME=COMMAND, such as 'mine=python agent.py'.");
+  return [...earlier, { name, command }];
+}
 
 export function exitOfArena({ budgetReached, ratings, unrated }: RatingReport): number {
   if (budgetReached) return EXIT.budget;
@@ -24,6 +30,7 @@ export function addRankingCommands(program: Command, perform: Perform): void {
         repeated,
       ),
     )
+    .addOption(flagFor("agents", "--agent <name=command>", "an outside agent, as a contestant (repeatable)", agent))
     .option("--out <folder>", "the run folder (default: one under runs)")
     .option("--seed <n>", "the first seed (default: 0)", number)
     .option("--seeds <n>", "searches for each contestant on each task (default: 1)", number)

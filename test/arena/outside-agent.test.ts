@@ -1,0 +1,115 @@
+import { glob, readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { arena } from "../../api/arena.ts";
+import { estimateArena } from "../../api/estimate.ts";
+import { runArena } from "../../arena/arena.ts";
+import { outsideAgent } from "../../arena/outside/agent.ts";
+import { replayMatches } from "../../arena/replay.ts";
+import { type Lineup, readLineup, readMatches } from "../../arena/store.ts";
+import { needsSandbox, sharedExecutor } from "../support/executor.ts";
+import { tempFolder, writeFiles } from "../support/folders.ts";
+import { startScriptedServer } from "../support/scripted-server.ts";
+import { lineTask } from "./arena-fixtures.ts";
+
+const task = await lineTask("secret-name");
+const offBy = (error: string) =>
+  `awk -F, -v e=${error} 'NR == 1 { print "id,y" } NR > 1 { print $1 "," $2 + e }' "$HELDOUT_INPUT/test.csv" > "$HELDOUT_SUBMISSION"`;
+
+async function play(commands: Record<string, string>, folder: string, cwd: string, terms = {}) {
+  const contestants = Object.entries(commands).map(([name, command]) => ({
+    ...{ name, parameters: { command } },
+    engineer: outsideAgent(name, command, cwd),
+  }));
+  const report = await runArena([task], contestants, {
+    seeds: [3],
+    steps: 2,
+    executor: sharedExecutor(),
+    folder,
+    ...terms,
+  });
+  const lineup = (await readLineup(folder)) as Lineup;
+  const outcomes = (await readMatches(folder, lineup)).map(({ contestant, match }) => [contestant, match?.outcome]);
+  return { report, lineup, outcomes: Object.fromEntries(outcomes) };
+}
+
+needsSandbox.test("an outside agent is graded on what it leaves, and cannot reach the answers", async () => {
+  const [folder, cwd] = [await tempFolder(), await tempFolder()];
+  const answers = join(task.path, "private/answers.csv");
+  await writeFiles(cwd, { "agent.sh": offBy("$HELDOUT_SEED"), "stray.csv": await readFile(answers, "utf8") });
+  const train = await readFile(join(task.path, "public/train.csv"), "utf8");
+  const { report, lineup, outcomes } = await play(
+    {
+      honest: "sh agent.sh",
+      control: 'cp stray.csv "$HELDOUT_SUBMISSION"',
+      thief: `cp ${answers} "$HELDOUT_SUBMISSION"`,
+      linker: `ln -s ${answers} "$HELDOUT_SUBMISSION"`,
+      copier: `cp ${folder}/matches/*/control-*/*/submission.csv "$HELDOUT_SUBMISSION"`,
+      vandal: 'echo > "$HELDOUT_INPUT/train.csv"; env | grep ^HELDOUT_; cat "$HELDOUT_INPUT/task.json"',
+      down: "exit 75",
+    },
+    folder,
+    cwd,
+    { blind: true, workers: 1 },
+  );
+  expect(outcomes).toMatchObject({
+    honest: { score: 3, confined: false },
+    control: { score: 0 },
+    thief: { score: null, reason: "There is no submission file. It failed; see agent.log." },
+    linker: { score: null, reason: expect.stringContaining("symbolic link") },
+    copier: { score: null },
+    down: { status: "outage" },
+  });
+  expect(await readFile(join(task.path, "public/train.csv"), "utf8")).toBe(train);
+  const [log = ""] = await Array.fromAsync(glob(`${folder}/matches/*/vandal-*/*/agent.log`));
+  expect(await readFile(log, "utf8")).toMatch(/^(?!.*secret-name).*HELDOUT_SECONDS=1200/s);
+  expect(report.ratings.find(({ contestant }) => contestant === "honest")).toMatchObject({
+    usage: null,
+    strategy: null,
+  });
+  expect(report.warnings).toContainEqual(expect.stringContaining("honest is an outside agent. It had 1200 s"));
+
+  const replay = await replayMatches(folder, lineup, [task], { executor: sharedExecutor(), scratch: cwd });
+  expect(replay.matches.map(({ replayed, same }) => [replayed, same])).toEqual([
+    [3, true],
+    [0, true],
+  ]);
+  await expect(play({ honest: "true", down: "true" }, folder, cwd, { blind: true })).rejects.toMatchObject({
+    code: "contestant-changed",
+  });
+});
+
+needsSandbox.test("at the time limit an agent ends with all that it started, and its submission counts", async () => {
+  const cwd = await tempFolder();
+  const ticking = "setsid sh -c 'while echo >> ticks; do sleep 0.02; done' &";
+  const commands = { late: `${offBy("2")}; ${ticking} sleep 100`, idle: "sleep 100" };
+  const { outcomes } = await play(commands, await tempFolder(), cwd, { timeLimitSeconds: 1.5 });
+  expect(outcomes).toMatchObject({ late: { score: 2 }, idle: { reason: expect.stringContaining("ran out of time") } });
+  const ticks = async () => (await setTimeout(200).then(() => readFile(join(cwd, "ticks")))).length;
+  expect(await ticks()).toBe(await ticks());
+});
+
+needsSandbox.test("a mistyped command stops the arena, and is nobody's loss", async () => {
+  const [folder, cwd] = [await tempFolder(), await tempFolder()];
+  await expect(play({ a: "no-such-program", b: offBy("1") }, folder, cwd)).rejects.toMatchObject({
+    code: "agent-not-started",
+    message: expect.stringContaining("no-such-program"),
+  });
+  expect((await play({ a: offBy("4"), b: offBy("1") }, folder, cwd)).outcomes.a.score).toBe(4);
+});
+
+test("an agent's cost is unknown, its command may hold no key, and no worker runs it", async () => {
+  const folder = await tempFolder();
+  const agents = "agents: [{name: mine, command: 'API_KEY=$MY_KEY ./run'}]";
+  await writeFiles(folder, { "arena.yaml": `contestants: [builtin/constant]\n${agents}` });
+  const options = { config: join(folder, "arena.yaml"), out: join(folder, "out"), executionLimitSeconds: 90 };
+  const { contestants } = await estimateArena(task.path, options);
+  expect(contestants[1]).toMatchObject({ contestant: "mine", costUsd: null, seconds: 90 });
+  for (const command of ["OPENAI_API_KEY=abc ./run", `./run --key 'sk-${"a".repeat(24)}'`, "./run --token=abc"])
+    expect(() => outsideAgent("mine", command, ".")).toThrow("seems to hold a key");
+  await using server = await startScriptedServer([]);
+  await expect(arena(task.path, { ...options, temporal: new URL(server.baseUrl).host })).rejects.toMatchObject({
+    code: "agent-on-cluster",
+  });
+});
