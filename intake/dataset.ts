@@ -14,7 +14,7 @@ import { extensionOf, freeName } from "./names.ts";
 import { profileColumns } from "./profile.ts";
 import { readTables } from "./readers/index.ts";
 import type { DataFile, ReadContext, Skipped } from "./readers/reader.ts";
-import { openStaging } from "./staging.ts";
+import { openStaging, type Staging } from "./staging.ts";
 import type { Draft, Part } from "./tables/draft.ts";
 import { findRelations } from "./tables/relations.ts";
 import { joinSideBySide } from "./tables/side-by-side.ts";
@@ -24,15 +24,23 @@ import type { Dataset, IntakeOptions, Profile, Table } from "./types.ts";
 import { typeTable } from "./typing/type-table.ts";
 import { listed } from "./wording.ts";
 
+/** Makes tables of the files' parts. `name` is the dataset's. */
+export type Arranger = (
+  parts: Part[],
+  found: { staging: Staging; collections: Collection[]; name: string },
+) => Promise<{ drafts: Draft[]; skipped: Skipped[] }>;
+
 export interface ReadOptions extends IntakeOptions {
   /** Gets the database and any unpacked archives. What an earlier read left there is replaced. */
   workFolder: string;
   limits?: Partial<Limits>;
+  /** Takes the place of stacking the parts that belong together. */
+  arrange?: Arranger;
   signal?: AbortSignal;
   onEvent?: (event: IntakeEvent) => void;
 }
 
-type Context = ReadContext & Pick<ReadOptions, "signal" | "onEvent">;
+type Context = ReadContext & Pick<ReadOptions, "arrange" | "signal" | "onEvent">;
 
 const MOST_SKIPPED_ALIKE = 10;
 
@@ -54,7 +62,7 @@ function summarize(skipped: Skipped[]): Skipped[] {
 }
 
 async function draftTables(inventory: Inventory, cardText: string, context: Context) {
-  const { database } = context.staging;
+  const { staging, arrange = (parts, { name }) => stack(staging.database, parts, name) } = context;
   const { collections, others, skipped } = await collectMedia(inventory.files, context.options);
   const parts: Part[] = [];
   for (const file of others) {
@@ -62,10 +70,10 @@ async function draftTables(inventory: Inventory, cardText: string, context: Cont
     context.onEvent?.({ type: "file-reading", file: file.name, bytes: file.bytes });
     for (const found of await readTables(file, context)) {
       if ("reason" in found) skipped.push(found);
-      else parts.push(await tidy(database, found, cardText));
+      else parts.push(await tidy(staging.database, found, cardText));
     }
   }
-  const stacked = await stack(database, await joinSideBySide(context.staging, parts), inventory.name);
+  const stacked = await arrange(await joinSideBySide(staging, parts), { staging, collections, name: inventory.name });
   let { drafts } = stacked;
   for (const collection of collections) drafts = await attachMedia(drafts, collection, cardText, context);
   const read = new Set(drafts.flatMap((draft) => draft.parts.flatMap((part) => [part.file, part.companion])));
@@ -128,7 +136,7 @@ async function hashFiles(files: DataFile[], collections: Collection[]): Promise<
 
 /** Reads a file, folder or archive into typed tables in a DuckDB file, and profiles them. */
 export async function readDataset(given: string, settings: ReadOptions): Promise<Dataset> {
-  const { delimiter, decimal, dateOrder, encoding, header, skipRows, missing, signal, onEvent } = settings;
+  const { delimiter, decimal, dateOrder, encoding, header, skipRows, missing, arrange, signal, onEvent } = settings;
   const options: IntakeOptions = JSON.parse(
     JSON.stringify({ delimiter, decimal, dateOrder, encoding, header, skipRows, missing }),
   );
@@ -143,7 +151,7 @@ export async function readDataset(given: string, settings: ReadOptions): Promise
   try {
     // These methods take a fifth of the time of writing a large table, for a file that is only scratch.
     await database.run("SET TimeZone = 'UTC'; SET disabled_compression_methods = 'alp,alprd,fsst,zstd'");
-    const context = { staging: openStaging(database, scratch), options, limits, signal, onEvent };
+    const context = { staging: openStaging(database, scratch), options, limits, arrange, signal, onEvent };
     const { drafts, collections, files, skipped } = await draftTables(inventory, card?.text ?? "", context);
     if (drafts.length === 0) {
       const reasons = skipped.slice(0, 10).map(({ file: name, reason }) => `\n  ${name}: ${reason}`);

@@ -51,10 +51,21 @@ export interface Card {
   credit?: string;
 }
 
+/** Where a downloaded dataset came from. */
+export interface Origin {
+  /** Names this very revision where its source has revisions, such as `hf:owner/name@<commit>`. */
+  address: string;
+  /** Its page, or its file. */
+  url: string;
+  /** A commit, a version number, or the SHA-256 of a file from a plain URL. */
+  revision: string;
+}
+
 /** What intake read. It is plain data: `inspect --json` prints it. */
 export interface Profile {
   name: string;
   card?: Card;
+  origin?: Origin;
   tables: Table[];
   relations: Relation[];
   skipped: { file: string; reason: string }[];
@@ -70,6 +81,8 @@ export interface IntakeOptions {
   skipRows?: number;
   /** Spellings that mean a missing value in every column. */
   missing?: string[];
+  /** False keeps class numbers in place of their names, and leaves out the images and audio inside Parquet. */
+  decode?: boolean;
 }
 
 /** A dataset that has been read. Plain data too, so that it can pass through a checkpoint. */

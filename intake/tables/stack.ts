@@ -36,9 +36,13 @@ function belongTogether(a: Part, b: Part): boolean {
     : ![...keysOf(a)].some((key) => /(^| )(id|code|key)$/.test(key));
 }
 
+export function isSampleSubmission(file: string): boolean {
+  return SUBMISSION.test(stemOf(file));
+}
+
 /** Why a file that comes with a competition is of no use: it has no true labels. */
 function whyUnlabelled(part: Part, parts: Part[]): string | undefined {
-  if (parts.length > 1 && SUBMISSION.test(stemOf(part.file)))
+  if (parts.length > 1 && isSampleSubmission(part.file))
     return "It is a sample submission, whose values are placeholders.";
   const says = (candidate: Part, pattern: RegExp) => wordsOf(sourceOf(candidate)).some((word) => pattern.test(word));
   if (!says(part, /^test(ing)?$/)) return undefined;
