@@ -24,15 +24,19 @@ export interface Script {
   trusted: boolean;
 }
 
+export type SubmissionCheck = Pick<TestRows, "read">;
+
 export interface Setting {
   executor: Executor;
   /** What the script sees as `input/`, and the rows of its test.csv. */
   input: string;
-  testRows: TestRows;
+  testRows: SubmissionCheck;
   /** An existing folder to pass the submission through. */
   folder: string;
   /** Where to keep the script's `probabilities.csv`, unread, if it writes one beside a valid submission. */
   probabilities?: string;
+  /** Where to keep a valid submission, as the script wrote it. */
+  keep?: string;
   seconds?: number;
   signal?: AbortSignal;
 }
@@ -41,7 +45,7 @@ type Verdict = { ok: true; predictions: string[][] } | { ok: false; outcome: Run
 
 /** Runs a script and checks the submission that it hands in. Nothing that it prints counts. */
 export async function attempt(script: Script, setting: Setting): Promise<Verdict & { execution: Execution }> {
-  const { executor, input, testRows, probabilities, seconds, signal } = setting;
+  const { executor, input, testRows, probabilities, keep, seconds, signal } = setting;
   const outFolder = await mkdtemp(join(setting.folder, "attempt-"));
   try {
     const limits = seconds === undefined ? {} : { seconds };
@@ -49,9 +53,10 @@ export async function attempt(script: Script, setting: Setting): Promise<Verdict
     const execution = await executor.run({ ...script, mounts: { input }, outputs, outFolder, limits, signal });
     const verdict = await judge(execution, join(outFolder, SUBMISSION), testRows);
     if (probabilities) await rm(probabilities, { force: true, recursive: true });
-    if (probabilities && verdict.ok && execution.collected.includes(PROBABILITIES)) {
-      await mkdir(dirname(probabilities), { recursive: true });
-      await rename(join(outFolder, PROBABILITIES), probabilities);
+    for (const [name, path] of Object.entries({ [SUBMISSION]: keep, [PROBABILITIES]: probabilities })) {
+      if (!path || !verdict.ok || !execution.collected.includes(name)) continue;
+      await mkdir(dirname(path), { recursive: true });
+      await rename(join(outFolder, name), path);
     }
     return { ...verdict, execution };
   } finally {
@@ -59,7 +64,7 @@ export async function attempt(script: Script, setting: Setting): Promise<Verdict
   }
 }
 
-async function judge(execution: Execution, submission: string, testRows: TestRows): Promise<Verdict> {
+async function judge(execution: Execution, submission: string, testRows: SubmissionCheck): Promise<Verdict> {
   const { outcome } = execution;
   if (outcome === "finished") return readHandedIn(execution, submission, testRows);
   if (outcome === "timeout") {
@@ -70,7 +75,7 @@ async function judge(execution: Execution, submission: string, testRows: TestRow
   return { ok: false, outcome, detail: outcome === "exception" ? lastError(execution.output) : STOPPED[outcome] };
 }
 
-async function readHandedIn(execution: Execution, submission: string, testRows: TestRows): Promise<Verdict> {
+async function readHandedIn(execution: Execution, submission: string, testRows: SubmissionCheck): Promise<Verdict> {
   const refused = execution.refused.find(({ name }) => name === SUBMISSION);
   if (refused) return { ok: false, outcome: "invalid-submission", detail: `${refused.name}: ${refused.reason}` };
   if (!execution.collected.includes(SUBMISSION)) {
@@ -82,7 +87,7 @@ async function readHandedIn(execution: Execution, submission: string, testRows: 
 }
 
 /** The line that names the exception. A message can run over several lines, so that is not always the last. */
-function lastError(output: string): string {
+export function lastError(output: string): string {
   const lines = output.split("\n").filter((line) => line.trim() !== "");
   const named = lines.findLast((line) => /^[\w.]*(Error|Exception)\b/.test(line));
   return clip(named ?? lines.at(-1) ?? "The script exited with a failure status.", DETAIL_CHARACTERS);

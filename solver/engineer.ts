@@ -34,6 +34,8 @@ export interface TaskBrief extends Pick<Workbench, "packages" | "cores" | "gpu" 
   searchSeconds?: number;
   /** The columns after the id of the `probabilities.csv` that a script may also write. Absent where it is of no use. */
   probabilityColumns?: string[];
+  /** Set where there are no folds, and a script reports its own score. The counts of rows and columns are then 0. */
+  selfReport?: { sampleFile?: string };
 }
 
 /** How a strategy steers an operator. An engineer that asks no model ignores it. */

@@ -1,6 +1,8 @@
 import type { Fold } from "../task/fold.ts";
+import { sum } from "../task/metrics/columns.ts";
 import type { Task } from "../task/schema.ts";
 import type { Contender, Ensembler } from "./ensemble/index.ts";
+import { rankNodes } from "./node.ts";
 import type { SearchOptions } from "./options.ts";
 import type { Tree } from "./tree.ts";
 
@@ -42,13 +44,17 @@ interface Setting {
   sizes: { whole: number; folds: number[] };
 }
 
+/** How many refits run side by side. */
+export function refitWorkers({ workers = 1, executor }: Pick<SearchOptions, "workers" | "executor">): number {
+  return Math.min(workers, executor.workers);
+}
+
 export async function trackFinalists(options: SearchOptions, setting: Setting): Promise<Finalists> {
   const { timeLimitSeconds = Infinity, executionLimitSeconds = Infinity } = options;
   const { task, tree, ensembler, folds, sizes } = setting;
-  const workers = Math.min(options.workers ?? 1, options.executor.workers);
+  const workers = refitWorkers(options);
   const margin = folds[0]?.carriesTest ? MARGIN : MARGIN_WITHOUT_FALLBACK;
-  const refitFactor = margin * Math.max(1, (sizes.whole * folds.length) / sizes.folds.reduce((a, b) => a + b));
-  const sign = task.scoring.direction === "lower" ? 1 : -1;
+  const refitFactor = margin * Math.max(1, (sizes.whole * folds.length) / sum(sizes.folds));
   let choices: Contender[][] = [];
   let blendingSeconds = 0;
 
@@ -57,7 +63,7 @@ export async function trackFinalists(options: SearchOptions, setting: Setting): 
     const lanes = new Array<number>(workers).fill(0);
     for (const seconds of each.sort((a, b) => b - a))
       lanes[lanes.indexOf(Math.min(...lanes))] = Math.min(...lanes) + seconds;
-    return { wallSeconds: Math.max(...lanes), executionSeconds: each.reduce((a, b) => a + b, 0) };
+    return { wallSeconds: Math.max(...lanes), executionSeconds: sum(each) };
   }
 
   function affordable(nodes: Contender[]): boolean {
@@ -70,9 +76,8 @@ export async function trackFinalists(options: SearchOptions, setting: Setting): 
   async function update(latest: Entrant[]): Promise<void> {
     if (Math.min(timeLimitSeconds, executionLimitSeconds) === Infinity) return;
     // A node that is not yet in the tree is taken for a draft, so that it is considered at least once.
-    const ranked = [...tree.nodes(), ...latest.map((node) => ({ ...node, operator: "draft" as const }))]
-      .filter(({ validationScore }) => validationScore !== null)
-      .sort((a, b) => sign * (Number(a.validationScore) - Number(b.validationScore)));
+    const drafts = latest.map((node) => ({ ...node, operator: "draft" as const }));
+    const ranked = rankNodes([...tree.nodes(), ...drafts], task.scoring.direction);
     const started = performance.now();
     const members = (await ensembler?.likelyMembers(ranked, affordable)) ?? [];
     choices = [ranked.slice(0, 1), members];

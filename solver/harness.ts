@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { readFile, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
-import type { Execution } from "../runtime/sandbox/types.ts";
+import type { Execution, Executor } from "../runtime/sandbox/types.ts";
 import type { Fold } from "../task/fold.ts";
 import { TASK_FILES, type Task } from "../task/schema.ts";
 import { writeSubmission } from "../task/submission-file.ts";
@@ -21,19 +21,25 @@ type Ran = Pick<
   SearchNode,
   "outcome" | "detail" | "output" | "validationScore" | "seconds" | "gpuSeconds" | "confined"
 >;
-export type Evaluation = Ran & Pick<SearchNode, "foldScores">;
+export type Evaluation = Ran & Pick<SearchNode, "foldScores" | "selfReported">;
+
+/** What a search needs of whatever gives its scripts their scores. */
+export interface Evaluator {
+  /** A folder that scripts see as `input/`. */
+  input: string;
+  brief: Omit<TaskBrief, "scriptSeconds">;
+  finalists: Finalists;
+  /** Runs a node's script, for `seconds` at most each time, and stores its predictions in the node's folder. */
+  evaluate(index: number, code: string, seconds: number, signal?: AbortSignal): Promise<Evaluation>;
+}
 
 /** Scores scripts on folds: small tasks cut from the training rows, whose labels no script can see. */
-export interface Harness {
+export interface Harness extends Evaluator {
   /** The first of the folds. */
   fold: Fold;
   validationRows: number;
-  brief: Omit<TaskBrief, "scriptSeconds">;
   /** Absent where nodes are not to be blended, or cannot be. */
   ensembler?: Ensembler;
-  finalists: Finalists;
-  /** Runs a node's script on each fold, for `seconds` at most, and stores its predictions in the node's folder. */
-  evaluate(index: number, code: string, seconds: number, signal?: AbortSignal): Promise<Evaluation>;
 }
 
 /** Bulky, and made again whenever a search resumes. */
@@ -104,10 +110,10 @@ export async function openHarness(task: Task, options: SearchOptions, tree: Tree
 
   const probabilityColumns = space?.takesProbabilities ? space.names : undefined;
   const brief = { ...(await briefOn(task, folds[0], options)), folds: folds.length, probabilityColumns };
-  return { fold: folds[0], validationRows, brief, ensembler, finalists, evaluate };
+  return { input: folds[0].input, fold: folds[0], validationRows, brief, ensembler, finalists, evaluate };
 }
 
-function unscored(execution: Execution, { outcome, detail }: Pick<Ran, "outcome" | "detail">): Ran {
+export function unscored(execution: Execution, { outcome, detail }: Pick<Ran, "outcome" | "detail">): Ran {
   const { output, confined, seconds, gpuSeconds } = execution;
   return { outcome, detail, output, confined, seconds, gpuSeconds, validationScore: null };
 }
@@ -125,19 +131,23 @@ async function trainSizes(task: Task, folds: Fold[]): Promise<{ whole: number; f
   };
 }
 
-async function briefOn(task: Task, fold: OpenFold, { executor }: SearchOptions) {
-  const { scoring } = task;
-  const { modality, split, media = [], sideTables = [] } = task.spec;
-  const [trainRows, testRows] = [fold.trainRows, fold.testRows.ids.length];
-  const descriptionFile = join(task.path, TASK_FILES.description);
+/** The part of a brief that does not depend on the files in `input/`. */
+export async function taskAndMachine({ path, spec, scoring }: Task, executor: Executor) {
+  const { modality, split, media = [], sideTables = [] } = spec;
+  const descriptionFile = join(path, TASK_FILES.description);
   const description = existsSync(descriptionFile) ? await readFile(descriptionFile, "utf8") : "";
+  const { packages, cores, gpu, weights } = await executor.describe();
+  return { scoring, modality, split, media, sideTables, description, packages, cores, gpu, weights };
+}
+
+async function briefOn(task: Task, fold: OpenFold, { executor }: SearchOptions) {
+  const about = await taskAndMachine(task, executor);
+  const [trainRows, testRows] = [fold.trainRows, fold.testRows.ids.length];
   const preview = await previewInput(
     fold.input,
-    scoring,
+    task.scoring,
     { train: trainRows, test: testRows },
-    media.map(({ column }) => column),
+    about.media.map(({ column }) => column),
   );
-  const { packages, cores, gpu, weights } = await executor.describe();
-  const about = { scoring, modality, split, media, sideTables, description };
-  return { ...about, ...preview, trainRows, testRows, packages, cores, gpu, weights };
+  return { ...about, ...preview, trainRows, testRows };
 }

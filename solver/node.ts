@@ -7,7 +7,14 @@ const operatorSchema = z.enum(["draft", "debug", "improve"]);
 export type Operator = z.infer<typeof operatorSchema>;
 
 /** Why an engineer gave no script to run. */
-const writeFailureSchema = z.enum(["no-code", "cut-off", "bad-edit", "filtered", "prompt-too-long"]);
+const writeFailureSchema = z.enum([
+  "no-code",
+  "cut-off",
+  "bad-edit",
+  "filtered",
+  "prompt-too-long",
+  "unsupported-task",
+]);
 export type WriteFailure = z.infer<typeof writeFailureSchema>;
 
 /** Why a script that ran earned no score. */
@@ -21,6 +28,7 @@ const runFailureSchema = z.enum([
   "killed",
   "no-submission",
   "invalid-submission",
+  "no-score",
 ]);
 export type RunFailure = z.infer<typeof runFailureSchema>;
 
@@ -48,10 +56,12 @@ export const nodeSchema = z.object({
   outcome: z.enum(["scored", ...runFailureSchema.options, ...writeFailureSchema.options]),
   /** What went wrong, in a line: the exception, the limit or the grader's reason. */
   detail: z.string(),
-  /** What the script printed. It is shown to a debugger, and never read for a score. */
+  /** What the script printed. It is shown to a debugger, and read for a score only where that is self-reported. */
   output: z.string(),
   /** The harness's score on the hidden rows, averaged over the folds. Null unless the outcome is `scored`. */
   validationScore: z.number().nullable(),
+  /** Set where the task has no folds, so that `validationScore` is the script's own word. */
+  selfReported: z.literal(true).optional(),
   /** The score on each fold, where there were several. */
   foldScores: z.array(z.number()).optional(),
   /** The script's running time, summed over the folds. */
@@ -77,10 +87,13 @@ export function unrunNode(
 }
 
 /** The scored nodes, best first. The earlier node wins a tie. */
-export function rankNodes(nodes: readonly SearchNode[], direction: Direction): ScoredNode[] {
+export function rankNodes<Node extends Pick<SearchNode, "index" | "validationScore">>(
+  nodes: readonly Node[],
+  direction: Direction,
+): (Node & { validationScore: number })[] {
   const sign = direction === "lower" ? 1 : -1;
   return nodes
-    .filter((node): node is ScoredNode => node.validationScore !== null)
+    .filter((node): node is Node & { validationScore: number } => node.validationScore !== null)
     .sort((a, b) => sign * (a.validationScore - b.validationScore) || a.index - b.index);
 }
 

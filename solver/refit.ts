@@ -6,6 +6,7 @@ import { TASK_FILES, type Task } from "../task/schema.ts";
 import { writeSubmission } from "../task/submission-file.ts";
 import { attempt, type Script, type Setting } from "./attempt.ts";
 import type { RunFailure } from "./node.ts";
+import { openForm } from "./self-report/form.ts";
 import { openTestRows, type TestRows } from "./test-rows.ts";
 
 export type Refit = Pick<Execution, "seconds" | "gpuSeconds"> &
@@ -24,13 +25,11 @@ export async function runOnAllRows(task: Task, script: Script, options: RefitOpt
   await mkdir(options.folder, { recursive: true });
   const staging = await mkdtemp(join(options.folder, "staging-"));
   try {
-    const input = await stageInput(task, join(staging, "input"));
-    const testRows = options.testRows ?? (await openTestRows(join(task.path, TASK_FILES.test), task.scoring));
-    const result = await attempt(script, { ...options, input, testRows, folder: staging });
+    const submission = join(options.folder, "submission.csv");
+    const setting = { ...options, folder: staging };
+    const result = await (task.spec.layout === "free" ? runAsGiven : runOnTables)(task, script, setting, submission);
     const { seconds, gpuSeconds, outcome } = result.execution;
     if (!result.ok) return { ok: false, outcome: result.outcome, detail: result.detail, seconds, gpuSeconds };
-    const submission = join(options.folder, "submission.csv");
-    await writeSubmission(submission, task.scoring, testRows.ids, result.predictions);
     return {
       ok: true,
       submission,
@@ -42,4 +41,17 @@ export async function runOnAllRows(task: Task, script: Script, options: RefitOpt
   } finally {
     await rm(staging, { recursive: true, force: true });
   }
+}
+
+async function runOnTables(task: Task, script: Script, options: RefitOptions, submission: string) {
+  const input = await stageInput(task, join(options.folder, "input"));
+  const testRows = options.testRows ?? (await openTestRows(join(task.path, TASK_FILES.test), task.scoring));
+  const result = await attempt(script, { ...options, input, testRows });
+  if (result.ok) await writeSubmission(submission, task.scoring, testRows.ids, result.predictions);
+  return result;
+}
+
+async function runAsGiven(task: Task, script: Script, options: RefitOptions, submission: string) {
+  const input = join(task.path, TASK_FILES.public);
+  return attempt(script, { ...options, input, testRows: await openForm(task), keep: submission });
 }

@@ -1,5 +1,6 @@
 import { counted } from "../intake/wording.ts";
 import { clip } from "../runtime/excerpt.ts";
+import { figure } from "../runtime/figures.ts";
 import { code, plain, table } from "../task/build/markdown.ts";
 import type { Task } from "../task/schema.ts";
 import { rankNodes, type SearchNode } from "./node.ts";
@@ -9,11 +10,15 @@ import type { Solution } from "./solution.ts";
 const BEST_NODES = 8;
 const PLAN_CHARACTERS = 160;
 
-const figure = (value: number | null) => (value === null ? "none" : String(Number(value.toPrecision(5))));
-
 /** A page for a person: what was submitted, how it was chosen and what it took. */
-export function reportOn(task: Task, nodes: SearchNode[], solution: Solution, options: SearchOptions): string {
-  const { metric, direction } = task.scoring;
+export function reportOn(
+  task: Task,
+  nodes: SearchNode[],
+  solution: Solution,
+  options: SearchOptions,
+  notes: string[] = [],
+): string {
+  const { direction } = task.scoring;
   const weights = new Map(solution.ensemble?.members.map(({ index, weight }) => [index, weight]));
   const listed = rankNodes(nodes, direction).filter(({ index }, place) => place < BEST_NODES || weights.has(index));
   const rows = listed.map(({ index, parent, operator, stage, validationScore, seconds, plan }) => [
@@ -26,26 +31,40 @@ export function reportOn(task: Task, nodes: SearchNode[], solution: Solution, op
   ]);
   const sections = [
     `# ${plain(task.spec.title ?? task.spec.id)}`,
-    solution.score === null
-      ? `No valid submission. ${plain(solution.reason ?? "")}`
-      : `Test ${metric}: **${figure(solution.score)}** (${direction} is better). ${howChosen(solution)}`,
-    rows.length > 0 && table(["Node", "Step", "Validation", "Weight", "Seconds", "Plan"], rows),
-    facts(solution, options)
-      .map((fact) => `- ${fact}`)
-      .join("\n"),
+    verdict(task, solution),
+    rows.length > 0 &&
+      table(
+        ["Node", "Step", solution.selfReported ? "Self-reported" : "Validation", "Weight", "Seconds", "Plan"],
+        rows,
+      ),
+    [...notes.map(plain), ...facts(solution, options)].map((fact) => `- ${fact}`).join("\n"),
   ];
   return `${sections.filter(Boolean).join("\n\n")}\n`;
 }
 
-function howChosen({ winner, ensemble, validationScore }: Solution): string {
-  const choice = ensemble
-    ? `The submission blends ${counted(ensemble.members.length, "node")}. On validation rows that did not choose it, ` +
-      `the blend scored ${figure(validationScore)} and the best single node ${figure(ensemble.singleScore)}.`
-    : `The submission is that of node ${winner?.index}, which scored ${figure(validationScore)} in validation.`;
-  const source = winner?.refitted
+function verdict({ scoring: { metric, direction } }: Task, solution: Solution): string {
+  const { score, graded, winner, reason } = solution;
+  if (!winner || (score === null && graded !== false)) return `No valid submission. ${plain(reason ?? "")}`;
+  const test =
+    score === null
+      ? `There are no answers, so there is no test score. The metric is ${metric}`
+      : `Test ${metric}: **${figure(score)}**`;
+  const source = winner.refitted
     ? "`solution.py` makes it again, in a folder that holds `input/`."
     : "A refit on all training rows failed or had no time, so it uses predictions from the search; `solution.py` will give others.";
-  return `${choice} ${source}`;
+  return `${test} (${direction} is better). ${howChosen(solution)} ${source}`;
+}
+
+function howChosen({ winner, ensemble, validationScore, selfReported }: Solution): string {
+  const single = `The submission is that of node ${winner?.index}`;
+  if (validationScore === null) return `${single}, since no node reported a score.`;
+  const score = figure(validationScore);
+  if (selfReported) return `${single}, whose self-reported score is ${score}. heldout has not checked it.`;
+  if (!ensemble) return `${single}, which scored ${score} in validation.`;
+  return (
+    `The submission blends ${counted(ensemble.members.length, "node")}. On validation rows that did not choose it, ` +
+    `the blend scored ${score} and the best single node ${figure(ensemble.singleScore)}.`
+  );
 }
 
 function facts(solution: Solution, { engineer, strategy = "default", seed }: SearchOptions): string[] {

@@ -1,5 +1,5 @@
 import type { Task } from "../task/schema.ts";
-import { type Harness, openHarness } from "./harness.ts";
+import type { Evaluator } from "./harness.ts";
 import { withHeadStart } from "./head-start.ts";
 import type { Knowledge } from "./knowledge/index.ts";
 import { type Facts, rankNodes, type SearchNode, unrunNode } from "./node.ts";
@@ -17,7 +17,7 @@ type Stop = "time-limit" | "exhausted";
 /** A search in progress. */
 export interface Run extends SearchOptions {
   tree: Tree;
-  harness: Harness;
+  harness: Evaluator;
   timetable: Timetable;
   notebook: Notebook;
   board: Board;
@@ -29,9 +29,10 @@ export interface Run extends SearchOptions {
 }
 
 /** Grows the tree in an open run folder, from wherever an earlier run left it. */
-export async function growTree(
+export async function growTree<Harness extends Evaluator>(
   task: Task,
   options: SearchOptions,
+  openHarness: (task: Task, options: SearchOptions, tree: Tree) => Promise<Harness>,
 ): Promise<{ nodes: SearchNode[]; harness: Harness; timetable: Timetable; findings: Facts }> {
   const { engineer, steps, workers = 1, onEvent } = options;
   // Installing Python, on a first run, is not the search's time.

@@ -4,6 +4,7 @@ import type { Usage } from "../runtime/model/types.ts";
 import { openRunFolder } from "../runtime/run-folder.ts";
 import type { Fold } from "../task/fold.ts";
 import { TASK_FILES, type Task } from "../task/schema.ts";
+import { openHarness } from "./harness.ts";
 import { rankNodes, type ScoredNode, type SearchNode, totalUsage } from "./node.ts";
 import { checkOptions, fixedSettings, type SearchOptions } from "./options.ts";
 import { foldFiles } from "./predictions.ts";
@@ -26,7 +27,7 @@ export async function search(task: Task, options: SearchOptions): Promise<Search
   await checkOptions(options);
   const settings = { task: await versionWithoutAnswers(task), ...fixedSettings(options) };
   await using _lock = await openRunFolder(options.folder, { kind: "search", settings });
-  const { nodes, harness } = await growTree(task, options);
+  const { nodes, harness } = await growTree(task, options, openHarness);
   return {
     nodes,
     ranked: rankNodes(nodes, task.scoring.direction),

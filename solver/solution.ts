@@ -15,14 +15,20 @@ export const RESULT_FILES = {
   solution: "solution.py",
   report: "report.md",
   result: "result.json",
+  /** Names the task and its metric, for whoever opens the folder before there is a result. */
+  about: "about.json",
 } as const;
 
 const solutionSchema = z.object({
-  /** On the task's private answers. Null, with a `reason`, where no node gave a valid submission. */
+  /** On the task's private answers. Null, with a `reason`, where no node gave a valid submission or there are no answers. */
   score: z.number().nullable(),
   reward: z.number().nullable(),
+  /** False where there are no answers to grade a submission on. */
+  graded: z.literal(false).optional(),
   /** The winner's score on the folds. An ensemble's is from rows that did not choose it. */
   validationScore: z.number().nullable(),
+  /** Set where the task has no folds, so that `validationScore` is the script's own word. */
+  selfReported: z.literal(true).optional(),
   /** Paths: absolute in memory, and relative to the run folder on disk, so that the folder can be moved. */
   submission: z.string().nullable(),
   solution: z.string().nullable(),
@@ -51,7 +57,7 @@ const solutionSchema = z.object({
 });
 export type Solution = z.infer<typeof solutionSchema>;
 
-const resultSchema = solutionSchema.extend({
+export const resultSchema = solutionSchema.extend({
   format: z.literal(RESULT_FORMAT),
   steps: z.number(),
   timeLimitSeconds: z.number().nullable(),

@@ -1,40 +1,57 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { writeAtomic } from "../runtime/files.ts";
+import { writeAtomic, writeJson } from "../runtime/files.ts";
 import { openRunFolder } from "../runtime/run-folder.ts";
 import { gradeSubmission } from "../task/grade.ts";
 import { requireUnchangedGrader, taskVersion } from "../task/hashes.ts";
 import type { Task } from "../task/schema.ts";
 import { stagingFolder } from "./harness.ts";
-import { rankNodes, type SearchNode, totalUsage } from "./node.ts";
+import { type Method, onFolds } from "./method.ts";
+import { type SearchNode, totalUsage } from "./node.ts";
 import { checkOptions, fixedSettings, type SearchOptions } from "./options.ts";
 import { reportOn } from "./report.ts";
-import { growTree } from "./runner.ts";
+import { selfReporting } from "./self-report/method.ts";
 import { finishedSolution, RESULT_FILES, type Solution, saveSolution } from "./solution.ts";
 import { secondsRun } from "./timetable.ts";
-import { settleFolds } from "./validation.ts";
-import { chooseWinner, type RefitEffort, type Winner } from "./winner.ts";
+import type { RefitEffort, Winner } from "./winner.ts";
 
 export type { Solution };
 
+/** What becomes of the submission, where it is not simply graded as it stands. */
+export interface Delivery {
+  /** False for a task that has no answers. */
+  graded: boolean;
+  /** Rewrites the file, after any grading. */
+  reformat?(submission: string): Promise<void>;
+  /** Sentences for the report. */
+  notes?: string[];
+}
+
 /** Searches, refits the best node or blend and grades it once. Repeating the call resumes; a finished folder returns at once. */
-export async function solveTask(task: Task, options: SearchOptions): Promise<Solution> {
+export async function solveTask(
+  task: Task,
+  options: SearchOptions,
+  delivery: Delivery = { graded: true },
+): Promise<Solution> {
+  const { folder } = options;
   await checkOptions(options);
   await requireUnchangedGrader(task);
   const settings = { task: await taskVersion(task), ...fixedSettings(options) };
-  await using _lock = await openRunFolder(options.folder, { kind: "solve", settings });
-  await settleFolds(task, options);
+  await using _lock = await openRunFolder(folder, { kind: "solve", settings });
+  const { metric, direction } = task.scoring;
+  await writeJson(join(folder, RESULT_FILES.about), { format: 1, task: task.spec.id, metric, direction });
+  const method = task.spec.layout === "free" ? selfReporting : onFolds;
+  await method.settle(task, options);
   try {
-    return (await finishedSolution(options)) ?? (await saveSolution(await solve(task, options), options));
+    const finished = await finishedSolution(options);
+    return finished ?? (await saveSolution(await solve(task, method, delivery, options), options));
   } finally {
-    await rm(stagingFolder(options.folder), { recursive: true, force: true });
+    await rm(stagingFolder(folder), { recursive: true, force: true });
   }
 }
 
-async function solve(task: Task, options: SearchOptions): Promise<Solution> {
-  const { engineer, strategy = "default", ensemble = strategy === "default" } = options;
-  const { nodes, findings, ...search } = await growTree(task, { ...options, ensemble: ensemble && !engineer.single });
-  const { winner, refits } = await chooseWinner(task, rankNodes(nodes, task.scoring.direction), search, options);
+async function solve(task: Task, method: Method, delivery: Delivery, options: SearchOptions): Promise<Solution> {
+  const { nodes, findings, winner, refits, scoredBy } = await method.search(task, options);
   const effort = countEffort(nodes, refits);
 
   // An earlier, shorter run's result must not outlive the files that it describes.
@@ -42,24 +59,30 @@ async function solve(task: Task, options: SearchOptions): Promise<Solution> {
   const nothing = { score: null, validationScore: null, submission: null, solution: null, winner: null };
   const solution: Solution = {
     ...(winner
-      ? await submit(task, winner, options)
-      : { ...nothing, reward: task.spec.reward ? 0 : null, reason: whyUnsolved(effort) }),
+      ? await submit(task, winner, delivery, options)
+      : { ...nothing, reward: task.spec.reward ? 0 : null, reason: whyUnsolved(nodes, effort) }),
     report: RESULT_FILES.report,
-    validation: { folds: search.harness.brief.folds, rows: search.harness.validationRows },
+    ...(!delivery.graded && { graded: false }),
+    ...scoredBy,
     ...effort,
     hardware: (await options.executor.describe()).hardware,
     ...(Object.keys(findings).length > 0 && { findings }),
   };
-  await writeAtomic(join(options.folder, RESULT_FILES.report), reportOn(task, nodes, solution, options));
+  const report = reportOn(task, nodes, solution, options, delivery.notes);
+  await writeAtomic(join(options.folder, RESULT_FILES.report), report);
   return solution;
 }
 
-async function submit(task: Task, winner: Winner, options: SearchOptions) {
+async function submit(task: Task, winner: Winner, delivery: Delivery, options: SearchOptions) {
   const { node, blend, refitted } = winner;
   const { submission, solution } = RESULT_FILES;
   await writeAtomic(join(options.folder, solution), winner.code);
-  await winner.writeSubmission(join(options.folder, submission));
-  const { score, reward, reason } = await gradeSubmission(task, join(options.folder, submission), options);
+  const file = join(options.folder, submission);
+  await winner.writeSubmission(file);
+  const { score, reward, reason } = delivery.graded
+    ? await gradeSubmission(task, file, options)
+    : { score: null, reward: null, reason: "There are no answers to grade the submission on." };
+  await delivery.reformat?.(file);
   const { validationScore } = blend ?? node;
   const ensemble = blend && {
     members: blend.members.map(({ node, weight }) => ({ index: node.index, weight })),
@@ -84,8 +107,9 @@ function countEffort(nodes: SearchNode[], refits: RefitEffort) {
   };
 }
 
-function whyUnsolved({ nodes, outcomes }: Pick<Solution, "nodes" | "outcomes">): string {
-  if (nodes === 0) return "The search ended before its first node was finished.";
+function whyUnsolved([first]: SearchNode[], { outcomes }: Pick<Solution, "outcomes">): string {
+  if (!first) return "The search ended before its first node was finished.";
+  if (first.outcome === "unsupported-task") return first.detail;
   if (outcomes.scored) return "No scored script gave a valid submission when run on all training rows.";
   const counts = Object.entries(outcomes).map(([outcome, count]) => `${count} ${outcome}`);
   return `No node was scored: ${counts.join(", ")}.`;

@@ -6,7 +6,7 @@ import { nodeSchema, type SearchNode } from "./node.ts";
 
 const TREE_FORMAT = 1;
 
-const savedNodeSchema = z.object({
+export const savedNodeSchema = z.object({
   format: z.literal(TREE_FORMAT),
   /** The search's clock when the node was finished, so that a time limit holds across resumed runs. */
   elapsedSeconds: z.number(),

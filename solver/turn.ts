@@ -1,17 +1,15 @@
 import { join } from "node:path";
-import { clip } from "../runtime/excerpt.ts";
 import type { Usage } from "../runtime/model/types.ts";
 import { addUsage, NO_USAGE } from "../runtime/model/usage.ts";
 import { seededRandom } from "../runtime/random.ts";
 import { mean } from "../task/metrics/columns.ts";
+import { lastError } from "./attempt.ts";
 import type { Engineer, Guidance, Question } from "./engineer.ts";
 import { openKnowledge } from "./knowledge/index.ts";
 import { type Operator, rankNodes, type SearchNode, unrunNode } from "./node.ts";
 import type { Run } from "./runner.ts";
 import type { View } from "./schedule.ts";
 import type { Ask, Proposal, Steering, Strategy, Trial, Turn } from "./strategies/strategy.ts";
-
-const DETAIL_CHARACTERS = 400;
 
 const END: Proposal = { operator: "draft", parent: null, written: { kind: "exhausted" } };
 
@@ -145,11 +143,11 @@ function takeTurn(step: Step, view: View): Promise<Proposal> {
 async function tryOut({ run, engineer, bill, signal }: Step, code: string, mostSeconds: number): Promise<Trial> {
   const seconds = Math.min(mostSeconds, run.timetable.scriptSeconds());
   if (seconds === 0) return { ok: false, outcome: "timeout", detail: "No time is left.", output: "" };
-  const { input } = run.harness.fold;
+  const { input } = run.harness;
   const job = { code, trusted: engineer.trusted, mounts: { input }, outputs: [], outFolder: run.folder };
   const { outcome, output, ...ran } = await run.executor.run({ ...job, limits: { seconds }, signal });
   bill.trialSeconds = (bill.trialSeconds ?? 0) + ran.seconds;
-  const cause = outcome === "exception" ? clip(output.trim().split("\n").at(-1) ?? "", DETAIL_CHARACTERS) : outcome;
+  const cause = outcome === "exception" ? lastError(output) : outcome;
   return { ok: outcome === "finished", outcome, detail: outcome === "finished" ? "" : cause, output };
 }
 

@@ -7,8 +7,9 @@ import { TASK_FILES, type Task } from "../task/schema.ts";
 import { writeSubmission } from "../task/submission-file.ts";
 import type { Blend, Contender } from "./ensemble/index.ts";
 import { blendScript } from "./ensemble/script.ts";
+import { refitWorkers } from "./finalists.ts";
 import { type Harness, stagingFolder } from "./harness.ts";
-import type { ScoredNode } from "./node.ts";
+import type { ScoredNode, SearchNode } from "./node.ts";
 import type { SearchOptions } from "./options.ts";
 import { foldFiles, refitFiles } from "./predictions.ts";
 import { runOnAllRows } from "./refit.ts";
@@ -17,7 +18,7 @@ import { type Timetable, within } from "./timetable.ts";
 
 export interface Winner {
   /** The best node, or the heaviest of a blend. */
-  node: ScoredNode;
+  node: SearchNode;
   blend?: Blend;
   /** False where some predictions are those made during the search, from the folds' rows. */
   refitted: boolean;
@@ -98,7 +99,7 @@ export async function chooseWinner(
     const blend = await ensembler?.choose(pool, affordable);
     const nodes = blend ? blend.members.map(({ node }) => node) : [pool[0]];
     // Side by side the longest goes first, to end soonest. In turn the heaviest does, since time may run out.
-    const workers = Math.min(options.workers ?? 1, executor.workers);
+    const workers = refitWorkers(options);
     const order = workers > 1 ? nodes.toSorted((a, b) => b.seconds - a.seconds) : nodes;
     await pLimit(workers).map(order.filter(needsRefit), refit);
     if (nodes.every(canSubmit)) return { winner: await crown(nodes[0] as ScoredNode, blend), refits };

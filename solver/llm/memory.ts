@@ -1,4 +1,5 @@
 import { clip } from "../../runtime/excerpt.ts";
+import { figure } from "../../runtime/figures.ts";
 import type { Direction } from "../../task/schema.ts";
 import type { WriteRequest } from "../engineer.ts";
 import { rankNodes, type SearchNode } from "../node.ts";
@@ -21,17 +22,13 @@ export function summariseUnderway(underway: WriteRequest["underway"], room: numb
   return latest.map(({ plan }) => `- ${oneLine(plan, PLAN_CHARACTERS)}`).join("\n");
 }
 
-export function formatScore(score: number): string {
-  return String(Number(score.toPrecision(5)));
-}
-
 function summarise(node: SearchNode): string {
   const made = node.parent === null ? node.operator : `${node.operator} of #${node.parent}`;
   const origin = node.author ? "ready-made baseline" : made;
   const result =
     node.validationScore === null
       ? `${node.outcome} (${oneLine(node.detail, DETAIL_CHARACTERS)})`
-      : `score ${formatScore(node.validationScore)}`;
+      : `score ${figure(node.validationScore)}`;
   return `- #${node.index}, ${origin}, ${result}: ${oneLine(node.plan, PLAN_CHARACTERS)}`;
 }
 

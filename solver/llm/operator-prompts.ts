@@ -1,8 +1,9 @@
 import { clip, tail } from "../../runtime/excerpt.ts";
+import { figure } from "../../runtime/figures.ts";
 import type { WriteRequest } from "../engineer.ts";
 import type { SearchNode } from "../node.ts";
 import { fenced } from "./fences.ts";
-import { formatScore, summariseAttempts, summariseUnderway } from "./memory.ts";
+import { summariseAttempts, summariseUnderway } from "./memory.ts";
 
 const OUTPUT_CHARACTERS = 1500;
 const KNOWLEDGE_CHARACTERS = 3000;
@@ -89,7 +90,7 @@ export function scriptSection(
   title: string,
   { index, code, validationScore, seconds, foldScores }: SearchNode,
 ): string {
-  const score = validationScore === null ? "" : `, score ${formatScore(validationScore)}`;
+  const score = validationScore === null ? "" : `, score ${figure(validationScore)}`;
   const each = seconds / (foldScores?.length ?? 1);
   const time = each < NOTABLE_SECONDS ? "" : `, ${Math.round(each)} seconds a run`;
   return section(`${title} (#${index}${score}${time})`, fenced(code, "python"));

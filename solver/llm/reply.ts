@@ -1,4 +1,5 @@
 import { clip } from "../../runtime/excerpt.ts";
+import { SCORE_MARK } from "../self-report/score-line.ts";
 import { applyEdits, diffEdits, replaceBlock, takeEdits } from "./edits.ts";
 import { type Block, splitFences } from "./fences.ts";
 
@@ -80,5 +81,6 @@ function isPython({ tag, text }: Block): boolean {
 
 /** A whole script, as opposed to one step of a script that is given in several blocks. */
 export function standsAlone(code: string): boolean {
-  return IMPORT.test(code) && code.includes("train.csv") && SUBMISSION.test(code);
+  // A script that scores itself may have no train.csv to read.
+  return IMPORT.test(code) && (code.includes("train.csv") || code.includes(SCORE_MARK)) && SUBMISSION.test(code);
 }

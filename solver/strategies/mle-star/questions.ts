@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { clip } from "../../../runtime/excerpt.ts";
+import { figure } from "../../../runtime/figures.ts";
 import { isBetter } from "../../../task/reward.ts";
 import type { Direction } from "../../../task/schema.ts";
 import { fenced } from "../../llm/fences.ts";
-import { formatScore, oneLine } from "../../llm/memory.ts";
+import { oneLine } from "../../llm/memory.ts";
 import { scriptSection, section } from "../../llm/operator-prompts.ts";
 import type { ScoredNode, SearchNode } from "../../node.ts";
 import { questionPrompt } from "../question-prompt.ts";
@@ -68,7 +69,7 @@ export function target(round: Round, study: SearchNode[], earlier: string[]) {
     check: (lines: Lines) => faultIn(script.code, lines),
     prompt: questionPrompt(
       [
-        section(`Current script (score ${formatScore(script.validationScore)})`, numbered(script.code)),
+        section(`Current script (score ${figure(script.validationScore)})`, numbered(script.code)),
         section("Ablation study", results(study, round)),
         section(
           "Parts rewritten already",
@@ -147,7 +148,7 @@ function results(nodes: SearchNode[], round?: Round): string {
     const each = seconds / (foldScores?.length ?? 1);
     const change = score !== null && round ? ` (${comparison(score, round)})` : "";
     const time = each < NOTABLE_SECONDS ? "" : `, ${Math.round(each)} seconds a run`;
-    const result = score === null ? `failed (${outcome})` : `score ${formatScore(score)}${change}${time}`;
+    const result = score === null ? `failed (${outcome})` : `score ${figure(score)}${change}${time}`;
     return `- ${result}: ${oneLine(String(notes?.goal), GOAL_CHARACTERS)}`;
   };
   return nodes.map(line).join("\n");

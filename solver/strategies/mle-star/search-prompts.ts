@@ -32,7 +32,7 @@ const PROBLEMS: Record<PredictionKind, string> = {
 /** Made of our own words alone. A name or a row from the task could give the data away, or find its published answers. */
 export function searchQuery(brief: TaskBrief): string {
   const { prediction, metric } = brief.scoring;
-  const size = `about ${10 ** Math.round(Math.log10(brief.trainRows))} rows`;
+  const size = brief.trainRows > 0 && `about ${10 ** Math.round(Math.log10(brief.trainRows))} rows`;
   const words = [
     ...modalitiesOf(brief),
     PROBLEMS[prediction],
