@@ -14,6 +14,7 @@ const numbers = z
     agentSteps: count.max(100),
     maxRows: count,
     maxBytes: count,
+    maxDownloadBytes: count,
     skipRows: z.number().int().nonnegative(),
     steps: count,
     folds: count.max(10),

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import type { Finding, HeldoutEvent } from "../../api/index.ts";
-import { counted, figure, typed } from "./text.ts";
+import { counted, figure, typed, whole } from "./text.ts";
 
 /** What an event means for the display. */
 export interface Narration {
@@ -10,7 +10,7 @@ export interface Narration {
   subject?: string;
   doing?: string;
   /** Starts a count of work, which `advances` moves on. */
-  expects?: { noun: string; done: number; total: number };
+  expects?: { noun: string; done: number; total: number; secondsLeft?: number };
   advances?: boolean;
 }
 
@@ -43,6 +43,18 @@ export function narrate(event: HeldoutEvent): Narration {
       return { line: `${event.model}: ${event.change}` };
     case "model-warning":
       return { line: `${event.model}: ${event.message}` };
+    case "download-started":
+      return { line: `${event.dataset}: downloading ${counted(event.files, "file")} from ${event.host}` };
+    case "download-progress": {
+      const total = event.totalBytes === null ? "" : ` of ${whole(event.totalBytes / 1e6)}`;
+      return { subject: event.dataset, doing: `downloading, ${whole(event.bytes / 1e6)}${total} MB` };
+    }
+    case "download-retry":
+      return { line: `${event.dataset}: ${event.reason} Retry ${event.retry} in ${event.waitSeconds.toFixed(0)} s` };
+    case "download-finished": {
+      const line = `${event.dataset}: revision ${event.revision.slice(0, 12)}, ${event.cached ? "from the cache" : "downloaded"}`;
+      return { subject: event.dataset, line };
+    }
     case "file-reading":
       return { subject: "reading", doing: event.file };
     case "table-read":
@@ -88,19 +100,22 @@ export function narrate(event: HeldoutEvent): Narration {
       return { subject: basename(event.path), line: `Checked ${typed(event.path)}` };
 
     case "search-started":
-      return { expects: { noun: "nodes", done: event.resumedNodes, total: event.steps } };
+      return {
+        expects: { noun: "nodes", done: event.resumedNodes, total: event.steps, secondsLeft: event.secondsLeft },
+      };
     case "node-started":
       return { subject: `node ${event.index}`, doing: event.operator };
     case "node-finished": {
       const { index, operator, stage = operator, parent, outcome, validationScore, seconds } = event.node;
-      const result = validationScore === null ? outcome : `${figure(validationScore)}${event.best ? " (best)" : ""}`;
+      const marks = `${event.node.selfReported ? ", self-reported" : ""}${event.best ? " (best)" : ""}`;
+      const result = validationScore === null ? outcome : `${figure(validationScore)}${marks}`;
       const line = `node ${index}, ${stage}${parent === null ? "" : ` ${parent}`}: ${result} in ${seconds.toFixed(1)} s`;
       return { subject: `node ${index}`, line, advances: true };
     }
     case "comparison-run":
-      return { line: `${event.strategy} on ${event.task}, seed ${event.seed}` };
+      return { subject: "refit", line: `${event.strategy} on ${event.task}, seed ${event.seed}` };
     case "refit-started":
-      return { line: `Refitting node ${event.index} on all training rows` };
+      return { subject: "refit", doing: "running", line: `Refitting node ${event.index} on all training rows` };
     case "refit-failed":
       return { line: `The refit of node ${event.index} failed: ${event.outcome}` };
 

@@ -31,11 +31,12 @@ function summary({ tasks, rejected, funnel, index, usage, budgetReached }: Gener
 
 export function renderGeneration(result: GenerateResult): string {
   const [first] = result.tasks;
-  return sections(summary(result), first && `Next: ${command(`solve ${typed(first.path)}`)}`);
+  const view = command(`view ${typed(dirname(result.index))}`);
+  return sections(summary(result), `Next: ${view}${first ? `\n  or: ${command(`solve ${typed(first.path)}`)}` : ""}`);
 }
 
 export function renderRun(result: RunResult): string {
-  return sections(summary(result), result.arena && renderArena(result.arena));
+  return sections(summary(result), result.arena && renderArena(result.arena, dirname(result.index)));
 }
 
 export function renderSets({ training, evaluation, leftOut, manifest }: TaskSets): string {

@@ -1,6 +1,8 @@
 import { isAbsolute, relative } from "node:path";
 import type { Finding, Usage } from "../../api/index.ts";
 
+export { figure } from "../../runtime/figures.ts";
+
 /** Text from datasets and models must not be able to drive the terminal. */
 export function printable(text: string): string {
   return text.replace(/[^\P{Cc}\n]/gu, " ");
@@ -11,19 +13,24 @@ export function sections(...parts: (string | false | null | undefined)[]): strin
 }
 
 export const whole = (value: number) => Math.round(value).toLocaleString("en-US");
-export const figure = (value: number) => String(Number(value.toPrecision(5)));
 export const counted = (count: number, noun: string) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 /** A path as the user would type it from here. */
 export function typed(path: string): string {
   const near = relative(process.cwd(), path) || ".";
-  const shown = near.startsWith("..") && isAbsolute(path) ? path : near;
-  return /^[\w./@+=:,-]+$/.test(shown) ? shown : `'${shown.replaceAll("'", "'\\''")}'`;
+  return shellWord(near.startsWith("..") && isAbsolute(path) ? path : near);
 }
+
+export function shellWord(text: string): string {
+  return /^[\w./@+=:,-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+const IN_CHECKOUT = "npm run -s heldout --";
 
 /** The command as this user runs heldout. */
 export function command(args: string): string {
-  return `${/^(heldout|start)$/.test(process.env.npm_lifecycle_event ?? "") ? "npm run -s heldout --" : "heldout"} ${args}`;
+  const launchers: Record<string, string> = { heldout: IN_CHECKOUT, start: IN_CHECKOUT, npx: "npx heldout" };
+  return `${launchers[process.env.npm_lifecycle_event ?? ""] ?? "heldout"} ${args}`;
 }
 
 export function spending({ calls, inputTokens, outputTokens, costUsd }: Usage): string {
