@@ -2,7 +2,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { afterAll, onTestFinished } from "vitest";
+import { onTestFinished } from "vitest";
 import { ensurePython } from "../../runtime/python/environment.ts";
 import type { SandboxEvent } from "../../runtime/sandbox/events.ts";
 import { type ExecutorOptions, openExecutor } from "../../runtime/sandbox/executor.ts";
@@ -20,7 +20,6 @@ export const BACKENDS = {
 export type BackendName = keyof typeof BACKENDS;
 
 const opened = new Map<BackendName, Executor>();
-afterAll(() => Promise.all([...opened.values()].map((executor) => executor.close())));
 
 export function executorFor(name: BackendName): Executor {
   const executor = opened.get(name) ?? openExecutor({ workers: 2, ...BACKENDS[name] });

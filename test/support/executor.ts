@@ -1,15 +1,10 @@
-import { afterAll, describe, inject, test } from "vitest";
+import { describe, inject, test } from "vitest";
 import { openExecutor } from "../../runtime/sandbox/executor.ts";
 import type { Executor } from "../../runtime/sandbox/types.ts";
 
 let shared: Executor | undefined;
 
-afterAll(async () => {
-  await shared?.close();
-  shared = undefined;
-});
-
-/** One executor for the whole test file. */
+/** One executor for all the files that a worker runs. Its Python ends with the worker. */
 export function sharedExecutor(): Executor {
   shared ??= openExecutor({ workers: 2 });
   return shared;

@@ -1,13 +1,12 @@
 import { mkdir, mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { afterAll } from "vitest";
 
 const made: string[] = [];
 
-afterAll(async () => {
+export async function removeTempFolders(): Promise<void> {
   await Promise.all(made.splice(0).map((folder) => rm(folder, { recursive: true, force: true })));
-});
+}
 
 /** An empty folder that is removed after the test file's last test. */
 export async function tempFolder(): Promise<string> {
