@@ -2,7 +2,16 @@ import { globSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 /** Top first. A folder imports only from the rows below its own. */
-const LAYERS = [["cli"], ["api"], ["pipeline", "arena"], ["verifier"], ["solver"], ["task"], ["intake"], ["runtime"]];
+const LAYERS = [
+  ["cli", "viewer"],
+  ["api"],
+  ["pipeline", "arena"],
+  ["verifier"],
+  ["solver"],
+  ["task"],
+  ["intake"],
+  ["runtime"],
+];
 
 const RELATIVE_PATH = /(?:from|import|new URL)\s*\(?\s*["`](\.\.?\/[^"`]*)/g;
 
@@ -10,18 +19,20 @@ const depthOf = (folder: string) => LAYERS.findIndex((row) => row.includes(folde
 
 /** Every import under `root` that points upwards, sideways or out of the product. */
 export function upwardImports(root: string): string[] {
-  return globSync(`{${LAYERS.flat().join(",")}}/**/*.{ts,js}`, { cwd: root }).flatMap((file) => {
-    const [own = ""] = file.split("/");
-    const targets = [...readFileSync(join(root, file), "utf8").matchAll(RELATIVE_PATH)].map(([, path = ""]) =>
-      join(dirname(file), path),
-    );
-    return targets
-      .filter((target) => {
-        const [folder = ""] = target.split("/");
-        return target !== "package.json" && folder !== own && depthOf(folder) <= depthOf(own);
-      })
-      .map((target) => `${file} imports ${target}`);
-  });
+  return globSync(`{${LAYERS.flat().join(",")}}/**/*.{ts,tsx,js}`, { cwd: root, exclude: ["viewer/dist*"] }).flatMap(
+    (file) => {
+      const [own = ""] = file.split("/");
+      const targets = [...readFileSync(join(root, file), "utf8").matchAll(RELATIVE_PATH)].map(([, path = ""]) =>
+        join(dirname(file), path),
+      );
+      return targets
+        .filter((target) => {
+          const [folder = ""] = target.split("/");
+          return target !== "package.json" && folder !== own && depthOf(folder) <= depthOf(own);
+        })
+        .map((target) => `${file} imports ${target}`);
+    },
+  );
 }
 
 if (import.meta.main) {

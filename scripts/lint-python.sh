@@ -4,7 +4,7 @@ set -euo pipefail
 tools=.venv-lint
 if ! cmp -s scripts/lint-requirements.txt "$tools/installed.txt"; then
   python3 -m venv --clear "$tools"
-  "$tools/bin/pip" install --quiet -r scripts/lint-requirements.txt -r runtime/python/requirements.txt
+  "$tools/bin/pip" install --quiet --no-compile -r scripts/lint-requirements.txt -r runtime/python/requirements.txt
   cp scripts/lint-requirements.txt "$tools/installed.txt"
 fi
 "$tools/bin/ruff" check .
