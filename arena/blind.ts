@@ -7,6 +7,7 @@ import { linkFile } from "../task/split/stage.ts";
 
 const HIDDEN = "[hidden]";
 const CREDIT_FILE = /^(readme|licen[cs]e|citation|notice)(\.(md|txt|cff|bib))?$/i;
+const PROSE_FILE = /^([^/]+\.md|description\.txt)$/i;
 const CREDIT_HEADING =
   /^#+\s*((data )?sources?|credits?|citations?|licen[cs]e|acknowledge?ments?|references?)\s*:?\s*$/im;
 const CREDIT_LINE = /^[-*> ]*(dataset|source|credit|citation|licen[cs]e)\**:\**\s*(.+)$/gim;
@@ -32,11 +33,12 @@ export async function blindTask(task: Task, parent: string): Promise<Task & Asyn
 async function copyPublicFiles(task: Task, to: string): Promise<void> {
   const from = join(task.path, TASK_FILES.public);
   const files = (await listFiles(from)).filter((file) => !CREDIT_FILE.test(file));
-  const { cells } = await openCsv(join(task.path, TASK_FILES.train), "cell");
+  const { cells } =
+    task.spec.layout === "free" ? { cells: [] } : await openCsv(join(task.path, TASK_FILES.train), "cell");
   const tables = files.filter((file) => file.endsWith(".csv"));
   const needed = [...cells.map(({ name }) => name), ...(task.scoring.classes ?? []), ...tables];
   for (const file of files) {
-    if (!/^[^/]+\.md$/i.test(file)) await linkFile(join(from, file), join(to, file));
+    if (!PROSE_FILE.test(file)) await linkFile(join(from, file), join(to, file));
     else await writeAtomic(join(to, file), withoutSource(await readFile(join(from, file), "utf8"), task, needed));
   }
 }

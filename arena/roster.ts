@@ -11,7 +11,7 @@ const identitySchema = parametersSchema.extend({ name: z.string(), model: z.stri
 export type Identity = z.infer<typeof identitySchema>;
 
 /** `contestants.json`: what each name has stood for in this arena, including names that the lineup has since dropped. */
-const rosterSchema = z.object({ format: z.literal(1), contestants: z.array(identitySchema) });
+export const rosterSchema = z.object({ format: z.literal(1), contestants: z.array(identitySchema) });
 
 export function identityOf({ name, engineer, strategy, parameters }: Entrant, usualStrategy: string): Identity {
   return { name, model: engineer.id, strategy: strategy ?? usualStrategy, ...parameters };

@@ -4,13 +4,16 @@ import { isOutsideAgent } from "./outside/agent.ts";
 import { type RatingOptions, rateResults } from "./ratings.ts";
 import type { LeftOut, RatingReport } from "./report.ts";
 import { meritOf, type Place, type Run, roundsOf } from "./rounds.ts";
-import { type Lineup, readMatches, type TaskEntry } from "./store.ts";
+import { type Lineup, type Played, readMatches, type TaskEntry } from "./store.ts";
 
 const NOT_RUN = { status: "not-run", detail: "The arena stopped before this match was played." } as const;
 
 /** Rates what an arena's folder holds so far. */
 export async function rateArena(folder: string, lineup: Lineup, options?: RatingOptions): Promise<RatingReport> {
-  const played = await readMatches(folder, lineup);
+  return ratePlayed(await readMatches(folder, lineup), lineup, options);
+}
+
+export function ratePlayed(played: Played[], lineup: Lineup, options?: RatingOptions): RatingReport {
   const sharingId = Map.groupBy(lineup.tasks, ({ id }) => id);
   const runs: Run[] = [];
   const leftOut: LeftOut[] = [];

@@ -48,7 +48,7 @@ const budgetSchema = z.object({
 export type MatchBudget = z.infer<typeof budgetSchema>;
 
 /** `arena.json`: the matches that the latest command asked for, which are the ones that are rated. */
-const lineupSchema = z.object({
+export const lineupSchema = z.object({
   format: z.literal(1),
   tasks: z.array(entrySchema),
   contestants: z.array(z.string()),
@@ -86,7 +86,7 @@ const environmentSchema = z.object({
   hardware: hardwareSchema,
 });
 
-const matchSchema = z.object({
+export const matchSchema = z.object({
   format: z.literal(1),
   task: entrySchema,
   contestant: z.string(),
