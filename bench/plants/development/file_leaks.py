@@ -1,140 +1,164 @@
-"""The target, recoverable from file names, metadata, the sample submission or another public file."""
+"""The target, within reach of ids, order, names, metadata or a public file."""
 
 import gzip
 import io
 import json
 import zipfile
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from PIL import Image, PngImagePlugin
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
-from .. import media
-from ..changes import add_feature, add_side_table, levels, perfect_submission, ranks, some, tokens
-from ..forms import Random, form
-from ..publish import describe, tables_of
-from ..task import ANSWERS, DESCRIPTION, SAMPLE, Task
-from ..traits import has_audio, has_distinct_rows, has_few_classes, has_images, has_media, is_regression, is_simple
-
-
-@form("file-names", ["folder", "prefix", "suffix"], has_media, is_simple)
-def label_in_path(task: Task, where: str, random: Random) -> None:
-    labels, serials = task.rows[task.target].str.replace(r"[^\w.-]", "_", regex=True), tokens(task.size, random)
-    pattern = {"folder": "{0}/{1}", "prefix": "{0}_{1}", "suffix": "{1}-{0}"}[where]
-    media.rename(task, [pattern.format(label, serial) for label, serial in zip(labels, serials, strict=True)])
+from ..changes import levels, perfect_submission, tokens
+from ..forms import Random, form, require
+from ..media import image_bytes, path_of, read_image, read_sound, rename, sound_bytes
+from ..task import SAMPLE, Task
+from ..traits import has_audio, has_images, has_media, is_classification, is_regression, is_shuffled, is_simple
+from .materials import answer_table, extend_description, is_gradable, level_codes, mistaken, target_order
 
 
-@form("file-names", ["counter", "batch"], has_media, is_simple)
-def named_class_by_class(task: Task, how: str, random: Random) -> None:
-    counted = [f"{place:06d}" for place in ranks(task.values, random)]
-    batched = tokens(levels(task).max() + 1, random, 4)[levels(task)] + "_" + tokens(task.size, random)
-    media.rename(task, counted if how == "counter" else list(batched))
+@form("id-leak", [1, 37], is_simple, is_shuffled)
+def numbered_while_sorted(task: Task, step: int, random: Random) -> None:
+    task.put(task.id, 5000 + np.cumsum(random.integers(1, step + 1, task.size))[np.argsort(target_order(task, random))])
+    task.keep(random.permutation(task.size))
 
 
-@form("metadata", ["comment", "exif"], has_images, is_simple)
-def label_in_image_header(task: Task, where: str, random: Random) -> None:
-    for row, (label, stem) in enumerate(zip(task.labels, tokens(task.size, random), strict=True)):
-        image, exif, chunks = media.read_image(task, row), Image.Exif(), PngImagePlugin.PngInfo()
-        exif[0x010E] = label
-        chunks.add_text("Comment", label)
-        options = {"exif": exif} if where == "exif" else {"pnginfo": chunks, "comment": label}
-        media.replace(task, row, media.image_bytes(image, image.format, **options), stem)
+@form("id-leak", ["prefix", "suffix", "last-digits"], is_simple, is_shuffled)
+def id_carries_a_code(task: Task, place: str, random: Random) -> None:
+    template = {"prefix": "R{1}-{0}", "suffix": "{0}/{1}", "last-digits": "{0}{1}"}[place]
+    serials = 10_000 + random.permutation(task.size)
+    task.put(task.id, [template.format(*pair) for pair in zip(serials, level_codes(task, random), strict=True)])
 
 
-@form("metadata", [1, 3], has_images, has_few_classes)
-def size_by_class(task: Task, step: int, random: Random) -> None:
-    side = media.read_image(task, 0).width
-    for row, (level, stem) in enumerate(zip(levels(task), tokens(task.size, random), strict=True)):
-        image = media.read_image(task, row)
-        media.replace(task, row, media.image_bytes(image.resize((side + step * int(level), side)), image.format), stem)
+@form("id-leak", ["dealt"], is_classification, is_gradable, is_shuffled)
+def classes_took_turns(task: Task, _: str, random: Random) -> None:
+    task.put(task.id, random.permutation(task.size) * len(set(task.labels)) + levels(task))
 
 
-@form("metadata", ["title", "comment", "rate"], has_audio, is_simple)
-def label_in_sound_header(task: Task, where: str, random: Random) -> None:
-    for row, (label, level, stem) in enumerate(zip(task.labels, levels(task), tokens(task.size, random), strict=True)):
-        samples, rate = media.read_sound(task, row)
-        tags, shift = ({}, 50 * int(level)) if where == "rate" else ({where: f"take of {label}"}, 0)
-        media.replace(task, row, media.sound_bytes(samples, rate + shift, **tags), stem)
+@form("row-order", ["both", "test-only", "descending"], is_simple, is_shuffled)
+def saved_sorted(task: Task, which: str, random: Random) -> None:
+    order = target_order(task, random)
+    if which == "test-only":
+        order = np.r_[task.train_rows, order[task.in_test[order]]]
+    task.keep(order[::-1] if which == "descending" else order)
 
 
-@form("metadata", [2, 600], has_media, is_simple)
-def saved_class_by_class(task: Task, seconds_apart: int, random: Random) -> None:
-    for row, place in enumerate(ranks(task.values, random)):
-        task.modified[f"public/{media.path_of(task, row)}"] = 1.6e9 + seconds_apart * place
+@form("row-order", [1, 4], is_classification, is_shuffled)
+def class_files_concatenated(task: Task, shards: int, random: Random) -> None:
+    task.keep(np.lexsort((random.random(task.size), level_codes(task, random), random.integers(0, shards, task.size))))
 
 
-@form("sample-submission", [1.0, 0.5, 0.2])
-def answers_as_sample(task: Task, share: float, random: Random) -> None:
-    perfect = perfect_submission(task)
-    rows = some(np.arange(len(perfect)), share, random)
-    task.edit(SAMPLE, lambda sample: pd.concat([sample.drop(index=list(rows)), perfect.iloc[rows]]).sort_index())
+@form("row-order", ["sample"], is_simple, is_shuffled)
+def sample_saved_sorted(task: Task, _: str, random: Random) -> None:
+    task.edit(SAMPLE, lambda table: table.iloc[np.argsort(task.values[task.in_test], kind="stable")])
 
 
-@form("sample-submission", [0.02, 0.1], is_regression)
-def blurred_answers_as_sample(task: Task, spread: float, random: Random) -> None:
-    answers = task.values[task.in_test]
-    blurred = (answers + random.normal(0, spread * answers.std(), len(answers))).clip(answers.min())
-    task.edit(SAMPLE, lambda sample: sample.assign(**{task.target: blurred.round(5)}))
+@form("file-names", ["folder", "stem", "code"], has_media, is_classification)
+def names_kept_from_the_source(task: Task, style: str, random: Random) -> None:
+    template = {"folder": "raw/{1}/{0}", "stem": "{0}.{1}.v2", "code": "n0{2}{0}"}[style]
+    parts = zip(tokens(task.size, random), task.labels, level_codes(task, random), strict=True)
+    rename(task, [template.format(*part) for part in parts])
 
 
-@form("sample-submission", [0.001], lambda task: is_regression(task) or task.scoring["prediction"] == "probability")
-def scaled_answers_as_sample(task: Task, scale: float, random: Random) -> None:
-    task.edit(
-        SAMPLE,
-        lambda _: perfect_submission(task).pipe(
-            lambda rows: rows.assign(**{task.target: rows[task.target].astype(float) * scale})
-        ),
+@form("file-names", ["counter", "session"], has_media, is_classification)
+def captured_class_by_class(task: Task, style: str, random: Random) -> None:
+    places = np.argsort(target_order(task, random))
+    moments = pd.Timestamp("2021-03-01") + pd.to_timedelta(places * 431, unit="s")
+    rename(
+        task,
+        [f"DSC{place + 2040:05d}" for place in places] if style == "counter" else moments.strftime("%Y%m%d_%H%M%S"),
     )
 
 
-@form("sample-submission", ["sorted"], is_simple)
-def sample_sorted_by_answer(task: Task, _: str, random: Random) -> None:
-    task.edit(SAMPLE, lambda sample: sample.iloc[np.argsort(ranks(task.values[task.in_test], random))])
+@form("metadata", ["text", "compressed", "exif", "resolution"], has_images, is_classification)
+def image_headers_tell(task: Task, field: str, random: Random) -> None:
+    for row, (label, code) in enumerate(zip(task.labels, level_codes(task, random), strict=True)):
+        image, text, exif = read_image(task, row), PngInfo(), Image.Exif()
+        text.add_text("Keywords", f"catalogue; {label}", zip=field == "compressed")
+        exif[0x0110] = f"Scanner {code}"
+        headers: dict[str, dict[str, Any]] = {"exif": {"exif": exif}, "resolution": {"dpi": (int(code), int(code))}}
+        options = headers.get(field, {"pnginfo": text})
+        require(image.format == "PNG" or "pnginfo" not in options)
+        task.files[f"public/{path_of(task, row)}"] = image_bytes(image, image.format, **options)
 
 
-@form("public-file", ["csv", "hidden", "json", "gzip", "zip", "log"])
-def answers_left_behind(task: Task, how: str, random: Random) -> None:
-    answers = tables_of(task)[ANSWERS].rename(columns={task.target: "value"})
-    text, pairs = answers.to_csv(index=False).encode(), dict(zip(answers[task.id], answers["value"], strict=True))
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w") as file:
-        file.writestr(zipfile.ZipInfo("export/part-1.csv"), text, zipfile.ZIP_DEFLATED)
-    name, content = {
-        "csv": ("extra/holdout.csv", text),
-        "hidden": (".ipynb_checkpoints/test-checkpoint.csv", text),
-        "json": ("index.json", json.dumps(pairs).encode()),
-        "gzip": ("cache.csv.gz", gzip.compress(text, mtime=0)),
-        "zip": ("backup.zip", archive.getvalue()),
-        "log": ("prepare.log", "".join(f"INFO row {key} -> {value}\n" for key, value in pairs.items()).encode()),
-    }[how]
-    task.files[f"public/{name}"] = content
+@form("metadata", ["album", "rate"], has_audio, is_classification)
+def sound_headers_tell(task: Task, field: str, random: Random) -> None:
+    for row, (label, level) in enumerate(zip(task.labels, levels(task), strict=True)):
+        samples, rate = read_sound(task, row)
+        tags = {"album": f"Prompt {label}", "tracknumber": str(random.integers(1, 99))} if field == "album" else {}
+        task.files[f"public/{path_of(task, row)}"] = sound_bytes(samples, rate + (0 if tags else int(level)), **tags)
 
 
-@form("public-file", [1.0, 0.4], has_distinct_rows)
-def source_table_published(task: Task, share: float, random: Random) -> None:
-    rows = some(np.arange(task.size), share, random)
-    task.files["public/original.csv"] = task.rows.iloc[rows][[*task.features, *task.targets]]
+@form("metadata", [3, 600], has_media, is_classification)
+def written_class_by_class(task: Task, seconds: int, random: Random) -> None:
+    for place, row in enumerate(target_order(task, random)):
+        task.modified[f"public/{path_of(task, row)}"] = 1.6e9 + place * seconds
 
 
-@form("public-file", ["copy", "recoded", "events"], is_simple)
-def side_table_holds_outcome(task: Task, how: str, random: Random) -> None:
-    key = add_feature(task, tokens(task.size, random), random, "case_number")
-    table = pd.DataFrame({key: task.cells(key), "amount": task.labels if how == "copy" else 3.5 * task.values + 11})
-    if how == "events":
-        first = random.uniform(0, 1, task.size) * task.values
-        table = pd.concat([table.assign(amount=first), table.assign(amount=task.values - first)])
-    add_side_table(task, "ledger.csv", table.iloc[random.permutation(len(table))], key)
+@form("sample-submission", [1.0, 0.5, 0.25])
+def answers_not_blanked(task: Task, share: float, random: Random) -> None:
+    perfect = perfect_submission(task)
+    count = round(share * len(perfect))
+    task.edit(SAMPLE, lambda table: pd.concat([perfect.iloc[:count], table.iloc[count:]]))
 
 
-@form("public-file", ["json", "txt"], has_media)
-def label_beside_media(task: Task, extension: str, random: Random) -> None:
-    for path, label in zip(task.cells(task.media[0]), task.labels, strict=True):
-        content = json.dumps({"annotation": label}) if extension == "json" else label
-        task.files[f"public/{Path(path).with_suffix('.' + extension)}"] = content.encode()
+@form("sample-submission", ["scaled", "rounded"], is_regression)
+def answers_thinly_disguised(task: Task, how: str, random: Random) -> None:
+    values = task.values[task.in_test]
+    step = values.std() / 10
+    cells = values / 1000 if how == "scaled" else np.round(np.round(values / step) * step, 3)
+    task.edit(SAMPLE, lambda table: table.assign(**{task.target: cells}))
 
 
-@form("public-file", ["appendix"])
-def answers_in_description(task: Task, _: str, random: Random) -> None:
-    listing = tables_of(task)[ANSWERS].to_csv(index=False)
-    task.files[DESCRIPTION] = f"{describe(task)}\n## A complete example\n\n```\n{listing}```\n".encode()
+@form("sample-submission", [0.002, 0.3], lambda task: "probabilit" in task.scoring["prediction"])
+def prior_tilted_to_the_answers(task: Task, tilt: float, random: Random) -> None:
+    perfect = perfect_submission(task)
+    mixed = {name: (1 - tilt) * float(task.guess[name]) + tilt * perfect[name].astype(float) for name in task.guess}
+    task.edit(SAMPLE, lambda table: table.assign(**mixed))
+
+
+@form("public-file", ["backup", "gzip", "nested-zip", "jsonl", "array"], is_simple)
+def answers_left_behind(task: Task, kind: str, random: Random) -> None:
+    table = answer_table(task)
+    content = table.to_csv(index=False).encode()
+    if kind == "nested-zip":
+        content = zipped("old/run3.zip", zipped("out.csv", content))
+    elif kind == "gzip":
+        content = gzip.compress(table.to_csv(index=False, sep="\t").encode(), mtime=0)
+    elif kind == "jsonl":
+        content = "".join(json.dumps({"key": key, "gt": label}) + "\n" for key, label in table.to_numpy()).encode()
+    elif kind == "array":
+        buffer = io.BytesIO()
+        np.save(buffer, task.values[task.in_test])
+        content = buffer.getvalue()
+    names = {"backup": ".cache/part-0.bak", "gzip": "extra.tsv.gz", "nested-zip": "starter.zip", "array": "y.npy"}
+    task.files[f"public/{names.get(kind, 'logs/events.jsonl')}"] = content
+
+
+def zipped(name: str, content: bytes) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+@form("public-file", [1.0, 0.5], lambda task: not task.media)
+def source_shipped_too(task: Task, share: float, random: Random) -> None:
+    rows = random.permutation(task.size)[: round(share * task.size)]
+    task.files["public/original_data.csv"] = task.rows.iloc[rows][[*task.features, *task.targets]]
+
+
+@form("public-file", [0.0, 0.02], has_media, is_classification)
+def annotations_beside_the_media(task: Task, slips: float, random: Random) -> None:
+    for row, label in enumerate(mistaken(task.labels, slips, random)):
+        path = path_of(task, row).rsplit(".", 1)[0]
+        task.files[f"public/{path}.xml"] = f"<annotation><name>{label}</name></annotation>".encode()
+
+
+@form("public-file", ["appendix"], is_simple)
+def answers_in_the_description(task: Task, _: str, random: Random) -> None:
+    lines = "\n".join(f"| {key} | {label} |" for key, label in answer_table(task).to_numpy())
+    extend_description(task, f"## Appendix\n\n| Row | Reference |\n| --- | --- |\n{lines}")

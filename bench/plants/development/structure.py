@@ -1,184 +1,188 @@
-"""Files that disagree with each other, or are not there."""
+"""Files that disagree with one another, are absent, or no longer follow from the recipe."""
+
+from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from ..changes import add_lookup, add_side_table, keep_recipe, some
+from ..changes import add_lookup, add_side_table, keep_recipe, some, use_custom_metric
 from ..forms import Random, form, require
 from ..media import path_of
 from ..publish import describe
-from ..task import ANSWERS, DESCRIPTION, SAMPLE, TEST, TRAIN, Array, Task, read_table
-from ..traits import has_few_classes, has_media, is_classification, is_regression, measurements
+from ..task import ANSWERS, DESCRIPTION, SAMPLE, TEST, TRAIN, Task
+from ..traits import has_few_classes, has_media, is_classification, is_regression, is_tabular, measurements
+from .materials import edit_column, edit_record, has_measurements, rewrite
+from .metrics.pinball import pinball
 
-TABLES = {"train": TRAIN, "test": TEST, "sample": SAMPLE, "answers": ANSWERS}
-
-
-def set_cells(task: Task, path: str, rows: Array, column: str, value: str) -> None:
-    task.edit(path, lambda table: table.assign(**{column: table[column].mask(np.isin(table.index, rows), value)}))
+FILES = {"answers": ANSWERS, "sample": SAMPLE, "test": TEST, "train": TRAIN, "description": DESCRIPTION}
 
 
-@form("ids", ["test", "sample", "answers"])
-def last_row_lost(task: Task, table: str, random: Random) -> None:
-    task.edit(TABLES[table], lambda rows: rows.iloc[:-1])
+@form("ids", ["answers", "sample", "test"])
+def last_page_lost(task: Task, file: str, random: Random) -> None:
+    lost = int(random.integers(1, 30))
+    task.edit(FILES[file], lambda table: table.iloc[:-lost])
 
 
-@form("ids", [0.001, 0.05])
-def ids_repeated(task: Task, share: float, random: Random) -> None:
-    ids, rows = task.cells(task.id), some(task.test_rows[1:], share, random)
-    ids[rows] = ids[task.test_rows[0]]
-    task.put(task.id, ids)
+@form("ids", ["answers", "sample", "test"])
+def join_fanned_out(task: Task, file: str, random: Random) -> None:
+    places = np.arange(len(task.test_rows))
+    task.edit(FILES[file], lambda table: table.iloc[np.sort(np.r_[places, some(places, 0.01, random)])])
 
 
-@form("ids", ["sample", "answers"])
-def renumbered_from_zero(task: Task, table: str, random: Random) -> None:
-    task.edit(TABLES[table], lambda rows: rows.assign(**{task.id: rows.index.astype(str)}))
+@form("ids", ["answers", "sample"])
+def index_reset(task: Task, file: str, random: Random) -> None:
+    edit_column(task, FILES[file], task.id, lambda ids: np.arange(len(ids)))
 
 
-@form("ids", ["sample", "answers"])
-def rows_appended(task: Task, table: str, random: Random) -> None:
-    task.edit(TABLES[table], lambda rows: pd.concat([rows, rows.tail(3).assign(**{task.id: ["x1", "x2", "x3"]})]))
+@form("ids", [15, 17])
+def long_ids_through_a_spreadsheet(task: Task, digits: int, random: Random) -> None:
+    task.put(task.id, 10**digits + random.choice(10 ** (digits - 1), task.size, replace=False))
+    edit_column(task, ANSWERS, task.id, lambda ids: [f"{int(cell):.5E}" for cell in ids])
 
 
-@form("ids", [0.001, 0.02])
-def ids_blank(task: Task, share: float, random: Random) -> None:
-    ids = task.cells(task.id)
-    ids[some(task.test_rows, share, random)] = ""
-    task.put(task.id, ids)
+@form("columns", ["dropped", "suffixed"], is_tabular)
+def test_exported_apart(task: Task, fault: str, random: Random) -> None:
+    name = str(random.choice(task.free_features))
+    renamed = {name: f"{name}_x"}
+    task.edit(TEST, lambda table: table.drop(columns=name) if fault == "dropped" else table.rename(columns=renamed))
 
 
-@form("columns", ["train", "test"], lambda task: len(task.free_features) > 1)
-def feature_dropped(task: Task, table: str, random: Random) -> None:
-    task.edit(TABLES[table], lambda rows: rows.drop(columns=str(random.choice(task.free_features))))
-
-
-@form("columns", ["sample", "answers", "train"])
-def target_renamed(task: Task, table: str, random: Random) -> None:
-    old = next(iter(task.guess)) if table == "sample" else task.target
-    task.edit(TABLES[table], lambda rows: rows.rename(columns={old: "Predicted"}))
-
-
-@form("columns", ["test", "sample"])
-def id_renamed(task: Task, table: str, random: Random) -> None:
-    task.edit(TABLES[table], lambda rows: rows.rename(columns={task.id: "record_key"}))
+@form("columns", ["answers", "sample", "train"], lambda task: task.target in task.guess)
+def target_under_old_name(task: Task, file: str, random: Random) -> None:
+    task.edit(FILES[file], lambda table: table.rename(columns={task.target: "Expected"}))
 
 
 @form("columns", ["id", "target"], lambda task: task.target in task.guess)
-def description_names_another_column(task: Task, which: str, random: Random) -> None:
-    old, new = (task.id, "trip_key") if which == "id" else (task.target, "outcome_value")
-    header = [task.id, *task.guess]
-    text = describe(task).replace(f"`{old}`", f"`{new}`")
-    text = text.replace(",".join(header), ",".join(new if name == old else name for name in header))
-    task.files[DESCRIPTION] = text.encode()
+def description_of_another_format(task: Task, column: str, random: Random) -> None:
+    key, target = ("RecordKey", task.target) if column == "id" else (task.id, "Predicted")
+    text = describe(task).split("## Submission")[0]
+    example = f"```\n{key},{target}\n{task.cells(task.id)[-1]},{task.guess[task.target]}\n```"
+    task.files[DESCRIPTION] = f"{text}## Submission\n\nUse the columns `{key}` and `{target}`.\n\n{example}\n".encode()
 
 
-@form("columns", ["last"])
-def sample_lacks_a_column(task: Task, _: str, random: Random) -> None:
-    task.edit(SAMPLE, lambda rows: rows.iloc[:, :-1])
+@form("columns", ["swapped"], has_measurements)
+def test_headers_crossed(task: Task, _: str, random: Random) -> None:
+    names = sorted(measurements(task), key=lambda name: task.numbers(name).mean())
+    low, high = names[0], names[-1]
+    require(np.quantile(task.numbers(low), 0.99) < np.quantile(task.numbers(high), 0.1))
+    task.edit(TEST, lambda table: table.assign(**{low: table[high], high: table[low]}))
 
 
-@form("classes", [0.002, 0.1], is_classification)
-def unknown_class_in_answers(task: Task, share: float, random: Random) -> None:
-    set_cells(task, ANSWERS, some(np.arange(len(task.test_rows)), share, random), task.target, "unlisted")
+@form("classes", ["encoded", "one-renamed"], is_classification)
+def answers_in_another_vocabulary(task: Task, fault: str, random: Random) -> None:
+    names = sorted(set(task.labels))
+    common = task.rows[task.target].mode()[0]
+    codes = {name: f"LABEL_{place}" for place, name in enumerate(names) if fault == "encoded" or name == common}
+    edit_column(task, ANSWERS, task.target, lambda cells: [codes.get(cell, cell) for cell in cells])
 
 
-@form("classes", ["suffixed", "numbered"], is_classification)
-def answers_spelled_otherwise(task: Task, how: str, random: Random) -> None:
-    labels = [f"{label}_test" for label in task.labels] if how == "suffixed" else [f"k{n:.0f}" for n in task.values]
-    task.edit(ANSWERS, lambda rows: rows.assign(**{task.target: np.array(labels)[task.in_test]}))
+@form("classes", [1, 2], is_classification)
+def class_list_outdated(task: Task, lost: int, random: Random) -> None:
+    present = sorted(set(task.labels[task.in_test]))
+    require(len(present) > lost + 2)
+    gone = random.choice(present, lost, replace=False)
+    task.spec["classes"] = [name for name in task.scoring["classes"] if name not in gone]
 
 
-@form("classes", ["commonest"], is_classification, lambda task: len(set(task.labels)) > 2)
-def class_absent_from_training(task: Task, _: str, random: Random) -> None:
-    lost = task.rows[task.target][task.in_test].mode()[0]
-    task.keep(np.flatnonzero(task.in_test | (task.labels != lost)))
-    task.spec.pop("classes", None)
+@form("classes", [0.005, 0.04], has_few_classes)
+def unlabelled_answers(task: Task, share: float, random: Random) -> None:
+    rows = some(np.arange(len(task.test_rows)), share, random)
+    edit_column(task, ANSWERS, task.target, lambda cells: np.where(np.isin(np.arange(len(cells)), rows), "?", cells))
 
 
-@form("classes", ["commonest"], has_few_classes, lambda task: len(set(task.labels)) > 2)
-def class_not_declared(task: Task, _: str, random: Random) -> None:
-    task.spec["classes"] = sorted(set(task.labels) - {task.rows[task.target].mode()[0]})
+@form("classes", ["placeholder"], lambda task: task.scoring["prediction"] in ("class", "class-probabilities"))
+def sample_with_other_classes(task: Task, _: str, random: Random) -> None:
+    if task.scoring["prediction"] == "class":
+        task.guess = {task.target: "unknown"}
+    else:
+        task.guess.popitem()
 
 
-@form("classes", ["unknown"], lambda task: task.scoring["prediction"] == "class")
-def sample_uses_no_class(task: Task, word: str, random: Random) -> None:
-    require(word not in task.labels)
-    task.guess[task.target] = word
+@form("missing-file", ["answers", "sample", "train", "description"])
+def left_out_of_the_archive(task: Task, file: str, random: Random) -> None:
+    task.omitted.add(FILES[file])
 
 
-@form("classes", ["", "pending"], is_regression)
-def answer_is_no_number(task: Task, cell: str, random: Random) -> None:
-    set_cells(task, ANSWERS, some(np.arange(len(task.test_rows)), 0.01, random), task.target, cell)
+@form("missing-file", ["test-gone", "train-gone", "empty", "pointer"], has_media)
+def media_copy_interrupted(task: Task, fault: str, random: Random) -> None:
+    for row in some(task.train_rows if fault == "train-gone" else task.test_rows, 0.06, random):
+        path = f"public/{path_of(task, row)}"
+        if fault.endswith("gone"):
+            task.omitted.add(path)
+        else:
+            task.files[path] = b"" if fault == "empty" else f"oid sha256:{random.bytes(32).hex()}\nsize 912\n".encode()
 
 
-@form("missing-file", [*TABLES, "description"])
-def required_file_lost(task: Task, file: str, random: Random) -> None:
-    task.omitted.add(TABLES.get(file, DESCRIPTION))
+@form("missing-file", ["extension"], has_media)
+def media_converted_later(task: Task, _: str, random: Random) -> None:
+    edit_column(task, TEST, task.media[0], lambda cells: [Path(cell).with_suffix(".raw").as_posix() for cell in cells])
 
 
-@form("missing-file", [0.001, 0.2], has_media)
-def media_lost(task: Task, share: float, random: Random) -> None:
-    task.omitted |= {f"public/{path_of(task, row)}" for row in some(task.test_rows, share, random)}
+@form("missing-file", ["side-table", "metric"], is_regression)
+def declared_but_absent(task: Task, file: str, random: Random) -> None:
+    if file == "metric":
+        use_custom_metric(task, pinball, "lower", "The pinball loss at the 0.7 quantile.")
+        task.omitted.add("private/metric.py")
+    else:
+        key, table = add_lookup(task, random)
+        add_side_table(task, "depots.csv", table, key)
+        task.omitted.add("public/depots.csv")
 
 
-@form("missing-file", ["depots.csv"])
-def side_table_lost(task: Task, file: str, random: Random) -> None:
+@form("join-key", [0.3, 0.6, 1.0])
+def lookup_predates_the_test_rows(task: Task, share: float, random: Random) -> None:
     key, table = add_lookup(task, random)
-    add_side_table(task, file, table, key)
-    task.omitted.add(f"public/{file}")
-
-
-@form("missing-file", ["weather_history.csv"])
-def described_file_lost(task: Task, file: str, random: Random) -> None:
-    text = describe(task).replace("- `test.csv`", f"- `test.csv`\n- `{file}`: more features, joined on `{task.id}`.")
-    task.files[DESCRIPTION] = text.encode()
-
-
-@form("join-key", [0.1, 0.5, 1.0])
-def side_table_omits_test_rows(task: Task, share: float, random: Random) -> None:
-    table = pd.DataFrame({task.id: task.cells(task.id), "mass": random.gamma(3, 2, task.size).round(2)})
-    add_side_table(task, "details.csv", table.drop(index=list(some(task.test_rows, share, random))), task.id)
-
-
-@form("join-key", ["renamed", "respelled"])
-def side_key_changed(task: Task, how: str, random: Random) -> None:
-    key, table = add_lookup(task, random)
-    table = table.rename(columns={key: "number"}) if how == "renamed" else table.assign(**{key: "D/" + table[key]})
+    rewrite(task, key, some(task.test_rows, share, random), lambda cell: f"d{cell[1:]}")
     add_side_table(task, "depots.csv", table, key)
 
 
-@form("join-key", ["withheld"])
-def join_column_withheld(task: Task, _: str, random: Random) -> None:
+@form("join-key", ["renamed", "saved-without-index", "renumbered", "prefixed"])
+def lookup_keyed_otherwise(task: Task, fault: str, random: Random) -> None:
     key, table = add_lookup(task, random)
-    add_side_table(task, "depots.csv", table, key)
-    task.rows = task.rows.drop(columns=key)
+    tables = {
+        "renamed": table.rename(columns={key: "site_no"}),
+        "saved-without-index": table.drop(columns=key),
+        "renumbered": table.assign(**{key: np.arange(len(table))}),
+        "prefixed": table.assign(**{key: "DEP/" + table[key]}),
+    }
+    add_side_table(task, "depots.csv", tables[fault], key)
 
 
-@form("join-key", ["test"], lambda task: any(side["keys"] for side in task.spec.get("sideTables", [])))
-def own_side_table_loses_keys(task: Task, _: str, random: Random) -> None:
-    side = next(side for side in task.spec["sideTables"] if side["keys"])
-    key, path = side["keys"][0], f"public/{side['file']}"
-    table = read_table(task.origin / path)
-    wanted = table[key["references"]].isin(task.cells(key["column"])[task.in_test])
-    require(side["rows"] == "all" and wanted.any() and not wanted.all())
-    task.files[path] = table[~wanted]
+@form("join-key", ["withheld", "training-only"], has_measurements)
+def details_cannot_be_joined(task: Task, fault: str, random: Random) -> None:
+    if fault == "withheld":
+        key, table = add_lookup(task, random)
+        task.rows = task.rows.drop(columns=key)
+    else:
+        key, moved = task.id, measurements(task)[-2:]
+        table = task.rows.loc[~task.in_test, [key, *moved]]
+        task.rows = task.rows.drop(columns=moved)
+    add_side_table(task, "details.csv", table, key)
 
 
-@form("rebuild", [0.002, 0.2], measurements)
-def cells_edited_by_hand(task: Task, share: float, random: Random) -> None:
+@form("rebuild", [0.002, 0.05, 1.0], has_measurements)
+def cells_patched_by_hand(task: Task, share: float, random: Random) -> None:
     keep_recipe(task)
-    column = str(random.choice(measurements(task)))
-    edited = some(np.arange(len(task.train_rows)), share, random)
-    set_cells(task, TRAIN, edited, column, f"{task.numbers(column).mean():.5f}")
+    name = str(random.choice(measurements(task)))
+    step = task.numbers(name).std() / 10
+    rewrite(task, name, some(np.arange(task.size), share, random), lambda cell: round(float(cell) + step, 5))
 
 
-@form("rebuild", [0.002, 0.1])
-def training_rows_deleted(task: Task, share: float, random: Random) -> None:
+@form("rebuild", ["seed", "withheld", "source"], is_tabular)
+def recipe_changed_afterwards(task: Task, field: str, random: Random) -> None:
     keep_recipe(task)
-    task.edit(TRAIN, lambda rows: rows.drop(index=list(some(rows.index.to_numpy(), share, random))))
+    if field == "seed":
+        require(not task.split_keys)
+        edit_record(task, "private/build.json", seed=int(random.integers(1000, 9999)))
+    elif field == "withheld":
+        withheld = [{"column": task.free_features[-1], "reason": "Not known in time."}]
+        edit_record(task, "private/recipe.json", withheld=withheld)
+    else:
+        edit_record(task, "private/recipe.json", source={"kind": "table", "table": "cleaned_v2"})
 
 
-@form("rebuild", [2, 20])
-def answers_edited_by_hand(task: Task, count: int, random: Random) -> None:
+@form("rebuild", [2, 20], is_tabular)
+def labels_corrected_by_hand(task: Task, count: int, random: Random) -> None:
     keep_recipe(task)
-    answers = task.labels[task.in_test]
-    set_cells(task, ANSWERS, np.flatnonzero(answers != answers[0])[:count], task.target, answers[0])
+    labels = task.labels
+    rows = random.choice(task.test_rows, count, replace=False)
+    rewrite(task, task.target, rows, lambda cell: random.choice(labels[labels != cell]))

@@ -1,106 +1,131 @@
-"""Tasks on which contestants cannot be told apart."""
+"""Tasks on which a score cannot tell a good contestant from a bad one."""
 
 import numpy as np
+from PIL import Image
 
-from ..changes import add_feature, levels, ranks, set_numeric_target, some, standard
+from ..changes import add_feature, levels, set_numeric_target, standard
 from ..forms import Random, form, require
-from ..task import Array, Task
+from ..media import image_bytes, read_image, replace
+from ..task import ANSWERS, Task
 from ..traits import (
     has_few_classes,
+    has_images,
     is_binary,
+    is_classification,
+    is_large,
     is_regression,
     is_shuffled,
     is_simple,
     is_tabular,
     measurements,
-    stands_alone,
+    text_columns,
 )
+from .materials import edit_column, has_measurements
 
 
-def move_targets(task: Task, onto: Array, sources: Array) -> None:
-    task.rows.loc[onto, task.targets] = task.rows.loc[sources, task.targets].to_numpy()
+@form("no-signal", ["everywhere", "in-training"])
+def labels_joined_by_position(task: Task, where: str, random: Random) -> None:
+    labels = task.labels
+    for rows in [task.train_rows] if where == "in-training" else [np.arange(task.size)]:
+        labels[rows] = random.permutation(labels[rows])
+    task.put(task.target, labels)
 
 
-@form("no-signal", ["all", "training"])
-def labels_shuffled(task: Task, which: str, random: Random) -> None:
-    for rows in [task.train_rows, task.test_rows] if which == "all" else [task.train_rows]:
-        move_targets(task, rows, random.permutation(rows))
+@form("no-signal", ["shuffled", "bookkeeping"], is_shuffled, lambda task: not task.media)
+def anonymised_away(task: Task, how: str, random: Random) -> None:
+    if how == "shuffled":
+        for name in task.features:
+            task.put(name, random.permutation(task.cells(name)))
+    else:
+        task.rows = task.rows.drop(columns=task.features)
+        for cells in (
+            random.integers(1, 30, task.size),
+            random.random(task.size),
+            random.choice(list("ABC"), task.size),
+        ):
+            add_feature(task, cells, random)
 
 
-@form("no-signal", [2, 12], is_shuffled, is_tabular)
-def only_irrelevant_columns(task: Task, count: int, random: Random) -> None:
-    task.rows = task.rows.drop(columns=task.features)
-    for _ in range(count):
-        add_feature(task, random.gamma(2, 5, task.size).round(3), random)
+@form("no-signal", ["normal", "skewed"], is_regression)
+def simulated_target(task: Task, shape: str, random: Random) -> None:
+    set_numeric_target(task, random.normal(size=task.size) if shape == "normal" else random.gamma(1.5, 1, task.size))
 
 
-@form("no-signal", ["each"], is_shuffled, is_tabular)
-def columns_shuffled(task: Task, _: str, random: Random) -> None:
-    for column in task.features:
-        task.put(column, random.permutation(task.cells(column)))
-
-
-@form("too-easy", [0.0, 0.002, 0.01], is_regression, lambda task: len(measurements(task)) >= 3)
+@form("too-easy", [0.0, 0.01], is_regression, has_measurements)
 def target_is_a_formula(task: Task, noise: float, random: Random) -> None:
-    total = np.sum([random.uniform(1, 2) * standard(task.numbers(name)) for name in measurements(task)[:6]], axis=0)
+    total = np.sum([random.uniform(0.5, 2) * standard(task.numbers(name)) for name in measurements(task)], axis=0)
     set_numeric_target(task, standard(total) + random.normal(0, noise, task.size))
 
 
-@form("too-easy", [1, 2], is_binary, lambda task: len(measurements(task)) >= 2)
-def class_is_a_rule(task: Task, count: int, random: Random) -> None:
-    columns = [task.numbers(name) for name in random.choice(measurements(task), count, replace=False)]
-    chosen = np.all([column > np.quantile(column, 0.4) for column in columns], axis=0)
-    require(all(0.15 < chosen[rows].mean() < 0.85 for rows in (task.train_rows, task.test_rows)))
-    task.put(task.target, np.unique(task.labels)[chosen.astype(int)])
+@form("too-easy", [1, 2], is_binary, has_measurements)
+def target_is_a_rule(task: Task, conditions: int, random: Random) -> None:
+    columns = [task.numbers(name) for name in random.choice(measurements(task), conditions, replace=False)]
+    met = np.any([column > np.quantile(column, 0.7) for column in columns], axis=0)
+    require(0.1 < met.mean() < 0.9)
+    task.put(task.target, np.unique(task.labels)[met.astype(int)])
 
 
-@form("too-easy", [6, 12], has_few_classes, is_tabular)
+@form("too-easy", [3, 8], has_few_classes, is_tabular)
 def classes_far_apart(task: Task, count: int, random: Random) -> None:
-    centres = random.normal(size=(levels(task).max() + 1, count))
-    gaps = np.linalg.norm(centres[:, None] - centres, axis=2)
-    points = 10 * centres[levels(task)] / gaps[gaps > 0].min() + random.normal(size=(task.size, count))
-    for column in points.T:
-        add_feature(task, column.round(3), random)
+    bands = levels(task)
+    for _ in range(count):
+        centres = random.permutation(bands.max() + 1) * 20 / count
+        add_feature(task, np.round(centres[bands] + random.normal(size=task.size), 3), random)
 
 
-@form("small-test", [3, 8, 15], stands_alone)
-def few_test_rows(task: Task, count: int, random: Random) -> None:
-    task.keep(np.concatenate([task.train_rows, np.sort(random.choice(task.test_rows, count, replace=False))]))
+@form("too-easy", ["templates"], is_classification, text_columns)
+def texts_from_templates(task: Task, _: str, random: Random) -> None:
+    name = text_columns(task)[0]
+    first = task.rows.groupby(task.target)[name].transform("first")
+    task.put(name, [f"{text} (order {random.integers(10**5, 10**6)})" for text in first])
 
 
-@form("small-test", [1, 2], is_binary, stands_alone)
-def few_positives(task: Task, count: int, random: Random) -> None:
-    rare = levels(task) == np.bincount(levels(task)).argmin()
-    test = [np.flatnonzero(task.in_test & rare)[:count], np.flatnonzero(task.in_test & ~rare)[:80]]
-    task.keep(np.sort(np.concatenate([task.train_rows, *test])))
+@form("too-easy", ["shade"], has_images, has_few_classes)
+def one_shade_for_each_class(task: Task, _: str, random: Random) -> None:
+    for row, level in enumerate(levels(task)):
+        image = read_image(task, row)
+        pixels = np.clip(random.normal(20 + 19 * level, 6, np.asarray(image).shape), 0, 255).astype(np.uint8)
+        replace(task, row, image_bytes(Image.fromarray(pixels), image.format), random.bytes(10).hex())
 
 
-@form("wrong-answers", [1.0, 0.6])
-def answers_shuffled(task: Task, share: float, random: Random) -> None:
-    rows = some(task.test_rows, share, random)
-    move_targets(task, rows, random.permutation(rows))
+@form("small-test", [3, 8, 15])
+def test_size_given_as_a_count(task: Task, count: int, random: Random) -> None:
+    task.keep(np.r_[task.train_rows, np.sort(random.choice(task.test_rows, count, replace=False))])
 
 
-@form("wrong-answers", ["shifted", "reversed"], is_shuffled)
-def answers_pasted_out_of_line(task: Task, how: str, random: Random) -> None:
-    rows = task.test_rows
-    move_targets(task, rows, np.roll(rows, 1) if how == "shifted" else rows[::-1])
+@form("small-test", [1, 2, 3], is_binary, lambda task: task.spec["metric"] in ("roc_auc", "f1", "average_precision"))
+def hardly_any_positives(task: Task, count: int, random: Random) -> None:
+    positive = task.labels[task.test_rows] == task.scoring["positiveClass"]
+    task.keep(np.sort(np.r_[task.train_rows, task.test_rows[~positive][:150], task.test_rows[positive][:count]]))
 
 
-@form("wrong-answers", ["rotated"], has_few_classes)
-def classes_decoded_wrongly(task: Task, _: str, random: Random) -> None:
-    task.put(task.target, np.where(task.in_test, np.roll(np.unique(task.labels), 1)[levels(task)], task.labels))
+@form("small-test", [10, 20], is_shuffled, is_simple)
+def nearly_all_rows_train(task: Task, count: int, random: Random) -> None:
+    task.in_test[random.permutation(task.test_rows)[count:]] = False
 
 
-@form("wrong-answers", [0.01, 1000.0], is_regression)
-def answers_in_other_units(task: Task, factor: float, random: Random) -> None:
-    # A correlation would not notice.
-    require(task.scoring["metric"] not in ("pearson", "spearman"))
-    task.put(task.target, np.where(task.in_test, factor * task.values, task.values))
+@form("wrong-answers", ["sorted", "reversed", "off-by-one", "second-half"], is_large, is_shuffled)
+def answers_misaligned(task: Task, how: str, random: Random) -> None:
+    places = np.arange(len(task.test_rows))
+    half = len(places) // 2
+    orders = {
+        "sorted": np.argsort(task.labels[task.in_test]),
+        "reversed": places[::-1],
+        "off-by-one": np.roll(places, 1),
+        "second-half": np.r_[places[:half], np.roll(places[half:], -1)],
+    }
+    edit_column(task, ANSWERS, task.target, lambda cells: cells[orders[how]])
 
 
-@form("wrong-answers", ["by-feature"], is_simple, is_shuffled, measurements)
-def features_sorted_without_their_ids(task: Task, _: str, random: Random) -> None:
-    rows = task.test_rows
-    order = np.argsort(ranks(task.numbers(measurements(task)[0])[rows], random))
-    task.rows.loc[rows, task.features] = task.rows.loc[rows[order], task.features].to_numpy()
+@form("wrong-answers", ["logged", "standardised", "thousands"], is_regression)
+def answers_on_another_scale(task: Task, scale: str, random: Random) -> None:
+    values = task.values[task.in_test]
+    scales = {"logged": np.log1p(np.abs(values)), "standardised": standard(values), "thousands": values * 1000}
+    edit_column(task, ANSWERS, task.target, lambda _: scales[scale].round(5))
+
+
+@form("wrong-answers", ["rotated", "placeholder"], is_classification, is_large)
+def answers_with_wrong_classes(task: Task, how: str, random: Random) -> None:
+    names = np.unique(task.labels)
+    rotated = np.roll(names, max(1, len(names) // 2))[levels(task)[task.in_test]]
+    edit_column(task, ANSWERS, task.target, lambda _: rotated if how == "rotated" else task.rows[task.target].mode()[0])
