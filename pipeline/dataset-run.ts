@@ -3,6 +3,7 @@ import { mkdir, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { readDataset } from "../intake/dataset.ts";
 import type { Dataset, IntakeOptions } from "../intake/types.ts";
+import { asFullDisk } from "../runtime/errors.ts";
 import { sha256 } from "../runtime/files.ts";
 import { openRunFolder } from "../runtime/run-folder.ts";
 import type { Outcome } from "./outcome.ts";
@@ -24,7 +25,11 @@ const digest = (value: unknown) => sha256(JSON.stringify(value)).slice(0, 12);
  * Takes one dataset through the pipeline. Its folder is named after its path, settings and content, so repeating a
  * command continues it, and changing any of those starts afresh without disturbing what is there.
  */
-export async function runDataset(path: string, options: DatasetRunOptions): Promise<DatasetResult> {
+export function runDataset(path: string, options: DatasetRunOptions): Promise<DatasetResult> {
+  return runInFolder(path, options).catch((error) => Promise.reject(asFullDisk(error) ?? error));
+}
+
+async function runInFolder(path: string, options: DatasetRunOptions): Promise<DatasetResult> {
   const { intake, roles, signal, onEvent } = options;
   const authors = [roles.brainstormer, roles.designer, roles.refactor, roles.reviewer, options.engineer];
   const settings = {

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { readFile, rename, rm } from "node:fs/promises";
+import { readFile, rename } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import type { Dataset } from "../intake/types.ts";
@@ -53,9 +53,7 @@ export async function publishTask(
     } catch (error) {
       if (!existsSync(place)) throw error;
     }
-    if (await sameTask(draft, place)) {
-      await rm(draft, { recursive: true });
-      return id;
-    }
+    // The draft stays until its run is over, since a resumed run would take a half-removed one for whole.
+    if (await sameTask(draft, place)) return id;
   }
 }

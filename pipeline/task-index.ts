@@ -3,6 +3,7 @@ import { readdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { HeldoutError } from "../runtime/errors.ts";
 import { readJson, writeJson } from "../runtime/files.ts";
+import { removeLeftovers } from "../runtime/leftovers.ts";
 import { type Modality, type Split, TASK_FILES, taskSpecSchema } from "../task/schema.ts";
 
 export const INDEX_FILE = "index.json";
@@ -52,6 +53,7 @@ export async function writeTaskIndex(folder: string): Promise<string> {
     }
   }
   const index = join(folder, INDEX_FILE);
+  await removeLeftovers(folder);
   await writeJson(index, { format: 1, tasks, unreadable });
   return index;
 }

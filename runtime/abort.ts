@@ -7,3 +7,9 @@ export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<
     work.then(resolve, reject).finally(() => listener[Symbol.dispose]());
   });
 }
+
+/** Like `Promise.all`, but fails only once all have ended, so that none writes on after its folder or lock has gone. */
+export async function allEnded<const Work extends readonly unknown[]>(work: Work) {
+  await Promise.allSettled(work);
+  return Promise.all(work);
+}

@@ -27,22 +27,49 @@ export class HeldoutError extends Error {
 
 /** The user's file, flag or setting is at fault. */
 export function inputError(code: string, message: string, remedy: string, cause?: unknown): HeldoutError {
-  return new HeldoutError("input", code, message, remedy, { cause });
+  return asFullDisk(cause) ?? new HeldoutError("input", code, message, remedy, { cause });
 }
 
 /** heldout, the machine or a provider is at fault. */
 export function faultError(code: string, message: string, remedy: string, cause?: unknown): HeldoutError {
-  return new HeldoutError("fault", code, message, remedy, { cause });
+  return asFullDisk(cause) ?? new HeldoutError("fault", code, message, remedy, { cause });
 }
 
 /** An input error in what all of a command's work relies on, such as its key, its Python or its GPUs. */
 export function sharedInputError(code: string, message: string, remedy: string, cause?: unknown): HeldoutError {
-  return new HeldoutError("input", code, message, remedy, { cause, shared: true });
+  return asFullDisk(cause) ?? new HeldoutError("input", code, message, remedy, { cause, shared: true });
 }
 
 /** A fault in what all of a command's work relies on. */
 export function sharedFaultError(code: string, message: string, remedy: string, cause?: unknown): HeldoutError {
-  return new HeldoutError("fault", code, message, remedy, { cause, shared: true });
+  return asFullDisk(cause) ?? new HeldoutError("fault", code, message, remedy, { cause, shared: true });
+}
+
+export function fullDiskError(detail: string, cause?: unknown): HeldoutError {
+  const remedy = "Make room for the output and temporary (TMPDIR) folders, then repeat the command to continue.";
+  return new HeldoutError("fault", "disk-full", `The disk is full: ${detail}`, remedy, { cause, shared: true });
+}
+
+/** SQLite says "disk I/O error" where it is the index of its log that cannot grow. */
+const SQLITE_NO_ROOM = [13, 4874];
+/** DuckDB's errors have only their words. */
+const DUCKDB_NO_ROOM =
+  /^(IO|TransactionContext|FATAL) Error.*(No space left on device|Disk quota exceeded)|^Out of Memory Error: failed to offload/s;
+
+/**
+ * The error for a full disk, if that is what this one comes to. It takes the place of any error that it causes, so
+ * that no file, recipe or script is blamed for it.
+ */
+export function asFullDisk(error: unknown): HeldoutError | undefined {
+  if (error instanceof HeldoutError) return error.code === "disk-full" ? error : undefined;
+  if (!(error instanceof Error)) return undefined;
+  const { code, errcode, suppressed }: Error & { code?: string; errcode?: number; suppressed?: unknown } = error;
+  const isFull =
+    code === "ENOSPC" ||
+    code === "EDQUOT" ||
+    SQLITE_NO_ROOM.includes(errcode ?? 0) ||
+    DUCKDB_NO_ROOM.test(error.message);
+  return isFull ? fullDiskError(error.message, error) : asFullDisk(suppressed ?? error.cause);
 }
 
 /** Whether the dataset or task in hand is to blame. */

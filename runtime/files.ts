@@ -1,22 +1,36 @@
-import { createHash, randomUUID } from "node:crypto";
+import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
-import { mkdir, mkdtemp, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join, relative, sep } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { z } from "zod";
-import { inputError, messageOf } from "./errors.ts";
+import { asFullDisk, fullDiskError, inputError, messageOf } from "./errors.ts";
+import { temporaryName } from "./leftovers.ts";
 
 /** Writes beside the target and renames, so that a killed process leaves the old file or the new one. */
 export async function writeAtomic(path: string, content: string | Uint8Array): Promise<void> {
   await mkdir(dirname(path), { recursive: true });
-  const partial = `${path}.${randomUUID()}.partial`;
+  const partial = `${path}.${temporaryName()}.partial`;
   try {
     await writeFile(partial, content);
     await rename(partial, path);
   } catch (error) {
     await rm(partial, { force: true });
-    throw error;
+    throw asFullDisk(error) ? fullDiskError(`${path} cannot be written.`, error) : error;
+  }
+}
+
+/** Throws `disk-full` unless the folder can take this much more. Only a real write meets quotas too. */
+export async function requireRoom(folder: string, bytes: number): Promise<void> {
+  await mkdir(folder, { recursive: true });
+  const probe = join(folder, `${temporaryName()}.partial`);
+  try {
+    await writeFile(probe, new Uint8Array(bytes));
+  } catch (error) {
+    throw asFullDisk(error) ? fullDiskError(`${folder} has no room left.`, error) : error;
+  } finally {
+    await rm(probe, { force: true });
   }
 }
 
@@ -41,10 +55,11 @@ export async function readJson<Schema extends z.ZodType>(path: string, schema: S
   );
 }
 
-/** An empty temporary folder, removed when it goes out of scope. */
-export async function scratchFolder(): Promise<{ path: string } & AsyncDisposable> {
-  const path = await mkdtemp(join(tmpdir(), "heldout-"));
-  return { path, [Symbol.asyncDispose]: () => rm(path, { recursive: true, force: true }) };
+/** An empty temporary folder, removed when it goes out of scope or, after a kill, by a later command. */
+export async function scratchFolder(parent = tmpdir()): Promise<{ path: string } & AsyncDisposable> {
+  const path = join(parent, temporaryName());
+  await mkdir(path, { mode: 0o700 });
+  return { path, [Symbol.asyncDispose]: () => rm(path, { recursive: true, force: true, maxRetries: 3 }) };
 }
 
 export function sha256(content: string | Uint8Array): string {

@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
-import { mkdir } from "node:fs/promises";
+import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { inputError, messageOf, sharedInputError } from "./errors.ts";
 import { readJson, writeJson } from "./files.ts";
+import { removeLeftovers } from "./leftovers.ts";
 
 const SQLITE_BUSY = 5;
 
@@ -17,15 +18,20 @@ type Run = z.infer<typeof runSchema>;
  */
 export async function openRunFolder(path: string, run: { kind: string; settings: unknown }): Promise<AsyncDisposable> {
   const lock = await lockFolder(path);
+  // Only a writer that was killed leaves this behind, so only then is the whole folder searched for its leftovers.
+  const mark = join(path, "run.open");
+  const close = () => rm(mark, { force: true }).finally(lock[Symbol.asyncDispose]);
   try {
     // Compared as it would be stored, so that an undefined setting equals an absent one.
     const wanted = runSchema.parse(JSON.parse(JSON.stringify({ format: 1, kind: run.kind, settings: run.settings })));
+    if (existsSync(mark)) await removeLeftovers(path, { recursive: true });
+    else await writeFile(mark, "");
     const file = join(path, "run.json");
     if (existsSync(file)) refuseChanges(path, await readJson(file, runSchema), wanted);
     else await writeJson(file, wanted);
-    return lock;
+    return { [Symbol.asyncDispose]: close };
   } catch (error) {
-    await lock[Symbol.asyncDispose]();
+    await close();
     throw error;
   }
 }

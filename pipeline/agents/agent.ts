@@ -41,11 +41,14 @@ function stepBudget(steps: number) {
  * tools, under the schema, which is what keeps a small model on the rails.
  */
 export async function askAgent<T>(setup: AgentSetup, request: RoleRequest, question: Question<T>): Promise<Answer<T>> {
-  const { node, dataset, journalFolder, signal } = request;
+  const { node, dataset, journalFolder } = request;
+  // LangChain would show the model a tool's fault, such as a full disk, and the journal would keep its answer for good.
+  const fault = new AbortController();
+  const signal = AbortSignal.any(request.signal ? [request.signal, fault.signal] : [fault.signal]);
   const { role, system, user, schema, check } = question;
   const journalled = setup.client.journalled(journalFolder);
   const model = new JournalledChatModel(journalled, { node, role, signal });
-  const tools = explorationTools(dataset, setup.executor, signal);
+  const tools = explorationTools(dataset, setup.executor, { signal, onFault: (error) => fault.abort(error) });
   const agent = createAgent({ model, tools, systemPrompt: system, middleware: [stepBudget(setup.steps)] });
   // The journal already makes the conversation resumable, so it stays out of the pipeline's checkpoints.
   const { messages } = await AsyncLocalStorageProviderSingleton.getInstance().run(undefined, () =>
@@ -56,9 +59,9 @@ export async function askAgent<T>(setup: AgentSetup, request: RoleRequest, quest
   let complaint = "There are no steps left for tools. Answer now.";
   if (reply && messages.at(-1)?.type === "ai") {
     const parsed = reply.finish === "complete" ? parseStructured(reply.text, schema) : undefined;
-    const fault = parsed?.ok ? check?.(parsed.value) : (parsed?.detail ?? `The reply ended as ${reply.finish}.`);
-    if (parsed?.ok && !fault) return parsed;
-    complaint = `That answer cannot be used:\n${fault}`;
+    const mistake = parsed?.ok ? check?.(parsed.value) : (parsed?.detail ?? `The reply ended as ${reply.finish}.`);
+    if (parsed?.ok && !mistake) return parsed;
+    complaint = `That answer cannot be used:\n${mistake}`;
   }
   // An unfinished reply would only fill the context again.
   const conversation =

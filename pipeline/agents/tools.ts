@@ -43,7 +43,11 @@ async function readStart(dataset: Dataset, name: string): Promise<string> {
 }
 
 /** What an agent can look at a dataset with. Nothing here can change it. */
-export function explorationTools(dataset: Dataset, executor: Executor, signal?: AbortSignal) {
+export function explorationTools(
+  dataset: Dataset,
+  executor: Executor,
+  { signal, onFault }: { signal: AbortSignal; onFault(error: unknown): void },
+) {
   async function python(code: string): Promise<string> {
     const folder = join(dirname(dataset.database), `explore-${randomUUID()}`);
     await mkdir(folder);
@@ -68,8 +72,13 @@ export function explorationTools(dataset: Dataset, executor: Executor, signal?: 
   }
   const bounded = async (result: Promise<string>) =>
     clip(await result, MAX_RESULT_LENGTH, `\n(cut at ${MAX_RESULT_LENGTH} characters)`);
+  // A mistake in a query or a script comes back as text, so whatever those two throw is not the model's doing.
+  function reportFault(error: unknown): never {
+    onFault(error);
+    throw error;
+  }
   return [
-    tool(({ sql }) => bounded(query(dataset, sql)), {
+    tool(({ sql }) => bounded(query(dataset, sql).catch(reportFault)), {
       name: "sql",
       description: `Runs one DuckDB SELECT over the dataset's tables and shows up to ${MAX_ROWS} rows.`,
       schema: z.object({ sql: z.string() }),
@@ -79,7 +88,7 @@ export function explorationTools(dataset: Dataset, executor: Executor, signal?: 
       description: "Shows the start of one of the dataset's text files.",
       schema: z.object({ path: z.string() }),
     }),
-    tool(({ code }) => bounded(python(code)), {
+    tool(({ code }) => bounded(python(code).catch(reportFault)), {
       name: "python",
       description: "Runs Python in a sandbox that has tables/<name>.csv and raw/, and shows what it prints.",
       schema: z.object({ code: z.string() }),

@@ -1,4 +1,5 @@
 import { sharedInputError } from "../errors.ts";
+import { requireRoom } from "../files.ts";
 import { type CallerOptions, openCaller } from "./caller.ts";
 import { type Environment, resolveEndpoint } from "./endpoint.ts";
 import { type JournalEntry, readEntry, writeEntry } from "./journal.ts";
@@ -15,6 +16,9 @@ const LEAST_TRUNCATED_TOKENS = 2048;
 
 /** Tokenizers rarely fall this far below our estimate on ordinary text. */
 const LEAST_SHARE_READ = 0.7;
+
+/** A reply that cannot be stored would be paid for again, so none is asked for without room for a long one. */
+const ENTRY_BYTES = 2 ** 18;
 
 interface ConnectOptions extends CallerOptions {
   /** Refuse any host but loopback. */
@@ -64,6 +68,7 @@ export function connectModel(settings: ModelSpec, options: ConnectOptions = {}):
   }
 
   async function record(folder: string, call: ChatCall): Promise<JournalEntry> {
+    await requireRoom(folder, ENTRY_BYTES);
     const answered = await ask(call).catch((error) => {
       // Timers and waits reject with an error of their own, which would hide the caller's reason.
       call.signal?.throwIfAborted();

@@ -1,6 +1,6 @@
 import { EventEmitter, once } from "node:events";
-import { createReadStream, existsSync } from "node:fs";
-import { appendFile, mkdir, truncate } from "node:fs/promises";
+import { appendFileSync, createReadStream, existsSync, statSync, truncateSync } from "node:fs";
+import { mkdir, truncate } from "node:fs/promises";
 import { dirname } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { z } from "zod";
@@ -81,7 +81,14 @@ export async function openOwnLedger(path: string): Promise<Ledger> {
 
 export async function appendEntry(path: string, entry: Entry): Promise<void> {
   await mkdir(dirname(path), { recursive: true });
-  await appendFile(path, `${JSON.stringify(entry)}\n`);
+  // A full disk may take half a line. That is undone before any other call of this process can append to it.
+  const bytes = statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+  try {
+    appendFileSync(path, `${JSON.stringify(entry)}\n`);
+  } catch (error) {
+    if (existsSync(path)) truncateSync(path, bytes);
+    throw error;
+  }
 }
 
 /** Returns a function that enters the lines added since its last call. Nobody may be writing meanwhile. */

@@ -1,6 +1,4 @@
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { scratchFolder } from "../files.ts";
 import type { ModelClient, Usage } from "./types.ts";
 
 /** Makes one real, tiny call. Throws what any call would for a bad key, name or address. */
@@ -8,16 +6,12 @@ export async function pingModel(
   client: ModelClient,
   signal?: AbortSignal,
 ): Promise<{ servedModel: string | null; seconds: number; usage: Usage }> {
-  const folder = await mkdtemp(join(tmpdir(), "heldout-ping-"));
-  try {
-    const started = performance.now();
-    const { servedModel = null, usage } = await client.journalled(folder).complete({
-      key: { node: "ping", role: "doctor", attempt: 0 },
-      messages: [{ role: "user", content: "Reply with the one word: ready" }],
-      signal,
-    });
-    return { servedModel, seconds: (performance.now() - started) / 1000, usage };
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  await using scratch = await scratchFolder();
+  const started = performance.now();
+  const { servedModel = null, usage } = await client.journalled(scratch.path).complete({
+    key: { node: "ping", role: "doctor", attempt: 0 },
+    messages: [{ role: "user", content: "Reply with the one word: ready" }],
+    signal,
+  });
+  return { servedModel, seconds: (performance.now() - started) / 1000, usage };
 }

@@ -13,7 +13,7 @@ export function coldBackend(host: Host): Backend {
     name: "cold",
     async ready() {},
     async run({ folder, layout, signal }) {
-      const files = [openSync(join(folder, REQUEST_FILE), "r"), openSync(join(folder, REPLY_FILE), "w")];
+      const files = [openSync(join(folder, REQUEST_FILE), "r"), openSync(join(folder, REPLY_FILE), "r+")];
       // The layout of a job with a GPU guards /proc itself.
       const guard = layout.some(({ kind }) => kind === "device") ? [] : ["--remount-ro", "/proc"];
       const [program, ...args] = bubblewrapCommand(layout, host.env, ["--die-with-parent", ...guard]);

@@ -3,7 +3,7 @@ import { mkdir, open, writeFile } from "node:fs/promises";
 import { dirname, isAbsolute, join, normalize } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { z } from "zod";
-import { type HeldoutError, sharedFaultError } from "../errors.ts";
+import { fullDiskError, type HeldoutError, sharedFaultError } from "../errors.ts";
 import type { Entry } from "./layout.ts";
 import type { Limits } from "./types.ts";
 
@@ -11,6 +11,8 @@ import type { Limits } from "./types.ts";
 export const REQUEST_FILE = "request";
 export const REPLY_FILE = "reply";
 const POSITION_BYTES = 8;
+/** Stands in the position's place when the host's disk is full. That place is written beforehand, so it needs no room. */
+const NO_ROOM = 1;
 
 /** Mirrors `Request` in guest/request.py. */
 export interface Request {
@@ -66,7 +68,7 @@ export function sandboxFault(detail: string): HeldoutError {
 export async function writeRequest(folder: string, request: Request): Promise<void> {
   await Promise.all([
     writeFile(join(folder, REQUEST_FILE), JSON.stringify(request)),
-    writeFile(join(folder, REPLY_FILE), ""),
+    writeFile(join(folder, REPLY_FILE), new Uint8Array(POSITION_BYTES)),
   ]);
 }
 
@@ -95,6 +97,7 @@ async function readTrailer(path: string): Promise<z.infer<typeof replySchema> | 
     const { buffer } = await file.read(Buffer.alloc(POSITION_BYTES));
     const position = Number(buffer.readBigUInt64BE());
     if (position === 0) return undefined;
+    if (position === NO_ROOM) throw fullDiskError("the temporary folder has no room for what a script writes.");
     const report = Buffer.alloc((await file.stat()).size - position);
     await file.read(report, { position });
     return replySchema.parse(JSON.parse(report.toString()));

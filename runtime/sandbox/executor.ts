@@ -1,10 +1,11 @@
-import { availableParallelism } from "node:os";
+import { availableParallelism, tmpdir } from "node:os";
 import pLimit from "p-limit";
 import { untilAborted } from "../abort.ts";
 import { HeldoutError, sharedFaultError, sharedInputError } from "../errors.ts";
 import { findGpus } from "../gpu/detect.ts";
 import { planGpus } from "../gpu/share.ts";
 import { hardwareWith, machineMemoryMb } from "../hardware.ts";
+import { removeLeftovers } from "../leftovers.ts";
 import { ensurePythonInBackground } from "../python/environment.ts";
 import { inspectInterpreter } from "../python/interpreter.ts";
 import { type Environment, keepAlive } from "../python/program.ts";
@@ -130,7 +131,8 @@ async function start(
   signal: AbortSignal,
 ) {
   const env = options.env ?? process.env;
-  // First, so that a mistake in --gpus does not wait for an installation.
+  await removeLeftovers(tmpdir());
+  // Early, so that a mistake in --gpus does not wait for an installation.
   const found = await findGpus({ env, signal }, options.gpus);
   const { python } = await ensurePythonInBackground({ ...options, signal });
   const interpreter = await inspectInterpreter(python, { env, signal });

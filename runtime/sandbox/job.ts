@@ -1,8 +1,8 @@
 import { constants, existsSync, realpathSync } from "node:fs";
-import { cp, mkdir, mkdtemp, realpath, rm, symlink } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { cp, mkdir, realpath, rm, symlink } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { faultError } from "../errors.ts";
+import { scratchFolder } from "../files.ts";
 import type { Interpreter } from "../python/interpreter.ts";
 import type { Backend, Host } from "./backend.ts";
 import { isInnerPath, type Report, readReply, writeRequest } from "./exchange.ts";
@@ -26,7 +26,8 @@ export async function runJob(
   const { code, files = {}, outputs, limits } = job;
   const { cores, device } = job.seat;
   const confined = backend.name !== "unconfined";
-  const folder = await realpath(await mkdtemp(join(tmpdir(), "heldout-job-")));
+  await using own = await scratchFolder();
+  const folder = await realpath(own.path);
   const overdue = new AbortController();
   let timer: NodeJS.Timeout | undefined;
   try {
@@ -48,7 +49,6 @@ export async function runJob(
     return { ...report, output: hidePaths(report.output, scratch, job, interpreter), confined };
   } finally {
     clearTimeout(timer);
-    await rm(folder, { recursive: true, force: true, maxRetries: 3 });
   }
 }
 

@@ -6,6 +6,7 @@ import type { Dataset } from "../../intake/types.ts";
 import { llmBrainstormer, llmDesigner, llmRefactor } from "../../pipeline/agents/index.ts";
 import { datasetBrief } from "../../pipeline/prompts/dataset.ts";
 import { METRICS as METRICS_PROMPT } from "../../pipeline/prompts/sections.ts";
+import { fullDiskError } from "../../runtime/errors.ts";
 import { connectModel } from "../../runtime/model/client.ts";
 import { METRICS } from "../../task/metrics/index.ts";
 import { csv, datasetFolder, datasetOf, rowsOf, shopRows } from "../support/datasets.ts";
@@ -125,6 +126,14 @@ test.each<[string, Scripted]>([
 
 test("a refused key is a fault, not the model's failure", async () => {
   await expect(brainstorm([{ status: 401 }])).rejects.toMatchObject({ code: "model-key-refused" });
+});
+
+test("a tool's fault ends the agent, and is never shown to the model", async () => {
+  await using server = await startScriptedServer([call("python", { code: "print(1)" }), PROPOSED]);
+  const executor = { ...sharedExecutor(), run: () => Promise.reject(fullDiskError("no room.")) };
+  const asked = llmBrainstormer({ ...setup(server), executor }).brainstorm({ ...(await request()), maxTasks: 3 });
+  await expect(asked).rejects.toMatchObject({ code: "disk-full" });
+  expect(server.requests).toHaveLength(1);
 });
 
 test("a design becomes a recipe, and a repair adds to what was withheld", async () => {

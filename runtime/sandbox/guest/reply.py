@@ -10,6 +10,7 @@ from typing import Any
 from .request import MEGABYTE
 
 POSITION = struct.Struct(">Q")
+NO_ROOM = 1
 
 
 class UnfitError(Exception):
@@ -68,3 +69,8 @@ class Reply:
         self.stream.write(json.dumps(report).encode())
         self.stream.flush()
         os.pwrite(1, POSITION.pack(position), 0)
+
+
+def send_no_room() -> None:
+    """Says that the host's disk is full, which is no outcome of the script."""
+    os.pwrite(1, POSITION.pack(NO_ROOM), 0)

@@ -4,19 +4,22 @@ In a sandbox this is process 1, which the script can neither signal nor outlive.
 """
 
 import contextlib
+import errno
 import json
 import os
 import resource
 import select
+import shutil
 import signal
 import sys
 import time
 from pathlib import Path
+from typing import Any
 
 from .libc import prctl
 from .limits import Watch
 from .processes import Processes
-from .reply import Reply
+from .reply import Reply, send_no_room
 from .request import Outcome, Request
 from .script import EXIT_CODES, SCRIPT, run_script
 from .transcript import Transcript
@@ -61,10 +64,21 @@ def supervise(request: Request, *, confined: bool, parent: int = 0) -> None:
     transcript.drain()
     if outcome in ("finished", "exception", "killed") and watch.disk_is_full():
         outcome = "out-of-disk"
+    # Without a sandbox a script writes to the host's disk, which may fill before it reaches its own limit.
+    if not confined and outcome != "finished" and shutil.disk_usage(work).free == 0 and not watch.disk_is_full():
+        send_no_room()
+    else:
+        hand_back(request, {"outcome": outcome, "output": transcript.text(), **times})
 
+
+def hand_back(request: Request, report: dict[str, Any]) -> None:
     reply = Reply()
-    outputs = reply.add_outputs(request["outputs"], request["limits"]["diskMb"])
-    reply.send({"outcome": outcome, "output": transcript.text(), **times, **outputs})
+    try:
+        reply.send(report | reply.add_outputs(request["outputs"], request["limits"]["diskMb"]))
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        send_no_room()
 
 
 def start_script(printing: int, *, confined: bool) -> None:

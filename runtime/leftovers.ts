@@ -1,0 +1,41 @@
+// A killed process cannot tidy up, so temporary files and folders name their owner, and a later one does it.
+import { createHash, randomBytes } from "node:crypto";
+import { readlinkSync } from "node:fs";
+import { lstat, readdir, rm } from "node:fs/promises";
+import { hostname } from "node:os";
+import { join } from "node:path";
+
+/** A process id means something only on its own machine, and in its own container. */
+const PLACE = createHash("sha256")
+  .update(hostname() + (process.platform === "linux" ? readlinkSync("/proc/self/ns/pid") : ""))
+  .digest("hex")
+  .slice(0, 8);
+
+const OWNER = new RegExp(`heldout-${PLACE}-(\\d+)-[0-9a-f]{8}(\\.partial)?$`);
+
+/** A new name for something that is of no use once this process has ended. */
+export function temporaryName(): string {
+  return `heldout-${PLACE}-${process.pid}-${randomBytes(4).toString("hex")}`;
+}
+
+/** Removes what dead processes of this user have left under such names. It never fails: tidiness is not worth a run. */
+export async function removeLeftovers(folder: string, { recursive = false } = {}): Promise<void> {
+  const entries = await readdir(folder, { recursive, withFileTypes: true }).catch(() => []);
+  const abandoned = entries.filter(({ name }) => {
+    const owner = OWNER.exec(name)?.[1];
+    return owner !== undefined && !isRunning(Number(owner));
+  });
+  await Promise.allSettled(abandoned.map(({ parentPath, name }) => removeIfOurs(join(parentPath, name))));
+}
+
+async function removeIfOurs(path: string): Promise<void> {
+  if ((await lstat(path)).uid === process.getuid?.()) await rm(path, { recursive: true, force: true });
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code !== "ESRCH";
+  }
+}
