@@ -81,6 +81,8 @@ export interface SearchResult {
   reward: number | null;
   validationScore: number | null;
   reason: string | null;
+  /** False where there are no answers, so that a null score is no failure. */
+  graded?: false;
   winner: { index: number; refitted: boolean } | null;
   /** The nodes of a blended submission. */
   ensemble: { index: number; weight: number }[] | null;
@@ -190,6 +192,8 @@ export interface TreeNode {
   outcome: SearchNode["outcome"];
   /** On the validation folds. */
   score: number | null;
+  /** The score is the script's own word, since the task has no folds. */
+  selfReported?: true;
   /** The script's running time. */
   seconds: number;
   /** The search's clock when the node was finished. */
@@ -216,8 +220,8 @@ export interface ModelCall {
 }
 
 export interface NodeDocument extends Document, TreeNode {
-  /** The engineer that wrote it, where that is not the search's own. */
-  author: string | null;
+  /** The engineer that wrote it. */
+  author: string;
   plan: string | null;
   /** Python. Where `code-text` is withheld, `…` stands for its comments, strings and lists of numbers. */
   code: string | null;

@@ -1,0 +1,123 @@
+import { join } from "node:path/posix";
+import { z } from "zod";
+import { INDEX_FILE } from "../../pipeline/task-index.ts";
+import { modalitySchema, TASK_FILES, taskSpecSchema } from "../../task/schema.ts";
+import type { FactoryDocument, TaskRow } from "./documents.ts";
+import { readLocks } from "./locks.ts";
+import { type Proposed, proposalsOf } from "./proposals.ts";
+import type { Reading } from "./reading.ts";
+import { type Factory, linkTo, type Place } from "./survey.ts";
+
+export const HISTORY_FILE = "private/history.json";
+
+const listingSchema = z.object({
+  title: z.string().nullable(),
+  dataset: z.string(),
+  modality: modalitySchema.nullable(),
+  metric: z.string(),
+  rows: z.object({ train: z.number(), test: z.number() }).nullable(),
+});
+type Listing = z.infer<typeof listingSchema>;
+
+const indexSchema = z
+  .object({ tasks: z.array(listingSchema.extend({ path: z.string() })) })
+  .transform(({ tasks }) => new Map(tasks.map(({ path, ...listing }) => [path, listing])));
+
+const specSchema = taskSpecSchema
+  .pick({ format: true, id: true, title: true, modality: true, metric: true, rows: true, source: true })
+  .transform(
+    ({ id, title = null, source, modality = null, metric, rows = null }): Listing => ({
+      ...{ title, modality, metric, rows },
+      dataset: source?.dataset ?? id,
+    }),
+  );
+
+const codes = z.array(z.object({ code: z.string() }));
+const verdictSchema = z.object({ verdict: z.enum(["verified", "rejected"]), defects: codes, warnings: codes });
+const repairsSchema = z.object({ repairs: z.array(z.object({})) });
+
+export function factoryDocument(reading: Reading, factory: Factory): FactoryDocument {
+  const index = reading.keptJson(join(factory.folder, INDEX_FILE), indexSchema);
+  const published = factory.tasks.map((task) => taskRow(reading, task, index?.get(task.name)));
+  const datasets = new Map(published.map(({ name, dataset }) => [name, dataset]));
+  const unpublished = factory.generations.flatMap((generation) => {
+    const proposals = reading.unhurried(generation.folder, () => proposalsOf(reading, generation)) ?? [];
+    // A run records only its dataset's path. A task that it made has the name.
+    const dataset = datasets.get(proposals.find(({ verdict }) => verdict === "verified")?.name ?? "");
+    return proposals
+      .filter(({ verdict, name }) => verdict === "rejected" || (verdict === "pending" && !datasets.has(name)))
+      .map((proposed) => ({ ...proposed, dataset: dataset ?? proposed.dataset }));
+  });
+  const tasks = [...published, ...unpublished.map(proposalRow)];
+  const proposals = [...published, ...unpublished.filter(({ proposal }) => proposal).map(proposalRow)];
+  return {
+    ...linkTo(factory),
+    running: isGenerating(reading, factory),
+    funnel: countFunnel(tasks, proposals),
+    tasks,
+    unreadRecords: reading.putOff,
+    problems: reading.problems,
+    withheld: [],
+  };
+}
+
+export function isGenerating(reading: Reading, { generations }: Factory): boolean {
+  const locks = readLocks(reading);
+  return generations.some(({ folder }) => locks.isHeld(folder));
+}
+
+/** The index's entry stands in for task.json until there has been time to read that. */
+export function taskRow(reading: Reading, { id, name, folder }: Place, indexed?: Listing): TaskRow {
+  const readSpec = () => reading.keptJson(join(folder, TASK_FILES.spec), specSchema);
+  const later = reading.unhurried(folder, () => ({
+    listing: readSpec(),
+    history: reading.keptJson(join(folder, HISTORY_FILE), repairsSchema),
+  }));
+  const listing = later ? later.listing : (indexed ?? readSpec());
+  const report = join(folder, TASK_FILES.verification);
+  const verification = reading.keptJson(report, verdictSchema);
+  const readable = listing && (verification || !reading.has(report));
+  return {
+    ...{ id, name },
+    ...(listing ?? { title: null, dataset: name, modality: null, metric: null, rows: null }),
+    verdict: readable ? (verification?.verdict ?? "unverified") : "unreadable",
+    repairs: later?.history?.repairs.length ?? 0,
+    warnings: verification?.warnings.length ?? 0,
+    reason: verification?.verdict === "rejected" ? reasonOf(verification) : null,
+  };
+}
+
+export function proposalRow(proposed: Proposed): TaskRow {
+  const { id, name, dataset, verdict, recipe, proposal, repairs, warnings } = proposed;
+  return {
+    ...{ id, name, dataset, verdict, modality: null, rows: null },
+    title: recipe?.description.title ?? null,
+    metric: (recipe ?? proposal)?.metric ?? null,
+    repairs: repairs.length,
+    warnings: warnings.length,
+    reason: verdict === "rejected" ? reasonOf(proposed) : null,
+  };
+}
+
+/** Under `--strict` a warning is reason enough. */
+function reasonOf({ defects, warnings }: Pick<z.infer<typeof verdictSchema>, "defects" | "warnings">): string {
+  return (defects[0] ?? warnings[0])?.code ?? "unknown";
+}
+
+/** `rows` has, beside the proposals, the datasets that gave none. */
+function countFunnel(rows: TaskRow[], proposals: TaskRow[]): FactoryDocument["funnel"] {
+  const count = (wanted: TaskRow["verdict"]) => proposals.filter(({ verdict }) => verdict === wanted).length;
+  const reasons = Map.groupBy(
+    rows.flatMap(({ reason }) => reason ?? []),
+    (reason) => reason,
+  );
+  return {
+    datasets: new Set(rows.map(({ dataset }) => dataset)).size,
+    proposed: proposals.length,
+    repaired: proposals.filter(({ repairs }) => repairs > 0).length,
+    rejected: count("rejected"),
+    verified: count("verified"),
+    pending: count("pending"),
+    reasons: Object.fromEntries([...reasons].map(([code, { length }]) => [code, length])),
+  };
+}

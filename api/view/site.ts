@@ -1,0 +1,91 @@
+import { realpath, stat } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { extensionOf } from "../../intake/names.ts";
+import { inputError } from "../../runtime/errors.ts";
+import { TASK_FILES, taskSpecSchema } from "../../task/schema.ts";
+import { arenaDocument } from "./arena.ts";
+import { type Catalogue, catalogueOf, hasBegun } from "./catalogue.ts";
+import type { Documents } from "./documents.ts";
+import { factoryDocument } from "./factory.ts";
+import { homeDocument } from "./home.ts";
+import { nodeDocument } from "./node.ts";
+import { openMemory, Reading } from "./reading.ts";
+import { MEDIA_TYPES, readSample } from "./sample.ts";
+import { searchDocument } from "./search.ts";
+import { surveyFolder } from "./survey.ts";
+import { taskDocument } from "./task.ts";
+
+/** A live folder is surveyed again after this many times as long as that took, so a large one leaves the run its CPU. */
+const SURVEY_REST = 20;
+/** How long a list may spend on what it can open without: the first time, and after. */
+const PATIENCE_MS = { first: 100, later: 750 };
+
+/** A folder as documents and media. Each gives undefined for what is not there. */
+export interface Site {
+  root: string;
+  home(): Documents["home"];
+  factory(id: string): Documents[`factory/${string}`] | undefined;
+  task(id: string): Documents[`task/${string}`] | undefined;
+  search(id: string): Documents[`search/${string}`] | undefined;
+  node(search: string, index: number): Documents[`node/${string}/${number}`] | undefined;
+  arena(id: string): Documents[`arena/${string}`] | undefined;
+  /** By its address in a task's sample. */
+  media(address: string): { bytes: Buffer; type: string } | undefined;
+}
+
+/** A `live` site follows its folder and answers quickly. A `snapshot` surveys it once and leaves nothing for later. */
+export async function openSite(folder: string, mode: "live" | "snapshot"): Promise<Site> {
+  const memory = openMemory(await rootOf(folder));
+  const reading = () => new Reading(memory);
+  let latest: { catalogue: Catalogue; until: number } | undefined;
+
+  function catalogue(): Catalogue {
+    const started = performance.now();
+    if (latest && (mode === "snapshot" || started < latest.until)) return latest.catalogue;
+    const catalogue = catalogueOf(reading(), surveyFolder(reading(), basename(memory.root)));
+    latest = { catalogue, until: started + SURVEY_REST * (performance.now() - started) };
+    return catalogue;
+  }
+
+  return {
+    root: memory.root,
+    home: () => homeDocument(reading(), catalogue()),
+    factory(id) {
+      const factory = catalogue().factories.find((each) => each.id === id);
+      const patience = memory.begun.size === 0 ? PATIENCE_MS.first : PATIENCE_MS.later;
+      return factory && factoryDocument(new Reading(memory, mode === "live" ? patience : Infinity), factory);
+    },
+    task: (id) => taskDocument(reading(), catalogue(), id),
+    search(id) {
+      const search = catalogue().search(id);
+      if (!search || (search.match && !hasBegun(reading(), search))) return undefined;
+      return searchDocument(reading(), catalogue(), search);
+    },
+    node(id, index) {
+      const search = catalogue().search(id);
+      return search && nodeDocument(reading(), search, index);
+    },
+    arena(id) {
+      const arena = catalogue().arenas.find((each) => each.id === id);
+      return arena && arenaDocument(reading(), catalogue(), arena);
+    },
+    media(address) {
+      const task = catalogue().tasks.get(address.split("/")[1] ?? "");
+      const spec = task && reading().keptJson(join(task.folder, TASK_FILES.spec), taskSpecSchema);
+      const file = task && spec && readSample(reading(), task, spec)?.files.get(address);
+      const bytes = file === undefined ? undefined : reading().bytes(file);
+      const type = MEDIA_TYPES.get(extensionOf(address));
+      return bytes && type ? { bytes, type } : undefined;
+    },
+  };
+}
+
+async function rootOf(folder: string): Promise<string> {
+  const found = await stat(folder).catch(() => undefined);
+  if (found?.isDirectory()) return realpath(folder);
+  throw inputError(
+    "folder-not-found",
+    found ? `${folder} is not a folder.` : `There is no folder ${folder}.`,
+    "Give a folder that heldout made, such as generated-tasks or runs, or one that holds such folders.",
+  );
+}

@@ -1,0 +1,34 @@
+import { type Command, Option } from "commander";
+import { inputError } from "../../runtime/errors.ts";
+import { number } from "../flags.ts";
+import type { Perform } from "../perform.ts";
+import { renderExportedView, renderViewer } from "../render/viewing.ts";
+
+export function addViewingCommands(program: Command, perform: Perform): void {
+  program
+    .command("view")
+    .description("see tasks, searches and ratings in a browser, or export them as a static site")
+    .argument("<folder>", "tasks, a run, or a folder that holds several")
+    .addOption(
+      new Option("--port <n>", "on 127.0.0.1 (default: any that is free)").argParser(number).conflicts("export"),
+    )
+    .option("--export <folder>", "write a static site there, and serve nothing")
+    .option("--include-data", "also export sample rows, media, evidence, prompts, replies and script output")
+    .action((folder, { port, export: out, includeData }) => {
+      if (out !== undefined) {
+        return perform({
+          work: async ({ signal }) =>
+            (await import("../../api/view/export.ts")).exportView(folder, { out, includeData, signal }),
+          render: renderExportedView,
+        });
+      }
+      if (includeData) {
+        throw inputError("bad-usage", "--include-data is for an export.", "Add --export FOLDER, or leave it out.");
+      }
+      // The server keeps the process alive after its address is printed, until the signal closes it.
+      return perform({
+        work: async ({ signal }) => (await import("../../api/view/view.ts")).view(folder, { port, signal }),
+        render: renderViewer,
+      });
+    });
+}
