@@ -23,8 +23,9 @@ const indexSchema = z
   .object({ tasks: z.array(listingSchema.extend({ path: z.string() })) })
   .transform(({ tasks }) => new Map(tasks.map(({ path, ...listing }) => [path, listing])));
 
-const specSchema = taskSpecSchema
-  .pick({ format: true, id: true, title: true, modality: true, metric: true, rows: true, source: true })
+const { format, id, title, modality, metric, rows } = taskSpecSchema.shape;
+const specSchema = z
+  .object({ format, id, title, modality, metric, rows, source: z.object({ dataset: z.string() }).optional() })
   .transform(
     ({ id, title = null, source, modality = null, metric, rows = null }): Listing => ({
       ...{ title, modality, metric, rows },

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { nodeSchema } from "../../solver/node.ts";
 import { RESULT_FILES, resultSchema } from "../../solver/solution.ts";
 import { nodeFiles } from "../../solver/tree.ts";
-import { taskSpecSchema } from "../../task/schema.ts";
+import { TASK_FILES } from "../../task/schema.ts";
 import type { Catalogue, SearchPlace } from "./catalogue.ts";
 import type { SearchDocument, SearchResult, SearchSummary, TreeNode } from "./documents.ts";
 import { type Locks, readLocks } from "./locks.ts";
@@ -16,7 +16,7 @@ const outlineSchema = z.object({
   node: nodeSchema.omit({ plan: true, code: true, detail: true, output: true, notes: true }),
 });
 const treeNodeSchema = outlineSchema.transform(treeNodeOf);
-const metricSchema = taskSpecSchema.pick({ metric: true });
+const metricSchema = z.object({ metric: z.string() });
 
 export function treeNodeOf({ elapsedSeconds, node }: z.infer<typeof outlineSchema>): TreeNode {
   const { index, parent, otherParents, operator, stage, outcome, validationScore, selfReported, seconds, usage } = node;
@@ -61,7 +61,7 @@ export function searchSummary(
     comparison: comparison === "." ? catalogue.name : comparison ? basename(comparison) : null,
     state,
     task: name === null ? null : { id: task?.id ?? null, name },
-    metric: subject.metric ?? (task && reading.keptJson(join(task.folder, "task.json"), metricSchema)?.metric) ?? null,
+    metric: subject.metric ?? (task && reading.keptJson(join(task.folder, TASK_FILES.spec), metricSchema)?.metric) ?? null,
     direction: match?.task.direction ?? subject.direction,
     // A search that was given more steps keeps its earlier result until it has a new one.
     result: state === "finished" ? readResult(reading, folder) : null,
