@@ -1,0 +1,36 @@
+import { join, resolve } from "node:path";
+import { type ExportedTask, writeExports } from "../task/export/export.ts";
+import { requireFormat } from "../task/export/index.ts";
+import { loadTask } from "../task/load.ts";
+import type { Task } from "../task/schema.ts";
+import { findTasks } from "./folders.ts";
+import type { ExecutionOptions } from "./options.ts";
+import { openResources } from "./resources.ts";
+
+export type { ExportedTask };
+
+/** The execution options matter only for an unverified task with a custom metric, which is run to place its leaderboard. */
+export interface ExportOptions extends ExecutionOptions {
+  /** `mle-bench`, `mle-dojo` or `harbor`. */
+  format: string;
+  /** The folder that gets one folder for each task. Default: `exports/<format>`. */
+  out?: string;
+}
+
+export interface ExportResult {
+  format: string;
+  out: string;
+  tasks: ExportedTask[];
+}
+
+/** Writes tasks in another harness's format, each with a grader that gives the same scores without heldout. */
+export async function exportTasks(tasks: string | readonly string[], options: ExportOptions): Promise<ExportResult> {
+  const format = requireFormat(options.format);
+  const out = resolve(options.out ?? join("exports", format.name));
+  const opened: Task[] = [];
+  for (const path of await findTasks(tasks)) opened.push(await loadTask(path));
+  await using resources = await openResources(options);
+  const executor = opened.some(({ scoring }) => scoring.prediction === "custom") ? resources.executor : undefined;
+  const exported = await writeExports(opened, format, out, { executor, signal: options.signal });
+  return { format: format.name, out, tasks: exported };
+}

@@ -1,0 +1,20 @@
+import type { Command } from "commander";
+import { executionFlags } from "../flags.ts";
+import type { Perform } from "../perform.ts";
+import { renderExport } from "../render/export.ts";
+
+export function addExportingCommands(program: Command, perform: Perform): void {
+  const command = program
+    .command("export")
+    .description("write tasks for another harness, with a grader that needs no heldout")
+    .argument("<task...>", "task folders, or folders of tasks")
+    .requiredOption("--format <name>", "mle-bench, mle-dojo or harbor")
+    .option("--out <folder>", "gets one folder for each task (default: exports/<format>)")
+    .action((tasks, flags) =>
+      perform({
+        work: async (common) => (await import("../../api/export.ts")).exportTasks(tasks, { ...flags, ...common }),
+        render: renderExport,
+      }),
+    );
+  executionFlags(command);
+}

@@ -1,0 +1,19 @@
+import type { ExportResult } from "../../api/export.ts";
+import { counted, findingLines, sections, typed } from "./text.ts";
+
+export function renderExport({ format, out, tasks }: ExportResult): string {
+  const made = tasks.flatMap(({ path, id, name, warnings }) => [
+    `${typed(path)}${name === id ? "" : `  (the task ${JSON.stringify(id)})`}`,
+    ...findingLines("warning", warnings),
+  ]);
+  const [first] = tasks;
+  const shared = first?.notes.filter((note) => tasks.every(({ notes }) => notes.includes(note))) ?? [];
+  const commands = [`EXPORTS=$(realpath ${typed(out)})`, ...(first?.commands ?? [])];
+  return sections(
+    `Exported ${counted(tasks.length, "task")} for ${format}:`,
+    made.join("\n"),
+    ...shared,
+    tasks.length > 1 ? "To run the first (each README.md has its own commands):" : "To run it:",
+    commands.map((line) => `  ${line}`).join("\n"),
+  );
+}

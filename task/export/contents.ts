@@ -1,0 +1,92 @@
+import { constants, existsSync } from "node:fs";
+import { copyFile, mkdir, readFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { stringify } from "csv-stringify/sync";
+import pLimit from "p-limit";
+import { listFiles, writeAtomic, writeJson } from "../../runtime/files.ts";
+import { LEADERBOARD_FILES } from "../leaderboard.ts";
+import { findMetric } from "../metrics/index.ts";
+import { ANY_NUMBER } from "../metrics/metric.ts";
+import { TASK_FILES } from "../schema.ts";
+import type { Parcel } from "./parcel.ts";
+
+const SHIPPED = fileURLToPath(new URL("./shipped", import.meta.url));
+const GRADER = "heldout_grader";
+const OPEN_FILES = 16;
+
+/** With `public/`, these make the task again. The recipe stays behind, since it names paths on this machine. */
+const ORIGINALS = [
+  ...[TASK_FILES.spec, TASK_FILES.answers, TASK_FILES.metric, TASK_FILES.prepare],
+  ...[TASK_FILES.splitKeys, TASK_FILES.verification, ...Object.values(LEADERBOARD_FILES)],
+];
+
+async function copyFiles(from: string, to: string, files: string[]): Promise<void> {
+  for (const folder of new Set(files.map(dirname))) await mkdir(join(to, folder), { recursive: true });
+  await pLimit(OPEN_FILES).map(files, (file) => copyFile(join(from, file), join(to, file), constants.COPYFILE_FICLONE));
+}
+
+/** The only way by which a task's files get where an agent can read them. */
+export function copyPublic({ path, publicFiles }: Parcel, folder: string): Promise<void> {
+  return copyFiles(join(path, TASK_FILES.public), folder, publicFiles);
+}
+
+/** Keeps the task's own private files beside the harness's answers, so that an import loses nothing. */
+export function copyOriginals({ path }: Parcel, privateFolder: string): Promise<void> {
+  const present = ORIGINALS.filter((file) => existsSync(join(path, file)));
+  return copyFiles(path, join(privateFolder, "heldout"), present);
+}
+
+/** Copies one of the files in `shipped/`. */
+export async function ship(file: string, to: string): Promise<void> {
+  await writeAtomic(to, await readFile(join(SHIPPED, file)));
+}
+
+/** Puts the Python grader in a folder. Its settings say no more than the task's description does. */
+export async function shipGrader({ scoring }: Parcel, folder: string): Promise<void> {
+  const modules = (await listFiles(join(SHIPPED, GRADER))).filter((file) => file.endsWith(".py"));
+  await copyFiles(join(SHIPPED, GRADER), join(folder, GRADER), modules);
+  const { min, max } = findMetric(scoring.metric)?.range ?? ANY_NUMBER;
+  await writeJson(join(folder, GRADER, "scoring.json"), {
+    format: 1,
+    id_column: scoring.idColumn,
+    targets: scoring.targets,
+    metric: scoring.metric,
+    higher_is_better: scoring.direction === "higher",
+    prediction: scoring.prediction,
+    submission_columns: scoring.submissionColumns,
+    classes: scoring.classes ?? [],
+    positive_class: scoring.positiveClass ?? null,
+    query_column: scoring.queryColumn ?? null,
+    k: scoring.k ?? null,
+    least: min,
+    greatest: max,
+  });
+}
+
+/** The header and rows of the answers, spelled as the metrics read them: the id, the targets and any query. */
+export function answerTable({ scoring, grader: { ids, answers, queries } }: Parcel): string[][] {
+  const header = [
+    scoring.idColumn,
+    ...scoring.targets,
+    ...(scoring.queryColumn === undefined ? [] : [scoring.queryColumn]),
+  ];
+  return [header, ...ids.map((id, row) => [id, ...(answers[row] ?? []), ...(queries?.slice(row, row + 1) ?? [])])];
+}
+
+/** Python's readers end a row at a bare carriage return. */
+export function writeTable(path: string, table: string[][]): Promise<void> {
+  return writeAtomic(path, stringify(table, { quoted_match: /\r/ }));
+}
+
+export function writeText(path: string, ...paragraphs: string[]): Promise<void> {
+  return writeAtomic(path, `${paragraphs.filter(Boolean).join("\n\n")}\n`);
+}
+
+/** The source's credit and licence as a Markdown section, less what `text` already says. */
+export function attribution({ spec: { source } }: Parcel, text = ""): string {
+  const facts = Object.entries({ Dataset: source?.dataset, Credit: source?.credit, Licence: source?.licence });
+  const unsaid = facts.slice(1).some(([, fact]) => fact && !text.replaceAll("\\", "").includes(fact));
+  const lines = facts.flatMap(([name, fact]) => (fact ? [`- ${name}: ${fact}`] : []));
+  return unsaid ? `## Source\n\n${lines.join("\n")}` : "";
+}

@@ -1,0 +1,114 @@
+import { chmod, readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { stringify } from "smol-toml";
+import { writeAtomic, writeJson } from "../../runtime/files.ts";
+import { writeSubmission } from "../submission-file.ts";
+import {
+  answerTable,
+  attribution,
+  copyOriginals,
+  copyPublic,
+  ship,
+  shipGrader,
+  writeTable,
+  writeText,
+} from "./contents.ts";
+import type { ExportFormat } from "./format.ts";
+import { type Ladder, ladderOf, unverified } from "./ladder.ts";
+import type { Parcel } from "./parcel.ts";
+
+const SUBMISSION = "/app/submission.csv";
+const AGENT_SECONDS = 3600;
+const BUILD_SECONDS = 1200;
+const REQUIREMENTS = new URL("../../runtime/python/requirements.txt", import.meta.url);
+
+const BASE_IMAGE = "FROM python:3.11-slim";
+
+/** LightGBM needs libgomp. Harbor's terminal agents need tmux and asciinema, and will have no network to fetch them. */
+async function packageLines(): Promise<string[]> {
+  const packages = (await readFile(REQUIREMENTS, "utf8")).match(/^[\w.-]+==\S+/gm) ?? [];
+  return [
+    "RUN apt-get update && apt-get install -y --no-install-recommends asciinema libgomp1 tmux && rm -rf /var/lib/apt/lists/*",
+    `RUN pip install --no-cache-dir ${packages.join(" ")}`,
+  ];
+}
+
+function configOf({ name, title, spec, scoring }: Parcel, { verified }: Ladder): string {
+  return stringify({
+    schema_version: "1.4",
+    artifacts: [SUBMISSION],
+    task: { name: `heldout/${name}`, description: title, keywords: ["machine-learning", spec.modality ?? []].flat() },
+    metadata: {
+      heldout_id: spec.id,
+      metric: scoring.metric,
+      direction: scoring.direction,
+      reward_anchors: verified ? "verified" : "stand-in",
+      dataset: spec.source?.dataset,
+      credit: spec.source?.credit,
+      licence: spec.source?.licence,
+    },
+    agent: { timeout_sec: AGENT_SECONDS },
+    // In a container of its own, the grader is out of reach of whatever the agent left running or replaced.
+    verifier: { environment_mode: "separate" },
+    // Offline, an agent cannot look the labels up in the source dataset.
+    environment: { build_timeout_sec: BUILD_SECONDS, network_mode: "no-network" },
+  });
+}
+
+async function shipScript(file: string, to: string): Promise<void> {
+  await ship(file, to);
+  await chmod(to, 0o755);
+}
+
+async function writeEnvironment(parcel: Parcel, folder: string): Promise<void> {
+  await copyPublic(parcel, join(folder, "input"));
+  const image = [BASE_IMAGE, ...(await packageLines()), "WORKDIR /app", "COPY input/ /app/input/"];
+  await writeText(join(folder, "Dockerfile"), image.join("\n"));
+}
+
+async function writeTests(parcel: Parcel, { anchors }: Ladder, folder: string): Promise<void> {
+  const { metricSource } = parcel;
+  await writeTable(join(folder, "answers.csv"), answerTable(parcel));
+  await writeJson(join(folder, "anchors.json"), { format: 1, ...anchors });
+  if (metricSource !== undefined) await writeAtomic(join(folder, "metric.py"), metricSource);
+  await copyOriginals(parcel, folder);
+  await shipGrader(parcel, folder);
+  await shipScript("harbor_test.sh", join(folder, "test.sh"));
+  const image = [BASE_IMAGE, ...(metricSource === undefined ? [] : await packageLines()), "COPY . /tests/"];
+  await writeText(join(folder, "Dockerfile"), image.join("\n"));
+}
+
+export const harbor: ExportFormat = {
+  name: "harbor",
+  label: "Harbor",
+
+  async write(parcel, folder) {
+    const { description, scoring, grader } = parcel;
+    const ladder = await ladderOf(parcel);
+    const where = `## Where things are\n\nThe files are in \`/app/input/\`. Write your submission to \`${SUBMISSION}\`.`;
+    await writeText(join(folder, "instruction.md"), description, attribution(parcel, description), where);
+    await writeAtomic(join(folder, "task.toml"), configOf(parcel, ladder));
+    await writeEnvironment(parcel, join(folder, "environment"));
+    await writeTests(parcel, ladder, join(folder, "tests"));
+    await writeSubmission(join(folder, "solution", "submission.csv"), scoring, grader.ids, grader.perfect());
+    await shipScript("harbor_solve.sh", join(folder, "solution", "solve.sh"));
+
+    const layout =
+      "An agent gets `instruction.md` and `environment/`. The answers are in `tests/`, which runs in a container of " +
+      "its own, and in `solution/`, which only Harbor's oracle gets. Neither container has a network.";
+    const reward = ladder.verified
+      ? "The reward is 0 at the best label-blind score, 0.5 at heldout's baseline and 1 at a perfect score."
+      : "The task was not verified, so the reward is a stand-in: a straight line from 0 at a label-blind score to 1 at a perfect one.";
+    return {
+      notes: [layout, `${reward} A missing or invalid submission earns 0.`],
+      warnings: ladder.verified
+        ? []
+        : [unverified("its reward is a straight line from a label-blind score to a perfect one")],
+    };
+  },
+
+  commands: (name) => [
+    "# The oracle submits the answers and earns 1. For a real run, give another --agent and a --model.",
+    `harbor run --path "$EXPORTS/${name}" --agent oracle`,
+  ],
+};

@@ -1,0 +1,83 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { z } from "zod";
+import { readRecords } from "../../intake/delimited/records.ts";
+import { inputError } from "../../runtime/errors.ts";
+import { readJson } from "../../runtime/files.ts";
+import { constantPrediction } from "../blind.ts";
+import type { Finding } from "../finding.ts";
+import { matcherOf } from "../grading/spelling.ts";
+import { isBetter } from "../reward.ts";
+import { type Anchors, TASK_FILES } from "../schema.ts";
+import type { Parcel } from "./parcel.ts";
+
+export interface Rung {
+  name: string;
+  score: number;
+}
+
+/** What is known of how hard a task is, as scores on its test set. */
+export interface Ladder {
+  rungs: Rung[];
+  anchors: Anchors;
+  /** False if the task has no anchors of its own, so that these only stand in for them. */
+  verified: boolean;
+}
+
+const verificationSchema = z.object({
+  ladder: z.array(z.object({ name: z.string(), test: z.number().nullable() })).default([]),
+  reward: z.unknown().optional(),
+});
+
+/** The report counts only if it is the one that froze the task's anchors. */
+async function reportedRungs({ path, spec }: Parcel): Promise<Rung[]> {
+  const file = join(path, TASK_FILES.verification);
+  if (!existsSync(file)) return [];
+  const { ladder, reward } = await readJson(file, verificationSchema);
+  if (!isDeepStrictEqual(reward, spec.reward)) return [];
+  return ladder.flatMap(({ name, test }) => (test === null ? [] : [{ name, score: test }]));
+}
+
+/** A hand-written sample may be all zeros, which is far worse than knowing nothing, so the best constant is tried too. */
+async function blindPredictions({ path, spec, scoring, grader }: Parcel): Promise<string[][][]> {
+  const sample = await grader.read(join(path, TASK_FILES.sample));
+  if (!sample.valid) {
+    const message = `The sample submission of ${path} is not valid. ${sample.reason}`;
+    throw inputError("invalid-sample", message, "Mend it, and check the task with `heldout verify --write`.");
+  }
+  if (spec.layout === "free") return [sample.predictions];
+  const { header, rows } = await readRecords(join(path, TASK_FILES.train));
+  const columns = scoring.targets.map(matcherOf(header));
+  const targets = rows.map((row) => columns.map((column) => row[column ?? -1] ?? ""));
+  return [sample.predictions, new Array(grader.ids.length).fill(constantPrediction(scoring, targets))];
+}
+
+export async function ladderOf(parcel: Parcel): Promise<Ladder> {
+  const { spec, scoring, grader } = parcel;
+  if (spec.reward) {
+    const anchors = spec.reward.test;
+    const reported = await reportedRungs(parcel);
+    const frozen = [
+      { name: "label-blind", score: anchors.blind },
+      { name: "baseline", score: anchors.baseline },
+    ];
+    return { rungs: reported.length > 0 ? reported : frozen, anchors, verified: true };
+  }
+  const cases = [grader.perfect(), ...(await blindPredictions(parcel))].map((predictions) => ({ predictions }));
+  const [perfect = 0, ...scores] = await grader.scoreMany(cases);
+  const blind = scores.reduce((best, score) => (isBetter(score, best, scoring.direction) ? score : best));
+  return {
+    rungs: [{ name: "label-blind", score: blind }],
+    anchors: { blind, baseline: blind, perfect },
+    verified: false,
+  };
+}
+
+export function unverified(consequence: string): Finding {
+  return {
+    code: "not-verified",
+    message: `The task has no baseline ladder or reward anchors, so ${consequence}.`,
+    fix: "Run `heldout verify --write` on it, and export it again.",
+  };
+}

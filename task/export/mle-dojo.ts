@@ -1,0 +1,44 @@
+import { join } from "node:path";
+import { boardOf } from "./board.ts";
+import { attribution, copyOriginals, copyPublic, ship, shipGrader, writeTable, writeText } from "./contents.ts";
+import type { ExportFormat } from "./format.ts";
+import { writePandasAnswers } from "./pandas.ts";
+
+export const mleDojo: ExportFormat = {
+  name: "mle-dojo",
+  label: "MLE-Dojo",
+
+  async write(parcel, folder) {
+    const [publicData, privateData] = [join(folder, "data", "public"), join(folder, "data", "private")];
+    const [info, code] = [join(folder, "info"), join(folder, "utils")];
+    const spellings = await writePandasAnswers(parcel, join(privateData, "test_answer.csv"));
+    const board = await boardOf(parcel);
+    const description = [parcel.description, attribution(parcel, parcel.description), board.notice];
+    for (const place of [info, publicData]) await writeText(join(place, "description.txt"), ...description);
+    for (const place of [info, privateData]) {
+      await writeTable(join(place, "public_leaderboard.csv"), board.publicTable);
+      await writeTable(join(place, "private_leaderboard.csv"), board.table);
+    }
+    await copyOriginals(parcel, privateData);
+    await copyPublic(parcel, publicData);
+    await ship("mle_dojo_metric.py", join(code, "metric.py"));
+    await ship("prepare.py", join(code, "prepare.py"));
+    await shipGrader(parcel, code);
+
+    const layout =
+      "`utils/` and `info/` go into an MLE-Dojo checkout, and `data/` is already prepared. MLE-Dojo does not confine " +
+      "an agent's code to `data/public/`, so see to it that the code cannot read `data/private/`.";
+    const rawMode =
+      parcel.scoring.direction === "lower"
+        ? "Lower is better here. Keep the default `score_mode`, `position`: `raw` would reward a worse score."
+        : "";
+    return { notes: [layout, board.notice, rawMode], warnings: [...board.warnings, ...spellings] };
+  },
+
+  commands: (name) => [
+    "# In an MLE-Dojo checkout:",
+    `mkdir -p mledojo/competitions/${name}`,
+    `cp -r "$EXPORTS/${name}/utils" "$EXPORTS/${name}/info" mledojo/competitions/${name}`,
+    `python main.py --competition-name ${name} --data-dir "$EXPORTS" --output-dir output --agent-type mle`,
+  ],
+};

@@ -1,0 +1,79 @@
+import { quoted } from "../../intake/wording.ts";
+import { inputError } from "../../runtime/errors.ts";
+import type { Finding } from "../finding.ts";
+import { isNumeric, looseSpelling } from "../grading/spelling.ts";
+import { columnOf } from "../metrics/columns.ts";
+import type { PredictionKind } from "../schema.ts";
+import { answerTable, writeTable } from "./contents.ts";
+import type { Parcel } from "./parcel.ts";
+
+const READ_AS_MISSING = /^(|#N\/A( N\/A)?|#NA|-?1\.#(IND|QNAN)|-?(NaN|nan)|<NA>|N\/A|n\/a|NA|NULL|null|None)$/;
+/** The grader writes these back as they were. */
+const SURVIVES = /^(|0|-?[1-9]\d{0,14})$/;
+
+const NUMERIC: PredictionKind[] = ["number", "rank-score"];
+const ONE_CLASS: PredictionKind[] = ["class", "probability", "class-probabilities"];
+const NAMES_CLASSES: PredictionKind[] = ["class", "label-set", "ranked-labels"];
+const MAY_BE_EMPTY: PredictionKind[] = ["label-set", "text", "custom"];
+
+/** What `pandas.read_csv` can reduce a spelling to, if it does not always keep it. As `remains_of` in frames.py. */
+function remainsOf(text: string): string | undefined {
+  if (READ_AS_MISSING.test(text)) return "";
+  const word = text.trim().toLowerCase().replace(/^\+/, "").replace("infinity", "inf");
+  if (/^(true|false|-?inf)$/.test(word)) return word;
+  return isNumeric(word) ? looseSpelling(text) : undefined;
+}
+
+/** Names two values that pandas would read as the same. */
+function readAlike(values: string[]): string | undefined {
+  const groups = Map.groupBy(new Set(values), remainsOf);
+  groups.delete(undefined);
+  const alike = [...groups.values()].find((group) => group.length > 1);
+  return alike?.slice(0, 2).map(quoted).join(" and ");
+}
+
+/** A column that holds some ordinary text is left as text, apart from the spellings of a missing value. */
+function readAlikeInColumn(cells: string[]): string | undefined {
+  const isText = cells.some((cell) => remainsOf(cell) === undefined);
+  return readAlike(isText ? cells.filter((cell) => READ_AS_MISSING.test(cell)) : cells);
+}
+
+function checkSpellings({ path, scoring: { prediction, classes = [], targets }, grader }: Parcel): Finding[] {
+  const fix = "Respell one of them, or export to harbor, whose grader reads the file itself.";
+  const clash = readAlikeInColumn(grader.ids) ?? readAlike(NAMES_CLASSES.includes(prediction) ? classes : []);
+  if (clash) {
+    const message = `This harness reads submissions with pandas, which cannot tell ${clash} apart in ${path}.`;
+    throw inputError("read-alike", message, fix);
+  }
+  return (MAY_BE_EMPTY.includes(prediction) ? targets : []).flatMap((target, column) => {
+    const alike = readAlikeInColumn(["", ...columnOf(grader.answers, column)]);
+    const message = `pandas reads ${alike} in ${quoted(target)} alike, so a submission that holds them can score differently.`;
+    return alike ? [{ code: "read-alike", message, fix }] : [];
+  });
+}
+
+/**
+ * Writes the answers for a harness that hands its grader DataFrames. That file is all the private data that the grader
+ * gets, so it also carries the spellings that pandas would lose, and a custom metric's code.
+ */
+export async function writePandasAnswers(parcel: Parcel, path: string): Promise<Finding[]> {
+  const { prediction, targets } = parcel.scoring;
+  const warnings = checkSpellings(parcel);
+  const classes = new Set(ONE_CLASS.includes(prediction) ? parcel.scoring.classes : []);
+  const isFragile = (cell: string, column: number) => {
+    const isTarget = column >= 1 && column <= targets.length;
+    if (isTarget && (NUMERIC.includes(prediction) || classes.has(cell))) return false;
+    return !SURVIVES.test(cell) && remainsOf(cell) !== undefined;
+  };
+  const [header = [], ...rows] = answerTable(parcel);
+  if (rows.some((row) => row.some(isFragile))) {
+    header.push("heldout_exact");
+    for (const row of rows) row.push(JSON.stringify(row));
+  }
+  if (parcel.metricSource !== undefined) {
+    header.push("heldout_metric");
+    for (const [place, row] of rows.entries()) row.push(place === 0 ? parcel.metricSource : "");
+  }
+  await writeTable(path, [header, ...rows]);
+  return warnings;
+}
