@@ -26,10 +26,6 @@ def is_simple(task: Task) -> bool:
     return is_regression(task) or is_classification(task)
 
 
-def is_label_set(task: Task) -> bool:
-    return len(task.targets) == 1 and task.scoring["prediction"] == "label-set"
-
-
 def is_timed(task: Task) -> bool:
     return task.split_kind == "time"
 
