@@ -5,7 +5,7 @@ import { readJson, sha256, writeJson } from "../files.ts";
 import type { CallKey } from "./types.ts";
 import { usageSchema } from "./usage.ts";
 
-const entrySchema = z.object({
+export const entrySchema = z.object({
   format: z.literal(1),
   key: z.object({ node: z.string(), role: z.string(), attempt: z.number() }),
   model: z.string(),

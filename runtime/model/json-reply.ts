@@ -72,8 +72,16 @@ function parseLoosely(span: string): unknown {
   try {
     return JSON.parse(span);
   } catch {
-    return JSON.parse(jsonrepair(span));
+    return JSON.parse(jsonrepair(span.replace(TOKEN, shielded)));
   }
+}
+
+/** Repair guesses at the brackets and backslashes inside strings too, which would silently change a query or a script. */
+function shielded(token: string): string {
+  if (!/^["']/.test(token)) return token;
+  const escaped = (mark: string) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  const inside = token.slice(1, -1).replace(/\\(?:u[\da-fA-F]{4}|["'\\/bfnrt])|[^\w ]/g, (found) => (found.length > 1 ? found : escaped(found)));
+  return `${token[0]}${inside}${token.at(-1)}`;
 }
 
 /** Strict schemas make a model write null for a field that it leaves out, so a null that is refused is taken as absent. */

@@ -4,7 +4,7 @@ import type { ChatReply, Prices, Usage } from "./types.ts";
 import { costOf, estimateTokens } from "./usage.ts";
 
 const text = z.string().catch("");
-const count = z.number().nonnegative().optional().catch(undefined);
+const count = z.number().nonnegative().max(Number.MAX_SAFE_INTEGER).optional().catch(undefined);
 
 const toolCallSchema = z.object({ id: text, function: z.object({ name: text, arguments: z.unknown().optional() }) });
 

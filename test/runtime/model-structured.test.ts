@@ -35,6 +35,12 @@ describe("parseStructured", () => {
     expect(parseStructured(text, schema)).toEqual({ ok: false, detail: expect.stringContaining(detail) });
   });
 
+  test("mends what is around a string, and nothing inside it", () => {
+    const loose = String.raw`{"name": "regexp_extract(x, '\d+\.') || '['", "ok": True, "tags": ["[", "a "b" c"],}`;
+    const value = { name: String.raw`regexp_extract(x, '\d+\.') || '['`, ok: true, tags: ["[", 'a "b" c'] };
+    expect(parseStructured(loose, schema)).toEqual({ ok: true, value });
+  });
+
   test("takes null as absent only where null is refused, inside unions too", () => {
     const item = z.union([z.string(), z.object({ kept: z.number().nullable(), size: z.number().default(3) })]);
     expect(parseStructured('{"items": [{"kept": null, "size": null}]}', z.object({ items: z.array(item) }))).toEqual({
