@@ -12,8 +12,11 @@ export { type ArenaOptions, type ArenaResult, arena } from "./arena.ts";
 export { type CompareOptions, type Comparison, compare } from "./compare.ts";
 export type { AgentSpec, ContestantSpec } from "./contestants.ts";
 export { type EstimateResult, estimateArena } from "./estimate.ts";
+export { type ExportedTask, type ExportOptions, type ExportResult, exportTasks } from "./export.ts";
 export { type GenerateOptions, type GenerateResult, generate } from "./generate.ts";
 export { type GradeResult, grade } from "./grade.ts";
+export { type BatchReport, gradeBatch } from "./grade-batch.ts";
+export { type ImportOptions, type ImportResult, importTasks } from "./import.ts";
 export { type InspectOptions, inspect } from "./inspect.ts";
 export { type DoctorOptions, doctor, type SetupOptions, setup } from "./machine.ts";
 export type { HeldoutEvent } from "./options.ts";
@@ -21,7 +24,23 @@ export { type RateOptions, rate } from "./rate.ts";
 export { type RebuildOptions, type Rebuilt, rebuild } from "./rebuild.ts";
 export { type ReplayResult, replayArena } from "./replay.ts";
 export { type RunOptions, type RunResult, run } from "./run.ts";
+export { type EnvironmentServer, type ServeOptions, serve } from "./serve/index.ts";
 export { type SolveOptions, type SolveResult, solve } from "./solve.ts";
+export { type SolveDataOptions, type SolveDataResult, solveData } from "./solve-data.ts";
 export { type SplitOptions, split } from "./split.ts";
+export {
+  type TrajectoriesOptions,
+  type TrajectoriesResult,
+  type TrajectoryRow,
+  trajectories,
+} from "./trajectories/index.ts";
 export { type VerifyOptions, verify } from "./verify.ts";
+export {
+  type ExportedView,
+  type ExportViewOptions,
+  exportView,
+  type Viewer,
+  type ViewOptions,
+  view,
+} from "./view/index.ts";
 export { type WorkerOptions, worker } from "./worker.ts";

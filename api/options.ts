@@ -6,6 +6,7 @@ import type { ModelSpec } from "../runtime/model/types.ts";
 import type { SandboxEvent } from "../runtime/sandbox/events.ts";
 import type { SolverEvent } from "../solver/events.ts";
 import type { VerifierEvent } from "../verifier/events.ts";
+import type { ServeEvent } from "./serve/events.ts";
 
 type VerifyEvent =
   | VerifierEvent
@@ -14,7 +15,7 @@ type VerifyEvent =
 
 /** Later releases add kinds of event, so a listener must ignore those that it does not know. */
 export type HeldoutEvent =
-  SandboxEvent | IntakeEvent | ModelEvent | PipelineEvent | VerifyEvent | SolverEvent | ArenaEvent;
+  SandboxEvent | IntakeEvent | ModelEvent | PipelineEvent | VerifyEvent | SolverEvent | ArenaEvent | ServeEvent;
 
 export interface CommonOptions {
   signal?: AbortSignal;

@@ -1,6 +1,6 @@
-import { mkdir, mkdtemp, readFile, rm, symlink } from "node:fs/promises";
+import { readFile, symlink } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { listFiles, writeAtomic } from "../runtime/files.ts";
+import { listFiles, scratchFolder, writeAtomic } from "../runtime/files.ts";
 import { TASK_FILES, type Task } from "../task/schema.ts";
 import { openCsv } from "../task/split/csv.ts";
 import { linkFile } from "../task/split/stage.ts";
@@ -16,9 +16,7 @@ const LINK = /\[[^\]\n]*\]\([^)\s]+\)|\b(?:https?:\/\/|www\.|doi:\s*|10\.\d{4,9}
 
 /** The task as a contestant of a blind arena meets it. The copy is made of links under `parent`, and grades the same. */
 export async function blindTask(task: Task, parent: string): Promise<Task & AsyncDisposable> {
-  await mkdir(parent, { recursive: true });
-  const path = await mkdtemp(join(parent, ".blind-"));
-  const remove = () => rm(path, { recursive: true, force: true });
+  const { path, [Symbol.asyncDispose]: remove } = await scratchFolder(parent);
   try {
     await copyPublicFiles(task, join(path, TASK_FILES.public));
     await symlink(join(task.path, TASK_FILES.private), join(path, TASK_FILES.private));

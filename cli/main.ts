@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import manifest from "../package.json" with { type: "json" };
-import { HeldoutError, messageOf } from "../runtime/errors.ts";
+import { asFullDisk, HeldoutError, messageOf } from "../runtime/errors.ts";
 import { addExportingCommands } from "./commands/exporting.ts";
 import { addGradingCommands } from "./commands/grading.ts";
 import { addMachineCommands } from "./commands/machine.ts";
@@ -36,6 +36,8 @@ function interrupted(args: string[]): HeldoutError {
 }
 
 function explain(error: unknown): HeldoutError {
+  const fullDisk = asFullDisk(error);
+  if (fullDisk) return fullDisk;
   if (error instanceof HeldoutError) return error;
   if (error instanceof CommanderError) {
     return new HeldoutError("input", "bad-usage", error.message.replace(/^error: /, ""), "See --help.");

@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import type { Finding, HeldoutEvent } from "../../api/index.ts";
 import { counted, figure, typed, whole } from "./text.ts";
+import { narrateTraining } from "./training.ts";
 
 /** What an event means for the display. */
 export interface Narration {
@@ -99,6 +100,8 @@ export function narrate(event: HeldoutEvent): Narration {
     case "verification-finished":
       return { subject: basename(event.path), line: `Checked ${typed(event.path)}` };
 
+    case "data-staged":
+      return { line: event.notes.join("\n") };
     case "search-started":
       return {
         expects: { noun: "nodes", done: event.resumedNodes, total: event.steps, secondsLeft: event.secondsLeft },
@@ -137,6 +140,11 @@ export function narrate(event: HeldoutEvent): Narration {
       };
     case "match-left-out":
       return { subject: matchName(event), advances: true, line: `${matchName(event)}: left out (${event.reason})` };
+
+    case "episode-finished":
+    case "episode-fault":
+    case "anchors-measuring":
+      return narrateTraining(event);
     default:
       return {};
   }

@@ -8,7 +8,7 @@ import type { GateContext } from "../gate.ts";
 import { blocksOf, type Resampling, resample } from "./noise.ts";
 import type { BlindOf, Scored } from "./scored.ts";
 
-const FOLD_ROWS = 50_000;
+export const FOLD_ROWS = 50_000;
 /** Fixed, since by default it would follow the steps, and a longer search could not continue a shorter one. */
 const DRAFTS = 2;
 
