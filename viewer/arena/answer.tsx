@@ -1,0 +1,36 @@
+import { counted, interval, percent, points } from "../parts/format.ts";
+import type { RatingTable } from "./standings.tsx";
+
+interface Props {
+  table: RatingTable;
+  modality: string | undefined;
+  /** False while matches are left to play. */
+  settled: boolean;
+}
+
+/** Who is ahead, why, and whether the results can tell. */
+export function ArenaAnswer({ table, modality, settled }: Props) {
+  const [first, second] = table.ratings;
+  if (!first || !second) return "No two contestants have finished the same task yet.";
+  if (first.flags.includes("disconnected"))
+    return "Some contestants have not met the rest, so no one leader can be named.";
+
+  const gap = table.differences.find(({ a, b }) => a === first.contestant && b === second.contestant);
+  const scope = `${modality ? ` on ${modality} tasks` : ""}${settled ? "" : " so far"}`;
+  if (first.rank === second.rank) {
+    const level = table.ratings.filter(({ rank }) => rank === first.rank).map(({ contestant }) => contestant);
+    return <strong>{`${new Intl.ListFormat("en").format(level)} are level${scope}.`}</strong>;
+  }
+  return (
+    <>
+      <strong>
+        {first.contestant} leads{scope}
+      </strong>
+      , with {percent(first.points / first.battles)} of the points from {counted(first.battles, "battle")}. It is{" "}
+      {points(first.elo - second.elo)} Elo above {second.contestant}
+      {typeof gap?.low !== "number"
+        ? ", with no interval to say how sure that is."
+        : ` (95% interval ${interval(gap.low, gap.high)}), ${gap.low > 0 ? "a clear gap" : "which could be chance"}.`}
+    </>
+  );
+}

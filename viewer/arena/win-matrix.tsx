@@ -1,0 +1,76 @@
+import * as Plot from "@observablehq/plot";
+import { Chart } from "../charts/chart.tsx";
+import { Figure } from "../charts/figure.tsx";
+import { AXIS_HEIGHT, nameRoom } from "../charts/marks.ts";
+import { BALANCE, shade } from "../charts/palette.ts";
+import { percent, points } from "../parts/format.ts";
+import { useRoute } from "../shell/route.tsx";
+import { rowHeight } from "./elo.tsx";
+import type { RatingTable } from "./standings.tsx";
+
+/** In pixels. A narrower cell has no room for its number. */
+const LEAST_LABELLED_CELL = 21;
+
+interface Pairing {
+  row: number;
+  column: number;
+  a: string;
+  b: string;
+  share: number;
+}
+
+export function WinMatrix({ table }: { table: RatingTable }) {
+  const { linkWith } = useRoute();
+  return (
+    <Figure
+      title="Win matrix"
+      legend={[{ steps: BALANCE, from: "Row always loses", to: "always wins" }]}
+      note="The row's percentage of the points against the column; a tie is half. Click a cell for that pair's matches."
+    >
+      <Chart
+        label="Each contestant's share of the points against each other"
+        data={table}
+        draw={drawMatrix}
+        linkOf={({ a, b }: Pairing) => linkWith({ tab: "matches", a, b })}
+      />
+    </Figure>
+  );
+}
+
+function drawMatrix({ ratings, winMatrix }: RatingTable, width: number): Plot.PlotOptions {
+  const names = ratings.map(({ contestant }) => contestant);
+  const pairings = names.flatMap((a, row) =>
+    names.flatMap((b, column): Pairing[] => {
+      const share = winMatrix[row]?.[column];
+      return typeof share === "number" && row !== column ? [{ row, column, a, b, share }] : [];
+    }),
+  );
+  const { margin, shorten } = nameRoom(names, width * 0.3);
+  const marginLeft = margin + 22;
+  const cellWidth = (width - marginLeft) / names.length;
+  const band = { domain: [...names.keys()], padding: 0, tickSize: 0, tickPadding: 8 };
+  const place = { x: "column", y: "row" };
+  const title = ({ a, b, share }: Pairing) => `${a} takes ${percent(share)} against ${b}`;
+  return {
+    height: names.length * rowHeight(names.length) + AXIS_HEIGHT,
+    marginLeft,
+    marginTop: 0,
+    marginRight: 0,
+    marginBottom: AXIS_HEIGHT,
+    x: {
+      ...band,
+      label: "Opponent, numbered as the rows are",
+      tickFormat: (at: number) => (cellWidth > 16 || at % 5 === 4 ? String(at + 1) : ""),
+    },
+    y: { ...band, label: null, tickFormat: (at: number) => `${shorten(names[at] ?? "")}  ${at + 1}` },
+    marks: [
+      Plot.cell(pairings, { ...place, fill: ({ share }) => shade(BALANCE, share), inset: 0.75, rx: 2 }),
+      Plot.text(cellWidth < LEAST_LABELLED_CELL ? [] : pairings, {
+        ...place,
+        text: ({ share }) => points(100 * share),
+        fontSize: cellWidth < 30 ? 10 : 12,
+      }),
+      Plot.tip(pairings, Plot.pointer({ ...place, title })),
+    ],
+  };
+}

@@ -1,0 +1,36 @@
+import * as Plot from "@observablehq/plot";
+import { useEffectEvent, useLayoutEffect, useRef } from "react";
+import { useWidth } from "./width.ts";
+
+interface Props<Data> {
+  /** Says what the picture shows, for those who cannot see it. */
+  label: string;
+  /** It is drawn again when either of these is another object. */
+  data: Data;
+  draw(data: Data, width: number): Plot.PlotOptions;
+  /** Where a click leads, given the datum that the chart's pointer is on. */
+  linkOf?(datum: never): string;
+}
+
+/** A Plot drawing as wide as its place. */
+export function Chart<Data>({ label, data, draw, linkOf }: Props<Data>) {
+  const frame = useRef<HTMLDivElement>(null);
+  const width = useWidth(frame);
+  const follow = useEffectEvent((datum: unknown) => {
+    if (datum && linkOf) location.hash = linkOf(datum as never);
+  });
+
+  useLayoutEffect(() => {
+    if (width === 0) return;
+    const plot = Plot.plot({ width, className: "drawing", ariaLabel: label, ...draw(data, width) });
+    // The style sheet has what Plot would add here, in the theme's colours.
+    plot.querySelector("style")?.remove();
+    plot.setAttribute("role", "img");
+    plot.setAttribute("font-size", "12");
+    plot.removeAttribute("font-family");
+    plot.addEventListener("pointerdown", () => follow(plot.value), { capture: true });
+    frame.current?.replaceChildren(plot);
+  }, [label, data, draw, width]);
+
+  return <div ref={frame} className={linkOf ? "chart linked" : "chart"} />;
+}

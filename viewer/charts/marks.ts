@@ -1,0 +1,81 @@
+import * as Plot from "@observablehq/plot";
+import { COLOURS } from "./palette.ts";
+
+/** Of a typical character at the charts' size, in pixels. Text cannot be measured before it is drawn. */
+const CHARACTER_WIDTH = 6.6;
+const LINE_HEIGHT = 13;
+
+/** The margin below a chart with a labelled horizontal axis. */
+export const AXIS_HEIGHT = 44;
+
+/** An axis with a centred label and faint grid lines. */
+export function axis(label: string, options: Plot.ScaleOptions = {}): Plot.ScaleOptions {
+  return { label, labelAnchor: "center", labelArrow: "none", grid: true, tickSize: 0, tickPadding: 7, ...options };
+}
+
+/** Room for names beside a chart, up to `most` pixels, and the means to cut those that need more. */
+export function nameRoom(names: readonly string[], most: number) {
+  const characters = Math.min(Math.max(0, ...names.map((name) => name.length)), Math.floor(most / CHARACTER_WIDTH));
+  // From the middle, since models' names tend to differ at their ends.
+  const shorten = (name: string) =>
+    name.length <= characters ? name : `${name.slice(0, characters / 2 - 1)}…${name.slice(-characters / 2)}`;
+  return { margin: characters * CHARACTER_WIDTH + 16, shorten };
+}
+
+/** The vertical axis of a chart with one named row for each thing. */
+export function namedRows(names: readonly string[], width: number) {
+  const { margin, shorten } = nameRoom(names, width * 0.36);
+  const y: Plot.ScaleOptions = { domain: names, label: null, tickSize: 0, tickPadding: 10, tickFormat: shorten };
+  return { marginLeft: margin, y };
+}
+
+export interface NamedPoint {
+  name: string;
+  x: number;
+  y: number;
+}
+
+interface Box {
+  left: number;
+  right: number;
+  middle: number;
+}
+
+/** Names each point where there is room beside it, earlier points first. The rest are left to the pointer. */
+export function pointNames(points: readonly NamedPoint[]): Plot.Markish {
+  return Plot.text(points, {
+    x: "x",
+    y: "y",
+    text: "name",
+    textAnchor: "start",
+    fontSize: 11,
+    fill: COLOURS.ink,
+    render(index, scales, values, dimensions, context, next) {
+      const [xs, ys] = [Array.from<number>(values.x ?? []), Array.from<number>(values.y ?? [])];
+      const taken = xs.map((x, at): Box => ({ left: x - 5, right: x + 5, middle: ys[at] ?? 0 }));
+      const isFree = (box: Box) =>
+        box.left >= dimensions.marginLeft &&
+        box.right <= dimensions.width &&
+        !taken.some((other) => overlap(box, other));
+      const named = index.filter((at) => {
+        const box = placesBeside(xs[at] ?? 0, ys[at] ?? 0, points[at]?.name ?? "").find(isFree);
+        if (!box) return false;
+        taken.push(box);
+        [xs[at], ys[at]] = [box.left, box.middle];
+        return true;
+      });
+      return next?.(named, scales, Object.assign({}, values, { x: xs, y: ys }), dimensions, context) ?? null;
+    },
+  });
+}
+
+function placesBeside(x: number, y: number, name: string): Box[] {
+  const length = name.length * CHARACTER_WIDTH * 0.9;
+  return [0, -LINE_HEIGHT, LINE_HEIGHT].flatMap((rise) =>
+    [x + 9, x - 9 - length].map((left) => ({ left, right: left + length, middle: y + rise })),
+  );
+}
+
+function overlap(a: Box, b: Box): boolean {
+  return a.left < b.right && b.left < a.right && Math.abs(a.middle - b.middle) < LINE_HEIGHT - 1;
+}

@@ -1,0 +1,22 @@
+import { words } from "./format.ts";
+
+type Tone = "good" | "bad" | "caution" | "busy" | "plain";
+
+const TONES: Record<string, Tone> = {
+  verified: "good",
+  passed: "good",
+  submitted: "good",
+  rejected: "bad",
+  failed: "bad",
+  unreadable: "bad",
+  stopped: "caution",
+  unfinished: "caution",
+  unverified: "caution",
+  running: "busy",
+  pending: "busy",
+};
+
+/** A state in a word, so that its colour is never all that tells it. */
+export function Badge({ state, tone = TONES[state] ?? "plain" }: { state: string; tone?: Tone }) {
+  return <span className={`badge ${tone}`}>{words(state)}</span>;
+}

@@ -1,0 +1,60 @@
+import type { ReactNode } from "react";
+
+export interface Column<Row> {
+  title: string;
+  cell(row: Row): ReactNode;
+  /** `number` is set flush right. A `heat` cell is filled by what it holds. */
+  kind?: "number" | "heat";
+  /** In pixels. A long table needs it, since most of its rows are not there to be measured. */
+  width?: number;
+}
+
+export interface TableProps<Row> {
+  label: string;
+  /** A column that is false is not shown. The first names its row. */
+  columns: (Column<Row> | false)[];
+  rows: readonly Row[];
+}
+
+export function Table<Row>({ label, columns, rows }: TableProps<Row>) {
+  const shown = columns.filter((column) => column !== false);
+  return (
+    <div className="scrolls">
+      <table aria-label={label}>
+        <Head columns={shown} />
+        <tbody>
+          {rows.map((row, place) => (
+            <tr key={place}>
+              <Cells columns={shown} row={row} />
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+export function Head<Row>({ columns }: { columns: Column<Row>[] }) {
+  return (
+    <thead>
+      <tr>
+        {columns.map(({ title, kind, width }, place) => (
+          <th key={place} scope="col" className={kind} style={{ width }} title={title}>
+            {title}
+          </th>
+        ))}
+      </tr>
+    </thead>
+  );
+}
+
+export function Cells<Row>({ columns, row }: { columns: Column<Row>[]; row: Row }) {
+  return columns.map(({ cell, kind }, place) => {
+    const Cell = place === 0 ? "th" : "td";
+    return (
+      <Cell key={place} className={kind} scope={place === 0 ? "row" : undefined}>
+        {cell(row)}
+      </Cell>
+    );
+  });
+}

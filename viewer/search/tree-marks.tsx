@@ -1,0 +1,88 @@
+import { memo } from "react";
+import { COLOURS, RAMP, shade } from "../charts/palette.ts";
+import { score, words } from "../parts/format.ts";
+import type { PlacedNode, Tree } from "./tree.ts";
+
+const ROW_HEIGHT = 28;
+const LEAST_LEVEL_WIDTH = 32;
+const MOST_LEVEL_WIDTH = 120;
+const MARGIN = 26;
+
+/** Where nodes are drawn, in pixels. */
+export interface Geometry {
+  width: number;
+  height: number;
+  radius: number;
+  labelled: boolean;
+  x(placed: PlacedNode): number;
+  y(placed: PlacedNode): number;
+}
+
+/** Fills the frame and, unless `squeeze` is set, outgrows it to keep nodes readable. */
+export function geometryOf(tree: Tree, frame: { width: number; height: number }, squeeze: boolean): Geometry {
+  const [steps, rows] = [Math.max(1, tree.levels.length - 1), Math.max(1, tree.lastRow)];
+  const across = Math.min(MOST_LEVEL_WIDTH, (frame.width - 2 * MARGIN) / steps);
+  const down = Math.min(1.5 * ROW_HEIGHT, (frame.height - 2 * MARGIN) / rows);
+  const levelWidth = squeeze ? across : Math.max(LEAST_LEVEL_WIDTH, across);
+  const rowHeight = squeeze ? down : Math.max(ROW_HEIGHT, down);
+  const labelled = levelWidth >= LEAST_LEVEL_WIDTH && rowHeight >= ROW_HEIGHT;
+  const spread = (tree.levels.length - 1) * levelWidth;
+  const width = Math.max(frame.width, Math.round(spread + 2 * MARGIN));
+  return {
+    width,
+    height: Math.round(tree.lastRow * rowHeight + 2 * MARGIN),
+    radius: labelled ? 7 : Math.min(6.5, Math.max(2.5, Math.min(levelWidth, rowHeight) / 2)),
+    labelled,
+    x: ({ depth }) => (width - spread) / 2 + depth * levelWidth,
+    y: ({ row }) => MARGIN + row * rowHeight,
+  };
+}
+
+export function describe({ node }: PlacedNode): string {
+  return `Node ${node.index}, ${node.stage ?? node.operator}, ${node.score === null ? words(node.outcome) : score(node.score)}`;
+}
+
+/** All that stays the same when another node is selected. Marks of one kind share a path, so a large tree is a few elements. */
+export const TreeMarks = memo(({ tree, geometry }: { tree: Tree; geometry: Geometry }) => {
+  const { x, y, radius, labelled } = geometry;
+  const all = [...tree.byIndex.values()];
+  const at = (placed: PlacedNode) => `${x(placed).toFixed(1)} ${y(placed).toFixed(1)}`;
+  const edge = (from: PlacedNode | undefined, to: PlacedNode) => {
+    if (!from) return "";
+    const middle = ((x(from) + x(to)) / 2).toFixed(1);
+    return `M${at(from)}C${middle} ${y(from).toFixed(1)} ${middle} ${y(to).toFixed(1)} ${at(to)}`;
+  };
+  const edges = (nodes: PlacedNode[]) => nodes.map((placed) => edge(placed.parent, placed)).join("");
+  const merges = all.flatMap((to) => to.node.otherParents?.map((index) => edge(tree.byIndex.get(index), to)) ?? []);
+  const disc = `m${-radius} 0a${radius} ${radius} 0 1 0 ${2 * radius} 0a${radius} ${radius} 0 1 0 ${-2 * radius} 0`;
+  const arm = 0.6 * radius;
+  const cross = `m${-arm} ${-arm}l${2 * arm} ${2 * arm}m0 ${-2 * arm}l${-2 * arm} ${2 * arm}`;
+  const byColour = Map.groupBy(all, ({ standing }) => (standing === undefined ? "" : shade(RAMP, standing)));
+  const stamps = (colour: string, shape: string) =>
+    byColour
+      .get(colour)
+      ?.map((placed) => `M${at(placed)}${shape}`)
+      .join("");
+
+  return (
+    <g fill="none">
+      <path d={edges(all)} stroke={COLOURS.line} />
+      <path d={merges.join("")} stroke={COLOURS.line} strokeDasharray="3 3" />
+      <path d={edges([...tree.bestLine])} stroke={COLOURS.accent} strokeWidth={2} />
+      <path d={stamps("", disc)} fill={COLOURS.surface} />
+      <path d={stamps("", cross)} stroke={COLOURS.bad} strokeWidth={radius > 4 ? 1.8 : 1} />
+      {RAMP.map((colour) => (
+        <path key={colour} d={stamps(colour, disc)} fill={colour} stroke={COLOURS.neutral} strokeWidth={radius / 12} />
+      ))}
+      {labelled && (
+        <g fill={COLOURS.muted} fontSize={10} textAnchor="middle">
+          {all.map((placed) => (
+            <text key={placed.node.index} x={x(placed)} y={y(placed) - radius - 5}>
+              {placed.node.index}
+            </text>
+          ))}
+        </g>
+      )}
+    </g>
+  );
+});

@@ -1,0 +1,70 @@
+import { createContext, type ReactNode, use, useEffect, useMemo, useState } from "react";
+import { flushSync } from "react-dom";
+
+/** Browsers drop history calls that come as fast as a held key repeats. */
+const SETTLE_MS = 60;
+
+export type View = "factory" | "task" | "search" | "arena";
+
+/** A value that is null or empty is left out of the address. */
+type Settings = Record<string, string | number | null>;
+
+interface Route {
+  /** Such as `search/abc`, and empty for home. */
+  page: string;
+  setting(name: string): string;
+  /** A link to this page with other settings. */
+  linkWith(changes: Settings): string;
+  /** Changes settings without a step in the history, as typing and arrow keys should. */
+  adjust(changes: Settings): void;
+}
+
+const CurrentRoute = createContext<Route | null>(null);
+
+export function linkTo(view: View, id: string, settings: Settings = {}): string {
+  return addressOf(`${view}/${id}`, settings);
+}
+
+function addressOf(page: string, settings: Settings): string {
+  const given = Object.entries(settings).filter(([, value]) => value !== null && value !== "");
+  const query = new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString();
+  return `#/${page}${query && `?${query}`}`;
+}
+
+/** All that chooses what is shown lives in the address's fragment, which works from a file too. */
+export function Router({ children }: { children: ReactNode }) {
+  const [address, setAddress] = useState(location.hash);
+
+  useEffect(() => {
+    // At once, so that the page is there when the browser restores its scroll position.
+    const arrive = () => flushSync(() => setAddress(location.hash));
+    addEventListener("popstate", arrive);
+    return () => removeEventListener("popstate", arrive);
+  }, []);
+
+  useEffect(() => {
+    const record = () => history.replaceState({ ...history.state, visited: true }, "", address || undefined);
+    const timer = setTimeout(record, SETTLE_MS);
+    return () => clearTimeout(timer);
+  }, [address]);
+
+  const route = useMemo((): Route => {
+    const [, page = "", query = ""] = /^#?\/?([^?]*)\??(.*)$/.exec(address) ?? [];
+    const settings = new URLSearchParams(query);
+    const linkWith = (changes: Settings) => addressOf(page, { ...Object.fromEntries(settings), ...changes });
+    return {
+      page,
+      linkWith,
+      setting: (name) => settings.get(name) ?? "",
+      adjust: (changes) => setAddress(linkWith(changes)),
+    };
+  }, [address]);
+
+  return <CurrentRoute value={route}>{children}</CurrentRoute>;
+}
+
+export function useRoute(): Route {
+  const route = use(CurrentRoute);
+  if (!route) throw new Error("useRoute needs a Router above it.");
+  return route;
+}

@@ -1,0 +1,15 @@
+import { defineConfig } from "vite";
+
+// A page opened from a file may not load modules, so the app is one classic script, named in public/index.html.
+export default defineConfig({
+  root: import.meta.dirname,
+  // Whatever NODE_ENV the process that builds it has.
+  define: { "process.env.NODE_ENV": JSON.stringify("production") },
+  oxc: { jsx: { development: false } },
+  build: {
+    lib: { entry: "main.tsx", formats: ["iife"], name: "viewer", fileName: () => "app.js", cssFileName: "app" },
+    // The first versions with light-dark() and Map.groupBy.
+    target: ["chrome123", "firefox120", "safari17.5"],
+    reportCompressedSize: false,
+  },
+});
