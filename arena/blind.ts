@@ -1,4 +1,4 @@
-import { readFile, symlink } from "node:fs/promises";
+import { mkdir, readFile, symlink } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { listFiles, scratchFolder, writeAtomic } from "../runtime/files.ts";
 import { TASK_FILES, type Task } from "../task/schema.ts";
@@ -16,6 +16,7 @@ const LINK = /\[[^\]\n]*\]\([^)\s]+\)|\b(?:https?:\/\/|www\.|doi:\s*|10\.\d{4,9}
 
 /** The task as a contestant of a blind arena meets it. The copy is made of links under `parent`, and grades the same. */
 export async function blindTask(task: Task, parent: string): Promise<Task & AsyncDisposable> {
+  await mkdir(parent, { recursive: true });
   const { path, [Symbol.asyncDispose]: remove } = await scratchFolder(parent);
   try {
     await copyPublicFiles(task, join(path, TASK_FILES.public));
