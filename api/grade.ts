@@ -1,4 +1,5 @@
-import { type GradedSubmission, gradeSubmission } from "../task/grade.ts";
+import { type GradedSubmission, gradeSubmission, runsCode } from "../task/grade.ts";
+import { type Placing, placeOn, readLeaderboard } from "../task/leaderboard.ts";
 import { loadTask } from "../task/load.ts";
 import type { ExecutionOptions } from "./options.ts";
 import { openResources } from "./resources.ts";
@@ -6,13 +7,18 @@ import { openResources } from "./resources.ts";
 export interface GradeResult extends GradedSubmission {
   metric: string;
   direction: "higher" | "lower";
+  /** Present if the task has a leaderboard. */
+  placing?: Placing;
 }
 
 /** Scores a submission on a task's private answers. An invalid submission is a result, with its reason. */
 export async function grade(task: string, submission: string, options: ExecutionOptions = {}): Promise<GradeResult> {
   const opened = await loadTask(task);
-  const { metric, direction, prediction } = opened.scoring;
+  const { metric, direction } = opened.scoring;
   await using resources = await openResources(options);
-  const executor = prediction === "custom" ? resources.executor : undefined;
-  return { ...(await gradeSubmission(opened, submission, { executor, signal: options.signal })), metric, direction };
+  const executor = runsCode(opened.scoring) ? resources.executor : undefined;
+  const graded = await gradeSubmission(opened, submission, { executor, signal: options.signal });
+  // A leaderboard decides no score, so one that cannot be read does not withhold it. `verify` names its fault.
+  const leaderboard = await readLeaderboard(opened).catch(() => undefined);
+  return { ...graded, metric, direction, ...(leaderboard && { placing: placeOn(leaderboard, graded.score) }) };
 }

@@ -40,6 +40,10 @@ export async function cutFolds(task: Task, options: FoldOptions): Promise<[Fold,
   if (maxRows !== undefined && !(Number.isInteger(maxRows) && maxRows >= 2)) {
     throw inputError("bad-max-rows", `A fold cannot have ${maxRows} rows.`, "Give a whole number of 2 or more.");
   }
+  if (task.spec.layout === "free") {
+    const message = `${task.spec.id} has a free layout, so no folds can be cut from it.`;
+    throw inputError("cannot-cut-fold", message, "Use a task that has a train.csv and a test.csv.");
+  }
   const folder = resolve(options.folder);
   await rm(folder, { recursive: true, force: true });
   await using workspace = await openWorkspace(join(folder, "cutting"));

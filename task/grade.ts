@@ -1,7 +1,9 @@
 import { join } from "node:path";
+import { inputError } from "../runtime/errors.ts";
 import { type AnswerKey, perfectPredictions, readAnswers } from "./grading/answers.ts";
-import { type CustomMetricOptions, customJudge } from "./grading/custom-judge.ts";
-import { type Grade, libraryJudge, type ScoringCase } from "./grading/judge.ts";
+import { customJudge } from "./grading/custom-judge.ts";
+import { freeGrader, type ImportedOptions, tableGrader } from "./grading/imported.ts";
+import { type Grade, type Judge, libraryJudge, type ScoringCase } from "./grading/judge.ts";
 import { graderFault } from "./grading/refusal.ts";
 import { type Reading, readSubmission } from "./grading/submission.ts";
 import { requireUnchangedGrader } from "./hashes.ts";
@@ -15,6 +17,8 @@ export interface Grader extends AnswerKey {
   score(predictions: string[][], rows?: number[]): Promise<number>;
   /** For a custom metric, this is one sandbox job however many cases there are. */
   scoreMany(cases: ScoringCase[]): Promise<number[]>;
+  /** The same, but a custom metric may refuse any case. */
+  judge: Judge;
   grade(path: string): Promise<Grade>;
   /** The answers, as predictions. */
   perfect(): string[][];
@@ -28,24 +32,38 @@ export interface GradedSubmission {
   code: string | null;
 }
 
-type GraderOptions = Omit<CustomMetricOptions, "metricScript">;
+type GraderOptions = Omit<ImportedOptions, "metricScript">;
+
+/** Whether grading needs an executor. */
+export function runsCode({ prediction, grader }: Scoring): boolean {
+  return prediction === "custom" || grader !== undefined;
+}
 
 /** A bad submission is an outcome. Broken answers or a broken metric throw `grader-fault`. */
 export async function openGrader(
   scoring: Scoring,
   answersPath: string,
-  options: CustomMetricOptions = {},
+  options: ImportedOptions = {},
 ): Promise<Grader> {
   const key = await readAnswers(scoring, answersPath);
   const isCustom = scoring.prediction === "custom";
+  const { grader } = scoring;
+  const imported = grader && (await tableGrader({ ...scoring, grader }, { ...key, path: answersPath }, options));
+  // An imported grader grades every file. Blends and resamples are scored by its match in the library, if it has one.
   const judge = isCustom
-    ? await customJudge(scoring, key, options)
+    ? (imported?.judge ?? (await customJudge(scoring, key, options)))
     : libraryJudge(requireMetric(scoring.metric), scoring, key);
 
   function scoreOf(grade: Grade): number {
     if (grade.valid && Number.isFinite(grade.score)) return grade.score;
-    const problem = grade.valid ? `The metric ${scoring.metric} gave ${grade.score}.` : grade.reason;
-    throw graderFault(problem, "Check that the task's metric suits its targets.");
+    // These predictions may be the answers, which a complaint about them could quote.
+    const problem = grade.valid ? `gave ${grade.score}` : "refused predictions that are written like the labels";
+    const remedy = "Check that the task's metric suits its targets.";
+    throw graderFault(
+      `The metric ${scoring.metric} ${problem}.`,
+      remedy,
+      grade.valid ? undefined : new Error(grade.reason),
+    );
   }
 
   const judgeOne = async (predictions: string[][], rows?: number[]) =>
@@ -62,7 +80,9 @@ export async function openGrader(
     },
     score: async (predictions, rows) => scoreOf(await judgeOne(predictions, rows)),
     scoreMany: async (cases) => (await judge(cases)).map(scoreOf),
+    judge,
     async grade(path) {
+      if (imported) return imported.grade(path);
       const reading = await readSubmission(path, scoring, key.ids);
       const grade = reading.valid ? await judgeOne(reading.predictions) : reading;
       return grade.valid ? { valid: true, score: scoreOf(grade) } : grade;
@@ -71,15 +91,26 @@ export async function openGrader(
   };
 }
 
-export function graderFor(task: Task, options: GraderOptions = {}): Promise<Grader> {
+export async function graderFor(task: Task, options: GraderOptions = {}): Promise<Grader> {
+  if (task.spec.layout === "free" && task.spec.grader) {
+    const message = `The grader of ${task.spec.id} takes whole files, so its rows cannot be scored apart.`;
+    throw inputError("free-layout", message, "Use a task that has a train.csv and a test.csv.");
+  }
   const metricScript = join(task.path, TASK_FILES.metric);
   return openGrader(task.scoring, join(task.path, TASK_FILES.answers), { ...options, metricScript });
+}
+
+/** Grades whole files on the test set of a task of any layout. */
+export function fileGraderFor(task: Task, options: GraderOptions = {}): Promise<Pick<Grader, "grade">> {
+  const { layout, grader } = task.spec;
+  if (layout !== "free" || !grader) return graderFor(task, options);
+  return freeGrader(task, grader, { ...options, metricScript: join(task.path, TASK_FILES.metric) });
 }
 
 /** Grades a file on a task's test set. An invalid one has no score, and earns 0 where the task gives rewards. */
 export async function gradeSubmission(task: Task, path: string, options?: GraderOptions): Promise<GradedSubmission> {
   await requireUnchangedGrader(task);
-  const grade = await (await graderFor(task, options)).grade(path);
+  const grade = await (await fileGraderFor(task, { ...options, rounded: true })).grade(path);
   const anchors = task.spec.reward?.test;
   if (!grade.valid)
     return { valid: false, score: null, reward: anchors ? 0 : null, reason: grade.reason, code: grade.code };

@@ -6,7 +6,7 @@ import { inputError } from "../runtime/errors.ts";
 import { listFiles, sha256, sha256File } from "../runtime/files.ts";
 import { TASK_FILES, type Task } from "./schema.ts";
 
-const GRADER_FILES = [TASK_FILES.answers, TASK_FILES.metric];
+const GRADER_FILES = [TASK_FILES.answers, TASK_FILES.jsonlAnswers, TASK_FILES.metric, `${TASK_FILES.grader}/`];
 const PRIVATE_FILES = [...GRADER_FILES, TASK_FILES.splitKeys, TASK_FILES.prepare];
 const OPEN_FILES = 16;
 
@@ -17,11 +17,16 @@ async function hashFile(path: string): Promise<string> {
 }
 
 async function hashFolder(folder: string): Promise<string> {
+  if (!existsSync(folder)) return sha256("not a folder");
   const hashes = await pLimit(OPEN_FILES).map(await listFiles(folder), async (file) => [
     file,
     await hashFile(join(folder, file)),
   ]);
   return sha256(JSON.stringify(hashes));
+}
+
+function hashEntry(taskFolder: string, path: string): Promise<string> {
+  return (path.endsWith("/") ? hashFolder : hashFile)(join(taskFolder, path));
 }
 
 /** SHA-256 by path within the task. A folder under `public/` is one entry, whose path ends in a slash. */
@@ -31,25 +36,35 @@ export async function hashTaskFiles(taskFolder: string): Promise<Record<string, 
     ...entries.map((entry) => `${TASK_FILES.public}/${entry.name}${entry.isDirectory() ? "/" : ""}`),
     ...PRIVATE_FILES.filter((path) => existsSync(join(taskFolder, path))),
   ];
-  const hashes = await pLimit(OPEN_FILES).map(paths.sort(), async (path) => {
-    const hash = path.endsWith("/") ? hashFolder : hashFile;
-    return [path, await hash(join(taskFolder, path))] as const;
-  });
+  const hashes = await pLimit(OPEN_FILES).map(
+    paths.sort(),
+    async (path) => [path, await hashEntry(taskFolder, path)] as const,
+  );
   return Object.fromEntries(hashes);
 }
 
 /** One hash of all that decides a score: the files as they are now, the scoring and the split. */
 export async function taskVersion({ path, scoring, spec }: Task): Promise<string> {
-  const { idColumn, targets, metric, direction, classes, positiveClass, queryColumn, k } = scoring;
-  const rules = [idColumn, targets, metric, direction, classes, positiveClass, queryColumn, k];
+  const { idColumn, targets, metric, direction, classes, positiveClass, queryColumn, k, grader } = scoring;
+  const rules = [
+    idColumn,
+    targets,
+    metric,
+    direction,
+    classes,
+    positiveClass,
+    queryColumn,
+    k,
+    ...(grader ? [grader] : []),
+  ];
   return sha256(JSON.stringify([await hashTaskFiles(path), rules, spec.split?.kind, spec.split?.column]));
 }
 
-/** Throws `task-changed` if the answers or the custom metric differ from the hashes in task.json. */
+/** Throws `task-changed` if the answers or the code that grades differ from the hashes in task.json. */
 export async function requireUnchangedGrader({ path, spec }: Task): Promise<void> {
   for (const file of GRADER_FILES) {
     const recorded = spec.hashes?.[file];
-    if (recorded === undefined || recorded === (await hashFile(join(path, file)))) continue;
+    if (recorded === undefined || recorded === (await hashEntry(path, file))) continue;
     throw inputError(
       "task-changed",
       `${join(path, file)} is missing or does not match the hash in task.json, so it has changed since the task was made.`,

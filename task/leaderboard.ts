@@ -1,15 +1,15 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { openSheet } from "../intake/delimited/sheet.ts";
+import { openSheet, type Sheet } from "../intake/delimited/sheet.ts";
 import { openText, readText } from "../intake/delimited/text.ts";
 import { inputError } from "../runtime/errors.ts";
 import { mean } from "./metrics/columns.ts";
 import { isBetter } from "./reward.ts";
 import type { Direction, Task } from "./schema.ts";
 
-/** Optional. It decides no score, so it is no part of a task's hashes or version. */
-const LEADERBOARD_FILE = "private/leaderboard.csv";
+/** Optional. They decide no score, so they are no part of a task's hashes or version. */
+export const LEADERBOARD_FILES = { final: "private/leaderboard.csv", public: "private/public_leaderboard.csv" };
 
 const MEDALS = ["gold", "silver", "bronze"] as const;
 export type Medal = (typeof MEDALS)[number];
@@ -18,6 +18,8 @@ export type Medal = (typeof MEDALS)[number];
 export interface Leaderboard {
   /** Lowest first, and never empty. */
   scores: number[];
+  /** The board that was shown during the competition, which only HumanRank uses. */
+  publicScores?: number[];
   direction: Direction;
 }
 
@@ -26,6 +28,8 @@ export const placingSchema = z.object({
   entries: z.number(),
   /** The share of entries that are strictly worse. */
   beatRatio: z.number(),
+  /** MLE-Dojo's measure: the share of entries that are no better, averaged over the final and public boards. */
+  humanRank: z.number().optional(),
   aboveMedian: z.boolean(),
   medal: z.enum(MEDALS).nullable(),
 });
@@ -33,13 +37,21 @@ export type Placing = z.infer<typeof placingSchema>;
 
 /** The rows may be in any order, since the task says which way is better. A row with no score is no entry. */
 export async function readLeaderboard({ path, scoring: { direction } }: Task): Promise<Leaderboard | undefined> {
-  const file = join(path, LEADERBOARD_FILE);
-  if (!existsSync(file)) return undefined;
+  const scores = await readScores(join(path, LEADERBOARD_FILES.final));
+  return scores && { scores, publicScores: await readScores(join(path, LEADERBOARD_FILES.public)), direction };
+}
+
+export async function openBoard(file: string): Promise<Sheet> {
   // A file of scores alone has no separator, so a comma in it is a decimal mark.
   const isOneColumn = /^\s*"?score"?\s*$/im.test(await readText(await openText(file, file), 1000));
-  const { titles, lines } = await openSheet(file, { delimiter: isOneColumn ? "\t" : undefined });
+  return openSheet(file, { delimiter: isOneColumn ? "\t" : undefined });
+}
+
+async function readScores(file: string): Promise<number[] | undefined> {
+  if (!existsSync(file)) return undefined;
+  const { titles, lines } = await openBoard(file);
   const scores = lines.flatMap((line) => line.figure("score") ?? []);
-  if (scores.length > 0) return { scores: scores.sort((a, b) => a - b), direction };
+  if (scores.length > 0) return scores.sort((a, b) => a - b);
   throw inputError(
     "bad-leaderboard",
     `${file} has no numbers in a column named score. Its columns are ${titles.join(", ")}.`,
@@ -48,18 +60,28 @@ export async function readLeaderboard({ path, scoring: { direction } }: Task): P
 }
 
 /** By MLE-bench's rules: equalling a cut-off wins its medal, but the median must be beaten. No score beats nobody. */
-export function placeOn({ scores, direction }: Leaderboard, score: number | null): Placing {
+export function placeOn(leaderboard: Leaderboard, score: number | null): Placing {
+  const { scores, publicScores = scores, direction } = leaderboard;
   const entries = scores.length;
-  if (score === null) return { entries, beatRatio: 0, aboveMedian: false, medal: null };
-  const place = 1 + scores.filter((other) => isBetter(other, score, direction)).length;
-  const median = mean(scores.slice(Math.floor((entries - 1) / 2), Math.floor(entries / 2) + 1));
-  const last = lastMedalPlaces(entries);
+  if (score === null) return { entries, beatRatio: 0, humanRank: 0, aboveMedian: false, medal: null };
+  const thresholds = thresholdsOf(leaderboard);
+  const matched = (board: number[]) =>
+    board.filter((other) => !isBetter(other, score, direction)).length / board.length;
   return {
     entries,
     beatRatio: scores.filter((other) => isBetter(score, other, direction)).length / entries,
-    aboveMedian: isBetter(score, median, direction),
-    medal: MEDALS.find((medal) => place <= last[medal]) ?? null,
+    humanRank: (matched(scores) + matched(publicScores)) / 2,
+    aboveMedian: isBetter(score, thresholds.median, direction),
+    medal: MEDALS.find((medal) => !isBetter(thresholds[medal], score, direction)) ?? null,
   };
+}
+
+/** The worst score that wins each medal, and the median. */
+export function thresholdsOf({ scores, direction }: Leaderboard): Record<Medal | "median", number> {
+  const last = lastMedalPlaces(scores.length);
+  const at = (place: number) => scores.at(direction === "lower" ? place - 1 : -place) as number;
+  const median = mean(scores.slice(Math.floor((scores.length - 1) / 2), Math.floor(scores.length / 2) + 1));
+  return { gold: at(last.gold), silver: at(last.silver), bronze: at(last.bronze), median };
 }
 
 function lastMedalPlaces(teams: number): Record<Medal, number> {

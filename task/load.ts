@@ -4,11 +4,11 @@ import { z } from "zod";
 import { inputError, messageOf } from "../runtime/errors.ts";
 import { readJson } from "../runtime/files.ts";
 import { matcherOf } from "./grading/spelling.ts";
-import { TASK_FILES, TASK_FORMAT, type Task, taskSpecSchema } from "./schema.ts";
+import { TASK_FILES, TASK_FORMAT, type Task, type TaskSpec, taskSpecSchema } from "./schema.ts";
 import { resolveScoring } from "./scoring.ts";
 
 /** The values that the targets take in the training rows. */
-async function distinctTargetValues(trainPath: string, targets: string[]): Promise<string[]> {
+export async function distinctTargetValues(trainPath: string, targets: string[]): Promise<string[]> {
   // Most tasks never get here, and grading them should not wait for DuckDB to load.
   const { literal, openDatabase } = await import("../runtime/sql.ts");
   const database = await openDatabase(":memory:");
@@ -57,7 +57,11 @@ export async function loadTask(given: string): Promise<Task> {
       "Upgrade heldout.",
     );
   }
-  const spec = await readJson(specPath, taskSpecSchema);
+  return taskOf(path, await readJson(specPath, taskSpecSchema));
+}
+
+/** The task that a folder would be under a spec. */
+export async function taskOf(path: string, spec: TaskSpec): Promise<Task> {
   const scoring = await resolveScoring(spec, () => distinctTargetValues(join(path, TASK_FILES.train), spec.targets));
-  return { path, spec, scoring };
+  return { path, spec, scoring: spec.grader ? { ...scoring, grader: spec.grader } : scoring };
 }

@@ -47,38 +47,69 @@ export const metricFields = {
   k: z.number().int().positive().optional(),
 };
 
-/** `task.json`. A person needs only the fields that are not optional. */
-export const taskSpecSchema = z.object({
-  format: z.literal(TASK_FORMAT),
-  id: z.string().min(1),
-  title: z.string().optional(),
-  idColumn: z.string().min(1),
-  targets: z.array(z.string()).min(1),
-  /** A name from the metric library, or `custom` for `private/metric.py`, which then needs `direction`. */
-  metric: z.string(),
-  direction: directionSchema.optional(),
-  ...metricFields,
-  split: splitSchema.optional(),
-  modality: modalitySchema.optional(),
-  /** Columns that hold paths relative to `public/`. */
-  media: z.array(mediaSchema).optional(),
-  sideTables: z.array(z.object({ file: z.string(), ...sideTableFields })).optional(),
-  rows: z.object({ train: z.number(), test: z.number() }).optional(),
-  source: z
-    .object({
-      dataset: z.string(),
-      licence: z.string().optional(),
-      credit: z.string().optional(),
-      files: z.array(z.object({ path: z.string(), sha256: z.string() })),
-    })
-    .optional(),
-  /** Who filled each role: a model's id, or `builtin`. */
-  authors: z.record(z.string(), z.string()).optional(),
-  /** SHA-256 by path within the task. A path that ends in a slash is a folder, hashed over its files. */
-  hashes: z.record(z.string(), z.string()).optional(),
-  /** Frozen by verification. `validation` is for the fold cut with seed 0. */
-  reward: z.object({ formula: z.literal(1), validation: anchorsSchema.optional(), test: anchorsSchema }).optional(),
+/** How to call an imported competition's own grader, whose code is in `private/grader/`. */
+export const importedGraderSchema = z.object({
+  /** Whose harness the code was written for. */
+  harness: z.enum(["mle-bench", "mle-dojo"]),
+  /** `package.module`, with `:function` for MLE-bench. The folder stands as the package. */
+  entry: z.string(),
+  /** Its makers' name for the metric. */
+  name: z.string().optional(),
+  /** The answers are `private/answers.jsonl`. */
+  jsonl: z.literal(true).optional(),
+  /** The columns that a fold's answers need, in the grader's order. */
+  answerColumns: z.array(z.string()).optional(),
+  /** It reads a column of zeros and ones for each class, where `answers.csv` names the class. */
+  oneHot: z.literal(true).optional(),
+  /** It takes only submissions with the sample's ids. */
+  fixedIds: z.literal(true).optional(),
 });
+export type ImportedGrader = z.infer<typeof importedGraderSchema>;
+
+/** `task.json`. A person needs only the fields that are not optional. */
+export const taskSpecSchema = z
+  .object({
+    format: z.literal(TASK_FORMAT),
+    id: z.string().min(1),
+    title: z.string().optional(),
+    idColumn: z.string().min(1),
+    /** Empty only in a free layout whose submission has a single column. */
+    targets: z.array(z.string()),
+    /** A name from the metric library, or `custom` for `private/metric.py`, which then needs `direction`. */
+    metric: z.string(),
+    direction: directionSchema.optional(),
+    ...metricFields,
+    /** Where present, it grades every file, and `metric` is `custom` or the library metric that gives the same scores. */
+    grader: importedGraderSchema.optional(),
+    split: splitSchema.optional(),
+    /** `free` where `public/` is not a train.csv and a test.csv that folds can be cut from. Scripts then score themselves. */
+    layout: z.literal("free").optional(),
+    modality: modalitySchema.optional(),
+    /** Columns that hold paths relative to `public/`. */
+    media: z.array(mediaSchema).optional(),
+    sideTables: z.array(z.object({ file: z.string(), ...sideTableFields })).optional(),
+    rows: z.object({ train: z.number(), test: z.number() }).optional(),
+    source: z
+      .object({
+        dataset: z.string(),
+        licence: z.string().optional(),
+        credit: z.string().optional(),
+        /** Set if the dataset was downloaded. */
+        origin: z.object({ address: z.string(), url: z.string(), revision: z.string() }).optional(),
+        files: z.array(z.object({ path: z.string(), sha256: z.string() })),
+      })
+      .optional(),
+    /** Who filled each role: a model's id, or `builtin`. */
+    authors: z.record(z.string(), z.string()).optional(),
+    /** SHA-256 by path within the task. A path that ends in a slash is a folder, hashed over its files. */
+    hashes: z.record(z.string(), z.string()).optional(),
+    /** Frozen by verification. `validation` is for the fold cut with seed 0. */
+    reward: z.object({ formula: z.literal(1), validation: anchorsSchema.optional(), test: anchorsSchema }).optional(),
+  })
+  .refine(({ targets, layout }) => targets.length > 0 || layout === "free", {
+    path: ["targets"],
+    error: "Name at least one target",
+  });
 export type TaskSpec = z.infer<typeof taskSpecSchema>;
 
 /** What a submission's cells hold. */
@@ -114,6 +145,13 @@ export interface Scoring {
   positiveClass?: string;
   queryColumn?: string;
   k?: number;
+  /** Not shown to scripts. */
+  grader?: ImportedGrader;
+}
+
+/** The columns of an answers file that is cut from the task's rows. */
+export function answerColumns({ idColumn, targets, queryColumn = idColumn, grader }: Scoring): string[] {
+  return grader?.answerColumns ?? [...new Set([idColumn, ...targets, queryColumn])];
 }
 
 /** A task folder that has been opened. */
@@ -142,4 +180,11 @@ export const TASK_FILES = {
   verification: "private/verification.json",
   prepare: "private/prepare.py",
   metric: "private/metric.py",
+  /** An imported grader's modules. */
+  grader: "private/grader",
+  jsonlAnswers: "private/answers.jsonl",
+  /** An imported sample submission that its makers keep from contestants. */
+  privateSample: "private/sample_submission.csv",
+  /** The answers as a submission, where an imported task's are not one themselves. */
+  gold: "private/gold_submission.csv",
 } as const;

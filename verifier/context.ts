@@ -1,13 +1,11 @@
 import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
-import { stringify } from "csv-stringify/sync";
 import { readRecords } from "../intake/delimited/records.ts";
 import { inputError } from "../runtime/errors.ts";
 import { writeAtomic } from "../runtime/files.ts";
 import { type Database, identifier, literal, openDatabase } from "../runtime/sql.ts";
-import { withDecimalPoint } from "../task/grading/cells.ts";
-import { isNumeric, matcherOf } from "../task/grading/spelling.ts";
+import { plainCsv } from "../task/grading/plain-csv.ts";
 import { TASK_FILES, type Task } from "../task/schema.ts";
 import { loadCsv, openCsv } from "../task/split/csv.ts";
 import type { GateContext } from "./gate.ts";
@@ -17,7 +15,7 @@ const ROW = "#row";
 /** The gates' scripts and the cutting of a fold need their share of a command's 2 GB while this database is open. */
 const MEMORY_LIMIT = "600MB";
 
-/** Loads a task's tables as text, once, for all gates. A table that cannot be read is an input error. */
+/** Loads a task's tables as text, once, for all gates; a free layout has none. A table that cannot be read is an input error. */
 export async function openGateContext(
   task: Task,
   options: Pick<GateContext, "executor" | "workFolder" | "signal">,
@@ -34,6 +32,8 @@ export async function openGateContext(
   // Each file is read as its user reads it: the grader takes any dialect, and scripts only plain CSV.
   const loadGraded = async (table: string, file: string, columns: string[]) =>
     load(table, await asPlainCsv(inTask(file), join(workFolder, `${table}.csv`), [idColumn, ...columns]));
+  const context = { task, database, executor, workFolder, signal, [Symbol.dispose]: () => database.close() };
+  if (task.spec.layout === "free") return context;
   try {
     await load("train", inTask(TASK_FILES.train));
     await load("test", inTask(TASK_FILES.test));
@@ -44,7 +44,7 @@ export async function openGateContext(
     database.close();
     throw error;
   }
-  return { task, database, executor, workFolder, signal, [Symbol.dispose]: () => database.close() };
+  return context;
 }
 
 /** The names in a loaded file's header; none if the task has no such table. */
@@ -95,13 +95,6 @@ async function refuseOtherDialect(path: string, plainHeader: string[], idColumn:
 }
 
 async function asPlainCsv(path: string, into: string, expected: string[]): Promise<string> {
-  const { header, rows, decimal } = await readRecords(path);
-  const match = matcherOf(expected);
-  const names = header.map((name) => {
-    const meant = expected[match(name) ?? -1];
-    return meant === undefined || header.includes(meant) ? name : meant;
-  });
-  const plain = (cell: string) => (isNumeric(withDecimalPoint(cell, decimal)) ? withDecimalPoint(cell, decimal) : cell);
-  await writeAtomic(into, stringify([names, ...(decimal === "," ? rows.map((row) => row.map(plain)) : rows)]));
+  await writeAtomic(into, plainCsv(await readRecords(path), expected));
   return into;
 }

@@ -1,3 +1,5 @@
+import { freeLeakGate } from "./free/leaks.ts";
+import { freeMetricGate } from "./free/metric.ts";
 import type { Gate } from "./gate.ts";
 import { leakGate } from "./leaks/index.ts";
 import { metricGate } from "./metric/index.ts";
@@ -28,3 +30,6 @@ export const GATES: [gate: AnyGate, needs: AnyGate[]][] = [
   [reviewGate, [...MEASURED, descriptionGate]],
   [worthGate, [...MEASURED, reviewGate]],
 ];
+
+/** What whole files allow of the same gates. They need nothing of each other. */
+export const FREE_LAYOUT_GATES: AnyGate[] = [descriptionGate, provenanceGate, freeMetricGate, freeLeakGate];

@@ -14,8 +14,8 @@ import { loadTask } from "../task/load.ts";
 import { TASK_FILES } from "../task/schema.ts";
 import { openGateContext } from "./context.ts";
 import type { VerifierEvent } from "./events.ts";
-import { combine, type GateContext } from "./gate.ts";
-import { type AnyGate, GATES } from "./gates.ts";
+import { combine, type GateContext, type GateResult } from "./gate.ts";
+import { type AnyGate, FREE_LAYOUT_GATES, GATES } from "./gates.ts";
 import { checkFiles } from "./structure/files.ts";
 import { rebuildGate } from "./structure/provenance.ts";
 import type { WorthResult } from "./worth/index.ts";
@@ -52,6 +52,8 @@ export interface Verification extends Partial<Worth> {
   warnings: Finding[];
   notChecked: { gate: string; reason: string }[];
   evidence: string[];
+  /** The same, gate by gate. Absent from reports that earlier releases stored. */
+  gates?: (GateResult & { name: string; passed: boolean })[];
   usage: Usage;
   seconds: number;
 }
@@ -85,6 +87,7 @@ export async function verifyTask(given: string, options: VerifyOptions): Promise
     warnings,
     notChecked: outcomes.flatMap(({ gate, notChecked }) => notChecked.map((reason) => ({ gate, reason }))),
     evidence,
+    gates: outcomes.map((outcome) => ({ name: outcome.gate, passed: outcome.passed, ...combine([outcome]) })),
     ...outcomes.find(({ worth }) => worth)?.worth,
     usage: outcomes.reduce((total, { usage = NO_USAGE }) => addUsage(total, usage), NO_USAGE),
     seconds: (performance.now() - started) / 1000,
@@ -134,7 +137,14 @@ async function runGates(context: GateContext, options: VerifyOptions): Promise<O
     options.onEvent?.({ type: "gate-finished", ...about, ...counts, seconds: (performance.now() - started) / 1000 });
     return { ...result, gate: gate.name, passed: counts.defects === 0 };
   };
-  for (const [gate, needs] of GATES) running.set(gate, run(gate, needs));
+  const runFree = async ({ name }: AnyGate) => {
+    const gate = FREE_LAYOUT_GATES.find((free) => free.name === name);
+    return gate
+      ? run(gate, [])
+      : skipped(name, "The task has a free layout, and these checks need its rows as tables.");
+  };
+  const isFree = context.task.spec.layout === "free";
+  for (const [gate, needs] of GATES) running.set(gate, isFree ? runFree(gate) : run(gate, needs));
   // The database and the scratch folder must outlive every gate, even when one has thrown.
   await Promise.allSettled(running.values());
   return Promise.all(running.values());

@@ -1,5 +1,5 @@
 import { stringify } from "csv-stringify/sync";
-import type { Card } from "../../intake/types.ts";
+import type { Dataset } from "../../intake/types.ts";
 import { findMetric } from "../metrics/index.ts";
 import type { Recipe } from "../recipe.ts";
 import { type PredictionKind, type Scoring, type Split, splitColumns } from "../schema.ts";
@@ -26,7 +26,9 @@ export interface Published {
 
 const MOST_LISTED_CLASSES = 100;
 
-export function describeTask(recipe: Recipe, published: Published, source: { name: string; card?: Card }): string {
+type Source = Pick<Dataset, "name" | "card" | "origin">;
+
+export function describeTask(recipe: Recipe, published: Published, source: Source): string {
   const { title, story } = recipe.description;
   const sections = [
     `# ${plain(title)}`,
@@ -173,9 +175,10 @@ function describeSubmission({ scoring, sample }: Published): string[] {
   ];
 }
 
-function describeSource({ name, card }: { name: string; card?: Card }): string {
+function describeSource({ name, card, origin }: Source): string {
   return [
     `- Dataset: ${plain(card?.title ?? name)}`,
+    ...(origin ? [`- From: ${plain(origin.url)}, revision ${plain(origin.revision)}`] : []),
     ...(card?.credit ? [`- Credit: ${plain(card.credit)}`] : []),
     `- Licence: ${plain(card?.licence ?? "not stated by the source")}`,
   ].join("\n");

@@ -9,22 +9,27 @@ import { TASK_FILES, taskSpecSchema } from "../schema.ts";
 import { type Built, buildTask } from "./build.ts";
 import { buildRecordSchema } from "./record.ts";
 
-/** Builds a task again from its recipe and code, edits included. `into` may be the task's own folder. */
+interface RebuildOptions {
+  /** May be the task's own folder. */
+  into: string;
+  executor: Executor;
+  /** Where the dataset is now, if not where it was. */
+  datasetPath?: string;
+  signal?: AbortSignal;
+}
+
+/** Builds a task again from its recipe and code, edits included. */
 export async function rebuildTask(
   taskFolder: string,
-  { into, executor, signal }: { into: string; executor: Executor; signal?: AbortSignal },
+  { into, executor, signal, datasetPath }: RebuildOptions,
 ): Promise<Built | { ok: false; sourceMissing: string }> {
   const absent = [TASK_FILES.recipe, TASK_FILES.build]
     .map((file) => join(taskFolder, file))
     .find((path) => !existsSync(path));
   if (absent !== undefined) return { ok: false, sourceMissing: `There is no ${absent}.` };
-  const {
-    dataset: path,
-    options,
-    seed,
-    maxRows,
-    maxBytes,
-  } = await readJson(join(taskFolder, TASK_FILES.build), buildRecordSchema);
+  const record = await readJson(join(taskFolder, TASK_FILES.build), buildRecordSchema);
+  const { options, seed, maxRows, maxBytes } = record;
+  const path = datasetPath ?? record.dataset;
   if (!existsSync(path)) return { ok: false, sourceMissing: `Its dataset is no longer at ${path}.` };
   const { authors, hashes } = await readJson(join(taskFolder, TASK_FILES.spec), taskSpecSchema);
   const recipe = await editedRecipe(taskFolder, hashes);

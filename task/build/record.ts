@@ -18,6 +18,8 @@ export const buildRecordSchema = z.object({
     header: z.boolean().optional(),
     skipRows: z.number().optional(),
     missing: z.array(z.string()).optional(),
+    /** Absent from tasks built before Parquet was decoded, which must rebuild as they were. */
+    decode: z.boolean().default(false),
   }),
   seed: z.number(),
   maxRows: z.number().optional(),
@@ -59,6 +61,7 @@ export async function recordTask(
       dataset: dataset.name,
       licence: dataset.card?.licence,
       credit: dataset.card?.credit,
+      origin: dataset.origin,
       files: dataset.files,
     },
     authors: settings.authors,

@@ -1,6 +1,6 @@
 import { readRecords } from "../../intake/delimited/records.ts";
 import { quoted } from "../../intake/wording.ts";
-import { messageOf } from "../../runtime/errors.ts";
+import { HeldoutError, messageOf } from "../../runtime/errors.ts";
 import { outcomesOf } from "../metrics/probability.ts";
 import type { Scoring } from "../schema.ts";
 import { targetReader } from "./cells.ts";
@@ -15,12 +15,14 @@ export interface AnswerKey {
   queries?: string[];
 }
 
-/** Reads an answers file. A fault can quote the file, so its message is for the task's owner, not for a contestant. */
+/** Reads an answers file. A fault names the place of a flaw, and never an answer. */
 export async function readAnswers(scoring: Scoring, path: string): Promise<AnswerKey> {
   const broken = (problem: string, cause?: unknown) =>
     graderFault(`The answers in ${path} ${problem}`, "Mend the answers file, or build the task again.", cause);
   const { header, rows, lines, decimal } = await readRecords(path).catch((error: unknown) => {
-    throw broken(`cannot be read: ${messageOf(error)}`, error);
+    const line = /\bline \d+/i.exec(messageOf(error))?.[0];
+    const why = [error instanceof HeldoutError ? error.code : "unreadable", line].filter(Boolean).join(", ");
+    throw broken(`cannot be read (${why}).`, error);
   });
   const column = (name: string) => {
     const place = matcherOf(header)(name);

@@ -28,7 +28,7 @@ export function withDecimalPoint(cell: string, decimal: Decimal): string {
   return decimal === "," ? cell.replace(/\.(?=(\d{3}\.)*\d{3},)/g, "").replace(",", ".") : cell;
 }
 
-function numberReader({ min, max }: Range, decimal: Decimal): CellReader {
+export function numberReader(decimal: Decimal, { min, max }: Range = ANY_NUMBER): CellReader {
   return (cell) => {
     const text = withDecimalPoint(cell.trim(), decimal);
     const flaw = (code: RefusalCode, which: string) => ({ code, problem: `holds ${quoted(cell)}, which is ${which}` });
@@ -77,7 +77,7 @@ export function predictionReader({ metric, prediction, classes = [] }: Scoring, 
     case "probability":
     case "class-probabilities":
     case "rank-score":
-      return numberReader(findMetric(metric)?.range ?? ANY_NUMBER, decimal);
+      return numberReader(decimal, findMetric(metric)?.range);
     case "class":
       return classReader(classes, decimal);
     case "label-set":
@@ -109,7 +109,7 @@ export function targetReader(scoring: Scoring, decimal: Decimal): CellReader {
     case "ranked-labels":
       return labelsReader(readAnyClass);
     case "rank-score":
-      return numberReader(NOT_NEGATIVE, decimal);
+      return numberReader(decimal, NOT_NEGATIVE);
     default:
       return predictionReader(scoring, decimal);
   }

@@ -13,6 +13,7 @@ export type RefusalCode =
   | "repeated-ids"
   | "extra-ids"
   | "missing-ids"
+  | "wrong-row-count"
   | "empty-cell"
   | "nan"
   | "infinite"
@@ -32,7 +33,15 @@ export function refusal(code: RefusalCode, reason: string): Refusal {
   return { valid: false, code, reason };
 }
 
-/** The task is broken, which is never a contestant's loss. */
+const LONGEST_COMPLAINT = 500;
+
+/** `complaint` is the metric's own, where it has been shown not to depend on the answers. */
+export function refusedByMetric(complaint: string | null): Refusal {
+  const why = complaint?.slice(0, LONGEST_COMPLAINT) || "compare it with the format in the description.";
+  return refusal("refused-by-metric", `The task's metric refused the submission: ${why}`);
+}
+
+/** The task is broken, which is never a contestant's loss. Words that could quote an answer belong in `cause`. */
 export function graderFault(message: string, remedy: string, cause?: unknown): HeldoutError {
   return inputError("grader-fault", message, remedy, cause);
 }

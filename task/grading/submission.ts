@@ -9,7 +9,7 @@ import { matcherOf } from "./spelling.ts";
 export type Reading = { valid: true; predictions: string[][] } | Refusal;
 
 /** Where each expected column is in the file. */
-function matchColumns(header: string[], expected: string[]): number[] | Refusal {
+export function matchColumns(header: string[], expected: string[]): number[] | Refusal {
   const found = header.map(matcherOf(expected));
   const missing = expected.filter((_, column) => !found.includes(column));
   const surplus = header.filter((_, place) => found[place] === undefined || found.indexOf(found[place]) < place);
@@ -24,7 +24,7 @@ function matchColumns(header: string[], expected: string[]): number[] | Refusal 
 }
 
 /** Which test row each row of the file is. */
-function matchIds({ rows, lines, decimal }: Records, idColumn: number, ids: string[]): number[] | Refusal {
+export function matchIds({ rows, lines, decimal }: Records, idColumn: number, ids: string[]): number[] | Refusal {
   const match = matcherOf(ids);
   const idAt = (row: number) => rows[row]?.[idColumn] ?? "";
   const places = rows.map((_, row) => match(idAt(row)) ?? match(withDecimalPoint(idAt(row), decimal)) ?? -1);
@@ -55,7 +55,10 @@ function matchIds({ rows, lines, decimal }: Records, idColumn: number, ids: stri
 /** Reads a submission into the order of `ids`. It is given no answers, so no reason can depend on them. */
 export async function readSubmission(path: string, scoring: Scoring, ids: string[]): Promise<Reading> {
   const records = await openSubmission(path, scoring, ids.length);
-  if ("valid" in records) return records;
+  return "valid" in records ? records : readPredictions(records, scoring, ids);
+}
+
+export function readPredictions(records: Records, scoring: Scoring, ids: string[]): Reading {
   const columns = matchColumns(records.header, [scoring.idColumn, ...scoring.submissionColumns]);
   if ("valid" in columns) return columns;
   if (records.rows.length === 0) {

@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { inputError } from "../../runtime/errors.ts";
 import type { Database } from "../../runtime/sql.ts";
 import type { Fold, FoldOptions } from "../fold.ts";
-import { TASK_FILES, type Task } from "../schema.ts";
+import { answerColumns, TASK_FILES, type Task } from "../schema.ts";
 import { type Cell, type CsvFile, loadCsv, openCsv, writeCsv } from "./csv.ts";
 import { type Cut, cutUnits } from "./cut.ts";
 import { aliasMedia, aliasOf, linkMedia, writeFoldSideTables } from "./fold-files.ts";
@@ -80,8 +80,7 @@ async function writeFold(source: Source, folder: string, cut: Cut, salt: string)
   const toPredict = carriesTest
     ? `(SELECT ${columns} FROM validation UNION ALL SELECT ${columns} FROM test) ORDER BY ${draw(salt, id)}`
     : "validation ORDER BY position";
-  const answerNames = new Set([scoring.idColumn, ...scoring.targets, scoring.queryColumn ?? scoring.idColumn]);
-  const answerCells = [...answerNames].map((name) => rows.file.cell(name));
+  const answerCells = answerColumns(scoring).map((name) => rows.file.cell(name));
   await writeCsv(database, inInput(TASK_FILES.train), published(source, rows.file.cells), "fold_train ORDER BY row");
   await writeCsv(database, inInput(TASK_FILES.test), published(source, testCells), toPredict);
   await writeCsv(database, answers, answerCells, "validation ORDER BY position");

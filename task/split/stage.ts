@@ -24,14 +24,16 @@ export async function linkFile(from: string, to: string): Promise<void> {
 }
 
 export async function writeContestantSpec(task: Task, folder: string): Promise<void> {
-  const { id, split, modality, media = [], sideTables = [] } = task.spec;
-  const { cells } = await openCsv(join(task.path, TASK_FILES.train), "cell");
+  const { id, layout, split, modality, media = [], sideTables = [] } = task.spec;
+  const { grader: _grader, ...scoring } = task.scoring;
+  const cells = layout === "free" ? [] : (await openCsv(join(task.path, TASK_FILES.train), "cell")).cells;
   const visible = splitColumns(split).filter((column) => cells.some(({ name }) => name === column));
   const column = visible.length > 1 ? visible : visible[0];
   await writeJson(join(folder, TASK_FILES.spec), {
     format: TASK_FORMAT,
     id,
-    ...task.scoring,
+    ...scoring,
+    layout,
     split: split && { kind: split.kind, column },
     modality,
     media,

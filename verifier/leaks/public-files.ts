@@ -1,5 +1,6 @@
 import { constants, open } from "node:fs/promises";
 import { join } from "node:path";
+import { asFullDisk } from "../../runtime/errors.ts";
 import { listFiles } from "../../runtime/files.ts";
 import { literal } from "../../runtime/sql.ts";
 import { TASK_FILES } from "../../task/schema.ts";
@@ -27,7 +28,8 @@ export async function listPublicFiles({ task, database }: GateContext, folder: s
       await database.run(`COPY (FROM read_parquet(${literal(pattern)}) LIMIT ${MOST_PARQUET_ROWS})
         TO ${literal(join(folder, copy))} (FORMAT csv)`);
       converted[file] = copy;
-    } catch {
+    } catch (error) {
+      if (asFullDisk(error)) throw error;
       // The probes then fail to read the file themselves, and report it.
     }
   }

@@ -12,7 +12,7 @@ const NOISE_SLACK = 0.25;
 const TIED_VALUES = 5;
 const ROUNDING = 1e-9;
 
-const differ = (a: number, b: number) => Math.abs(a - b) > ROUNDING * Math.max(1, Math.abs(a));
+export const differ = (a: number, b: number) => Math.abs(a - b) > ROUNDING * Math.max(1, Math.abs(a));
 
 /** Does the score follow the quality of a submission, and nothing else? */
 export async function checkBehaviour(trial: Trial): Promise<Finding[]> {
@@ -50,9 +50,13 @@ export async function checkBehaviour(trial: Trial): Promise<Finding[]> {
     return defect("metric-unstable", message, "Remove the randomness and state from the metric.");
   }
   const [header = [], ...rows] = asFile(trial, middling);
-  const reversed = await trial.gradeFile([header, ...rows.toReversed()]);
-  for (const [first = 0, ...others] of [...byOrder, [middle, reversed.valid ? reversed.score : Number.NaN]]) {
-    const moved = others.find((score) => !Number.isFinite(score) || differ(score, first));
+  const asFiles = await Promise.all([rows, rows.toReversed()].map((body) => trial.gradeFile([header, ...body])));
+  if (asFiles.some((grade) => !grade.valid)) {
+    const message = "The grader refuses the answers once some rows are given another row's.";
+    return defect("metric-unfit", message, "Make the metric score wrong predictions too.");
+  }
+  for (const [first = 0, ...others] of [...byOrder, asFiles.flatMap((grade) => (grade.valid ? grade.score : []))]) {
+    const moved = others.find((score) => differ(score, first));
     if (moved === undefined) continue;
     const message = `The same rows scored ${rounded(first)}, and ${rounded(moved)} in another order.`;
     return defect("metric-order-dependent", message, "Score each row on its own, and make no use of its place.");

@@ -4,9 +4,8 @@ import { writeAtomic } from "../../runtime/files.ts";
 import { seededRandom, shuffled } from "../../runtime/random.ts";
 import { identifier } from "../../runtime/sql.ts";
 import { type Grader, openGrader } from "../../task/grade.ts";
-import { customJudge } from "../../task/grading/custom-judge.ts";
 import type { Grade } from "../../task/grading/judge.ts";
-import { type Scoring, TASK_FILES } from "../../task/schema.ts";
+import { answerColumns, type Scoring, TASK_FILES } from "../../task/schema.ts";
 import type { GateContext } from "../gate.ts";
 
 const TRIAL_ROWS = 1000;
@@ -26,8 +25,8 @@ export interface Trial {
 
 export async function openTrial({ task, database, executor, workFolder, signal }: GateContext): Promise<Trial> {
   const { scoring } = task;
-  const { idColumn, targets, queryColumn } = scoring;
-  const header = [...new Set([idColumn, ...targets, queryColumn ?? idColumn])];
+  const { targets, queryColumn } = scoring;
+  const header = answerColumns(scoring);
   // Taking turns among the labels keeps rare classes in the sample. A query stays whole.
   const order = queryColumn
     ? `hash(${identifier(queryColumn)})`
@@ -51,10 +50,7 @@ export async function openTrial({ task, database, executor, workFolder, signal }
       await writeAtomic(path, stringify(rows));
       return grader.grade(path);
     },
-    async gradeMany(submissions) {
-      const judge = await customJudge(scoring, grader, options);
-      return judge(submissions.map((predictions) => ({ predictions })));
-    },
+    gradeMany: (submissions) => grader.judge(submissions.map((predictions) => ({ predictions }))),
   };
 }
 

@@ -1,3 +1,4 @@
+import { allEnded } from "../../runtime/abort.ts";
 import { combine, type Gate } from "../gate.ts";
 import { checkCopies } from "./copies.ts";
 import { checkDeclaredSplit } from "./declared.ts";
@@ -11,7 +12,7 @@ export const splitGate: Gate = {
   name: "split",
   async run(context) {
     const columns = await openSplitRows(context);
-    const [copies, repeats, declared, ignored, likeness] = await Promise.all([
+    const [copies, repeats, declared, ignored, likeness] = await allEnded([
       checkCopies(context, columns),
       checkRepeats(context, columns),
       checkDeclaredSplit(context, columns),

@@ -35,7 +35,9 @@ export async function checkColumns({ task, database }: GateContext): Promise<{ d
     defects.push({ code: "target-in-test", message, fix: "Remove it from the test file." });
   }
   const keys = split?.kind === "group" || split?.kind === "time" ? splitColumns(split) : undefined;
-  const oneSided = without([...without(train, test), ...without(test, train)], [...inputs, ...targets]);
+  // Competitions often give more about training rows than about test rows. A fold hides it as test.csv does.
+  const trainOnly = task.spec.grader ? [] : without(train, test);
+  const oneSided = without([...trainOnly, ...without(test, train)], [...inputs, ...targets]);
   if (oneSided.length > 0) {
     const where = (side: string[], file: string) => {
       const only = oneSided.filter((name) => side.includes(name));

@@ -49,14 +49,18 @@ export const descriptionGate: Gate = {
       files,
       sourced: !!task.spec.source,
     };
-    const defects = [otherMetric, otherDirection, otherColumns, otherTarget, otherClasses, otherFiles].flatMap(
-      (check): Finding[] => {
-        const problem = check(described);
-        const fix = "Make the description agree with task.json and the files.";
-        return problem ? [{ code: "description-disagrees", message: `The description ${problem}.`, fix }] : [];
-      },
-    );
-    return combine([{ defects }]);
+    const free = task.spec.layout === "free";
+    const checks = free
+      ? [otherDirection]
+      : [otherMetric, otherDirection, otherColumns, otherTarget, otherClasses, otherFiles];
+    const findings = checks.flatMap((check): Finding[] => {
+      const problem = check(described);
+      const fix = "Make the description agree with task.json and the files.";
+      return problem ? [{ code: "description-disagrees", message: `The description ${problem}.`, fix }] : [];
+    });
+    const notChecked = free ? ["Only the direction that the description gives was compared with the task."] : [];
+    // An imported description is of the original competition, whose files its preparer has rearranged.
+    return combine([{ notChecked }, task.spec.grader ? { warnings: findings } : { defects: findings }]);
   },
 };
 

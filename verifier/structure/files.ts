@@ -1,10 +1,23 @@
+import { existsSync } from "node:fs";
 import { lstat, readdir } from "node:fs/promises";
 import { join, relative } from "node:path";
+import { readJson } from "../../runtime/files.ts";
 import type { Finding } from "../../task/finding.ts";
-import { TASK_FILES } from "../../task/schema.ts";
+import { TASK_FILES, taskSpecSchema } from "../../task/schema.ts";
 import { listed } from "../wording.ts";
 
 const REQUIRED = [TASK_FILES.spec, TASK_FILES.train, TASK_FILES.test, TASK_FILES.sample, TASK_FILES.answers];
+
+/** A task.json that cannot be read is reported when the task is opened. */
+async function requiredFiles(taskFolder: string): Promise<string[]> {
+  const spec = await readJson(join(taskFolder, TASK_FILES.spec), taskSpecSchema).catch(() => undefined);
+  if (spec?.layout !== "free") return REQUIRED;
+  const keepsSample = existsSync(join(taskFolder, TASK_FILES.privateSample));
+  return [
+    spec.grader?.jsonl ? TASK_FILES.jsonlAnswers : TASK_FILES.answers,
+    ...(keepsSample ? [] : [TASK_FILES.sample]),
+  ];
+}
 
 /** What must hold before any file is opened: a link could lead anywhere, and a pipe would never end. */
 export async function checkFiles(taskFolder: string): Promise<Finding[]> {
@@ -17,7 +30,7 @@ export async function checkFiles(taskFolder: string): Promise<Finding[]> {
       fix: "Put the files themselves there, or remove them.",
     });
   }
-  for (const file of REQUIRED) {
+  for (const file of irregular.includes(TASK_FILES.spec) ? REQUIRED : await requiredFiles(taskFolder)) {
     const found = await lstat(join(taskFolder, file)).catch(() => undefined);
     if (found && !found.isDirectory()) continue;
     defects.push({ code: "missing-file", message: `The task has no file ${file}.`, fix: `Add ${file}.` });

@@ -6,6 +6,7 @@ import { isOwnInputError } from "../../runtime/errors.ts";
 import { rebuildTask } from "../../task/build/rebuild.ts";
 import type { Finding } from "../../task/finding.ts";
 import { hashTaskFiles } from "../../task/hashes.ts";
+import { readLeaderboard } from "../../task/leaderboard.ts";
 import { TASK_FILES, type Task } from "../../task/schema.ts";
 import { combine, type Gate, type GateContext, type GateResult } from "../gate.ts";
 import { listed } from "../wording.ts";
@@ -15,7 +16,8 @@ const COMMENTS = /^\s*("""[\s\S]*?"""|'''[\s\S]*?'''|#.*|pass\s*$|\.\.\.)/gm;
 /** Are the files the ones that task.json vouches for, and is its custom code really there? */
 export const provenanceGate: Gate = {
   name: "provenance",
-  run: async ({ task }) => combine([{ defects: await checkHashes(task) }, { defects: await checkCode(task) }]),
+  run: async ({ task }) =>
+    combine([{ defects: await checkHashes(task) }, { defects: await checkCode(task) }, await checkLeaderboard(task)]),
 };
 
 /** Does a generated task's recipe still give this task? */
@@ -48,7 +50,7 @@ async function checkCode({ path, scoring }: Task): Promise<Finding[]> {
     if (existsSync(join(path, file))) {
       if ((await readFile(join(path, file), "utf8")).replace(COMMENTS, "").trim() !== "") continue;
       defects.push({ code: "empty-code", message: `${file} holds no code.`, fix: "Write it, or remove the file." });
-    } else if (file === TASK_FILES.metric && scoring.prediction === "custom") {
+    } else if (file === TASK_FILES.metric && scoring.prediction === "custom" && !scoring.grader) {
       defects.push({
         code: "missing-file",
         message: `The metric is custom, but there is no ${file}.`,
@@ -57,6 +59,16 @@ async function checkCode({ path, scoring }: Task): Promise<Finding[]> {
     }
   }
   return defects;
+}
+
+async function checkLeaderboard(task: Task): Promise<Partial<GateResult>> {
+  try {
+    await readLeaderboard(task);
+    return {};
+  } catch (error) {
+    if (!isOwnInputError(error)) throw error;
+    return { warnings: [{ code: "bad-leaderboard", message: error.message, fix: error.remedy }] };
+  }
 }
 
 async function checkRebuild({ task, executor, workFolder, signal }: GateContext): Promise<Partial<GateResult>> {

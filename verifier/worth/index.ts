@@ -1,3 +1,4 @@
+import { allEnded } from "../../runtime/abort.ts";
 import type { Usage } from "../../runtime/model/types.ts";
 import { addUsage, NO_USAGE } from "../../runtime/model/usage.ts";
 import { builtinEngineer } from "../../solver/builtin/index.ts";
@@ -89,7 +90,7 @@ async function proveOnFolds(context: GateContext, blindOf: BlindOf, first: Valid
   // Shuffled folds may confirm a gain that the fold in time order shows, but cannot stand in for one.
   const recut = proof.signal.gain > proof.signal.error / 2 ? withoutIdleTime(context, first) : context;
   const others = await otherFolds(recut, blindOf, proof);
-  const proofs = await Promise.all(others.map(({ validation }) => prove(context, validation)));
+  const proofs = await allEnded(others.map(({ validation }) => prove(context, validation)));
   return { ...proof, signal: pooled([proof, ...proofs].flatMap((one) => one?.signal ?? [])) };
 }
 

@@ -1,3 +1,4 @@
+import { allEnded } from "../../runtime/abort.ts";
 import { builtinEngineer, ladderEngineer } from "../../solver/builtin/index.ts";
 import type { GateContext } from "../gate.ts";
 import { agreementOf } from "./agreement.ts";
@@ -32,6 +33,6 @@ export async function otherFolds(
   if (!yardstick || context.task.spec.split?.kind === "time" || validation.grader.ids.length > SMALL_FOLD_ROWS)
     return [];
   const engineer = builtinEngineer(yardstick);
-  const folds = await Promise.all(OTHER_SEEDS.map((seed) => validate(context, blindOf, { engineer, seed, steps: 1 })));
+  const folds = await allEnded(OTHER_SEEDS.map((seed) => validate(context, blindOf, { engineer, seed, steps: 1 })));
   return folds.flatMap((fold) => fold.rungs.map((again) => ({ validation: fold, rung: again })));
 }

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { allEnded } from "../../runtime/abort.ts";
 import { runOnAllRows } from "../../solver/refit.ts";
 import { graderFor } from "../../task/grade.ts";
 import { isBetter } from "../../task/reward.ts";
@@ -39,8 +40,8 @@ export async function testOnce(
     if (!refit.ok) return { failure: `${refit.outcome}: ${refit.detail}` };
     return { grader, predictions: refit.predictions, score: await grader.score(refit.predictions) };
   };
-  const [results, blind, perfect] = await Promise.all([
-    Promise.all(rungs.map(run)),
+  const [results, blind, perfect] = await allEnded([
+    allEnded(rungs.map(run)),
     blindOf(grader),
     grader.score(grader.perfect()),
   ]);

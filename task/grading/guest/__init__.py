@@ -1,0 +1,1 @@
+"""What runs inside the sandbox around a task's own grading code."""

@@ -1,0 +1,1 @@
+"""Stands in for the parts of MLE-bench that its graders import."""

@@ -1,0 +1,2 @@
+class InvalidSubmissionError(Exception):
+    """Raised by a grader to refuse a submission."""

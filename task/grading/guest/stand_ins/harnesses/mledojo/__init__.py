@@ -1,0 +1,1 @@
+"""Stands in for the parts of MLE-Dojo that its metrics import."""

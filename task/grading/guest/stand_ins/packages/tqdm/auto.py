@@ -1,0 +1,3 @@
+from . import tqdm
+
+__all__ = ["tqdm"]

@@ -1,0 +1,80 @@
+import { existsSync } from "node:fs";
+import { mkdir, mkdtemp, readFile, rename, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { inputError } from "../../runtime/errors.ts";
+import { listFiles, readJson, writeAtomic } from "../../runtime/files.ts";
+import { taskVersion } from "../hashes.ts";
+import { LEADERBOARD_FILES } from "../leaderboard.ts";
+import { loadTask } from "../load.ts";
+import { TASK_FILES, type Task, taskSpecSchema } from "../schema.ts";
+import { type ConvertOptions, convert } from "./convert.ts";
+import { copyInto, copyPublic, isWithin } from "./files.ts";
+import type { ImportFormat, Prepared } from "./format.ts";
+
+/** Where an export of heldout's keeps, among its private files, all of the task but `public/`. */
+const SIDECAR = "heldout";
+
+export interface CompetitionOptions extends Omit<ConvertOptions, "executor"> {
+  /** Read only if there is a grader to run. */
+  sandbox: Pick<ConvertOptions, "executor">;
+  /** Absolute, as is `definitions`. */
+  out: string;
+  definitions?: string;
+}
+
+/** Makes `<out>/<name>` a task, by one rename. The source is only read. */
+export async function importCompetition(
+  prepared: Prepared,
+  format: ImportFormat,
+  options: CompetitionOptions,
+): Promise<{ task: Task; notes: string[] }> {
+  const { out, definitions, sandbox } = options;
+  const place = join(out, prepared.name);
+  if (isWithin(prepared.root, place) || [prepared.public, prepared.private].some((data) => isWithin(out, data))) {
+    throw inputError("out-in-source", `${place} would be written into ${prepared.root}.`, "Choose another --out.");
+  }
+  const isExport = existsSync(join(prepared.private, SIDECAR, TASK_FILES.spec));
+  const definition = isExport ? undefined : await format.define(prepared, definitions);
+  await mkdir(out, { recursive: true });
+  // The draft is one level down, so that what a killed import leaves is never taken for a task.
+  const scratch = await mkdtemp(join(out, ".importing-"));
+  try {
+    const draft = join(scratch, prepared.name);
+    const notes = definition
+      ? await convert(prepared, definition, draft, { ...options, executor: sandbox.executor })
+      : await restore(prepared, draft, options);
+    await publish(await loadTask(draft), place);
+    const shorten = (note: string) => note.replaceAll(`${draft}/`, "");
+    return { task: await loadTask(place), notes: notes.map(shorten) };
+  } finally {
+    await rm(scratch, { recursive: true, force: true });
+  }
+}
+
+/** An export comes back as the task that it was, with its own metric, split and rewards. */
+async function restore(prepared: Prepared, draft: string, options: CompetitionOptions): Promise<string[]> {
+  const sidecar = join(prepared.private, SIDECAR);
+  const { hashes = {} } = await readJson(join(sidecar, TASK_FILES.spec), taskSpecSchema);
+  await copyPublic(prepared, [], join(draft, TASK_FILES.public), options);
+  const added = "public/description.txt";
+  if (!(added in hashes)) await rm(join(draft, added), { force: true });
+  const files = (await listFiles(sidecar)).filter((file) => file.startsWith(`${TASK_FILES.private}/`));
+  for (const file of [TASK_FILES.spec, ...files]) await copyInto(join(sidecar, file), join(draft, file));
+  return [];
+}
+
+/** Results may refer to a task that is already there, so it is never replaced. The same task takes new leaderboards. */
+async function publish(draft: Task, place: string): Promise<void> {
+  try {
+    return await rename(draft.path, place);
+  } catch (error) {
+    if (!existsSync(place)) throw error;
+  }
+  const earlier = await loadTask(place).catch(() => undefined);
+  if (!earlier || (await taskVersion(earlier)) !== (await taskVersion(draft))) {
+    throw inputError("task-exists", `${place} is already there, and differs.`, "Remove it, or choose another --out.");
+  }
+  for (const file of Object.values(LEADERBOARD_FILES).filter((board) => existsSync(join(draft.path, board)))) {
+    await writeAtomic(join(place, file), await readFile(join(draft.path, file)));
+  }
+}

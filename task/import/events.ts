@@ -1,0 +1,1 @@
+export type ImportEvent = { type: "import-started"; competition: string; index: number; total: number };
