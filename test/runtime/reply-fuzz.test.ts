@@ -27,7 +27,8 @@ test("whatever a server sends, the bill is a real amount and a complete reply ha
     }
     const reply = readReply(completion, used);
     if (reply?.finish === "complete") expect(reply.text !== "" || reply.toolCalls.length > 0).toBe(true);
-    for (const { id, arguments: given } of reply?.toolCalls ?? []) expect([id === "", typeof given]).toEqual([false, "string"]);
+    for (const { id, arguments: given } of reply?.toolCalls ?? [])
+      expect([id === "", typeof given]).toEqual([false, "string"]);
   });
   await fc.assert(property, fuzz(400));
 });
@@ -46,7 +47,10 @@ test("a value in Python's spelling is read as it was meant, or refused", async (
   const scalar = fc.oneof(text, fc.integer(), fc.boolean(), fc.constant(null));
   let read = 0;
   const property = fc.property(text, fc.array(scalar), (sql, items) => {
-    const parsed = parseStructured(`{'sql': ${asPython(sql)}, 'items': ${asPython(items)}}`, z.looseObject({ sql: z.string() }));
+    const parsed = parseStructured(
+      `{'sql': ${asPython(sql)}, 'items': ${asPython(items)}}`,
+      z.looseObject({ sql: z.string() }),
+    );
     if (!parsed.ok) return;
     read++;
     expect(parsed.value).toEqual({ sql, items });

@@ -1,8 +1,9 @@
 import { once } from "node:events";
-import { readFile } from "node:fs/promises";
-import { join } from "node:path";
+import { readdir, readFile } from "node:fs/promises";
+import { basename, join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
+import { scratchFolder } from "../../runtime/files.ts";
 import { openRunFolder } from "../../runtime/run-folder.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
 
@@ -36,11 +37,15 @@ test("refuses a second writer in the same process", async () => {
   await expect(visit(folder, run)).rejects.toMatchObject({ code: "run-in-use" });
 });
 
-test("another process holds the lock until it is killed", async () => {
-  const folder = await tempFolder();
+test("another process holds the lock until it is killed, and then what it left is removed", async () => {
+  const folder = await writeFiles(await tempFolder(), { "nodes/heldout-notes.partial": "The user's own." });
+  const nodes = join(folder, "nodes");
+  await using living = await scratchFolder(nodes);
   const script = `
     const { openRunFolder } = await import(${JSON.stringify(new URL("../../runtime/run-folder.ts", import.meta.url))});
+    const { scratchFolder } = await import(${JSON.stringify(new URL("../../runtime/files.ts", import.meta.url))});
     const lock = await openRunFolder(process.argv[1], ${JSON.stringify(run)});
+    await scratchFolder(process.argv[1] + "/nodes");
     process.stdout.write("locked");
     setInterval(() => lock, 1000);`;
   const child = execa(process.execPath, ["--input-type=module", "-e", script, folder], { reject: false });
@@ -51,7 +56,9 @@ test("another process holds the lock until it is killed", async () => {
     child.kill("SIGKILL");
     await child;
   }
+  expect(await readdir(nodes)).toHaveLength(3);
   await visit(folder, run);
+  expect((await readdir(nodes)).sort()).toEqual([basename(living.path), "heldout-notes.partial"]);
 });
 
 test("a file in the folder's place is bad input", async () => {

@@ -141,7 +141,12 @@ async function killsJobsWithIt(backend: BackendName) {
 }
 
 describe("killing heldout kills its jobs", () => {
-  needsSandbox.test("warm", async () => void (await killsJobsWithIt("warm")));
+  needsSandbox.test("warm, and the next executor removes their folders", async () => {
+    const temporary = await killsJobsWithIt("warm");
+    expect(await readdir(temporary)).toHaveLength(1);
+    await once(startProgram("await openExecutor().close();", { TMPDIR: temporary }), "exit");
+    expect(await readdir(temporary)).toEqual([]);
+  });
   needsSandbox.test("cold", async () => void (await killsJobsWithIt("cold")));
   test("unconfined, and removes their working folders", async () => {
     const temporary = await killsJobsWithIt("unconfined");

@@ -12,7 +12,14 @@ import { tempFolder, writeFiles } from "../support/folders.ts";
 import { executorFor, runOn } from "./sandbox-jobs.ts";
 
 const MARKER = "planted-marker-7f3a";
-const PRIVATE = ["task/private/answers.csv", "task/private/prepare.py", "raw.csv", ".git/HEAD", "runs/other/best.csv"];
+const PRIVATE = [
+  "task/private/answers.csv",
+  "task/private/prepare.py",
+  "task/private/recipe.json",
+  "raw.csv",
+  ".git/HEAD",
+  "runs/other/best.csv",
+];
 
 beforeAll(() => void vi.stubEnv("FAKE_API_KEY", MARKER));
 afterAll(() => void vi.unstubAllEnvs());
