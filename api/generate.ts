@@ -17,6 +17,7 @@ import { runName, TASKS_FOLDER } from "./folders.ts";
 import { intakeOptions } from "./inspect.ts";
 import type { ExecutionOptions, ModelChoice, ModelOptions } from "./options.ts";
 import { isLlm, nameOf, openResources, type Resources } from "./resources.ts";
+import { listDatasets, type SourceOptions, withSources } from "./sources.ts";
 import { withTemporal } from "./temporal/sdk.ts";
 
 const ROLE_NAMES = ["brainstormer", "designer", "refactor", "reviewer", "engineer"] as const;
@@ -25,7 +26,9 @@ export type RoleName = (typeof ROLE_NAMES)[number];
 /** Models spend most of their time waiting, so more datasets are in progress than scripts can run. */
 const DATASETS_PER_WORKER_WITH_MODELS = 2;
 
-export interface GenerateOptions extends Steering, IntakeOptions, ExecutionOptions, ModelOptions {
+export interface GenerateOptions extends Steering, IntakeOptions, SourceOptions, ExecutionOptions, ModelOptions {
+  /** A file that lists further datasets, one a line. */
+  from?: string;
   /** The folder that gets the tasks. Default: `generated-tasks`. */
   out?: string;
   seed?: number;
@@ -77,7 +80,12 @@ function steeringOf({ targets, metric, group, time, drop, goal }: GenerateOption
 
 /** Refuses what is wrong on any machine. */
 export function checkRequest(datasets: readonly string[], options: GenerateOptions): void {
-  if (datasets.length === 0) throw inputError("no-dataset", "No dataset was given.", "Give a file, folder or archive.");
+  if (datasets.length === 0)
+    throw inputError(
+      "no-dataset",
+      "No dataset was given.",
+      "Give a file, folder, archive or address, or --from a list.",
+    );
   const unknown = Object.keys(options.roles ?? {}).find((role) => !ROLE_NAMES.includes(role as RoleName));
   if (unknown) throw inputError("unknown-role", `There is no role "${unknown}".`, `Use ${ROLE_NAMES.join(", ")}.`);
   steeringOf(options);
@@ -130,7 +138,8 @@ export async function generateWith(
 ): Promise<GenerateResult> {
   checkRequest(datasets, options);
   const workshop = await localWorkshop(resources, options);
-  const generation = await generateTasks(datasets, workshop, { ...options, out: tasksFolder(options) });
+  const { names, run } = withSources(datasets, workshop.run, options);
+  const generation = await generateTasks(names, { ...workshop, run }, { ...options, out: tasksFolder(options) });
   return { ...generation, usage: resources.spent() };
 }
 
@@ -142,11 +151,11 @@ export async function generate(
   datasets: string | readonly string[],
   options: GenerateOptions = {},
 ): Promise<GenerateResult> {
-  const paths = [datasets].flat();
+  const all = await listDatasets(datasets, options.from);
   if (options.temporal !== undefined) {
     const { generateOnCluster } = await withTemporal(() => import("./temporal/generate.ts"));
-    return generateOnCluster(options.temporal, paths, options);
+    return generateOnCluster(options.temporal, all, options);
   }
-  await using resources = await openResources(options, ledgerOf(paths, options));
-  return await generateWith(resources, paths, options);
+  await using resources = await openResources(options, ledgerOf(all, options));
+  return await generateWith(resources, all, options);
 }

@@ -7,6 +7,7 @@ import { BUILTIN_CONTESTANTS, contestantName } from "./contestants.ts";
 import { TASKS_FOLDER } from "./folders.ts";
 import { type GenerateOptions, type GenerateResult, generateWith, ledgerOf } from "./generate.ts";
 import { isLlm, openResources } from "./resources.ts";
+import { listDatasets } from "./sources.ts";
 
 export interface RunOptions
   extends Omit<ArenaOptions, "out" | "config" | "temporal" | "heartbeatSeconds">,
@@ -23,19 +24,19 @@ export interface RunResult extends GenerateResult {
  * compete, beside the built-in contestants.
  */
 export async function run(datasets: string | readonly string[], options: RunOptions = {}): Promise<RunResult> {
-  const paths = [datasets].flat();
+  const all = await listDatasets(datasets, options.from);
   const named = [...(options.model ? [options.model] : []), ...(options.models ?? [])];
   const entrants = [...named, ...BUILTIN_CONTESTANTS];
   const models = entrants.filter(
     (model, index) => entrants.findIndex((other) => contestantName(other) === contestantName(model)) === index,
   );
   const making = { ...options, model: named.find(isLlm) };
-  await using resources = await openResources(options, ledgerOf(paths, making));
+  await using resources = await openResources(options, ledgerOf(all, making));
   // What would stop the arena is refused before any task is paid for.
   findStrategy(options.strategy ?? "default");
   if (models.map(resources.engineer).some(({ trusted }) => !trusted)) await resources.executor.requireUntrusted();
 
-  const generated = await generateWith(resources, paths, making);
+  const generated = await generateWith(resources, all, making);
   if (generated.tasks.length === 0 || generated.budgetReached) return { ...generated, ratings: [], arena: null };
   const folder = join(options.out ?? TASKS_FOLDER, WORK_FOLDER, arenaName(options));
   const tasks = await loadTasks(generated.tasks.map(({ path }) => path));

@@ -52,7 +52,25 @@ export function intakeFlags(command: Command): void {
     .option("--header", "the first row holds column names")
     .option("--no-header", "the first row is data")
     .option("--skip-rows <n>", "lines above the table", number)
-    .option("--missing <text>", "a spelling of a missing value (repeatable)", repeated);
+    .option("--missing <text>", "a spelling of a missing value (repeatable)", repeated)
+    .option("--no-decode", "keep class numbers, and leave out the images and audio inside Parquet");
+}
+
+export function downloadFlags(command: Command): void {
+  command
+    .optionsGroup("Sources:")
+    .option("--cache <folder>", "where downloads are kept (default: datasets in heldout's home folder)")
+    .addOption(flagFor("maxDownloadBytes", "--max-download <size>", "for each dataset, such as 500MB", bytes));
+}
+
+export function sourceFlags(command: Command): void {
+  const names = (text: string, earlier: string[] = []) => [...earlier, ...text.split(/,(?! *contents:)/i)];
+  const help = "allow only these, such as cc0,cc-by,mit (repeatable; also --license)";
+  downloadFlags(command);
+  command
+    .addOption(flagFor("licences", "--licence <names>", help, names))
+    .addOption(flagFor("licences", "--license <names>", help, names).hideHelp())
+    .option("--refresh", "look for a newer revision of a cached dataset");
 }
 
 export function generateFlags(command: Command): void {

@@ -6,15 +6,17 @@ import { sha256, sha256File } from "../runtime/files.ts";
 import { type Database, identifier, openDatabase } from "../runtime/sql.ts";
 import { readCard } from "./card/card.ts";
 import type { IntakeEvent } from "./events.ts";
-import { type Inventory, takeInventory } from "./files/inventory.ts";
+import { type Inventory, linkFiles, takeInventory } from "./files/inventory.ts";
 import { LIMITS, type Limits } from "./limits.ts";
 import { attachMedia } from "./media/attach.ts";
 import { type Collection, collectMedia, folderOf } from "./media/collect.ts";
+import { type MediaStore, openMediaStore } from "./media/embedded.ts";
 import { extensionOf, freeName } from "./names.ts";
 import { profileColumns } from "./profile.ts";
 import { readTables } from "./readers/index.ts";
 import type { DataFile, ReadContext, Skipped } from "./readers/reader.ts";
 import { openStaging, type Staging } from "./staging.ts";
+import { nameClasses } from "./tables/classes.ts";
 import type { Draft, Part } from "./tables/draft.ts";
 import { findRelations } from "./tables/relations.ts";
 import { joinSideBySide } from "./tables/side-by-side.ts";
@@ -73,6 +75,8 @@ async function draftTables(inventory: Inventory, cardText: string, context: Cont
       else parts.push(await tidy(staging.database, found, cardText));
     }
   }
+  if (context.options.decode)
+    await nameClasses(staging.database, parts, new Map(inventory.download?.description?.classes));
   const stacked = await arrange(await joinSideBySide(staging, parts), { staging, collections, name: inventory.name });
   let { drafts } = stacked;
   for (const collection of collections) drafts = await attachMedia(drafts, collection, cardText, context);
@@ -134,24 +138,48 @@ async function hashFiles(files: DataFile[], collections: Collection[]): Promise<
   return hashes;
 }
 
+/** The user's folder is never written to, so where tables held media, the other files are linked in beside those. */
+async function rootOf({ root, files, cards }: Inventory, media?: MediaStore): Promise<string> {
+  if (media === undefined || media.holders.size === 0) return root;
+  await linkFiles(
+    [...files, ...cards].filter(({ name }) => !media.holders.has(name)),
+    media.root,
+  );
+  return media.root;
+}
+
 /** Reads a file, folder or archive into typed tables in a DuckDB file, and profiles them. */
 export async function readDataset(given: string, settings: ReadOptions): Promise<Dataset> {
-  const { delimiter, decimal, dateOrder, encoding, header, skipRows, missing, arrange, signal, onEvent } = settings;
+  const {
+    delimiter,
+    decimal,
+    dateOrder,
+    encoding,
+    header,
+    skipRows,
+    missing,
+    decode = true,
+    arrange,
+    signal,
+    onEvent,
+  } = settings;
   const options: IntakeOptions = JSON.parse(
-    JSON.stringify({ delimiter, decimal, dateOrder, encoding, header, skipRows, missing }),
+    JSON.stringify({ delimiter, decimal, dateOrder, encoding, header, skipRows, missing, decode }),
   );
   const [path, workFolder, limits] = [resolve(given), resolve(settings.workFolder), { ...LIMITS, ...settings.limits }];
   const inventory = await takeInventory(path, { workFolder, limits, signal, onEvent });
-  const card = await readCard(inventory.cards);
+  const card = await readCard(inventory.cards, inventory.download);
 
   const [file, scratch] = [join(workFolder, "dataset.duckdb"), join(workFolder, "intake-scratch")];
-  for (const stale of [file, `${file}.wal`, scratch]) await rm(stale, { recursive: true, force: true });
+  const mediaFolder = join(workFolder, "intake-media");
+  for (const stale of [file, `${file}.wal`, scratch, mediaFolder]) await rm(stale, { recursive: true, force: true });
   await mkdir(scratch, { recursive: true });
   const database = await openDatabase(file, { temp_directory: join(scratch, "spill"), memory_limit: "900MB" });
   try {
     // These methods take a fifth of the time of writing a large table, for a file that is only scratch.
     await database.run("SET TimeZone = 'UTC'; SET disabled_compression_methods = 'alp,alprd,fsst,zstd'");
-    const context = { staging: openStaging(database, scratch), options, limits, arrange, signal, onEvent };
+    const media = decode ? openMediaStore(database, mediaFolder, limits, signal) : undefined;
+    const context = { staging: openStaging(database, scratch), options, limits, media, arrange, signal, onEvent };
     const { drafts, collections, files, skipped } = await draftTables(inventory, card?.text ?? "", context);
     if (drafts.length === 0) {
       const reasons = skipped.slice(0, 10).map(({ file: name, reason }) => `\n  ${name}: ${reason}`);
@@ -160,16 +188,16 @@ export async function readDataset(given: string, settings: ReadOptions): Promise
     }
     const [tables, hashes] = await Promise.all([writeTables(database, drafts, context), hashFiles(files, collections)]);
     const relations = await findRelations(database, tables);
-    const { name, root } = inventory;
     return {
-      name,
+      name: inventory.name,
       ...(card && { card }),
+      ...(inventory.download && { origin: inventory.download.origin }),
       tables,
       relations,
       skipped,
       path,
       options,
-      root,
+      root: await rootOf(inventory, media),
       database: file,
       files: hashes,
     };
@@ -179,6 +207,6 @@ export async function readDataset(given: string, settings: ReadOptions): Promise
   }
 }
 
-export function profileOf({ name, card, tables, relations, skipped }: Dataset): Profile {
-  return { name, ...(card && { card }), tables, relations, skipped };
+export function profileOf({ name, card, origin, tables, relations, skipped }: Dataset): Profile {
+  return { name, ...(card && { card }), ...(origin && { origin }), tables, relations, skipped };
 }

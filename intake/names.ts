@@ -18,6 +18,14 @@ export function extensionOf(path: string): string {
   return /[^/]\.([a-z0-9]+)$/i.exec(path)?.[1]?.toLowerCase() ?? "";
 }
 
+/** What is left of a table's path without its format and shard: the same for csv/train.csv and train-00000-of-00002.parquet. */
+export function withoutFormat(path: string): string {
+  const bare = path.replace(/(-\d{5}-of-\d{5}(-[\da-f]+)?)?\.\w+(\.gz)?$/i, "");
+  return wordsOf(bare)
+    .filter((word) => !/^(data|csv|tsv|jsonl?|parquet)$/.test(word))
+    .join(" ");
+}
+
 export function depthOf({ name }: { name: string }): number {
   return name.split("/").length;
 }

@@ -1,7 +1,7 @@
 import { rm } from "node:fs/promises";
 import { type DuckDBConnection, DuckDBInstance, type Json, StatementType } from "@duckdb/node-api";
 import pLimit from "p-limit";
-import { messageOf } from "../runtime/errors.ts";
+import { asFullDisk, messageOf } from "../runtime/errors.ts";
 import { literal } from "../runtime/sql.ts";
 import type { Dataset } from "./types.ts";
 
@@ -72,6 +72,7 @@ async function guarded<T>(
     return { ok: false, error: "Only a single SELECT statement is allowed. A PIVOT must list its values with IN." };
   } catch (error) {
     query.signal?.throwIfAborted();
+    if (asFullDisk(error)) throw error;
     return { ok: false, error: isLate() ? `The query ran past its limit of ${query.seconds} s.` : messageOf(error) };
   } finally {
     clearInterval(watch);

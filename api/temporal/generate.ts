@@ -4,8 +4,10 @@ import { dirname, join, resolve } from "node:path";
 import { refuseSecrets } from "../../arena/secrets.ts";
 import type { DatasetResult } from "../../pipeline/dataset-run.ts";
 import { generateTasks } from "../../pipeline/generate.ts";
+import { WORK_FOLDER } from "../../pipeline/task-index.ts";
 import { openBudget } from "../../runtime/model/budget.ts";
 import { checkRequest, type GenerateOptions, type GenerateResult, ledgerOf, tasksFolder } from "../generate.ts";
+import { withSources } from "../sources.ts";
 import { openCluster, resultNotSeen } from "./cluster.ts";
 import { readReport } from "./dataset-report.ts";
 import { type DatasetJob, datasetQueue } from "./protocol.ts";
@@ -25,7 +27,7 @@ export async function generateOnCluster(
   // Workers look for this folder, to learn whether they share it.
   await mkdir(dirname(ledger), { recursive: true });
 
-  async function run(path: string): Promise<DatasetResult> {
+  async function send(path: string): Promise<DatasetResult> {
     const job: DatasetJob = { format: 1, path: resolve(path), exists: existsSync(path), ledger, options: sent };
     const report = await cluster.send<string>("dataset", job, route, options.signal);
     if (!existsSync(report)) throw resultNotSeen(path);
@@ -36,7 +38,10 @@ export async function generateOnCluster(
 
   cluster.note(`Datasets wait for the workers on ${route.queue}. --gpus chooses between those with and without a GPU.`);
   const out = tasksFolder(options);
-  const generation = await generateTasks(datasets, { concurrency: cluster.seats, run }, { ...options, out });
+  // Downloads are made here, so that tokens stay here, and into a folder that the workers are known to share.
+  const cache = options.cache ?? join(out, WORK_FOLDER, "datasets");
+  const { names, run } = withSources(datasets, send, { ...options, cache });
+  const generation = await generateTasks(names, { concurrency: cluster.seats, run }, { ...options, out });
   return { ...generation, usage: (await openBudget({ ledger })).spent() };
 }
 

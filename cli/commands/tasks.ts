@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import type { GenerateResult, RunResult } from "../../api/index.ts";
 import {
   clusterFlags,
+  downloadFlags,
   executionFlags,
   flagFor,
   generateFlags,
@@ -10,12 +11,15 @@ import {
   number,
   repeated,
   searchFlags,
+  sourceFlags,
 } from "../flags.ts";
 import { EXIT, type Perform } from "../perform.ts";
 import { renderGeneration, renderRun, renderSets } from "../render/generation.ts";
 import { renderProfile } from "../render/profile.ts";
 import { renderRebuilt, renderVerifications } from "../render/verification.ts";
 import { exitOfArena } from "./ranking.ts";
+
+const ADDRESSES = "https://..., hf:owner/name or kaggle:owner/name";
 
 function exitOfGeneration({ tasks, rejected, budgetReached }: GenerateResult): number {
   if (budgetReached) return EXIT.budget;
@@ -35,7 +39,8 @@ export function addTaskCommands(program: Command, perform: Perform): void {
     program
       .command(name)
       .description(description)
-      .argument("<dataset...>", "files, folders or archives")
+      .argument("[dataset...]", `files, folders, archives, ${ADDRESSES}`)
+      .option("--from <file>", "a list of datasets, one a line")
       .option("--out <folder>", "where tasks go (default: generated-tasks)")
       .option("--seed <n>", "default: 0", number);
 
@@ -61,7 +66,7 @@ export function addTaskCommands(program: Command, perform: Perform): void {
   const inspect = program
     .command("inspect")
     .description("show what is read from a dataset, and what is skipped")
-    .argument("<dataset>", "a file, folder or archive")
+    .argument("<dataset>", `a file, folder, archive, ${ADDRESSES}`)
     .action((dataset, flags) =>
       perform({
         work: async (common) => (await import("../../api/inspect.ts")).inspect(dataset, { ...flags, ...common }),
@@ -119,6 +124,9 @@ export function addTaskCommands(program: Command, perform: Perform): void {
     );
 
   [run, generate].forEach(generateFlags);
+  [run, generate, inspect].forEach(sourceFlags);
+  inspect.option("--local-only", "refuse any host but loopback");
+  downloadFlags(rebuild);
   [run, generate, inspect].forEach(intakeFlags);
   [run, generate, verify, rebuild].forEach(modelFlags);
   [run, generate, verify, rebuild].forEach(executionFlags);

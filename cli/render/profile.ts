@@ -43,9 +43,10 @@ function renderTable({ name, rows, columns, sources, notes }: Table): string {
   ].join("\n");
 }
 
-export function renderProfile({ card, tables, relations, skipped }: Profile): string {
+export function renderProfile({ card, origin, tables, relations, skipped }: Profile): string {
   const joins = relations.map((join) => `  ${join.table}.${join.column} → ${join.parentTable}.${join.parentColumn}`);
   return sections(
+    origin && `From: ${origin.url}, revision ${origin.revision}`,
     card && `Card: ${card.file}${card.licence ? `; licence: ${card.licence}` : ""}`,
     ...tables.map(renderTable),
     joins.length > 0 && ["Joins:", ...joins].join("\n"),

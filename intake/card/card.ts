@@ -1,6 +1,7 @@
 import { cardText, isLicenceName } from "../files/card-files.ts";
 import { depthOf } from "../names.ts";
 import type { DataFile } from "../readers/reader.ts";
+import type { Offer } from "../sources/source.ts";
 import type { Card } from "../types.ts";
 
 const MOST_CARDS = 4;
@@ -26,22 +27,39 @@ function titleIn(text: string): string | undefined {
   );
 }
 
-/** Joins a dataset's cards into one, the outermost first. A licence file gives only its first line, as the licence. */
-export async function readCard(files: DataFile[]): Promise<Card | undefined> {
+/** All the licences that front matter lists, where `field` would see only the first. */
+function licenceList(text: string): string | undefined {
+  const items = /^licen[cs]e: *\n((?: *- .+\n)+)/m.exec(/^---\n.*?\n---/s.exec(text)?.[0] ?? "")?.[1];
+  return items?.match(/(?<=- ).+/g)?.join(", ");
+}
+
+/** A licence file's first line, which names the licence. */
+function licenceIn(terms: string): string | undefined {
+  return /[\p{L}].*/u.exec(terms)?.[0].trim().slice(0, FIELD_LENGTH);
+}
+
+/** Joins a dataset's cards into one: what its hub says, then its own files, the outermost first. */
+export async function readCard(
+  files: DataFile[],
+  download?: Pick<Offer, "origin" | "description">,
+): Promise<Card | undefined> {
   const ordered = files.toSorted((a, b) => depthOf(a) - depthOf(b));
   const licenceFile = ordered.find((file) => isLicenceName(file.name));
   const descriptions = ordered.filter((file) => !isLicenceName(file.name)).slice(0, MOST_CARDS);
-  const main = descriptions[0] ?? licenceFile;
-  if (main === undefined) return undefined;
-  const text = (await Promise.all(descriptions.map((file) => cardText(file.path)))).join("\n\n");
+  const hub = download?.description;
+  const file = hub ? download.origin.url : (descriptions[0] ?? licenceFile)?.name;
+  if (file === undefined) return undefined;
+  const texts = await Promise.all(descriptions.map(({ path }) => cardText(path)));
+  const text = (hub?.text ? [hub.text, ...texts] : texts).join("\n\n");
   const terms = licenceFile ? await cardText(licenceFile.path) : "";
-  const title = titleIn(text);
+  const title = hub?.title ?? titleIn(text);
   const licence =
-    field(text, "licen[cs]e|licensing information") ?? /[\p{L}].*/u.exec(terms)?.[0].trim().slice(0, FIELD_LENGTH);
+    hub?.licence ?? licenceList(text) ?? field(text, "licen[cs]e|licensing information") ?? licenceIn(terms);
   const credit =
     field(text, "credits?|attribution") ??
     field(text, "(?:\\(\\w\\) )?(?:authors?|creators?|donors?|citation)") ??
+    hub?.publisher ??
     field(text, "sources?|acknowledge?ments?") ??
     /^Copyright (?:\(c\)|©).*\d{4}.*/im.exec(terms.slice(0, 200))?.[0];
-  return { file: main.name, text, ...(title && { title }), ...(licence && { licence }), ...(credit && { credit }) };
+  return { file, text, ...(title && { title }), ...(licence && { licence }), ...(credit && { credit }) };
 }

@@ -14,7 +14,7 @@ const SHARED_FOLDER = /^(downloads|desktop|documents)$/i;
 const DATA_FILE = /\.(csv|tsv|data|jsonl?|parquet|xlsx?|zip|gz|tar|tgz)$/i;
 /** A card in a folder with more data files than this must name the one that it describes. */
 const FEW_FILES = 12;
-const CARD_BYTES = 50_000;
+export const CARD_BYTES = 50_000;
 
 export function isLicenceName(name: string): boolean {
   return LICENCE.test(basename(name));

@@ -6,6 +6,7 @@ import type { IntakeEvent } from "../events.ts";
 import { type Limits, pastLimit } from "../limits.ts";
 import { slugOf, stemOf } from "../names.ts";
 import type { DataFile, Skipped } from "../readers/reader.ts";
+import { type DownloadRecord, readRecord } from "../sources/record.ts";
 import { type Unpacked, unpack, unpackedName } from "./archives.ts";
 import { cardsBeside, isCardName } from "./card-files.ts";
 import { type Listing, walk } from "./walk.ts";
@@ -15,6 +16,8 @@ export interface Inventory extends Listing {
   name: string;
   root: string;
   cards: DataFile[];
+  /** Set for a folder in the cache of downloads. */
+  download?: DownloadRecord;
 }
 
 interface Settings {
@@ -50,14 +53,19 @@ async function unpackInPlace(
   return skipped;
 }
 
-/** Builds a copy of the dataset, linked where possible, in which every archive is replaced by its content. */
-async function unpackAll(given: Listing, settings: Settings): Promise<Listing & { root: string }> {
-  const root = join(settings.workFolder, "intake-files");
-  await rm(root, { recursive: true, force: true });
-  for (const { name, path } of given.files) {
+/** Puts files in a folder under their names, as links where possible. */
+export async function linkFiles(files: DataFile[], root: string): Promise<void> {
+  for (const { name, path } of files) {
     await mkdir(dirname(join(root, name)), { recursive: true });
     await link(await realpath(path), join(root, name)).catch(() => copyFile(path, join(root, name)));
   }
+}
+
+/** Builds a copy of the dataset in which every archive is replaced by its content. */
+async function unpackAll(given: Listing, settings: Settings): Promise<Listing & { root: string }> {
+  const root = join(settings.workFolder, "intake-files");
+  await rm(root, { recursive: true, force: true });
+  await linkFiles(given.files, root);
   const skipped = [...given.skipped];
   const unpacked = { bytes: 0, files: 0 };
   for (let depth = 0; ; depth++) {
@@ -102,11 +110,13 @@ export async function takeInventory(path: string, settings: Settings): Promise<I
     : { ...given, root: isFolder ? path : dirname(path) };
   const inside = isFolder || files.length > 1 ? files.filter((file) => isCardName(file.name)) : [];
   const beside = isFolder || inside.length > 0 ? [] : await cardsBeside(path);
+  const download = isFolder ? await readRecord(path) : undefined;
   return {
-    name: nameOf(path, isFolder, beside.length > 0 && files.length === 1),
+    name: download?.name ?? nameOf(path, isFolder, beside.length > 0 && files.length === 1),
     root,
     files: files.filter((file) => !inside.includes(file)),
     cards: [...inside, ...beside],
-    skipped,
+    skipped: [...(download?.skipped ?? []), ...skipped],
+    download,
   };
 }

@@ -1,4 +1,5 @@
 import type { Limits } from "../limits.ts";
+import type { MediaStore } from "../media/embedded.ts";
 import type { Staged, Staging } from "../staging.ts";
 import type { IntakeOptions } from "../types.ts";
 
@@ -23,6 +24,10 @@ export interface RawTable extends Staged {
   /** Set for delimited text. In other formats numbers are stored as numbers, so a point is a decimal point. */
   delimiter?: string;
   notes: string[];
+  /** By column, where the format tells that it holds images or audio. */
+  types?: ("image" | "audio" | undefined)[];
+  /** For each column of class numbers, the classes' names. */
+  classes?: Map<string, string[]>;
   /** The line of the file where a column first holds a value, for formats that have lines. */
   lineOf?(column: number, value: string): Promise<number | undefined>;
 }
@@ -31,6 +36,8 @@ export interface ReadContext {
   staging: Staging;
   options: IntakeOptions;
   limits: Limits;
+  /** Without it, images and audio inside a table are left out. */
+  media?: MediaStore;
 }
 
 export interface Reader {

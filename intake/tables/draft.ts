@@ -17,13 +17,14 @@ export interface Draft extends Pick<Table, "name" | "header" | "sources" | "note
 }
 
 /** A raw table that has been tidied and named. */
-export interface Part extends Pick<RawTable, "file" | "section" | "table" | "delimiter" | "notes" | "lineOf"> {
+export interface Part
+  extends Pick<RawTable, "file" | "section" | "table" | "delimiter" | "notes" | "classes" | "lineOf"> {
   header: Table["header"];
   rows: number;
   /** A second file, whose columns were put beside these. */
   companion?: string;
   /** `index` is the column's place in the staged table. */
-  columns: { name: string; index: number }[];
+  columns: { name: string; index: number; type?: DraftColumn["type"] }[];
 }
 
 /** Header spellings that differ only in case or spacing name the same column. */

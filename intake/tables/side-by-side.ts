@@ -38,7 +38,11 @@ export async function joinSideBySide(staging: Staging, parts: Part[]): Promise<P
     const joined: Part = {
       ...features,
       table,
-      columns: names.map((name, index) => ({ name, index })),
+      columns: [...features.columns, ...targets.columns].map(({ type }, index) => ({
+        name: names[index] ?? "",
+        index,
+        type,
+      })),
       companion: targets.file,
       notes: [...features.notes, ...targets.notes, `Put the columns of ${sourceOf(targets)} beside it, row by row.`],
     };

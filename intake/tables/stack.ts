@@ -113,6 +113,8 @@ function draftOf(parts: Part[], first: Part, datasetName: string): Draft {
       .concat(partition ? [literal(labels[index] ?? "")] : []);
     return `SELECT ${cells.map((cell, at) => `${cell} AS c${at}`)}, ${index} AS part, rowid AS position FROM ${part.table}`;
   });
+  const knownType = (name: string) =>
+    parts.flatMap((part) => part.columns).find((column) => column.type && column.name === name)?.type;
   const sources = parts.map(sourceOf);
   const everywhere = first.notes.filter((note) => parts.every((part) => part.notes.includes(note)));
   const notes = everywhere.concat(
@@ -129,7 +131,7 @@ function draftOf(parts: Part[], first: Part, datasetName: string): Draft {
     name: tableName(parts, datasetName),
     header: first.header,
     columns: [
-      ...names.map((name) => ({ name })),
+      ...names.map((name) => ({ name, type: knownType(name) })),
       ...(partition ? [{ name: partition, origin: "partition", type: "text" } as const] : []),
     ],
     from: `(${selects.join(" UNION ALL ")})`,

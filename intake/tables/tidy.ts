@@ -107,7 +107,7 @@ function nameColumns(raw: RawTable, used: number[], cardNames: string[] | undefi
       );
     names.push(given);
   }
-  return used.map((index, at) => ({ name: names[at] ?? "", index }));
+  return used.map((index, at) => ({ name: names[at] ?? "", index, type: raw.types?.[index] }));
 }
 
 /** Removes the rows and columns that are not data, and gives every column a name of its own. */

@@ -61,7 +61,7 @@ async function folderOf({ files }: Pins, env: Environment): Promise<string> {
   return join(homeFolder(env), "python", `${process.platform}-${process.arch}-${hash}`);
 }
 
-function homeFolder(env: Environment): string {
+export function homeFolder(env: Environment): string {
   if (env.HELDOUT_HOME) return resolve(env.HELDOUT_HOME);
   const usualCache = join(homedir(), process.platform === "darwin" ? "Library/Caches" : ".cache");
   return resolve(env.XDG_CACHE_HOME || usualCache, "heldout");

@@ -1,0 +1,89 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { sha256 } from "../../runtime/files.ts";
+import type { Database } from "../../runtime/sql.ts";
+import { type Limits, pastLimit } from "../limits.ts";
+import { textRows } from "../staging.ts";
+
+type MediaType = "image" | "audio";
+
+/** By the first bytes in hexadecimal. */
+const SIGNATURES: [RegExp, MediaType, string][] = [
+  [/^89504e47/, "image", "png"],
+  [/^ffd8ff/, "image", "jpg"],
+  [/^47494638/, "image", "gif"],
+  [/^424d.{8}0{8}/, "image", "bmp"],
+  [/^(49492a00|4d4d002a)/, "image", "tiff"],
+  [/^52494646.{8}57454250/, "image", "webp"],
+  [/^52494646.{8}57415645/, "audio", "wav"],
+  [/^664c6143/, "audio", "flac"],
+  [/^4f676753/, "audio", "ogg"],
+  [/^(494433|fff[23ab]|ffe[23])/, "audio", "mp3"],
+  [/^.{8}667479704d3441/, "audio", "m4a"],
+];
+const SUBFOLDER = "embedded";
+const BATCH_BYTES = 32_000_000;
+
+function formatOf(hex: string) {
+  const [, type, extension] = SIGNATURES.find(([signature]) => signature.test(hex.toLowerCase())) ?? [];
+  return { type, extension };
+}
+
+/** Makes files of the images and clips that lie inside tables. */
+export interface MediaStore {
+  /** The folder that the files' paths are relative to. */
+  root: string;
+  /** The tables' files that any came from. */
+  holders: Set<string>;
+  /**
+   * Saves a column of bytes, if most are images or clips, and gives each row's path. `from` must have the column
+   * `file_row_number`.
+   */
+  extract(file: string, from: string, column: string): Promise<{ type: MediaType; paths: string[] } | undefined>;
+}
+
+export function openMediaStore(database: Database, root: string, limits: Limits, signal?: AbortSignal): MediaStore {
+  const holders = new Set<string>();
+  const saved = new Set<string>();
+  let bytes = 0;
+
+  /** A file is named after its content, so the name tells no label, and a copy of a row is still known for one. */
+  async function save(content: Buffer): Promise<string> {
+    const { extension = "bin" } = formatOf(content.toString("hex", 0, 12));
+    const path = `${SUBFOLDER}/${sha256(content).slice(0, 24)}.${extension}`;
+    if (saved.has(path)) return path;
+    saved.add(path);
+    bytes += content.length;
+    if (saved.size > limits.files) throw pastLimit("The media inside the tables", limits.files, "files");
+    if (bytes > limits.unpackedBytes) throw pastLimit("The media inside the tables", limits.unpackedBytes, "bytes");
+    await writeFile(join(root, path), content);
+    return path;
+  }
+
+  async function extract(file: string, from: string, column: string) {
+    const cells = await textRows(
+      database,
+      `SELECT hex(${column}[1:12]) AS start, octet_length(${column}) AS size FROM ${from}`,
+    );
+    const types = cells.flatMap(([start]) => (start ? [formatOf(start).type] : []));
+    const type = (["image", "audio"] as const).find(
+      (kind) => types.filter((each) => each === kind).length > types.length / 2,
+    );
+    if (type === undefined) return undefined;
+    await mkdir(join(root, SUBFOLDER), { recursive: true });
+    holders.add(file);
+
+    const paths: string[] = [];
+    for (let end = 0; end < cells.length; ) {
+      signal?.throwIfAborted();
+      const start = end;
+      for (let size = 0; end < cells.length && size < BATCH_BYTES; end++) size += Number(cells[end]?.[1]);
+      const batch = `SELECT to_base64(${column}) FROM ${from} WHERE file_row_number >= ${start} AND file_row_number < ${end}`;
+      for (const [content] of await textRows(database, batch))
+        paths.push(content ? await save(Buffer.from(content, "base64")) : "");
+    }
+    return { type, paths };
+  }
+
+  return { root, holders, extract };
+}

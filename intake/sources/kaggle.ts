@@ -1,0 +1,148 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { z } from "zod";
+import { type HeldoutError, inputError } from "../../runtime/errors.ts";
+import type { Environment } from "../../runtime/model/endpoint.ts";
+import { badAddress, baseOf, endpointIn, isHubName, segmentsOf } from "./addresses.ts";
+import { badCredential, findToken, textIn } from "./credentials.ts";
+import { jsonOf } from "./failures.ts";
+import type { Credential, Http, Offer, Refusal, Source } from "./source.ts";
+
+const PAGE = /^(https?:\/\/)?(www\.)?kaggle\.com\/(?!api\/)/i;
+const NOT_AN_OWNER = /^(c|competitions|code|models|discussions?)$/;
+const TOKEN_REMEDY = "Make a token at kaggle.com/settings and put it in KAGGLE_API_TOKEN.";
+/** The values of KAGGLE_API_ENVIRONMENT that name a server on this machine. */
+const LOCAL_ENDPOINTS: Record<string, string> = { LOCALHOST: "http://localhost", TEST: "http://localhost:7777" };
+
+interface Handle {
+  ownerSlug: string;
+  datasetSlug: string;
+  version?: number;
+}
+
+const optionalText = z.string().nullish();
+const datasetSchema = z.object({
+  title: optionalText,
+  subtitle: optionalText,
+  description: optionalText,
+  licenseName: optionalText,
+  ownerName: optionalText,
+  totalBytes: z.coerce.number().optional(),
+  currentVersionNumber: z.number(),
+});
+/** Kaggle may report an error in the body of a 200. */
+const failureSchema = z.object({ code: z.number().min(400) });
+const keyFileSchema = z.object({ username: z.string(), key: z.string() });
+
+function handleOf(address: string): Handle {
+  const isPage = PAGE.test(address);
+  const parts = isPage
+    ? segmentsOf(address)
+    : address
+        .replace(/^kaggle:\/*|\/$/gi, "")
+        .replace("@", "/versions/")
+        .split("/");
+  const [ownerSlug, datasetSlug, ...rest] = isPage && parts[0] === "datasets" ? parts.slice(1) : parts;
+  if (isPage && NOT_AN_OWNER.test(parts[0] ?? ""))
+    throw badAddress(
+      address,
+      "Only Kaggle's datasets can be named. Download a competition's data and name the folder.",
+    );
+  const version = /^versions?$/.test(rest[0] ?? "") ? rest[1] : undefined;
+  const isPlain = version === undefined ? isPage || rest.length === 0 : /^[1-9]\d*$/.test(version);
+  if (!isHubName(ownerSlug) || !isHubName(datasetSlug) || !isPlain)
+    throw badAddress(address, "Write kaggle:owner/name, or kaggle:owner/name@3 for a version.");
+  return { ownerSlug, datasetSlug, version: version === undefined ? undefined : Number(version) };
+}
+
+/** Any server but Kaggle's own has the API under /api, as it has for Kaggle's clients. */
+function apiOf(env: Environment): URL {
+  const other =
+    endpointIn(env, "KAGGLE_API_ENDPOINT") ?? URL.parse(LOCAL_ENDPOINTS[env.KAGGLE_API_ENVIRONMENT ?? ""] ?? "");
+  return new URL(other ? `${baseOf(other)}/api/v1/` : "https://api.kaggle.com/v1/");
+}
+
+function keyCredential(place: string, username: string, key: string): Credential {
+  const encoded = Buffer.from(`${username.trim()}:${key.trim()}`).toString("base64");
+  return { place, authorization: `Basic ${encoded}`, secrets: [key.trim(), encoded] };
+}
+
+/** In the order of Kaggle's own clients. KAGGLE_API_TOKEN may also name a file. */
+async function credentialIn(env: Environment): Promise<Credential | undefined> {
+  const { KAGGLE_API_TOKEN: given = "", KAGGLE_USERNAME: username, KAGGLE_KEY: key } = env;
+  const folder = join(env.HOME ?? homedir(), ".kaggle");
+  const token = existsSync(given)
+    ? await findToken(env, [], [given])
+    : await findToken(env, ["KAGGLE_API_TOKEN"], [join(folder, "access_token"), join(folder, "access_token.txt")]);
+  if (token) return token;
+  if (username && key) return keyCredential("KAGGLE_USERNAME and KAGGLE_KEY", username, key);
+  const file = join(env.KAGGLE_CONFIG_DIR || folder, "kaggle.json");
+  const text = await textIn(file);
+  if (!text) return undefined;
+  try {
+    const stored = keyFileSchema.parse(JSON.parse(text));
+    return keyCredential(file, stored.username, stored.key);
+  } catch {
+    // The parser's own message would quote the key.
+    throw badCredential(`${file} is not JSON with a username and a key.`, TOKEN_REMEDY);
+  }
+}
+
+function explain(address: string, { status }: Refusal, credential?: Credential): HeldoutError | undefined {
+  if (status === 401 && credential)
+    return badCredential(`Kaggle refuses the credential in ${credential.place}.`, TOKEN_REMEDY);
+  if (![401, 403, 404].includes(status)) return undefined;
+  const remedy = credential
+    ? `Check the name and version, and that the account in ${credential.place} can download it in a browser.`
+    : `Check the name and version. If it is private: ${TOKEN_REMEDY}`;
+  return inputError("dataset-not-found", `Kaggle has no ${address}, or it is private or needs your consent.`, remedy);
+}
+
+async function describe({ ownerSlug, datasetSlug, version }: Handle, api: URL, http: Http): Promise<Offer> {
+  const call = (method: string, fields = {}) => ({
+    url: new URL(`datasets.DatasetApiService/${method}`, api),
+    json: { ownerSlug, datasetSlug, ...fields },
+  });
+  const dataset = await http.send(call("GetDataset"), (reply) => jsonOf(reply, datasetSchema));
+  const { title, subtitle, description, licenseName, ownerName, totalBytes, currentVersionNumber } = dataset;
+  const datasetVersionNumber = version ?? currentVersionNumber;
+  const handle = `${ownerSlug}/${datasetSlug}`;
+  return {
+    name: datasetSlug,
+    origin: {
+      address: `kaggle:${handle}@${datasetVersionNumber}`,
+      url: `https://www.kaggle.com/datasets/${handle}`,
+      revision: String(datasetVersionNumber),
+    },
+    description: {
+      text: description || subtitle || "",
+      title: title || undefined,
+      licence: licenseName || undefined,
+      publisher: `${ownerName || ownerSlug}, on Kaggle`,
+    },
+    files: [{ request: call("DownloadDataset", { datasetVersionNumber }), name: `${datasetSlug}.zip` }],
+    isBundle: true,
+    bytes: datasetVersionNumber === currentVersionNumber ? totalBytes : undefined,
+  };
+}
+
+/**
+ * Makes the same two calls as kagglehub. Running that client would need Python to read a dataset, and would put
+ * the cap, the redirects and the proxy beyond our reach.
+ */
+export const kaggleSource: Source = {
+  accepts: (address) => /^kaggle:/i.test(address) || PAGE.test(address),
+  locate(given, env) {
+    const [handle, endpoint] = [handleOf(given), apiOf(env)];
+    const address = `kaggle:${handle.ownerSlug}/${handle.datasetSlug}${handle.version ? `@${handle.version}` : ""}`;
+    return {
+      address,
+      endpoint,
+      credential: () => credentialIn(env),
+      statusIn: (body) => failureSchema.safeParse(body).data?.code,
+      explain: (refusal, credential) => explain(address, refusal, credential),
+      describe: (http) => describe(handle, endpoint, http),
+    };
+  },
+};
