@@ -92,8 +92,11 @@ export interface SearchResult {
   confined: boolean;
 }
 
-/** `pending` is still in the pipeline; `unverified` is a task folder with no stored verification. */
-export type Verdict = "verified" | "rejected" | "pending" | "unverified" | "unreadable";
+/**
+ * `pending` is still in the pipeline; `unverified` is a task folder with no stored verification; `unread` is one of a
+ * long list's `unreadRecords`.
+ */
+export type Verdict = "verified" | "rejected" | "pending" | "unverified" | "unreadable" | "unread";
 
 /** A task, a rejected or pending proposal, or a dataset that gave no proposal. Each has a task document. */
 export interface TaskRow extends Link {
@@ -114,7 +117,7 @@ export interface FactoryDocument extends Document, Link {
   /** `proposed` is `verified`, `rejected` and `pending`, and tasks that have no verdict. */
   funnel: Funnel & { pending: number };
   tasks: TaskRow[];
-  /** Records of datasets that are not read yet. A large folder's rejections and repairs arrive over several requests. */
+  /** Tasks and datasets' records that are not read yet. A large folder's verdicts arrive over several requests. */
   unreadRecords: number;
 }
 

@@ -38,8 +38,11 @@ const verdictSchema = z.object({ verdict: z.enum(["verified", "rejected"]), defe
 const repairsSchema = z.object({ repairs: z.array(z.object({})) });
 
 export function factoryDocument(reading: Reading, factory: Factory): FactoryDocument {
+  // The index may be out of date, so it only stands in for a task that there has been no time to read.
   const index = reading.keptJson(join(factory.folder, INDEX_FILE), indexSchema);
-  const published = factory.tasks.map((task) => taskRow(reading, task, index?.get(task.name)));
+  const published = factory.tasks.map(
+    (task) => reading.unhurried(task.folder, () => taskRow(reading, task)) ?? unreadRow(task, index?.get(task.name)),
+  );
   const datasets = new Map(published.map(({ name, dataset }) => [name, dataset]));
   const unpublished = factory.generations.flatMap((generation) => {
     const proposals = reading.unhurried(generation.folder, () => proposalsOf(reading, generation)) ?? [];
@@ -67,25 +70,23 @@ export function isGenerating(reading: Reading, { generations }: Factory): boolea
   return generations.some(({ folder }) => locks.isHeld(folder));
 }
 
-/** The index's entry stands in for task.json until there has been time to read that. */
-export function taskRow(reading: Reading, { id, name, folder }: Place, indexed?: Listing): TaskRow {
-  const readSpec = () => reading.keptJson(join(folder, TASK_FILES.spec), specSchema);
-  const later = reading.unhurried(folder, () => ({
-    listing: readSpec(),
-    history: reading.keptJson(join(folder, HISTORY_FILE), repairsSchema),
-  }));
-  const listing = later ? later.listing : (indexed ?? readSpec());
-  const report = join(folder, TASK_FILES.verification);
+export function taskRow(reading: Reading, task: Place): TaskRow {
+  const listing = reading.keptJson(join(task.folder, TASK_FILES.spec), specSchema);
+  const report = join(task.folder, TASK_FILES.verification);
   const verification = reading.keptJson(report, verdictSchema);
   const readable = listing && (verification || !reading.has(report));
   return {
-    ...{ id, name },
-    ...(listing ?? { title: null, dataset: name, modality: null, metric: null, rows: null }),
+    ...unreadRow(task, listing),
     verdict: readable ? (verification?.verdict ?? "unverified") : "unreadable",
-    repairs: later?.history?.repairs.length ?? 0,
+    repairs: reading.keptJson(join(task.folder, HISTORY_FILE), repairsSchema)?.repairs.length ?? 0,
     warnings: verification?.warnings.length ?? 0,
     reason: verification?.verdict === "rejected" ? reasonOf(verification) : null,
   };
+}
+
+function unreadRow({ id, name }: Place, listing: Listing | undefined): TaskRow {
+  const { title = null, dataset = name, modality = null, metric = null, rows = null } = listing ?? {};
+  return { id, name, title, dataset, modality, metric, rows, verdict: "unread", repairs: 0, warnings: 0, reason: null };
 }
 
 export function proposalRow(proposed: Proposed): TaskRow {

@@ -67,10 +67,10 @@ export function proposalsOf(reading: Reading, generation: Place): Proposed[] {
       .filter(({ proposal, outcomes }) => proposal || outcomes[0]?.id === null)
       .map((state) => proposed([version, state.id], state));
   });
-  if (proposals.length > 0) return proposals;
   const failure = reading.keptJson(join(generation.folder, "failure.json"), failureSchema);
-  const unstarted = proposed(null, stateSchema.parse({}));
-  return [failure ? { ...unstarted, verdict: "rejected", defects: [failure.defect] } : unstarted];
+  if (proposals.length > 0 && !failure) return proposals;
+  const itself = proposed(null, stateSchema.parse({}));
+  return [...proposals, failure ? { ...itself, verdict: "rejected", defects: [failure.defect] } : itself];
 }
 
 /** From a copy, since even a read-only connection writes files beside a database that keeps a log. */

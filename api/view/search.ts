@@ -61,7 +61,8 @@ export function searchSummary(
     comparison: comparison === "." ? catalogue.name : comparison ? basename(comparison) : null,
     state,
     task: name === null ? null : { id: task?.id ?? null, name },
-    metric: subject.metric ?? (task && reading.keptJson(join(task.folder, TASK_FILES.spec), metricSchema)?.metric) ?? null,
+    metric:
+      subject.metric ?? (task && reading.keptJson(join(task.folder, TASK_FILES.spec), metricSchema)?.metric) ?? null,
     direction: match?.task.direction ?? subject.direction,
     // A search that was given more steps keeps its earlier result until it has a new one.
     result: state === "finished" ? readResult(reading, folder) : null,

@@ -14,9 +14,19 @@ const HEADERS = {
   "Cache-Control": "no-cache",
 };
 
+/** A document is made again after this many times as long as that took, so that polling leaves the run its CPU. */
+const REST = 5;
+
+interface Reply {
+  json: string;
+  ETag: string;
+  until: number;
+}
+
 /** The app, the documents and the samples' media. No route reads a file that a request names. */
 export function viewerRoutes(site: Site, app: App): Hono {
   const scrub = keyScrub(process.env);
+  const recent = new Map<string, Reply>();
   const notFound = (context: Context) => context.json({ message: "The folder holds no such thing." }, 404);
 
   function documentAt(path: string): object | undefined {
@@ -27,6 +37,18 @@ export function viewerRoutes(site: Site, app: App): Hono {
     return kind === "factory" || kind === "task" || kind === "search" || kind === "arena" ? site[kind](id) : undefined;
   }
 
+  function replyAt(path: string): Reply | undefined {
+    const started = performance.now();
+    for (const [known, { until }] of recent) if (until <= started) recent.delete(known);
+    if (recent.has(path)) return recent.get(path);
+    const document = documentAt(path);
+    if (!document) return undefined;
+    const json = scrubbedJson(document, scrub);
+    const reply = { json, ETag: `"${sha256(json)}"`, until: started + REST * (performance.now() - started) };
+    if (!("unreadRecords" in document && document.unreadRecords)) recent.set(path, reply);
+    return reply;
+  }
+
   return new Hono()
     .use((context, next) => {
       for (const [name, value] of Object.entries(HEADERS)) context.header(name, value);
@@ -34,10 +56,9 @@ export function viewerRoutes(site: Site, app: App): Hono {
     })
     .get("/data/*", (context) => {
       const [, path = ""] = /^\/data\/([\w/-]+)\.json$/.exec(context.req.path) ?? [];
-      const document = documentAt(path);
-      if (!document) return notFound(context);
-      const json = scrubbedJson(document, scrub);
-      const ETag = `"${sha256(json)}"`;
+      const reply = replyAt(path);
+      if (!reply) return notFound(context);
+      const { json, ETag } = reply;
       if (context.req.header("If-None-Match") === ETag) return context.body(null, 304, { ETag });
       return context.body(json, 200, { ETag, "Content-Type": "application/json; charset=utf-8" });
     })

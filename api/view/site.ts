@@ -3,6 +3,7 @@ import { basename, join } from "node:path";
 import { extensionOf } from "../../intake/names.ts";
 import { inputError } from "../../runtime/errors.ts";
 import { TASK_FILES, taskSpecSchema } from "../../task/schema.ts";
+import { withoutAnswers } from "./answers.ts";
 import { arenaDocument } from "./arena.ts";
 import { type Catalogue, catalogueOf, hasBegun } from "./catalogue.ts";
 import type { Documents } from "./documents.ts";
@@ -17,8 +18,9 @@ import { taskDocument } from "./task.ts";
 
 /** A live folder is surveyed again after this many times as long as that took, so a large one leaves the run its CPU. */
 const SURVEY_REST = 20;
-/** How long a list may spend on what it can open without: the first time, and after. */
-const PATIENCE_MS = { first: 100, later: 750 };
+/** How long one request for a list may spend on tasks that it has not read. A long list first opens with its top rows. */
+const PATIENCE_MS = { opening: 100, usual: 750 };
+const LONG_LIST = 1000;
 
 /** A folder as documents and media. Each gives undefined for what is not there. */
 export interface Site {
@@ -37,6 +39,7 @@ export interface Site {
 export async function openSite(folder: string, mode: "live" | "snapshot"): Promise<Site> {
   const memory = openMemory(await rootOf(folder));
   const reading = () => new Reading(memory);
+  const opened = new Set<string>();
   let latest: { catalogue: Catalogue; until: number } | undefined;
 
   function catalogue(): Catalogue {
@@ -52,10 +55,15 @@ export async function openSite(folder: string, mode: "live" | "snapshot"): Promi
     home: () => homeDocument(reading(), catalogue()),
     factory(id) {
       const factory = catalogue().factories.find((each) => each.id === id);
-      const patience = memory.begun.size === 0 ? PATIENCE_MS.first : PATIENCE_MS.later;
-      return factory && factoryDocument(new Reading(memory, mode === "live" ? patience : Infinity), factory);
+      if (!factory) return undefined;
+      const patience = factory.tasks.length > LONG_LIST && !opened.has(id) ? PATIENCE_MS.opening : PATIENCE_MS.usual;
+      opened.add(id);
+      return factoryDocument(new Reading(memory, mode === "live" ? patience : Infinity), factory);
     },
-    task: (id) => taskDocument(reading(), catalogue(), id),
+    task(id) {
+      const task = taskDocument(reading(), catalogue(), id);
+      return task && withoutAnswers(task);
+    },
     search(id) {
       const search = catalogue().search(id);
       if (!search || (search.match && !hasBegun(reading(), search))) return undefined;
