@@ -173,6 +173,8 @@ export interface TaskDocument extends Document, Omit<TaskRow, "repairs" | "warni
   hiddenColumns: { column: string; reason: string | null }[];
   /** From the label-blind score up. */
   ladder: { name: string; validation: number; test: number | null }[];
+  /** The rung that beat the label-blind score. */
+  provedBy: string | null;
   /** The standard error of a test score. */
   noise: number | null;
   /** The test scores that earn a reward of 0, 0.5 and 1. */

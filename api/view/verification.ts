@@ -24,14 +24,15 @@ const verificationSchema = z.object({
   gates: z.array(gateSchema).optional(),
   ladder: z.array(z.object({ name: z.string(), validation: z.number(), test: z.number().nullable() })).default([]),
   noise: z.number().nullish(),
+  provedBy: z.string().optional(),
 });
 type Verification = z.infer<typeof verificationSchema>;
 type Gate = z.infer<typeof gateSchema>;
 
-type Verified = Pick<TaskDocument, "ladder" | "noise" | "gates" | "findings">;
+type Verified = Pick<TaskDocument, "ladder" | "noise" | "provedBy" | "gates" | "findings">;
 
 export const NOT_VERIFIED: Verified = {
-  ...{ ladder: [], noise: null, gates: [] },
+  ...{ ladder: [], noise: null, provedBy: null, gates: [] },
   findings: { defects: [], warnings: [], evidence: [], notChecked: [] },
 };
 
@@ -46,6 +47,7 @@ export function readVerification(reading: Reading, task: string): Verified {
   return {
     ladder: stored.ladder,
     noise: stored.noise ?? null,
+    provedBy: stored.provedBy ?? null,
     gates: gates.map(reportOf),
     findings: {
       defects: stored.defects.filter(({ message }) => !placed.has(message)),
