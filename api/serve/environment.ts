@@ -1,0 +1,167 @@
+import { randomUUID } from "node:crypto";
+import { HeldoutError, messageOf } from "../../runtime/errors.ts";
+import { clip } from "../../runtime/excerpt.ts";
+import { seededRandom } from "../../runtime/random.ts";
+import type { Listing } from "./catalogue.ts";
+import type { Courses, Lease } from "./courses.ts";
+import { abandon, advance, begin, type Episode, progressOf } from "./episode.ts";
+import type { Ending, ServeEvent } from "./events.ts";
+import { type Action, Problem, type Reset, type State, type StepResult } from "./protocol.ts";
+
+/** The last states of so many are kept, for a client that missed its last reply. */
+const MOST_REMEMBERED = 1000;
+
+/** Every episode of one server. A request that cannot be carried out throws a `Problem`, and changes nothing. */
+export interface Environment extends AsyncDisposable {
+  tasks: readonly Listing[];
+  reset(request: Reset, signal: AbortSignal): Promise<StepResult>;
+  /** When `signal` aborts, the script is stopped and the step is not counted. */
+  step(id: string, action: Action, signal: AbortSignal, mostSeconds?: number): Promise<StepResult>;
+  state(id: string): State;
+  /** Ends an episode without grading it, if it is still open. */
+  close(id: string): void;
+}
+
+export interface EnvironmentOptions {
+  tasks: readonly Listing[];
+  courses: Courses;
+  /** For a reset that gives none. */
+  seed: number;
+  steps: number;
+  maxEpisodes: number;
+  expirySeconds: number;
+  onEvent?: (event: ServeEvent) => void;
+}
+
+interface Open {
+  episode: Episode;
+  lease: Lease;
+  ending: AbortController;
+  expiry?: NodeJS.Timeout;
+  stepping?: Promise<unknown>;
+}
+
+export function openEnvironment(options: EnvironmentOptions): Environment {
+  const { tasks, courses, maxEpisodes, onEvent } = options;
+  const byId = new Map(tasks.map((task) => [task.id, task]));
+  const unseeded = seededRandom("serve", options.seed);
+  const starting = new Set<string>();
+  const open = new Map<string, Open>();
+  const ended = new Map<string, State>();
+
+  function choose({ task: id, seed }: Reset): Listing {
+    if (typeof id !== "string") {
+      const random = typeof seed === "number" ? seededRandom("task", seed) : unseeded;
+      return tasks[Math.floor(random() * tasks.length)] as Listing;
+    }
+    const task = byId.get(id);
+    if (!task) throw new Problem("unknown-task", `There is no task "${clip(id, 200)}". GET /tasks lists them.`);
+    return task;
+  }
+
+  async function reset(request: Reset, signal: AbortSignal): Promise<StepResult> {
+    const id = request.episode_id ?? randomUUID();
+    if (open.has(id) || starting.has(id)) throw new Problem("episode-exists", `Episode ${id} is already open.`);
+    if (open.size + starting.size >= maxEpisodes) {
+      throw new Problem("too-many-episodes", `${maxEpisodes} episodes are open. End one, or raise --max-episodes.`);
+    }
+    const task = choose(request);
+    const about = { episode: id, task: task.id, seed: request.seed ?? options.seed };
+    starting.add(id);
+    try {
+      const lease = await courses.lease(task.path, about.seed, signal);
+      const { episode, result } = begin(id, lease.course, options.steps);
+      const entry = { episode, lease, ending: new AbortController() };
+      ended.delete(id);
+      open.set(id, entry);
+      awaitStep(entry);
+      onEvent?.({ type: "episode-started", ...about });
+      return result;
+    } catch (error) {
+      signal.throwIfAborted();
+      onEvent?.({ type: "episode-fault", ...about, ...causeOf(error) });
+      throw new Problem("fault", `${task.id} could not be prepared. The server's log says why.`);
+    } finally {
+      starting.delete(id);
+    }
+  }
+
+  async function step(id: string, action: Action, request: AbortSignal, mostSeconds = Infinity): Promise<StepResult> {
+    const entry = open.get(id);
+    if (!entry) throw over(id);
+    if (entry.stepping) throw new Problem("episode-busy", `Episode ${id} is in the middle of another step.`);
+    clearTimeout(entry.expiry);
+    const signal = AbortSignal.any([request, entry.ending.signal]);
+    const stepping = advance(entry.episode, action, mostSeconds, signal).catch((error) => {
+      if (signal.aborted) return undefined;
+      onEvent?.({ type: "episode-fault", ...aboutOf(entry.episode), ...causeOf(error) });
+      return abandon(entry.episode, action);
+    });
+    entry.stepping = stepping;
+    const turn = await stepping;
+    entry.stepping = undefined;
+    if (entry.ending.signal.aborted) throw new Problem("episode-over", `Episode ${id} was closed during this step.`);
+
+    entry.episode = turn?.episode ?? entry.episode;
+    if (turn?.result.done) end(entry, turn.episode.final ? "finished" : "fault");
+    else awaitStep(entry);
+    if (!turn) throw request.reason;
+    return turn.result;
+  }
+
+  function awaitStep(entry: Open): void {
+    entry.expiry = setTimeout(() => end(entry, "expired"), options.expirySeconds * 1000);
+  }
+
+  function end({ episode, lease, ending, expiry, stepping }: Open, status: Ending): void {
+    clearTimeout(expiry);
+    ending.abort();
+    // A script that is being stopped still has the fold mounted.
+    Promise.allSettled([stepping]).then(() => lease[Symbol.dispose]());
+    open.delete(episode.id);
+    ended.set(episode.id, stateOf(episode, status));
+    if (ended.size > MOST_REMEMBERED) ended.delete(ended.keys().next().value as string);
+    const result = { status, steps: episode.history.length, reward: episode.final?.test_reward ?? null };
+    onEvent?.({ type: "episode-finished", ...aboutOf(episode), ...result });
+  }
+
+  function state(id: string): State {
+    const entry = open.get(id);
+    const known = entry ? stateOf(entry.episode, "open") : ended.get(id);
+    if (!known) throw new Problem("unknown-episode", `There is no episode ${id}. Reset to start one.`);
+    return known;
+  }
+
+  function over(id: string): Problem {
+    return new Problem("episode-over", `Episode ${id} is over (${state(id).status}). Reset to start another.`);
+  }
+
+  return {
+    tasks,
+    reset,
+    step,
+    state,
+    close(id) {
+      const entry = open.get(id);
+      if (entry) end(entry, "closed");
+    },
+    async [Symbol.asyncDispose]() {
+      const entries = [...open.values()];
+      for (const entry of entries) end(entry, "closed");
+      await Promise.allSettled(entries.map(({ stepping }) => stepping));
+    },
+  };
+}
+
+function stateOf(episode: Episode, status: State["status"]): State {
+  return { ...progressOf(episode, status !== "open"), status, history: episode.history };
+}
+
+function aboutOf({ id, course }: Episode) {
+  return { episode: id, task: course.task.spec.id, seed: course.seed };
+}
+
+function causeOf(error: unknown): { code: string; message: string } {
+  if (error instanceof HeldoutError) return { code: error.code, message: `${error.message} ${error.remedy}` };
+  return { code: "internal-error", message: messageOf(error) };
+}

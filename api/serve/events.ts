@@ -1,0 +1,15 @@
+interface About {
+  episode: string;
+  task: string;
+  seed: number;
+}
+
+/** How an episode ended. Only one that is `finished` has a final reward. */
+export type Ending = "finished" | "fault" | "closed" | "expired";
+
+export type ServeEvent =
+  | ({ type: "episode-started" } & About)
+  | ({ type: "episode-finished"; status: Ending; steps: number; reward: number | null } & About)
+  /** For the server's owner. The message can quote the answers, so no client gets it. */
+  | ({ type: "episode-fault"; code: string; message: string } & About)
+  | { type: "anchors-measuring"; task: string; seed: number };

@@ -1,0 +1,76 @@
+import type { WSEvents } from "hono/ws";
+import { z } from "zod";
+import type { Environment } from "./environment.ts";
+import { actionSchema, asProblem, checked, Problem, parseJson, resetSchema } from "./protocol.ts";
+
+/** A client waits for each reply, so more than this is one that has run away. */
+const MOST_WAITING = 16;
+const POLICY_VIOLATION = 1008;
+
+const messageSchema = z.object({ type: z.string(), data: z.unknown().optional() });
+
+/** OpenEnv's WebSocket session: one episode at a time, which ends with the connection, and replies in order. */
+export function openSession(environment: Environment): WSEvents {
+  const connection = new AbortController();
+  const { signal } = connection;
+  let episode: string | undefined;
+  let queue = Promise.resolve();
+  let waiting = 0;
+
+  function current(): string {
+    if (episode === undefined) throw new Problem("unknown-episode", "This session has no episode. Reset to start one.");
+    return episode;
+  }
+
+  function leave(): void {
+    if (episode !== undefined) environment.close(episode);
+    episode = undefined;
+  }
+
+  /** Gives no reply to `close`. */
+  async function answer(text: string): Promise<object | undefined> {
+    const { type, data = {} } = checked(messageSchema, parseJson(text));
+    switch (type) {
+      case "reset": {
+        const request = checked(resetSchema, data);
+        leave();
+        const result = await environment.reset(request, signal);
+        episode = result.observation.episode_id;
+        return { type: "observation", data: result };
+      }
+      case "step":
+        return { type: "observation", data: await environment.step(current(), checked(actionSchema, data), signal) };
+      case "state":
+        return { type: "state", data: episode === undefined ? NO_EPISODE : environment.state(episode) };
+      case "close":
+        return undefined;
+      default:
+        throw new Problem("unknown-route", "A message's type is reset, step, state or close.");
+    }
+  }
+
+  return {
+    onMessage({ data }, socket) {
+      if (waiting === MOST_WAITING) return socket.close(POLICY_VIOLATION, "Too many messages are waiting.");
+      waiting++;
+      queue = queue.then(async () => {
+        const text = typeof data === "string" ? data : new TextDecoder().decode(data as ArrayBuffer);
+        const reply = signal.aborted ? undefined : await answer(text).catch(errorReply);
+        waiting--;
+        if (reply) socket.send(JSON.stringify(reply));
+        else socket.close();
+      });
+    },
+    onClose() {
+      connection.abort();
+      queue = queue.then(leave);
+    },
+  };
+}
+
+const NO_EPISODE = { episode_id: null, step_count: 0 };
+
+function errorReply(error: unknown): object {
+  const { message, socketCode, code } = asProblem(error);
+  return { type: "error", data: { message, code: socketCode, problem: code } };
+}

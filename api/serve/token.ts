@@ -1,0 +1,28 @@
+import { timingSafeEqual } from "node:crypto";
+import { inputError } from "../../runtime/errors.ts";
+import { sha256 } from "../../runtime/files.ts";
+import { isLoopbackHost } from "../../runtime/http-server.ts";
+
+const DEFAULT_VARIABLE = "HELDOUT_SERVE_TOKEN";
+/** What a header can carry, and too long to guess. */
+const SOUND_TOKEN = /^[\x21-\x7e]{16,}$/;
+
+/** The token that clients must show, if there is one. Whoever reaches the server can run code on this machine. */
+export function tokenFor(host: string, variable: string | undefined): string | undefined {
+  const name = variable ?? DEFAULT_VARIABLE;
+  const token = process.env[name]?.trim();
+  const remedy = `Set ${name} to a secret, such as the output of \`openssl rand -hex 24\`.`;
+  if (!token) {
+    if (variable === undefined && isLoopbackHost(host)) return undefined;
+    const why = variable === undefined ? `Other machines can reach ${host}, so it needs a token, but ` : "";
+    throw inputError("token-needed", `${why}${name} is not set.`, remedy);
+  }
+  if (SOUND_TOKEN.test(token)) return token;
+  throw inputError("weak-token", `${name} must hold 16 or more ASCII characters, and no space.`, remedy);
+}
+
+/** Hashes are compared, so that the time taken tells neither the token's content nor its length. */
+export function bears(authorization: string | undefined, token: string): boolean {
+  const [, shown = ""] = /^bearer +(.+)$/i.exec(authorization ?? "") ?? [];
+  return timingSafeEqual(Buffer.from(sha256(shown)), Buffer.from(sha256(token)));
+}
