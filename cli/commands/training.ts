@@ -1,0 +1,49 @@
+import { type Command, Option } from "commander";
+import { executionFlags, flagFor, number, repeated } from "../flags.ts";
+import type { Perform } from "../perform.ts";
+import { renderServer, renderTrajectories } from "../render/training.ts";
+
+export function addTrainingCommands(program: Command, perform: Perform): void {
+  const expiry = "how long an episode waits for its next step (default: 3600)";
+  const serve = program
+    .command("serve")
+    .description("serve tasks as an OpenEnv environment for reinforcement learning, until stopped")
+    .argument("<task...>", "tasks, folders of tasks, or one split.json")
+    .addOption(new Option("--set <name>", "of a split.json (default: training)").choices(["training", "evaluation"]))
+    .option("--host <address>", "beyond loopback, a token is needed (default: 127.0.0.1)")
+    .option("--port <n>", "0 takes any that is free", number, 8000)
+    .option("--token-env <variable>", "where the token is (default: HELDOUT_SERVE_TOKEN)")
+    .optionsGroup("Episodes:")
+    .option("--seed <n>", "for a reset that gives none (default: 0)", number)
+    .option("--steps <n>", "the most in an episode (default: 15)", number)
+    .addOption(flagFor("scriptSeconds", "--script-time-limit <seconds>", "for one script (default: 600)", number))
+    .option("--max-episodes <n>", "open at once (default: 256)", number)
+    .addOption(flagFor("expirySeconds", "--expiry <seconds>", expiry, number))
+    .action((tasks, flags) =>
+      // The address is printed as soon as there is one. The server then keeps the process alive until the signal closes it.
+      perform({
+        work: async (common) => (await import("../../api/serve/index.ts")).serve(tasks, { ...flags, ...common }),
+        render: renderServer,
+      }),
+    );
+  executionFlags(serve);
+
+  const trajectories = program
+    .command("trajectories")
+    .description("export what models wrote in runs, as chat-format JSONL with rewards")
+    .argument("<run...>", "folders that solve, arena or compare wrote")
+    .option("--out <file>", "a .jsonl file (default: runs/trajectories.jsonl)")
+    .option("--tasks <folder>", "where the runs' tasks are now (repeatable; default: generated-tasks)", repeated)
+    .option("--min-reward <r>", "keep replies with at least this validation reward", number)
+    .option("--winning-line", "keep submitted replies, and those that they were made from")
+    .option("--improved", "keep replies that earned more than their parent")
+    .option("--messages-only", "write no field but messages")
+    .action((folders, flags) =>
+      perform({
+        work: async (common) =>
+          (await import("../../api/trajectories/index.ts")).trajectories(folders, { ...flags, ...common }),
+        render: renderTrajectories,
+      }),
+    );
+  executionFlags(trajectories);
+}

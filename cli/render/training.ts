@@ -1,0 +1,43 @@
+import type { ServeEvent } from "../../api/serve/events.ts";
+import type { EnvironmentServer } from "../../api/serve/index.ts";
+import type { TrajectoriesResult } from "../../api/trajectories/index.ts";
+import { listWithin } from "../../runtime/excerpt.ts";
+import type { Narration } from "./events.ts";
+import { command, counted, figure, sections, typed, whole } from "./text.ts";
+
+const LIST_CHARACTERS = 600;
+
+const LACKING = {
+  "task-not-found": "whose task was not found, or has changed. Say where it is with --tasks",
+  "no-anchors": "whose task has no anchors. `heldout verify --write` freezes them",
+  "self-reported": "whose scripts reported their own scores",
+};
+
+export function renderServer({ url, tasks, unrewarded, leftOut }: EnvironmentServer): string {
+  const reasons = leftOut.map(({ path, reason }) => `${typed(path)}: ${reason}`);
+  return sections(
+    leftOut.length > 0 && `Left out:\n  ${listWithin(reasons, LIST_CHARACTERS, "\n  ")}`,
+    unrewarded.length > 0 &&
+      `These give null rewards until \`${command("verify --write")}\` has anchored them: ${listWithin(unrewarded, LIST_CHARACTERS)}`,
+    `Serving ${counted(tasks, "task")} at ${url} until Ctrl-C.\nNext: POST ${url}/reset, or give that address to an OpenEnv client.`,
+  );
+}
+
+export function renderTrajectories({ path, rows, filtered, runs, unrewarded }: TrajectoriesResult): string {
+  const notes = [...Map.groupBy(unrewarded, ({ reason }) => reason)].map(
+    ([reason, those]) => `Rewards are null in ${counted(those.length, "run")} ${LACKING[reason]}.`,
+  );
+  const dropped = filtered > 0 ? ` The filters dropped ${whole(filtered)}.` : "";
+  return sections(
+    notes.join("\n"),
+    `Wrote ${counted(rows, "row")} from ${counted(runs, "run")} to ${typed(path)}.${dropped}`,
+  );
+}
+
+export function narrateTraining(event: Exclude<ServeEvent, { type: "episode-started" }>): Narration {
+  const subject = `${event.task}, seed ${event.seed}`;
+  if (event.type === "anchors-measuring") return { line: `${subject}: measuring the reward's anchors` };
+  if (event.type === "episode-fault") return { line: `${subject}: ${event.message} [${event.code}]` };
+  const reward = event.reward === null ? "" : `, test reward ${figure(event.reward)}`;
+  return { line: `${subject}: ${event.status} after ${counted(event.steps, "step")}${reward}` };
+}
