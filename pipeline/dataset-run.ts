@@ -3,9 +3,10 @@ import { mkdir, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { readDataset } from "../intake/dataset.ts";
 import type { Dataset, IntakeOptions } from "../intake/types.ts";
-import { asFullDisk } from "../runtime/errors.ts";
-import { sha256 } from "../runtime/files.ts";
+import { asFullDisk, HeldoutError } from "../runtime/errors.ts";
+import { sha256, writeJson } from "../runtime/files.ts";
 import { openRunFolder } from "../runtime/run-folder.ts";
+import { ownFailure } from "./generate.ts";
 import type { Outcome } from "./outcome.ts";
 import { resolveSteering } from "./steering.ts";
 import type { StepContext } from "./steps.ts";
@@ -41,7 +42,8 @@ async function runInFolder(path: string, options: DatasetRunOptions): Promise<Da
   using _tracing = suspendTracing(options.localOnly);
   await using _lock = await openRunFolder(home, { kind: "generate", settings });
 
-  const workFolder = join(home, "intake");
+  const [workFolder, failureFile] = [join(home, "intake"), join(home, "failure.json")];
+  await rm(failureFile, { force: true });
   await rm(workFolder, { recursive: true, force: true });
   await mkdir(workFolder);
   try {
@@ -62,6 +64,11 @@ async function runInFolder(path: string, options: DatasetRunOptions): Promise<Da
     const folder = join(home, digest([dataset.files, dataset.card?.text]));
     const outcomes = await runGraph(dataset, folder, options);
     return { name, outcomes: outcomes.toSorted((a, b) => a.order - b.order) };
+  } catch (error) {
+    // A dataset that gives no proposal leaves the viewer no other record.
+    const isOwn = !signal?.aborted && !asFullDisk(error) && !(error instanceof HeldoutError && error.shared);
+    if (isOwn) await writeJson(failureFile, { format: 1, ...ownFailure(error) }).catch(() => {});
+    throw error;
   } finally {
     await rm(workFolder, { recursive: true, force: true });
   }

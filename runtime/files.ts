@@ -9,7 +9,7 @@ import { asFullDisk, fullDiskError, inputError, messageOf } from "./errors.ts";
 import { temporaryName } from "./leftovers.ts";
 
 /** Writes beside the target and renames, so that a killed process leaves the old file or the new one. */
-export async function writeAtomic(path: string, content: string | Uint8Array): Promise<void> {
+export async function writeAtomic(path: string, content: string | Uint8Array | AsyncIterable<string>): Promise<void> {
   await mkdir(dirname(path), { recursive: true });
   const partial = `${path}.${temporaryName()}.partial`;
   try {

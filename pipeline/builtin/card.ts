@@ -2,6 +2,7 @@ import type { Card } from "../../intake/types.ts";
 
 const FIELD_LINE =
   /^\W*(columns?|fields?|features?|attributes?|targets?|layout|credit|licen[cs]e|origin|source|changes|citation)\b[^:\n]{0,30}:/i;
+const FRONT_MATTER = /^---\r?\n.*?\n---\r?\n/s;
 const ABOUT_FILES =
   /\w\.(csv|tsv|jsonl?|parquet|zip|txt|xlsx?|data)\b|\b(header row|submission|leaderboard|evaluat\w+)\b/i;
 const MAX_STORY_LENGTH = 1500;
@@ -57,7 +58,7 @@ export function plainStory(dataset: string): string {
 /** The card's opening prose, without its lists of columns, credit and licence, which a description gives apart. */
 export function storyOf(card: Card | undefined): string {
   const lines: string[] = [];
-  for (const line of (card?.text ?? "").split(/\r?\n/)) {
+  for (const line of (card?.text ?? "").replace(FRONT_MATTER, "").split(/\r?\n/)) {
     const structural = /^\s*(#|\||[-*] |\d+[.)] |```|!\[|\[!|<|---)/.test(line) || FIELD_LINE.test(line);
     if (structural && lines.length > 0) break;
     if (!structural && (line.trim() || lines.length > 0)) lines.push(line);

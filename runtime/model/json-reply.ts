@@ -80,7 +80,9 @@ function parseLoosely(span: string): unknown {
 function shielded(token: string): string {
   if (!/^["']/.test(token)) return token;
   const escaped = (mark: string) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  const inside = token.slice(1, -1).replace(/\\(?:u[\da-fA-F]{4}|["'\\/bfnrt])|[^\w ]/g, (found) => (found.length > 1 ? found : escaped(found)));
+  const inside = token
+    .slice(1, -1)
+    .replace(/\\(?:u[\da-fA-F]{4}|["'\\/bfnrt])|[^\w ]/g, (found) => (found.length > 1 ? found : escaped(found)));
   return `${token[0]}${inside}${token.at(-1)}`;
 }
 

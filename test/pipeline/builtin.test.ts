@@ -230,6 +230,10 @@ describe("cards", () => {
     expect(storyOf(card(text))).toBe("Sales by day. Prices are net (no tax).");
   });
 
+  test("the story starts below the front matter", () => {
+    expect(storyOf(card("---\ntags:\n- sales\nsize: small\n---\n# Title\n\nSales by day."))).toBe("Sales by day.");
+  });
+
   test("the story stops where the column list starts", () => {
     expect(storyOf(card("# Title\n\nOne.\nTwo.\n\nColumns: a, b\nLicence: MIT"))).toBe("One.\nTwo.");
   });
