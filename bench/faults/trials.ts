@@ -26,7 +26,7 @@ function count(counts: Record<string, number>, name: string | number): void {
 }
 
 function phaseOf({ workload }: Stage, landmark: string): string {
-  return Object.entries(workload.phases).find(([, pattern]) => pattern.test(landmark))?.[0] ?? "opening";
+  return Object.entries(workload.phases).find(([, pattern]) => pattern.test(landmark))?.[0] ?? "opening and closing";
 }
 
 /** Goes round the phases, so that a short one gets as many as a long one. Half of the moments are on a landmark. */
