@@ -1,6 +1,6 @@
 import { join, resolve } from "node:path";
 import { given } from "../solver/options.ts";
-import { type Solution, solveTask } from "../solver/solve.ts";
+import { type Delivery, type Solution, solveTask } from "../solver/solve.ts";
 import { taskVersion } from "../task/hashes.ts";
 import { loadTask } from "../task/load.ts";
 import type { Task } from "../task/schema.ts";
@@ -9,6 +9,8 @@ import { LEDGER_FILE, RUNS_FOLDER, runName } from "./folders.ts";
 import type { ModelChoice } from "./options.ts";
 import { nameOf, openResources } from "./resources.ts";
 import { knowledgeVersion, planSearch, type SearchRequest } from "./search-options.ts";
+
+const DEFAULT_MODEL = "builtin/search";
 
 export interface SolveOptions extends SearchRequest {
   /** Default: `builtin/search`. */
@@ -33,23 +35,36 @@ export interface SolveResult extends Solution {
 
 /** Searches for the best script for a task, and grades it once. Repeating a call continues it. */
 export async function solve(task: string, options: SolveOptions = {}): Promise<SolveResult> {
-  const { model = "builtin/search", seed = 0, strategy = "default" } = options;
   checkNumbers(options);
   const opened = await loadTask(task);
-  const name = runName(`${opened.spec.id}-${nameOf(model)}`, await identityOf(opened, options));
-  const folder = resolve(options.out ?? join(RUNS_FOLDER, name));
+  return solveIn(await runFolderFor(opened, options), opened, options);
+}
+
+export async function runFolderFor(task: Task, options: SolveOptions): Promise<string> {
+  const name = runName(`${task.spec.id}-${nameOf(options.model ?? DEFAULT_MODEL)}`, await identityOf(task, options));
+  return resolve(options.out ?? join(RUNS_FOLDER, name));
+}
+
+export async function solveIn(
+  folder: string,
+  task: Task,
+  options: SolveOptions,
+  delivery?: Delivery,
+): Promise<SolveResult> {
+  const { model = DEFAULT_MODEL, seed = 0, strategy = "default" } = options;
   // Whoever counts the steps is promised that many nodes by the model.
   const headStart = options.headStart ?? ((strategy === "default" && options.steps === undefined) || undefined);
   const { search, scriptWorkers } = planSearch(options, model);
 
   await using resources = await openResources({ ...options, workers: scriptWorkers }, join(folder, LEDGER_FILE));
-  const solution = await solveTask(opened, {
+  const searching = {
     ...search,
     ...{ folder, seed, strategy, headStart, strategySettings: settingsOf(options) },
     engineer: resources.engineer(model),
     executor: resources.executor,
-  });
-  return { ...solution, metric: opened.scoring.metric, direction: opened.scoring.direction, folder };
+  };
+  const { metric, direction } = task.scoring;
+  return { ...(await solveTask(task, searching, delivery)), metric, direction, folder };
 }
 
 function settingsOf({ drafts, debugProbability, maxDebugDepth, strategySettings = {} }: SolveOptions) {

@@ -1,7 +1,17 @@
 import type { Operator, SearchNode } from "./node.ts";
 
 export type SolverEvent =
-  | { type: "search-started"; task: string; engineer: string; steps: number; resumedNodes: number }
+  /** A plain folder has been made into a task. The notes say how, a sentence each. */
+  | { type: "data-staged"; notes: string[] }
+  /** `secondsLeft` is what earlier runs have left of a time limit. */
+  | {
+      type: "search-started";
+      task: string;
+      engineer: string;
+      steps: number;
+      resumedNodes: number;
+      secondsLeft?: number;
+    }
   | { type: "node-started"; index: number; operator: Operator; parent: number | null }
   /** `best` is true when no finished node ranks above this one. */
   | { type: "node-finished"; node: SearchNode; best: boolean }

@@ -37,6 +37,7 @@ export interface Evaluator {
 export interface Harness extends Evaluator {
   /** The first of the folds. */
   fold: Fold;
+  folds: readonly OpenFold[];
   validationRows: number;
   /** Absent where nodes are not to be blended, or cannot be. */
   ensembler?: Ensembler;
@@ -110,7 +111,7 @@ export async function openHarness(task: Task, options: SearchOptions, tree: Tree
 
   const probabilityColumns = space?.takesProbabilities ? space.names : undefined;
   const brief = { ...(await briefOn(task, folds[0], options)), folds: folds.length, probabilityColumns };
-  return { input: folds[0].input, fold: folds[0], validationRows, brief, ensembler, finalists, evaluate };
+  return { input: folds[0].input, fold: folds[0], folds, validationRows, brief, ensembler, finalists, evaluate };
 }
 
 export function unscored(execution: Execution, { outcome, detail }: Pick<Ran, "outcome" | "detail">): Ran {

@@ -6,9 +6,10 @@ import { TASK_FILES, type Task } from "../task/schema.ts";
 import { writeSubmission } from "../task/submission-file.ts";
 import { attempt, type Script, type Setting } from "./attempt.ts";
 import type { RunFailure } from "./node.ts";
-import { openForm } from "./self-report/form.ts";
+import { formCheck } from "./self-report/form.ts";
 import { openTestRows, type TestRows } from "./test-rows.ts";
 
+/** A task with a free layout has no rows, and so no `predictions`. */
 export type Refit = Pick<Execution, "seconds" | "gpuSeconds"> &
   (
     | { ok: true; submission: string; predictions: string[][]; timedOut: boolean }
@@ -53,5 +54,5 @@ async function runOnTables(task: Task, script: Script, options: RefitOptions, su
 
 async function runAsGiven(task: Task, script: Script, options: RefitOptions, submission: string) {
   const input = join(task.path, TASK_FILES.public);
-  return attempt(script, { ...options, input, testRows: await openForm(task), keep: submission });
+  return attempt(script, { ...options, input, testRows: formCheck(task), keep: submission });
 }

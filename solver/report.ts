@@ -37,22 +37,22 @@ export function reportOn(
         ["Node", "Step", solution.selfReported ? "Self-reported" : "Validation", "Weight", "Seconds", "Plan"],
         rows,
       ),
-    [...notes.map(plain), ...facts(solution, options)].map((fact) => `- ${fact}`).join("\n"),
+    [...facts(solution, options), ...notes.map(plain)].map((fact) => `- ${fact}`).join("\n"),
   ];
   return `${sections.filter(Boolean).join("\n\n")}\n`;
 }
 
-function verdict({ scoring: { metric, direction } }: Task, solution: Solution): string {
+function verdict({ scoring: { metric, direction, grader } }: Task, solution: Solution): string {
   const { score, graded, winner, reason } = solution;
   if (!winner || (score === null && graded !== false)) return `No valid submission. ${plain(reason ?? "")}`;
   const test =
     score === null
-      ? `There are no answers, so there is no test score. The metric is ${metric}`
-      : `Test ${metric}: **${figure(score)}**`;
+      ? "There are no answers, so there is no test score."
+      : `Test ${plain(grader?.name ?? "") || metric}: **${figure(score)}** (${direction} is better).`;
   const source = winner.refitted
     ? "`solution.py` makes it again, in a folder that holds `input/`."
     : "A refit on all training rows failed or had no time, so it uses predictions from the search; `solution.py` will give others.";
-  return `${test} (${direction} is better). ${howChosen(solution)} ${source}`;
+  return `${test} ${howChosen(solution)} ${source}`;
 }
 
 function howChosen({ winner, ensemble, validationScore, selfReported }: Solution): string {

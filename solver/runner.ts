@@ -34,17 +34,18 @@ export async function growTree<Harness extends Evaluator>(
   options: SearchOptions,
   openHarness: (task: Task, options: SearchOptions, tree: Tree) => Promise<Harness>,
 ): Promise<{ nodes: SearchNode[]; harness: Harness; timetable: Timetable; findings: Facts }> {
-  const { engineer, steps, workers = 1, onEvent } = options;
+  const { engineer, steps, workers = 1, timeLimitSeconds, onEvent } = options;
   // Installing Python, on a first run, is not the search's time.
   await options.executor.describe();
   const started = performance.now();
   const tree = await openTree(options.folder);
   const resumedNodes = tree.nodes().length;
-  onEvent?.({ type: "search-started", task: task.spec.id, engineer: engineer.id, steps, resumedNodes });
+  const left = timeLimitSeconds && { secondsLeft: Math.max(0, timeLimitSeconds - tree.elapsedSeconds) };
+  onEvent?.({ type: "search-started", task: task.spec.id, engineer: engineer.id, steps, resumedNodes, ...left });
 
   const harness = await openHarness(task, options, tree);
   const timetable = planTime(options, { harness, tree, started });
-  const timed = options.timeLimitSeconds !== undefined;
+  const timed = timeLimitSeconds !== undefined;
   const board = openBoard(tree);
   const run: Run = {
     ...options,

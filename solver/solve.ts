@@ -39,7 +39,13 @@ export async function solveTask(
   const settings = { task: await taskVersion(task), ...fixedSettings(options) };
   await using _lock = await openRunFolder(folder, { kind: "solve", settings });
   const { metric, direction } = task.scoring;
-  await writeJson(join(folder, RESULT_FILES.about), { format: 1, task: task.spec.id, metric, direction });
+  await writeJson(join(folder, RESULT_FILES.about), {
+    format: 1,
+    task: task.spec.id,
+    path: task.path,
+    metric,
+    direction,
+  });
   const method = task.spec.layout === "free" ? selfReporting : onFolds;
   await method.settle(task, options);
   try {

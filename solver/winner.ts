@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { readFile, rename } from "node:fs/promises";
 import { join } from "node:path";
 import pLimit from "p-limit";
+import { allEnded } from "../runtime/abort.ts";
 import { writeAtomic } from "../runtime/files.ts";
 import { TASK_FILES, type Task } from "../task/schema.ts";
 import { writeSubmission } from "../task/submission-file.ts";
@@ -101,7 +102,8 @@ export async function chooseWinner(
     // Side by side the longest goes first, to end soonest. In turn the heaviest does, since time may run out.
     const workers = refitWorkers(options);
     const order = workers > 1 ? nodes.toSorted((a, b) => b.seconds - a.seconds) : nodes;
-    await pLimit(workers).map(order.filter(needsRefit), refit);
+    const inTurn = pLimit(workers);
+    await allEnded(order.filter(needsRefit).map((node) => inTurn(refit, node)));
     if (nodes.every(canSubmit)) return { winner: await crown(nodes[0] as ScoredNode, blend), refits };
     const timeIsUp = timetable.refitSeconds(refits.seconds) === 0;
     pool = pool.filter((node) => canSubmit(node) || (needsRefit(node) && !timeIsUp));

@@ -1,7 +1,8 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import {
   executionFlags,
   flagFor,
+  intakeFlags,
   modelFlags,
   number,
   repeated,
@@ -16,18 +17,26 @@ import { renderSolution } from "../render/scores.ts";
 export function addSolvingCommands(program: Command, perform: Perform): void {
   const solve = program
     .command("solve")
-    .description("search for the best script for a task")
-    .argument("<task>", "a task folder")
+    .description("search for the best script for a task, or for a plain folder of data")
+    .argument("[task]", "a task folder")
     .option("--model <provider/name>", "the engineer (default: builtin/search)")
     .option("--out <folder>", "the run folder (default: one under runs)")
     .option("--seed <n>", "default: 0", number)
-    .action((task, flags) =>
-      perform({
-        work: async (common) => (await import("../../api/solve.ts")).solve(task, { ...flags, ...common }),
+    .action((task, { data, ...flags }) => {
+      const stray = plainFolderFlags.find((flag) => flags[flag.attributeName()] !== undefined);
+      if ((task === undefined) === (data === undefined)) solve.error("Give a task folder or --data, but not both.");
+      if (task !== undefined && stray) solve.error(`${stray.long} goes with --data; a task has its own settings.`);
+      return perform({
+        work: async (common) =>
+          data === undefined
+            ? (await import("../../api/solve.ts")).solve(task, { ...flags, ...common })
+            : (await import("../../api/solve-data.ts")).solveData(data, { ...flags, ...common }),
         render: renderSolution,
-        exit: ({ score }) => (score === null ? EXIT.rejected : EXIT.done),
-      }),
-    );
+        exit: ({ score, graded, submission }) =>
+          score !== null || (graded === false && submission) ? EXIT.done : EXIT.rejected,
+      });
+    });
+  const plainFolderFlags = dataFlags(solve);
   searchFlags(solve, 20);
   solve
     .option("--drafts <n>", "first attempts before any is improved", number)
@@ -61,6 +70,26 @@ export function addSolvingCommands(program: Command, perform: Perform): void {
   [solve, compare].forEach(strategyFlags);
   [solve, compare].forEach(modelFlags);
   [solve, compare].forEach(executionFlags);
+}
+
+/** Adds the flags that only `--data` takes, and gives them back. */
+function dataFlags(command: Command): readonly Option[] {
+  const before = command.options.length;
+  command
+    .optionsGroup("A plain folder, in place of a task:")
+    .option("--data <path>", "a folder, file or archive, which is only read")
+    .option("--goal <text>", "what you want, in your own words")
+    .addOption(flagFor("targets", "--target <column>", "what to predict (repeatable)", repeated))
+    .option("--metric <name>", "such as rmse, accuracy, f1_macro, roc_auc or log_loss")
+    .option("--group <column>", "validate on values that training does not see (repeatable)", repeated)
+    .option("--time <column>", "validate on the latest rows (repeatable, for a compound key)", repeated)
+    .option("--drop <column>", "withhold a column (repeatable)", repeated)
+    .option("--self-report", "give scripts the files as they are, and take their word for their scores")
+    .addOption(
+      new Option("--direction <way>", "which way a self-reported score is better").choices(["higher", "lower"]),
+    );
+  intakeFlags(command);
+  return command.options.slice(before);
 }
 
 function strategyFlags(command: Command): void {

@@ -10,6 +10,9 @@ type Edited = { ok: true; code: string } | { ok: false; detail: string };
 const OPENING = /^\s*<{3,}\s*SEARCH\s*>?\s*$/i;
 const DIVIDER = /^\s*={3,}\s*$/;
 const CLOSING = /^\s*>{3,}\s*(REPLACE)?\s*$/i;
+/** Elsewhere a line that starts with `--- ` may be a removed comment in SQL. */
+const FIRST_HEADERS = /^\s*(?:(?:---|\+\+\+|diff --git|index) .*\n)+/;
+const HUNK_START = /^(?:diff --git .*\n(?:index .*\n)?)?(?:--- .*\n\+\+\+ .*\n)?@@.*\n/m;
 
 /** Takes the SEARCH/REPLACE blocks out of a reply. `malformed` is true if one lacks a marker or has one too many. */
 export function takeEdits(lines: readonly string[]): { edits: Edit[]; malformed: boolean; rest: string[] } {
@@ -35,7 +38,7 @@ export function takeEdits(lines: readonly string[]): { edits: Edit[]; malformed:
 
 /** The hunks of a unified diff. Their line numbers are ignored, since models rarely get them right. */
 export function diffEdits(diff: string): Edit[] {
-  const hunks = diff.replace(/^(---|\+\+\+|diff --git|index) .*\n/gm, "").split(/^@@.*\n/m);
+  const hunks = diff.replace(FIRST_HEADERS, "").split(HUNK_START);
   return hunks
     .filter((hunk) => /^[+-]/m.test(hunk))
     .map((hunk) => {

@@ -73,11 +73,16 @@ function foldTerms({ scoring, probabilityColumns, folds }: TaskBrief): Terms {
 }
 
 function selfReportTerms({ scoring, selfReport }: TaskBrief): Terms {
-  const metric = findMetric(scoring.metric)?.label ?? "the task's metric";
+  const { idColumn, submissionColumns, grader } = scoring;
+  const metric = findMetric(scoring.metric)?.label ?? `the task's metric${grader?.name ? ` (${grader.name})` : ""}`;
+  const described =
+    grader || submissionColumns.length > 0
+      ? `Its columns: ${quoteAll([idColumn, ...submissionColumns])}.`
+      : "If there is nothing else to predict, it holds your predictions for the validation data.";
   const rules = [
     selfReport?.sampleFile
       ? `submission.csv is laid out like input/${selfReport.sampleFile}: the same header and rows, and no index column.`
-      : "submission.csv has a header, and the form that the task describes. If there is nothing else to predict, it holds your predictions for the validation data.",
+      : `submission.csv has a header, and the form that the task describes. ${described}`,
     `We cannot score your script, so it reports its own score. Hold some labelled data out of training, work out ${metric} on it, and print the line "${SCORE_MARK} <number>". ${scoring.direction === "lower" ? "Lower" : "Higher"} is better, so do not flip its sign. The last such line counts, and a script without one fails.`,
     "Scripts are compared by that number, so hold out the same data in each: a fifth of it, with seed 0, unless the task says otherwise. Never report a score that the script did not measure, or one from data that it trained on.",
     "The script runs once, and the best script's submission.csv is handed in as it is.",

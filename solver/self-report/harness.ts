@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { TASK_FILES, type Task } from "../../task/schema.ts";
@@ -7,7 +8,7 @@ import type { Finalists } from "../finalists.ts";
 import { type Evaluation, type Evaluator, stagingFolder, taskAndMachine, unscored } from "../harness.ts";
 import type { SearchOptions } from "../options.ts";
 import { refitFiles } from "../predictions.ts";
-import { hasSample, openForm } from "./form.ts";
+import { formCheck } from "./form.ts";
 import { previewFolder } from "./preview.ts";
 import { reportedScore } from "./score-line.ts";
 
@@ -29,7 +30,7 @@ type Options = Pick<SearchOptions, "executor" | "folder"> & { engineer: Pick<Eng
 /** Runs each script once on the whole public folder, checks its submission's form, and takes its word for its score. */
 export async function openSelfReporting(task: Task, { engineer, executor, folder }: Options): Promise<Evaluator> {
   const input = join(task.path, TASK_FILES.public);
-  const setting = { executor, input, testRows: await openForm(task), folder: stagingFolder(folder) };
+  const setting = { executor, input, testRows: formCheck(task), folder: stagingFolder(folder) };
   await mkdir(setting.folder, { recursive: true });
 
   async function evaluate(index: number, code: string, seconds: number, signal?: AbortSignal): Promise<Evaluation> {
@@ -48,7 +49,9 @@ export async function openSelfReporting(task: Task, { engineer, executor, folder
     ...UNMEASURED,
     dataPreview: await previewFolder(input),
     folds: 1,
-    selfReport: { sampleFile: hasSample(task) ? basename(TASK_FILES.sample) : undefined },
+    selfReport: {
+      sampleFile: existsSync(join(task.path, TASK_FILES.sample)) ? basename(TASK_FILES.sample) : undefined,
+    },
   };
   return {
     input,

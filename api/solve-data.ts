@@ -1,0 +1,85 @@
+import { existsSync } from "node:fs";
+import { mkdir, realpath, rename, rm } from "node:fs/promises";
+import { join, resolve, sep } from "node:path";
+import type { IntakeOptions } from "../intake/types.ts";
+import { inputError } from "../runtime/errors.ts";
+import { scratchFolder, writeJson } from "../runtime/files.ts";
+import { removeLeftovers } from "../runtime/leftovers.ts";
+import { lockFolder } from "../runtime/run-folder.ts";
+import { stageInput } from "../task/fold.ts";
+import { taskVersion } from "../task/hashes.ts";
+import { loadTask } from "../task/load.ts";
+import { checkNumbers } from "./check.ts";
+import { RUNS_FOLDER } from "./folders.ts";
+import { isLlm } from "./resources.ts";
+import { runFolderFor, type SolveOptions, type SolveResult, solveIn } from "./solve.ts";
+import type { DataRequest, Staged } from "./solve-data/request.ts";
+import { stageData } from "./solve-data/stage.ts";
+
+/** What a run folder holds besides those of any search. */
+const DATA_FILES = { record: "data.json", task: "task", input: "input" };
+
+export interface SolveDataOptions extends SolveOptions, DataRequest, IntakeOptions {}
+
+export interface SolveDataResult extends SolveResult {
+  /** How the folder was read. `input` is the folder that `solution.py` reads. */
+  data: Pick<Staged, "layout" | "targets" | "split" | "notes"> & { details: string[]; input: string };
+}
+
+/**
+ * Solves a plain folder or file, which is only read. Where it holds no answers, `score` is null and `graded` false.
+ * Repeating a call continues it.
+ */
+export async function solveData(data: string, options: SolveDataOptions = {}): Promise<SolveDataResult> {
+  checkNumbers(options);
+  const path = resolve(data);
+  const home = resolve(options.out ?? RUNS_FOLDER);
+  if (options.out !== undefined) await requireRoomIn(home, path);
+  const { folder, staged } = await stageIn(home, path, options);
+  const { layout, targets, split, notes, details = [], metric } = staged;
+  options.onEvent?.({ type: "data-staged", notes });
+  const delivery = { ...staged, notes: [...notes, ...details] };
+  const result = await solveIn(folder, await loadTask(join(folder, DATA_FILES.task)), options, delivery);
+  return { ...result, metric, data: { layout, targets, split, notes, details, input: join(folder, DATA_FILES.input) } };
+}
+
+/** A run writes files with everyday names, such as input/ and submission.csv, which must never be the user's own. */
+async function requireRoomIn(folder: string, data: string): Promise<void> {
+  if (!existsSync(folder) || !existsSync(data)) return;
+  const holdsData = `${await realpath(data)}${sep}`.startsWith(join(await realpath(folder), sep));
+  const isOurs = existsSync(join(folder, DATA_FILES.record));
+  const own = [DATA_FILES.task, DATA_FILES.input, "run.json"].find((name) => !isOurs && existsSync(join(folder, name)));
+  if (!holdsData && own === undefined) return;
+  const message = `--out is ${folder}, which holds ${holdsData ? "the data" : `another ${own}`}.`;
+  throw inputError("out-in-use", message, "Choose a new folder for --out.");
+}
+
+/** The task is written aside, since the run folder's name depends on it, and a resumed run must not lose its own. */
+async function stageIn(home: string, path: string, options: SolveDataOptions) {
+  await mkdir(home, { recursive: true });
+  await removeLeftovers(home);
+  await using work = await scratchFolder(home);
+  // Hidden, so that it is not taken for data when the runs are kept inside the user's folder.
+  const scratch = join(work.path, ".staging");
+  const draft = join(scratch, DATA_FILES.task);
+  const staged = await stageData(path, options, { folder: draft, scratch, hasModel: isLlm(options.model) });
+  const fresh = await loadTask(draft);
+  const folder = await runFolderFor(fresh, options);
+  const [task, input] = [join(folder, DATA_FILES.task), join(folder, DATA_FILES.input)];
+  await using _lock = await lockFolder(folder);
+  if (existsSync(join(folder, "run.json")) && existsSync(task)) {
+    if ((await taskVersion(await loadTask(task))) === (await taskVersion(fresh))) return { folder, staged };
+    const message = `${folder} was started with other data, or another goal, target, metric or split.`;
+    throw inputError(
+      "run-settings-changed",
+      message,
+      "Repeat the first command to resume it, or choose another --out.",
+    );
+  }
+  const { layout, targets, metric, split, notes } = staged;
+  await writeJson(join(folder, DATA_FILES.record), { format: 1, layout, targets, metric, split, notes });
+  await stageInput(fresh, input);
+  await rm(task, { recursive: true, force: true });
+  await rename(draft, task);
+  return { folder, staged };
+}

@@ -1,0 +1,58 @@
+import type { Dataset, Table } from "../../intake/types.ts";
+import { counted, listed, quoted } from "../../intake/wording.ts";
+import { withoutBlanks } from "../../pipeline/builtin/columns.ts";
+import { builtinDesigner } from "../../pipeline/builtin/designer.ts";
+import { chooseMetric } from "../../pipeline/builtin/metrics.ts";
+import { hasColumns, steer, steeredSplit } from "../../pipeline/steering.ts";
+import { buildTask } from "../../task/build/build.ts";
+import { RecipeDefect } from "../../task/build/defect.ts";
+import { quotedList } from "../../task/grading/refusal.ts";
+import type { ExecutionOptions } from "../options.ts";
+import { openResources } from "../resources.ts";
+import { namedMetric, requireKnown } from "./metric.ts";
+import type { DataRequest, Staged } from "./request.ts";
+import { describeSplit } from "./split.ts";
+import { targetsOfTable } from "./targets.ts";
+
+/** With nothing to predict, the builder holds out a test set, so that the result is a script and a fair score for it. */
+export async function stageHeldOut(
+  dataset: Dataset,
+  request: DataRequest & ExecutionOptions & { seed?: number },
+  folder: string,
+): Promise<Staged> {
+  const asked = targetsOfTable(dataset, request);
+  const targets = asked.value;
+  const holding = dataset.tables.filter((table) =>
+    hasColumns(table, [...targets, ...(request.group ?? request.time ?? [])]),
+  );
+  const table = holding.toSorted((a, b) => b.rows - a.rows)[0] as Table;
+  const names = table.columns.map(({ name }) => name);
+  const columns = table.columns.filter(({ name }) => targets.includes(name)).map(withoutBlanks);
+  const usual = { value: chooseMetric(columns, table), why: "by default; --metric asks for another" };
+  const metric = requireKnown(namedMetric(request, dataset.card, names) ?? usual, request);
+
+  const steering = { ...request, targets, metric: metric.value };
+  const proposal = { name: dataset.name, table: table.name, targets, metric: metric.value, idea: "", reason: "" };
+  const design = await builtinDesigner.design({ dataset, steering, proposal, node: "", journalFolder: "" });
+  if (!design.ok) throw new RecipeDefect([design.defect]);
+  const recipe = steer(design.value.recipe, steering, dataset, names);
+  const story = [request.goal?.trim(), recipe.description.story].filter(Boolean).join("\n\n");
+  const { seed = 0, signal } = request;
+  await using resources = await openResources({ ...request, workers: 1 });
+  const options = { folder, seed, signal, executor: resources.executor };
+  const built = await buildTask(dataset, { ...recipe, description: { ...recipe.description, story } }, options);
+  if (!built.ok) throw new RecipeDefect(built.defects);
+
+  const { rows, split = recipe.split } = built.task.spec;
+  const why = steeredSplit(request) ? `from --${split.kind}` : "by default; --group or --time asks for another";
+  const notes = [
+    `There is nothing to predict, so ${counted(rows?.test ?? 0, "row")} of ${listed(table.sources)} are held out for one test score.`,
+    `Target: ${quotedList(targets)}, ${asked.why}.`,
+    `Metric: ${metric.value}, ${metric.why}.`,
+    describeSplit({ value: split, why }),
+    ...recipe.withheld.map(({ column, reason }) => `Left out ${quoted(column)}. ${reason}`),
+    ...built.notes,
+    "Every other column is a feature. Give --drop for any that would not be known when you predict.",
+  ];
+  return { layout: "held-out", targets, metric: metric.value, split, graded: true, notes };
+}
