@@ -13,7 +13,7 @@ export function renderExport({ format, out, tasks }: ExportResult): string {
     `Exported ${counted(tasks.length, "task")} for ${format}:`,
     made.join("\n"),
     ...shared,
-    tasks.length > 1 ? "To run the first (each README.md has its own commands):" : "To run it:",
+    tasks.length > 1 ? "Next, to run the first (each README.md has its own commands):" : "Next, to run it:",
     commands.map((line) => `  ${line}`).join("\n"),
   );
 }

@@ -8,7 +8,7 @@ import { listFiles, writeAtomic, writeJson } from "../../runtime/files.ts";
 import { LEADERBOARD_FILES } from "../leaderboard.ts";
 import { findMetric } from "../metrics/index.ts";
 import { ANY_NUMBER } from "../metrics/metric.ts";
-import { TASK_FILES } from "../schema.ts";
+import { type Scoring, TASK_FILES } from "../schema.ts";
 import type { Parcel } from "./parcel.ts";
 
 const SHIPPED = fileURLToPath(new URL("./shipped", import.meta.url));
@@ -42,12 +42,10 @@ export async function ship(file: string, to: string): Promise<void> {
   await writeAtomic(to, await readFile(join(SHIPPED, file)));
 }
 
-/** Puts the Python grader in a folder. Its settings say no more than the task's description does. */
-export async function shipGrader({ scoring }: Parcel, folder: string): Promise<void> {
-  const modules = (await listFiles(join(SHIPPED, GRADER))).filter((file) => file.endsWith(".py"));
-  await copyFiles(join(SHIPPED, GRADER), join(folder, GRADER), modules);
+/** The fields of `Scoring` in scoring.py. They say no more than the task's description does. */
+export function graderSettings(scoring: Scoring): object {
   const { min, max } = findMetric(scoring.metric)?.range ?? ANY_NUMBER;
-  await writeJson(join(folder, GRADER, "scoring.json"), {
+  return {
     format: 1,
     id_column: scoring.idColumn,
     targets: scoring.targets,
@@ -61,7 +59,14 @@ export async function shipGrader({ scoring }: Parcel, folder: string): Promise<v
     k: scoring.k ?? null,
     least: min,
     greatest: max,
-  });
+  };
+}
+
+/** Puts the Python grader in a folder. */
+export async function shipGrader({ scoring }: Parcel, folder: string): Promise<void> {
+  const modules = (await listFiles(join(SHIPPED, GRADER))).filter((file) => file.endsWith(".py"));
+  await copyFiles(join(SHIPPED, GRADER), join(folder, GRADER), modules);
+  await writeJson(join(folder, GRADER, "scoring.json"), graderSettings(scoring));
 }
 
 /** The header and rows of the answers, spelled as the metrics read them: the id, the targets and any query. */

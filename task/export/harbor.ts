@@ -47,7 +47,7 @@ function configOf({ name, title, spec, scoring }: Parcel, { verified }: Ladder):
       credit: spec.source?.credit,
       licence: spec.source?.licence,
     },
-    agent: { timeout_sec: AGENT_SECONDS },
+    agent: { timeout_sec: AGENT_SECONDS, user: "agent" },
     // In a container of its own, the grader is out of reach of whatever the agent left running or replaced.
     verifier: { environment_mode: "separate" },
     // Offline, an agent cannot look the labels up in the source dataset.
@@ -62,7 +62,8 @@ async function shipScript(file: string, to: string): Promise<void> {
 
 async function writeEnvironment(parcel: Parcel, folder: string): Promise<void> {
   await copyPublic(parcel, join(folder, "input"));
-  const image = [BASE_IMAGE, ...(await packageLines()), "WORKDIR /app", "COPY input/ /app/input/"];
+  const workspace = ["RUN useradd --create-home agent && install -d -o agent /app", "WORKDIR /app"];
+  const image = [BASE_IMAGE, ...(await packageLines()), ...workspace, "COPY --chown=agent input/ /app/input/"];
   await writeText(join(folder, "Dockerfile"), image.join("\n"));
 }
 

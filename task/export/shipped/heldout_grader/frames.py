@@ -74,12 +74,10 @@ def read_submission(submission: pd.DataFrame, answers: pd.DataFrame, scoring: Sc
     if submission.columns.empty:
         raise RefusalError("empty-file", "The submission is empty.")
     ids = [row[0] for row in key]
-    # Spreadsheets leave empty rows and columns behind. But where an id reads as missing, an empty row may be its.
-    if READ_AS_MISSING.isdisjoint(ids):
-        submission = submission.dropna(how="all")
     while len(submission.columns) > 1 and is_padding(submission.iloc[:, -1]):
         submission = submission.iloc[:, :-1]
     id_place, *places = match_columns([str(name) for name in submission.columns], scoring)
+    submission = without_empty_rows(submission, id_place, ids)
 
     # pandas' default reader can be off in a long fraction's last digit, but it is off alike in both files.
     id_as_read = dict(zip(column_of(answers, 0), ids, strict=True))
@@ -90,7 +88,17 @@ def read_submission(submission: pd.DataFrame, answers: pd.DataFrame, scoring: Sc
     return Submission([list(row) for row in zip(*columns, strict=True)])
 
 
+def without_empty_rows(submission: pd.DataFrame, id_place: int, ids: list[str]) -> pd.DataFrame:
+    """An empty row stays only as the row of an id that reads as missing, with an empty prediction."""
+    blank = (submission.isna() | submission.eq("")).to_numpy()
+    empty = blank.all(axis=1)
+    if empty.any() and not READ_AS_MISSING.isdisjoint(ids) and not blank[~empty, id_place].any():
+        empty[empty.argmax()] = False
+    return submission.loc[~empty]
+
+
 def is_padding(column: "pd.Series[Any]") -> bool:
+    """Spreadsheets leave nameless, empty columns behind."""
     return str(column.name).startswith("Unnamed: ") and bool(column.isna().all())
 
 
