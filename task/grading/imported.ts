@@ -13,7 +13,7 @@ import { crashFault, runMetricJob, type Verdict } from "./metric-job.ts";
 import { openSubmission } from "./open-submission.ts";
 import { plainCsv } from "./plain-csv.ts";
 import { graderFault, type Refusal, refusedByMetric } from "./refusal.ts";
-import { matcherOf } from "./spelling.ts";
+import { isNumeric, matcherOf } from "./spelling.ts";
 import { readPredictions } from "./submission.ts";
 
 export interface ImportedOptions extends CustomMetricOptions {
@@ -33,7 +33,6 @@ interface Call {
 
 /** Graders of masks and boxes are slow. */
 const SECONDS = 1800;
-const NUMERIC: PredictionKind[] = ["number", "probability", "class-probabilities"];
 
 function blame({ metricScript = "" }: ImportedOptions) {
   const folder = join(dirname(metricScript), basename(TASK_FILES.grader));
@@ -73,7 +72,7 @@ function gradeOf(verdict: Verdict, options: ImportedOptions, flaw?: () => Refusa
   const found = flaw?.();
   if (found) return found;
   if (verdict.kind === "crashed") throw crashFault(blame(options), verdict);
-  return refusedByMetric(null);
+  return refusedByMetric(verdict.undefined ? "its score is undefined, as a correlation with a constant is." : null);
 }
 
 function readTaskFile(path: string): Promise<Uint8Array> {
@@ -126,7 +125,7 @@ export async function tableGrader(
   key: AnswerKey & { path: string },
   options: ImportedOptions,
 ): Promise<{ judge: Judge; grade(path: string): Promise<Grade> }> {
-  const { grader, idColumn, submissionColumns, prediction } = scoring;
+  const { grader, idColumn, submissionColumns } = scoring;
   const header = [idColumn, ...submissionColumns];
   const rowsOf = (predictions: string[][]) => key.ids.map((id, row) => [id, ...(predictions[row] ?? [])]);
   const fileOf = (predictions: string[][]) => stringify([header, ...rowsOf(predictions)]);
@@ -135,19 +134,19 @@ export async function tableGrader(
   const answers = grader.oneHot ? fileOf(perfect) : await readTaskFile(key.path);
   const call = async (cases: Call["cases"]) =>
     (await callGrader(grader, { answers, references, cases }, options)).verdicts;
-  // Ranges and classes are the grader's to judge. A missing number is not, since pandas would leave its row out of a mean.
-  const lenient: Scoring = {
-    ...scoring,
-    metric: "custom",
-    prediction: NUMERIC.includes(prediction) ? "number" : "custom",
-  };
+  const numeric = perfect.every((row) => row.every(isNumeric));
+  const readAs = (prediction: PredictionKind, records: Records) =>
+    readPredictions(records, { ...scoring, metric: "custom", prediction }, key.ids);
 
   async function grade(path: string): Promise<Grade> {
     const records = await openSubmission(path, scoring, key.ids.length);
     if ("valid" in records) return records;
     const wanted = withOnly(header, records);
-    const reading = readPredictions(wanted, lenient, key.ids);
+    const reading = readAs("custom", wanted);
     if (!reading.valid) return reading;
+    // Cells are the grader's to judge, except a missing number, whose row pandas would leave out of a mean.
+    const numbers = numeric ? readAs("number", wanted) : reading;
+    if (!numbers.valid && ["empty-cell", "nan"].includes(numbers.code)) return numbers;
     const aligned = { header, rows: rowsOf(reading.predictions), decimal: records.decimal };
     // Some graders pass over a surplus column and some refuse it, so such a file is also tried as it stands.
     const tables = wanted.header.length < records.header.length ? [aligned, records] : [aligned];

@@ -11,8 +11,8 @@ const RESULTS = "results.json";
 const verdictSchema = z.discriminatedUnion("kind", [
   /** `rounded` is the score as its own harness reports it, where that differs. */
   z.object({ kind: z.literal("scored"), score: z.number(), rounded: z.number().optional() }),
-  /** There is a `complaint` only if the metric makes the same one without the answers. */
-  z.object({ kind: z.literal("refused"), complaint: z.string().nullable() }),
+  /** There is a `complaint` only if the metric makes the same one without the answers. NaN is `undefined`. */
+  z.object({ kind: z.literal("refused"), complaint: z.string().nullable(), undefined: z.boolean().optional() }),
   /** `failure` is what was raised and where. Only `words`, the exception's own, can quote an answer. */
   z.object({ kind: z.literal("crashed"), failure: z.string(), words: z.string() }),
 ]);

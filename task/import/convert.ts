@@ -47,7 +47,7 @@ export async function convert(prepared: Prepared, definition: Definition, draft:
   await writeGold(unsettled);
   const survey = await surveyGrader(unsettled, definition.grader, options);
   const direction = settleDirection(name, { ...definition, direction: defined }, options.direction, survey);
-  const grader = { ...definition.grader, fixedIds: survey.fixedIds || undefined };
+  const grader = { ...definition.grader, fixedIds: survey.fixedIds };
   const free = { ...unsettled.spec, direction, grader };
 
   const notes = survey.problem ? [`Its grader gives the sample submission no score: ${survey.problem}`] : [];

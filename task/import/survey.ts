@@ -3,7 +3,7 @@ import { stringify } from "csv-stringify/sync";
 import { readRecords } from "../../intake/delimited/records.ts";
 import { isOwnInputError } from "../../runtime/errors.ts";
 import { samplePath } from "../grading/against-sample.ts";
-import { callGrader, type ImportedOptions, wholeFiles } from "../grading/imported.ts";
+import { callGrader, goldPath, type ImportedOptions, wholeFiles } from "../grading/imported.ts";
 import type { Verdict } from "../grading/metric-job.ts";
 import { type ImportedGrader, TASK_FILES, type Task } from "../schema.ts";
 
@@ -11,7 +11,10 @@ import { type ImportedGrader, TASK_FILES, type Task } from "../schema.ts";
 export interface Survey {
   sampleScore?: number;
   perfectScore?: number;
-  fixedIds: boolean;
+  /** It wants the sample's ids, each once. */
+  fixedIds?: true;
+  /** It takes several rows for one id as guesses, best first. */
+  ranksRows?: true;
   /** Why the sample got no score. It is for the task's owner, and may quote an answer. */
   problem?: string;
 }
@@ -23,25 +26,40 @@ function problemOf(verdict?: Verdict): string | undefined {
   return verdict?.kind === "refused" ? (verdict.complaint ?? "It refuses it.") : undefined;
 }
 
+/** The sample with a row less and with an unknown id; and the sample's rows before and after the answers'. */
+async function alteredSamples(task: Task): Promise<string[]> {
+  const { header, rows } = await readRecords(samplePath(task));
+  if (header.length < 2 || new Set(rows.map(([id]) => id)).size < rows.length) return [];
+  const [[id = "", ...cells] = [], ...rest] = rows;
+  const bodies = [rest, [[`${id}987654`, ...cells], ...rest]];
+  const path = goldPath(task);
+  const gold = path === undefined ? undefined : await readRecords(path);
+  if (gold && String(gold.header) === String(header)) bodies.push([...rows, ...gold.rows], [...gold.rows, ...rows]);
+  return bodies.map((body) => stringify([header, ...body]));
+}
+
 export async function surveyGrader(task: Task, grader: ImportedGrader, options: ImportedOptions): Promise<Survey> {
   const files = await wholeFiles(task);
-  const { header, rows } = await readRecords(samplePath(task));
-  const [[id = "", ...cells] = [], ...rest] = rows;
-  const keyed = header.length > 1 && new Set(rows.map(([first]) => first)).size === rows.length;
-  const altered = keyed ? [rest, [[`${id}987654`, ...cells], ...rest]].map((body) => stringify([header, ...body])) : [];
+  const altered = await alteredSamples(task);
   const cases = [...altered, ...files.references].map((submission) => ({ submission }));
+  const metricScript = join(task.path, TASK_FILES.metric);
+  let verdicts: Verdict[];
   try {
-    const metricScript = join(task.path, TASK_FILES.metric);
-    const { verdicts } = await callGrader(grader, { ...files, cases }, { ...options, metricScript });
-    const [sample, gold] = verdicts.splice(altered.length);
-    return {
-      sampleScore: scoreOf(sample),
-      perfectScore: scoreOf(gold),
-      fixedIds: keyed && sample?.kind === "scored" && verdicts.every(({ kind }) => kind !== "scored"),
-      problem: problemOf(sample),
-    };
+    ({ verdicts } = await callGrader(grader, { ...files, cases }, { ...options, metricScript }));
   } catch (error) {
     if (!isOwnInputError(error)) throw error;
-    return { fixedIds: false, problem: error.message };
+    return { problem: error.message };
   }
+  const [sample, gold] = verdicts.splice(altered.length);
+  const [sampleScore, perfectScore] = [scoreOf(sample), scoreOf(gold)];
+  const scores = verdicts.map(scoreOf);
+  const [, , answersSecond, answersFirst] = scores.map((score) => score?.toPrecision(9));
+  // A grader that is merely careless keeps one of the rows, or averages them in any order.
+  const careless = [sampleScore?.toPrecision(9), perfectScore?.toPrecision(9), answersFirst];
+  const strict = altered.length > 0 && sampleScore !== undefined && scores.every((score) => score === undefined);
+  return {
+    ...{ sampleScore, perfectScore, problem: problemOf(sample) },
+    fixedIds: strict || undefined,
+    ranksRows: (answersSecond !== undefined && !careless.includes(answersSecond)) || undefined,
+  };
 }

@@ -32,6 +32,7 @@ const unfit = (reason: string) => inputError("not-a-table", reason, "Import it w
 export async function asTable(draft: Task, free: ImportedSpec, survey: Survey, options: ImportedOptions) {
   const { path, scoring } = draft;
   const { spec, answers } = await readShape(path, free);
+  if (survey.ranksRows) throw unfit("Its grader takes several rows for one id.");
   await using scratch = await scratchFolder();
   const running = { ...options, metricScript: join(path, TASK_FILES.metric) };
   const cutting = { folder: join(scratch.path, "folds"), seed: 0, maxRows: TRIAL_ROWS };

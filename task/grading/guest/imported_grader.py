@@ -1,10 +1,8 @@
 """Calls an imported competition's grader on each case in input/cases.json."""
 
-import contextlib
 import copy
 import json
 import sys
-import warnings
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -13,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from .harnesses import GRADER, HARNESSES, Harness
+from .older_libraries import restore_older_behaviour
 from .verdicts import NoScoreError, Verdict, crashed, load_or_exit, refused, scored, write_results
 
 INPUT = Path("input")
@@ -31,7 +30,7 @@ def judge(load: Callable[[], Harness], submission: Any, answers: Any, works: Cal
         if not deliberate and not (isinstance(error, ValueError | NoScoreError) and works()):
             return crashed(error)
         if isinstance(error, NoScoreError):
-            return {"kind": "refused", "complaint": "its score is undefined, as a correlation with a constant is."}
+            return {"kind": "refused", "complaint": None, "undefined": True}
         return refused(error, lambda: load().grade(submission.copy(), submission.copy()))
 
 
@@ -42,10 +41,7 @@ def resampled(table: pd.DataFrame, rows: list[int], id_column: str) -> pd.DataFr
 
 
 def main() -> None:
-    warnings.simplefilter("ignore")
-    # These graders were written when pandas kept text as objects, and turned a missing value into "nan".
-    with contextlib.suppress(KeyError):
-        pd.set_option("future.infer_string", False)
+    restore_older_behaviour()
     # The real harness may be installed, but its own imports are not wanted. Any other real package is preferred.
     sys.path.insert(0, str(STAND_INS / "harnesses"))
     sys.path += [str(GRADER), str(STAND_INS / "packages")]
