@@ -30,7 +30,7 @@ export function ArenaAnswer({ table, modality, settled }: Props) {
       {points(first.elo - second.elo)} Elo above {second.contestant}
       {typeof gap?.low !== "number"
         ? ", with no interval to say how sure that is."
-        : ` (95% interval ${interval(gap.low, gap.high)}), ${gap.low > 0 ? "a clear gap" : "which could be chance"}.`}
+        : ` (95% interval ${interval(gap.low, gap.high)}), ${gap.low > 0 ? "which is unlikely to be chance" : "which could be chance"}.`}
     </>
   );
 }

@@ -50,7 +50,8 @@ export function CostFigure({ table: { ratings } }: { table: RatingTable }) {
 function drawCosts({ points, label }: { points: Point[]; label: string }, width: number): Plot.PlotOptions {
   const frontier = points.filter(({ x, y }) => !points.some((other) => other.x <= x && other.y > y));
   const costs = points.map(({ x }) => x);
-  const logarithmic = Math.min(...costs) > 0 && Math.max(...costs) > 30 * Math.min(...costs);
+  const [least, most] = [Math.min(...costs), Math.max(...costs)];
+  const logarithmic = least > 0 && most > 30 * least;
   const place = { x: "x", y: "y" };
   const title = ({ name, x, y }: Point) => `${name}\n${eloPoints(y)} Elo at ${compact(x)}`;
   return {
@@ -59,7 +60,12 @@ function drawCosts({ points, label }: { points: Point[]; label: string }, width:
     marginLeft: 60,
     marginBottom: AXIS_HEIGHT,
     x: logarithmic
-      ? axis(`${label}, on a log scale`, { type: "log", inset: 24, ticks: 4 })
+      ? axis(`${label}, on a log scale`, {
+          type: "log",
+          inset: 24,
+          ticks: roundSteps(least, most),
+          tickFormat: compact,
+        })
       : axis(label, { zero: true, inset: 24, ticks: width / 130, tickFormat: compact }),
     y: axis("Elo", { inset: 12, ticks: 6, tickFormat: eloPoints }),
     marks: [
@@ -81,4 +87,12 @@ function drawCosts({ points, label }: { points: Point[]; label: string }, width:
       Plot.tip(points, Plot.pointer({ ...place, title })),
     ],
   };
+}
+
+/** 1, 3, 10, 30 and so on, within a range. */
+function roundSteps(least: number, most: number): number[] {
+  const steps = [];
+  for (let power = Math.floor(Math.log10(least)); 10 ** power <= most; power++)
+    steps.push(10 ** power, 3 * 10 ** power);
+  return steps.filter((step) => step >= least && step <= most);
 }

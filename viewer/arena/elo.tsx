@@ -18,7 +18,7 @@ export function EloFigure({ table }: { table: RatingTable }) {
         ratings.some(isLoose) && { glyph: "ring", colour: COLOURS.accent, label: "Not fixed by the results" },
       ]}
       note={`A Bradley-Terry fit to ${counted(battles, "battle")} on ${counted(datasets, "dataset")}. ${
-        hasIntervals ? "Intervals come from leaving out one dataset at a time." : "It has no intervals."
+        hasIntervals ? "Intervals are a jackknife over datasets." : "It has no intervals."
       }`}
     >
       <Chart label="Each contestant's Elo and its interval" data={ratings} draw={drawElo} />

@@ -25,7 +25,7 @@ export function WinMatrix({ table }: { table: RatingTable }) {
     <Figure
       title="Win matrix"
       legend={[{ steps: BALANCE, from: "Row always loses", to: "always wins" }]}
-      note="The row's percentage of the points against the column; a tie is half. Click a cell for that pair's matches."
+      note="The row's percentage of the points; a tie is half. A cell leads to that pair's matches."
     >
       <Chart
         label="Each contestant's share of the points against each other"
@@ -46,7 +46,7 @@ function drawMatrix({ ratings, winMatrix }: RatingTable, width: number): Plot.Pl
     }),
   );
   const { margin, shorten } = nameRoom(names, width * 0.3);
-  const marginLeft = margin + 22;
+  const marginLeft = margin + 26;
   const cellWidth = (width - marginLeft) / names.length;
   const band = { domain: [...names.keys()], padding: 0, tickSize: 0, tickPadding: 8 };
   const place = { x: "column", y: "row" };
@@ -60,9 +60,9 @@ function drawMatrix({ ratings, winMatrix }: RatingTable, width: number): Plot.Pl
     x: {
       ...band,
       label: "Opponent, numbered as the rows are",
-      tickFormat: (at: number) => (cellWidth > 16 || at % 5 === 4 ? String(at + 1) : ""),
+      tickFormat: (at: number) => (cellWidth > 26 || at % 5 === 4 ? `(${at + 1})` : ""),
     },
-    y: { ...band, label: null, tickFormat: (at: number) => `${shorten(names[at] ?? "")}  ${at + 1}` },
+    y: { ...band, label: null, tickFormat: (at: number) => `${shorten(names[at] ?? "")} (${at + 1})` },
     marks: [
       Plot.cell(pairings, { ...place, fill: ({ share }) => shade(BALANCE, share), inset: 0.75, rx: 2 }),
       Plot.text(cellWidth < LEAST_LABELLED_CELL ? [] : pairings, {

@@ -1,5 +1,6 @@
 import * as Plot from "@observablehq/plot";
 import { useEffectEvent, useLayoutEffect, useRef } from "react";
+import { FONT_SIZE } from "./marks.ts";
 import { useWidth } from "./width.ts";
 
 interface Props<Data> {
@@ -26,7 +27,7 @@ export function Chart<Data>({ label, data, draw, linkOf }: Props<Data>) {
     // The style sheet has what Plot would add here, in the theme's colours.
     plot.querySelector("style")?.remove();
     plot.setAttribute("role", "img");
-    plot.setAttribute("font-size", "12");
+    plot.setAttribute("font-size", String(FONT_SIZE));
     plot.removeAttribute("font-family");
     plot.addEventListener("pointerdown", () => follow(plot.value), { capture: true });
     frame.current?.replaceChildren(plot);

@@ -3,8 +3,7 @@ const SIZE = 14;
 const GLYPHS = {
   dot: { path: "M3 7a4 4 0 1 0 8 0a4 4 0 1 0-8 0", filled: true },
   ring: { path: "M3 7a4 4 0 1 0 8 0a4 4 0 1 0-8 0", filled: false },
-  square: { path: "M2 2h10v10H2z", filled: true },
-  cross: { path: "M3.5 3.5l7 7m0-7l-7 7", filled: false },
+  box: { path: "M2.5 2.5h9v9h-9z", filled: false },
   line: { path: "M0 7h14", filled: false },
   dashes: { path: "M0 7h3m2.5 0h3m2.5 0h3", filled: false },
 };

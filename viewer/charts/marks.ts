@@ -1,8 +1,8 @@
 import * as Plot from "@observablehq/plot";
 import { COLOURS } from "./palette.ts";
 
-/** Of a typical character at the charts' size, in pixels. Text cannot be measured before it is drawn. */
-const CHARACTER_WIDTH = 6.6;
+export const FONT_SIZE = 12;
+const NAME_SIZE = 11;
 const LINE_HEIGHT = 13;
 
 /** The margin below a chart with a labelled horizontal axis. */
@@ -13,13 +13,23 @@ export function axis(label: string, options: Plot.ScaleOptions = {}): Plot.Scale
   return { label, labelAnchor: "center", labelArrow: "none", grid: true, tickSize: 0, tickPadding: 7, ...options };
 }
 
+/** Measures text in pixels, before it is drawn. */
+function ruler(fontSize: number): (text: string) => number {
+  const context = new OffscreenCanvas(1, 1).getContext("2d");
+  if (context) context.font = `${fontSize}px ${getComputedStyle(document.body).fontFamily}`;
+  return (text) => context?.measureText(text).width ?? 0;
+}
+
 /** Room for names beside a chart, up to `most` pixels, and the means to cut those that need more. */
 export function nameRoom(names: readonly string[], most: number) {
-  const characters = Math.min(Math.max(0, ...names.map((name) => name.length)), Math.floor(most / CHARACTER_WIDTH));
+  const widthOf = ruler(FONT_SIZE);
   // From the middle, since models' names tend to differ at their ends.
-  const shorten = (name: string) =>
-    name.length <= characters ? name : `${name.slice(0, characters / 2 - 1)}…${name.slice(-characters / 2)}`;
-  return { margin: characters * CHARACTER_WIDTH + 16, shorten };
+  const shorten = (name: string) => {
+    if (widthOf(name) <= most) return name;
+    const half = Math.max(2, Math.floor((name.length * most) / widthOf(name) / 2));
+    return `${name.slice(0, half - 1)}…${name.slice(-half)}`;
+  };
+  return { margin: Math.max(0, ...names.map(shorten).map(widthOf)) + 14, shorten };
 }
 
 /** The vertical axis of a chart with one named row for each thing. */
@@ -43,12 +53,15 @@ interface Box {
 
 /** Names each point where there is room beside it, earlier points first. The rest are left to the pointer. */
 export function pointNames(points: readonly NamedPoint[]): Plot.Markish {
+  const widthOf = ruler(NAME_SIZE);
   return Plot.text(points, {
     x: "x",
     y: "y",
     text: "name",
     textAnchor: "start",
-    fontSize: 11,
+    fontSize: NAME_SIZE,
+    stroke: COLOURS.surface,
+    strokeWidth: 4,
     fill: COLOURS.ink,
     render(index, scales, values, dimensions, context, next) {
       const [xs, ys] = [Array.from<number>(values.x ?? []), Array.from<number>(values.y ?? [])];
@@ -58,7 +71,7 @@ export function pointNames(points: readonly NamedPoint[]): Plot.Markish {
         box.right <= dimensions.width &&
         !taken.some((other) => overlap(box, other));
       const named = index.filter((at) => {
-        const box = placesBeside(xs[at] ?? 0, ys[at] ?? 0, points[at]?.name ?? "").find(isFree);
+        const box = placesBeside(xs[at] ?? 0, ys[at] ?? 0, widthOf(points[at]?.name ?? "")).find(isFree);
         if (!box) return false;
         taken.push(box);
         [xs[at], ys[at]] = [box.left, box.middle];
@@ -69,8 +82,7 @@ export function pointNames(points: readonly NamedPoint[]): Plot.Markish {
   });
 }
 
-function placesBeside(x: number, y: number, name: string): Box[] {
-  const length = name.length * CHARACTER_WIDTH * 0.9;
+function placesBeside(x: number, y: number, length: number): Box[] {
   return [0, -LINE_HEIGHT, LINE_HEIGHT].flatMap((rise) =>
     [x + 9, x - 9 - length].map((left) => ({ left, right: left + length, middle: y + rise })),
   );

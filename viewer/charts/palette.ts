@@ -6,8 +6,7 @@ export const COLOURS = {
   line: "var(--strong-line)",
   surface: "var(--surface)",
   accent: "var(--accent)",
-  good: "var(--good)",
-  caution: "var(--caution)",
+  amber: "var(--amber)",
   bad: "var(--bad)",
 };
 
@@ -21,4 +20,9 @@ export const BALANCE = stepsOf("balance");
 /** The step for a share from 0 to 1. */
 export function shade(steps: string[], share: number): string {
   return steps[Math.min(steps.length - 1, Math.floor(share * steps.length))] ?? COLOURS.neutral;
+}
+
+/** The colour for text on that step of the ramp. */
+export function inkOnRamp(share: number): string {
+  return RAMP.indexOf(shade(RAMP, share)) < 4 ? COLOURS.ink : COLOURS.surface;
 }

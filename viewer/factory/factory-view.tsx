@@ -7,14 +7,14 @@ import { TaskList } from "./task-list.tsx";
 
 export function FactoryView({ factory }: { factory: FactoryDocument }) {
   const { funnel, tasks, unreadRecords } = factory;
-  const unread = `Still reading the records of ${counted(unreadRecords, "dataset")}, so rejections and repairs are incomplete.`;
+  const unread = `${counted(unreadRecords, "record")} still to be read, so these counts and the filters are incomplete.`;
   return (
     <>
       <PageHead kind="Factory" title={factory.name} badge={factory.running && <Badge state="running" />}>
         <strong>
           {whole(funnel.verified)} of {counted(funnel.proposed, "proposal")}
         </strong>{" "}
-        from {counted(funnel.datasets, "dataset")} passed the gates.{" "}
+        from {counted(funnel.datasets, "dataset")} passed the gates{unreadRecords > 0 && ", of those read so far"}.{" "}
         {funnel.rejected > 0 && `The gates rejected ${whole(funnel.rejected)}. `}
         {funnel.repaired > 0 && `${whole(funnel.repaired)} went back for repair at least once. `}
         {funnel.pending > 0 && `No verdict yet on ${whole(funnel.pending)}.`}

@@ -45,7 +45,7 @@ function drawFunnel(funnel: Funnel, width: number): Plot.PlotOptions {
   const bars = [
     { name: "Datasets", count: funnel.datasets, colour: COLOURS.line },
     { name: "Proposed", count: funnel.proposed, colour: COLOURS.neutral },
-    { name: "Repaired", count: funnel.repaired, colour: COLOURS.caution },
+    { name: "Repaired", count: funnel.repaired, colour: COLOURS.amber },
     { name: "Rejected", count: funnel.rejected, colour: COLOURS.bad },
     ...(funnel.pending > 0 ? [{ name: "Pending", count: funnel.pending, colour: COLOURS.line }] : []),
     { name: "Verified", count: funnel.verified, colour: COLOURS.accent },

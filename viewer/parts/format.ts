@@ -16,6 +16,7 @@ export const percent = formatter({ style: "percent" });
 export const decimal = formatter({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
 export const compact = formatter({ notation: "compact", maximumSignificantDigits: 3 });
 
+const tenths = formatter({ maximumFractionDigits: 1 });
 const fourDigits = formatter(significant(4));
 const fiveDigits = formatter(significant(5));
 const scientific = formatter({ notation: "scientific", ...significant(4) });
@@ -37,7 +38,7 @@ export function dollars(value: Maybe): string {
 export function duration(seconds: Maybe): string {
   if (seconds === null || seconds === undefined) return NONE;
   if (seconds < 100) return `${seconds.toFixed(seconds < 10 ? 1 : 0)} s`;
-  return seconds < 6000 ? `${(seconds / 60).toFixed(1)} min` : `${(seconds / 3600).toFixed(1)} h`;
+  return seconds < 6000 ? `${tenths(seconds / 60)} min` : `${tenths(seconds / 3600)} h`;
 }
 
 export function interval(low: Maybe, high: Maybe): string {

@@ -28,9 +28,7 @@ function Message({ label, text, open }: { label: string; text: string; open: boo
       <summary>
         {label} <span className="muted">{counted(text.length, "character")}</span>
       </summary>
-      <Listing label={label} wraps>
-        {text}
-      </Listing>
+      <Listing label={label}>{text}</Listing>
     </details>
   );
 }

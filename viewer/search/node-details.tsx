@@ -5,7 +5,8 @@ import { Caveats } from "../parts/page.tsx";
 import { Empty, LeftOut } from "../parts/states.tsx";
 import { Markdown } from "../parts/text.tsx";
 import { Calls } from "./calls.tsx";
-import { Code, Diff, Listing } from "./code.tsx";
+import { Code, Listing } from "./code.tsx";
+import { Diff } from "./diff.tsx";
 
 export function NodeDetails({ node }: { node: NodeDocument }) {
   const { plan, detail, foldScores, withheld } = node;
@@ -16,7 +17,9 @@ export function NodeDetails({ node }: { node: NodeDocument }) {
       {withheld.includes("plan") && <LeftOut what="Plans are" />}
       {plan && (
         <div className="plan">
-          <h3>Plan <span className="muted">by {node.author}</span></h3>
+          <h3>
+            Plan <span className="muted">by {node.author}</span>
+          </h3>
           <Markdown text={plan} />
         </div>
       )}
@@ -49,11 +52,7 @@ function Script({ node: { code, parentCode, withheld }, asDiff }: { node: NodeDo
 function Output({ node: { output, withheld } }: { node: NodeDocument }) {
   if (withheld.includes("output")) return <LeftOut what="Scripts' outputs are" />;
   if (!output) return <Empty title="Nothing was printed" />;
-  return (
-    <Listing label="Output" wraps>
-      {output}
-    </Listing>
-  );
+  return <Listing label="Output">{output}</Listing>;
 }
 
 function Prompt({ node: { calls, withheld } }: { node: NodeDocument }) {

@@ -44,24 +44,27 @@ export function NodePanel({ search, tree, selected }: { search: SearchDocument; 
 
 export function NodeLinks({ indexes }: { indexes: number[] }) {
   const { linkWith } = useRoute();
-  return indexes.map((index, place) => (
-    <span key={index}>
-      {place > 0 && ", "}
-      <a href={linkWith({ node: index })}>node {index}</a>
-    </span>
-  ));
+  return (
+    <>
+      {indexes.length > 1 ? "nodes " : "node "}
+      {indexes.map((index, place) => (
+        <span key={index}>
+          {place > 0 && (place === indexes.length - 1 ? " and " : ", ")}
+          <a href={linkWith({ node: index })} aria-label={`Node ${index}`}>
+            {index}
+          </a>
+        </span>
+      ))}
+    </>
+  );
 }
 
 function changeOf(node: TreeNode, parent: TreeNode | undefined, direction: SearchDocument["direction"]): string | null {
   if (node.score === null || typeof parent?.score !== "number") return null;
   const change = node.score - parent.score;
   if (change === 0) return "none";
-  const verdict = direction
-    ? change > 0 === (direction === "higher")
-      ? "better"
-      : "worse"
-    : change > 0
-      ? "up"
-      : "down";
-  return `${Number(Math.abs(change).toPrecision(2))} ${verdict}`;
+  const size = Number(Math.abs(change).toPrecision(2));
+  const way = change > 0 ? "higher" : "lower";
+  if (!direction) return `${size} ${way}`;
+  return `${size} ${way === direction ? "better" : "worse"}`;
 }

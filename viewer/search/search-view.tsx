@@ -5,6 +5,7 @@ import { compact, counted, decimal, dollars, duration, metricLabel, score, token
 import { Caveats, Facts, PageHead } from "../parts/page.tsx";
 import { Empty } from "../parts/states.tsx";
 import { linkTo, useRoute } from "../shell/route.tsx";
+import { NodeList } from "./node-list.tsx";
 import { NodeLinks, NodePanel } from "./node-panel.tsx";
 import { ProgressFigure } from "./progress.tsx";
 import { growTree, type Tree } from "./tree.ts";
@@ -41,12 +42,13 @@ export function SearchView({ search }: { search: SearchDocument }) {
       />
       <Caveats notes={caveatsOf(search, asked, tree)} problems={search.problems} />
       {selected ? (
-        <div className="columns">
-          <div className="stack">
-            <TreeFigure tree={tree} selected={selected} />
-            {tree.ranked.length > 1 && <ProgressFigure search={search} />}
-          </div>
+        <div className="search">
+          <TreeFigure tree={tree} selected={selected} />
           <NodePanel search={search} tree={tree} selected={selected} />
+          <div className="stack">
+            {tree.ranked.length > 1 && <ProgressFigure search={search} />}
+            <NodeList nodes={nodes} tree={tree} />
+          </div>
         </div>
       ) : (
         <Empty title={search.state === "running" ? "The first node is in progress" : "This search has no nodes"} />
@@ -75,7 +77,11 @@ function SearchAnswer({ search: { result, nodes }, tree: { best } }: { search: S
   }
   return (
     <>
-      {result.graded !== false ? <strong>Scored {score(result.score)} on the test set</strong> : <strong>Not graded</strong>}
+      {result.graded !== false ? (
+        <strong>Scored {score(result.score)} on the test set</strong>
+      ) : (
+        <strong>Not graded</strong>
+      )}
       {reward !== null && `, for a reward of ${decimal(reward)}`}. It submitted {ensemble && "a blend of "}
       <NodeLinks indexes={(ensemble ?? [winner]).map(({ index }) => index)} />, which validated at{" "}
       {score(result.validationScore)}.

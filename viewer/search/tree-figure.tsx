@@ -17,7 +17,7 @@ import { useRoute } from "../shell/route.tsx";
 import { type PlacedNode, type Tree, walk } from "./tree.ts";
 import { describe, type Geometry, geometryOf, TreeMarks } from "./tree-marks.tsx";
 
-const MOST_HEIGHT = 520;
+const MOST_HEIGHT = 460;
 /** How far from a node a click still finds it, in pixels. */
 const REACH = 24;
 
@@ -57,7 +57,7 @@ export function TreeFigure({ tree, selected }: { tree: Tree; selected: PlacedNod
           </button>
         )
       }
-      note="Drafts are on the left, and colour goes by rank. Click a node or use the arrow keys; End goes to the best."
+      note="Coloured by rank of validation score. Arrow keys walk the tree, and End goes to the best."
     >
       <div
         ref={frame}
@@ -101,16 +101,15 @@ function legendOf({ ranked, best, byIndex }: Tree): (LegendEntry | false)[] {
   const merged = byIndex.values().some(({ node }) => node.otherParents?.length);
   return [
     ranked.length > 0 && { steps: RAMP, from: best ? `Worst ${bottom}` : bottom, to: best ? `best ${top}` : top },
-    ranked.length < byIndex.size && { glyph: "cross", colour: COLOURS.bad, label: "No score" },
+    ranked.length < byIndex.size && { glyph: "box", colour: COLOURS.bad, label: "No score" },
     best?.parent !== undefined && { glyph: "line", colour: COLOURS.accent, label: "Line to the best" },
     merged && { glyph: "dashes", colour: COLOURS.neutral, label: "Also drew on" },
-    { glyph: "ring", colour: COLOURS.ink, label: "Selected" },
   ];
 }
 
 function Ring({ placed, geometry, colour }: { placed: PlacedNode; geometry: Geometry; colour: string }) {
   const { x, y, radius } = geometry;
-  return <circle cx={x(placed)} cy={y(placed)} r={radius + 3} fill="none" stroke={colour} strokeWidth={1.8} />;
+  return <circle cx={x(placed)} cy={y(placed)} r={radius + 3.5} fill="none" stroke={colour} strokeWidth={1.8} />;
 }
 
 function nearest(tree: Tree, { x, y }: Geometry, event: MouseEvent): PlacedNode | undefined {

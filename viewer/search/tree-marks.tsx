@@ -1,12 +1,12 @@
 import { memo } from "react";
-import { COLOURS, RAMP, shade } from "../charts/palette.ts";
+import { COLOURS, inkOnRamp, RAMP, shade } from "../charts/palette.ts";
 import { score, words } from "../parts/format.ts";
 import type { PlacedNode, Tree } from "./tree.ts";
 
-const ROW_HEIGHT = 28;
-const LEAST_LEVEL_WIDTH = 32;
+const ROW_HEIGHT = 24;
+const LEAST_LEVEL_WIDTH = 28;
 const MOST_LEVEL_WIDTH = 120;
-const MARGIN = 26;
+const MARGIN = 18;
 
 /** Where nodes are drawn, in pixels. */
 export interface Geometry {
@@ -22,7 +22,7 @@ export interface Geometry {
 export function geometryOf(tree: Tree, frame: { width: number; height: number }, squeeze: boolean): Geometry {
   const [steps, rows] = [Math.max(1, tree.levels.length - 1), Math.max(1, tree.lastRow)];
   const across = Math.min(MOST_LEVEL_WIDTH, (frame.width - 2 * MARGIN) / steps);
-  const down = Math.min(1.5 * ROW_HEIGHT, (frame.height - 2 * MARGIN) / rows);
+  const down = Math.min(2 * ROW_HEIGHT, (frame.height - 2 * MARGIN) / rows);
   const levelWidth = squeeze ? across : Math.max(LEAST_LEVEL_WIDTH, across);
   const rowHeight = squeeze ? down : Math.max(ROW_HEIGHT, down);
   const labelled = levelWidth >= LEAST_LEVEL_WIDTH && rowHeight >= ROW_HEIGHT;
@@ -31,7 +31,7 @@ export function geometryOf(tree: Tree, frame: { width: number; height: number },
   return {
     width,
     height: Math.round(tree.lastRow * rowHeight + 2 * MARGIN),
-    radius: labelled ? 7 : Math.min(6.5, Math.max(2.5, Math.min(levelWidth, rowHeight) / 2)),
+    radius: labelled ? 10 : Math.max(2.5, 0.4 * Math.min(levelWidth, rowHeight, ROW_HEIGHT)),
     labelled,
     x: ({ depth }) => (width - spread) / 2 + depth * levelWidth,
     y: ({ row }) => MARGIN + row * rowHeight,
@@ -55,8 +55,8 @@ export const TreeMarks = memo(({ tree, geometry }: { tree: Tree; geometry: Geome
   const edges = (nodes: PlacedNode[]) => nodes.map((placed) => edge(placed.parent, placed)).join("");
   const merges = all.flatMap((to) => to.node.otherParents?.map((index) => edge(tree.byIndex.get(index), to)) ?? []);
   const disc = `m${-radius} 0a${radius} ${radius} 0 1 0 ${2 * radius} 0a${radius} ${radius} 0 1 0 ${-2 * radius} 0`;
-  const arm = 0.6 * radius;
-  const cross = `m${-arm} ${-arm}l${2 * arm} ${2 * arm}m0 ${-2 * arm}l${-2 * arm} ${2 * arm}`;
+  const half = 0.8 * radius;
+  const box = `m${-half} ${-half}h${2 * half}v${2 * half}h${-2 * half}z`;
   const byColour = Map.groupBy(all, ({ standing }) => (standing === undefined ? "" : shade(RAMP, standing)));
   const stamps = (colour: string, shape: string) =>
     byColour
@@ -69,15 +69,20 @@ export const TreeMarks = memo(({ tree, geometry }: { tree: Tree; geometry: Geome
       <path d={edges(all)} stroke={COLOURS.line} />
       <path d={merges.join("")} stroke={COLOURS.line} strokeDasharray="3 3" />
       <path d={edges([...tree.bestLine])} stroke={COLOURS.accent} strokeWidth={2} />
-      <path d={stamps("", disc)} fill={COLOURS.surface} />
-      <path d={stamps("", cross)} stroke={COLOURS.bad} strokeWidth={radius > 4 ? 1.8 : 1} />
+      <path d={stamps("", box)} fill={COLOURS.surface} stroke={COLOURS.bad} strokeWidth={radius > 4 ? 1.3 : 0.6} />
       {RAMP.map((colour) => (
-        <path key={colour} d={stamps(colour, disc)} fill={colour} stroke={COLOURS.neutral} strokeWidth={radius / 12} />
+        <path key={colour} d={stamps(colour, disc)} fill={colour} stroke={COLOURS.neutral} strokeWidth={radius / 16} />
       ))}
       {labelled && (
-        <g fill={COLOURS.muted} fontSize={10} textAnchor="middle">
+        <g fontSize={all.length > 1000 ? 7.5 : 10} fontWeight={500} textAnchor="middle">
           {all.map((placed) => (
-            <text key={placed.node.index} x={x(placed)} y={y(placed) - radius - 5}>
+            <text
+              key={placed.node.index}
+              x={x(placed)}
+              y={y(placed)}
+              dy="0.35em"
+              fill={inkOnRamp(placed.standing ?? 0)}
+            >
               {placed.node.index}
             </text>
           ))}

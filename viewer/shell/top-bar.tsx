@@ -3,9 +3,6 @@ import { contentsOf } from "../home/contents.ts";
 import { linkTo } from "./route.tsx";
 import { ThemeToggle } from "./theme-toggle.tsx";
 
-/** With more than this, the home page is the way to them. */
-const MOST_SHORTCUTS = 4;
-
 interface Props {
   home: HomeDocument | undefined;
   page: string;
@@ -14,7 +11,9 @@ interface Props {
 
 export function TopBar({ home, page, offline }: Props) {
   const contents = home ? contentsOf(home) : [];
-  const shortcuts = contents.length > 1 && contents.length <= MOST_SHORTCUTS ? contents : [];
+  // Where there are several of a kind, the home page is the way to them.
+  const alone = [...Map.groupBy(contents, ({ view }) => view).values()].filter(({ length }) => length === 1);
+  const shortcuts = contents.length > 1 ? alone.flat() : [];
   return (
     <header className="top-bar">
       <a className="brand" href="#/">
@@ -23,9 +22,9 @@ export function TopBar({ home, page, offline }: Props) {
         <span>{home?.name}</span>
       </a>
       <nav aria-label="In this folder">
-        {shortcuts.map(({ view, id, name }) => (
-          <a key={view + id} href={linkTo(view, id)} aria-current={page === `${view}/${id}` ? "page" : undefined}>
-            {name}
+        {shortcuts.map(({ view, id }) => (
+          <a key={view} href={linkTo(view, id)} aria-current={page === `${view}/${id}` ? "page" : undefined}>
+            {view}
           </a>
         ))}
       </nav>

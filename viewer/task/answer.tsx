@@ -13,6 +13,8 @@ export function TaskAnswer({ task }: { task: TaskDocument }) {
       return "This proposal is still being designed, built or checked.";
     case "unverified":
       return <Sentence text="No verification is stored with this task. `heldout verify --write` adds one." />;
+    case "unread":
+      return "Reading this task's verdict…";
     case "unreadable":
       return "This task's files could not be read.";
   }

@@ -4,18 +4,19 @@ import { Card } from "../parts/page.tsx";
 import { Empty, LeftOut } from "../parts/states.tsx";
 import { Sentence, Sentences } from "../parts/text.tsx";
 
-const QUESTIONS: Record<string, string> = {
-  structure: "Do the tables agree on columns, ids and classes?",
-  description: "Is what it says true of the files?",
-  provenance: "Do the hashes match, and is custom code there?",
-  references: "Does every row have its files and joins?",
-  size: "Is the test set large enough to rank on?",
-  metric: "Does it pay for good predictions and nothing else?",
-  leaks: "Can a contestant score without learning?",
-  split: "Are rows, groups or times on both sides?",
-  rebuild: "Does the recipe still give this task?",
-  review: "Is each column known at prediction time?",
-  worth: "Can it be learned, and do the answers belong to the rows?",
+/** What must hold for each gate to pass. */
+const STANDARDS: Record<string, string> = {
+  structure: "The tables agree on columns, ids and classes",
+  description: "What it says is true of the files",
+  provenance: "The hashes match, and custom code is there",
+  references: "Every row has its files and joins",
+  size: "The test set is large enough to rank on",
+  metric: "It pays for good predictions and nothing else",
+  leaks: "Nobody can score without learning",
+  split: "No rows, groups or times are on both sides",
+  rebuild: "The recipe still gives this task",
+  review: "Each column is known at prediction time",
+  worth: "It can be learned, and the answers belong to the rows",
 };
 
 export function Gates({ task: { gates, findings, withheld } }: { task: TaskDocument }) {
@@ -30,7 +31,7 @@ export function Gates({ task: { gates, findings, withheld } }: { task: TaskDocum
       </ol>
       {hasAny(findings) && (
         <>
-          {gates.length > 0 && <h3>Recorded without a gate's name</h3>}
+          {gates.length > 0 && <h3>Across the gates</h3>}
           <FindingLists findings={findings} />
         </>
       )}
@@ -43,7 +44,7 @@ function Gate({ gate }: { gate: GateReport }) {
     <li>
       <div className="gate">
         <h3>{gate.name}</h3>
-        <span className="muted">{QUESTIONS[gate.name]}</span>
+        <span className="muted">{STANDARDS[gate.name]}</span>
         <Badge state={gate.status} />
       </div>
       {hasAny(gate) && <FindingLists findings={gate} />}

@@ -23,7 +23,7 @@ export function LadderFigure({ task }: { task: TaskDocument }) {
       ]}
       note={
         anchors &&
-        `A test score earns a reward of 0 at ${score(anchors.blind)}, 0.5 at ${score(anchors.baseline)} and 1 at ${anchors.perfect}.`
+        `The reward is 0 for a test score of ${score(anchors.blind)}, 0.5 for ${score(anchors.baseline)} and 1 for a perfect one.`
       }
     >
       <Chart label="Each baseline's validation and test score" data={task} draw={drawLadder} />

@@ -1,0 +1,65 @@
+import { join } from "node:path";
+import { arena, solve, verify } from "../../api/index.ts";
+import { writeFiles } from "../support/folders.ts";
+import { bitmap, wave } from "../support/media.ts";
+import { startScriptedServer } from "../support/scripted-server.ts";
+import { classificationTask, regressionTask, writeTask } from "../support/tasks.ts";
+
+/** Sets `window.planted` if it is ever taken for markup. */
+export const MARKUP = "<img src=x onerror=window.planted=1></script><b>bold</b>";
+
+const DESCRIPTION = `# Clips
+
+${MARKUP}
+
+![a chart](chart.png) [unsafe](javascript:window.planted=1) [local](data/home.json) [web](https://example.invalid/)
+`;
+
+/** The model's nth script is nearer the truth than its last, and has markup in its plan, code and output. */
+function reply(number: number): string {
+  return `Step ${number}. ${MARKUP}
+
+\`\`\`python
+import csv
+# ${MARKUP}
+print("${MARKUP}")
+slope = ${(2 - 2 / (number + 1)).toFixed(2)}
+with open("submission.csv", "w") as out:
+    out.write("id,y\\n")
+    for row in csv.DictReader(open("input/test.csv")):
+        out.write(f"{row['id']},{20 + slope * float(row['x1'])}\\n")
+\`\`\``;
+}
+
+/** Three tasks, one of them verified; an arena on two of them; and a model's search of three nodes in a line. */
+export async function makeRun(folder: string) {
+  const regression = await regressionTask(join(folder, "tasks/regression"), 300);
+  const classification = await classificationTask(join(folder, "tasks/classification"), 300);
+  const rows = [1, 2].map((id) => ({ id, picture: "a.bmp", sound: "a.wav", [MARKUP]: MARKUP, y: id }));
+  const media = [
+    { column: "picture", kind: "image" as const },
+    { column: "sound", kind: "audio" as const },
+  ];
+  const spec = { id: "clips", title: MARKUP, targets: ["y"], metric: "mae", media };
+  const clips = await writeTask(join(folder, "tasks/clips"), {
+    spec,
+    train: rows,
+    test: rows,
+    description: DESCRIPTION,
+  });
+  await writeFiles(clips, { "public/a.bmp": bitmap(Array(256).fill(90)), "public/a.wav": wave(Array(800).fill(128)) });
+  await verify(regression, { write: true });
+
+  const models = ["builtin/constant", { model: "builtin/linear", name: "<b>linear</b>" }];
+  await arena([regression, classification], { models, folds: 1, out: join(folder, "arena") });
+
+  let replies = 0;
+  /** Continues the search up to this many nodes. */
+  const searchTo = async (steps: number) => {
+    await using model = await startScriptedServer(() => reply(++replies));
+    const options = { model: "vllm/scripted", baseUrl: model.baseUrl, strategy: "aide", drafts: 1, folds: 1 };
+    await solve(regression, { ...options, steps, out: join(folder, "search") });
+  };
+  await searchTo(3);
+  return { searchTo };
+}
