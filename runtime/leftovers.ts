@@ -1,13 +1,15 @@
 // A killed process cannot tidy up, so temporary files and folders name their owner, and a later one does it.
 import { createHash, randomBytes } from "node:crypto";
-import { readlinkSync } from "node:fs";
+import { existsSync, readlinkSync } from "node:fs";
 import { lstat, readdir, rm } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join } from "node:path";
 
+const NAMESPACE = "/proc/self/ns/pid";
+
 /** A process id means something only on its own machine, and in its own container. */
 const PLACE = createHash("sha256")
-  .update(hostname() + (process.platform === "linux" ? readlinkSync("/proc/self/ns/pid") : ""))
+  .update(hostname() + (existsSync(NAMESPACE) ? readlinkSync(NAMESPACE) : ""))
   .digest("hex")
   .slice(0, 8);
 
