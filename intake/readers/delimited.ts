@@ -1,10 +1,11 @@
 import { HeldoutError } from "../../runtime/errors.ts";
+import { literal } from "../../runtime/sql.ts";
 import { columnShape, filledCells } from "../cells.ts";
 import { type DelimitedFile, dataLines, sniff } from "../delimited/lines.ts";
 import { isBinary, openText } from "../delimited/text.ts";
 import { pastLimit } from "../limits.ts";
 import { extensionOf } from "../names.ts";
-import { csvQuery, type Staged, type Staging, textRows } from "../staging.ts";
+import { cellColumns, csvQuery, type Staged, type Staging, textRows } from "../staging.ts";
 import type { Reader } from "./reader.ts";
 
 /** Files with these extensions are meant as tables, so a fault in one is an error and not a reason to skip it. */
@@ -29,6 +30,12 @@ export function whyNotTable(file: DelimitedFile): string | undefined {
   return rows.length >= 2 && even >= 0.8 * rows.length ? undefined : "It is plain text, not a table.";
 }
 
+/** Writers that pad a delimiter may leave the space out before a quote, where DuckDB then sees no delimiter. */
+async function hasUnpaddedQuote({ table, width }: Staged, delimiter: string, { database }: Staging): Promise<boolean> {
+  const holds = cellColumns(width).map((cell) => `contains(${cell}, ${literal(`${delimiter}"`)})`);
+  return (await database.number(`SELECT count(*) FROM ${table} WHERE list_bool_or([${holds}])`)) > 0;
+}
+
 /** DuckDB reads a regular file many times faster than JavaScript, and refuses any other. */
 async function stageDirectly(file: DelimitedFile, staging: Staging): Promise<Staged | undefined> {
   const { dialect, layout } = file;
@@ -43,7 +50,8 @@ async function stageDirectly(file: DelimitedFile, staging: Staging): Promise<Sta
   if (staged === undefined) return undefined;
   // The two parsers may count the lines above the table differently.
   const [first] = await textRows(staging.database, `FROM ${staged.table} LIMIT 1`);
-  if (first?.join("\n") === sampleRows(file)[0]?.slice(0, layout.width).join("\n")) return staged;
+  const startsAlike = first?.join("\n") === sampleRows(file)[0]?.slice(0, layout.width).join("\n");
+  if (startsAlike && !(dialect.padded && (await hasUnpaddedQuote(staged, dialect.delimiter, staging)))) return staged;
   await staging.database.run(`DROP TABLE ${staged.table}`);
   return undefined;
 }

@@ -24,7 +24,7 @@ function classesAmong(features: Record<string, unknown>, prefix = ""): [string, 
 export async function classesInParquet(database: Database, path: string): Promise<Map<string, string[]>> {
   const [[metadata = "null"] = []] = await textRows(
     database,
-    `SELECT text FROM (SELECT decode(value) AS text FROM parquet_kv_metadata(${fileLiteral(path)}) WHERE key = 'huggingface')
+    `SELECT text FROM (SELECT try(decode(value)) AS text FROM parquet_kv_metadata(${fileLiteral(path)}) WHERE key = 'huggingface')
      WHERE json_valid(text)`,
   );
   return new Map(classesAmong(metadataSchema.safeParse(JSON.parse(metadata)).data?.info.features ?? {}));

@@ -29,7 +29,9 @@ function fileName(address: string, reply: Response): string {
     .filter(Boolean);
   const telling = names.find((name) => !SCRIPT.test(extensionOf(name)));
   const extension = EXTENSIONS.find(([type]) => type.test(reply.headers.get("content-type") ?? ""))?.[1];
-  return telling ?? `${names[0]?.replace(/\.[a-z]+$/i, "") ?? "dataset"}.${extension ?? "data"}`;
+  const name = telling ?? `${names[0]?.replace(/\.[a-z]+$/i, "") ?? "dataset"}.${extension ?? "data"}`;
+  // Some servers send a .gz file as an encoding of its content, which then arrives unpacked.
+  return reply.headers.get("content-encoding")?.includes("gzip") ? name.replace(/\.gz$/i, "") : name;
 }
 
 /** One file or archive at a URL. */

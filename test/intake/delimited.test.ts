@@ -212,3 +212,8 @@ describe("readRecords", () => {
     expect(await refusal(records("\n"))).toMatch(/^empty-file/);
   });
 });
+
+test("a quoted cell needs no space before it where the others have one", async () => {
+  const { values } = await readCsv('id, city, size\n1, Lyon, 5\n2, Porto, 6\n3,"Leeds, UK", 7\n');
+  expect(values).toEqual({ id: [1, 2, 3], city: ["Lyon", "Porto", "Leeds, UK"], size: [5, 6, 7] });
+});

@@ -1,5 +1,6 @@
 import { readdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { readDataset } from "../../intake/dataset.ts";
 import { checkDestination } from "../../intake/sources/http.ts";
@@ -221,6 +222,7 @@ describe("a URL", () => {
       files: {
         "red wine.csv": { body: TABLE, headers: { "content-type": "text/html" } },
         "get.php": { body: TABLE, headers: { "content-disposition": 'attachment; filename="../../.leaves.csv"' } },
+        "packed.csv.gz": { body: gzipSync(TABLE), headers: { "content-encoding": "gzip" } },
         "12": { status: 302, headers: { location: "/red%20wine.csv" } },
         bundle: {
           body: zipOf({ "a.csv": TABLE, "README.md": "Licence: MIT" }),
@@ -231,6 +233,7 @@ describe("a URL", () => {
     const url = `${store.url}/red%20wine.csv`;
     expect(await read(await get(url))).toMatchObject({ name: "red-wine", origin: { url, revision: sha256(TABLE) } });
     expect(await filesIn(await get(`${store.url}/get.php?id=1`))).toEqual(["leaves.csv"]);
+    expect(await readFile(join(await get(`${store.url}/packed.csv.gz`), "packed.csv"), "utf8")).toBe(TABLE);
     expect(await filesIn(await get(`${store.url}/12`))).toEqual(["red wine.csv"]);
     expect(await read(await get(`${store.url}/bundle`))).toMatchObject({ name: "bundle", card: { licence: "MIT" } });
   });

@@ -13,7 +13,7 @@ const NOT_DATA = /^(py|ipynb|sh|arrow)$/;
 const TEXT_TABLE = /\.(csv|tsv|jsonl?)(\.gz)?$/i;
 const MOST_NAMED = 30;
 
-export interface Selection {
+interface Selection {
   paths: string[];
   config?: Config;
   skipped: Skipped[];
