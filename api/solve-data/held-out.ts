@@ -3,15 +3,15 @@ import { counted, listed, quoted } from "../../intake/wording.ts";
 import { withoutBlanks } from "../../pipeline/builtin/columns.ts";
 import { builtinDesigner } from "../../pipeline/builtin/designer.ts";
 import { chooseMetric } from "../../pipeline/builtin/metrics.ts";
-import { hasColumns, steer, steeredSplit } from "../../pipeline/steering.ts";
+import { hasColumns, steer } from "../../pipeline/steering.ts";
 import { buildTask } from "../../task/build/build.ts";
 import { RecipeDefect } from "../../task/build/defect.ts";
-import { quotedList } from "../../task/grading/refusal.ts";
 import type { ExecutionOptions } from "../options.ts";
 import { openResources } from "../resources.ts";
-import { namedMetric, requireKnown } from "./metric.ts";
+import { namedMetric, requireKnown, USUAL_METRIC } from "./metric.ts";
+import { decided } from "./notes.ts";
 import type { DataRequest, Staged } from "./request.ts";
-import { describeSplit } from "./split.ts";
+import { flaggedSplit, USUAL_SPLIT } from "./split.ts";
 import { targetsOfTable } from "./targets.ts";
 
 /** With nothing to predict, the builder holds out a test set, so that the result is a script and a fair score for it. */
@@ -28,7 +28,7 @@ export async function stageHeldOut(
   const table = holding.toSorted((a, b) => b.rows - a.rows)[0] as Table;
   const names = table.columns.map(({ name }) => name);
   const columns = table.columns.filter(({ name }) => targets.includes(name)).map(withoutBlanks);
-  const usual = { value: chooseMetric(columns, table), why: "by default; --metric asks for another" };
+  const usual = { value: chooseMetric(columns, table), why: USUAL_METRIC };
   const metric = requireKnown(namedMetric(request, dataset.card, names) ?? usual, request);
 
   const steering = { ...request, targets, metric: metric.value };
@@ -44,15 +44,12 @@ export async function stageHeldOut(
   if (!built.ok) throw new RecipeDefect(built.defects);
 
   const { rows, split = recipe.split } = built.task.spec;
-  const why = steeredSplit(request) ? `from --${split.kind}` : "by default; --group or --time asks for another";
-  const notes = [
-    `There is nothing to predict, so ${counted(rows?.test ?? 0, "row")} of ${listed(table.sources)} are held out for one test score.`,
-    `Target: ${quotedList(targets)}, ${asked.why}.`,
-    `Metric: ${metric.value}, ${metric.why}.`,
-    describeSplit({ value: split, why }),
+  const choices = { targets: asked, metric, split: flaggedSplit(request) ?? { value: split, why: USUAL_SPLIT } };
+  const opening = `There is nothing to predict, so ${counted(rows?.test ?? 0, "row")} of ${listed(table.sources)} are held out for one test score.`;
+  const further = [
     ...recipe.withheld.map(({ column, reason }) => `Left out ${quoted(column)}. ${reason}`),
     ...built.notes,
-    "Every other column is a feature. Give --drop for any that would not be known when you predict.",
+    "Every other column is a feature. Give --drop for any that would not be known when you predict; `heldout verify` on the run's task/ looks for those.",
   ];
-  return { layout: "held-out", targets, metric: metric.value, split, graded: true, notes };
+  return { layout: "held-out", ...decided(choices, opening, further), graded: true };
 }

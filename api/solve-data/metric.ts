@@ -4,7 +4,9 @@ import { listed, quoted } from "../../intake/wording.ts";
 import { mentions } from "../../pipeline/builtin/card.ts";
 import { inputError } from "../../runtime/errors.ts";
 import { findMetric, METRICS } from "../../task/metrics/index.ts";
-import { type Chosen, cannotShape, type DataRequest } from "./request.ts";
+import type { Chosen, DataRequest } from "./request.ts";
+
+export const USUAL_METRIC = "by default; --metric asks for another";
 
 const LONGEST_NAME_WORDS = 6;
 /** Names of metrics that are also ordinary words. In prose they count only in capitals. */
@@ -82,7 +84,6 @@ export function namedMetric(request: DataRequest, card?: Card, columns: string[]
 /** Refuses a metric that the harness cannot work out, and a direction that contradicts one that it can. */
 export function requireKnown(metric: Chosen<string>, { direction }: DataRequest): Chosen<string> {
   const known = findMetric(metric.value.replace(/@\d+$/, ""));
-  if (!known && direction) throw cannotShape(`heldout cannot work out the metric ${quoted(metric.value)}.`);
   if (!known) {
     throw inputError(
       "unknown-metric",

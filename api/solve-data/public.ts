@@ -37,12 +37,10 @@ interface Plan {
   targets: Field[];
 }
 
-interface Written {
+export interface Written {
   spec: Pick<TaskSpec, "split" | "media" | "sideTables">;
   trainRows: number;
   graded: boolean;
-  /** For scripts, and for the user. */
-  remarks: string[];
   notes: string[];
 }
 
@@ -100,7 +98,6 @@ export async function writePublic(workspace: Workspace, plan: Plan, folder: stri
     },
     trainRows,
     graded,
-    remarks: ["The user's files have been rewritten as those listed under Data, whatever else is said of them below."],
     notes: [
       ...(fileless > 0 ? [`No file was found for ${counted(fileless, "row")}.`] : []),
       ...unused.map(({ sources }) => `Not used: ${listed(sources)}, which joins to no feature or holds labels.`),
@@ -146,10 +143,8 @@ async function testInOrder({ folder }: Workspace, { form, place }: Plan): Promis
 async function holdsAnswers(database: Database, { targets, place }: Plan): Promise<boolean> {
   const complete = targets.map(({ sql }) => `count(${sql}) = count(*)`).join(" AND ");
   const varied = targets.map(({ sql }) => `count(DISTINCT ${sql}) > 1`).join(" OR ");
-  return (
-    (await database.number(`SELECT (${complete} AND (${varied}))::INTEGER FROM source WHERE ${place} IS NOT NULL`)) ===
-    1
-  );
+  const query = `SELECT (${complete} AND (${varied}))::INTEGER FROM source WHERE ${place} IS NOT NULL`;
+  return (await database.number(query)) === 1;
 }
 
 /** A table that gives a target by the rows' id is an answer key, and is left out. */

@@ -8,6 +8,7 @@ import { columnKey, indexIn, type Part } from "../../intake/tables/draft.ts";
 import { isSampleSubmission } from "../../intake/tables/stack.ts";
 import { listed } from "../../intake/wording.ts";
 import { cannotShape } from "./request.ts";
+import { isIdName } from "./targets.ts";
 
 /** A sample submission's cells, as text. */
 export interface Sample {
@@ -97,25 +98,26 @@ async function groupAlike(parts: Part[], { database }: Staging): Promise<Group[]
   return groups;
 }
 
-/** Two tables of the same things: named train and test or, under any names, alike but for a column that is wanted. */
+/** How surely two tables are the training and test rows of the same things; 0 if they are not. */
+function pairStrength(train: Part, test: Part, isTarget: (name: string) => boolean): number {
+  const [lacking, extra] = [lackedBy(test, train), lackedBy(train, test)];
+  const shared = test.columns.length - extra.length;
+  const [trainSide, testSide] = [train, test].map((part) => sideOf(sourceOf(part)));
+  if (trainSide === "test" || shared === 0 || (holdsLabels(train) && extra.length > 0)) return 0;
+  const wanted = lacking.some(isTarget);
+  // Without both names to go by, the test rows must be plainly the training rows' like.
+  const named = trainSide === "train" && testSide === "test" && shared >= extra.length;
+  const alike = extra.every(isIdName) && (testSide === "test" ? shared > 1 || wanted : shared > 2 && wanted);
+  if (!named && !alike) return 0;
+  return 1 + (named ? 4 : 0) + (wanted ? 2 : 0) + (lacking.length > 0 ? 1 : 0);
+}
+
 function pairUp(groups: Group[], isTarget: (name: string) => boolean): { train: Group; test: Group } | undefined {
   const pairs = groups
     .flatMap((train) => groups.filter((test) => test !== train).map((test) => ({ train, test })))
-    .map(({ train, test }) => {
-      const [lacking, extra] = [lackedBy(test[0], train[0]), lackedBy(train[0], test[0])];
-      const sides = [train, test].map(([part]) => sideOf(sourceOf(part)));
-      const shared = test[0].columns.length - extra.length;
-      const [named, wanted] = [sides[0] !== "test" && sides[1] === "test", lacking.some(isTarget)];
-      const alike = shared >= Math.max(extra.length, 1) && (named || (wanted && extra.length === 0 && shared > 2));
-      const isLabelFile = holdsLabels(train[0]) && shared < test[0].columns.length;
-      const rank = [named && sides[0] === "train", wanted, lacking.length > 0].reduce(
-        (sum, holds) => 2 * sum + +holds,
-        0,
-      );
-      return { train, test, rank, fits: alike && !isLabelFile };
-    })
-    .filter(({ fits }) => fits);
-  const best = pairs.filter(({ rank }) => pairs.every((other) => other.rank <= rank));
+    .map((pair) => ({ ...pair, strength: pairStrength(pair.train[0], pair.test[0], isTarget) }));
+  const greatest = pairs.reduce((most, { strength }) => Math.max(most, strength), 1);
+  const best = pairs.filter(({ strength }) => strength === greatest);
   const [pair, rival] = best;
   if (rival) {
     const named = best.map(({ train, test }) => `${sourceOf(train[0])} with ${sourceOf(test[0])}`);

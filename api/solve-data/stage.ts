@@ -8,6 +8,7 @@ import { intakeOptions } from "../inspect.ts";
 import type { ExecutionOptions } from "../options.ts";
 import { stageFree } from "./free.ts";
 import { stageHeldOut } from "./held-out.ts";
+import { libraryName, namedMetric } from "./metric.ts";
 import { readFolder } from "./read.ts";
 import { CANNOT_SHAPE, type DataRequest, type Staged } from "./request.ts";
 import { askedFor } from "./targets.ts";
@@ -26,9 +27,9 @@ interface Setting {
 /** Makes a task of a user's folder, with folds wherever its files allow. */
 export async function stageData(path: string, options: Options, setting: Setting): Promise<Staged> {
   checkSteering({ group: options.group, time: options.time });
-  let why = "--self-report is given.";
+  let why = reasonToSelfReport(options);
   try {
-    if (!options.selfReport) return await stageTables(path, options, setting);
+    if (why === undefined) return await stageTables(path, options, setting);
   } catch (error) {
     if (error instanceof RecipeDefect) {
       const code = error.findings[0]?.code ?? "unfit-data";
@@ -52,6 +53,12 @@ export async function stageData(path: string, options: Options, setting: Setting
   }
   const workFolder = join(setting.scratch, "files");
   return stageFree(path, { ...options, workFolder }, { folder: setting.folder, why });
+}
+
+function reasonToSelfReport(request: DataRequest): string | undefined {
+  if (request.selfReport) return "--self-report is given.";
+  const isOwnMetric = request.direction !== undefined && !libraryName(namedMetric(request)?.value ?? "");
+  return isOwnMetric ? "--direction is given, and no metric that heldout can work out." : undefined;
 }
 
 async function stageTables(path: string, options: Options, { folder, scratch }: Setting): Promise<Staged> {

@@ -12,6 +12,9 @@ import type { Chosen } from "./request.ts";
 
 /** What follows these words in "predict sales for each store" is the example, not the target. */
 const EXAMPLE = /\b(each|every|per)\b.*/is;
+const INPUTS = /\b(from|using|given|based|with|by)\b.*/is;
+/** English, though a column may have the same name. */
+const OPENING_WORD = /(?<=^|[.!?\n])\s*[AI] /g;
 const ANSWER_NAME = /^(target|label|class|y)$/i;
 
 export function isIdName(name: string): boolean {
@@ -23,9 +26,15 @@ const stems = (text: string) =>
     .map((word) => word.replace(/(?<=...)s$/, ""))
     .join(" ")} `;
 
-/** The columns that a text asks to have predicted. "The sales price" names SalePrice, and then not Price as well. */
-export function askedFor(text: string, names: string[]): string[] {
-  const clauses = targetStatements(text).map((statement) => statement.replace(EXAMPLE, ""));
+/** The columns that a goal asks to have predicted. One that never says "predict" or the like is taken from its start. */
+export function askedFor(goal: string, names: string[]): string[] {
+  const statements = targetStatements(goal);
+  return namedIn(statements.length > 0 ? statements : [goal.replace(OPENING_WORD, "").replace(INPUTS, "")], names);
+}
+
+/** "The sales price" names SalePrice, and then not Price as well. */
+function namedIn(statements: string[], names: string[]): string[] {
+  const clauses = statements.map((statement) => statement.replace(EXAMPLE, ""));
   const says = (clause: string, name: string) =>
     mentions(clause, name) || (stems(name).trim().length > 1 && stems(clause).includes(stems(name)));
   const said = names.filter((name) => clauses.some((clause) => says(clause, name)));
@@ -36,7 +45,8 @@ export function askedFor(text: string, names: string[]): string[] {
 
 /** The first source that names one column. One that names several is not passed over. */
 function settle(sources: Chosen<string[]>[], likeliest: string[]): Chosen<string[]> {
-  const first = sources.find(({ value }) => value.length > 0);
+  const only = { value: likeliest.length === 1 ? likeliest : [], why: "since no other column could be" };
+  const first = [...sources, only].find(({ value }) => value.length > 0);
   if (first?.value.length === 1) return first;
   const message = first
     ? `The target could be any of ${quotedList(first.value)}, judging ${first.why}.`
@@ -49,7 +59,7 @@ function sourcesIn(columns: Column[], { goal = "" }: Steering, { card }: Dataset
   const names = [...new Set(columns.filter((column) => !isMedia(column) && !isMoment(column)).map(({ name }) => name))];
   return [
     { value: askedFor(goal, names), why: "from the goal" },
-    { value: askedFor(card?.text ?? "", names), why: `from ${card?.file}` },
+    { value: namedIn(targetStatements(card?.text), names), why: `from ${card?.file}` },
     { value: names.filter((name) => ANSWER_NAME.test(name)), why: "by its name" },
   ];
 }
@@ -67,11 +77,14 @@ export function targetsOfTest(rows: TrainAndTest, dataset: Dataset, steering: St
   if (steering.targets) return { value: steering.targets, why: "from --target" };
   const { sample, files } = rows;
   const columns = ownColumns(rows);
-  const lacking = columns.filter(({ name }) => rows.unlabelled.includes(name) && !/^(id|index|column1)$/i.test(name));
+  const namesRows = ({ name, distinct, missing }: Column) => isIdName(name) && distinct + missing === rows.table.rows;
+  const lacking = columns.filter((column) => rows.unlabelled.includes(column.name) && !namesRows(column));
   const candidates = lacking.length > 0 ? lacking : columns;
   const names = candidates.map(({ name }) => name);
-  // Where the test rows have every column, the sample's first is their id.
-  const asked = sample?.header.slice(lacking.length > 0 || sample.header.length === 1 ? 0 : 1).map(columnKey) ?? [];
+  const header = sample?.header ?? [];
+  // Where the test rows have every column, only its place says that the sample's first is their id.
+  const startsWithId = header.length > 1 && (lacking.length === 0 || isIdName(header[0] ?? ""));
+  const asked = header.slice(startsWithId ? 1 : 0).map(columnKey);
   const inSample = names.filter((name) => asked.includes(columnKey(name)));
   if (inSample.length > 0) return { value: inSample, why: `from ${sample?.file}` };
 

@@ -66,13 +66,13 @@ describe("a folder with rows to predict", () => {
     const data = await writeFiles(await tempFolder(), { "sample_submission.csv": "ImageId,Label\n1,0\n2,0\n" });
     const database = await openDatabase(":memory:");
     await database.run(`
-      COPY (SELECT n % 3 AS label, n AS ink FROM range(30) t(n)) TO ${literal(join(data, "train.parquet"))};
+      COPY (SELECT n % 3 AS label, n AS ink, n AS scan_id FROM range(30) t(n)) TO ${literal(join(data, "train.parquet"))};
       COPY (SELECT 9 - n AS ink FROM range(2) t(n)) TO ${literal(join(data, "test.parquet"))}`);
     database.close();
     const staged = await stage(data);
     expect(staged.task.scoring).toMatchObject({ idColumn: "ImageId", targets: ["Label"], metric: "accuracy" });
     expect(await staged.lines("public/test.csv")).toEqual(["ImageId,ink", "1,9", "2,8"]);
-    expect((await staged.lines("public/train.csv")).slice(0, 2)).toEqual(["ImageId,ink,Label", "3,0,0"]);
+    expect((await staged.lines("public/train.csv")).slice(0, 2)).toEqual(["ImageId,ink,scan_id,Label", "3,0,0,0"]);
   });
 
   test("may start its test ids again, name rows by two columns, and have any file names", async () => {
@@ -114,7 +114,7 @@ describe("a folder with rows to predict", () => {
 
   test("takes the default metric from the sample's cells, unless they could mean either", async () => {
     expect((await stage(passengers("31,0\n32,1"))).metric).toBe("accuracy");
-    expect((await stage(passengers("31,0.5\n32,0.5"))).metric).toBe("roc_auc");
+    expect((await stage(passengers('31,"0,5"\n32,"0,5"'))).metric).toBe("roc_auc");
     await expect(stage(passengers("31,0\n32,0"))).rejects.toMatchObject({ code: "ambiguous-metric" });
   });
 
@@ -185,6 +185,7 @@ describe("a folder with rows to predict", () => {
     [{ "sample_submission.csv": "Id,Price\n31,0\n32,0\n99,0\n" }, {}, "sample-mismatch", /asks for "99"/],
     [{ "sample_submission.csv": "Id,Price\nx,0\ny,0\n" }, {}, "needs-model", /are not those of test.csv/],
     [{}, { metric: "pinball loss" }, "unknown-metric", /"pinball loss" \(from --metric\)/],
+    [{}, { metric: "pinball loss", direction: "lower" as const }, "needs-model", /--direction is given/],
     [{}, { metric: "rmse", direction: "higher" as const }, "wrong-direction", /lower is better/],
     [{}, { targets: ["cost"] }, "unknown-column", /"cost"/],
     [{}, { targets: ["Price"], group: ["Price"] }, "column-in-two-roles", /"Price"/],
@@ -206,7 +207,8 @@ describe("a labelled table alone", () => {
   };
 
   test("has its latest rows held out", async () => {
-    const staged = await stage(files, { goal: "Build a forecasting model for the close price.", metric: "RMSLE" });
+    const unrelated = { ...files, "test_runs.csv": "Date,engineer\n2021-02-01,Ann\n2021-02-02,Bo\n" };
+    const staged = await stage(unrelated, { goal: "Build a forecasting model for the close price.", metric: "RMSLE" });
     expect(staged).toMatchObject({ layout: "held-out", targets: ["Close"], metric: "rmsle", graded: true });
     expect(staged.split).toEqual({ kind: "time", column: "Date" });
     expect((await staged.lines("public/test.csv"))[0]).toBe("id,Date,Open");
@@ -256,6 +258,7 @@ test("two metrics in a goal are refused", () => {
 test.each([
   ["Predict the sales price for each house", ["SalePrice"]],
   ["Forecast price for every store, from area", ["Price"]],
+  ["A model of the price, given area", ["Price"]],
   ["Predict a value from area", []],
 ])("%j asks for %j", (goal, columns) => {
   expect(askedFor(goal, ["SalePrice", "Price", "store", "area", "A"])).toEqual(columns);

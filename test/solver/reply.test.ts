@@ -123,8 +123,8 @@ describe("fuzzing", () => {
   );
   const noise = fc.array(fc.oneof(marker, marker, fc.string({ unit: "binary" })), { maxLength: 30, size: "max" });
 
-  test("any text gives a script with something in it, or a named failure", () => {
-    fc.assert(
+  test("any text gives a script with something in it, or a named failure", async () => {
+    await fc.assert(
       fc.property(noise, fc.option(fc.constant("import os\nx = 1\ny = 2\n"), { nil: undefined }), (lines, parent) => {
         const reading = readReply(lines.join("\n"), parent);
         if (reading.kind === "script") expect(reading.code).toMatch(/\S/);
@@ -134,9 +134,9 @@ describe("fuzzing", () => {
     );
   });
 
-  test("a fenced script survives any prose around it", () => {
+  test("a fenced script survives any prose around it", async () => {
     const prose = fc.string().filter((text) => !/[`~<]{3}/.test(text));
-    fc.assert(
+    await fc.assert(
       fc.property(prose, prose, (before, after) => {
         expect(readReply(`${before}\n${F}python\n${SCRIPT}${F}\n${after}`)).toMatchObject({ code: SCRIPT });
       }),
@@ -144,9 +144,9 @@ describe("fuzzing", () => {
     );
   });
 
-  test("an edit changes its own lines and no others, however it is indented", () => {
+  test("an edit changes its own lines and no others, however it is indented", async () => {
     const depths = fc.array(fc.nat(3), { minLength: 1, maxLength: 12 });
-    fc.assert(
+    await fc.assert(
       fc.property(depths, fc.nat(), fc.nat(3), fc.constantFrom("    ", "  ", "\t"), (levels, from, more, unit) => {
         const start = from % levels.length;
         const write = (indent: string, name: string) =>

@@ -60,6 +60,7 @@ needsSandbox.describe("solving", () => {
     expect(solution.validationScore).toBeCloseTo(0.29, 1);
     expect(await readFile(solution.solution as string, "utf8")).toContain("slope = 3");
     const kept = [
+      "about.json",
       "folds.json",
       "journal",
       "nodes",
