@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { stringify } from "csv-stringify/sync";
 import pLimit from "p-limit";
+import { allEnded } from "../../runtime/abort.ts";
 import { listFiles, writeAtomic, writeJson } from "../../runtime/files.ts";
 import { LEADERBOARD_FILES } from "../leaderboard.ts";
 import { findMetric } from "../metrics/index.ts";
@@ -23,7 +24,10 @@ const ORIGINALS = [
 
 async function copyFiles(from: string, to: string, files: string[]): Promise<void> {
   for (const folder of new Set(files.map(dirname))) await mkdir(join(to, folder), { recursive: true });
-  await pLimit(OPEN_FILES).map(files, (file) => copyFile(join(from, file), join(to, file), constants.COPYFILE_FICLONE));
+  const limit = pLimit(OPEN_FILES);
+  const copy = (file: string) => copyFile(join(from, file), join(to, file), constants.COPYFILE_FICLONE);
+  // No copy may still be running when a failed export is cleared away.
+  await allEnded(files.map((file) => limit(copy, file)));
 }
 
 /** The only way by which a task's files get where an agent can read them. */

@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
 import { mkdir, rename, rm } from "node:fs/promises";
-import { join, sep } from "node:path";
+import { join } from "node:path";
 import { inputError } from "../../runtime/errors.ts";
 import { lockFolder } from "../../runtime/run-folder.ts";
 import type { Finding } from "../finding.ts";
 import type { CustomMetricOptions } from "../grading/custom-judge.ts";
+import { isWithin } from "../import/files.ts";
 import type { Task } from "../schema.ts";
 import { attribution, writeText } from "./contents.ts";
 import type { ExportFormat } from "./format.ts";
@@ -26,7 +27,7 @@ export interface ExportedTask {
 }
 
 function requireRoom(tasks: Task[], out: string): void {
-  const holder = tasks.find(({ path }) => `${out}${sep}`.startsWith(`${path}${sep}`));
+  const holder = tasks.find(({ path }) => isWithin(out, path));
   if (holder) {
     throw inputError("out-inside-task", `${out} is inside the task ${holder.path}.`, "Choose an --out outside it.");
   }

@@ -111,7 +111,8 @@ def vocabulary_of(scoring: Scoring, key: Rows, column: int) -> list[str]:
         return [row[column] for row in key]
     if scoring.prediction == "label-set":
         # No labels at all, and the one label `None`, read alike.
-        return [*(row[column] for row in key if row[column] in ("", *scoring.classes)), "", *scoring.classes]
+        lone = {"", *scoring.classes}
+        return [*(row[column] for row in key if row[column] in lone), "", *scoring.classes]
     return scoring.classes if scoring.prediction in ("class", "ranked-labels") else []
 
 
