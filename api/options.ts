@@ -5,6 +5,7 @@ import type { ModelEvent } from "../runtime/model/events.ts";
 import type { ModelSpec } from "../runtime/model/types.ts";
 import type { SandboxEvent } from "../runtime/sandbox/events.ts";
 import type { SolverEvent } from "../solver/events.ts";
+import type { ImportEvent } from "../task/import/events.ts";
 import type { VerifierEvent } from "../verifier/events.ts";
 import type { ServeEvent } from "./serve/events.ts";
 
@@ -15,7 +16,15 @@ type VerifyEvent =
 
 /** Later releases add kinds of event, so a listener must ignore those that it does not know. */
 export type HeldoutEvent =
-  SandboxEvent | IntakeEvent | ModelEvent | PipelineEvent | VerifyEvent | SolverEvent | ArenaEvent | ServeEvent;
+  | SandboxEvent
+  | IntakeEvent
+  | ModelEvent
+  | PipelineEvent
+  | VerifyEvent
+  | SolverEvent
+  | ArenaEvent
+  | ServeEvent
+  | ImportEvent;
 
 export interface CommonOptions {
   signal?: AbortSignal;

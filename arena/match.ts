@@ -10,7 +10,7 @@ import type { Engineer } from "../solver/engineer.ts";
 import type { SolverEvent } from "../solver/events.ts";
 import type { SearchOptions } from "../solver/options.ts";
 import { solveTask } from "../solver/solve.ts";
-import { graderFor } from "../task/grade.ts";
+import { fileGraderFor } from "../task/grade.ts";
 import { requireUnchangedGrader } from "../task/hashes.ts";
 import type { Task } from "../task/schema.ts";
 import { blindTask } from "./blind.ts";
@@ -69,7 +69,7 @@ async function play(fixture: Fixture, executor: Executor, watching: Watching): P
   const common = { executor, seed: slot.seed, folder: matchFolder(arena, slot), ...watching };
   // Grading checks both too, but only after the search has been paid for.
   await requireUnchangedGrader(task);
-  await graderFor(task, common);
+  await fileGraderFor(task, common);
   await using blinded = budget.blind ? await blindTask(task, common.folder) : undefined;
   if ("command" in engineer) {
     const secrets = await secretsOf(task, arena, engineer.cwd);

@@ -141,6 +141,8 @@ export function narrate(event: HeldoutEvent): Narration {
     case "match-left-out":
       return { subject: matchName(event), advances: true, line: `${matchName(event)}: left out (${event.reason})` };
 
+    case "import-started":
+      return { subject: "import", doing: `${event.competition} (${event.index + 1} of ${event.total})` };
     case "episode-finished":
     case "episode-fault":
     case "anchors-measuring":
