@@ -1,10 +1,9 @@
 import { join, resolve } from "node:path";
 import pLimit from "p-limit";
 import { withoutSecrets } from "../intake/sources/addresses.ts";
+import { sourceFor } from "../intake/sources/index.ts";
 import { readList } from "../intake/sources/list.ts";
-import { obtain } from "../intake/sources/obtain.ts";
 import type { DatasetResult } from "../pipeline/dataset-run.ts";
-import { homeFolder } from "../runtime/python/environment.ts";
 import type { CommonOptions } from "./options.ts";
 
 /** However many workers wait for data, one connection carries it. */
@@ -24,8 +23,14 @@ export interface SourceOptions extends CommonOptions {
 }
 
 /** The path of a dataset that is allowed and on this machine. */
-export function pathOf(dataset: string, options: SourceOptions): Promise<string> {
+export async function pathOf(dataset: string, options: SourceOptions): Promise<string> {
   const { refresh, maxDownloadBytes, licences, localOnly, signal, onEvent } = options;
+  if (!sourceFor(dataset) && !licences) return dataset;
+  // Loading these would add a fifth to the time of inspecting a small file.
+  const [{ obtain }, { homeFolder }] = await Promise.all([
+    import("../intake/sources/obtain.ts"),
+    import("../runtime/python/environment.ts"),
+  ]);
   const { env } = process;
   const cache = resolve(options.cache ?? join(homeFolder(env), "datasets"));
   return obtain(dataset, { env, cache, refresh, maxDownloadBytes, licences, localOnly, signal, onEvent });

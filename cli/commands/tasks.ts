@@ -42,7 +42,10 @@ export function addTaskCommands(program: Command, perform: Perform): void {
       .argument("[dataset...]", `files, folders, archives, ${ADDRESSES}`)
       .option("--from <file>", "a list of datasets, one a line")
       .option("--out <folder>", "where tasks go (default: generated-tasks)")
-      .option("--seed <n>", "default: 0", number);
+      .option("--seed <n>", "default: 0", number)
+      .hook("preAction", (command) => {
+        if (command.args.length === 0 && !command.opts().from) command.error("missing a dataset, or --from a list");
+      });
 
   const run = making("run", "make verified tasks, then rank contestants on them")
     .addOption(

@@ -1,5 +1,5 @@
 import { pipeline, Readable } from "node:stream";
-import { CsvError, parse } from "csv-parse";
+import { CsvError, type Options, parse } from "csv-parse";
 import { type HeldoutError, inputError } from "../../runtime/errors.ts";
 import { filledCells, shapeOf } from "../cells.ts";
 import type { IntakeOptions } from "../types.ts";
@@ -57,6 +57,7 @@ function brokenQuote(file: DelimitedFile, line: number, cause?: unknown): Heldou
 
 async function* allLines(file: DelimitedFile): AsyncGenerator<Line> {
   const toLine = lineCounter(file.dialect);
+  let lastStrictLine: number | undefined;
   const parser = parse(parserOptions(file.dialect));
   // A fault in either stream reaches the loop below through the parser.
   pipeline(Readable.from(textChunks(file)), parser, () => {});
@@ -64,15 +65,22 @@ async function* allLines(file: DelimitedFile): AsyncGenerator<Line> {
     for await (const record of parser) {
       const line = toLine(record);
       // The parser keeps a stray opening quote as text, along with every line up to the next quote.
-      if (line.cells.some((cell) => /^"[^"\r\n]*[\r\n][^"]*"[^,;\t|\s]/.test(cell)))
-        throw brokenQuote(file, line.number);
+      if (line.cells.some((cell) => /^"[^"\r\n]*[\r\n][^"]*"[^,;\t|\s]/.test(cell))) {
+        // A well-quoted cell can hold the same text, such as a quotation over two lines.
+        lastStrictLine ??= await lastLineRead(file, { relax_quotes: false });
+        if (line.number > lastStrictLine) throw brokenQuote(file, line.number);
+      }
       yield line;
     }
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
-    const lines = sampleLines(await readText(file), file.dialect, { to: -1 });
-    throw brokenQuote(file, (lines.at(-1)?.number ?? 0) + 1, error);
+    throw brokenQuote(file, (await lastLineRead(file)) + 1, error);
   }
+}
+
+/** The line on which the last row before any fault starts. */
+async function lastLineRead(file: DelimitedFile, overrides: Options = {}): Promise<number> {
+  return sampleLines(await readText(file), file.dialect, { ...overrides, to: -1 }).at(-1)?.number ?? 0;
 }
 
 /** The lines of a file with no quotes, as programs write numbers, found several times faster than by the parser. */
