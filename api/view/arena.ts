@@ -68,7 +68,8 @@ function standingOf(reading: Reading, locks: Locks, arena: Place, { match, ...sl
     if (locks.isHeld(place.folder)) return "running";
     if (outcome) return outcome.status;
     if (reading.has(join(place.folder, "match.json"))) return "unreadable";
-    return search ? locks.stateOf(place.folder, false) : "waiting";
+    // An outside agent has no search, and plays under the arena's lock.
+    return reading.has(place.folder) ? locks.stateOf(search ? place.folder : arena.folder, false) : "waiting";
   };
   return { status: unfinished(), score: null, reward: null, search };
 }

@@ -1,10 +1,10 @@
-import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { lstat, mkdir, readdir, rename, rm, writeFile } from "node:fs/promises";
-import { basename, dirname, join, resolve } from "node:path";
+import { lstat, mkdir, readdir, rename, writeFile } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
 import { z } from "zod";
 import { inputError } from "../../runtime/errors.ts";
-import { readJson, writeJson } from "../../runtime/files.ts";
+import { readJson, scratchFolder, writeJson } from "../../runtime/files.ts";
+import { removeLeftovers } from "../../runtime/leftovers.ts";
 import type { CommonOptions } from "../options.ts";
 import { loadApp, PAGE } from "./app.ts";
 import type { Problem } from "./documents.ts";
@@ -51,26 +51,24 @@ export async function exportView(folder: string, options: ExportViewOptions): Pr
   await requireOwn(out);
   const app = await loadApp(options.app, signal);
 
-  const scratch = join(dirname(out), `.${basename(out)}.${randomUUID()}.partial`);
-  const fresh = join(scratch, "fresh");
+  await mkdir(dirname(out), { recursive: true });
+  await removeLeftovers(dirname(out));
+  await using scratch = await scratchFolder(dirname(out));
+  const fresh = join(scratch.path, "fresh");
   const problems = new Map<string, Problem>();
   const written = { files: 0, bytes: 0 };
-  try {
-    for (const { path, content, document } of siteFiles(site, app, includeData)) {
-      signal?.throwIfAborted();
-      await mkdir(dirname(join(fresh, path)), { recursive: true });
-      await writeFile(join(fresh, path), content);
-      written.files++;
-      written.bytes += Buffer.byteLength(content);
-      for (const problem of document?.problems ?? []) problems.set(problem.file, problem);
-    }
-    await writeJson(join(fresh, MARKER_FILE), { format: 1, entries: await readdir(fresh) });
-    await requireOwn(out);
-    if (existsSync(out)) await rename(out, join(scratch, "old"));
-    await rename(fresh, out);
-  } finally {
-    await rm(scratch, { recursive: true, force: true });
+  for (const { path, content, document } of siteFiles(site, app, includeData)) {
+    signal?.throwIfAborted();
+    await mkdir(dirname(join(fresh, path)), { recursive: true });
+    await writeFile(join(fresh, path), content);
+    written.files++;
+    written.bytes += Buffer.byteLength(content);
+    for (const problem of document?.problems ?? []) problems.set(problem.file, problem);
   }
+  await writeJson(join(fresh, MARKER_FILE), { format: 1, entries: await readdir(fresh) });
+  await requireOwn(out);
+  if (existsSync(out)) await rename(out, join(scratch.path, "old"));
+  await rename(fresh, out);
   return {
     folder: out,
     page: join(out, PAGE),

@@ -1,9 +1,10 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path/posix";
 import { z } from "zod";
 import { stemOf } from "../../intake/names.ts";
 import { outcomeSchema, repairRecordSchema } from "../../pipeline/outcome.ts";
+import { temporaryName } from "../../runtime/leftovers.ts";
 import { findingSchema } from "../../task/finding.ts";
 import { runName } from "../folders.ts";
 import type { Reading } from "./reading.ts";
@@ -76,7 +77,8 @@ export function proposalsOf(reading: Reading, generation: Place): Proposed[] {
 /** From a copy, since even a read-only connection writes files beside a database that keeps a log. */
 function latestStates(reading: Reading, file: string): State[] {
   const { DatabaseSync } = process.getBuiltinModule("node:sqlite");
-  const scratch = mkdtempSync(join(tmpdir(), "heldout-"));
+  const scratch = join(tmpdir(), temporaryName());
+  mkdirSync(scratch, { mode: 0o700 });
   try {
     for (const suffix of ["", "-wal"]) {
       writeFileSync(join(scratch, DATABASE + suffix), reading.bytes(file + suffix) ?? "");

@@ -5,21 +5,24 @@ import { isSecret } from "../../arena/secrets.ts";
 
 type Scrub = (text: string) => string;
 
-/** A shorter value is more likely a word than a key. */
-const LEAST_KEY_CHARACTERS = 8;
-const KEY_SHAPE = String.raw`\b(?:sk-|gsk_|xai-|AIza)[\w-]{20,}|\bhf_[A-Za-z\d]{30,}`;
+/** A variable such as SORT_KEY holds a word, which must not vanish from every page. */
+const WORD = /^(.{0,7}|[a-z_]{0,19})$/;
+/** The unbroken run tells a key from a name such as `sk-hynix-daily-closing-price`. */
+const KEY_SHAPE = String.raw`\b(?:sk-|gsk_|xai-|hf_|AIza)[\w-]{0,200}[A-Za-z\d]{16}[\w-]*`;
 
-/** A document as JSON, with each of its texts scrubbed. */
+/** A document as JSON, with each of its texts scrubbed but the ids, which its links need. */
 export function scrubbedJson(document: object, ...scrubs: Scrub[]): string {
-  return JSON.stringify(document, (_, value) =>
-    typeof value === "string" ? scrubs.reduce((text, scrub) => scrub(text), value) : value,
+  return JSON.stringify(document, (name, value) =>
+    typeof value === "string" && name !== "id" && name !== "search"
+      ? scrubs.reduce((text, scrub) => scrub(text), value)
+      : value,
   );
 }
 
 /** heldout stores no key, but a dataset, a server's error or a script without a sandbox may have shown one. */
 export function keyScrub(environment: NodeJS.ProcessEnv): Scrub {
   const keys = Object.entries(environment).flatMap(([name, value = ""]) =>
-    value.length >= LEAST_KEY_CHARACTERS && (isSecret(name, value) || /_(key|token)$/i.test(name)) ? value : [],
+    !WORD.test(value) && (isSecret(name, value) || /_(key|token)$/i.test(name)) ? value : [],
   );
   const pattern = new RegExp([...alternatives(keys), KEY_SHAPE].join("|"), "g");
   return (text) => text.replace(pattern, "[key]");

@@ -29,6 +29,8 @@ export const WITHOUT_DATA = {
     gates: task.gates.map((gate) => ({ ...gate, ...codesOnly(gate) })),
     findings: codesOnly(task.findings),
     repairs: task.repairs.map(({ by, findings }) => ({ by, findings: findings.map(codeOnly), summary: null })),
+    // A media file is named by a cell.
+    problems: task.problems.filter(({ file }) => !/(^|\/)public\//.test(file)),
     withheld: ["description", "sample", "evidence"],
   }),
 

@@ -18,7 +18,7 @@ const MARKUP = "</script><img src=x onerror=alert(1)>";
 
 const PICTURES = [
   ...["cat.png", "drawing.svg", "page.html", "../private/hidden.png", "../../../../secret.png"],
-  ...[join(outside, "secret.png"), "out.png", "in.png", "linked/hidden.png"],
+  ...[join(outside, "secret.png"), "DATA-cell.png", "in.png", "linked/hidden.png"],
 ];
 await writeTask(task, {
   spec: { id: "pets", targets: ["y"], metric: "accuracy", media: [{ column: "picture", kind: "image" }] },
@@ -36,7 +36,7 @@ await writeFiles(project, {
   "runs/search/.heldout-staging/folds/0/answers.csv": "NEVER-fold",
   "runs/search/submission.csv": "NEVER-submission",
 });
-await symlink(join(outside, "secret.png"), join(task, "public/out.png"));
+await symlink(join(outside, "secret.png"), join(task, "public/DATA-cell.png"));
 await symlink("../private/answers.csv", join(task, "public/in.png"));
 await symlink("../private", join(task, "public/linked"));
 await writeTask(join(outside, "elsewhere"), {
@@ -71,7 +71,13 @@ fit(depth=3, shape=(2, 4))`;
 await writeSearch(run, "some/model", [
   { outcome: "exception", code: "DATA-broken,1,2", detail: "KeyError: DATA-exception" },
   {
-    ...{ parent: 0, validationScore: 0.5, plan: "DATA-plan", code: SCRIPT, notes: { summary: "NEVER-notes" } },
+    ...{
+      parent: 0,
+      validationScore: 0.5,
+      plan: "DATA-plan for sk-hynix-daily-closing-price",
+      code: SCRIPT,
+      notes: { summary: "NEVER-notes" },
+    },
     output: `DATA-output NEVER-key-of-mine sk-NEVER-0123456789abcdefghij File "${project}/a.py" ${outside}/b.csv /usr/lib/c.py`,
   },
 ]);
@@ -88,6 +94,7 @@ const searchId = site.home().searches[0]?.id ?? "";
 
 function setKey(): void {
   vi.stubEnv("SOME_SERVICE_KEY", "NEVER-key-of-mine");
+  vi.stubEnv("SORT_KEY", "exception");
   onTestFinished(() => void vi.unstubAllEnvs());
 }
 
@@ -125,6 +132,7 @@ describe("the server", () => {
     expect(markers(shown, "NEVER")).toEqual([]);
     expect(shown).toContain("1 answer for `y` name a class that no training row has: ….");
     expect(shown).toContain("DATA-output [key] [key]");
+    expect(shown).toMatch(/"outcome":"exception".*sk-hynix-daily-closing-price/);
   });
 
   test("does not follow a link that stands in for a task's own file", async () => {
@@ -177,7 +185,11 @@ describe("an export", () => {
     setKey();
     const out = await exportTo(await tempFolder(), true);
     const [contents, planted] = [await contentsOf(out), await contentsOf(join(project, "runs"))];
-    const records = [planted, await contentsOf(join(task, "private")), "DATA-row DATA-picture DATA-description"];
+    const records = [
+      planted,
+      await contentsOf(join(task, "private")),
+      "DATA-row DATA-cell DATA-picture DATA-description",
+    ];
     expect(markers(contents, "DATA")).toEqual(markers(records.join(), "DATA"));
     expect(markers(contents, "NEVER")).toEqual([]);
     expect([planted.includes(outside), contents.includes(outside)]).toEqual([true, false]);
