@@ -56,7 +56,7 @@ async function prepare({ format, name, truth, predict = truth, train = truth }: 
   if (gold) await writeAtomic(gold, csv(predictions((x) => x)));
   if (train) {
     const labels = Object.keys(train(1, 0)).filter((key) => train(1, 0)[key] !== train(1, 1)[key]);
-    const rowOf = ({ id, x }: (typeof test)[number]) => ({ ...train(id, x), signal: blurred(x), noise: random() });
+    const rowOf = ({ id, x }: (typeof test)[number]) => ({ ...train(id, x), signal: x + random(), noise: random() });
     const asked = (row: Row) => Object.entries(row).filter(([key]) => !labels.includes(key));
     await writeAtomic(join(prepared.public, "train.csv"), csv(examples.map(rowOf)));
     await writeAtomic(

@@ -100,7 +100,7 @@ export const STAND_INS: StandIn[] = [
   }),
   bench("tensorflow2-question-answering", "JSONL answers, two rows for each", "higher", {
     truth: (id, x) => ({
-      example_id: id,
+      example_id: String(id),
       annotations: [{ long_answer: span(x), short_answers: [], yes_no_answer: x > 0.5 ? "YES" : "NONE" }],
     }),
     predict: (id, x) => [

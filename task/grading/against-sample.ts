@@ -38,12 +38,15 @@ export async function checkAgainstSample(task: Task, path: string): Promise<Refu
   return hasSample ? wrongIds(records, await readRecords(samplePath(task))) : undefined;
 }
 
-/** The first column of the pattern holds its ids, unless it repeats. */
-export function wrongIds(records: Records, { header: [idColumn = ""], rows }: Pattern): Refusal | undefined {
-  const column = matcherOf(records.header)(idColumn);
-  if (column === undefined) return undefined;
-  const ids = rows.map(([id = ""]) => id);
-  if (new Set(ids).size < ids.length) return undefined;
+/** Whether the first column names the rows. */
+export function hasIds({ header, rows }: Pattern): boolean {
+  return header.length > 1 && new Set(rows.map(([id]) => id)).size === rows.length;
+}
+
+export function wrongIds(records: Records, pattern: Pattern): Refusal | undefined {
+  const column = matcherOf(records.header)(pattern.header[0] ?? "");
+  if (column === undefined || !hasIds(pattern)) return undefined;
+  const ids = pattern.rows.map(([id = ""]) => id);
   const places = matchIds(records, column, ids);
   return "valid" in places ? places : undefined;
 }
@@ -63,7 +66,8 @@ export function unlikePattern(records: Records, pattern: Pattern): Refusal | und
       return refusal(flaw.code, `On line ${records.lines[row]}, ${quoted(pattern.header[own] ?? "")} ${flaw.problem}.`);
     }
   }
-  if (records.rows.length === pattern.rows.length) return undefined;
+  // Rows that have ids are counted by those, if their number is fixed at all.
+  if (hasIds(pattern) || records.rows.length === pattern.rows.length) return undefined;
   const message = `The submission has ${counted(records.rows.length, "row")}, and the sample ${pattern.rows.length}.`;
   return refusal("wrong-row-count", message);
 }

@@ -64,12 +64,12 @@ export function callGrader(grader: ImportedGrader, call: Call, options: Imported
   return runMetricJob({ ...job, module: "imported_grader", executor, subject, remedy, signal });
 }
 
-/** A crash counts against a submission only if `flaw` finds that it is plainly malformed. */
+/** A crash counts against a submission only if the grader scores others, and `flaw` finds this one malformed. */
 function gradeOf(verdict: Verdict, options: ImportedOptions, flaw?: () => Refusal | undefined): Grade {
   if (verdict.kind === "scored")
     return { valid: true, score: (options.rounded ? verdict.rounded : undefined) ?? verdict.score };
   if (verdict.kind === "refused" && verdict.complaint) return refusedByMetric(verdict.complaint);
-  const found = flaw?.();
+  const found = verdict.kind === "refused" || verdict.scoresOthers ? flaw?.() : undefined;
   if (found) return found;
   if (verdict.kind === "crashed") throw crashFault(blame(options), verdict);
   return refusedByMetric(verdict.undefined ? "its score is undefined, as a correlation with a constant is." : null);

@@ -14,7 +14,12 @@ const verdictSchema = z.discriminatedUnion("kind", [
   /** There is a `complaint` only if the metric makes the same one without the answers. NaN is `undefined`. */
   z.object({ kind: z.literal("refused"), complaint: z.string().nullable(), undefined: z.boolean().optional() }),
   /** `failure` is what was raised and where. Only `words`, the exception's own, can quote an answer. */
-  z.object({ kind: z.literal("crashed"), failure: z.string(), words: z.string() }),
+  z.object({
+    kind: z.literal("crashed"),
+    failure: z.string(),
+    words: z.string(),
+    scoresOthers: z.boolean().optional(),
+  }),
 ]);
 export type Verdict = z.infer<typeof verdictSchema>;
 

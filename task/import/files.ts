@@ -13,6 +13,9 @@ const NOT_CODE = /^\.|\.md$|leaderboard\.csv$|^(description|kernels)\.txt$/;
 
 export const isWithin = (path: string, folder: string) => `${path}${sep}`.startsWith(`${folder}${sep}`);
 
+const rawFolders = (prepared: Prepared) =>
+  [prepared.root, dirname(prepared.public)].map((folder) => join(folder, "raw"));
+
 /** The copy can be changed or replaced even if its source is read-only. */
 export async function copyInto(from: string, to: string): Promise<void> {
   await mkdir(dirname(to), { recursive: true });
@@ -51,7 +54,7 @@ export async function copyPublic(prepared: Prepared, secrets: string[], to: stri
 
 async function listPublic(prepared: Prepared, secrets: string[], options: CopyOptions): Promise<PublicFile[]> {
   const top = await realpath(prepared.public);
-  const hidden = [prepared.private, join(prepared.root, "raw"), ...secrets];
+  const hidden = [prepared.private, ...rawFolders(prepared), ...secrets];
   const kept = await Promise.all(hidden.map((path) => realpath(path).catch(() => path)));
   const files: PublicFile[] = [];
 
@@ -81,7 +84,7 @@ async function listPublic(prepared: Prepared, secrets: string[], options: CopyOp
 
 /** A grader may import or read anything beside it. Of the folders there, only those with Python in them are taken. */
 export async function copyCode(from: string, to: string, prepared: Prepared): Promise<void> {
-  const data = [dirname(prepared.public), prepared.public, prepared.private, join(prepared.root, "raw")];
+  const data = [dirname(prepared.public), prepared.public, prepared.private, ...rawFolders(prepared)];
   for (const entry of await readdir(from, { withFileTypes: true })) {
     const path = join(from, entry.name);
     if (NOT_CODE.test(entry.name) || data.includes(path)) continue;

@@ -45,16 +45,15 @@ export function findDefinition(
   definitions: string | undefined,
   project: { pythonPackage: string; marks: string[] },
 ): { folder: string; file: string } {
-  const inCheckout = (checkout: string) => join(checkout, project.pythonPackage, "competitions", name);
+  const inCheckout = (checkout: string) =>
+    [project.pythonPackage, ""].map((inner) => join(checkout, inner, "competitions", name));
   const around = Array.from({ length: DEEPEST + 1 }, (_, level) => resolve(root, "../".repeat(level)));
-  const named = (given: string) => [inCheckout(given), join(given, "competitions", name), join(given, name)];
-  const places = [
-    ...(definitions === undefined
-      ? []
-      : [...named(definitions), ...(basename(definitions) === name ? [definitions] : [])]),
-    root,
-    ...around.map(inCheckout),
+  const named = (given: string) => [
+    ...inCheckout(given),
+    join(given, name),
+    ...(basename(given) === name ? [given] : []),
   ];
+  const places = [...(definitions === undefined ? [] : named(definitions)), root, ...around.flatMap(inCheckout)];
   for (const folder of places) {
     const file = firstIn(folder, ...project.marks);
     if (file) return { folder, file };

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { stringify } from "csv-stringify/sync";
 import { readRecords } from "../../intake/delimited/records.ts";
 import { isOwnInputError } from "../../runtime/errors.ts";
-import { samplePath } from "../grading/against-sample.ts";
+import { hasIds, samplePath } from "../grading/against-sample.ts";
 import { callGrader, goldPath, type ImportedOptions, wholeFiles } from "../grading/imported.ts";
 import type { Verdict } from "../grading/metric-job.ts";
 import { type ImportedGrader, TASK_FILES, type Task } from "../schema.ts";
@@ -29,7 +29,7 @@ function problemOf(verdict?: Verdict): string | undefined {
 /** The sample with a row less and with an unknown id; and the sample's rows before and after the answers'. */
 async function alteredSamples(task: Task): Promise<string[]> {
   const { header, rows } = await readRecords(samplePath(task));
-  if (header.length < 2 || new Set(rows.map(([id]) => id)).size < rows.length) return [];
+  if (!hasIds({ header, rows })) return [];
   const [[id = "", ...cells] = [], ...rest] = rows;
   const bodies = [rest, [[`${id}987654`, ...cells], ...rest]];
   const path = goldPath(task);

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { identifier } from "../../runtime/sql.ts";
 import { graderFor } from "../../task/grade.ts";
+import type { Refusal } from "../../task/grading/refusal.ts";
 import { TASK_FILES } from "../../task/schema.ts";
 import { combine, type Gate, type GateContext, type GateResult } from "../gate.ts";
 import { checkBehaviour, checkRefusals } from "./behaviour.ts";
@@ -24,15 +25,19 @@ export const metricGate: Gate = {
 async function checkSample({ task, database, executor, signal }: GateContext): Promise<Partial<GateResult>> {
   const grade = await (await graderFor(task, { executor, signal })).grade(join(task.path, TASK_FILES.sample));
   if (grade.valid) return {};
-  const finding = {
-    code: "sample-invalid",
-    message: `The grader refuses the sample submission. ${grade.reason}`,
-    fix: "Fill it with a valid constant prediction.",
-  };
-  // Zeros are the customary placeholder, even where no class is called 0.
   const filled = task.scoring.submissionColumns.map(
     (name) => `try_cast(${identifier(name)} AS DOUBLE) IS DISTINCT FROM 0`,
   );
   const placeholder = (await database.number(`SELECT count(*) FROM sample WHERE ${filled.join(" OR ")}`)) === 0;
+  return invalidSample(grade, placeholder);
+}
+
+/** Zeros are the customary placeholder, even where no class is called 0, so a sample of them is only a warning. */
+export function invalidSample({ reason }: Refusal, placeholder: boolean): Partial<GateResult> {
+  const finding = {
+    code: "sample-invalid",
+    message: `The grader refuses the sample submission. ${reason}`,
+    fix: "Fill it with a valid constant prediction.",
+  };
   return placeholder ? { warnings: [finding] } : { defects: [finding] };
 }

@@ -28,7 +28,7 @@ def judge(load: Callable[[], Harness], submission: Any, answers: Any, works: Cal
     except (Exception, SystemExit) as error:
         deliberate = any(kind.__name__ == "InvalidSubmissionError" for kind in type(error).__mro__)
         if not deliberate and not (isinstance(error, ValueError | NoScoreError) and works()):
-            return crashed(error)
+            return crashed(error) | {"scoresOthers": works()}
         if isinstance(error, NoScoreError):
             return {"kind": "refused", "complaint": None, "undefined": True}
         return refused(error, lambda: load().grade(submission.copy(), submission.copy()))
