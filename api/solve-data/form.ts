@@ -115,6 +115,17 @@ export function classColumns({ outputs = [], sample }: Form, classes: string[]):
   return new Map(classes.map((name, at) => [name, columns[at] as string]));
 }
 
+/** A value of the sample's that is no class of the training rows: a placeholder, or a sign that it wants other spellings. */
+export function strangeClass(
+  { sample, outputs = [] }: Form,
+  { prediction, classes = [] }: Scoring,
+): string | undefined {
+  if (!sample || prediction !== "class") return undefined;
+  const match = matcherOf(classes);
+  const cells = outputs.flatMap((name) => columnOf(sample, sample.header.indexOf(name)));
+  return [...new Set(cells)].find((cell) => cell !== "" && match(cell) === undefined);
+}
+
 /** Whether a script's own file already has the sample's columns. */
 export function isNative({ sample }: Form, { idColumn, submissionColumns }: Scoring): boolean {
   return !sample || isDeepStrictEqual(sample.header, [idColumn, ...submissionColumns]);

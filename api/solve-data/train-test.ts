@@ -9,7 +9,7 @@ import { type Scoring, TASK_FILES, TASK_FORMAT } from "../../task/schema.ts";
 import { openWorkspace } from "../../task/split/workspace.ts";
 import { type Aim, aimOf } from "./aim.ts";
 import { descriptionOf } from "./files.ts";
-import { isNative, rewrite } from "./form.ts";
+import { isNative, rewrite, strangeClass } from "./form.ts";
 import { fitLabels } from "./labels.ts";
 import { decided } from "./notes.ts";
 import { type Written, writePublic } from "./public.ts";
@@ -70,10 +70,13 @@ function rowsNote({ files, testRows }: TrainAndTest, { trainRows, graded }: Writ
 
 function furtherNotes(rows: TrainAndTest, { form }: Aim, scoring: Scoring, written: Written): string[] {
   const dropped = rows.table.rows - rows.testRows - written.trainRows;
+  const strange = strangeClass(form, scoring);
   const own = quotedList([scoring.idColumn, ...scoring.submissionColumns]);
   return [
     scoring.prediction === "probability" &&
       `The probability predicted is that of ${quoted(scoring.positiveClass ?? "")}.`,
+    strange !== undefined &&
+      `The sample holds ${quoted(strange)}, but predictions will be the training file's classes: ${quotedList(scoring.classes ?? [])}.`,
     dropped > 0 && `Left out ${counted(dropped, "training row")} with no label.`,
     ...written.notes,
     !isNative(form, scoring) && `solution.py writes the columns ${own}; heldout puts them in the sample's form.`,

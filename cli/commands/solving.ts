@@ -23,7 +23,7 @@ export function addSolvingCommands(program: Command, perform: Perform): void {
     .option("--out <folder>", "the run folder (default: one under runs)")
     .option("--seed <n>", "default: 0", number)
     .action((task, { data, ...flags }) => {
-      const stray = plainFolderFlags.find((flag) => flags[flag.attributeName()] !== undefined);
+      const stray = plainFolderFlags.find((flag) => solve.getOptionValueSource(flag.attributeName()) === "cli");
       if ((task === undefined) === (data === undefined)) solve.error("Give a task folder or --data, but not both.");
       if (task !== undefined && stray) solve.error(`${stray.long} goes with --data; a task has its own settings.`);
       return perform({

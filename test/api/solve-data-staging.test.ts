@@ -113,7 +113,9 @@ describe("a folder with rows to predict", () => {
   });
 
   test("takes the default metric from the sample's cells, unless they could mean either", async () => {
-    expect((await stage(passengers("31,0\n32,1"))).metric).toBe("accuracy");
+    const classes = await stage(passengers("31,0\n32,dead"));
+    expect(classes.metric).toBe("accuracy");
+    expect(classes.notes).toContainEqual(expect.stringMatching(/holds "dead", but .* "0", "1"/));
     expect((await stage(passengers('31,"0,5"\n32,"0,5"'))).metric).toBe("roc_auc");
     await expect(stage(passengers("31,0\n32,0"))).rejects.toMatchObject({ code: "ambiguous-metric" });
   });
