@@ -6,7 +6,7 @@ import type { Listing } from "./catalogue.ts";
 import type { Courses, Lease } from "./courses.ts";
 import { abandon, advance, begin, type Episode, progressOf } from "./episode.ts";
 import type { Ending, ServeEvent } from "./events.ts";
-import { type Action, Problem, type Reset, type State, type StepResult } from "./protocol.ts";
+import { type Action, episodeOver, Problem, type Reset, type State, type StepResult } from "./protocol.ts";
 
 /** The last states of so many are kept, for a client that missed its last reply. */
 const MOST_REMEMBERED = 1000;
@@ -14,7 +14,8 @@ const MOST_REMEMBERED = 1000;
 /** Every episode of one server. A request that cannot be carried out throws a `Problem`, and changes nothing. */
 export interface Environment extends AsyncDisposable {
   tasks: readonly Listing[];
-  reset(request: Reset, signal: AbortSignal): Promise<StepResult>;
+  /** Once `onEnd` has been called, the id is free, and may come to mean another client's episode. */
+  reset(request: Reset, signal: AbortSignal, onEnd?: (last: State) => void): Promise<StepResult>;
   /** When `signal` aborts, the script is stopped and the step is not counted. */
   step(id: string, action: Action, signal: AbortSignal, mostSeconds?: number): Promise<StepResult>;
   state(id: string): State;
@@ -37,6 +38,7 @@ interface Open {
   episode: Episode;
   lease: Lease;
   ending: AbortController;
+  onEnd?: (last: State) => void;
   expiry?: NodeJS.Timeout;
   stepping?: Promise<unknown>;
 }
@@ -59,7 +61,7 @@ export function openEnvironment(options: EnvironmentOptions): Environment {
     return task;
   }
 
-  async function reset(request: Reset, signal: AbortSignal): Promise<StepResult> {
+  async function reset(request: Reset, signal: AbortSignal, onEnd?: Open["onEnd"]): Promise<StepResult> {
     const id = request.episode_id ?? randomUUID();
     if (open.has(id) || starting.has(id)) throw new Problem("episode-exists", `Episode ${id} is already open.`);
     if (open.size + starting.size >= maxEpisodes) {
@@ -71,7 +73,7 @@ export function openEnvironment(options: EnvironmentOptions): Environment {
     try {
       const lease = await courses.lease(task.path, about.seed, signal);
       const { episode, result } = begin(id, lease.course, options.steps);
-      const entry = { episode, lease, ending: new AbortController() };
+      const entry = { episode, lease, ending: new AbortController(), onEnd };
       ended.delete(id);
       open.set(id, entry);
       awaitStep(entry);
@@ -88,7 +90,7 @@ export function openEnvironment(options: EnvironmentOptions): Environment {
 
   async function step(id: string, action: Action, request: AbortSignal, mostSeconds = Infinity): Promise<StepResult> {
     const entry = open.get(id);
-    if (!entry) throw over(id);
+    if (!entry) throw episodeOver(state(id));
     if (entry.stepping) throw new Problem("episode-busy", `Episode ${id} is in the middle of another step.`);
     clearTimeout(entry.expiry);
     const signal = AbortSignal.any([request, entry.ending.signal]);
@@ -110,16 +112,18 @@ export function openEnvironment(options: EnvironmentOptions): Environment {
   }
 
   function awaitStep(entry: Open): void {
-    entry.expiry = setTimeout(() => end(entry, "expired"), options.expirySeconds * 1000);
+    entry.expiry = setTimeout(() => end(entry, "expired"), options.expirySeconds * 1000).unref();
   }
 
-  function end({ episode, lease, ending, expiry, stepping }: Open, status: Ending): void {
+  function end({ episode, lease, ending, expiry, stepping, onEnd }: Open, status: Ending): void {
     clearTimeout(expiry);
     ending.abort();
     // A script that is being stopped still has the fold mounted.
     Promise.allSettled([stepping]).then(() => lease[Symbol.dispose]());
     open.delete(episode.id);
-    ended.set(episode.id, stateOf(episode, status));
+    const last = stateOf(episode, status);
+    onEnd?.(last);
+    ended.set(episode.id, last);
     if (ended.size > MOST_REMEMBERED) ended.delete(ended.keys().next().value as string);
     const result = { status, steps: episode.history.length, reward: episode.final?.test_reward ?? null };
     onEvent?.({ type: "episode-finished", ...aboutOf(episode), ...result });
@@ -130,10 +134,6 @@ export function openEnvironment(options: EnvironmentOptions): Environment {
     const known = entry ? stateOf(entry.episode, "open") : ended.get(id);
     if (!known) throw new Problem("unknown-episode", `There is no episode ${id}. Reset to start one.`);
     return known;
-  }
-
-  function over(id: string): Problem {
-    return new Problem("episode-over", `Episode ${id} is over (${state(id).status}). Reset to start another.`);
   }
 
   return {

@@ -137,8 +137,12 @@ export class Problem extends Error {
   }
 }
 
+export function episodeOver({ episode_id: id, status }: State): Problem {
+  return new Problem("episode-over", `Episode ${id} is over (${status}). Reset to start another.`);
+}
+
 export function asProblem(error: unknown): Problem {
-  return error instanceof Problem ? error : new Problem("fault", "The environment failed. The server's log says why.");
+  return error instanceof Problem ? error : new Problem("fault", "The request could not be carried out.");
 }
 
 /** An empty body is an empty object. */

@@ -1,11 +1,21 @@
 import type { WSEvents } from "hono/ws";
 import { z } from "zod";
 import type { Environment } from "./environment.ts";
-import { actionSchema, asProblem, checked, Problem, parseJson, resetSchema } from "./protocol.ts";
+import {
+  actionSchema,
+  asProblem,
+  checked,
+  episodeOver,
+  Problem,
+  parseJson,
+  resetSchema,
+  type State,
+} from "./protocol.ts";
 
 /** A client waits for each reply, so more than this is one that has run away. */
 const MOST_WAITING = 16;
 const POLICY_VIOLATION = 1008;
+const NO_EPISODE = { episode_id: null, step_count: 0 };
 
 const messageSchema = z.object({ type: z.string(), data: z.unknown().optional() });
 
@@ -13,18 +23,23 @@ const messageSchema = z.object({ type: z.string(), data: z.unknown().optional() 
 export function openSession(environment: Environment): WSEvents {
   const connection = new AbortController();
   const { signal } = connection;
+  // The id of the open episode, or else the state in which the last one ended.
   let episode: string | undefined;
+  let last: State | undefined;
   let queue = Promise.resolve();
   let waiting = 0;
 
   function current(): string {
-    if (episode === undefined) throw new Problem("unknown-episode", "This session has no episode. Reset to start one.");
-    return episode;
+    if (episode !== undefined) return episode;
+    throw last ? episodeOver(last) : new Problem("unknown-episode", "This session has no episode. Reset to start one.");
   }
 
   function leave(): void {
     if (episode !== undefined) environment.close(episode);
-    episode = undefined;
+  }
+
+  function onEnd(state: State): void {
+    [episode, last] = [undefined, state];
   }
 
   /** Gives no reply to `close`. */
@@ -34,14 +49,14 @@ export function openSession(environment: Environment): WSEvents {
       case "reset": {
         const request = checked(resetSchema, data);
         leave();
-        const result = await environment.reset(request, signal);
+        const result = await environment.reset(request, signal, onEnd);
         episode = result.observation.episode_id;
         return { type: "observation", data: result };
       }
       case "step":
         return { type: "observation", data: await environment.step(current(), checked(actionSchema, data), signal) };
       case "state":
-        return { type: "state", data: episode === undefined ? NO_EPISODE : environment.state(episode) };
+        return { type: "state", data: episode === undefined ? (last ?? NO_EPISODE) : environment.state(episode) };
       case "close":
         return undefined;
       default:
@@ -67,8 +82,6 @@ export function openSession(environment: Environment): WSEvents {
     },
   };
 }
-
-const NO_EPISODE = { episode_id: null, step_count: 0 };
 
 function errorReply(error: unknown): object {
   const { message, socketCode, code } = asProblem(error);

@@ -257,6 +257,7 @@ needsSandbox.describe("episodes", () => {
     await using client = await start({ maxEpisodes: 1 });
     const socket = new WebSocket(`${client.url.replace("http", "ws")}/ws`);
     const incoming = on(socket, "message");
+    const received = async () => JSON.parse(String((await incoming.next()).value[0]));
     await once(socket, "open");
     const messages = [
       { type: "step", data: kit.INFO },
@@ -269,7 +270,7 @@ needsSandbox.describe("episodes", () => {
     ];
     for (const text of ["{", ...messages.map((message) => JSON.stringify(message))]) socket.send(text);
     const replies = [];
-    while (replies.length <= messages.length) replies.push(JSON.parse(String((await incoming.next()).value[0])));
+    while (replies.length <= messages.length) replies.push(await received());
     const error = (code: string) => ({ type: "error", data: { code } });
     const observation = (outcome: string) => ({ type: "observation", data: { observation: { outcome }, done: false } });
     expect(replies).toMatchObject([
@@ -278,10 +279,18 @@ needsSandbox.describe("episodes", () => {
       { type: "state", data: { episode_id: "second", step_count: 1 } },
     ]);
 
+    // Another client takes over the id of an episode that has ended, and this session must not reach it.
+    await client.ask("/close", { episode_id: "second" });
+    const other = await client.reset({ task, episode_id: "second" });
+    socket.send(JSON.stringify({ type: "step", data: kit.INFO }));
+    expect(await received()).toMatchObject({ type: "error", data: { problem: "episode-over" } });
+    await other.close();
+
+    socket.send(JSON.stringify({ type: "reset", data: { task } }));
     socket.send(JSON.stringify({ type: "step", data: kit.execute(SLEEP) }));
     await sleeping();
     socket.terminate();
     const statuses = () => client.events.flatMap((event) => (event.type === "episode-finished" ? [event.status] : []));
-    await vi.waitFor(() => expect(statuses()).toEqual(["closed", "closed"]), 60_000);
+    await vi.waitFor(() => expect(statuses()).toEqual(new Array(4).fill("closed")), 60_000);
   });
 });
