@@ -1,34 +1,9 @@
 import { existsSync } from "node:fs";
-import { Command, CommanderError } from "commander";
-import manifest from "../package.json" with { type: "json" };
+import { CommanderError } from "commander";
 import { asFullDisk, HeldoutError, messageOf } from "../runtime/errors.ts";
-import { addExportingCommands } from "./commands/exporting.ts";
-import { addGradingCommands } from "./commands/grading.ts";
-import { addMachineCommands } from "./commands/machine.ts";
-import { addRankingCommands } from "./commands/ranking.ts";
-import { addRatingCommands } from "./commands/rating.ts";
-import { addSolvingCommands } from "./commands/solving.ts";
-import { addTaskCommands } from "./commands/tasks.ts";
-import { addTrainingCommands } from "./commands/training.ts";
-import { addViewingCommands } from "./commands/viewing.ts";
 import { EXIT, type Perform } from "./perform.ts";
+import { programFor } from "./program.ts";
 import { command, printable, shellWord } from "./render/text.ts";
-
-const COMMAND_GROUPS = [
-  addTaskCommands,
-  addSolvingCommands,
-  addGradingCommands,
-  addRankingCommands,
-  addRatingCommands,
-  addViewingCommands,
-  addExportingCommands,
-  addTrainingCommands,
-  addMachineCommands,
-];
-
-const HELP_FOOTER = `
-Exit codes: 0 done; 1 a fault of heldout, the machine or a provider; 2 bad usage or input;
-3 rejected; 4 budget reached; 130 interrupted. Repeating a command continues it.`;
 
 function interrupted(args: string[]): HeldoutError {
   const remedy = `Repeat the command to continue:\n  ${command(args.map(shellWord).join(" "))}`;
@@ -74,21 +49,13 @@ export async function main(args: string[]): Promise<number> {
   const perform: Perform = async ({ work, render, exit }) => {
     const progress = await (await import("./progress.ts")).openProgress(process.stderr);
     const result = await work({ signal: interruption.signal, onEvent: progress.onEvent }).finally(progress.close);
-    process.stdout.write(`${json ? JSON.stringify(result, null, 2) : printable(render(result))}\n`);
+    const text = json ? JSON.stringify(result, null, 2) : printable(render(await import("./render/index.ts"))(result));
+    process.stdout.write(`${text}\n`);
     exitCode = exit?.(result) ?? EXIT.done;
   };
 
-  const program = new Command("heldout")
-    .description(manifest.description)
-    .version(manifest.version)
-    .exitOverride()
-    .configureOutput({ outputError() {} })
-    .addHelpText("after", HELP_FOOTER);
-  for (const add of COMMAND_GROUPS) add(program, perform);
-  for (const each of program.commands) each.option("--json", "print one JSON document; progress goes to stderr");
-
   try {
-    await program.parseAsync(args, { from: "user" });
+    await programFor(perform).parseAsync(args, { from: "user" });
     return exitCode;
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return EXIT.done;

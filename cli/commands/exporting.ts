@@ -1,7 +1,6 @@
 import type { Command } from "commander";
 import { executionFlags } from "../flags.ts";
 import type { Perform } from "../perform.ts";
-import { renderExport } from "../render/export.ts";
 
 export function addExportingCommands(program: Command, perform: Perform): void {
   const command = program
@@ -13,7 +12,7 @@ export function addExportingCommands(program: Command, perform: Perform): void {
     .action((tasks, flags) =>
       perform({
         work: async (common) => (await import("../../api/export.ts")).exportTasks(tasks, { ...flags, ...common }),
-        render: renderExport,
+        render: (text) => text.renderExport,
       }),
     );
   executionFlags(command);

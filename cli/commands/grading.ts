@@ -1,7 +1,6 @@
 import { type Command, Option } from "commander";
 import { executionFlags, flagFor, repeated } from "../flags.ts";
 import { EXIT, type Perform } from "../perform.ts";
-import { renderBatch, renderGradeAndPlacing, renderImport } from "../render/grading.ts";
 
 export function addGradingCommands(program: Command, perform: Perform): void {
   const grade = program
@@ -15,13 +14,13 @@ export function addGradingCommands(program: Command, perform: Perform): void {
         ? perform({
             work: async (common) =>
               (await import("../../api/grade-batch.ts")).gradeBatch(task, submission, { ...flags, ...common }),
-            render: renderBatch,
+            render: (text) => text.renderBatch,
             exit: (report) => (report.total_task_faults > 0 ? EXIT.input : EXIT.done),
           })
         : perform({
             work: async (common) =>
               (await import("../../api/grade.ts")).grade(task, submission, { ...flags, ...common }),
-            render: renderGradeAndPlacing,
+            render: (text) => text.renderGradeAndPlacing,
             exit: ({ valid }) => (valid ? EXIT.done : EXIT.rejected),
           }),
     );
@@ -45,7 +44,7 @@ export function addGradingCommands(program: Command, perform: Perform): void {
     .action((folder, flags) =>
       perform({
         work: async (common) => (await import("../../api/import.ts")).importTasks(folder, { ...flags, ...common }),
-        render: renderImport,
+        render: (text) => text.renderImport,
         exit: ({ rejected }) => (rejected.length > 0 ? EXIT.rejected : EXIT.done),
       }),
     );

@@ -11,7 +11,7 @@ export function addMachineCommands(program: Command, perform: Perform): void {
     .action((flags) =>
       perform({
         work: async (common) => (await import("../../api/machine.ts")).setup({ ...flags, ...common }),
-        render: ({ python, created }) => `Python is ${created ? "now" : "already"} set up: ${python}`,
+        render: (text) => text.renderSetup,
       }),
     );
 
@@ -24,13 +24,7 @@ export function addMachineCommands(program: Command, perform: Perform): void {
     .action((flags) =>
       perform({
         work: async (common) => (await import("../../api/machine.ts")).doctor({ ...flags, ...common }),
-        render: ({ checks }) =>
-          checks
-            .map(
-              ({ name, ok, detail, remedy }) =>
-                `${ok ? "ok    " : "FAILED"} ${name}: ${detail}${remedy ? `\n       ${remedy}` : ""}`,
-            )
-            .join("\n"),
+        render: (text) => text.renderChecks,
         exit: ({ ok }) => (ok ? EXIT.done : EXIT.fault),
       }),
     );

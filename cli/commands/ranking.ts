@@ -2,8 +2,6 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import type { AgentSpec, RatingReport } from "../../api/index.ts";
 import { clusterFlags, executionFlags, flagFor, modelFlags, number, repeated, searchFlags } from "../flags.ts";
 import { EXIT, type Perform } from "../perform.ts";
-import { renderEstimate, renderReplay } from "../render/arena.ts";
-import { renderArena } from "../render/ratings.ts";
 
 function agent(text: string, earlier: AgentSpec[] = []): AgentSpec[] {
   const [, name, command] = /^([^\s=]+)=(.+)$/s.exec(text) ?? [];
@@ -41,19 +39,19 @@ export function addRankingCommands(program: Command, perform: Perform): void {
       if (dryRun) {
         return perform({
           work: async () => (await import("../../api/estimate.ts")).estimateArena(tasks, flags),
-          render: renderEstimate,
+          render: (text) => text.renderEstimate,
         });
       }
       if (replay) {
         return perform({
           work: async (common) => (await import("../../api/replay.ts")).replayArena(tasks, { ...flags, ...common }),
-          render: renderReplay,
+          render: (text) => text.renderReplay,
           exit: ({ matches }) => (matches.every(({ same }) => same) ? EXIT.done : EXIT.rejected),
         });
       }
       return perform({
         work: async (common) => (await import("../../api/arena.ts")).arena(tasks, { ...flags, ...common }),
-        render: renderArena,
+        render: (text) => text.renderArena,
         exit: exitOfArena,
       });
     });
@@ -70,7 +68,7 @@ export function addRankingCommands(program: Command, perform: Perform): void {
     .action(({ temporal, ...flags }) =>
       perform({
         work: async (common) => (await import("../../api/worker.ts")).worker(temporal, { ...flags, ...common }),
-        render: ({ matches, datasets }) => `Stopped. Matches finished here: ${matches}. Datasets: ${datasets}.`,
+        render: (text) => text.renderWorker,
       }),
     );
   executionFlags(worker);

@@ -2,7 +2,6 @@ import { type Command, Option } from "commander";
 import type { FORMATS } from "../../arena/formats/index.ts";
 import { number, repeated } from "../flags.ts";
 import type { Perform } from "../perform.ts";
-import { renderAgreement } from "../render/agreement.ts";
 
 type Format = keyof typeof FORMATS;
 
@@ -25,7 +24,7 @@ export function addRatingCommands(program: Command, perform: Perform): void {
       const { FORMATS } = await import("../../arena/formats/index.ts");
       return perform({
         work: async () => (await import("../../api/rate.ts")).rate(results, flags),
-        render: FORMATS[format as Format].write,
+        render: () => FORMATS[format as Format].write,
       });
     });
 
@@ -39,7 +38,7 @@ export function addRatingCommands(program: Command, perform: Perform): void {
     .action((ratings, flags) =>
       perform({
         work: async () => (await import("../../api/agree.ts")).agree(ratings, flags),
-        render: renderAgreement,
+        render: (text) => text.renderAgreement,
       }),
     );
 }

@@ -11,8 +11,6 @@ import {
   setting,
 } from "../flags.ts";
 import { EXIT, type Perform } from "../perform.ts";
-import { renderComparison } from "../render/comparison.ts";
-import { renderSolution } from "../render/scores.ts";
 
 export function addSolvingCommands(program: Command, perform: Perform): void {
   const solve = program
@@ -31,7 +29,7 @@ export function addSolvingCommands(program: Command, perform: Perform): void {
           data === undefined
             ? (await import("../../api/solve.ts")).solve(task, { ...flags, ...common })
             : (await import("../../api/solve-data.ts")).solveData(data, { ...flags, ...common }),
-        render: renderSolution,
+        render: (text) => text.renderSolution,
         exit: ({ score, graded, submission }) =>
           score !== null || (graded === false && submission) ? EXIT.done : EXIT.rejected,
       });
@@ -56,7 +54,7 @@ export function addSolvingCommands(program: Command, perform: Perform): void {
     .action((tasks, flags) =>
       perform({
         work: async (common) => (await import("../../api/compare.ts")).compare(tasks, { ...flags, ...common }),
-        render: renderComparison,
+        render: (text) => text.renderComparison,
       }),
     );
   const strategies = flagFor(

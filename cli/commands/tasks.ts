@@ -14,9 +14,6 @@ import {
   sourceFlags,
 } from "../flags.ts";
 import { EXIT, type Perform } from "../perform.ts";
-import { renderGeneration, renderRun, renderSets } from "../render/generation.ts";
-import { renderProfile } from "../render/profile.ts";
-import { renderRebuilt, renderVerifications } from "../render/verification.ts";
 import { exitOfArena } from "./ranking.ts";
 
 const ADDRESSES = "https://..., hf:owner/name or kaggle:owner/name";
@@ -60,7 +57,7 @@ export function addTaskCommands(program: Command, perform: Perform): void {
     .action((datasets, flags) =>
       perform({
         work: async (common) => (await import("../../api/run.ts")).run(datasets, { ...flags, ...common }),
-        render: renderRun,
+        render: (text) => text.renderRun,
         exit: exitOfRun,
       }),
     );
@@ -73,7 +70,7 @@ export function addTaskCommands(program: Command, perform: Perform): void {
     .action((dataset, flags) =>
       perform({
         work: async (common) => (await import("../../api/inspect.ts")).inspect(dataset, { ...flags, ...common }),
-        render: renderProfile,
+        render: (text) => text.renderProfile,
       }),
     );
 
@@ -82,7 +79,7 @@ export function addTaskCommands(program: Command, perform: Perform): void {
     .action((datasets, flags) =>
       perform({
         work: async (common) => (await import("../../api/generate.ts")).generate(datasets, { ...flags, ...common }),
-        render: renderGeneration,
+        render: (text) => text.renderGeneration,
         exit: exitOfGeneration,
       }),
     );
@@ -102,7 +99,7 @@ export function addTaskCommands(program: Command, perform: Perform): void {
     .action((tasks, flags) =>
       perform({
         work: async (common) => (await import("../../api/verify.ts")).verify(tasks, { ...flags, ...common }),
-        render: renderVerifications,
+        render: (text) => text.renderVerifications,
         exit: exitOfVerdicts,
       }),
     );
@@ -110,7 +107,7 @@ export function addTaskCommands(program: Command, perform: Perform): void {
   const rebuild = gated("rebuild", "build tasks again from their edited recipes").action((tasks, flags) =>
     perform({
       work: async (common) => (await import("../../api/rebuild.ts")).rebuild(tasks, { ...flags, ...common }),
-      render: renderRebuilt,
+      render: (text) => text.renderRebuilt,
       exit: exitOfVerdicts,
     }),
   );
@@ -123,7 +120,10 @@ export function addTaskCommands(program: Command, perform: Perform): void {
     .option("--evaluation-fraction <share>", "each source's chance of going to evaluation (default: 0.2)", number)
     .option("--seed <n>", "default: 0", number)
     .action((tasks, flags) =>
-      perform({ work: async () => (await import("../../api/split.ts")).split(tasks, flags), render: renderSets }),
+      perform({
+        work: async () => (await import("../../api/split.ts")).split(tasks, flags),
+        render: (text) => text.renderSets,
+      }),
     );
 
   [run, generate].forEach(generateFlags);

@@ -1,7 +1,6 @@
 import { type Command, Option } from "commander";
 import { executionFlags, flagFor, number, repeated } from "../flags.ts";
 import type { Perform } from "../perform.ts";
-import { renderServer, renderTrajectories } from "../render/training.ts";
 
 export function addTrainingCommands(program: Command, perform: Perform): void {
   const expiry = "how long an episode waits for its next step (default: 3600)";
@@ -23,7 +22,7 @@ export function addTrainingCommands(program: Command, perform: Perform): void {
       // The address is printed as soon as there is one. The server then keeps the process alive until the signal closes it.
       perform({
         work: async (common) => (await import("../../api/serve/index.ts")).serve(tasks, { ...flags, ...common }),
-        render: renderServer,
+        render: (text) => text.renderServer,
       }),
     );
   executionFlags(serve);
@@ -42,7 +41,7 @@ export function addTrainingCommands(program: Command, perform: Perform): void {
       perform({
         work: async (common) =>
           (await import("../../api/trajectories/index.ts")).trajectories(folders, { ...flags, ...common }),
-        render: renderTrajectories,
+        render: (text) => text.renderTrajectories,
       }),
     );
   executionFlags(trajectories);

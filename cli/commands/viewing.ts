@@ -2,7 +2,6 @@ import { type Command, Option } from "commander";
 import { inputError } from "../../runtime/errors.ts";
 import { number } from "../flags.ts";
 import type { Perform } from "../perform.ts";
-import { renderExportedView, renderViewer } from "../render/viewing.ts";
 
 export function addViewingCommands(program: Command, perform: Perform): void {
   program
@@ -19,7 +18,7 @@ export function addViewingCommands(program: Command, perform: Perform): void {
         return perform({
           work: async ({ signal }) =>
             (await import("../../api/view/export.ts")).exportView(folder, { out, includeData, signal }),
-          render: renderExportedView,
+          render: (text) => text.renderExportedView,
         });
       }
       if (includeData) {
@@ -28,7 +27,7 @@ export function addViewingCommands(program: Command, perform: Perform): void {
       // The server keeps the process alive after its address is printed, until the signal closes it.
       return perform({
         work: async ({ signal }) => (await import("../../api/view/view.ts")).view(folder, { port, signal }),
-        render: renderViewer,
+        render: (text) => text.renderViewer,
       });
     });
 }
