@@ -31,30 +31,13 @@ export function AgreementFigures({ agreement }: { agreement: Agreement | null })
     return <Empty title="Nothing to compare yet">Agreement needs ratings from two modalities or two datasets.</Empty>;
   }
   const { pairs, between, cronbachAlpha, icc21 } = agreement;
+  // Where it has a correlation, its only reasons concern statistics that are not shown.
+  const obstacles = comparison.pearson === null ? comparison.reasons : [];
   return (
     <>
-      <Caveats notes={[...agreement.warnings, ...agreement.reasons, ...comparison.reasons]} problems={[]} />
-      <div className="columns even">
-        <Figure
-          title={between === "halves" ? "One half of the datasets against the other" : "One modality against another"}
-          actions={pairs.length > 1 && <Choice label="Sets" name="sets" options={pairs.map(nameOf)} />}
-          legend={[
-            { glyph: "dot", colour: COLOURS.accent, label: "Contestant" },
-            { glyph: "dashes", colour: COLOURS.neutral, label: "Equal ratings" },
-          ]}
-        >
-          <Chart label={`Ratings on ${nameOf(comparison)}`} data={comparison} draw={drawScatter} />
-        </Figure>
-        <Figure
-          title="Bland-Altman plot"
-          legend={[
-            { glyph: "line", colour: COLOURS.neutral, label: "Mean difference" },
-            { glyph: "dashes", colour: COLOURS.neutral, label: "95% limits of agreement" },
-          ]}
-        >
-          <Chart label="The difference of two ratings against their mean" data={comparison} draw={drawDifferences} />
-        </Figure>
-      </div>
+      <Caveats notes={[...agreement.warnings, ...agreement.reasons, ...obstacles]} />
+      {pairs.length > 1 && <Choice label="Plot" name="sets" options={pairs.map(nameOf)} />}
+      {comparison.blandAltman && <Plots comparison={comparison} between={between} />}
       <Card
         title="Agreement"
         note={`Over all sets, Cronbach's alpha is ${decimal(cronbachAlpha)} and ICC(2,1) is ${decimal(icc21)}.`}
@@ -81,6 +64,31 @@ export function AgreementFigures({ agreement }: { agreement: Agreement | null })
   );
 }
 
+function Plots({ comparison, between }: { comparison: Comparison; between: Agreement["between"] }) {
+  return (
+    <div className="columns even">
+      <Figure
+        title={between === "halves" ? "One half of the datasets against the other" : "One modality against another"}
+        legend={[
+          { glyph: "dot", colour: COLOURS.accent, label: "Contestant" },
+          { glyph: "dashes", colour: COLOURS.neutral, label: "Equal ratings" },
+        ]}
+      >
+        <Chart label={`Ratings on ${nameOf(comparison)}`} data={comparison} draw={drawScatter} />
+      </Figure>
+      <Figure
+        title="Bland-Altman plot"
+        legend={[
+          { glyph: "line", colour: COLOURS.neutral, label: "Mean difference" },
+          { glyph: "dashes", colour: COLOURS.neutral, label: "95% limits of agreement" },
+        ]}
+      >
+        <Chart label="The difference of two ratings against their mean" data={comparison} draw={drawDifferences} />
+      </Figure>
+    </div>
+  );
+}
+
 function compare({ ratings }: Agreement, pair: Pair): Comparison {
   const [first = [], second = []] = [pair.a, pair.b].map((set) => ratings.find(({ name }) => name === set)?.ratings);
   const points = first.flatMap(({ contestant, elo }) => {
@@ -92,7 +100,7 @@ function compare({ ratings }: Agreement, pair: Pair): Comparison {
 
 function drawScatter({ a, b, points }: Comparison): Plot.PlotOptions {
   const all = points.flatMap(({ x, y }) => [x, y]);
-  const ends = all.length > 0 ? [Math.min(...all), Math.max(...all)] : [];
+  const ends = [Math.min(...all), Math.max(...all)];
   return {
     ...FRAME,
     x: axis(`Elo on ${a}`, ELO_AXIS),

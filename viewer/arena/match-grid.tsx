@@ -5,10 +5,12 @@ import { BALANCE, shade } from "../charts/palette.ts";
 import { Choice, matchesQuery, SearchBox } from "../parts/controls.tsx";
 import { counted, decimal, score, words } from "../parts/format.ts";
 import { LongTable } from "../parts/long-table.tsx";
-import { Card } from "../parts/page.tsx";
+import { Card, Caveats } from "../parts/page.tsx";
 import { Empty } from "../parts/states.tsx";
 import type { Column } from "../parts/table.tsx";
 import { linkTo, useRoute } from "../shell/route.tsx";
+
+const MOST_REASONS = 4;
 
 type Task = ArenaDocument["tasks"][number];
 
@@ -57,6 +59,7 @@ export function MatchGrid({ arena }: { arena: ArenaDocument }) {
         <Choice label="with" name="b" options={bestFirst} none="everyone" />
         {pair.length === 2 && <output>{tally(rows, pair[0], places)}</output>}
       </search>
+      <Caveats notes={whyLeftOut(arena)} />
       <Legend entries={[{ steps: BALANCE, from: "Loses to the rest of its row", to: "beats them all" }]} />
       {rows.length > 0 ? (
         <LongTable label="Matches" columns={columns} rows={rows} />
@@ -88,6 +91,15 @@ function MatchCell({ round, place, among }: { round: Round; place: number; among
       {!finished ? words(match.status) : match.score === null ? "no submission" : score(match.score)}
     </Cell>
   );
+}
+
+/** The commonest reasons. A match that has not been played needs none. */
+function whyLeftOut({ report }: ArenaDocument): string[] {
+  const tried = report.leftOut.filter(({ reason }) => reason !== "not-run");
+  return [...Map.groupBy(tried, ({ reason, detail }) => `(${words(reason)}). ${detail}`)]
+    .sort(([, a], [, b]) => b.length - a.length)
+    .slice(0, MOST_REASONS)
+    .map(([why, { length }]) => `${counted(length, "match", "matches")} left out ${why}`);
 }
 
 function roundsOf({ matches, tasks }: ArenaDocument): Round[] {

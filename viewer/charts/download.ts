@@ -1,4 +1,5 @@
 const MARGIN = 16;
+const LEGEND_GAP = 10;
 const PAINTS = ["fill", "stroke"];
 
 /** Saves a figure's drawing and legend as one SVG file that needs no style sheet, in the colours now shown. */
@@ -8,7 +9,7 @@ export function downloadFigure(figure: HTMLElement, title: string): void {
   const legend = figure.querySelector(".legend");
   const legendBox = legend?.getBoundingClientRect() ?? new DOMRect();
   const drawingBox = drawing.getBoundingClientRect();
-  const top = MARGIN + legendBox.height;
+  const top = MARGIN + (legend ? legendBox.height + LEGEND_GAP : 0);
   const width = Math.ceil(Math.max(drawingBox.width, legendBox.width) + 2 * MARGIN);
   const height = Math.ceil(top + drawingBox.height + MARGIN);
   const { fontFamily, backgroundColor, color } = getComputedStyle(figure);

@@ -24,12 +24,12 @@ const COLUMNS: Column<TaskRow>[] = [
     ),
   },
   { title: "Verdict", width: 110, cell: ({ verdict }) => <Badge state={verdict} /> },
+  { title: "Findings", width: 200, cell: (task) => <span className="muted">{findingsOf(task)}</span> },
   { title: "Dataset", width: 170, cell: ({ dataset }) => dataset },
   { title: "Modality", width: 110, cell: ({ modality }) => modality ?? NONE },
   { title: "Metric", width: 150, cell: ({ metric }) => metric ?? NONE },
   { title: "Train rows", width: 100, kind: "number", cell: ({ rows }) => whole(rows?.train) },
   { title: "Test rows", width: 100, kind: "number", cell: ({ rows }) => whole(rows?.test) },
-  { title: "Findings", width: 200, cell: (task) => <span className="muted">{findingsOf(task)}</span> },
 ];
 
 export function TaskList({ tasks }: { tasks: TaskRow[] }) {

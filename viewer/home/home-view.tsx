@@ -11,14 +11,14 @@ import { contentsOf } from "./contents.ts";
 
 const SEARCH_COLUMNS: Column<SearchSummary>[] = [
   { title: "Search", cell: ({ id, name }) => <a href={linkTo("search", id)}>{name}</a> },
+  { title: "State", width: 110, cell: ({ state }) => <Badge state={state} /> },
+  { title: "Test score", width: 100, kind: "number", cell: ({ result }) => score(result?.score) },
+  { title: "Metric", width: 110, cell: ({ metric }) => metric ?? NONE },
+  { title: "Reward", width: 80, kind: "number", cell: ({ result }) => decimal(result?.reward) },
   { title: "Task", width: 200, cell: ({ task }) => task?.name ?? NONE },
   { title: "Engineer", width: 170, cell: ({ engineer }) => engineer },
   { title: "Strategy", width: 100, cell: ({ strategy }) => strategy },
-  { title: "State", width: 110, cell: ({ state }) => <Badge state={state} /> },
   { title: "Nodes", width: 70, kind: "number", cell: ({ result }) => whole(result?.nodes) },
-  { title: "Metric", width: 110, cell: ({ metric }) => metric ?? NONE },
-  { title: "Test score", width: 100, kind: "number", cell: ({ result }) => score(result?.score) },
-  { title: "Reward", width: 80, kind: "number", cell: ({ result }) => decimal(result?.reward) },
 ];
 
 export function HomeView({ home }: { home: HomeDocument }) {

@@ -57,7 +57,7 @@ export function Facts({ facts }: { facts: Record<string, ReactNode> }) {
 }
 
 /** What a reader must know before quoting the page. */
-export function Caveats({ notes = [], problems }: { notes?: (string | false | null)[]; problems: Problem[] }) {
+export function Caveats({ notes = [], problems = [] }: { notes?: (string | false | null)[]; problems?: Problem[] }) {
   const given = [...new Set(notes.filter((note) => typeof note === "string"))];
   if (given.length + problems.length === 0) return null;
   return (

@@ -15,15 +15,15 @@ export function NodeList({ nodes, tree }: { nodes: TreeNode[]; tree: Tree }) {
         label="Nodes"
         rows={rows}
         columns={[
-          { title: "Node", width: 70, cell: ({ index }) => <a href={linkWith({ node: index })}>{index}</a> },
-          { title: "Step", width: 100, cell: ({ stage, operator }) => stage ?? operator },
+          { title: "Node", width: 60, cell: ({ index }) => <a href={linkWith({ node: index })}>{index}</a> },
+          { title: "Step", width: 80, cell: ({ stage, operator }) => stage ?? operator },
           {
             title: "Validation score",
-            width: 130,
+            width: 116,
             kind: "number",
             cell: (node) => (isScored(node) ? score(node.score) : <span className="muted">{words(node.outcome)}</span>),
           },
-          { title: "Script time", width: 90, kind: "number", cell: ({ seconds }) => duration(seconds) },
+          { title: "Script time", width: 88, kind: "number", cell: ({ seconds }) => duration(seconds) },
         ]}
       />
     </Card>

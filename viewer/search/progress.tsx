@@ -91,10 +91,16 @@ function drawProgress({ points, records, end, scoreLabel, clockLabel }: Progress
     x: axis(clockLabel, { zero: true, grid: false, inset: 8, ticks: width / 110 }),
     y: axis(scoreLabel, { nice: true, inset: 4, ticks: 5 }),
     marks: [
-      Plot.dot(points, { ...place, r: crowded ? 1.5 : 3, fill: COLOURS.neutral, fillOpacity: crowded ? 0.4 : 0.75 }),
+      crowded ? cloud(points) : Plot.dot(points, { ...place, r: 3, fill: COLOURS.neutral, fillOpacity: 0.75 }),
       Plot.line(line, { ...place, curve: "step-after", stroke: COLOURS.accent, strokeWidth: 2 }),
       Plot.dot(records, { ...place, r: crowded ? 2 : 3.5, fill: COLOURS.accent }),
       Plot.tip(points, Plot.pointer({ ...place, title: (point) => `Node ${point.index}: ${score(point.score)}` })),
     ],
   };
+}
+
+/** Thousands of dots as one element: a line of no length with round ends is a dot. */
+function cloud(points: Point[]): Plot.Markish {
+  const ends = points.flatMap(({ at, score }) => [[at, score], [at, score], []]);
+  return Plot.line(ends, { stroke: COLOURS.neutral, strokeWidth: 2.5, strokeOpacity: 0.5 });
 }

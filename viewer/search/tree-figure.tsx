@@ -57,7 +57,7 @@ export function TreeFigure({ tree, selected }: { tree: Tree; selected: PlacedNod
           </button>
         )
       }
-      note="Coloured by rank of validation score. Arrow keys walk the tree, and End goes to the best."
+      note="Coloured by rank. Arrow keys walk the tree, and End goes to the best."
     >
       <div
         ref={frame}

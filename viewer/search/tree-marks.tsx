@@ -4,11 +4,12 @@ import { score, words } from "../parts/format.ts";
 import type { PlacedNode, Tree } from "./tree.ts";
 
 const ROW_HEIGHT = 24;
-const LEAST_LEVEL_WIDTH = 28;
 const MOST_LEVEL_WIDTH = 120;
 const MARGIN = 18;
+/** The edges of a wider fan would merge into a slab, so they share a trunk. */
+const MOST_CURVES = 16;
 
-/** Where nodes are drawn, in pixels. */
+/** Where nodes are drawn, in whole pixels. */
 export interface Geometry {
   width: number;
   height: number;
@@ -23,9 +24,9 @@ export function geometryOf(tree: Tree, frame: { width: number; height: number },
   const [steps, rows] = [Math.max(1, tree.levels.length - 1), Math.max(1, tree.lastRow)];
   const across = Math.min(MOST_LEVEL_WIDTH, (frame.width - 2 * MARGIN) / steps);
   const down = Math.min(2 * ROW_HEIGHT, (frame.height - 2 * MARGIN) / rows);
-  const levelWidth = squeeze ? across : Math.max(LEAST_LEVEL_WIDTH, across);
+  const levelWidth = squeeze ? across : Math.max(2 * ROW_HEIGHT, across);
   const rowHeight = squeeze ? down : Math.max(ROW_HEIGHT, down);
-  const labelled = levelWidth >= LEAST_LEVEL_WIDTH && rowHeight >= ROW_HEIGHT;
+  const labelled = Math.min(levelWidth, rowHeight) >= ROW_HEIGHT;
   const spread = (tree.levels.length - 1) * levelWidth;
   const width = Math.max(frame.width, Math.round(spread + 2 * MARGIN));
   return {
@@ -33,8 +34,8 @@ export function geometryOf(tree: Tree, frame: { width: number; height: number },
     height: Math.round(tree.lastRow * rowHeight + 2 * MARGIN),
     radius: labelled ? 10 : Math.max(2.5, 0.4 * Math.min(levelWidth, rowHeight, ROW_HEIGHT)),
     labelled,
-    x: ({ depth }) => (width - spread) / 2 + depth * levelWidth,
-    y: ({ row }) => MARGIN + row * rowHeight,
+    x: ({ depth }) => Math.round((width - spread) / 2 + depth * levelWidth),
+    y: ({ row }) => Math.round(MARGIN + row * rowHeight),
   };
 }
 
@@ -46,28 +47,26 @@ export function describe({ node }: PlacedNode): string {
 export const TreeMarks = memo(({ tree, geometry }: { tree: Tree; geometry: Geometry }) => {
   const { x, y, radius, labelled } = geometry;
   const all = [...tree.byIndex.values()];
-  const at = (placed: PlacedNode) => `${x(placed).toFixed(1)} ${y(placed).toFixed(1)}`;
+  const at = (placed: PlacedNode) => `${x(placed)} ${y(placed)}`;
   const edge = (from: PlacedNode | undefined, to: PlacedNode) => {
     if (!from) return "";
-    const middle = ((x(from) + x(to)) / 2).toFixed(1);
-    return `M${at(from)}C${middle} ${y(from).toFixed(1)} ${middle} ${y(to).toFixed(1)} ${at(to)}`;
+    const middle = (x(from) + x(to)) / 2;
+    if (from.children.length > MOST_CURVES) return `M${at(from)}H${middle}V${y(to)}H${x(to)}`;
+    return `M${at(from)}C${middle} ${y(from)} ${middle} ${y(to)} ${at(to)}`;
   };
-  const edges = (nodes: PlacedNode[]) => nodes.map((placed) => edge(placed.parent, placed)).join("");
+  const edges = (nodes: PlacedNode[]) => pathOf(nodes.map((placed) => edge(placed.parent, placed)));
   const merges = all.flatMap((to) => to.node.otherParents?.map((index) => edge(tree.byIndex.get(index), to)) ?? []);
   const disc = `m${-radius} 0a${radius} ${radius} 0 1 0 ${2 * radius} 0a${radius} ${radius} 0 1 0 ${-2 * radius} 0`;
   const half = 0.8 * radius;
   const box = `m${-half} ${-half}h${2 * half}v${2 * half}h${-2 * half}z`;
   const byColour = Map.groupBy(all, ({ standing }) => (standing === undefined ? "" : shade(RAMP, standing)));
   const stamps = (colour: string, shape: string) =>
-    byColour
-      .get(colour)
-      ?.map((placed) => `M${at(placed)}${shape}`)
-      .join("");
+    pathOf(byColour.get(colour)?.map((placed) => `M${at(placed)}${shape}`) ?? []);
 
   return (
     <g fill="none">
       <path d={edges(all)} stroke={COLOURS.line} />
-      <path d={merges.join("")} stroke={COLOURS.line} strokeDasharray="3 3" />
+      <path d={pathOf(merges)} stroke={COLOURS.line} strokeDasharray="3 3" />
       <path d={edges([...tree.bestLine])} stroke={COLOURS.accent} strokeWidth={2} />
       <path d={stamps("", box)} fill={COLOURS.surface} stroke={COLOURS.bad} strokeWidth={radius > 4 ? 1.3 : 0.6} />
       {RAMP.map((colour) => (
@@ -91,3 +90,8 @@ export const TreeMarks = memo(({ tree, geometry }: { tree: Tree; geometry: Geome
     </g>
   );
 });
+
+/** In a squeezed tree many marks fall on the same pixels, and are drawn once. */
+function pathOf(pieces: string[]): string {
+  return [...new Set(pieces)].join("");
+}

@@ -8,7 +8,7 @@ const CATCH_UP_MS = 100;
 export const DocumentSource = createContext<Source | null>(null);
 
 /** Both are set when a document that was shown can no longer be read. Neither is while it loads. */
-export interface Reading<Document> {
+interface Reading<Document> {
   document?: Document;
   error?: string;
 }

@@ -41,7 +41,7 @@ export function openSource(): Source {
 
 async function fetchCopy(path: Path, held: Copy | undefined): Promise<Copy> {
   const response = await fetch(`data/${path}.json`, { cache: "no-cache" }).catch(() => {
-    throw new Error("The viewer's server does not answer. Start heldout view again.");
+    throw new Error("The viewer's server does not answer. Start it again with heldout view.");
   });
   if (!response.ok) throw new Error((await response.json()).message);
   const version = response.headers.get("ETag");

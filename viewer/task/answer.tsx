@@ -25,16 +25,21 @@ function WhyAccepted({ task }: { task: TaskDocument }) {
   const [blind] = ladder;
   const prover = ladder.find(({ name }) => name === provedBy);
   const warnings = [findings, ...gates].flatMap((part) => part.warnings).length;
+  const skipped = gates.filter(({ status }) => status === "skipped").length;
+  const reservations = [
+    warnings && counted(warnings, "warning"),
+    skipped && `${counted(skipped, "gate")} skipped`,
+  ].filter(Boolean);
   return (
     <>
       <strong>Accepted: no gate found a defect</strong>
       {repairs.length > 0 && ` after ${counted(repairs.length, "repair")}`}
-      {warnings > 0 && `, with ${counted(warnings, "warning")}`}.{" "}
+      {reservations.length > 0 && `, with ${reservations.join(" and ")}`}.{" "}
       {typeof blind?.test === "number" && typeof prover?.test === "number" && (
         <>
           On the test set, {prover.name} scores <strong>{score(prover.test)}</strong> where a guess that ignores the
           features scores <strong>{score(blind.test)}</strong>
-          {noise ? `, ${Math.abs((prover.test - blind.test) / noise).toFixed(1)} standard errors apart.` : "."}
+          {noise ? `: a gap of ${Math.abs((prover.test - blind.test) / noise).toFixed(1)} times the noise.` : "."}
         </>
       )}
     </>

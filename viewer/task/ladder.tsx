@@ -19,7 +19,7 @@ export function LadderFigure({ task }: { task: TaskDocument }) {
       legend={[
         { glyph: "dot", colour: COLOURS.accent, label: "Test" },
         { glyph: "ring", colour: COLOURS.neutral, label: "Validation" },
-        noise !== null && { glyph: "line", colour: COLOURS.accent, label: "± 1 standard error" },
+        noise !== null && { glyph: "line", colour: COLOURS.accent, label: "Noise: ± 1 standard error" },
       ]}
       note={
         anchors &&

@@ -40,7 +40,7 @@ export function Origin({ task }: { task: TaskDocument }) {
             "Changes to the data": notes.length > 0 && <Sentences sentences={notes} />,
             Authors: roles.join(", "),
             Source: task.credit ?? task.dataset,
-            Licence: task.licence ?? "Not stated",
+            Licence: task.licence,
           }}
         />
       </div>
