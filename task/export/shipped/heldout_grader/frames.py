@@ -90,10 +90,10 @@ def read_submission(submission: pd.DataFrame, answers: pd.DataFrame, scoring: Sc
 
 def without_empty_rows(submission: pd.DataFrame, id_place: int, ids: list[str]) -> pd.DataFrame:
     """An empty row stays only as the row of an id that reads as missing, with an empty prediction."""
-    blank = (submission.isna() | submission.eq("")).to_numpy()
+    blank = submission.isna() | submission.eq("")
     empty = blank.all(axis=1)
-    if empty.any() and not READ_AS_MISSING.isdisjoint(ids) and not blank[~empty, id_place].any():
-        empty[empty.argmax()] = False
+    if not READ_AS_MISSING.isdisjoint(ids) and not (blank.iloc[:, id_place] & ~empty).any():
+        empty &= empty.cumsum() > 1
     return submission.loc[~empty]
 
 
