@@ -1,4 +1,4 @@
-import { counted } from "../intake/wording.ts";
+import { counted } from "../runtime/figures.ts";
 import { sum } from "../task/metrics/columns.ts";
 import { separateGroups, tiers } from "./connection.ts";
 import type { Field } from "./field.ts";

@@ -3,10 +3,6 @@ export function quoted(value: string): string {
   return JSON.stringify(value.length > 60 ? `${value.slice(0, 60)}…` : value);
 }
 
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 /** The first few items, and how many more there are. */
 export function listed(items: readonly string[], most = 5): string {
   const shown = items.slice(0, most).join(", ");

@@ -2,3 +2,11 @@
 export function figure(value: number): string {
   return String(Number(value.toPrecision(5)));
 }
+
+export function whole(value: number): string {
+  return Math.round(value).toLocaleString("en-US");
+}
+
+export function counted(count: number, noun: string): string {
+  return `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+}

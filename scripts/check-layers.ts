@@ -13,6 +13,9 @@ const LAYERS = [
   ["runtime"],
 ];
 
+/** `view` serves the files that are built from viewer/, and runs none of its code. */
+const READ_AS_DATA = ["package.json", "viewer"];
+
 const RELATIVE_PATH = /(?:from|import|new URL)\s*\(?\s*["`](\.\.?\/[^"`]*)/g;
 
 const depthOf = (folder: string) => LAYERS.findIndex((row) => row.includes(folder));
@@ -28,7 +31,7 @@ export function upwardImports(root: string): string[] {
       return targets
         .filter((target) => {
           const [folder = ""] = target.split("/");
-          return target !== "package.json" && folder !== own && depthOf(folder) <= depthOf(own);
+          return !READ_AS_DATA.includes(target) && folder !== own && depthOf(folder) <= depthOf(own);
         })
         .map((target) => `${file} imports ${target}`);
     },

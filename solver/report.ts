@@ -1,6 +1,5 @@
-import { counted } from "../intake/wording.ts";
 import { clip } from "../runtime/excerpt.ts";
-import { figure } from "../runtime/figures.ts";
+import { counted, figure } from "../runtime/figures.ts";
 import { code, plain, table } from "../task/build/markdown.ts";
 import type { Task } from "../task/schema.ts";
 import { rankNodes, type SearchNode } from "./node.ts";

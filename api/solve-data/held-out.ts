@@ -1,9 +1,10 @@
 import type { Dataset, Table } from "../../intake/types.ts";
-import { counted, listed, quoted } from "../../intake/wording.ts";
+import { listed, quoted } from "../../intake/wording.ts";
 import { withoutBlanks } from "../../pipeline/builtin/columns.ts";
 import { builtinDesigner } from "../../pipeline/builtin/designer.ts";
 import { chooseMetric } from "../../pipeline/builtin/metrics.ts";
 import { hasColumns, steer } from "../../pipeline/steering.ts";
+import { counted } from "../../runtime/figures.ts";
 import { buildTask } from "../../task/build/build.ts";
 import { RecipeDefect } from "../../task/build/defect.ts";
 import type { ExecutionOptions } from "../options.ts";

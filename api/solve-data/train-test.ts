@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Dataset } from "../../intake/types.ts";
-import { counted, listed, quoted } from "../../intake/wording.ts";
+import { listed, quoted } from "../../intake/wording.ts";
+import { counted } from "../../runtime/figures.ts";
 import { writeAtomic, writeJson } from "../../runtime/files.ts";
 import { attach, datasetTable } from "../../task/build/context.ts";
 import { fieldsNamed, flattened, viewFields } from "../../task/build/fields.ts";

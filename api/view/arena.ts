@@ -18,7 +18,8 @@ export function arenaDocument(reading: Reading, catalogue: Catalogue, arena: Pla
   const { played, state } = readProgress(reading, locks, arena, lineup);
   const roster = reading.keptJson(join(arena.folder, "contestants.json"), rosterSchema)?.contestants;
   const taskPlaces = new Map(lineup.tasks.map((task, place) => [task, place]));
-  const report = ratePlayed(played, lineup);
+  // While an arena runs, the matches that it has not reached are not left out.
+  const report = ratePlayed(state === "running" ? played.filter(({ match }) => match) : played, lineup);
   return {
     ...linkTo(arena),
     ...{ state, budget: lineup.budget, seeds: lineup.seeds },
@@ -36,7 +37,7 @@ export function arenaDocument(reading: Reading, catalogue: Catalogue, arena: Pla
       seed: slot.seed,
       ...standingOf(reading, locks, arena, slot),
     })),
-    report: state === "running" ? provisional(report) : report,
+    report,
     agreement: agreementOf(report, played, lineup),
     problems: reading.problems,
     withheld: [],
@@ -72,15 +73,6 @@ function standingOf(reading: Reading, locks: Locks, arena: Place, { match, ...sl
     return reading.has(place.folder) ? locks.stateOf(search ? place.folder : arena.folder, false) : "waiting";
   };
   return { status: unfinished(), score: null, reward: null, search };
-}
-
-/** While an arena runs, the matches that it has not reached are not left out. */
-function provisional(report: RatingReport): RatingReport {
-  return {
-    ...report,
-    leftOut: report.leftOut.filter(({ reason }) => reason !== "not-run"),
-    warnings: report.warnings.filter((warning) => !warning.includes("matches are left out")),
-  };
 }
 
 function agreementOf(report: RatingReport, played: Played[], lineup: Lineup): ArenaDocument["agreement"] {

@@ -1,4 +1,4 @@
-import { counted } from "../../intake/wording.ts";
+import { counted } from "../../runtime/figures.ts";
 import type { Difference, Rating, RatingReport, RatingTable, SplitHalf } from "../report.ts";
 
 /** A wider win matrix cannot be read, and a longer list of tasks is not. The JSON has all of both. */

@@ -1,7 +1,8 @@
 import { isAbsolute, relative } from "node:path";
 import type { Finding, Usage } from "../../api/index.ts";
+import { counted, figure, whole } from "../../runtime/figures.ts";
 
-export { figure } from "../../runtime/figures.ts";
+export { counted, figure, whole };
 
 /** Text from datasets and models must not be able to drive the terminal. */
 export function printable(text: string): string {
@@ -11,9 +12,6 @@ export function printable(text: string): string {
 export function sections(...parts: (string | false | null | undefined)[]): string {
   return parts.filter(Boolean).join("\n\n");
 }
-
-export const whole = (value: number) => Math.round(value).toLocaleString("en-US");
-export const counted = (count: number, noun: string) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 /** A path as the user would type it from here. */
 export function typed(path: string): string {

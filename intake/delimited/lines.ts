@@ -1,9 +1,10 @@
 import { pipeline, Readable } from "node:stream";
 import { CsvError, type Options, parse } from "csv-parse";
 import { type HeldoutError, inputError } from "../../runtime/errors.ts";
+import { counted } from "../../runtime/figures.ts";
 import { filledCells, shapeOf } from "../cells.ts";
 import type { IntakeOptions } from "../types.ts";
-import { counted, quoted } from "../wording.ts";
+import { quoted } from "../wording.ts";
 import { type Dialect, detectDialect, type Line, lineCounter, parserOptions, sampleLines } from "./dialect.ts";
 import { findLayout, isFootnote, type Layout } from "./layout.ts";
 import { readText, type TextFile, textChunks } from "./text.ts";

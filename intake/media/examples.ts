@@ -1,11 +1,11 @@
 import pLimit from "p-limit";
+import { counted } from "../../runtime/figures.ts";
 import { openText, readText } from "../delimited/text.ts";
 import { pastLimit } from "../limits.ts";
 import { freeName } from "../names.ts";
 import type { ReadContext } from "../readers/reader.ts";
 import { cellColumns, type Staging } from "../staging.ts";
 import type { Draft } from "../tables/draft.ts";
-import { counted } from "../wording.ts";
 import { type Collection, folderOf } from "./collect.ts";
 import { pairMasks } from "./masks.ts";
 import { type FileColumn, pathColumns } from "./path-columns.ts";

@@ -1,6 +1,7 @@
+import { counted } from "../../runtime/figures.ts";
 import { type Staging, textRows } from "../staging.ts";
 import type { Draft } from "../tables/draft.ts";
-import { counted, listed, quoted } from "../wording.ts";
+import { listed, quoted } from "../wording.ts";
 import { type Examples, stageColumns } from "./examples.ts";
 import { type FileColumn, saySame } from "./path-columns.ts";
 import { type Resolver, referenceScore } from "./references.ts";

@@ -1,6 +1,7 @@
+import { counted } from "../../runtime/figures.ts";
 import { type Database, literal } from "../../runtime/sql.ts";
 import { textRows } from "../staging.ts";
-import { counted, listed, quoted } from "../wording.ts";
+import { listed, quoted } from "../wording.ts";
 import type { Part } from "./draft.ts";
 
 /** What Hugging Face puts for a row without a label, as in a test set. */

@@ -1,7 +1,8 @@
+import { counted } from "../../runtime/figures.ts";
 import { type Database, literal } from "../../runtime/sql.ts";
 import { extensionOf, freeName, isSplitWord, stemOf, wordsOf } from "../names.ts";
 import { type Skipped, sourceOf } from "../readers/reader.ts";
-import { counted, listed, quoted } from "../wording.ts";
+import { listed, quoted } from "../wording.ts";
 import { findCopies } from "./copies.ts";
 import { columnKey, type Draft, indexIn, type Part } from "./draft.ts";
 

@@ -1,3 +1,4 @@
+import { counted } from "../../runtime/figures.ts";
 import { type Database, literal } from "../../runtime/sql.ts";
 import { columnNamesIn } from "../card/names.ts";
 import { columnShape, filledCells, shapeOf } from "../cells.ts";
@@ -5,7 +6,7 @@ import { isFootnote } from "../delimited/layout.ts";
 import { freeName } from "../names.ts";
 import type { RawTable } from "../readers/reader.ts";
 import { cellColumns, textRows } from "../staging.ts";
-import { counted, quoted } from "../wording.ts";
+import { quoted } from "../wording.ts";
 import type { Part } from "./draft.ts";
 
 const TOTAL = /^((grand |sub)?totals?|sum|summe|gesamt|totale|totaal|合計|合计|итого):?$/i;

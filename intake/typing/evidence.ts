@@ -1,7 +1,8 @@
+import { counted } from "../../runtime/figures.ts";
 import { type Database, literal } from "../../runtime/sql.ts";
 import { textRows } from "../staging.ts";
 import type { Draft, DraftColumn } from "../tables/draft.ts";
-import { counted, quoted } from "../wording.ts";
+import { quoted } from "../wording.ts";
 import type { Reading } from "./reading.ts";
 
 /** What is known of one column's text. */

@@ -1,8 +1,9 @@
 import { inputError } from "../../runtime/errors.ts";
+import { counted } from "../../runtime/figures.ts";
 import { type Database, literal } from "../../runtime/sql.ts";
 import { isMissingMarker, shapeOf } from "../cells.ts";
 import { type Draft, placeOf } from "../tables/draft.ts";
-import { counted, listed, quoted } from "../wording.ts";
+import { listed, quoted } from "../wording.ts";
 import type { Attempt, Evidence } from "./evidence.ts";
 import { mayBeDayNumbers } from "./moments.ts";
 

@@ -1,7 +1,8 @@
+import { counted } from "../../runtime/figures.ts";
 import { type Database, identifier, literal } from "../../runtime/sql.ts";
 import { areBooleanLabels, isMissingMarker } from "../cells.ts";
 import { textRows } from "../staging.ts";
-import { counted, quoted } from "../wording.ts";
+import { quoted } from "../wording.ts";
 import { type Attempt, isProse } from "./evidence.ts";
 
 /** A column with more spellings than this, counted in each shard, is not one of labels. */

@@ -2,8 +2,8 @@ import { stat } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { firstBytes, isBinary } from "../../intake/delimited/text.ts";
 import { depthOf, extensionOf } from "../../intake/names.ts";
-import { counted } from "../../intake/wording.ts";
 import { clip, listWithin } from "../../runtime/excerpt.ts";
+import { counted } from "../../runtime/figures.ts";
 import { listFiles } from "../../runtime/files.ts";
 
 /** More files than this of one kind in one place are examples, which are counted rather than described. */

@@ -1,4 +1,5 @@
-import { counted, listed, quoted } from "../../intake/wording.ts";
+import { listed, quoted } from "../../intake/wording.ts";
+import { counted } from "../../runtime/figures.ts";
 import { literal } from "../../runtime/sql.ts";
 import type { Recipe } from "../recipe.ts";
 import { type Scoring, type Split, splitColumns } from "../schema.ts";

@@ -1,7 +1,8 @@
 import { copyFile, mkdir, readFile, utimes } from "node:fs/promises";
 import { join } from "node:path";
-import { counted, listed, quoted } from "../../intake/wording.ts";
+import { listed, quoted } from "../../intake/wording.ts";
 import { faultError } from "../../runtime/errors.ts";
+import { counted } from "../../runtime/figures.ts";
 import { literal } from "../../runtime/sql.ts";
 import { textRows } from "../split/sample.ts";
 import type { BuildContext } from "./context.ts";

@@ -1,4 +1,5 @@
-import { counted, listed, quoted } from "../../intake/wording.ts";
+import { listed, quoted } from "../../intake/wording.ts";
+import { counted } from "../../runtime/figures.ts";
 import type { Repair } from "../finding.ts";
 import { type Cut, cutUnits, FEWEST_TRAINING_UNITS, MOST_TEST_ROWS } from "../split/cut.ts";
 import { essence } from "../split/hash.ts";

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type Records, readRecords } from "../../intake/delimited/records.ts";
-import { counted, quoted } from "../../intake/wording.ts";
+import { quoted } from "../../intake/wording.ts";
+import { counted } from "../../runtime/figures.ts";
 import { TASK_FILES, type Task } from "../schema.ts";
 import { numberReader } from "./cells.ts";
 import { openSubmission } from "./open-submission.ts";

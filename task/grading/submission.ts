@@ -1,5 +1,6 @@
 import type { Records } from "../../intake/delimited/records.ts";
-import { counted, quoted } from "../../intake/wording.ts";
+import { quoted } from "../../intake/wording.ts";
+import { counted } from "../../runtime/figures.ts";
 import type { Scoring } from "../schema.ts";
 import { type Flaw, predictionReader, withDecimalPoint } from "./cells.ts";
 import { openSubmission } from "./open-submission.ts";

@@ -1,4 +1,4 @@
-import { counted } from "../../intake/wording.ts";
+import { counted } from "../../runtime/figures.ts";
 import { identifier } from "../../runtime/sql.ts";
 import type { GateContext, GateResult } from "../gate.ts";
 import { percent, quoted } from "../wording.ts";

@@ -1,4 +1,4 @@
-import { counted } from "../../intake/wording.ts";
+import { counted } from "../../runtime/figures.ts";
 import type { Finding, Repair } from "../../task/finding.ts";
 import { mean } from "../../task/metrics/columns.ts";
 import { combine, type GateContext, type GateResult } from "../gate.ts";

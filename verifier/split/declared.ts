@@ -1,4 +1,4 @@
-import { counted } from "../../intake/wording.ts";
+import { counted } from "../../runtime/figures.ts";
 import { splitColumns } from "../../task/schema.ts";
 import { timeKeyFromText } from "../../task/split/time-key.ts";
 import type { GateContext, GateResult } from "../gate.ts";

@@ -1,5 +1,5 @@
 import { wordsOf } from "../../intake/names.ts";
-import { counted } from "../../intake/wording.ts";
+import { counted } from "../../runtime/figures.ts";
 import type { Database } from "../../runtime/sql.ts";
 import type { Finding } from "../../task/finding.ts";
 import type { Split } from "../../task/schema.ts";

@@ -1,4 +1,4 @@
-import { counted } from "../../intake/wording.ts";
+import { counted } from "../../runtime/figures.ts";
 import type { Database } from "../../runtime/sql.ts";
 import type { Repair } from "../../task/finding.ts";
 import type { GateContext, GateResult } from "../gate.ts";

@@ -1,8 +1,8 @@
 import { stat } from "node:fs/promises";
 import { join, posix } from "node:path";
 import pLimit from "p-limit";
-import { counted } from "../../intake/wording.ts";
 import { HeldoutError } from "../../runtime/errors.ts";
+import { counted } from "../../runtime/figures.ts";
 import { listFiles } from "../../runtime/files.ts";
 import { identifier } from "../../runtime/sql.ts";
 import type { Finding } from "../../task/finding.ts";

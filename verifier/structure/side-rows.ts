@@ -1,4 +1,4 @@
-import { counted } from "../../intake/wording.ts";
+import { counted } from "../../runtime/figures.ts";
 import { identifier } from "../../runtime/sql.ts";
 import type { Finding } from "../../task/finding.ts";
 import { splitColumns, type TaskSpec } from "../../task/schema.ts";

@@ -1,4 +1,4 @@
-import { counted } from "../../intake/wording.ts";
+import { counted } from "../../runtime/figures.ts";
 import type { Finding } from "../../task/finding.ts";
 import type { Grader } from "../../task/grade.ts";
 import { mean } from "../../task/metrics/columns.ts";
