@@ -42,8 +42,6 @@ export async function main(args: string[]): Promise<number> {
       setTimeout(() => process.exit(EXIT.interrupted), 5000).unref();
     });
   }
-  // A reader such as `head` may close the pipe early.
-  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 
   let exitCode: number = EXIT.done;
   const perform: Perform = async ({ work, render, exit }) => {

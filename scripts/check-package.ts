@@ -34,6 +34,10 @@ await user`npm install --no-audit --no-fund --prefer-offline ${source}`;
 await cp(join(checkout, "datasets/abalone"), join(folder.path, "abalone"), { recursive: true });
 
 const heldout = join(folder.path, "node_modules/.bin/heldout");
+for (const args of [["--version"], ["solve", "--help"]]) {
+  const words = async (bin: string, runner: string) => (await execa(runner, [bin, ...args])).stdout.split(/\s+/);
+  assert.deepEqual(await words(heldout, node), await words(join(checkout, "cli/bin.js"), process.execPath));
+}
 const { tasks, ratings } = JSON.parse(
   (await user`${heldout} run abalone --max-tasks 1 --steps 1 --folds 1 --json`).stdout,
 );
