@@ -7,6 +7,7 @@ import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { stringify } from "csv-stringify/sync";
 import { execa } from "execa";
+import pLimit from "p-limit";
 import { messageOf } from "../runtime/errors.ts";
 import { scratchFolder, writeAtomic } from "../runtime/files.ts";
 import { seededRandom } from "../runtime/random.ts";
@@ -21,6 +22,7 @@ import { requireImportFormat } from "../task/import/index.ts";
 import { TASK_FILES } from "../task/schema.ts";
 import { type Row, STAND_INS, type StandIn } from "./imports/stand-ins.ts";
 
+const WORKERS = 4;
 const [TRAIN_ROWS, TEST_ROWS] = [600, 200];
 
 const [mleBench, mleDojo, python, kept] = process.argv.slice(2).map((path) => resolve(path));
@@ -28,7 +30,7 @@ if (!mleBench || !mleDojo || !python) throw new Error("Give the two checkouts an
 const checkouts = { "mle-bench": mleBench, "mle-dojo": mleDojo };
 await using scratch = await scratchFolder();
 const folder = kept ?? scratch.path;
-const executor = openExecutor({});
+const executor = openExecutor({ workers: WORKERS });
 
 const csv = (rows: Row[]) => stringify(rows, { header: true });
 
@@ -72,17 +74,19 @@ async function prepare({ format, name, truth, predict = truth, train = truth }: 
 }
 
 async function compareScores(): Promise<boolean> {
-  const runs = [];
-  for (const standIn of STAND_INS) {
+  const graded = await pLimit(WORKERS).map(STAND_INS, async (standIn) => {
     const { format, name, shape, direction } = standIn;
     const { prepared, answers, submissions } = await prepare(standIn);
     const options = { sandbox: { executor }, out: join(folder, "tasks"), definitions: checkouts[format], direction };
     const { task } = await importCompetition(prepared, requireImportFormat(format), options);
-    for (const submission of submissions) {
-      const { score } = await gradeSubmission(task, submission, { executor });
-      runs.push({ format, name, shape, answers, submission, score, spec: task.spec });
-    }
-  }
+    return Promise.all(
+      submissions.map(async (submission) => {
+        const { score } = await gradeSubmission(task, submission, { executor });
+        return { format, name, shape, answers, submission, score, spec: task.spec };
+      }),
+    );
+  });
+  const runs = graded.flat();
   const script = fileURLToPath(new URL("./imports/their_score.py", import.meta.url));
   const { stdout } = await execa(python as string, ["-B", script, ...Object.values(checkouts)], {
     input: JSON.stringify(runs),
@@ -104,8 +108,8 @@ async function loadEveryGrader(format: keyof typeof checkouts): Promise<void> {
   const names = (await readdir(definitions)).filter((name) =>
     ["config.yaml", "utils/metric.py"].some((mark) => existsSync(join(definitions, name, mark))),
   );
-  const failures = [];
-  for (const name of names) {
+  const failures: string[] = [];
+  await pLimit(WORKERS).map(names, async (name) => {
     try {
       const prepared = preparedAt(format, name);
       const { code, grader } = await requireImportFormat(format).define(prepared, definitions);
@@ -116,7 +120,7 @@ async function loadEveryGrader(format: keyof typeof checkouts): Promise<void> {
     } catch (error) {
       failures.push(`  ${name}: ${messageOf(error).replace(/.*cannot be loaded: /, "")}`);
     }
-  }
+  });
   console.log(
     [`${format}: ${names.length - failures.length} of ${names.length} graders load.`, ...failures].join("\n"),
   );

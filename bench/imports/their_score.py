@@ -2,10 +2,10 @@
 
 import contextlib
 import importlib
+import importlib.util
 import json
 import sys
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import pandas as pd
@@ -29,10 +29,10 @@ def mle_dojo(request: dict[str, str]) -> Any:
 
 def main() -> None:
     bench, dojo = sys.argv[1:]
-    sys.path.insert(0, bench)
+    sys.path[:0] = [bench, dojo]
     # The package's own __init__ would import its agents and their clients.
-    sys.modules["mledojo"] = ModuleType("mledojo")
-    sys.modules["mledojo"].__path__ = [f"{dojo}/mledojo"]
+    if package := importlib.util.find_spec("mledojo"):
+        sys.modules["mledojo"] = importlib.util.module_from_spec(package)
     with contextlib.redirect_stdout(sys.stderr):
         scores = [(mle_bench if one["format"] == "mle-bench" else mle_dojo)(one) for one in json.load(sys.stdin)]
     print(json.dumps([None if score is None else float(score) for score in scores]))
