@@ -151,7 +151,7 @@ describe.skipIf(!canRun)("the viewer (needs Chromium and bubblewrap)", () => {
     await textOf(rowsOf("Standings").last()).toMatch(/builtin\/constant\s+never wins/);
     await textOf(page.getByLabel("Caveats")).toContain("Intervals need results from at least 5 datasets");
 
-    await region("Win matrix").getByText("100", { exact: true }).click({ force: true, delay: 50 });
+    await region("Win matrix").getByText("100", { exact: true }).click({ force: true });
     await textOf(page.locator("output")).toBe("<b>linear</b>: 2 wins, 0 ties, 0 losses");
     await link("regression").focus();
     for (const key of ["ArrowRight", "ArrowRight", "Enter"]) await page.keyboard.press(key);

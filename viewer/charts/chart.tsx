@@ -29,7 +29,9 @@ export function Chart<Data>({ label, data, draw, linkOf }: Props<Data>) {
     plot.setAttribute("role", "img");
     plot.setAttribute("font-size", String(FONT_SIZE));
     plot.removeAttribute("font-family");
-    plot.addEventListener("pointerdown", () => follow(plot.value), { capture: true });
+    // Plot would pin its tip on a press, and the next click would then lead nowhere.
+    plot.addEventListener("pointerdown", (event) => event.stopPropagation(), { capture: true });
+    plot.addEventListener("click", () => follow(plot.value));
     frame.current?.replaceChildren(plot);
   }, [label, data, draw, width]);
 
