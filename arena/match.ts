@@ -78,6 +78,7 @@ async function play(fixture: Fixture, executor: Executor, watching: Watching): P
   const { steps, executionLimitSeconds, folds, ensemble } = budget;
   return await search(blinded ?? task, {
     ...{ ...common, engineer, strategy, steps, executionLimitSeconds, folds, ensemble },
+    taskPath: task.path,
     timeLimitSeconds: budget.timeLimitSeconds ?? undefined,
     scriptSeconds: budget.scriptSeconds ?? undefined,
     // A search's result depends on its workers, and an arena's must not.

@@ -11,6 +11,8 @@ export interface SearchOptions {
   executor: Executor;
   /** The run folder. Repeating the call on it resumes. */
   folder: string;
+  /** Where the task is kept, if the search is given a passing copy of it. */
+  taskPath?: string;
   strategy?: string;
   strategySettings?: StrategySettings;
   /** Whether a model's search opens with scripts by the built-in engineer. Never where models are compared. */

@@ -42,7 +42,7 @@ export async function solveTask(
   await writeJson(join(folder, RESULT_FILES.about), {
     format: 1,
     task: task.spec.id,
-    path: task.path,
+    path: options.taskPath ?? task.path,
     metric,
     direction,
   });

@@ -41,10 +41,10 @@ describe("a human leaderboard", () => {
 
   test("must be beaten, not equalled, for the beat ratio and the median", () => {
     const place = (score: number | null) => placeOn({ scores: [6, 7, 8, 9], direction: "higher" }, score);
-    expect(place(9)).toEqual({ entries: 4, beatRatio: 0.75, aboveMedian: true, medal: "gold" });
-    expect(place(7.5)).toEqual({ entries: 4, beatRatio: 0.5, aboveMedian: false, medal: null });
+    expect(place(9)).toEqual({ entries: 4, beatRatio: 0.75, humanRank: 1, aboveMedian: true, medal: "gold" });
+    expect(place(7.5)).toEqual({ entries: 4, beatRatio: 0.5, humanRank: 0.5, aboveMedian: false, medal: null });
     expect(place(7.6).aboveMedian).toBe(true);
-    expect(place(null)).toEqual({ entries: 4, beatRatio: 0, aboveMedian: false, medal: null });
+    expect(place(null)).toEqual({ entries: 4, beatRatio: 0, humanRank: 0, aboveMedian: false, medal: null });
   });
 
   test("is read as people save it, and leaves the task's version alone", async () => {
