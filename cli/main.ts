@@ -5,6 +5,9 @@ import { EXIT, type Perform } from "./perform.ts";
 import { programFor } from "./program.ts";
 import { command, printable, shellWord } from "./render/text.ts";
 
+/** How long work that is interrupted has to tidy up. */
+const PATIENCE_MS = 5000;
+
 function interrupted(args: string[]): HeldoutError {
   const remedy = `Repeat the command to continue:\n  ${command(args.map(shellWord).join(" "))}`;
   return new HeldoutError("interrupted", "interrupted", "Interrupted. Finished work is kept.", remedy);
@@ -24,6 +27,13 @@ function explain(error: unknown): HeldoutError {
   return new HeldoutError("fault", fromSystem ? "system-error" : "internal-error", messageOf(error), remedy);
 }
 
+/** Prints an error, and gives its exit code. */
+function report({ kind, code, message, remedy }: HeldoutError, json: boolean): number {
+  if (json) process.stdout.write(`${JSON.stringify({ error: { code, message, remedy } }, null, 2)}\n`);
+  process.stderr.write(printable(`heldout: ${message}\n${remedy}${kind === "interrupted" ? "" : ` [${code}]`}\n`));
+  return EXIT[kind];
+}
+
 /** `npm run` starts scripts in the checkout, but the user's paths are relative to where they typed. */
 function enterUsersFolder(): void {
   const { npm_lifecycle_event: script, INIT_CWD: folder } = process.env;
@@ -35,15 +45,13 @@ export async function main(args: string[]): Promise<number> {
   if (existsSync(".env")) process.loadEnvFile();
   const json = args.includes("--json");
   const interruption = new AbortController();
-  for (const name of ["SIGINT", "SIGTERM"]) {
-    // npm passes on the Ctrl-C that the terminal has already sent, so a second signal is not a second request.
-    process.on(name, () => {
-      interruption.abort();
-      setTimeout(() => process.exit(EXIT.interrupted), 5000).unref();
-    });
-  }
+  let exitCode: number | undefined;
+  // npm passes on the Ctrl-C that the terminal has already sent, so a second signal is not a second request.
+  for (const name of ["SIGINT", "SIGTERM"]) process.on(name, () => interruption.abort());
+  interruption.signal.addEventListener("abort", () => {
+    setTimeout(() => process.exit(exitCode ?? report(interrupted(args), json)), PATIENCE_MS).unref();
+  });
 
-  let exitCode: number = EXIT.done;
   const perform: Perform = async ({ work, render, exit }) => {
     const progress = await (await import("./progress.ts")).openProgress(process.stderr);
     const result = await work({ signal: interruption.signal, onEvent: progress.onEvent }).finally(progress.close);
@@ -54,14 +62,12 @@ export async function main(args: string[]): Promise<number> {
 
   try {
     await programFor(perform).parseAsync(args, { from: "user" });
-    return exitCode;
+    return exitCode ?? EXIT.done;
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return EXIT.done;
     if (error instanceof CommanderError && error.code === "commander.help") return EXIT.input;
-    const { kind, code, message, remedy } = interruption.signal.aborted ? interrupted(args) : explain(error);
-    if (json) process.stdout.write(`${JSON.stringify({ error: { code, message, remedy } }, null, 2)}\n`);
-    process.stderr.write(printable(`heldout: ${message}\n${remedy}${kind === "interrupted" ? "" : ` [${code}]`}\n`));
+    exitCode = report(interruption.signal.aborted ? interrupted(args) : explain(error), json);
     if (process.env.HELDOUT_DEBUG && error instanceof Error) process.stderr.write(`${error.stack}\n`);
-    return EXIT[kind];
+    return exitCode;
   }
 }
