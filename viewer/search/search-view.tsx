@@ -1,4 +1,4 @@
-import { useMemo, useState } from "react";
+import { useDeferredValue, useMemo, useState } from "react";
 import type { SearchDocument } from "../../api/view/documents.ts";
 import { Badge } from "../parts/badge.tsx";
 import { compact, counted, decimal, dollars, duration, metricLabel, score, tokensOf, whole } from "../parts/format.ts";
@@ -11,11 +11,15 @@ import { ProgressFigure } from "./progress.tsx";
 import { growTree, type Tree } from "./tree.ts";
 import { TreeFigure } from "./tree-figure.tsx";
 
+const LARGE_TREE = 500;
+
 export function SearchView({ search }: { search: SearchDocument }) {
   const { task, arena, result, nodes } = search;
   const tree = useMemo(() => growTree(search), [search]);
   // Fixed on arrival, so that a new best node does not replace the one being read.
   const [opening] = useState(result?.winner?.index ?? tree.best?.node.index ?? -1);
+  // A large tree is painted before the work on what lies below it.
+  const treeIsDrawn = useDeferredValue(true, nodes.length < LARGE_TREE);
   const asked = Number.parseInt(useRoute().setting("node"), 10);
   const selected = tree.byIndex.get(asked) ?? tree.byIndex.get(opening) ?? tree.levels[0]?.[0];
 
@@ -45,10 +49,12 @@ export function SearchView({ search }: { search: SearchDocument }) {
         <div className="search">
           <TreeFigure tree={tree} selected={selected} />
           <NodePanel search={search} tree={tree} selected={selected} />
-          <div className="stack">
-            {tree.ranked.length > 1 && <ProgressFigure search={search} />}
-            <NodeList nodes={nodes} tree={tree} />
-          </div>
+          {treeIsDrawn && (
+            <div className="stack">
+              {tree.ranked.length > 1 && <ProgressFigure search={search} />}
+              <NodeList nodes={nodes} tree={tree} />
+            </div>
+          )}
         </div>
       ) : (
         <Empty title={search.state === "running" ? "The first node is in progress" : "This search has no nodes"} />
