@@ -31,7 +31,8 @@ export function Chart<Data>({ label, data, draw, linkOf }: Props<Data>) {
     plot.removeAttribute("font-family");
     // Plot would pin its tip on a press, and the next click would then lead nowhere.
     plot.addEventListener("pointerdown", (event) => event.stopPropagation(), { capture: true });
-    plot.addEventListener("click", () => follow(plot.value));
+    // It finds the datum under the pointer a frame late, which a tap does not wait for.
+    plot.addEventListener("click", () => requestAnimationFrame(() => follow(plot.value)));
     frame.current?.replaceChildren(plot);
   }, [label, data, draw, width]);
 
