@@ -1,11 +1,13 @@
 import { existsSync } from "node:fs";
 import { mkdir, realpath, rename, rm } from "node:fs/promises";
 import { join, resolve, sep } from "node:path";
+import { z } from "zod";
 import type { IntakeOptions } from "../intake/types.ts";
 import { inputError } from "../runtime/errors.ts";
-import { scratchFolder, writeJson } from "../runtime/files.ts";
+import { readJson, scratchFolder, writeJson } from "../runtime/files.ts";
 import { removeLeftovers } from "../runtime/leftovers.ts";
 import { lockFolder } from "../runtime/run-folder.ts";
+import { RESULT_FILES } from "../solver/solution.ts";
 import { stageInput } from "../task/fold.ts";
 import { taskVersion } from "../task/hashes.ts";
 import { loadTask } from "../task/load.ts";
@@ -18,6 +20,9 @@ import { stageData } from "./solve-data/stage.ts";
 
 /** What a run folder holds besides those of any search. */
 const DATA_FILES = { record: "data.json", task: "task", input: "input" };
+const WRITTEN = [...Object.values(DATA_FILES), ...Object.values(RESULT_FILES), "run.json"];
+
+const recordSchema = z.object({ format: z.literal(1), layout: z.string(), notes: z.array(z.string()) });
 
 export interface SolveDataOptions extends SolveOptions, DataRequest, IntakeOptions {}
 
@@ -47,8 +52,8 @@ export async function solveData(data: string, options: SolveDataOptions = {}): P
 async function requireRoomIn(folder: string, data: string): Promise<void> {
   if (!existsSync(folder) || !existsSync(data)) return;
   const holdsData = `${await realpath(data)}${sep}`.startsWith(join(await realpath(folder), sep));
-  const isOurs = existsSync(join(folder, DATA_FILES.record));
-  const own = [DATA_FILES.task, DATA_FILES.input, "run.json"].find((name) => !isOurs && existsSync(join(folder, name)));
+  const record = await readJson(join(folder, DATA_FILES.record), recordSchema).catch(() => undefined);
+  const own = record ? undefined : WRITTEN.find((name) => existsSync(join(folder, name)));
   if (!holdsData && own === undefined) return;
   const message = `--out is ${folder}, which holds ${holdsData ? "the data" : `another ${own}`}.`;
   throw inputError("out-in-use", message, "Choose a new folder for --out.");

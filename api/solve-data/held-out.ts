@@ -9,6 +9,7 @@ import { buildTask } from "../../task/build/build.ts";
 import { RecipeDefect } from "../../task/build/defect.ts";
 import type { ExecutionOptions } from "../options.ts";
 import { openResources } from "../resources.ts";
+import { leakNotes } from "./leaks.ts";
 import { namedMetric, requireKnown, USUAL_METRIC } from "./metric.ts";
 import { decided } from "./notes.ts";
 import type { DataRequest, Staged } from "./request.ts";
@@ -50,7 +51,8 @@ export async function stageHeldOut(
   const further = [
     ...recipe.withheld.map(({ column, reason }) => `Left out ${quoted(column)}. ${reason}`),
     ...built.notes,
-    "Every other column is a feature. Give --drop for any that would not be known when you predict; `heldout verify` on the run's task/ looks for those.",
+    "Every other column is a feature. Give --drop for any that would not be known when you predict.",
+    ...(await leakNotes(built.task, { ...options, workFolder: `${folder}.leaks` })),
   ];
   return { layout: "held-out", ...decided(choices, opening, further), graded: true };
 }

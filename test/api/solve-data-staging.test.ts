@@ -214,6 +214,17 @@ describe("a labelled table alone", () => {
     expect(staged).toMatchObject({ layout: "held-out", targets: ["Close"], metric: "rmsle", graded: true });
     expect(staged.split).toEqual({ kind: "time", column: "Date" });
     expect((await staged.lines("public/test.csv"))[0]).toBe("id,Date,Open");
+    expect(staged.notes.join()).not.toContain("leak");
+  });
+
+  test("has a leak named, with the columns to drop", async () => {
+    const row = (n: number) => {
+      const [food, drink] = [(n * n * 37) % 101, (n * n * n * 53) % 103];
+      return `${food},${drink},${(n * 29) % 17},${food + drink}`;
+    };
+    const bills = { "bills.csv": table("food,drink,guests,total", 400, row) };
+    const { notes } = await stage(bills, { targets: ["total"] });
+    expect(notes.at(-1)).toMatch(/^Likely leak.*Give --drop for .*"(food|drink)"/);
   });
 
   test("is never given a target by guess", async () => {

@@ -65,4 +65,8 @@ test("a run never writes over the user's own files", async () => {
     await expect(solveData(data, { out: project })).rejects.toMatchObject({ code: "out-in-use" });
   }
   expect(await listFiles(project)).toEqual(["input/train.csv"]);
+  for (const file of ["data.json", "submission.csv", "solution.py"]) {
+    const out = await writeFiles(await tempFolder(), { [file]: "{}" });
+    await expect(solveData(elsewhere, { out })).rejects.toMatchObject({ code: "out-in-use" });
+  }
 });
