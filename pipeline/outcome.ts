@@ -1,6 +1,9 @@
 import { z } from "zod";
 import { findingSchema } from "../task/finding.ts";
 
+/** How the task came to be: its proposal, what intake and the builder changed, and each repair. */
+export const HISTORY_FILE = "private/history.json";
+
 /** One trip back from the gates. */
 export const repairRecordSchema = z.object({
   by: z.enum(["refactor", "designer"]),

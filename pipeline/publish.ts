@@ -7,10 +7,8 @@ import { readJson, writeJson } from "../runtime/files.ts";
 import { findingSchema } from "../task/finding.ts";
 import { TASK_FILES } from "../task/schema.ts";
 import { FINGERPRINT_FILE, type Fingerprint } from "./fingerprint.ts";
+import { HISTORY_FILE } from "./outcome.ts";
 import type { Branch } from "./state.ts";
-
-/** How the task came to be: its proposal, what intake and the builder changed, and each repair. */
-const HISTORY_FILE = "private/history.json";
 
 async function amend(path: string, fields: object): Promise<void> {
   await writeJson(path, { ...(await readJson(path, z.looseObject({}))), ...fields });

@@ -12,7 +12,7 @@ const SPLIT_FILE = "split.json";
 const membersSchema = z.array(z.object({ path: z.string() }));
 const splitSchema = z.object({ format: z.literal(1), training: membersSchema, evaluation: membersSchema });
 
-export type TaskSet = "training" | "evaluation";
+type TaskSet = "training" | "evaluation";
 
 export interface Listing {
   id: string;

@@ -67,7 +67,7 @@ async function runsUnder({ folder, name }: Place): Promise<Place[]> {
 export async function readRun(place: Place): Promise<StoredRun> {
   const file = (name: string) => join(place.folder, name);
   const { task: version, strategy, seed, maxRows } = (await readJson(file(RUN_FILE), searchSchema)).settings;
-  const about = await readIfThere(file("about.json"), aboutSchema);
+  const about = await readIfThere(file(RESULT_FILES.about), aboutSchema);
   // A blind arena's search knows only a disguised copy, so the match has the last word.
   const match = await readIfThere(file("match.json"), matchSchema);
   return {

@@ -18,6 +18,7 @@ export const CONTENT_SECURITY_POLICY = [
   "form-action 'none'",
 ].join("; ");
 
+export const APP_FOLDER = fileURLToPath(new URL("../../viewer", import.meta.url));
 export const PAGE = "index.html";
 const CONFIG = "vite.config.ts";
 
@@ -25,10 +26,7 @@ const CONFIG = "vite.config.ts";
 export type App = Map<string, Buffer>;
 
 /** `folder` holds the built app in `dist/`. In a checkout it holds the sources too, which are built when they are newer. */
-export async function loadApp(
-  folder = fileURLToPath(new URL("../../viewer", import.meta.url)),
-  signal?: AbortSignal,
-): Promise<App> {
+export async function loadApp(folder = APP_FOLDER, signal?: AbortSignal): Promise<App> {
   const built = join(folder, "dist");
   if (existsSync(join(folder, CONFIG)) && isStale(folder)) return build(folder, signal);
   if (existsSync(join(built, PAGE))) return readApp(built);

@@ -6,7 +6,7 @@ import { inputError } from "../../runtime/errors.ts";
 import { readJson, scratchFolder, writeJson } from "../../runtime/files.ts";
 import { removeLeftovers } from "../../runtime/leftovers.ts";
 import type { CommonOptions } from "../options.ts";
-import { loadApp, PAGE } from "./app.ts";
+import { APP_FOLDER, loadApp, PAGE } from "./app.ts";
 import type { Problem } from "./documents.ts";
 import { openSite } from "./site.ts";
 import { siteFiles } from "./snapshot.ts";
@@ -20,8 +20,6 @@ export interface ExportViewOptions extends Pick<CommonOptions, "signal"> {
   out: string;
   /** Adds sample rows, media, descriptions, the gates' evidence, prompts, replies and script output. Never answers. */
   includeData?: boolean;
-  /** The folder whose `dist/` holds the built app. Default: heldout's own. */
-  app?: string;
 }
 
 export interface ExportedView {
@@ -36,7 +34,15 @@ export interface ExportedView {
 }
 
 /** Writes the viewer for a folder as a static site, which appears whole or not at all. */
-export async function exportView(folder: string, options: ExportViewOptions): Promise<ExportedView> {
+export function exportView(folder: string, options: ExportViewOptions): Promise<ExportedView> {
+  return exportViewWith(APP_FOLDER, folder, options);
+}
+
+export async function exportViewWith(
+  appFolder: string,
+  folder: string,
+  options: ExportViewOptions,
+): Promise<ExportedView> {
   const { includeData = false, signal } = options;
   const out = resolve(options.out);
   const site = await openSite(folder, "snapshot");
@@ -49,7 +55,7 @@ export async function exportView(folder: string, options: ExportViewOptions): Pr
     );
   }
   await requireOwn(out);
-  const app = await loadApp(options.app, signal);
+  const app = await loadApp(appFolder, signal);
 
   await mkdir(dirname(out), { recursive: true });
   await removeLeftovers(dirname(out));

@@ -1,5 +1,6 @@
 import { join } from "node:path/posix";
 import { z } from "zod";
+import { HISTORY_FILE } from "../../pipeline/outcome.ts";
 import { INDEX_FILE } from "../../pipeline/task-index.ts";
 import { modalitySchema, TASK_FILES, taskSpecSchema } from "../../task/schema.ts";
 import type { FactoryDocument, TaskRow } from "./documents.ts";
@@ -7,8 +8,6 @@ import { readLocks } from "./locks.ts";
 import { type Proposed, proposalsOf } from "./proposals.ts";
 import type { Reading } from "./reading.ts";
 import { type Factory, linkTo, type Place } from "./survey.ts";
-
-export const HISTORY_FILE = "private/history.json";
 
 const listingSchema = z.object({
   title: z.string().nullable(),

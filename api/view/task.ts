@@ -1,12 +1,12 @@
 import { dirname, join } from "node:path/posix";
 import { z } from "zod";
-import { repairRecordSchema } from "../../pipeline/outcome.ts";
+import { HISTORY_FILE, repairRecordSchema } from "../../pipeline/outcome.ts";
 import { findMetric } from "../../task/metrics/index.ts";
 import { recipeSchema } from "../../task/recipe.ts";
 import { TASK_FILES, taskSpecSchema } from "../../task/schema.ts";
 import type { Catalogue } from "./catalogue.ts";
 import type { TaskDocument } from "./documents.ts";
-import { HISTORY_FILE, proposalRow, taskRow } from "./factory.ts";
+import { proposalRow, taskRow } from "./factory.ts";
 import { type Proposed, proposalsOf } from "./proposals.ts";
 import type { Reading } from "./reading.ts";
 import { readSample } from "./sample.ts";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { runInNewContext } from "node:vm";
 import type { Documents } from "../../api/view/documents.ts";
-import { type Viewer, view } from "../../api/view/index.ts";
+import { type Viewer, viewWith } from "../../api/view/view.ts";
 import { listFiles, writeJson } from "../../runtime/files.ts";
 import { type SearchNode, unrunNode } from "../../solver/node.ts";
 import { nodeFiles } from "../../solver/tree.ts";
@@ -16,7 +16,7 @@ export async function plainApp(): Promise<string> {
 }
 
 export async function serve(folder: string) {
-  const viewer = await view(folder, { app: await plainApp() });
+  const viewer = await viewWith(await plainApp(), folder, {});
   const read = async <Path extends keyof Documents>(path: Path) =>
     (await (await fetch(`${viewer.url}/data/${path}.json`)).json()) as Documents[Path];
   return { ...viewer, read };

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir, readdir, readFile, rm, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { exportView } from "../../api/view/index.ts";
+import { exportView, exportViewWith } from "../../api/view/export.ts";
 import { openSite } from "../../api/view/site.ts";
 import { writeJson } from "../../runtime/files.ts";
 import { NO_USAGE } from "../../runtime/model/usage.ts";
@@ -49,14 +49,18 @@ await writeJson(join(task, "private/verification.json"), {
   warnings: [
     finding("drift", "DATA-warning"),
     finding("unknown-class", "1 answer for `y` name a class that no training row has: `NEVER-quoted-answer`."),
+    finding("bad-labels", 'The column "y" holds "a \\" NEVER-cell", which is not a number.'),
+    finding("nearly-repeated-media", "Compare test row `NEVER-likeness` with training row `1`."),
+    finding("target-in-file", "The files give `y` (such as NEVER-file.txt)."),
   ],
   notChecked: [{ gate: "review", reason: "DATA-unchecked" }],
 });
 await writeJson(join(task, "private/history.json"), {
   ...{ format: 1, proposal: { idea: "DATA-idea", reason: "" }, notes: ["DATA-note"] },
   repairs: [
+    { by: "refactor", summary: "DATA-repair", findings: [] },
     {
-      ...{ by: "refactor", summary: "DATA-repair" },
+      ...{ by: "refactor", summary: "Left out NEVER-twin." },
       findings: [finding("repeated-rows", "DATA-defect: Test row `NEVER-twin` equals training row `1`.")],
     },
   ],
@@ -179,7 +183,7 @@ describe("the server", () => {
 
 describe("an export", () => {
   const exportTo = async (out: string, includeData = false, signal?: AbortSignal) =>
-    (await exportView(project, { out, includeData, signal, app: await plainApp() })).folder;
+    (await exportViewWith(await plainApp(), project, { out, includeData, signal })).folder;
 
   test("with data holds all of it, and still no answer, key or path", async () => {
     setKey();
@@ -209,7 +213,7 @@ describe("an export", () => {
     expect([...markers(contents, "DATA"), ...markers(contents, "NEVER")]).toEqual([]);
     expect(await exported(out, `task/${taskId}`)).toMatchObject({
       withheld: ["description", "sample", "evidence"],
-      repairs: [{ findings: [{ code: "repeated-rows" }] }],
+      repairs: [{ findings: [] }, { findings: [{ code: "repeated-rows" }] }],
     });
     expect(await exported(out, `node/${searchId}/1`)).toMatchObject({
       ...{ score: 0.5, parentCode: null, withheld: ["output", "calls", "code-text", "plan"] },

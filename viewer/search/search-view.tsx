@@ -114,7 +114,7 @@ function caveatsOf({ state, result, nodes, direction }: SearchDocument, asked: n
       "Validation scores are self-reported: each script printed its own, and nothing checked them.",
     result?.confined === false && "Some scripts ran without a sandbox.",
     result?.winner?.refitted === false &&
-      "The refit on all training rows failed, so the submission comes from a fold and `solution.py` will not reproduce it.",
+      "The refit on all training rows failed or had no time, so the submission comes from the search and `solution.py` will not reproduce it.",
     !direction &&
       nodes.length > 0 &&
       "This folder does not say whether higher or lower is better, so no node is called best.",
