@@ -14,8 +14,7 @@ export interface OutsideAgent {
 }
 
 export function outsideAgent(name: string, command: string, cwd: string): OutsideAgent {
-  const words = command.split(/[\s"']+/).map((word) => /^(?:-*([\w-]+)=)?(.*)$/.exec(word) ?? []);
-  if (words.some(([, setting = "", value = ""]) => !value.startsWith("$") && value && isSecret(setting, value))) {
+  if (holdsKey(command)) {
     throw inputError(
       "literal-key",
       `The command of ${name} seems to hold a key, and the arena's manifest would publish it.`,
@@ -23,6 +22,16 @@ export function outsideAgent(name: string, command: string, cwd: string): Outsid
     );
   }
   return { id: `${PREFIX}${name}`, trusted: false, command, cwd };
+}
+
+/** Looks at each word, each `NAME=value` and each `--flag value`. What the shell works out, as in `$NAME`, is not published. */
+function holdsKey(command: string): boolean {
+  const words = command.replace(/["']/g, "").split(/\s+/);
+  return words.some((word, at) => {
+    const flag = /^--([\w-]+)$/.exec(words[at - 1] ?? "")?.[1] ?? "";
+    const [, setting = flag, value = ""] = /^(?:-*([\w-]+)=)?(.*)$/.exec(word) ?? [];
+    return /^[^$-]/.test(value) && isSecret(setting, value);
+  });
 }
 
 export function isOutsideAgent(engineer: string): boolean {

@@ -106,8 +106,9 @@ test("an agent's cost is unknown, its command may hold no key, and no worker run
   const options = { config: join(folder, "arena.yaml"), out: join(folder, "out"), executionLimitSeconds: 90 };
   const { contestants } = await estimateArena(task.path, options);
   expect(contestants[1]).toMatchObject({ contestant: "mine", costUsd: null, seconds: 90 });
-  for (const command of ["OPENAI_API_KEY=abc ./run", `./run --key 'sk-${"a".repeat(24)}'`, "./run --token=abc"])
-    expect(() => outsideAgent("mine", command, ".")).toThrow("seems to hold a key");
+  const keyed = ["OPENAI_API_KEY=abc", 'API_KEY="abc"', `'sk-${"a".repeat(24)}'`, "--token=abc", "--api-key abc"];
+  for (const words of keyed) expect(() => outsideAgent("mine", `./run ${words}`, ".")).toThrow("seems to hold a key");
+  expect(outsideAgent("mine", './run --api-key "$MY_KEY" --max-tokens 9', ".").id).toBe("agent/mine");
   await using server = await startScriptedServer([]);
   await expect(arena(task.path, { ...options, temporal: new URL(server.baseUrl).host })).rejects.toMatchObject({
     code: "agent-on-cluster",
