@@ -18,8 +18,8 @@ export const buildRecordSchema = z.object({
     header: z.boolean().optional(),
     skipRows: z.number().optional(),
     missing: z.array(z.string()).optional(),
-    /** Absent from tasks built before Parquet was decoded, which must rebuild as they were. */
-    decode: z.boolean().default(false),
+    /** Absent from the first release's tasks, and stays so, since they must rebuild as they were. */
+    decode: z.boolean().optional(),
   }),
   seed: z.number(),
   maxRows: z.number().optional(),
