@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { z } from "zod";
-import { inputError, isOwnInputError } from "../runtime/errors.ts";
+import { type HeldoutError, inputError, isOwnInputError, messageOf } from "../runtime/errors.ts";
+import { tail } from "../runtime/excerpt.ts";
 import { readJson, writeJson } from "../runtime/files.ts";
 import type { ChatModel, Usage } from "../runtime/model/types.ts";
 import { addUsage, NO_USAGE } from "../runtime/model/usage.ts";
@@ -20,6 +21,8 @@ import { checkFiles } from "./structure/files.ts";
 import { rebuildGate } from "./structure/provenance.ts";
 import type { WorthResult } from "./worth/index.ts";
 import type { Worth } from "./worth/test-run.ts";
+
+const WORDS_CHARACTERS = 800;
 
 export interface VerifyOptions {
   executor: Executor;
@@ -156,7 +159,14 @@ function skipped(gate: string, reason: string): Outcome {
 
 function asDefect(error: unknown): Finding {
   if (!isOwnInputError(error)) throw error;
-  return { code: error.code, message: error.message, fix: error.remedy };
+  return { code: error.code, message: error.message + graderWords(error), fix: error.remedy };
+}
+
+/** A report is for the task's author, who has the answers. The viewer blanks what such a sentence quotes. */
+function graderWords({ code, message, cause }: HeldoutError): string {
+  const words = code === "grader-fault" && cause ? messageOf(cause).trim() : "";
+  if (message.includes(words)) return "";
+  return `\nIts own words, which may quote an answer: \`${tail(words, WORDS_CHARACTERS).replace(/[`"]/g, "'")}\``;
 }
 
 async function store({ path, ...verification }: Verification): Promise<void> {

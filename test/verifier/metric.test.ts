@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { metricGate } from "../../verifier/metric/index.ts";
 import { needsSandbox } from "../support/executor.ts";
 import { writeFiles } from "../support/folders.ts";
-import { codes, edit, runGate, soundRows, taskWith } from "./fixtures.ts";
+import { codes, edit, runGate, soundRows, taskWith, verify } from "./fixtures.ts";
 
 test("refuses a metric for classes on a quantity", async () => {
   const { defects } = await runGate(metricGate, await taskWith({}, { metric: "accuracy" }));
@@ -64,5 +64,14 @@ needsSandbox.test("finds two classes that are merged only in the answers", async
   });
   expect((await runGate(metricGate, folder)).defects).toMatchObject([
     { code: "perfect-not-best", message: expect.stringContaining("with `a` for `d` scores 1") },
+  ]);
+});
+
+needsSandbox.test("tells the author what a metric that crashes said", async () => {
+  const folder = await writeFiles(await taskWith({}, { metric: "custom", direction: "higher" }), {
+    "private/metric.py": "def score(answers, submission):\n    return {}[answers.columns[1] * 3]\n",
+  });
+  expect((await verify(folder)).defects).toMatchObject([
+    { code: "grader-fault", message: expect.stringMatching(/KeyError at metric.py, line 2.*an answer: `'yyy'`$/s) },
   ]);
 });
