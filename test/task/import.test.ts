@@ -140,6 +140,18 @@ needsSandbox.describe("a competition without tables", () => {
     ]);
   });
 
+  test("does not take a column that always holds the rarer answer for a leak", async () => {
+    const rows = examples(160).test.map(({ id }, row) => ({ id, word: row % 3 === 0 ? "rare" : "common" }));
+    const source = await writeCompetition({
+      ...GUESSING,
+      "prepared/private/test.csv": csv(rows),
+      "prepared/public/sample_submission.csv": csv(rows.map(({ id }) => ({ id, word: "rare" }))),
+      "prepared/public/finds.csv": csv(rows.filter(({ word }) => word === "rare")),
+    });
+    const { defects } = await verify((await importOne(source, "mle-bench")).task);
+    expect(defects).toMatchObject([{ code: "answers-in-public", message: expect.stringContaining("finds.csv") }]);
+  });
+
   test("needs a direction if its leaderboard is a pointer, and takes the board when imported again", async () => {
     const source = await writeCompetition({ ...GUESSING, "leaderboard.csv": POINTER });
     const out = await tempFolder();

@@ -13,7 +13,7 @@ import { listed, percent, quoted } from "../wording.ts";
 const MOST_TABLES = 200;
 const MOST_COLUMNS = 200;
 const MOST_TARGETS = 5;
-/** Of the answers that are not the commonest one, which a constant would match. */
+/** Of all answers, and also of those that are not the commonest one, so that no constant comes near it. */
 const LEAKED_SHARE = 0.8;
 const FEWEST_ROWS = 10;
 
@@ -70,8 +70,8 @@ async function findColumns(context: GateContext, root: string, tables: string[])
   await loadCsv(
     database,
     `CREATE TABLE gold AS FROM ${gold.scan};
-     CREATE TABLE telling AS SELECT DISTINCT * FROM (${pairs.join(" UNION ALL ")})
-     QUALIFY answer <> mode(answer) OVER (PARTITION BY target)`,
+     CREATE TABLE answered AS SELECT DISTINCT *, answer <> mode(answer) OVER (PARTITION BY target) AS telling
+     FROM (${pairs.join(" UNION ALL ")}) WHERE answer IS NOT NULL`,
   );
 
   const depth = (file: string) => file.split("/").length;
@@ -96,15 +96,16 @@ async function leakedColumn({ task, database }: GateContext, { cells, scan }: Cs
   const columns = cells.filter((cell) => cell !== id).slice(0, MOST_COLUMNS);
   if (!id || columns.length === 0) return undefined;
   // Rows are counted on both sides, since a table with many rows for an id would match some answer by chance.
-  const shares = columns.map(
-    ({ sql }) =>
-      `least(count(DISTINCT id) FILTER (${plain(sql)} = answer) / ids, avg((${plain(sql)} = answer)::INTEGER))`,
-  );
+  const shares = columns.map(({ sql }) => {
+    const matches = `(${plain(sql)} = answer)`;
+    const rate = `avg(${matches}::INTEGER)`;
+    return `least(count(DISTINCT id) FILTER (telling AND ${matches}) / ids, ${rate} FILTER (telling), ${rate})`;
+  });
   await loadCsv(
     database,
     `CREATE OR REPLACE TABLE agreement AS SELECT [${shares}] AS shares
-     FROM telling JOIN ${scan} ON id = ${id.sql}
-     JOIN (SELECT target, count(DISTINCT id) AS ids FROM telling GROUP BY target) USING (target)
+     FROM answered JOIN ${scan} ON id = ${id.sql}
+     JOIN (SELECT target, count(DISTINCT id) AS ids FROM answered WHERE telling GROUP BY target) USING (target)
      WHERE ids >= ${FEWEST_ROWS} GROUP BY target, ids`,
   );
   const found = (await database.rows("FROM agreement")).flatMap((row) =>
