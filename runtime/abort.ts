@@ -1,4 +1,5 @@
 import { addAbortListener } from "node:events";
+import pLimit from "p-limit";
 
 /** Stops waiting for work that goes on regardless. */
 export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
@@ -12,4 +13,18 @@ export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<
 export async function allEnded<const Work extends readonly unknown[]>(work: Work) {
   await Promise.allSettled(work);
   return Promise.all(work);
+}
+
+/** Works on a few items at once. After a failure no more start, and it is thrown once those under way have ended. */
+export async function mapUntilFailure<Item, Result>(
+  items: readonly Item[],
+  atOnce: number,
+  work: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
+  const failures: unknown[] = [];
+  const results = await pLimit(atOnce).map(items, (item) =>
+    failures.length > 0 ? undefined : work(item).catch((error: unknown) => void failures.push(error)),
+  );
+  if (failures.length > 0) throw failures[0];
+  return results as Result[];
 }

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
-import { mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { lstat, mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join, relative, sep } from "node:path";
 import { pipeline } from "node:stream/promises";
@@ -79,4 +79,18 @@ export async function listFiles(folder: string): Promise<string[]> {
     .filter((entry) => !entry.isDirectory())
     .map((entry) => relative(folder, join(entry.parentPath, entry.name)).split(sep).join("/"))
     .sort();
+}
+
+/** The links, pipes and devices at or under a path. There are none where there is nothing. */
+export async function irregularFiles(path: string): Promise<string[]> {
+  const found = await lstat(path).catch(() => undefined);
+  if (!found?.isDirectory()) return found && !found.isFile() ? [path] : [];
+  const entries = await readdir(path, { recursive: true, withFileTypes: true });
+  const irregular = entries.filter((entry) => !entry.isFile() && !entry.isDirectory());
+  return irregular.map((entry) => join(entry.parentPath, entry.name));
+}
+
+/** Whether a path is a folder or lies under it. Both are absolute, and no link is followed. */
+export function isWithin(path: string, folder: string): boolean {
+  return join(path, sep).startsWith(join(folder, sep));
 }

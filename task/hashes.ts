@@ -43,20 +43,19 @@ export async function hashTaskFiles(taskFolder: string): Promise<Record<string, 
   return Object.fromEntries(hashes);
 }
 
+/** The paths that were changed, added or removed between two sets of hashes. */
+export function changedFiles(one: Record<string, string>, other: Record<string, string>): string[] {
+  return Object.keys({ ...one, ...other })
+    .filter((path) => one[path] !== other[path])
+    .sort();
+}
+
 /** One hash of all that decides a score: the files as they are now, the scoring and the split. */
 export async function taskVersion({ path, scoring, spec }: Task): Promise<string> {
   const { idColumn, targets, metric, direction, classes, positiveClass, queryColumn, k, grader } = scoring;
-  const rules = [
-    idColumn,
-    targets,
-    metric,
-    direction,
-    classes,
-    positiveClass,
-    queryColumn,
-    k,
-    ...(grader ? [grader] : []),
-  ];
+  const rules: unknown[] = [idColumn, targets, metric, direction, classes, positiveClass, queryColumn, k];
+  // An absent one would be written as null, and so change the version of every other task.
+  if (grader) rules.push(grader);
   return sha256(JSON.stringify([await hashTaskFiles(path), rules, spec.split?.kind, spec.split?.column]));
 }
 

@@ -48,7 +48,7 @@ export const metricFields = {
 };
 
 /** How to call an imported competition's own grader, whose code is in `private/grader/`. */
-export const importedGraderSchema = z.object({
+const importedGraderSchema = z.object({
   /** Whose harness the code was written for. */
   harness: z.enum(["mle-bench", "mle-dojo"]),
   /** `package.module`, with `:function` for MLE-bench. The folder stands as the package. */

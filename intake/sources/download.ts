@@ -3,8 +3,9 @@ import { createWriteStream, existsSync } from "node:fs";
 import { mkdir, rename, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import pLimit from "p-limit";
+import { mapUntilFailure } from "../../runtime/abort.ts";
 import { inputError } from "../../runtime/errors.ts";
+import { whole } from "../../runtime/figures.ts";
 import { firstBytes } from "../delimited/text.ts";
 import type { DownloadEvent } from "../events.ts";
 import { LIMITS, pastLimit } from "../limits.ts";
@@ -33,8 +34,7 @@ interface Meter {
 function checkSize(bytes: number, { dataset, maxDownloadBytes = Number.POSITIVE_INFINITY }: Settings): void {
   if (bytes > LIMITS.datasetBytes) throw pastLimit(dataset, LIMITS.datasetBytes, "bytes");
   if (bytes <= maxDownloadBytes) return;
-  const [size, cap] = [bytes, maxDownloadBytes].map((amount) => amount.toLocaleString("en-US"));
-  const message = `${dataset} has at least ${size} bytes, and --max-download allows ${cap}.`;
+  const message = `${dataset} has at least ${whole(bytes)} bytes, and --max-download allows ${whole(maxDownloadBytes)}.`;
   throw inputError("download-too-large", message, "Raise --max-download, or name a smaller part of the dataset.");
 }
 
@@ -140,11 +140,5 @@ export async function downloadFiles(
     });
   }
 
-  // After a failure no more files start, and those under way end, so that nothing writes once the lock is gone.
-  const failures: unknown[] = [];
-  const names = await pLimit(FILES_AT_ONCE).map(offer.files, (file) =>
-    failures.length > 0 ? undefined : download(file).catch((error: unknown) => void failures.push(error)),
-  );
-  if (failures.length > 0) throw failures[0];
-  return names.filter((name) => name !== undefined);
+  return mapUntilFailure(offer.files, FILES_AT_ONCE, download);
 }

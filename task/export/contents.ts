@@ -3,8 +3,7 @@ import { copyFile, mkdir, readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { stringify } from "csv-stringify/sync";
-import pLimit from "p-limit";
-import { allEnded } from "../../runtime/abort.ts";
+import { mapUntilFailure } from "../../runtime/abort.ts";
 import { listFiles, writeAtomic, writeJson } from "../../runtime/files.ts";
 import { LEADERBOARD_FILES } from "../leaderboard.ts";
 import { findMetric } from "../metrics/index.ts";
@@ -24,10 +23,8 @@ const ORIGINALS = [
 
 async function copyFiles(from: string, to: string, files: string[]): Promise<void> {
   for (const folder of new Set(files.map(dirname))) await mkdir(join(to, folder), { recursive: true });
-  const limit = pLimit(OPEN_FILES);
   const copy = (file: string) => copyFile(join(from, file), join(to, file), constants.COPYFILE_FICLONE);
-  // No copy may still be running when a failed export is cleared away.
-  await allEnded(files.map((file) => limit(copy, file)));
+  await mapUntilFailure(files, OPEN_FILES, copy);
 }
 
 /** The only way by which a task's files get where an agent can read them. */

@@ -2,10 +2,10 @@ import { existsSync } from "node:fs";
 import { mkdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { inputError } from "../../runtime/errors.ts";
+import { isWithin } from "../../runtime/files.ts";
 import { lockFolder } from "../../runtime/run-folder.ts";
 import type { Finding } from "../finding.ts";
 import type { CustomMetricOptions } from "../grading/custom-judge.ts";
-import { isWithin } from "../import/files.ts";
 import type { Task } from "../schema.ts";
 import { attribution, writeText } from "./contents.ts";
 import type { ExportFormat } from "./format.ts";
@@ -26,7 +26,7 @@ export interface ExportedTask {
   warnings: Finding[];
 }
 
-function requireRoom(tasks: Task[], out: string): void {
+function refuseClashes(tasks: Task[], out: string): void {
   const holder = tasks.find(({ path }) => isWithin(out, path));
   if (holder) {
     throw inputError("out-inside-task", `${out} is inside the task ${holder.path}.`, "Choose an --out outside it.");
@@ -67,7 +67,7 @@ export async function writeExports(
   out: string,
   options: CustomMetricOptions,
 ): Promise<ExportedTask[]> {
-  requireRoom(tasks, out);
+  refuseClashes(tasks, out);
   const home = join(out, ".heldout", "export");
   const [drafts, replaced] = [join(home, "drafts"), join(home, "replaced")];
   const clear = () => Promise.all([drafts, replaced].map((folder) => rm(folder, { recursive: true, force: true })));

@@ -2,8 +2,7 @@ import { lstat } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { inputError } from "../../runtime/errors.ts";
-import { listFiles, readJson, sha256, sha256File, writeJson } from "../../runtime/files.ts";
-import { irregularFiles } from "./parcel.ts";
+import { irregularFiles, listFiles, readJson, sha256, sha256File, writeJson } from "../../runtime/files.ts";
 
 const SEAL_FILE = "heldout-export.json";
 /** Running an export, or browsing it, leaves these behind. */

@@ -1,12 +1,13 @@
 import { existsSync } from "node:fs";
-import { lstat, readdir, readFile } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { join, posix, relative } from "node:path";
+import { slugOf } from "../../intake/names.ts";
 import { listed } from "../../intake/wording.ts";
 import { inputError } from "../../runtime/errors.ts";
-import { listFiles, sha256 } from "../../runtime/files.ts";
+import { irregularFiles, listFiles, sha256 } from "../../runtime/files.ts";
 import { type Grader, graderFor } from "../grade.ts";
 import type { CustomMetricOptions } from "../grading/custom-judge.ts";
-import { hashTaskFiles } from "../hashes.ts";
+import { changedFiles, hashTaskFiles } from "../hashes.ts";
 import { TASK_FILES, type Task } from "../schema.ts";
 
 /** A task that has been found fit to leave. */
@@ -29,22 +30,9 @@ const RESERVED_NAME = "utils";
 
 /** The name becomes a folder, a Python package, a Docker tag and part of a run id that is split at underscores. */
 export function exportName(id: string): string {
-  const words = id
-    .normalize("NFKD")
-    .replace(/\p{M}/gu, "")
-    .toLowerCase()
-    .match(/[a-z0-9]+/g) ?? ["task"];
-  const name = words.join("-").slice(0, LONGEST_NAME).replace(/-$/, "");
+  const name = (slugOf(id) || "task").slice(0, LONGEST_NAME).replace(/-$/, "");
   // The hash keeps apart ids that differ only in what was dropped.
   return name === id && name !== RESERVED_NAME ? name : `${name}-${sha256(id).slice(0, 8)}`;
-}
-
-/** The links, pipes and devices at or under a path. */
-export async function irregularFiles(folder: string): Promise<string[]> {
-  if (!(await lstat(folder)).isDirectory()) return [folder];
-  const entries = await readdir(folder, { recursive: true, withFileTypes: true });
-  const irregular = entries.filter((entry) => !entry.isFile() && !entry.isDirectory());
-  return irregular.map((entry) => join(entry.parentPath, entry.name));
 }
 
 async function requireWhole({ path, spec }: Task): Promise<string[]> {
@@ -67,8 +55,7 @@ async function requireWhole({ path, spec }: Task): Promise<string[]> {
 
 async function requireUnchanged({ path, spec: { hashes } }: Task): Promise<void> {
   if (!hashes) return;
-  const found = await hashTaskFiles(path);
-  const changed = Object.keys({ ...hashes, ...found }).filter((file) => hashes[file] !== found[file]);
+  const changed = changedFiles(hashes, await hashTaskFiles(path));
   if (changed.length === 0) return;
   throw inputError(
     "task-changed",

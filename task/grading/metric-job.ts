@@ -23,7 +23,7 @@ const verdictSchema = z.discriminatedUnion("kind", [
 ]);
 export type Verdict = z.infer<typeof verdictSchema>;
 
-export interface MetricJob {
+interface MetricJob {
   executor: Executor;
   /** A module of `guest/`, which reads `input/` and writes the results. */
   module: "custom_metric" | "imported_grader";

@@ -2,13 +2,13 @@ import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, readFile, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { inputError } from "../../runtime/errors.ts";
-import { listFiles, readJson, writeAtomic } from "../../runtime/files.ts";
+import { isWithin, listFiles, readJson, writeAtomic } from "../../runtime/files.ts";
 import { taskVersion } from "../hashes.ts";
 import { LEADERBOARD_FILES } from "../leaderboard.ts";
 import { loadTask } from "../load.ts";
 import { TASK_FILES, type Task, taskSpecSchema } from "../schema.ts";
 import { type ConvertOptions, convert } from "./convert.ts";
-import { copyInto, copyPublic, isWithin } from "./files.ts";
+import { copyInto, copyPublic } from "./files.ts";
 import type { ImportFormat, Prepared } from "./format.ts";
 
 /** Where an export of heldout's keeps, among its private files, all of the task but `public/`. */

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { stringify } from "csv-stringify/sync";
 import { readRecords } from "../../intake/delimited/records.ts";
 import { inputError, isOwnInputError } from "../../runtime/errors.ts";
-import { writeAtomic, writeJson } from "../../runtime/files.ts";
+import { isWithin, writeAtomic, writeJson } from "../../runtime/files.ts";
 import type { Executor } from "../../runtime/sandbox/types.ts";
 import { callGrader } from "../grading/imported.ts";
 import { hashTaskFiles } from "../hashes.ts";
@@ -12,7 +12,7 @@ import { LEADERBOARD_FILES } from "../leaderboard.ts";
 import { taskOf } from "../load.ts";
 import { type Direction, TASK_FILES, TASK_FORMAT, type Task, type TaskSpec } from "../schema.ts";
 import { settleDirection } from "./direction.ts";
-import { type CopyOptions, copyCode, copyInto, copyPublic, isWithin } from "./files.ts";
+import { type CopyOptions, copyCode, copyInto, copyPublic } from "./files.ts";
 import type { Definition, Prepared } from "./format.ts";
 import { surveyGrader } from "./survey.ts";
 import { asTable } from "./table.ts";
@@ -107,8 +107,8 @@ async function writeBoards({ boards }: Definition, draft: string): Promise<strin
   for (const [at, file] of Object.values(LEADERBOARD_FILES).slice(0, found.length).entries()) {
     await writeAtomic(join(draft, file), `score\n${found[at]?.join("\n")}\n`);
   }
-  const [first] = boards;
-  return found.length === 0 && first && "missing" in first
-    ? [`It gives no medals or HumanRank: ${first.missing}.`]
-    : [];
+  const [final] = boards;
+  if (!final || "scores" in final) return [];
+  if (found.length > 0) return ["It has no final scores, so its medals go by the public leaderboard."];
+  return [`It gives no medals or HumanRank: ${final.missing}.`];
 }

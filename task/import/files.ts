@@ -1,8 +1,9 @@
 import { constants } from "node:fs";
 import { chmod, copyFile, mkdir, readdir, realpath, stat } from "node:fs/promises";
-import { dirname, join, sep } from "node:path";
-import pLimit from "p-limit";
+import { dirname, join } from "node:path";
+import { mapUntilFailure } from "../../runtime/abort.ts";
 import { inputError } from "../../runtime/errors.ts";
+import { isWithin } from "../../runtime/files.ts";
 import { linkFile } from "../split/stage.ts";
 import type { Prepared } from "./format.ts";
 
@@ -10,8 +11,6 @@ import type { Prepared } from "./format.ts";
 const MOST_COPIED_BYTES = 2 ** 30;
 const OPEN_FILES = 16;
 const NOT_CODE = /^\.|\.md$|leaderboard\.csv$|^(description|kernels)\.txt$/;
-
-export const isWithin = (path: string, folder: string) => `${path}${sep}`.startsWith(`${folder}${sep}`);
 
 const rawFolders = (prepared: Prepared) =>
   [prepared.root, dirname(prepared.public)].map((folder) => join(folder, "raw"));
@@ -40,16 +39,10 @@ export async function copyPublic(prepared: Prepared, secrets: string[], to: stri
   const files = await listPublic(prepared, secrets, options);
   const place = files.reduce((sum, { bytes }) => sum + bytes, 0) > MOST_COPIED_BYTES ? linkFile : copyInto;
   await mkdir(to, { recursive: true });
-  let failure: unknown;
-  // No copy may still be running when the caller clears up after a failure.
-  await pLimit(OPEN_FILES).map(files, async ({ name, source }) => {
-    if (failure || options.signal?.aborted) return;
-    await place(source, join(to, name)).catch((error: unknown) => {
-      failure = error;
-    });
+  await mapUntilFailure(files, OPEN_FILES, async ({ name, source }) => {
+    options.signal?.throwIfAborted();
+    await place(source, join(to, name));
   });
-  options.signal?.throwIfAborted();
-  if (failure) throw failure;
 }
 
 async function listPublic(prepared: Prepared, secrets: string[], options: CopyOptions): Promise<PublicFile[]> {

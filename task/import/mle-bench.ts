@@ -8,15 +8,14 @@ import { readBoard } from "./boards.ts";
 import { findDefinition, firstIn, locatePrepared } from "./find.ts";
 import type { Board, ImportFormat } from "./format.ts";
 
-const innerPath = z
-  .string()
-  .refine((path) => !isAbsolute(path) && !path.split(/[/\\]/).includes(".."), "It must be relative, without `..`");
 const DATA_PATH = /(?:^|\/)((?:public|private)\/.+)$/;
-const dataPath = innerPath.regex(DATA_PATH, "It must lead into public/ or private/");
+const dataPath = z
+  .string()
+  .refine((path) => !isAbsolute(path) && !path.split(/[/\\]/).includes(".."), "It must be relative, without `..`")
+  .regex(DATA_PATH, "It must lead into public/ or private/");
 
 const configSchema = z.object({
   name: z.coerce.string().optional(),
-  description: innerPath.optional(),
   dataset: z.object({
     answers: dataPath.regex(/\.(csv|jsonl)$/, "It must be a .csv or .jsonl file"),
     sample_submission: dataPath,

@@ -22,7 +22,7 @@ const NOISE_LEVELS = [0.3, 0.8];
 const TOLERANCE = 1e-7;
 
 /** Undefined if the work finds that the task does not suit it. */
-export function unlessUnfit<T>(work: Promise<T>): Promise<T | undefined> {
+function unlessUnfit<T>(work: Promise<T>): Promise<T | undefined> {
   return work.catch((error: unknown) => {
     if (isOwnInputError(error)) return undefined;
     throw error;
@@ -72,7 +72,7 @@ function agree(ours: Grade[], theirs: Grade[]): boolean {
 }
 
 /** A fold's answers, and the values of the targets in the training rows if they are few enough to be classes. */
-export interface Sampled {
+interface Sampled {
   answers: string;
   values: string[];
 }

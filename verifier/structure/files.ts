@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import { lstat, readdir } from "node:fs/promises";
+import { lstat } from "node:fs/promises";
 import { join, relative } from "node:path";
-import { readJson } from "../../runtime/files.ts";
+import { irregularFiles, readJson } from "../../runtime/files.ts";
 import type { Finding } from "../../task/finding.ts";
 import { TASK_FILES, taskSpecSchema } from "../../task/schema.ts";
 import { listed } from "../wording.ts";
@@ -22,7 +22,7 @@ async function requiredFiles(taskFolder: string): Promise<string[]> {
 /** What must hold before any file is opened: a link could lead anywhere, and a pipe would never end. */
 export async function checkFiles(taskFolder: string): Promise<Finding[]> {
   const defects: Finding[] = [];
-  const irregular = await irregularFiles(taskFolder);
+  const irregular = await irregularIn(taskFolder);
   if (irregular.length > 0) {
     defects.push({
       code: "not-a-file",
@@ -38,16 +38,8 @@ export async function checkFiles(taskFolder: string): Promise<Finding[]> {
   return defects;
 }
 
-async function irregularFiles(taskFolder: string): Promise<string[]> {
-  const irregular: string[] = [];
-  const walk = async (folder: string, wanted?: string[]) => {
-    for (const entry of await readdir(folder, { withFileTypes: true })) {
-      if (entry.isFile() || wanted?.includes(entry.name) === false) continue;
-      const path = join(folder, entry.name);
-      if (entry.isDirectory()) await walk(path);
-      else irregular.push(relative(taskFolder, path));
-    }
-  };
-  await walk(taskFolder, [TASK_FILES.spec, TASK_FILES.public, TASK_FILES.private]);
-  return irregular.sort();
+async function irregularIn(taskFolder: string): Promise<string[]> {
+  const parts = [TASK_FILES.spec, TASK_FILES.public, TASK_FILES.private];
+  const found = await Promise.all(parts.map((part) => irregularFiles(join(taskFolder, part))));
+  return found.flatMap((paths) => paths.map((path) => relative(taskFolder, path))).sort();
 }

@@ -5,7 +5,7 @@ import { isDeepStrictEqual } from "node:util";
 import { isOwnInputError } from "../../runtime/errors.ts";
 import { rebuildTask } from "../../task/build/rebuild.ts";
 import type { Finding } from "../../task/finding.ts";
-import { hashTaskFiles } from "../../task/hashes.ts";
+import { changedFiles, hashTaskFiles } from "../../task/hashes.ts";
 import { readLeaderboard } from "../../task/leaderboard.ts";
 import { TASK_FILES, type Task } from "../../task/schema.ts";
 import { combine, type Gate, type GateContext, type GateResult } from "../gate.ts";
@@ -26,14 +26,8 @@ export const rebuildGate: Gate = {
   run: async (context) => combine([await checkRebuild(context)]),
 };
 
-function differences(one: Record<string, string>, other: Record<string, string>): string[] {
-  return Object.keys({ ...one, ...other })
-    .filter((path) => one[path] !== other[path])
-    .sort();
-}
-
 async function checkHashes({ path, spec }: Task): Promise<Finding[]> {
-  const changed = spec.hashes ? differences(spec.hashes, await hashTaskFiles(path)) : [];
+  const changed = spec.hashes ? changedFiles(spec.hashes, await hashTaskFiles(path)) : [];
   if (changed.length === 0) return [];
   return [
     {
@@ -92,7 +86,7 @@ async function checkRebuild({ task, executor, workFolder, signal }: GateContext)
     return { notChecked: ["The task was not compared with a rebuild, because its source has changed since."] };
   }
 
-  const changed = differences(await hashTaskFiles(task.path), rebuilt.task.spec.hashes ?? {});
+  const changed = changedFiles(await hashTaskFiles(task.path), rebuilt.task.spec.hashes ?? {});
   const rules = ({ scoring, spec }: Task) =>
     JSON.parse(JSON.stringify([scoring, spec.split, spec.media, spec.sideTables]));
   if (!isDeepStrictEqual(rules(task), rules(rebuilt.task))) changed.push(TASK_FILES.spec);

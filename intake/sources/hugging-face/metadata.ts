@@ -36,7 +36,7 @@ export const metadataSchema = z.object({
   configs: oneOrMore(z.union([configSchema, name.transform(() => [])])).transform((configs) => configs.flat()),
   dataset_info: oneOrMore(infoSchema).catch([]),
 });
-export type Metadata = z.infer<typeof metadataSchema>;
+type Metadata = z.infer<typeof metadataSchema>;
 
 export function licenceIn({ license, license_name }: Metadata): string | undefined {
   return license.map((id) => (id === "other" && license_name ? `other (${license_name})` : id)).join(", ") || undefined;
