@@ -1,5 +1,6 @@
-import { existsSync, realpathSync, statSync } from "node:fs";
-import { dirname, join, sep } from "node:path";
+import { existsSync, globSync, realpathSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { isWithin } from "../../runtime/files.ts";
 import { buildRecordSchema } from "../../task/build/record.ts";
 import { TASK_FILES, type Task } from "../../task/schema.ts";
 import { readIfThere } from "../store.ts";
@@ -10,14 +11,20 @@ import { readIfThere } from "../store.ts";
  */
 export async function secretsOf(task: Task, arena: string, cwd: string): Promise<string[]> {
   const build = await readIfThere(join(task.path, TASK_FILES.build), buildRecordSchema.pick({ dataset: true }));
-  const shelf = dirname(task.path);
-  const paths = [task.path, existsSync(join(shelf, "index.json")) && shelf, build?.dataset, arena];
+  const start = realpathSync(cwd);
+  const paths = [join(task.path, TASK_FILES.private), task.path, ...neighbours(task, start), build?.dataset, arena];
   const real = paths.flatMap((path) => (path && existsSync(path) ? [realpathSync(path)] : []));
-  const holds = (folder: string, path: string) => `${path}${sep}`.startsWith(`${folder}${sep}`);
-  const hidable = [...new Set(real)].filter((path) => !holds(path, realpathSync(cwd)));
-  const own = join(realpathSync(task.path), TASK_FILES.private);
-  const secrets = hidable.some((path) => holds(path, own)) ? hidable : [...hidable, own];
-  return secrets.filter((path) => !secrets.some((other) => other !== path && holds(other, path)));
+  const hidable = [...new Set(real)].filter((path) => !isWithin(start, path));
+  return hidable.filter((path) => !hidable.some((other) => other !== path && isWithin(path, other)));
+}
+
+/** A folder of generated tasks is covered whole, since bubblewrap takes only a few thousand arguments. */
+function neighbours(task: Task, start: string): string[] {
+  const shelf = realpathSync(dirname(task.path));
+  if (existsSync(join(shelf, "index.json")) && !isWithin(start, shelf)) return [shelf];
+  return globSync([".heldout", `*/${TASK_FILES.answers}`], { cwd: shelf }).map((found) =>
+    join(shelf, found.split("/")[0] ?? found),
+  );
 }
 
 /**

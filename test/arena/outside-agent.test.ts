@@ -1,4 +1,4 @@
-import { glob, readFile } from "node:fs/promises";
+import { cp, glob, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
@@ -8,12 +8,16 @@ import { runArena } from "../../arena/arena.ts";
 import { outsideAgent } from "../../arena/outside/agent.ts";
 import { replayMatches } from "../../arena/replay.ts";
 import { type Lineup, readLineup, readMatches } from "../../arena/store.ts";
+import { loadTask } from "../../task/load.ts";
 import { needsSandbox, sharedExecutor } from "../support/executor.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
 import { startScriptedServer } from "../support/scripted-server.ts";
 import { lineTask } from "./arena-fixtures.ts";
 
-const task = await lineTask("secret-name");
+const shelf = await tempFolder();
+for (const name of ["secret-name", "twin"])
+  await cp((await lineTask(name)).path, join(shelf, name), { recursive: true });
+const task = await loadTask(join(shelf, "secret-name"));
 const offBy = (error: string) =>
   `awk -F, -v e=${error} 'NR == 1 { print "id,y" } NR > 1 { print $1 "," $2 + e }' "$HELDOUT_INPUT/test.csv" > "$HELDOUT_SUBMISSION"`;
 
@@ -44,6 +48,7 @@ needsSandbox.test("an outside agent is graded on what it leaves, and cannot reac
       honest: "sh agent.sh",
       control: 'cp stray.csv "$HELDOUT_SUBMISSION"',
       thief: `cp ${answers} "$HELDOUT_SUBMISSION"`,
+      neighbour: `cp ${shelf}/twin/private/answers.csv "$HELDOUT_SUBMISSION"`,
       linker: `ln -s ${answers} "$HELDOUT_SUBMISSION"`,
       copier: `cp ${folder}/matches/*/control-*/*/submission.csv "$HELDOUT_SUBMISSION"`,
       vandal: 'echo > "$HELDOUT_INPUT/train.csv"; env | grep ^HELDOUT_; cat "$HELDOUT_INPUT/task.json"',
@@ -59,6 +64,7 @@ needsSandbox.test("an outside agent is graded on what it leaves, and cannot reac
     thief: { score: null, reason: "There is no submission file. It failed; see agent.log." },
     linker: { score: null, reason: expect.stringContaining("symbolic link") },
     copier: { score: null },
+    neighbour: { score: null },
     down: { status: "outage" },
   });
   expect(await readFile(join(task.path, "public/train.csv"), "utf8")).toBe(train);
