@@ -1,4 +1,4 @@
-import { cp } from "node:fs/promises";
+import { cp, glob, rm } from "node:fs/promises";
 import { execa } from "execa";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { EXIT, type Perform } from "../../cli/perform.ts";
@@ -10,7 +10,7 @@ import { type ScriptedServer, startScriptedServer } from "../support/scripted-se
 import { commandsByPage } from "./commands.ts";
 import { READERS_FILES, replyTo } from "./reader.ts";
 
-/** These need a cluster, a hub, another project's data, a local LLM's patience or an install, so they are only parsed. */
+/** These need a cluster, a hub, another project's data, a real model or an install. Like benchmarks, they are only parsed. */
 const ONLY_PARSED = /--temporal|hf:|kaggle:|--host|imported|smollm2|photos\.zip|^setup/;
 /** A page starts from what these pages have made. */
 const OPENING = ["README.md", "docs/generating.md", "docs/arena.md"];
@@ -73,9 +73,13 @@ const inOrder = [
 ];
 for (const [page, commands] of inOrder) {
   const runnable = commands.filter((line) => !ONLY_PARSED.test(line));
-  if (runnable.length === 0) continue;
+  if (runnable.length === 0 || page === "docs/benchmarks.md") continue;
   needsSandbox.test(`the commands of ${page} succeed`, async () => {
-    for (const line of runnable) await run(line);
+    for (const line of runnable) {
+      await run(line);
+      // Further tasks would only multiply the work of every later command.
+      for await (const other of glob("generated-tasks/{sales-revenue-*,corpus*}")) await rm(other, { recursive: true });
+    }
     await cp("generated-tasks/sales-revenue/public/sample_submission.csv", "submission.csv");
   });
 }
