@@ -6,7 +6,7 @@ import { rankNodes, type SearchNode } from "../node.ts";
 
 const BEST_SHOWN = 4;
 const LATEST_SHOWN = 4;
-const PLAN_CHARACTERS = 400;
+const PLAN_CHARACTERS = 220;
 const DETAIL_CHARACTERS = 100;
 
 /** The best few attempts and the latest few, a line each, so that a prompt stops growing with the tree. */
