@@ -30,7 +30,7 @@ async function packed(): Promise<string> {
 
 await writeFile(join(folder.path, "package.json"), '{"private": true, "type": "module"}');
 const source = values.git ? `git+${pathToFileURL(checkout)}` : await packed();
-await user`npm install --no-audit --no-fund --prefer-offline ${source}`;
+await user`npm install --no-audit --no-fund ${source}`;
 await cp(join(checkout, "datasets/abalone"), join(folder.path, "abalone"), { recursive: true });
 
 const heldout = join(folder.path, "node_modules/.bin/heldout");
