@@ -16,7 +16,7 @@ export function FactoryView({ factory }: { factory: FactoryDocument }) {
         </strong>{" "}
         from {counted(funnel.datasets, "dataset")} passed the gates{unreadRecords > 0 && ", of those read so far"}.{" "}
         {funnel.rejected > 0 && `The gates rejected ${whole(funnel.rejected)}. `}
-        {funnel.repaired > 0 && `${whole(funnel.repaired)} went back for repair at least once. `}
+        {funnel.repaired > 0 && `Repairs were tried on ${whole(funnel.repaired)}. `}
         {funnel.pending > 0 && `No verdict yet on ${whole(funnel.pending)}.`}
       </PageHead>
       <Caveats notes={[unreadRecords > 0 && unread]} problems={factory.problems} />
