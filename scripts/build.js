@@ -27,7 +27,8 @@ async function printed() {
 if (process.env.npm_command !== "ci") {
   rmSync("dist", { recursive: true, force: true });
   run("tsc", "--project", "tsconfig.build.json");
-  run("vite", "build", "viewer", "--outDir", "../dist/viewer/dist", "--logLevel", "warn");
+  // `heldout view` may be building the same app, into another folder.
+  run("vite", "build", "viewer", "--outDir", "../dist/viewer/dist", "--logLevel", "warn", "--bypass-lock");
   for (const folder of WITH_ASSETS)
     cpSync(folder, join("dist", folder), { recursive: true, filter: (path) => !NOT_AN_ASSET.test(path) });
   writeFileSync("dist/cli/printed.json", JSON.stringify(await printed()));
