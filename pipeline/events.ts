@@ -10,7 +10,8 @@ type DatasetEvent = { dataset: string } & (
   | { type: "proposed"; proposals: Proposal[] }
   | { type: "stage"; task: string; stage: "design" | "build" | "verify" | "refactor" }
   | { type: "repaired"; task: string; findings: Finding[]; summary: string }
-  | { type: "task-verified"; task: string; path: string; warnings: Finding[] }
+  /** `notes` say which columns were withheld and which rows were dropped. A cluster's events have none. */
+  | { type: "task-verified"; task: string; path: string; warnings: Finding[]; notes?: string[] }
   | { type: "task-rejected"; task: string; defects: Finding[] }
   | { type: "dataset-finished"; verified: number }
 );

@@ -156,7 +156,9 @@ export function pipelineSteps(context: StepContext) {
     if (!existsSync(join(draftFolder(branch), TASK_FILES.verification))) await check(branch);
     const { order, repairs, warnings } = branch;
     const id = await publishTask(draftFolder(branch), branch, { ...context, fingerprint: await fingerprint() });
-    onEvent?.({ type: "task-verified", dataset: dataset.name, task: id, path: join(context.out, id), warnings });
+    const withheld = (branch.recipe?.withheld ?? []).map(({ column, reason }) => `Withheld ${column}: ${reason}`);
+    const notes = [...withheld, ...branch.notes];
+    onEvent?.({ type: "task-verified", dataset: dataset.name, task: id, path: join(context.out, id), warnings, notes });
     return { outcomes: [{ verdict: "verified", order, id, repairs, warnings }] };
   }
 

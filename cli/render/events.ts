@@ -86,7 +86,11 @@ export function narrate(event: HeldoutEvent): Narration {
     case "task-verified":
       return {
         subject: event.task,
-        line: [`${event.task}: verified`, ...event.warnings.map(({ message }) => `Warning: ${message}`)].join("\n  "),
+        line: [
+          `${event.task}: verified`,
+          ...(event.notes ?? []).map(firstLine),
+          ...event.warnings.map(({ message }) => `Warning: ${message}`),
+        ].join("\n  "),
       };
     case "task-rejected":
       return { subject: event.task, line: `${event.task}: rejected (${codes(event.defects)})` };

@@ -17,6 +17,7 @@ beforeAll(async () => {
   const { exitCode, stdout, stderr } = await startCli(["generate", dataset, "--target", "TAKINGS"], { cwd });
   expect(exitCode, stderr).toBe(0);
   expect(stdout).toContain("1 proposed, 1 repaired, 0 rejected, 1 verified");
+  expect(stderr).toMatch(/shop-takings: verified\n {2}Withheld receipt_no: /);
 });
 
 test("every command has help, and takes --json", async () => {
