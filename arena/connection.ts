@@ -13,12 +13,14 @@ export function separateGroups(wins: Matrix): number[][] {
   return partition(wins.size, (start) => [...reachable(wins.size, start, (a, b) => battlesBetween(wins, a, b) > 0)]);
 }
 
-/** Sets of contestants within which the results fix every gap. Between two sets, all battles went one way. */
+/** Sets of contestants within which the results fix every gap. Between two sets, all battles went to the earlier. */
 export function tiers(wins: Matrix): number[][] {
-  return partition(wins.size, (start) => {
-    const above = reachable(wins.size, start, (a, b) => wins.get(b, a) > 0);
-    return [...reachable(wins.size, start, (a, b) => wins.get(a, b) > 0).intersection(above)];
-  });
+  const above = (start: number) => reachable(wins.size, start, (a, b) => wins.get(b, a) > 0);
+  const below = (start: number) => reachable(wins.size, start, (a, b) => wins.get(a, b) > 0);
+  return partition(wins.size, (start) => [...below(start).intersection(above(start))])
+    .map((tier) => ({ tier, depth: above(tier[0] ?? 0).size }))
+    .sort((a, b) => a.depth - b.depth)
+    .map(({ tier }) => tier);
 }
 
 function partition(size: number, groupOf: (member: number) => number[]): number[][] {

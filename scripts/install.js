@@ -9,7 +9,7 @@ const complete = Object.entries(packagesOf("package-lock.json")).every(
 );
 
 if (!complete) {
-  console.error("Installing npm packages");
+  console.error("Installing npm packages. This happens once and takes about a minute.");
   // Standard output belongs to the command that follows, which may print JSON.
   process.exitCode =
     spawnSync("npm", ["ci", "--include=dev", "--no-audit", "--no-fund"], { stdio: [0, 2, 2] }).status ?? 1;
