@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { checkSpec } from "../runtime/model/spec.ts";
 import type { ModelSpec } from "../runtime/model/types.ts";
-import type { Engineer } from "../solver/engineer.ts";
+import { type Engineer, isBuiltin } from "../solver/engineer.ts";
 import { promptsHash } from "../solver/llm/version.ts";
 import type { Task } from "../task/schema.ts";
 import { isOutsideAgent, type OutsideAgent } from "./outside/agent.ts";
@@ -45,10 +45,6 @@ export function parametersOf(spec: ModelSpec): ModelParameters {
     body: Object.keys(body).length > 0 ? body : undefined,
   };
   return JSON.parse(JSON.stringify(parameters, (name, value) => (isSecret(name, value) ? undefined : value)));
-}
-
-export function isBuiltin(engineer: string): boolean {
-  return engineer.startsWith("builtin/");
 }
 
 /** Whether an engineer gives the same predictions in every release. */

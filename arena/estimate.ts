@@ -2,13 +2,13 @@ import { isDeepStrictEqual } from "node:util";
 import jStat from "jstat";
 import type { Prices } from "../runtime/model/types.ts";
 import { costOf } from "../runtime/model/usage.ts";
+import { isBuiltin } from "../solver/engineer.ts";
 import { mean, sum } from "../task/metrics/columns.ts";
 import type { Task } from "../task/schema.ts";
-import { type Entrant, isBuiltin, playsFixedScript } from "./contestant.ts";
+import { type Entrant, playsFixedScript } from "./contestant.ts";
 import { LEAST_DATASETS } from "./intervals.ts";
 import { checkEntries, enterTasks, type Terms, termsOf } from "./lineup.ts";
-import { isOutsideAgent } from "./outside/agent.ts";
-import { agentSeconds } from "./outside/play.ts";
+import { agentSeconds, isOutsideAgent } from "./outside/agent.ts";
 import { asStored, readMatch, type Slot, slotsOf } from "./store.ts";
 
 /** Round guesses for one step, used until a contestant has finished a match in the folder. */
@@ -89,8 +89,7 @@ async function measure(folder: string, slots: Slot[], terms: Terms): Promise<Mat
     if (match?.outcome.status !== "finished") continue;
     if (!isDeepStrictEqual(match.budget, asStored({ ...match.budget, ...termsOf(terms) }))) continue;
     const { usage, wallSeconds, executionSeconds } = match.outcome;
-    const costUsd = isOutsideAgent(match.engineer) ? null : usage.costUsd;
-    costs.push({ ...usage, costUsd, seconds: wallSeconds ?? executionSeconds + usage.calls * GUESS.modelSeconds });
+    costs.push({ ...usage, seconds: wallSeconds ?? executionSeconds + usage.calls * GUESS.modelSeconds });
   }
   return costs;
 }

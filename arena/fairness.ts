@@ -1,6 +1,6 @@
-import { isBuiltin, searches } from "./contestant.ts";
-import { isOutsideAgent } from "./outside/agent.ts";
-import { agentSeconds } from "./outside/play.ts";
+import { isBuiltin } from "../solver/engineer.ts";
+import { searches } from "./contestant.ts";
+import { agentSeconds, isOutsideAgent } from "./outside/agent.ts";
 import type { Match, MatchBudget, Played } from "./store.ts";
 
 /** What a reader must know about the terms on which these matches were played, as sentences. */

@@ -113,3 +113,7 @@ export interface Engineer {
   /** Absent where there is no model. The answer is undefined if no reply could be used. */
   ask?<T = string>(request: AskRequest<T>): Promise<{ answer: T | undefined; usage: Usage }>;
 }
+
+export function isBuiltin(engineer: string): boolean {
+  return engineer.startsWith("builtin/");
+}

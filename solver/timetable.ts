@@ -4,7 +4,7 @@ import type { SearchNode } from "./node.ts";
 import type { SearchOptions } from "./options.ts";
 import type { Tree } from "./tree.ts";
 
-const DEFAULT_SCRIPT_SECONDS = 600;
+export const DEFAULT_SCRIPT_SECONDS = 600;
 /** A script given less than this could hardly read its input. */
 const LEAST_SCRIPT_SECONDS = 0.5;
 /** A script times out this long before its work is cut off, so that what it wrote can still be collected. */

@@ -78,7 +78,7 @@ export async function unlessUnscorable<T>(work: () => Promise<T>): Promise<T | u
   }
 }
 
-const foldsFile = (runFolder: string) => join(runFolder, "folds.json");
+export const foldsFile = (runFolder: string) => join(runFolder, "folds.json");
 
 /** A search that has stored nothing has the one fold that it is given. */
 async function storedCount({ folder, folds = 1 }: SearchOptions): Promise<{ count?: number; mostFolds?: number }> {

@@ -3,6 +3,7 @@ import { WebSocketServer } from "ws";
 import { untilAborted } from "../../runtime/abort.ts";
 import { scratchFolder } from "../../runtime/files.ts";
 import { listen } from "../../runtime/http-server.ts";
+import { DEFAULT_SCRIPT_SECONDS } from "../../solver/timetable.ts";
 import { checkNumbers } from "../check.ts";
 import type { ExecutionOptions } from "../options.ts";
 import { openResources } from "../resources.ts";
@@ -49,7 +50,7 @@ export interface EnvironmentServer extends AsyncDisposable {
 
 /** Serves tasks, folders of tasks or a `split.json` as an OpenEnv environment, until it is closed. */
 export async function serve(tasks: string | readonly string[], options: ServeOptions = {}): Promise<EnvironmentServer> {
-  const { host = "127.0.0.1", port, seed = 0, steps = 15, scriptSeconds = 600, onEvent } = options;
+  const { host = "127.0.0.1", port, seed = 0, steps = 15, scriptSeconds = DEFAULT_SCRIPT_SECONDS, onEvent } = options;
   const { maxEpisodes = 256, expirySeconds = 3600, signal = new AbortController().signal } = options;
   checkNumbers(options);
   const token = tokenFor(host, options.tokenEnv);

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
-import { join } from "node:path";
 import { describeTask } from "../../pipeline/task-index.ts";
 import { isOwnInputError } from "../../runtime/errors.ts";
 import { scratchFolder } from "../../runtime/files.ts";
 import type { SearchNode } from "../../solver/node.ts";
+import { foldsFile } from "../../solver/validation.ts";
 import { taskVersion } from "../../task/hashes.ts";
 import { loadTask } from "../../task/load.ts";
 import { rewardOf } from "../../task/reward.ts";
@@ -14,8 +14,6 @@ import type { Resources } from "../resources.ts";
 import { measureAnchors } from "../serve/anchors.ts";
 import { openScorer } from "../serve/scorer.ts";
 import type { StoredRun } from "./runs.ts";
-
-const FOLDS_FILE = "folds.json";
 
 /** How one run's validation scores become rewards. */
 export interface Rewards {
@@ -43,13 +41,13 @@ export async function openRewards(taskPaths: readonly string[], resources: Resou
   }
 
   async function anchorsOf(task: Task, { folder, seed, maxRows }: StoredRun): Promise<Anchors> {
-    const folds = existsSync(join(folder, FOLDS_FILE)) ? await readFile(join(folder, FOLDS_FILE), "utf8") : undefined;
+    const folds = existsSync(foldsFile(folder)) ? await readFile(foldsFile(folder), "utf8") : undefined;
     const key = JSON.stringify([task.path, seed, maxRows, folds]);
     const known = measured.get(key);
     if (known) return known;
     common.onEvent?.({ type: "anchors-measuring", task: task.spec.id, seed });
     await using scratch = await scratchFolder();
-    if (folds !== undefined) await writeFile(join(scratch.path, FOLDS_FILE), folds);
+    if (folds !== undefined) await writeFile(foldsFile(scratch.path), folds);
     const setting = { executor: resources.executor, signal: common.signal };
     const scorer = await openScorer(task, { ...setting, folder: scratch.path, seed, maxRows, trusted: true });
     const anchors = await measureAnchors(task, scorer, setting);

@@ -1,4 +1,4 @@
-import { isBuiltin } from "../../arena/contestant.ts";
+import { isBuiltin } from "../../solver/engineer.ts";
 import type {
   ArenaDocument,
   Findings,

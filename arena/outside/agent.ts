@@ -1,5 +1,8 @@
 import { inputError } from "../../runtime/errors.ts";
+import { DEFAULT_SCRIPT_SECONDS } from "../../solver/timetable.ts";
+import type { Terms } from "../lineup.ts";
 import { isSecret } from "../secrets.ts";
+import type { MatchBudget } from "../store.ts";
 
 const PREFIX = "agent/";
 
@@ -36,4 +39,10 @@ function holdsKey(command: string): boolean {
 
 export function isOutsideAgent(engineer: string): boolean {
   return engineer.startsWith(PREFIX);
+}
+
+/** An agent's scripts cannot be told from its waiting, so the clock is its one limit. */
+export function agentSeconds(budget: Terms | MatchBudget): number {
+  const { steps, timeLimitSeconds, executionLimitSeconds, scriptSeconds } = budget;
+  return timeLimitSeconds ?? executionLimitSeconds ?? steps * (scriptSeconds ?? DEFAULT_SCRIPT_SECONDS);
 }

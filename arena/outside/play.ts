@@ -13,14 +13,11 @@ import { RESULT_FILES } from "../../solver/solution.ts";
 import { gradeSubmission } from "../../task/grade.ts";
 import { TASK_FILES, type Task } from "../../task/schema.ts";
 import { writeContestantSpec } from "../../task/split/stage.ts";
-import type { Terms } from "../lineup.ts";
 import type { MatchBudget, Outcome } from "../store.ts";
-import type { OutsideAgent } from "./agent.ts";
+import { agentSeconds, type OutsideAgent } from "./agent.ts";
 import { coveredCommand } from "./cover.ts";
 
 const LOG_FILE = "agent.log";
-/** What a search's script gets where no limit is given. */
-const SECONDS_PER_STEP = 600;
 /** `EX_TEMPFAIL`, by which an agent says that its provider is down. */
 const EXIT_OUTAGE = 75;
 /** The shell's codes for a program that it could not find or start. */
@@ -36,12 +33,6 @@ interface AgentMatch {
   seed: number;
   executor: Executor;
   signal?: AbortSignal;
-}
-
-/** An agent's scripts cannot be told from its waiting, so the clock is its one limit. */
-export function agentSeconds(budget: Terms | MatchBudget): number {
-  const { steps, timeLimitSeconds, executionLimitSeconds, scriptSeconds } = budget;
-  return timeLimitSeconds ?? executionLimitSeconds ?? steps * (scriptSeconds ?? SECONDS_PER_STEP);
 }
 
 /** Runs the command from the start, and grades whatever submission it has left when it ends or runs out of time. */
@@ -73,7 +64,7 @@ export async function playAgent(task: Task, match: AgentMatch): Promise<Outcome>
   const { score, reward, reason } = await gradeSubmission(task, submission, { executor, signal });
   const ending = timedOut ? "It ran out of time." : exitCode !== 0 && `It failed; see ${LOG_FILE}.`;
   return {
-    ...{ status: "finished", score, reward, nodes: 0, usage: NO_USAGE, confined: false },
+    ...{ status: "finished", score, reward, nodes: 0, usage: { ...NO_USAGE, costUsd: null }, confined: false },
     reason: reason && [reason, ending].filter(Boolean).join(" "),
     executionSeconds: seconds,
     wallSeconds: seconds,

@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { inputError } from "../../runtime/errors.ts";
 import { writeAtomic } from "../../runtime/files.ts";
+import { isBuiltin } from "../engineer.ts";
 import type { Method } from "../method.ts";
 import { rankNodes } from "../node.ts";
 import { refitFiles } from "../predictions.ts";
@@ -17,9 +18,7 @@ export const selfReporting: Method = {
   },
 
   async search(task, options) {
-    const engineer = options.engineer.id.startsWith("builtin/")
-      ? builtinWithoutTables(options.engineer)
-      : options.engineer;
+    const engineer = isBuiltin(options.engineer.id) ? builtinWithoutTables(options.engineer) : options.engineer;
     const { nodes, findings } = await growTree(task, { ...options, engineer, headStart: false }, openSelfReporting);
     // A submission that nobody has scored is still better than none.
     const node = rankNodes(nodes, task.scoring.direction)[0] ?? nodes.findLast(({ outcome }) => outcome === "no-score");

@@ -6,7 +6,7 @@ import { beforeAll, expect, test } from "vitest";
 import { readRecords } from "../../intake/delimited/records.ts";
 import { isOwnInputError } from "../../runtime/errors.ts";
 import { tempFolder } from "../support/folders.ts";
-import { fuzz } from "../support/fuzz.ts";
+import { dialect, fuzz } from "../support/fuzz.ts";
 
 let path: string;
 
@@ -17,13 +17,6 @@ beforeAll(async () => {
 const read = (content: string) => writeFile(path, content).then(() => readRecords(path));
 
 const PIECES = [..."abé17 ,;\t|\"'\\#\n.-", "NA", "Total"];
-const dialect = fc.record({
-  delimiter: fc.constantFrom(",", ";", "\t", "|"),
-  record_delimiter: fc.constantFrom("\n", "\r\n", "\r"),
-  quoted: fc.boolean(),
-  bom: fc.boolean(),
-  eof: fc.boolean(),
-});
 
 test("cells full of other dialects' marks are read back exactly", async () => {
   const cell = fc.string({ unit: fc.constantFrom(...PIECES), maxLength: 6 });

@@ -8,7 +8,7 @@ import { type Scoring, taskSpecSchema } from "../../task/schema.ts";
 import { resolveScoring } from "../../task/scoring.ts";
 import { writeSubmission } from "../../task/submission-file.ts";
 import { tempFolder } from "../support/folders.ts";
-import { fuzz } from "../support/fuzz.ts";
+import { dialect, fuzz } from "../support/fuzz.ts";
 
 let path: string;
 let [numbers, texts]: Scoring[] = [];
@@ -37,13 +37,6 @@ const values = fc.array(fc.oneof(thousandths, fc.integer(), fc.double({ noNaN: t
 });
 
 test("numbers are read the same in any order and dialect, unless the file could mean two things", async () => {
-  const dialect = fc.record({
-    delimiter: fc.constantFrom(",", ";", "\t", "|"),
-    record_delimiter: fc.constantFrom("\n", "\r\n", "\r"),
-    quoted: fc.boolean(),
-    bom: fc.boolean(),
-    eof: fc.boolean(),
-  });
   const property = fc.asyncProperty(values, dialect, fc.nat(), fc.boolean(), fc.boolean(), async (...drawn) => {
     const [expected, saved, turn, decimalComma, swapped] = drawn;
     const rows = expected.map((value, row) => [row + 1, String(value).replace(".", decimalComma ? "," : ".")]);
