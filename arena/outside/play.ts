@@ -11,8 +11,8 @@ import { killGroup } from "../../runtime/sandbox/backend.ts";
 import type { Executor } from "../../runtime/sandbox/types.ts";
 import { RESULT_FILES } from "../../solver/solution.ts";
 import { gradeSubmission } from "../../task/grade.ts";
-import { TASK_FILES, type Task } from "../../task/schema.ts";
-import { writeContestantSpec } from "../../task/split/stage.ts";
+import type { Task } from "../../task/schema.ts";
+import { stageInput } from "../../task/split/stage.ts";
 import type { MatchBudget, Outcome } from "../store.ts";
 import { agentSeconds, type OutsideAgent } from "./agent.ts";
 import { coveredCommand } from "./cover.ts";
@@ -40,14 +40,7 @@ export async function playAgent(task: Task, match: AgentMatch): Promise<Outcome>
   const { agent, folder, executor, signal } = match;
   const [work, submission] = [join(folder, "work"), join(folder, RESULT_FILES.submission)];
   for (const leftover of [work, submission]) await rm(leftover, { recursive: true, force: true });
-  // A copy, since a link would let the agent change the task.
-  await mkdir(join(work, "input"), { recursive: true });
-  await cp(join(task.path, TASK_FILES.public), join(work, "input"), {
-    recursive: true,
-    dereference: true,
-    mode: constants.COPYFILE_FICLONE,
-  });
-  await writeContestantSpec(task, join(work, "input"));
+  await copyInput(task, folder, join(work, "input"));
 
   const { exitCode, timedOut, seconds } = await runCommand(work, match).finally(() =>
     rm(join(work, "input"), { recursive: true, force: true }),
@@ -69,6 +62,13 @@ export async function playAgent(task: Task, match: AgentMatch): Promise<Outcome>
     executionSeconds: seconds,
     wallSeconds: seconds,
   };
+}
+
+/** What a search's script would see, copied, since the staged hard links would let the agent change the task. */
+async function copyInput(task: Task, folder: string, input: string): Promise<void> {
+  await mkdir(folder, { recursive: true });
+  await using staged = await scratchFolder(folder);
+  await cp(await stageInput(task, staged.path), input, { recursive: true, mode: constants.COPYFILE_FICLONE });
 }
 
 async function runCommand(work: string, { agent, folder, secrets, budget, seed, executor, signal }: AgentMatch) {

@@ -1,4 +1,4 @@
-import { cp, glob, readFile } from "node:fs/promises";
+import { cp, glob, readFile, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
@@ -103,6 +103,15 @@ needsSandbox.test("a mistyped command stops the arena, and is nobody's loss", as
     message: expect.stringContaining("no-such-program"),
   });
   expect((await play({ a: offBy("4"), b: offBy("1") }, folder, cwd)).outcomes.a.score).toBe(4);
+});
+
+needsSandbox.test("a link among the public files is refused, not followed to the answers", async () => {
+  const linked = await lineTask("linked");
+  await symlink("../private/answers.csv", join(linked.path, "public/extra.csv"));
+  const command = 'cp "$HELDOUT_INPUT/extra.csv" "$HELDOUT_SUBMISSION"';
+  const contestants = ["a", "b"].map((name) => ({ name, engineer: outsideAgent(name, command, ".") }));
+  const options = { seeds: [0], steps: 1, executor: sharedExecutor(), folder: await tempFolder() };
+  await expect(runArena([linked], contestants, options)).rejects.toMatchObject({ code: "not-a-file" });
 });
 
 test("an agent's cost is unknown, its command may hold no key, and no worker runs it", async () => {
