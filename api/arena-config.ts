@@ -2,8 +2,8 @@ import { readFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { parse } from "yaml";
 import { z } from "zod";
-import { refuseSecrets } from "../arena/secrets.ts";
 import { inputError, messageOf } from "../runtime/errors.ts";
+import { refuseSecrets } from "../runtime/secrets.ts";
 import { isLlm } from "./resources.ts";
 
 const text = z.string().trim().min(1);

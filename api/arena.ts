@@ -1,15 +1,15 @@
 import { join, resolve } from "node:path";
 import { type RatingReport, runArena } from "../arena/arena.ts";
-import type { Terms } from "../arena/lineup.ts";
-import { loadTask } from "../task/load.ts";
+import type { Terms } from "../arena/play/lineup.ts";
+import { withTemporal } from "../cluster/sdk.ts";
+import { LEDGER_FILE, RUNS_FOLDER, runName } from "../runtime/runs/names.ts";
+import { loadTasks } from "../task/collection.ts";
 import type { Task } from "../task/schema.ts";
 import { readArenaConfig } from "./arena-config.ts";
 import { checkNumbers } from "./check.ts";
 import { type AgentSpec, agentsOf, type ContestantSpec, contestantOf, specsOf } from "./contestants.ts";
-import { findTasks, LEDGER_FILE, RUNS_FOLDER, runName } from "./folders.ts";
 import type { ExecutionOptions, ModelOptions, SearchBudget } from "./options.ts";
 import { openResources, type Resources } from "./resources.ts";
-import { withTemporal } from "./temporal/sdk.ts";
 
 const DEFAULT_STEPS = 10;
 
@@ -66,12 +66,6 @@ export function arenaTerms(options: ArenaOptions): Terms {
   };
 }
 
-export async function loadTasks(paths: string | readonly string[]): Promise<Task[]> {
-  const tasks = [];
-  for (const path of await findTasks(paths)) tasks.push(await loadTask(path));
-  return tasks;
-}
-
 export async function planArena(tasks: string | readonly string[], given: ArenaOptions): Promise<ArenaPlan> {
   const config = given.config === undefined ? undefined : await readArenaConfig(given.config);
   const options: ArenaOptions = {
@@ -100,7 +94,7 @@ export async function arenaWith(resources: Resources, { tasks, folder, options }
 export async function arena(tasks: string | readonly string[], options: ArenaOptions = {}): Promise<ArenaResult> {
   const plan = await planArena(tasks, options);
   if (options.temporal !== undefined) {
-    const { arenaOnCluster } = await withTemporal(() => import("./temporal/arena.ts"));
+    const { arenaOnCluster } = await withTemporal(() => import("../cluster/arena.ts"));
     return arenaOnCluster(options.temporal, plan);
   }
   await using resources = await openResources(plan.options, join(plan.folder, LEDGER_FILE));

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
-import { type Contestant, type Entrant, parametersOf } from "../arena/contestant.ts";
-import { outsideAgent } from "../arena/outside/agent.ts";
+import { type Contestant, type Entrant, parametersOf } from "../arena/play/contestant.ts";
+import { outsideAgent } from "../arena/play/outside/agent.ts";
 import type { ModelSpec } from "../runtime/model/types.ts";
-import { BUILTIN_NAMES } from "../solver/builtin/index.ts";
+import { BUILTIN_NAMES } from "../solver/engineers/builtin/index.ts";
 import type { ModelChoice, ModelOptions } from "./options.ts";
 import { isLlm, type Resources } from "./resources.ts";
 

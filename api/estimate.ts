@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { type Estimate, estimateMatches } from "../arena/estimate.ts";
+import { type Estimate, estimateMatches } from "../arena/play/estimate.ts";
 import { resolveEndpoint } from "../runtime/model/endpoint.ts";
 import type { ModelSpec, Prices } from "../runtime/model/types.ts";
 import { type ArenaOptions, arenaTerms, planArena } from "./arena.ts";

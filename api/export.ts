@@ -1,9 +1,9 @@
 import { join, resolve } from "node:path";
+import { findTasks } from "../task/collection.ts";
 import { type ExportedTask, writeExports } from "../task/export/export.ts";
 import { requireFormat } from "../task/export/index.ts";
 import { loadTask } from "../task/load.ts";
 import type { Task } from "../task/schema.ts";
-import { findTasks } from "./folders.ts";
 import type { ExecutionOptions } from "./options.ts";
 import { openResources } from "./resources.ts";
 

@@ -1,4 +1,5 @@
 import { join, resolve } from "node:path";
+import { withTemporal } from "../cluster/sdk.ts";
 import type { IntakeOptions } from "../intake/types.ts";
 import { builtinBrainstormer } from "../pipeline/builtin/brainstormer.ts";
 import { builtinDesigner } from "../pipeline/builtin/designer.ts";
@@ -8,17 +9,16 @@ import { type Generation, generateTasks, type Workshop } from "../pipeline/gener
 import { rolesForRecipe } from "../pipeline/given-recipe.ts";
 import type { Roles } from "../pipeline/roles.ts";
 import { checkSteering, type Steering } from "../pipeline/steering.ts";
-import { WORK_FOLDER } from "../pipeline/task-index.ts";
 import { inputError } from "../runtime/errors.ts";
 import { readJson } from "../runtime/files.ts";
 import type { Usage } from "../runtime/model/types.ts";
+import { runName } from "../runtime/runs/names.ts";
+import { TASKS_FOLDER, WORK_FOLDER } from "../task/collection.ts";
 import { recipeSchema } from "../task/recipe.ts";
-import { runName, TASKS_FOLDER } from "./folders.ts";
 import { intakeOptions } from "./inspect.ts";
 import type { ExecutionOptions, ModelChoice, ModelOptions } from "./options.ts";
 import { isLlm, nameOf, openResources, type Resources } from "./resources.ts";
 import { listDatasets, type SourceOptions, withSources } from "./sources.ts";
-import { withTemporal } from "./temporal/sdk.ts";
 
 const ROLE_NAMES = ["brainstormer", "designer", "refactor", "reviewer", "engineer"] as const;
 export type RoleName = (typeof ROLE_NAMES)[number];
@@ -153,7 +153,7 @@ export async function generate(
 ): Promise<GenerateResult> {
   const all = await listDatasets(datasets, options.from);
   if (options.temporal !== undefined) {
-    const { generateOnCluster } = await withTemporal(() => import("./temporal/generate.ts"));
+    const { generateOnCluster } = await withTemporal(() => import("../cluster/generate.ts"));
     return generateOnCluster(options.temporal, all, options);
   }
   await using resources = await openResources(options, ledgerOf(all, options));

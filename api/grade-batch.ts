@@ -6,11 +6,11 @@ import { z } from "zod";
 import { listed } from "../intake/wording.ts";
 import { inputError, isOwnInputError, messageOf } from "../runtime/errors.ts";
 import { writeJson } from "../runtime/files.ts";
+import { findTasks } from "../task/collection.ts";
 import { gradeSubmission, runsCode } from "../task/grade.ts";
 import { type Medal, placeOn, readLeaderboard, thresholdsOf } from "../task/leaderboard.ts";
 import { loadTask } from "../task/load.ts";
 import type { Task } from "../task/schema.ts";
-import { findTasks } from "./folders.ts";
 import type { ExecutionOptions } from "./options.ts";
 import { openResources, type Resources } from "./resources.ts";
 

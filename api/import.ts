@@ -1,13 +1,13 @@
 import { resolve } from "node:path";
 import { listed } from "../intake/wording.ts";
 import { inputError, isOwnInputError } from "../runtime/errors.ts";
+import { TASKS_FOLDER } from "../task/collection.ts";
 import type { Finding } from "../task/finding.ts";
 import { importCompetition } from "../task/import/competition.ts";
 import { findCompetitions, isFolder } from "../task/import/find.ts";
 import type { ImportFormat, Prepared } from "../task/import/format.ts";
 import { requireImportFormat } from "../task/import/index.ts";
 import { type Direction, directionSchema } from "../task/schema.ts";
-import { TASKS_FOLDER } from "./folders.ts";
 import type { ExecutionOptions } from "./options.ts";
 import { openResources } from "./resources.ts";
 

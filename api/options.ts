@@ -6,8 +6,8 @@ import type { ModelSpec } from "../runtime/model/types.ts";
 import type { SandboxEvent } from "../runtime/sandbox/events.ts";
 import type { SolverEvent } from "../solver/events.ts";
 import type { ImportEvent } from "../task/import/events.ts";
+import type { ServeEvent } from "../training/environment/events.ts";
 import type { VerifierEvent } from "../verifier/events.ts";
-import type { ServeEvent } from "./serve/events.ts";
 
 type VerifyEvent =
   | VerifierEvent

@@ -1,8 +1,8 @@
 import { glob, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { type RateOptions, ratePath } from "../arena/rate.ts";
-import type { RatingReport } from "../arena/report.ts";
-import { WORK_FOLDER } from "../pipeline/task-index.ts";
+import { type RateOptions, ratePath } from "../arena/rating/rate.ts";
+import type { RatingReport } from "../arena/rating/report.ts";
+import { WORK_FOLDER } from "../task/collection.ts";
 import { checkNumbers } from "./check.ts";
 
 export type { RateOptions };

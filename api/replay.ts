@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { taskPathsOf } from "../arena/manifest.ts";
-import { type Replay, replayMatches } from "../arena/replay.ts";
-import { readLineup } from "../arena/store.ts";
+import { taskPathsOf } from "../arena/folder/manifest.ts";
+import { readLineup } from "../arena/folder/store.ts";
+import { type Replay, replayMatches } from "../arena/play/replay.ts";
 import { inputError } from "../runtime/errors.ts";
 import { scratchFolder } from "../runtime/files.ts";
-import { type ArenaOptions, loadTasks, planArena } from "./arena.ts";
+import { loadTasks } from "../task/collection.ts";
+import { type ArenaOptions, planArena } from "./arena.ts";
 import { openResources } from "./resources.ts";
 
 export interface ReplayResult extends Replay {

@@ -5,9 +5,9 @@ import type { ModelClient, Usage } from "../runtime/model/types.ts";
 import { NO_USAGE } from "../runtime/model/usage.ts";
 import { openExecutor } from "../runtime/sandbox/executor.ts";
 import type { Executor } from "../runtime/sandbox/types.ts";
-import { BUILTIN_NAMES, builtinEngineer } from "../solver/builtin/index.ts";
-import type { Engineer } from "../solver/engineer.ts";
-import { llmEngineer } from "../solver/llm-engineer.ts";
+import { BUILTIN_NAMES, builtinEngineer } from "../solver/engineers/builtin/index.ts";
+import type { Engineer } from "../solver/engineers/engineer.ts";
+import { llmEngineer } from "../solver/engineers/llm/engineer.ts";
 import { checkNumbers } from "./check.ts";
 import type { ExecutionOptions, ModelChoice, ModelOptions } from "./options.ts";
 

@@ -1,10 +1,9 @@
 import { join } from "node:path";
 import type { RatingReport } from "../arena/arena.ts";
-import { WORK_FOLDER } from "../pipeline/task-index.ts";
 import { findStrategy } from "../solver/strategies/index.ts";
-import { type ArenaOptions, type ArenaResult, arenaName, arenaWith, loadTasks } from "./arena.ts";
+import { loadTasks, TASKS_FOLDER, WORK_FOLDER } from "../task/collection.ts";
+import { type ArenaOptions, type ArenaResult, arenaName, arenaWith } from "./arena.ts";
 import { BUILTIN_CONTESTANTS, contestantName } from "./contestants.ts";
-import { TASKS_FOLDER } from "./folders.ts";
 import { type GenerateOptions, type GenerateResult, generateWith, ledgerOf } from "./generate.ts";
 import { isLlm, openResources } from "./resources.ts";
 import { listDatasets } from "./sources.ts";

@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
 import { sha256 } from "../runtime/files.ts";
 import { searchAddress } from "../runtime/model/search-service.ts";
-import { readNotes } from "../solver/knowledge/notes.ts";
+import { readNotes } from "../solver/strategies/knowledge/notes.ts";
 import type { ExecutionOptions, ModelChoice, ModelOptions, SearchBudget } from "./options.ts";
 import { isLlm, nameOf } from "./resources.ts";
 

@@ -1,11 +1,11 @@
 import { join, resolve } from "node:path";
+import { LEDGER_FILE, RUNS_FOLDER, runName } from "../runtime/runs/names.ts";
 import { given } from "../solver/options.ts";
 import { type Delivery, type Solution, solveTask } from "../solver/solve.ts";
 import { taskVersion } from "../task/hashes.ts";
 import { loadTask } from "../task/load.ts";
 import type { Task } from "../task/schema.ts";
 import { checkNumbers } from "./check.ts";
-import { LEDGER_FILE, RUNS_FOLDER, runName } from "./folders.ts";
 import type { ModelChoice } from "./options.ts";
 import { nameOf, openResources } from "./resources.ts";
 import { knowledgeVersion, planSearch, type SearchRequest } from "./search-options.ts";

@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { splitTasks, type TaskSets } from "../pipeline/evaluation-split.ts";
+import { RUNS_FOLDER } from "../runtime/runs/names.ts";
+import { findTasks } from "../task/collection.ts";
 import { checkNumbers } from "./check.ts";
-import { findTasks, RUNS_FOLDER } from "./folders.ts";
 
 export interface SplitOptions {
   /** The folder that gets `split.json`. A split already there is extended. Default: `runs/split`. */

@@ -2,10 +2,11 @@ import { readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import pLimit from "p-limit";
 import { scratchFolder } from "../runtime/files.ts";
+import { RUNS_FOLDER, runName } from "../runtime/runs/names.ts";
+import { findTasks } from "../task/collection.ts";
 import { hashTaskFiles } from "../task/hashes.ts";
 import { TASK_FILES } from "../task/schema.ts";
 import { type Verification, verifyTask } from "../verifier/verify.ts";
-import { findTasks, RUNS_FOLDER, runName } from "./folders.ts";
 import type { ExecutionOptions, ModelChoice, ModelOptions } from "./options.ts";
 import { isLlm, nameOf, openResources, type Resources } from "./resources.ts";
 

@@ -1,5 +1,5 @@
+import { withTemporal } from "../cluster/sdk.ts";
 import type { ExecutionOptions } from "./options.ts";
-import { withTemporal } from "./temporal/sdk.ts";
 
 export interface WorkerOptions extends ExecutionOptions {
   /** Refuse any model host but loopback. */
@@ -14,7 +14,7 @@ export async function worker(
   temporal: string,
   options: WorkerOptions = {},
 ): Promise<{ matches: number; datasets: number }> {
-  const { serve } = await withTemporal(() => import("./temporal/serve.ts"));
+  const { serve } = await withTemporal(() => import("../cluster/worker.ts"));
   const finished = { matches: 0, datasets: 0 };
   await serve(temporal, {
     ...options,

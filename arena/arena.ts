@@ -1,20 +1,20 @@
 import { resolve } from "node:path";
 import pLimit from "p-limit";
-import { openRunFolder } from "../runtime/run-folder.ts";
+import { openRunFolder } from "../runtime/runs/run-folder.ts";
 import type { Executor } from "../runtime/sandbox/types.ts";
 import type { Task } from "../task/schema.ts";
-import type { Contestant, Entrant } from "./contestant.ts";
 import { type ArenaEvent, matchEnded, matchName } from "./events.ts";
-import { writeRatings } from "./formats/index.ts";
-import { checkEntries, enterTasks, type Terms, termsOf } from "./lineup.ts";
-import { writeManifest } from "./manifest.ts";
-import type { Fixture } from "./match.ts";
-import { placeMatches, readLeaderboards } from "./placings.ts";
-import type { RatingReport } from "./report.ts";
-import { enrol, identityOf } from "./roster.ts";
-import { rateArena } from "./standings.ts";
-import { asStored, type Lineup, readMatches, writeLineup } from "./store.ts";
-import { localVenue, type Venue } from "./venue.ts";
+import { writeManifest } from "./folder/manifest.ts";
+import { enrol, identityOf } from "./folder/roster.ts";
+import { asStored, type Lineup, readMatches, writeLineup } from "./folder/store.ts";
+import type { Contestant, Entrant } from "./play/contestant.ts";
+import { checkEntries, enterTasks, type Terms, termsOf } from "./play/lineup.ts";
+import type { Fixture } from "./play/match.ts";
+import { placeMatches, readLeaderboards } from "./play/placings.ts";
+import { localVenue, type Venue } from "./play/venue.ts";
+import { writeRatings } from "./rating/formats/index.ts";
+import type { RatingReport } from "./rating/report.ts";
+import { rateArena } from "./rating/standings.ts";
 
 export type { Contestant, RatingReport };
 

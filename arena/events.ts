@@ -1,6 +1,6 @@
 import type { SolverEvent } from "../solver/events.ts";
-import type { LeftOut } from "./report.ts";
-import type { Outcome, Slot } from "./store.ts";
+import type { Outcome, Slot } from "./folder/store.ts";
+import type { LeftOut } from "./rating/report.ts";
 
 /** One contestant's run on one task with one seed. */
 export interface MatchName {

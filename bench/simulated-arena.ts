@@ -1,7 +1,7 @@
-import { fitField } from "../arena/field.ts";
-import type { Difference } from "../arena/report.ts";
-import type { Round } from "../arena/rounds.ts";
-import { tableOf } from "../arena/table.ts";
+import { fitField } from "../arena/rating/field.ts";
+import type { Difference } from "../arena/rating/report.ts";
+import type { Round } from "../arena/rating/rounds.ts";
+import { tableOf } from "../arena/rating/table.ts";
 import type { Random } from "../runtime/random.ts";
 import { mean } from "../task/metrics/columns.ts";
 

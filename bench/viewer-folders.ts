@@ -3,8 +3,8 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { sha256 } from "../runtime/files.ts";
 import { seededRandom } from "../runtime/random.ts";
-import { unrunNode } from "../solver/node.ts";
-import { nodeFiles } from "../solver/tree.ts";
+import { unrunNode } from "../solver/search/node.ts";
+import { nodeFiles } from "../solver/search/tree.ts";
 import { modalitySchema, TASK_FILES } from "../task/schema.ts";
 
 const SENTENCE = "The strongest single columns for `y`, by held-out skill, are `a` (0.44), `b` (0.16) and `c` (0.13). ";

@@ -8,11 +8,11 @@ import { parseArgs } from "node:util";
 import { execa } from "execa";
 import { Hono } from "hono";
 import { chromium } from "playwright-core";
-import { loadApp } from "../api/view/app.ts";
-import { placeOf } from "../api/view/survey.ts";
 import { scratchFolder } from "../runtime/files.ts";
 import { listen } from "../runtime/http-server.ts";
 import { table } from "../runtime/text-table.ts";
+import { loadApp } from "../viewer/server/app.ts";
+import { placeOf } from "../viewer/server/survey/survey.ts";
 import { writeFactory, writeSearch } from "./viewer-folders.ts";
 
 const TARGET_SECONDS = 2;

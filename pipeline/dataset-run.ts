@@ -5,12 +5,12 @@ import { readDataset } from "../intake/dataset.ts";
 import type { Dataset, IntakeOptions } from "../intake/types.ts";
 import { asFullDisk, HeldoutError } from "../runtime/errors.ts";
 import { sha256, writeJson } from "../runtime/files.ts";
-import { openRunFolder } from "../runtime/run-folder.ts";
+import { openRunFolder } from "../runtime/runs/run-folder.ts";
+import { WORK_FOLDER } from "../task/collection.ts";
 import { ownFailure } from "./generate.ts";
 import type { Outcome } from "./outcome.ts";
 import { resolveSteering } from "./steering.ts";
 import type { StepContext } from "./steps.ts";
-import { WORK_FOLDER } from "./task-index.ts";
 import { suspendTracing } from "./tracing.ts";
 
 export type DatasetRunOptions = Omit<StepContext, "dataset" | "folder"> & { intake: IntakeOptions; localOnly: boolean };

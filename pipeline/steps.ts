@@ -5,7 +5,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { IntakeEvent } from "../intake/events.ts";
 import type { Dataset } from "../intake/types.ts";
 import type { Executor } from "../runtime/sandbox/types.ts";
-import type { Engineer } from "../solver/engineer.ts";
+import type { Engineer } from "../solver/engineers/engineer.ts";
 import { buildTask } from "../task/build/build.ts";
 import type { Finding } from "../task/finding.ts";
 import type { Recipe } from "../task/recipe.ts";

@@ -1,14 +1,10 @@
 import { existsSync } from "node:fs";
-import { readdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { HeldoutError } from "../runtime/errors.ts";
 import { readJson, writeJson } from "../runtime/files.ts";
-import { removeLeftovers } from "../runtime/leftovers.ts";
+import { removeLeftovers } from "../runtime/runs/leftovers.ts";
+import { INDEX_FILE, tasksIn } from "../task/collection.ts";
 import { type Modality, type Split, TASK_FILES, taskSpecSchema } from "../task/schema.ts";
-
-export const INDEX_FILE = "index.json";
-/** Beside the tasks, this folder holds the checkpoints and model calls of the runs that made them. */
-export const WORK_FOLDER = ".heldout";
 
 export interface TaskEntry {
   path: string;
@@ -32,12 +28,6 @@ export async function describeTask(path: string): Promise<TaskEntry> {
     ...{ path, id, title: title ?? null, dataset: source?.dataset ?? id, licence: source?.licence ?? null },
     ...{ modality: modality ?? null, targets, metric, split: split ?? null, rows: rows ?? null },
   };
-}
-
-/** The task folders directly inside a folder, in name order. */
-export async function tasksIn(folder: string): Promise<string[]> {
-  const paths = (await readdir(folder)).sort().map((name) => join(folder, name));
-  return paths.filter((path) => existsSync(join(path, TASK_FILES.spec)));
 }
 
 /** Lists every task in the folder, those of earlier runs too, with paths relative to it. */

@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
-import { createReadStream } from "node:fs";
+import { createReadStream, readFileSync } from "node:fs";
 import { lstat, mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join, relative, sep } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { z } from "zod";
 import { asFullDisk, fullDiskError, inputError, messageOf } from "./errors.ts";
-import { temporaryName } from "./leftovers.ts";
+import { temporaryName } from "./runs/leftovers.ts";
 
 /** Writes beside the target and renames, so that a killed process leaves the old file or the new one. */
 export async function writeAtomic(path: string, content: string | Uint8Array | AsyncIterable<string>): Promise<void> {
@@ -40,11 +40,24 @@ export function writeJson(path: string, value: unknown): Promise<void> {
 
 /** Reads a JSON file and checks it against its schema. */
 export async function readJson<Schema extends z.ZodType>(path: string, schema: Schema): Promise<z.output<Schema>> {
+  const bytes = await readFile(path).catch((error) => Promise.reject(unreadableJson(path, error)));
+  return parseJson(path, () => bytes, schema);
+}
+
+export function readJsonSync<Schema extends z.ZodType>(path: string, schema: Schema): z.output<Schema> {
+  return parseJson(path, () => readFileSync(path), schema);
+}
+
+function unreadableJson(path: string, error: unknown): Error {
+  return inputError("unreadable-json", `Cannot read ${path}: ${messageOf(error)}`, "Mend or restore the file.", error);
+}
+
+function parseJson<Schema extends z.ZodType>(path: string, read: () => Uint8Array, schema: Schema): z.output<Schema> {
   let value: unknown;
   try {
-    value = JSON.parse(new TextDecoder().decode(await readFile(path)));
+    value = JSON.parse(new TextDecoder().decode(read()));
   } catch (error) {
-    throw inputError("unreadable-json", `Cannot read ${path}: ${messageOf(error)}`, "Mend or restore the file.", error);
+    throw unreadableJson(path, error);
   }
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;

@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, cpSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-const WITH_ASSETS = ["api", "arena", "pipeline", "verifier", "solver", "task", "intake", "runtime"];
+const WITH_ASSETS = ["verifier", "solver", "task", "runtime"];
 const NOT_AN_ASSET = /\.ts$|__pycache__/;
 
 const run = (program, ...args) => execFileSync(program, args, { stdio: [0, 2, 2] });
@@ -28,7 +28,7 @@ if (process.env.npm_command !== "ci") {
   rmSync("dist", { recursive: true, force: true });
   run("tsc", "--project", "tsconfig.build.json");
   // `heldout view` may be building the same app, into another folder.
-  run("vite", "build", "viewer", "--outDir", "../dist/viewer/dist", "--logLevel", "warn", "--bypass-lock");
+  run("vite", "build", "viewer/app", "--outDir", "../../dist/viewer/app/dist", "--logLevel", "warn", "--bypass-lock");
   for (const folder of WITH_ASSETS)
     cpSync(folder, join("dist", folder), { recursive: true, filter: (path) => !NOT_AN_ASSET.test(path) });
   writeFileSync("dist/cli/printed.json", JSON.stringify(await printed()));

@@ -1,4 +1,4 @@
-import type { Operator, SearchNode } from "./node.ts";
+import type { Operator, SearchNode } from "./search/node.ts";
 
 export type SolverEvent =
   /** A plain folder has been made into a task. The notes say how, a sentence each. */

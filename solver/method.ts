@@ -1,11 +1,11 @@
 import type { Task } from "../task/schema.ts";
-import { openHarness } from "./harness.ts";
-import { type Facts, rankNodes, type SearchNode } from "./node.ts";
+import type { Solution } from "./finish/solution.ts";
+import { chooseWinner, type RefitEffort, type Winner } from "./finish/winner.ts";
 import type { SearchOptions } from "./options.ts";
-import { growTree } from "./runner.ts";
-import type { Solution } from "./solution.ts";
-import { settleFolds } from "./validation.ts";
-import { chooseWinner, type RefitEffort, type Winner } from "./winner.ts";
+import { openHarness } from "./scoring/harness.ts";
+import { settleFolds } from "./scoring/validation.ts";
+import { type Facts, rankNodes, type SearchNode } from "./search/node.ts";
+import { growTree } from "./search/runner.ts";
 
 interface Searched {
   nodes: SearchNode[];

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { inputError } from "../runtime/errors.ts";
 import type { Executor } from "../runtime/sandbox/types.ts";
-import type { Engineer } from "./engineer.ts";
+import type { Engineer } from "./engineers/engineer.ts";
 import type { SolverEvent } from "./events.ts";
 import { findStrategy } from "./strategies/index.ts";
 import type { StrategySettings } from "./strategies/strategy.ts";

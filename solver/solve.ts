@@ -1,19 +1,19 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { writeAtomic, writeJson } from "../runtime/files.ts";
-import { openRunFolder } from "../runtime/run-folder.ts";
+import { openRunFolder } from "../runtime/runs/run-folder.ts";
 import { gradeSubmission } from "../task/grade.ts";
 import { requireUnchangedGrader, taskVersion } from "../task/hashes.ts";
 import type { Task } from "../task/schema.ts";
-import { stagingFolder } from "./harness.ts";
+import { reportOn } from "./finish/report.ts";
+import { finishedSolution, RESULT_FILES, type Solution, saveSolution } from "./finish/solution.ts";
+import type { RefitEffort, Winner } from "./finish/winner.ts";
 import { type Method, onFolds } from "./method.ts";
-import { type SearchNode, totalUsage } from "./node.ts";
 import { checkOptions, fixedSettings, type SearchOptions } from "./options.ts";
-import { reportOn } from "./report.ts";
-import { selfReporting } from "./self-report/method.ts";
-import { finishedSolution, RESULT_FILES, type Solution, saveSolution } from "./solution.ts";
-import { secondsRun } from "./timetable.ts";
-import type { RefitEffort, Winner } from "./winner.ts";
+import { stagingFolder } from "./scoring/harness.ts";
+import { selfReporting } from "./scoring/self-report/method.ts";
+import { type SearchNode, totalUsage } from "./search/node.ts";
+import { secondsRun } from "./search/timetable.ts";
 
 export type { Solution };
 

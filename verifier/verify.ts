@@ -8,7 +8,7 @@ import { readJson, writeJson } from "../runtime/files.ts";
 import type { ChatModel, Usage } from "../runtime/model/types.ts";
 import { addUsage, NO_USAGE } from "../runtime/model/usage.ts";
 import type { Executor } from "../runtime/sandbox/types.ts";
-import type { Engineer } from "../solver/engineer.ts";
+import type { Engineer } from "../solver/engineers/engineer.ts";
 import type { Finding } from "../task/finding.ts";
 import { hashTaskFiles } from "../task/hashes.ts";
 import { loadTask } from "../task/load.ts";

@@ -1,11 +1,11 @@
 import { type Random, seededRandom, shuffled } from "../../runtime/random.ts";
 import { mean, sum } from "../../task/metrics/columns.ts";
-import { battlesOf, fitStrengths, settled } from "../bradley-terry.ts";
-import { separateGroups } from "../connection.ts";
-import type { Dataset, Field } from "../field.ts";
-import type { Matrix } from "../matrix.ts";
-import type { SplitHalf } from "../report.ts";
-import { tallyWins } from "../rounds.ts";
+import { battlesOf, fitStrengths, settled } from "../rating/bradley-terry.ts";
+import { separateGroups } from "../rating/connection.ts";
+import type { Dataset, Field } from "../rating/field.ts";
+import type { Matrix } from "../rating/matrix.ts";
+import type { SplitHalf } from "../rating/report.ts";
+import { tallyWins } from "../rating/rounds.ts";
 import { type Column, isConstant, kendallTauB, LEAST_CONTESTANTS, pearson, spearman } from "./statistics.ts";
 
 /** One split is luck. A fit costs the cube of the contestants, so a very large field gets fewer. */

@@ -1,7 +1,7 @@
-import { settled } from "../bradley-terry.ts";
-import type { Dataset, Field } from "../field.ts";
-import type { TaskSeparation } from "../report.ts";
-import { forEachBattle } from "../rounds.ts";
+import { settled } from "../rating/bradley-terry.ts";
+import type { Dataset, Field } from "../rating/field.ts";
+import type { TaskSeparation } from "../rating/report.ts";
+import { forEachBattle } from "../rating/rounds.ts";
 
 /** How well each task tells contestants apart, the least telling first. */
 export function separationOf(field: Field): TaskSeparation[] {

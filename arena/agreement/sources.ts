@@ -3,9 +3,9 @@ import { z } from "zod";
 import { openSheet } from "../../intake/delimited/sheet.ts";
 import { inputError } from "../../runtime/errors.ts";
 import { readJson } from "../../runtime/files.ts";
-import { isFolder, ratePath } from "../rate.ts";
-import { rateResults } from "../ratings.ts";
-import { layoutOf, readResults } from "../results/file.ts";
+import { isFolder, ratePath } from "../rating/rate.ts";
+import { rateResults } from "../rating/ratings.ts";
+import { layoutOf, readResults } from "../rating/results/file.ts";
 import { readRatingSheet } from "./sheet.ts";
 import type { RatingSet } from "./study.ts";
 

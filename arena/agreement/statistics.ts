@@ -1,6 +1,6 @@
 import { mean, sum, tiedRuns } from "../../task/metrics/columns.ts";
 import { deviation } from "../../verifier/statistics.ts";
-import { centred } from "../bradley-terry.ts";
+import { centred } from "../rating/bradley-terry.ts";
 
 /** One rating for each contestant. Sets that are compared list the same contestants in the same order. */
 export type Column = readonly number[];

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { FORMATS } from "../../arena/formats/index.ts";
+import type { FORMATS } from "../../arena/rating/formats/index.ts";
 import { number, repeated } from "../flags.ts";
 import type { Perform } from "../perform.ts";
 
@@ -21,7 +21,7 @@ export function addRatingCommands(program: Command, perform: Perform): void {
     .addOption(new Option("--format <format>", "how to print the tables").choices(formats).default("text"))
     .option("--seed <n>", "picks the splits of the datasets into halves (default: 0)", number)
     .action(async (results, { format, ...flags }) => {
-      const { FORMATS } = await import("../../arena/formats/index.ts");
+      const { FORMATS } = await import("../../arena/rating/formats/index.ts");
       return perform({
         work: async () => (await import("../../api/rate.ts")).rate(results, flags),
         render: () => FORMATS[format as Format].write,

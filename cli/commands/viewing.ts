@@ -17,7 +17,7 @@ export function addViewingCommands(program: Command, perform: Perform): void {
       if (out !== undefined) {
         return perform({
           work: async ({ signal }) =>
-            (await import("../../api/view/export.ts")).exportView(folder, { out, includeData, signal }),
+            (await import("../../api/view.ts")).exportView(folder, { out, includeData, signal }),
           render: (text) => text.renderExportedView,
         });
       }
@@ -26,7 +26,7 @@ export function addViewingCommands(program: Command, perform: Perform): void {
       }
       // The server keeps the process alive after its address is printed, until the signal closes it.
       return perform({
-        work: async ({ signal }) => (await import("../../api/view/view.ts")).view(folder, { port, signal }),
+        work: async ({ signal }) => (await import("../../api/view.ts")).view(folder, { port, signal }),
         render: (text) => text.renderViewer,
       });
     });

@@ -1,6 +1,6 @@
 import type { ArenaResult } from "../../api/index.ts";
-import { summaryOf } from "../../arena/formats/sections.ts";
-import { asText } from "../../arena/formats/text.ts";
+import { summaryOf } from "../../arena/rating/formats/sections.ts";
+import { asText } from "../../arena/rating/formats/text.ts";
 import { command, typed } from "./text.ts";
 
 export function renderArena(result: ArenaResult, viewed = result.folder): string {

@@ -1,7 +1,7 @@
-import type { ServeEvent } from "../../api/serve/events.ts";
-import type { EnvironmentServer } from "../../api/serve/index.ts";
-import type { TrajectoriesResult } from "../../api/trajectories/index.ts";
 import { listWithin } from "../../runtime/excerpt.ts";
+import type { ServeEvent } from "../../training/environment/events.ts";
+import type { EnvironmentServer } from "../../training/environment/server.ts";
+import type { TrajectoriesResult } from "../../training/trajectories/index.ts";
 import type { Narration } from "./events.ts";
 import { command, counted, figure, sections, typed, whole } from "./text.ts";
 

@@ -1,4 +1,4 @@
-import type { ExportedView, Viewer } from "../../api/view/index.ts";
+import type { ExportedView, Viewer } from "../../api/view.ts";
 import { counted, typed } from "./text.ts";
 
 const PROBLEMS_SHOWN = 10;

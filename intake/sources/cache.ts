@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { HeldoutError, messageOf, sharedInputError } from "../../runtime/errors.ts";
 import { readJson, sha256, writeJson } from "../../runtime/files.ts";
-import { lockFolder } from "../../runtime/run-folder.ts";
+import { lockFolder } from "../../runtime/runs/run-folder.ts";
 import { walk } from "../files/walk.ts";
 import { LIMITS } from "../limits.ts";
 import { type DownloadRecord, readRecord, writeRecord } from "./record.ts";

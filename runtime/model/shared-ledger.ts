@@ -4,7 +4,7 @@ import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { HeldoutError } from "../errors.ts";
-import { lockFolder } from "../run-folder.ts";
+import { lockFolder } from "../runs/run-folder.ts";
 import { appendEntry, Books, entryReader, forfeited, type Ledger } from "./ledger.ts";
 import type { Usage } from "./types.ts";
 

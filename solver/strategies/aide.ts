@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { ScoredNode } from "../node.ts";
+import type { ScoredNode } from "../search/node.ts";
 import { claimBrokenLeaf } from "./lineage.ts";
 import { defineStrategy, type Proposal, type Turn } from "./strategy.ts";
 

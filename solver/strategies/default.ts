@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { shuffled } from "../../runtime/random.ts";
-import { BOLDER_CHANGE, CROSSOVER } from "../llm/search-prompts.ts";
-import type { ScoredNode, SearchNode } from "../node.ts";
+import { BOLDER_CHANGE, CROSSOVER } from "../engineers/llm/search-prompts.ts";
+import type { ScoredNode, SearchNode } from "../search/node.ts";
 import { claimAudit, foresightSettings, judgeRecord, predictThenVerify } from "./foresight.ts";
 import { ancestors, children, claimBrokenLeaf } from "./lineage.ts";
 import { drawByRank, parentsOf, partnerFor } from "./selection.ts";

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { NO_USAGE } from "../../runtime/model/usage.ts";
 import type { Direction } from "../../task/schema.ts";
-import { candidateInstruction, DATA_REPORT, judgePrompt } from "../llm/search-prompts.ts";
-import { type Facts, rankNodes, type SearchNode } from "../node.ts";
+import { candidateInstruction, DATA_REPORT, judgePrompt } from "../engineers/llm/search-prompts.ts";
+import { type Facts, rankNodes, type SearchNode } from "../search/node.ts";
 import { knockout, together } from "./knockout.ts";
 import type { Proposal, Steering, Turn } from "./strategy.ts";
 

@@ -1,5 +1,5 @@
 import { inputError } from "../../runtime/errors.ts";
-import type { Engineer } from "../engineer.ts";
+import type { Engineer } from "../engineers/engineer.ts";
 import { aide } from "./aide.ts";
 import { automind } from "./automind/index.ts";
 import { defaultStrategy } from "./default.ts";

@@ -1,4 +1,4 @@
-import type { SearchNode } from "../node.ts";
+import type { SearchNode } from "../search/node.ts";
 import type { Turn } from "./strategy.ts";
 
 /** From the node's parent up to its draft. */

@@ -1,4 +1,4 @@
-import { section } from "../llm/operator-prompts.ts";
+import { section } from "../engineers/llm/operator-prompts.ts";
 
 /** Lays a question out like an operator's prompt: the sections that have any text, and then what is wanted. */
 export function questionPrompt(sections: string[], job: string): string {

@@ -1,4 +1,4 @@
-import type { ScoredNode } from "../node.ts";
+import type { ScoredNode } from "../search/node.ts";
 import { children, rootOf } from "./lineage.ts";
 import type { Turn } from "./strategy.ts";
 

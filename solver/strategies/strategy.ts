@@ -2,10 +2,10 @@ import type { z } from "zod";
 import type { Random } from "../../runtime/random.ts";
 import type { ExecutionOutcome } from "../../runtime/sandbox/types.ts";
 import type { Direction } from "../../task/schema.ts";
-import type { Guidance, Question, TaskBrief, WriteRequest, Written } from "../engineer.ts";
-import type { Knowledge } from "../knowledge/index.ts";
-import type { Facts, ScoredNode, SearchNode } from "../node.ts";
+import type { Guidance, Question, TaskBrief, WriteRequest, Written } from "../engineers/engineer.ts";
 import type { SearchOptions } from "../options.ts";
+import type { Facts, ScoredNode, SearchNode } from "../search/node.ts";
+import type { Knowledge } from "./knowledge/index.ts";
 
 /** A script that has not been run. It becomes a node only if the strategy returns it. */
 export interface Proposal extends Pick<SearchNode, "operator" | "parent" | "otherParents" | "author">, Labels {

@@ -3,7 +3,7 @@ import { mkdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { inputError } from "../../runtime/errors.ts";
 import { isWithin } from "../../runtime/files.ts";
-import { lockFolder } from "../../runtime/run-folder.ts";
+import { lockFolder } from "../../runtime/runs/run-folder.ts";
 import type { Finding } from "../finding.ts";
 import type { CustomMetricOptions } from "../grading/custom-judge.ts";
 import type { Task } from "../schema.ts";

@@ -1,9 +1,9 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
-import type { StepResult } from "../../api/serve/protocol.ts";
 import { writeJson } from "../../runtime/files.ts";
 import type { Anchors } from "../../task/schema.ts";
+import type { StepResult } from "../../training/environment/protocol.ts";
 import { regressionTask } from "../support/tasks.ts";
 
 export type Row = Record<"id" | "x1" | "x2" | "y", number>;

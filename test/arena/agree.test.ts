@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { type AgreeOptions, agree } from "../../api/agree.ts";
 import { rate } from "../../api/rate.ts";
-import { FORMATS } from "../../arena/formats/index.ts";
+import { FORMATS } from "../../arena/rating/formats/index.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
 
 async function agreeOn(files: Record<string, string>, options?: AgreeOptions) {

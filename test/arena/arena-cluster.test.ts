@@ -8,7 +8,7 @@ import { execa } from "execa";
 import { afterAll, expect, test, vi } from "vitest";
 import { arena } from "../../api/arena.ts";
 import { generate } from "../../api/generate.ts";
-import { withTemporal } from "../../api/temporal/sdk.ts";
+import { withTemporal } from "../../cluster/sdk.ts";
 import { listFiles, sha256 } from "../../runtime/files.ts";
 import { openBudget } from "../../runtime/model/budget.ts";
 import { startCli } from "../support/cli.ts";

@@ -3,7 +3,7 @@ import { join, relative } from "node:path";
 import { expect, test } from "vitest";
 import { arenaName, planArena } from "../../api/arena.ts";
 import { estimateArena } from "../../api/estimate.ts";
-import { parametersOf } from "../../arena/contestant.ts";
+import { parametersOf } from "../../arena/play/contestant.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
 import { lineTask } from "./arena-fixtures.ts";
 

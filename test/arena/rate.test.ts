@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { type RateOptions, ratePath } from "../../arena/rate.ts";
+import { type RateOptions, ratePath } from "../../arena/rating/rate.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
 
 async function rateText(content: string | Uint8Array, options?: RateOptions) {

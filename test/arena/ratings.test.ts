@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { rateResults } from "../../arena/ratings.ts";
-import type { Anchor, RatingReport } from "../../arena/report.ts";
-import { namesIn, type Results, type Round } from "../../arena/rounds.ts";
+import { rateResults } from "../../arena/rating/ratings.ts";
+import type { Anchor, RatingReport } from "../../arena/rating/report.ts";
+import { namesIn, type Results, type Round } from "../../arena/rating/rounds.ts";
 import { coverageOf, simulateRounds } from "../../bench/simulated-arena.ts";
 import { sha256 } from "../../runtime/files.ts";
 import { type Random, seededRandom, shuffled } from "../../runtime/random.ts";

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import type { HeldoutEvent } from "../../api/index.ts";
 import { narrate } from "../../cli/render/events.ts";
 import { openStatus } from "../../cli/status.ts";
-import { unrunNode } from "../../solver/node.ts";
+import { unrunNode } from "../../solver/search/node.ts";
 
 function statusAfter(events: [seconds: number, event: object][]): string {
   let now = 0;

@@ -4,7 +4,7 @@ import { basename, join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import { scratchFolder } from "../../runtime/files.ts";
-import { openRunFolder } from "../../runtime/run-folder.ts";
+import { openRunFolder } from "../../runtime/runs/run-folder.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
 
 const run = { kind: "solve", settings: { seed: 1, limits: { steps: 4 } } };
@@ -42,7 +42,7 @@ test("another process holds the lock until it is killed, and then what it left i
   const nodes = join(folder, "nodes");
   await using living = await scratchFolder(nodes);
   const script = `
-    const { openRunFolder } = await import(${JSON.stringify(new URL("../../runtime/run-folder.ts", import.meta.url))});
+    const { openRunFolder } = await import(${JSON.stringify(new URL("../../runtime/runs/run-folder.ts", import.meta.url))});
     const { scratchFolder } = await import(${JSON.stringify(new URL("../../runtime/files.ts", import.meta.url))});
     const lock = await openRunFolder(process.argv[1], ${JSON.stringify(run)});
     await scratchFolder(process.argv[1] + "/nodes");

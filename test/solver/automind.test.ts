@@ -2,7 +2,7 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import type { SolverEvent } from "../../solver/events.ts";
-import type { SearchNode } from "../../solver/node.ts";
+import type { SearchNode } from "../../solver/search/node.ts";
 import { rootOf } from "../../solver/strategies/lineage.ts";
 import type { StrategySettings } from "../../solver/strategies/strategy.ts";
 import { needsSandbox, sharedExecutor } from "../support/executor.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { media } from "../../solver/builtin/search/families/media.ts";
+import { media } from "../../solver/engineers/builtin/search/families/media.ts";
 import { sharedExecutor } from "../support/executor.ts";
 import { draftScore, exampleTask, glide, stripes } from "./builtin-media-tasks.ts";
 

@@ -1,8 +1,8 @@
 import { createPatch } from "diff";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { fenced } from "../../solver/llm/fences.ts";
-import { readReply } from "../../solver/llm/reply.ts";
+import { fenced } from "../../solver/engineers/llm/fences.ts";
+import { readReply } from "../../solver/engineers/llm/reply.ts";
 import { fuzz } from "../support/fuzz.ts";
 import { edit } from "./fixtures.ts";
 

@@ -2,9 +2,9 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
-import type { TaskBrief } from "../../solver/engineer.ts";
-import { openKnowledge } from "../../solver/knowledge/index.ts";
-import { readNotes } from "../../solver/knowledge/notes.ts";
+import type { TaskBrief } from "../../solver/engineers/engineer.ts";
+import { openKnowledge } from "../../solver/strategies/knowledge/index.ts";
+import { readNotes } from "../../solver/strategies/knowledge/notes.ts";
 import { METRICS } from "../../task/metrics/index.ts";
 import type { Scoring } from "../../task/schema.ts";
 import { sharedExecutor } from "../support/executor.ts";
@@ -12,7 +12,7 @@ import { tempFolder } from "../support/folders.ts";
 import { BRIEF } from "./fixtures.ts";
 
 const knowledge = await openKnowledge();
-const bundled = await readNotes(fileURLToPath(new URL("../../solver/knowledge/notes", import.meta.url)));
+const bundled = await readNotes(fileURLToPath(new URL("../../solver/strategies/knowledge/notes", import.meta.url)));
 const packages = { lightgbm: "4.7", "scikit-learn": "1.9", scipy: "1.17", Pillow: "13", soundfile: "0.14" };
 
 function briefWith(fields: Partial<TaskBrief> = {}, scoring: Partial<Scoring> = {}): TaskBrief {

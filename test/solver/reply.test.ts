@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { readReply } from "../../solver/llm/reply.ts";
+import { readReply } from "../../solver/engineers/llm/reply.ts";
 import { edit } from "./fixtures.ts";
 
 const F = "```";

@@ -1,11 +1,11 @@
 import { truncate } from "node:fs/promises";
 import { expect, test } from "vitest";
 import { NO_USAGE } from "../../runtime/model/usage.ts";
-import type { Engineer } from "../../solver/engineer.ts";
+import type { Engineer } from "../../solver/engineers/engineer.ts";
 import type { SolverEvent } from "../../solver/events.ts";
-import { search } from "../../solver/search.ts";
+import { search } from "../../solver/search/search.ts";
+import { nodeFiles } from "../../solver/search/tree.ts";
 import { solveTask } from "../../solver/solve.ts";
-import { nodeFiles } from "../../solver/tree.ts";
 import { needsSandbox, sharedExecutor } from "../support/executor.ts";
 import { tempFolder } from "../support/folders.ts";
 import { type ScriptedServer, startScriptedServer } from "../support/scripted-server.ts";

@@ -1,15 +1,15 @@
 import { describe, expect, test } from "vitest";
 import { NO_USAGE } from "../../runtime/model/usage.ts";
 import { seededRandom } from "../../runtime/random.ts";
-import { builtinEngineer } from "../../solver/builtin/index.ts";
-import type { Question } from "../../solver/engineer.ts";
-import { openKnowledge } from "../../solver/knowledge/index.ts";
-import { operatorPrompt } from "../../solver/llm/operator-prompts.ts";
-import { taskPrompt } from "../../solver/llm/task-prompt.ts";
-import { type Operator, rankNodes, type SearchNode } from "../../solver/node.ts";
+import { builtinEngineer } from "../../solver/engineers/builtin/index.ts";
+import type { Question } from "../../solver/engineers/engineer.ts";
+import { operatorPrompt } from "../../solver/engineers/llm/operator-prompts.ts";
+import { taskPrompt } from "../../solver/engineers/llm/task-prompt.ts";
 import { checkStrategy } from "../../solver/options.ts";
+import { type Operator, rankNodes, type SearchNode } from "../../solver/search/node.ts";
 import { findStrategy, STRATEGY_NAMES, strategyFor } from "../../solver/strategies/index.ts";
 import { knockout } from "../../solver/strategies/knockout.ts";
+import { openKnowledge } from "../../solver/strategies/knowledge/index.ts";
 import type { Steering, StrategySettings, Turn } from "../../solver/strategies/strategy.ts";
 import { BRIEF, node } from "./fixtures.ts";
 

@@ -1,11 +1,11 @@
 import { rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { runName } from "../../api/folders.ts";
 import { seededRandom } from "../../runtime/random.ts";
+import { runName } from "../../runtime/runs/names.ts";
 import type { SearchOptions } from "../../solver/options.ts";
+import { nodeFiles, openTree } from "../../solver/search/tree.ts";
 import { solveTask } from "../../solver/solve.ts";
-import { nodeFiles, openTree } from "../../solver/tree.ts";
 import { taskVersion } from "../../task/hashes.ts";
 import { heldout } from "../support/cli.ts";
 import { needsSandbox, sharedExecutor } from "../support/executor.ts";

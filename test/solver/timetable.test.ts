@@ -1,10 +1,10 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import type { Executor } from "../../runtime/sandbox/types.ts";
-import { trackFinalists } from "../../solver/finalists.ts";
-import type { SearchNode } from "../../solver/node.ts";
+import { trackFinalists } from "../../solver/finish/finalists.ts";
 import type { SearchOptions } from "../../solver/options.ts";
-import { planTime } from "../../solver/timetable.ts";
-import type { Tree } from "../../solver/tree.ts";
+import type { SearchNode } from "../../solver/search/node.ts";
+import { planTime } from "../../solver/search/timetable.ts";
+import type { Tree } from "../../solver/search/tree.ts";
 import type { Fold } from "../../task/fold.ts";
 import type { Task } from "../../task/schema.ts";
 import { node } from "./fixtures.ts";

@@ -3,7 +3,7 @@ import { appendFile, readdir, readFile, symlink } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { listFiles } from "../../runtime/files.ts";
-import { builtinEngineer } from "../../solver/builtin/index.ts";
+import { builtinEngineer } from "../../solver/engineers/builtin/index.ts";
 import { solveTask } from "../../solver/solve.ts";
 import { cutFolds, stageInput } from "../../task/fold.ts";
 import { gradeSubmission, openGrader } from "../../task/grade.ts";

@@ -5,7 +5,7 @@ import { listFiles } from "../../runtime/files.ts";
 import { connectModel } from "../../runtime/model/client.ts";
 import type { ChatModel } from "../../runtime/model/types.ts";
 import { NO_USAGE } from "../../runtime/model/usage.ts";
-import { llmEngineer } from "../../solver/llm-engineer.ts";
+import { llmEngineer } from "../../solver/engineers/llm/engineer.ts";
 import { buildTask } from "../../task/build/build.ts";
 import { graderFor } from "../../task/grade.ts";
 import { loadTask } from "../../task/load.ts";

@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 import { type Browser, chromium, type Locator, type Page } from "playwright-core";
 import { afterAll, afterEach, beforeAll, describe, expect, inject, test } from "vitest";
 import { rate } from "../../api/index.ts";
-import { exportView, type Viewer, view } from "../../api/view/index.ts";
+import { exportView, type Viewer, view } from "../../api/view.ts";
 import { tempFolder } from "../support/folders.ts";
 import { MARKUP, makeRun } from "./run.ts";
 

@@ -1,8 +1,8 @@
 import { allEnded } from "../../runtime/abort.ts";
 import type { Usage } from "../../runtime/model/types.ts";
 import { addUsage, NO_USAGE } from "../../runtime/model/usage.ts";
-import { builtinEngineer } from "../../solver/builtin/index.ts";
-import type { Engineer } from "../../solver/engineer.ts";
+import { builtinEngineer } from "../../solver/engineers/builtin/index.ts";
+import type { Engineer } from "../../solver/engineers/engineer.ts";
 import type { Finding } from "../../task/finding.ts";
 import { isBetter } from "../../task/reward.ts";
 import type { Scoring } from "../../task/schema.ts";

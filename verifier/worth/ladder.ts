@@ -1,5 +1,5 @@
 import { allEnded } from "../../runtime/abort.ts";
-import { builtinEngineer, ladderEngineer } from "../../solver/builtin/index.ts";
+import { builtinEngineer, ladderEngineer } from "../../solver/engineers/builtin/index.ts";
 import type { GateContext } from "../gate.ts";
 import { agreementOf } from "./agreement.ts";
 import type { BlindOf } from "./scored.ts";

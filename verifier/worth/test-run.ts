@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { allEnded } from "../../runtime/abort.ts";
-import { runOnAllRows } from "../../solver/refit.ts";
+import { runOnAllRows } from "../../solver/scoring/refit.ts";
 import { graderFor } from "../../task/grade.ts";
 import { isBetter } from "../../task/reward.ts";
 import type { TaskSpec } from "../../task/schema.ts";

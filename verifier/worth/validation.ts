@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Usage } from "../../runtime/model/types.ts";
-import type { Engineer } from "../../solver/engineer.ts";
-import { search } from "../../solver/search.ts";
+import type { Engineer } from "../../solver/engineers/engineer.ts";
+import { search } from "../../solver/search/search.ts";
 import { type Grader, openGrader } from "../../task/grade.ts";
 import { TASK_FILES } from "../../task/schema.ts";
 import type { GateContext } from "../gate.ts";

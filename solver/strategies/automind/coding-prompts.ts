@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { clip } from "../../../runtime/excerpt.ts";
-import type { Entry } from "../../knowledge/index.ts";
-import { fenced } from "../../llm/fences.ts";
-import { failureSection, outputExcerpt, section } from "../../llm/operator-prompts.ts";
-import type { Facts, Operator, SearchNode } from "../../node.ts";
+import { fenced } from "../../engineers/llm/fences.ts";
+import { failureSection, outputExcerpt, section } from "../../engineers/llm/operator-prompts.ts";
+import type { Facts, Operator, SearchNode } from "../../search/node.ts";
+import type { Entry } from "../knowledge/index.ts";
 import { questionPrompt } from "../question-prompt.ts";
 import { advice, roleFor } from "./prompts.ts";
 

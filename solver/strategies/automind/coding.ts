@@ -1,7 +1,7 @@
 import { clip } from "../../../runtime/excerpt.ts";
 import { NO_USAGE } from "../../../runtime/model/usage.ts";
-import type { Written } from "../../engineer.ts";
-import { readReply, standsAlone } from "../../llm/reply.ts";
+import type { Written } from "../../engineers/engineer.ts";
+import { readReply, standsAlone } from "../../engineers/llm/reply.ts";
 import type { Proposal, Turn } from "../strategy.ts";
 import type { Mistake, Position, Progress, Step, Work } from "./coding-prompts.ts";
 import * as prompts from "./coding-prompts.ts";

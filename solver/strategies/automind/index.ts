@@ -1,6 +1,6 @@
-import type { Question } from "../../engineer.ts";
-import { splitFences } from "../../llm/fences.ts";
-import type { ScoredNode, SearchNode } from "../../node.ts";
+import type { Question } from "../../engineers/engineer.ts";
+import { splitFences } from "../../engineers/llm/fences.ts";
+import type { ScoredNode, SearchNode } from "../../search/node.ts";
 import { claimBrokenLeaf, rootOf } from "../lineage.ts";
 import { defineStrategy, type Proposal, type Turn } from "../strategy.ts";
 import { codeAdaptively, codeAtOnce } from "./coding.ts";

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { Entry } from "../../knowledge/index.ts";
-import { summariseAttempts } from "../../llm/memory.ts";
-import { failureSection, scriptSection, section } from "../../llm/operator-prompts.ts";
-import type { SearchNode } from "../../node.ts";
+import { summariseAttempts } from "../../engineers/llm/memory.ts";
+import { failureSection, scriptSection, section } from "../../engineers/llm/operator-prompts.ts";
+import type { SearchNode } from "../../search/node.ts";
+import type { Entry } from "../knowledge/index.ts";
 import { questionPrompt } from "../question-prompt.ts";
 import type { Turn } from "../strategy.ts";
 

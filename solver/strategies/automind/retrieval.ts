@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { shuffled } from "../../../runtime/random.ts";
 import { isBetter } from "../../../task/reward.ts";
-import { type Entry, entrySchema } from "../../knowledge/index.ts";
-import type { Facts, ScoredNode } from "../../node.ts";
+import type { Facts, ScoredNode } from "../../search/node.ts";
+import { type Entry, entrySchema } from "../knowledge/index.ts";
 import { ancestors } from "../lineage.ts";
 import type { Turn } from "../strategy.ts";
 import { vetting } from "./prompts.ts";

@@ -1,5 +1,5 @@
 import { isBetter } from "../../../task/reward.ts";
-import type { ScoredNode, SearchNode } from "../../node.ts";
+import type { ScoredNode, SearchNode } from "../../search/node.ts";
 import { defineStrategy } from "../strategy.ts";
 import { findModels } from "./models.ts";
 import * as orders from "./orders.ts";

@@ -1,7 +1,7 @@
 import { clip, listWithin } from "../../../runtime/excerpt.ts";
-import type { Guidance } from "../../engineer.ts";
-import type { Entry } from "../../knowledge/index.ts";
-import type { SearchNode } from "../../node.ts";
+import type { Guidance } from "../../engineers/engineer.ts";
+import type { SearchNode } from "../../search/node.ts";
+import type { Entry } from "../knowledge/index.ts";
 
 const PLAN_CHARACTERS = 1000;
 

@@ -3,10 +3,10 @@ import { clip } from "../../../runtime/excerpt.ts";
 import { figure } from "../../../runtime/figures.ts";
 import { isBetter } from "../../../task/reward.ts";
 import type { Direction } from "../../../task/schema.ts";
-import { fenced } from "../../llm/fences.ts";
-import { oneLine } from "../../llm/memory.ts";
-import { scriptSection, section } from "../../llm/operator-prompts.ts";
-import type { ScoredNode, SearchNode } from "../../node.ts";
+import { fenced } from "../../engineers/llm/fences.ts";
+import { oneLine } from "../../engineers/llm/memory.ts";
+import { scriptSection, section } from "../../engineers/llm/operator-prompts.ts";
+import type { ScoredNode, SearchNode } from "../../search/node.ts";
 import { questionPrompt } from "../question-prompt.ts";
 
 const GOAL_CHARACTERS = 300;

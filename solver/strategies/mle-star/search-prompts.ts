@@ -2,9 +2,9 @@ import { z } from "zod";
 import { clip } from "../../../runtime/excerpt.ts";
 import { findMetric } from "../../../task/metrics/index.ts";
 import type { PredictionKind } from "../../../task/schema.ts";
-import type { TaskBrief } from "../../engineer.ts";
-import { modalitiesOf } from "../../knowledge/conditions.ts";
-import { fenced } from "../../llm/fences.ts";
+import type { TaskBrief } from "../../engineers/engineer.ts";
+import { fenced } from "../../engineers/llm/fences.ts";
+import { modalitiesOf } from "../knowledge/conditions.ts";
 
 const RESULTS_CHARACTERS = 5000;
 

@@ -1,6 +1,6 @@
 import type { z } from "zod";
-import type { Question } from "../../engineer.ts";
-import { rankNodes, type ScoredNode, type SearchNode } from "../../node.ts";
+import type { Question } from "../../engineers/engineer.ts";
+import { rankNodes, type ScoredNode, type SearchNode } from "../../search/node.ts";
 import type { Proposal, Turn } from "../strategy.ts";
 import { type Order, stopLeak } from "./orders.ts";
 import { leakage, linesOf } from "./questions.ts";

@@ -1,4 +1,4 @@
-import type { SearchNode } from "../../node.ts";
+import type { SearchNode } from "../../search/node.ts";
 import type { Proposal, Turn } from "../strategy.ts";
 
 type Job = () => Promise<Proposal>;

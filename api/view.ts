@@ -1,0 +1,17 @@
+import { APP_FOLDER } from "../viewer/server/app.ts";
+import { type ExportedView, type ExportViewOptions, exportSite } from "../viewer/server/export/export.ts";
+import { serveSite, type Viewer, type ViewOptions } from "../viewer/server/view.ts";
+import { checkNumbers } from "./check.ts";
+
+export type { ExportedView, ExportViewOptions, Viewer, ViewOptions };
+
+/** Serves the viewer for a folder on loopback, until it is closed or the signal aborts. It never writes in the folder. */
+export async function view(folder: string, options: ViewOptions = {}): Promise<Viewer> {
+  checkNumbers(options);
+  return serveSite(APP_FOLDER, folder, options);
+}
+
+/** Writes the viewer for a folder as a static site, which appears whole or not at all. */
+export function exportView(folder: string, options: ExportViewOptions): Promise<ExportedView> {
+  return exportSite(APP_FOLDER, folder, options);
+}

@@ -1,0 +1,132 @@
+import { isDeepStrictEqual } from "node:util";
+import jStat from "jstat";
+import type { Prices } from "../../runtime/model/types.ts";
+import { costOf } from "../../runtime/model/usage.ts";
+import { isBuiltin } from "../../solver/engineers/engineer.ts";
+import { mean, sum } from "../../task/metrics/columns.ts";
+import type { Task } from "../../task/schema.ts";
+import { asStored, readMatch, type Slot, slotsOf } from "../folder/store.ts";
+import { LEAST_DATASETS } from "../rating/intervals.ts";
+import { type Entrant, playsFixedScript } from "./contestant.ts";
+import { checkEntries, enterTasks, type Terms, termsOf } from "./lineup.ts";
+import { agentSeconds, isOutsideAgent } from "./outside/agent.ts";
+
+/** Round guesses for one step, used until a contestant has finished a match in the folder. */
+const GUESS = { inputTokens: 5000, outputTokens: 3000, modelSeconds: 45, scriptSeconds: 30 };
+
+interface PricedEntrant extends Entrant {
+  prices?: Prices;
+}
+
+interface ContestantEstimate {
+  contestant: string;
+  /** Still to play. The figures are for these alone. */
+  matches: number;
+  inputTokens: number;
+  outputTokens: number;
+  /** Null where a price is unknown. */
+  costUsd: number | null;
+  seconds: number;
+  /** How many of its finished matches the figures rest on. With none, they are guesses. */
+  measuredMatches: number;
+}
+
+export interface Estimate {
+  contestants: ContestantEstimate[];
+  costUsd: number | null;
+  wallSeconds: number;
+  /** The least and most to expect of a 95% interval's half-width, in Elo. Null with too few datasets for intervals. */
+  margin: { least: number; most: number } | null;
+  assumptions: string[];
+}
+
+/** What playing the missing matches would take. It reads the arena's folder, and runs and writes nothing. */
+export async function estimateMatches(
+  tasks: Task[],
+  entrants: PricedEntrant[],
+  options: Terms & { folder: string; workers?: number },
+): Promise<Estimate> {
+  const { folder, seeds, workers = 1 } = options;
+  checkEntries(tasks, entrants, options);
+  const entries = [...(await enterTasks(tasks)).values()].map(({ entry }) => entry);
+  const contestants: ContestantEstimate[] = [];
+  for (const entrant of entrants) {
+    const slots = slotsOf({ tasks: entries, seeds, contestants: [entrant.name] });
+    contestants.push(estimateFor(entrant, slots.length, await measure(folder, slots, options), options));
+  }
+  const datasets = new Set(entries.map(({ dataset }) => dataset)).size;
+  const unpriced = contestants.filter(({ costUsd }) => costUsd === null).map(({ contestant }) => contestant);
+  const margin = (units: number) => marginOf(entrants.length, datasets, units);
+  const assumptions = [
+    contestants.some(({ measuredMatches }) => measuredMatches === 0) &&
+      `Where no match is finished, a step is guessed at ${GUESS.inputTokens} tokens in, ${GUESS.outputTokens} out, ${GUESS.modelSeconds} s of model and ${GUESS.scriptSeconds} s of scripts, within the limits given. That can be out several times over: play one task first, and this estimate uses its matches.`,
+    unpriced.length > 0 && `No prices are known for ${unpriced.join(", ")}.`,
+    `The time is for ${workers === 1 ? "one match" : `${workers} matches`} at once (--workers).`,
+    datasets < LEAST_DATASETS
+      ? `Intervals need ${LEAST_DATASETS} datasets, and the tasks come from ${datasets}.`
+      : "Intervals are for evenly matched contestants: narrowest if all tasks and seeds are independent, widest if those of a dataset agree. Large gaps in strength widen them further.",
+  ];
+  return {
+    contestants,
+    costUsd: unpriced.length > 0 ? null : sum(contestants.map(({ costUsd }) => costUsd ?? 0)),
+    wallSeconds: sum(contestants.map(({ seconds }) => seconds)) / workers,
+    margin: datasets < LEAST_DATASETS ? null : { least: margin(entries.length * seeds.length), most: margin(datasets) },
+    assumptions: assumptions.filter((sentence) => sentence !== false),
+  };
+}
+
+interface MatchCost {
+  inputTokens: number;
+  outputTokens: number;
+  costUsd: number | null;
+  seconds: number;
+}
+
+async function measure(folder: string, slots: Slot[], terms: Terms): Promise<MatchCost[]> {
+  const costs: MatchCost[] = [];
+  for (const slot of slots) {
+    const match = await readMatch(folder, slot);
+    if (match?.outcome.status !== "finished") continue;
+    if (!isDeepStrictEqual(match.budget, asStored({ ...match.budget, ...termsOf(terms) }))) continue;
+    const { usage, wallSeconds, executionSeconds } = match.outcome;
+    costs.push({ ...usage, seconds: wallSeconds ?? executionSeconds + usage.calls * GUESS.modelSeconds });
+  }
+  return costs;
+}
+
+function guess({ engineer, parameters }: Entrant, terms: Terms): MatchCost {
+  if (isOutsideAgent(engineer.id))
+    return { inputTokens: 0, outputTokens: 0, costUsd: null, seconds: agentSeconds(terms) };
+  const steps = playsFixedScript(engineer.id) ? 1 : terms.steps;
+  const calls = isBuiltin(engineer.id) ? 0 : steps;
+  const scriptSeconds = Math.min(steps * GUESS.scriptSeconds, terms.executionLimitSeconds ?? Infinity);
+  return {
+    inputTokens: calls * GUESS.inputTokens,
+    outputTokens: calls * Math.min(GUESS.outputTokens, parameters?.maxOutputTokens ?? Infinity),
+    costUsd: calls === 0 ? 0 : null,
+    seconds: Math.min(scriptSeconds + calls * GUESS.modelSeconds, terms.timeLimitSeconds ?? Infinity),
+  };
+}
+
+function estimateFor(entrant: PricedEntrant, slots: number, measured: MatchCost[], terms: Terms): ContestantEstimate {
+  const samples = measured.length > 0 ? measured : [guess(entrant, terms)];
+  const matches = slots - measured.length;
+  const total = (field: keyof MatchCost) => matches * mean(samples.map((sample) => sample[field] ?? 0));
+  const [inputTokens, outputTokens] = [Math.round(total("inputTokens")), Math.round(total("outputTokens"))];
+  const billed = matches > 0 && samples.some(({ costUsd }) => costUsd === null) ? null : total("costUsd");
+  return {
+    ...{ contestant: entrant.name, matches, inputTokens, outputTokens },
+    costUsd: entrant.prices ? costOf(entrant.prices, inputTokens, outputTokens) : billed,
+    seconds: total("seconds"),
+    measuredMatches: measured.length,
+  };
+}
+
+/**
+ * Among k equals, a contestant's share of the points in one round has variance (k + 1) / 12(k − 1), and its log odds
+ * over the mean move 4(k − 1) / k times as far.
+ */
+function marginOf(k: number, datasets: number, independentRounds: number): number {
+  const deviation = ((4 * (k - 1)) / k) * Math.sqrt((k + 1) / (12 * (k - 1)) / independentRounds);
+  return (jStat.studentt.inv(0.975, datasets - 1) * deviation * 400) / Math.LN10;
+}

@@ -1,0 +1,61 @@
+import { inputError } from "../../runtime/errors.ts";
+import { findStrategy } from "../../solver/strategies/index.ts";
+import { taskVersion } from "../../task/hashes.ts";
+import type { Task } from "../../task/schema.ts";
+import type { MatchBudget, Share, TaskEntry } from "../folder/store.ts";
+import type { Entrant } from "./contestant.ts";
+
+/** What is the same for every contestant. */
+export interface Terms {
+  seeds: number[];
+  /** For contestants that have none of their own. */
+  strategy?: string;
+  steps: number;
+  executionLimitSeconds?: number;
+  timeLimitSeconds?: number;
+  scriptSeconds?: number;
+  folds?: number;
+  ensemble?: boolean;
+  blind?: boolean;
+}
+
+/** A match's budget, less the hardware. */
+export function termsOf(terms: Terms): Omit<MatchBudget, keyof Share> {
+  const { strategy = "default", steps, timeLimitSeconds = null, scriptSeconds = null } = terms;
+  const { executionLimitSeconds, folds, ensemble } = terms;
+  const blind = terms.blind || undefined;
+  return { strategy, steps, timeLimitSeconds, scriptSeconds, executionLimitSeconds, folds, ensemble, blind };
+}
+
+/** Refuses an arena that could give no ranking, or would count someone twice. */
+export function checkEntries(tasks: Task[], contestants: Entrant[], terms: Terms): void {
+  const { seeds } = terms;
+  const names = contestants.map(({ name }) => name);
+  if (names.length < 2) {
+    const message = `An arena needs at least two contestants, and has ${names[0] === undefined ? "none" : `only ${names[0]}`}.`;
+    throw inputError("too-few-contestants", message, "Add a --model, such as builtin/boosted.");
+  }
+  if (tasks.length === 0) throw inputError("no-tasks", "An arena needs a task.", "Name at least one task folder.");
+  if (seeds.length === 0) throw inputError("no-seeds", "An arena needs a seed.", "Give at least one.");
+  for (const [what, values] of Object.entries<(string | number)[]>({ contestant: names, seed: seeds })) {
+    const repeated = values.find((value, index) => values.indexOf(value) < index);
+    if (repeated === undefined) continue;
+    const remedy = "Give each one once. A --config file can enter one model twice, under two names.";
+    throw inputError(`repeated-${what}`, `The ${what} ${repeated} is given twice.`, remedy);
+  }
+  for (const { strategy = "default" } of [terms, ...contestants]) findStrategy(strategy);
+}
+
+/** Tasks by version, so that one given twice, or a copy of it, is played once. */
+export type EnteredTasks = Map<string, { task: Task; entry: TaskEntry }>;
+
+export async function enterTasks(tasks: Task[]): Promise<EnteredTasks> {
+  const entered: EnteredTasks = new Map();
+  for (const task of tasks) {
+    const version = await taskVersion(task);
+    const { id, source, modality = null } = task.spec;
+    const entry = { id, version, dataset: source?.dataset ?? id, modality, direction: task.scoring.direction };
+    if (!entered.has(version)) entered.set(version, { task, entry });
+  }
+  return entered;
+}

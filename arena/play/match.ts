@@ -1,0 +1,132 @@
+import { existsSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { z } from "zod";
+import heldout from "../../package.json" with { type: "json" };
+import { HeldoutError } from "../../runtime/errors.ts";
+import { listFiles, readJson } from "../../runtime/files.ts";
+import type { Executor } from "../../runtime/sandbox/types.ts";
+import type { Engineer } from "../../solver/engineers/engineer.ts";
+import type { SolverEvent } from "../../solver/events.ts";
+import type { SearchOptions } from "../../solver/options.ts";
+import { solveTask } from "../../solver/solve.ts";
+import { fileGraderFor } from "../../task/grade.ts";
+import { requireUnchangedGrader } from "../../task/hashes.ts";
+import type { Task } from "../../task/schema.ts";
+import { holdsWork, type MatchBudget, matchFolder, type Outcome, type Slot, writeMatch } from "../folder/store.ts";
+import { blindTask } from "./blind.ts";
+import { type Contestant, designed, type Entrant, versionOf } from "./contestant.ts";
+import { secretsOf } from "./outside/cover.ts";
+import { playAgent } from "./outside/play.ts";
+
+/** Errors that are nobody's loss and need not end the arena. */
+const EXCUSES = new Map<string, Exclude<Outcome["status"], "finished">>([
+  ["model-unavailable", "outage"],
+  ["budget-reached", "budget"],
+  ["grader-fault", "broken-task"],
+  ["task-changed", "broken-task"],
+  ["cannot-cut-fold", "broken-task"],
+]);
+
+/** A match that is still to be played. */
+export interface Fixture<Player extends Entrant = Contestant> {
+  /** The arena's folder. */
+  arena: string;
+  slot: Slot;
+  task: Task;
+  contestant: Player;
+  budget: MatchBudget;
+}
+
+export interface Watching {
+  signal?: AbortSignal;
+  onEvent?: (event: SolverEvent) => void;
+}
+
+/** The unit of work, here or on a cluster: plays one match, from whatever its folder holds, and stores the result. */
+export async function playMatch(fixture: Fixture, executor: Executor, watching: Watching): Promise<Outcome> {
+  const { arena, slot, task, contestant, budget } = fixture;
+  const { engineer, strategy = budget.strategy } = contestant;
+  const outcome = await play(fixture, executor, watching).catch(excuse);
+  const { python, packages, hardware } = await executor.describe();
+  await writeMatch(arena, {
+    format: 1,
+    ...slot,
+    engineer: engineer.id,
+    strategy,
+    version: await versionOf(engineer.id),
+    designedTask: designed(engineer.id, task),
+    budget,
+    environment: { heldout: heldout.version, python, packages, hardware },
+    outcome,
+  });
+  return outcome;
+}
+
+async function play(fixture: Fixture, executor: Executor, watching: Watching): Promise<Outcome> {
+  const { arena, slot, task, contestant, budget } = fixture;
+  const { engineer, strategy = budget.strategy } = contestant;
+  const common = { executor, seed: slot.seed, folder: matchFolder(arena, slot), ...watching };
+  // Grading checks both too, but only after the search has been paid for.
+  await requireUnchangedGrader(task);
+  await fileGraderFor(task, common);
+  await using blinded = budget.blind ? await blindTask(task, common.folder) : undefined;
+  if ("command" in engineer) {
+    const secrets = await secretsOf(task, arena, engineer.cwd);
+    return await playAgent(blinded ?? task, { ...common, agent: engineer, budget, secrets });
+  }
+  const { steps, executionLimitSeconds, folds, ensemble } = budget;
+  return await search(blinded ?? task, {
+    ...{ ...common, engineer, strategy, steps, executionLimitSeconds, folds, ensemble },
+    taskPath: task.path,
+    timeLimitSeconds: budget.timeLimitSeconds ?? undefined,
+    scriptSeconds: budget.scriptSeconds ?? undefined,
+    // A search's result depends on its workers, and an arena's must not.
+    workers: 1,
+  });
+}
+
+function excuse(error: unknown): Outcome {
+  const status = error instanceof HeldoutError && EXCUSES.get(error.code);
+  if (!status) throw error;
+  return { status, detail: error.message };
+}
+
+async function search(task: Task, options: SearchOptions): Promise<Outcome> {
+  const resumed = await holdsWork(options.folder);
+  const started = performance.now();
+  const { engineer, wasSilent } = watched(options.engineer);
+  const solution = await solveTask(task, { ...options, engineer });
+  const { score, reason, reward, nodes, usage, executionSeconds, gpuSeconds, confined } = solution;
+  if (nodes === 0 && wasSilent()) {
+    // The folder holds no work, only a result that would stop the match from being played again.
+    await rm(options.folder, { recursive: true });
+    return { status: "outage", detail: `${engineer.id} gave no reply within the time limit.` };
+  }
+  return {
+    ...{ status: "finished", score, reason, nodes, usage, executionSeconds, gpuSeconds, confined },
+    reward: task.spec.reward ? (reward ?? 0) : null,
+    servedModels: await servedModels(join(options.folder, "journal")),
+    wallSeconds: resumed ? undefined : (performance.now() - started) / 1000,
+  };
+}
+
+/** A time limit can end a search while the client still waits or retries, before an outage is reported as one. */
+function watched(engineer: Engineer): { engineer: Engineer; wasSilent(): boolean } {
+  let unanswered = 0;
+  const write: Engineer["write"] = async (request) => {
+    unanswered++;
+    const written = await engineer.write(request);
+    unanswered--;
+    return written;
+  };
+  return { engineer: { ...engineer, write }, wasSilent: () => unanswered > 0 };
+}
+
+async function servedModels(journal: string): Promise<string[]> {
+  const entry = z.object({ reply: z.object({ servedModel: z.string().optional() }) });
+  const files = existsSync(journal) ? (await listFiles(journal)).filter((file) => file.endsWith(".json")) : [];
+  const served = new Set<string | undefined>();
+  for (const file of files) served.add((await readJson(join(journal, file), entry)).reply.servedModel);
+  return [...served].filter((model) => model !== undefined).sort();
+}

@@ -1,0 +1,48 @@
+import { inputError } from "../../../runtime/errors.ts";
+import { isSecret } from "../../../runtime/secrets.ts";
+import { DEFAULT_SCRIPT_SECONDS } from "../../../solver/search/timetable.ts";
+import type { MatchBudget } from "../../folder/store.ts";
+import type { Terms } from "../lineup.ts";
+
+const PREFIX = "agent/";
+
+/** A program of the user's that is given a task's public folder and leaves a submission. */
+export interface OutsideAgent {
+  readonly id: string;
+  readonly trusted: false;
+  /** For `sh`. */
+  readonly command: string;
+  /** Where it starts. */
+  readonly cwd: string;
+}
+
+export function outsideAgent(name: string, command: string, cwd: string): OutsideAgent {
+  if (holdsKey(command)) {
+    throw inputError(
+      "literal-key",
+      `The command of ${name} seems to hold a key, and the arena's manifest would publish it.`,
+      "Put the key in an environment variable, which the command inherits.",
+    );
+  }
+  return { id: `${PREFIX}${name}`, trusted: false, command, cwd };
+}
+
+/** Looks at each word, each `NAME=value` and each `--flag value`. What the shell works out, as in `$NAME`, is not published. */
+function holdsKey(command: string): boolean {
+  const words = command.replace(/["']/g, "").split(/\s+/);
+  return words.some((word, at) => {
+    const flag = /^--([\w-]+)$/.exec(words[at - 1] ?? "")?.[1] ?? "";
+    const [, setting = flag, value = ""] = /^(?:-*([\w-]+)=)?(.*)$/.exec(word) ?? [];
+    return /^[^$-]/.test(value) && isSecret(setting, value);
+  });
+}
+
+export function isOutsideAgent(engineer: string): boolean {
+  return engineer.startsWith(PREFIX);
+}
+
+/** An agent's scripts cannot be told from its waiting, so the clock is its one limit. */
+export function agentSeconds(budget: Terms | MatchBudget): number {
+  const { steps, timeLimitSeconds, executionLimitSeconds, scriptSeconds } = budget;
+  return timeLimitSeconds ?? executionLimitSeconds ?? steps * (scriptSeconds ?? DEFAULT_SCRIPT_SECONDS);
+}

@@ -1,0 +1,114 @@
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import pLimit from "p-limit";
+import { z } from "zod";
+import { inputError } from "../../runtime/errors.ts";
+import type { Executor } from "../../runtime/sandbox/types.ts";
+import { RESULT_FILES } from "../../solver/finish/solution.ts";
+import { runOnAllRows } from "../../solver/scoring/refit.ts";
+import { gradeSubmission } from "../../task/grade.ts";
+import type { Task } from "../../task/schema.ts";
+import { type ArenaEvent, type MatchName, matchName } from "../events.ts";
+import { type Lineup, type Match, matchFolder, readIfThere, readMatches } from "../folder/store.ts";
+import { blindTask } from "./blind.ts";
+import { enterTasks } from "./lineup.ts";
+import { isOutsideAgent } from "./outside/agent.ts";
+
+/** Sums of floats differ by about this much, relatively, with the order of their terms. */
+const TOLERANCE = 1e-9;
+const LEAST_SECONDS = 600;
+/** Allows for a slower machine. */
+const SLOWDOWN = 4;
+
+interface ReplayedMatch extends MatchName {
+  stored: number;
+  /** Null if the script gave no valid submission this time. */
+  replayed: number | null;
+  same: boolean;
+  /** What is known about why it differs. */
+  reason: string | null;
+}
+
+export interface Replay {
+  matches: ReplayedMatch[];
+  /** Matches that gave no valid submission, and so left no script to run. */
+  withoutScript: number;
+}
+
+interface ReplayOptions {
+  executor: Executor;
+  /** Takes all that is written. */
+  scratch: string;
+  signal?: AbortSignal;
+  onEvent?: (event: ArenaEvent) => void;
+}
+
+type Scored = Match & { score: number; seconds: number };
+
+/** Runs each match's stored script on all training rows, and grades it again. The arena's folder is only read. */
+export async function replayMatches(
+  arena: string,
+  lineup: Lineup,
+  tasks: Task[],
+  options: ReplayOptions,
+): Promise<Replay> {
+  const { executor, onEvent } = options;
+  const entered = await enterTasks(tasks);
+  const lost = lineup.tasks.find(({ version }) => !entered.has(version));
+  if (lost) {
+    const message = `The arena was played on ${lost.id} at version ${lost.version.slice(0, 12)}, and no such task was found.`;
+    throw inputError("task-changed", message, "Name the tasks' folders, as they were when the arena ran.");
+  }
+  await executor.requireUntrusted();
+  const finished = (await readMatches(arena, lineup)).flatMap(({ match }) =>
+    match?.outcome.status === "finished"
+      ? [{ ...match, ...match.outcome, seconds: match.outcome.executionSeconds }]
+      : [],
+  );
+  const scored = finished.flatMap(({ score, ...match }) => (score === null ? [] : [{ ...match, score }]));
+  onEvent?.({ type: "arena-started", matches: scored.length, finished: 0 });
+
+  const matches = await pLimit(executor.workers).map(scored, async (match, index): Promise<ReplayedMatch> => {
+    const name = matchName(match);
+    const folder = matchFolder(arena, match);
+    onEvent?.({ type: "match-started", ...name });
+    const { task } = entered.get(match.task.version) as { task: Task };
+    const { score, reward, reason } = await rerun(folder, match, task, {
+      ...options,
+      scratch: join(options.scratch, String(index)),
+    });
+    onEvent?.({ type: "match-finished", ...name, score, reward, reason });
+    const same = score !== null && Math.abs(score - match.score) <= TOLERANCE * Math.abs(match.score);
+    const why = same ? null : (reason ?? (await likelyCause(folder, match, executor)));
+    return { ...name, stored: match.score, replayed: score, same, reason: why };
+  });
+  return { matches, withoutScript: finished.length - scored.length };
+}
+
+async function rerun(folder: string, match: Scored, task: Task, { executor, scratch, signal }: ReplayOptions) {
+  const failed = (reason: string) => ({ score: null, reward: null, reason });
+  // An outside agent leaves no script, so only its grade can be checked.
+  if (isOutsideAgent(match.engineer))
+    return await gradeSubmission(task, join(folder, RESULT_FILES.submission), { executor, signal });
+  const file = join(folder, RESULT_FILES.solution);
+  if (!existsSync(file)) return failed(`${file} is missing.`);
+  await using blinded = match.budget.blind ? await blindTask(task, scratch) : undefined;
+  // Whoever wrote it, a stored script may have been edited since.
+  const script = { code: await readFile(file, "utf8"), trusted: false };
+  const seconds = Math.max(LEAST_SECONDS, SLOWDOWN * match.seconds);
+  const run = await runOnAllRows(blinded ?? task, script, { executor, folder: scratch, seconds, signal });
+  return run.ok ? await gradeSubmission(task, run.submission, { executor, signal }) : failed(run.detail);
+}
+
+async function likelyCause(folder: string, { budget, environment }: Match, executor: Executor): Promise<string | null> {
+  const resultSchema = z.object({ winner: z.object({ refitted: z.boolean() }).nullable() });
+  const result = await readIfThere(join(folder, RESULT_FILES.result), resultSchema);
+  if (result?.winner?.refitted === false)
+    return "Its refit had failed, so the stored score is from fewer training rows.";
+  const { cores, gpu, packages } = await executor.describe();
+  if (environment && !isDeepStrictEqual(packages, environment.packages)) return "It was played with other packages.";
+  if (cores !== budget.cores || gpu?.name !== budget.gpu?.name) return "It was played on other cores or another GPU.";
+  return null;
+}

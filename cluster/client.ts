@@ -1,0 +1,109 @@
+import { setTimeout } from "node:timers/promises";
+import { Client, Connection, isGrpcServiceError, WorkflowFailedError } from "@temporalio/client";
+import { checkNumbers } from "../api/check.ts";
+import type { ExecutionOptions } from "../api/options.ts";
+import { HeldoutError, inputError, messageOf, sharedFaultError } from "../runtime/errors.ts";
+import { sha256 } from "../runtime/files.ts";
+import { namespace, poolQueue, type Reply, unreachable } from "./protocol.ts";
+
+const DEFAULT_SEATS = 64;
+const DEFAULT_HEARTBEAT_SECONDS = 30;
+const RECONNECT_MS = 1000;
+const CANCEL_MS = 3000;
+/** gRPC's UNAVAILABLE and DEADLINE_EXCEEDED. */
+const SERVER_AWAY = [14, 4];
+
+export type Cluster = Awaited<ReturnType<typeof openCluster>>;
+
+/** The end from which work is sent. Its machine needs no key and runs no script. */
+export async function openCluster(address: string, options: ExecutionOptions & { heartbeatSeconds?: number }) {
+  checkNumbers(options);
+  refuseWorkerSettings(options);
+  const { workers = DEFAULT_SEATS, heartbeatSeconds = DEFAULT_HEARTBEAT_SECONDS, gpus = "none" } = options;
+  const connection = await Connection.connect({ address }).catch((error) => {
+    throw unreachable(address, error);
+  });
+  const client = new Client({ connection, namespace: namespace() });
+  const note = (message: string) => options.onEvent?.({ type: "cluster-note", message });
+  let serverAway = false;
+
+  /** Starts a workflow, or joins the one that an earlier command left running, and outwaits the server's restarts. */
+  async function execute<Result>(workflow: string, taskQueue: string, args: unknown[], signal?: AbortSignal) {
+    const workflowId = `heldout-${workflow}-${sha256(JSON.stringify([taskQueue, args])).slice(0, 24)}`;
+    const start = { workflowId, taskQueue, args, workflowIdConflictPolicy: "USE_EXISTING" } as const;
+    const once = (): Promise<Result> => client.workflow.execute(workflow, start);
+    try {
+      for (;;) {
+        try {
+          const result = await (signal ? client.withAbortSignal(signal, once) : once());
+          serverAway = false;
+          return result;
+        } catch (error) {
+          signal?.throwIfAborted();
+          if (!isServerAway(error)) throw clusterFault(error);
+          if (!serverAway) note("Temporal does not answer. Waiting for it to return.");
+          serverAway = true;
+          await setTimeout(RECONNECT_MS);
+        }
+      }
+    } finally {
+      const cancel = () => client.workflow.getHandle(workflowId).cancel();
+      // If this fails, the work goes on, and the next command finds its result.
+      if (signal?.aborted) await client.withDeadline(Date.now() + CANCEL_MS, cancel).catch(() => {});
+    }
+  }
+
+  /** Has a worker on `queue` do one unit of work. Throws what that worker refused it with. */
+  async function send<Value>(unit: "match" | "dataset", job: object, to: Route, signal?: AbortSignal): Promise<Value> {
+    const reply = await execute<Reply<Value>>(unit, to.pool, [job, to.queue, heartbeatSeconds], signal);
+    if (reply.ok) return reply.value;
+    throw new HeldoutError(reply.kind, reply.code, reply.message, reply.remedy, { shared: true });
+  }
+
+  return {
+    /** How many units may be queued or in progress at once. */
+    seats: workers,
+    /** The workers that `--gpus` chooses. */
+    pool: poolQueue(gpus !== "none"),
+    ...{ note, execute, send },
+    [Symbol.asyncDispose]: () => connection.close(),
+  };
+}
+
+/** The pool's workers run the workflow, and those on the queue do the work. */
+interface Route {
+  pool: string;
+  queue: string;
+}
+
+function refuseWorkerSettings({ python, weights, sandbox }: ExecutionOptions): void {
+  if (python === undefined && weights === undefined && sandbox !== false) return;
+  const message = "--python, --weights and --no-sandbox belong to the machine that runs scripts.";
+  throw inputError("worker-setting", message, "Give them to `heldout worker`.");
+}
+
+export function resultNotSeen(path: string): HeldoutError {
+  return sharedFaultError(
+    "folder-not-shared",
+    `A worker finished ${path}, but its result cannot be seen from here.`,
+    "Mount the folder at the same path on every machine (on NFS, with lookupcache=positive), and repeat the command.",
+  );
+}
+
+/** The SDK wraps what went wrong in errors that say only where. */
+function rootOf(error: unknown): unknown {
+  return error instanceof Error && error.cause ? rootOf(error.cause) : error;
+}
+
+function isServerAway(error: unknown): boolean {
+  const cause = rootOf(error);
+  return isGrpcServiceError(cause) && SERVER_AWAY.includes(cause.code);
+}
+
+function clusterFault(cause: unknown): HeldoutError {
+  const message = `Temporal gave up: ${messageOf(rootOf(cause))}`;
+  const remedy = "See the workers' output, then repeat the command.";
+  // A workflow fails when its own work has brought down one worker after another.
+  const shared = !(cause instanceof WorkflowFailedError);
+  return new HeldoutError("fault", "cluster-failed", message, remedy, { cause, shared });
+}

@@ -1,0 +1,64 @@
+import type { ContestantSpec } from "../api/contestants.ts";
+import type { GenerateOptions } from "../api/generate.ts";
+import type { ExecutionOptions, ModelOptions } from "../api/options.ts";
+import type { MatchBudget, Share, Slot } from "../arena/folder/store.ts";
+import { type ErrorKind, faultError, type HeldoutError, messageOf } from "../runtime/errors.ts";
+import { sha256 } from "../runtime/files.ts";
+
+/** All that Temporal's history holds of a match. Data, scripts and scores travel by the shared file system. */
+export interface MatchJob {
+  format: 1;
+  /** Absolute, and the same on every machine. */
+  arena: string;
+  taskPath: string;
+  slot: Slot;
+  spec: ContestantSpec;
+  budget: MatchBudget;
+  options: Pick<ModelOptions, "localOnly" | "maxCostUsd" | "maxTokens">;
+}
+
+/** All that the history holds of a dataset. Paths are absolute here too. */
+export interface DatasetJob {
+  format: 1;
+  path: string;
+  /** Whether the sender has anything at that path, which tells a mistyped dataset from one that is not shared. */
+  exists: boolean;
+  ledger: string;
+  options: Omit<GenerateOptions, keyof ExecutionOptions | "temporal" | "heartbeatSeconds">;
+}
+
+/** An error comes back only if trying again would not mend it. It ends the command, as it would on one machine. */
+export type Reply<Value> =
+  { ok: true; value: Value } | { ok: false; kind: ErrorKind; code: string; message: string; remedy: string };
+
+export interface Activities {
+  describeShare(): Promise<Share>;
+  play(job: MatchJob): Promise<Reply<null>>;
+  /** Replies with the path of the dataset's report. */
+  generate(job: DatasetJob): Promise<Reply<string>>;
+}
+
+export function namespace(): string {
+  return process.env.TEMPORAL_NAMESPACE || "default";
+}
+
+/** Every worker listens on one of these two. */
+export function poolQueue(hasGpu: boolean): string {
+  return hasGpu ? "heldout-gpu" : "heldout-cpu";
+}
+
+/** Matches go only to workers whose scripts get this very share, so that unequal budgets never meet. */
+export function shareQueue({ cores, gpu, weights }: Share): string {
+  const rest = sha256(JSON.stringify([gpu?.name, gpu?.memoryMb, weights])).slice(0, 8);
+  return `${poolQueue(gpu !== undefined)}-${cores}-core-${rest}`;
+}
+
+/** Any worker of a pool may take a dataset, since no task competes with another. */
+export function datasetQueue(pool: string): string {
+  return `${pool}-datasets`;
+}
+
+export function unreachable(address: string, error: unknown): HeldoutError {
+  const message = `Cannot reach Temporal at ${address}: ${messageOf(error)}`;
+  return faultError("temporal-unreachable", message, "Check the host:port, and that the server is up.", error);
+}

@@ -1,0 +1,58 @@
+import { addAbortListener } from "node:events";
+import { extname, join } from "node:path";
+import { DefaultLogger, NativeConnection, Runtime, Worker } from "@temporalio/worker";
+import { openResources } from "../api/resources.ts";
+import type { WorkerOptions } from "../api/worker.ts";
+import { localVenue } from "../arena/play/venue.ts";
+import { activitiesOf } from "./activities.ts";
+import { datasetQueue, namespace, poolQueue, shareQueue, unreachable } from "./protocol.ts";
+
+// Left alone, the SDK would print and take over the process's signals.
+Runtime.install({
+  logger: new DefaultLogger("ERROR", () => {}),
+  telemetryOptions: { logging: { filter: { core: "ERROR" }, forward: {} } },
+  shutdownSignals: [],
+});
+
+export async function serve(address: string, options: WorkerOptions): Promise<void> {
+  const connection = await NativeConnection.connect({ address }).catch((error) => {
+    throw unreachable(address, error);
+  });
+  await using _connection = { [Symbol.asyncDispose]: () => connection.close() };
+  await using resources = await openResources(options);
+  const { executor } = resources;
+  const share = await localVenue(executor).share();
+  const { describeShare, play, generate } = activitiesOf(executor, share, options);
+  const common = { connection, namespace: namespace() };
+  const pool = poolQueue(share.gpu !== undefined);
+  const working = {
+    ...common,
+    maxConcurrentActivityTaskExecutions: executor.workers,
+    // By default a heartbeat is held back until its timeout is near, which a busy machine would then miss.
+    maxHeartbeatThrottleInterval: "1 second",
+  } as const;
+  const workers = [
+    await Worker.create({
+      ...common,
+      taskQueue: pool,
+      workflowsPath: join(import.meta.dirname, `workflows${extname(import.meta.filename)}`),
+      activities: { describeShare },
+      // A cached workflow waits for the worker that holds it, even a dead one, and ours cost nothing to replay.
+      maxCachedWorkflows: 0,
+    }),
+    await Worker.create({ ...working, taskQueue: shareQueue(share), activities: { play } }),
+    await Worker.create({ ...working, taskQueue: datasetQueue(pool), activities: { generate } }),
+  ];
+
+  const running = workers.map((worker) => worker.run());
+  const stop = () => {
+    for (const worker of workers) if (worker.getState() === "RUNNING") worker.shutdown();
+  };
+  using _listener = options.signal && addAbortListener(options.signal, stop);
+  const message = `Taking matches from ${shareQueue(share)} and datasets from ${datasetQueue(pool)} at ${address}, ${executor.workers} of each at a time.`;
+  options.onEvent?.({ type: "cluster-note", message });
+  await Promise.race(running).finally(() => {
+    stop();
+    return Promise.allSettled(running);
+  });
+}

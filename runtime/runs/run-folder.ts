@@ -1,0 +1,98 @@
+import { existsSync } from "node:fs";
+import { mkdir, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { z } from "zod";
+import { inputError, messageOf, sharedInputError } from "../errors.ts";
+import { readJson, writeJson } from "../files.ts";
+import { removeLeftovers } from "./leftovers.ts";
+
+const SQLITE_BUSY = 5;
+
+const runSchema = z.object({ format: z.literal(1), kind: z.string(), settings: z.json() });
+type Run = z.infer<typeof runSchema>;
+
+/**
+ * Makes or reopens the folder of a run, for this writer alone. `settings` is whatever must stay the same for the
+ * stored work to remain valid, as plain JSON data.
+ */
+export async function openRunFolder(path: string, run: { kind: string; settings: unknown }): Promise<AsyncDisposable> {
+  const lock = await lockFolder(path);
+  // Only a writer that was killed leaves this behind, so only then is the whole folder searched for its leftovers.
+  const mark = join(path, "run.open");
+  const close = () => rm(mark, { force: true }).finally(lock[Symbol.asyncDispose]);
+  try {
+    // Compared as it would be stored, so that an undefined setting equals an absent one.
+    const wanted = runSchema.parse(JSON.parse(JSON.stringify({ format: 1, kind: run.kind, settings: run.settings })));
+    if (existsSync(mark)) await removeLeftovers(path, { recursive: true });
+    else await writeFile(mark, "");
+    const file = join(path, "run.json");
+    if (existsSync(file)) refuseChanges(path, await readJson(file, runSchema), wanted);
+    else await writeJson(file, wanted);
+    return { [Symbol.asyncDispose]: close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+/** SQLite is Node's only door to the kernel's file locks, which end with their process however it dies. */
+export async function lockFolder(path: string): Promise<AsyncDisposable> {
+  const { DatabaseSync } = await import("node:sqlite");
+  let database: InstanceType<typeof DatabaseSync> | undefined;
+  const release = async () => {
+    database?.close();
+    database = undefined;
+  };
+  try {
+    await mkdir(path, { recursive: true });
+    database = new DatabaseSync(join(path, "run.lock"));
+    database.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
+    return { [Symbol.asyncDispose]: release };
+  } catch (error) {
+    await release();
+    if (error instanceof Error && "errcode" in error && error.errcode === SQLITE_BUSY) {
+      throw sharedInputError(
+        "run-in-use",
+        `Another run is writing to ${path}.`,
+        "Wait for it, or choose another --out.",
+      );
+    }
+    throw sharedInputError(
+      "unwritable-run",
+      `Cannot write to ${path}: ${messageOf(error)}`,
+      "Choose another --out.",
+      error,
+    );
+  }
+}
+
+function refuseChanges(path: string, stored: Run, wanted: Run): void {
+  if (stored.kind !== wanted.kind) {
+    throw inputError(
+      "run-kind-changed",
+      `${path} holds a run of "${stored.kind}", not of "${wanted.kind}".`,
+      "Choose another --out.",
+    );
+  }
+  const changes = differences(stored.settings, wanted.settings, []);
+  if (changes.length === 0) return;
+  throw inputError(
+    "run-settings-changed",
+    `${path} was started with other settings: ${changes.join("; ")}.`,
+    "Repeat the first settings to resume it, or choose another --out.",
+  );
+}
+
+function differences(before: unknown, after: unknown, path: string[]): string[] {
+  if (isDeepStrictEqual(before, after)) return [];
+  if (isRecord(before) && isRecord(after)) {
+    return Object.keys({ ...before, ...after }).flatMap((key) => differences(before[key], after[key], [...path, key]));
+  }
+  const shown = (value: unknown) => JSON.stringify(value) ?? "unset";
+  return [`${path.join(".") || "it"} was ${shown(before)} and is now ${shown(after)}`];
+}
+
+function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}

@@ -1,0 +1,35 @@
+import { sharedInputError } from "../../../runtime/errors.ts";
+import type { TaskBrief } from "../engineer.ts";
+import { assemble, withSettings } from "./script.ts";
+
+export type YardstickName = "constant" | "linear" | "boosted";
+
+export const YARDSTICK_PLANS: Record<YardstickName, string> = {
+  constant: "Predict the same thing for every row.",
+  linear: "A linear model on standardised and one-hot features.",
+  boosted: "Gradient-boosted trees with fixed settings.",
+};
+
+/** What `parts/learned.py` is told. Rewards and published ratings are anchored to it, so it never changes. */
+const SETTINGS = {
+  penalty: 1,
+  rounds: 100,
+  // Without a penalty, LightGBM diverges on rare classes.
+  trees: { learning_rate: 0.1, num_leaves: 31, min_data_in_leaf: 20, lambda_l2: 1 },
+  letters: false,
+};
+
+export async function yardstickScript(name: YardstickName, brief: TaskBrief): Promise<string> {
+  if (name === "constant") return assemble(["constant"]);
+  if (name === "boosted" && !("lightgbm" in brief.packages)) {
+    throw sharedInputError(
+      "no-lightgbm",
+      "builtin/boosted is a fixed LightGBM model, and this Python environment has no LightGBM.",
+      "Install lightgbm there, or leave out --python. builtin/search works without it.",
+    );
+  }
+  const sideTables = brief.sideTables.length > 0 ? ["side_tables"] : [];
+  const media = brief.media.map(({ kind }) => (kind === "image" ? "images" : "audio"));
+  const code = await assemble([...sideTables, ...media, "learned"]);
+  return withSettings(code, { ...SETTINGS, models: { [name]: 1 } });
+}

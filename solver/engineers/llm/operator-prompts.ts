@@ -1,0 +1,101 @@
+import { clip, tail } from "../../../runtime/excerpt.ts";
+import { figure } from "../../../runtime/figures.ts";
+import type { SearchNode } from "../../search/node.ts";
+import type { WriteRequest } from "../engineer.ts";
+import { fenced } from "./fences.ts";
+import { summariseAttempts, summariseUnderway } from "./memory.ts";
+
+const OUTPUT_CHARACTERS = 1500;
+const KNOWLEDGE_CHARACTERS = 3000;
+/** Shorter run times are mostly noise, and would make the prompts of equal runs differ. */
+const NOTABLE_SECONDS = 20;
+
+/** A traceback's frames inside installed packages would push the script's own line out of the excerpt. */
+const LIBRARY_FRAME = /^ {2}File "(.*site-packages\/.*|.*\.p(yx|xi))", line .*\n( {4}.*\n)*/gm;
+
+const PLAN = "Reply with a plan of one to three sentences, then";
+const EDIT_FORM = `<<<<<<< SEARCH
+lines copied exactly from the current script, enough to match one place
+=======
+the lines to put there
+>>>>>>> REPLACE`;
+
+const REPLY_FORMS = {
+  script: `${PLAN} the whole script in one \`\`\`python block.`,
+  either: `${PLAN} the whole script in one \`\`\`python block. For a small change you may give edits in place of the script, each in this form:\n${EDIT_FORM}`,
+  edits: `${PLAN} your edits, each in this form:\n${EDIT_FORM}\nIf most of the script would change, give the whole script in one \`\`\`python block instead.`,
+  block: `${PLAN} the new code for that part alone, in one \`\`\`python block. Import there whatever else it needs, and keep the names that the rest of the script uses.`,
+};
+
+const DEBUG =
+  "Find the cause of the failure and fix it, along with any other bug that you see. Keep the approach, unless it cannot work within the limits.";
+
+const IMPROVE =
+  "Make one change that is likely to improve the score and has not been tried above: better features, a better model or loss, regularisation, early stopping or a small ensemble. A wide hyperparameter search is slow and tends to overfit.";
+
+/** What this node is to do. `room` is the share of the usual length that excerpts may take; code is never cut. */
+export function operatorPrompt(request: WriteRequest, room: number): string {
+  const { operator, parent, others = [], block, knowledge = [], brief } = request;
+  const debugging = operator === "debug" && parent !== undefined;
+  const attempts = summariseAttempts(request.memory ?? (debugging ? [] : request.nodes), brief.scoring.direction, room);
+  const underway = debugging ? "" : summariseUnderway(request.underway, room);
+  const share = (KNOWLEDGE_CHARACTERS * room) / knowledge.length;
+  const advice = knowledge.map(({ title, text }) => `## ${clip(`${title}\n${text.trim()}`, share)}`).join("\n\n");
+  const usual = parent ? (debugging ? DEBUG : IMPROVE) : draftInstruction(attempts + underway !== "");
+  return [
+    section("Advice, to use only where it fits this task and its limits", advice),
+    section("Earlier attempts", attempts),
+    section("Being tried now, so not to be repeated", underway),
+    ...others.map((other) => scriptSection("Another script", other)),
+    parent && (debugging ? failureSection(parent, room) : scriptSection("Current script", parent)),
+    block && section("The part to rewrite", fenced(block, "python")),
+    section("Your job", request.instruction ?? usual),
+    REPLY_FORMS[replyForm(request)],
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+/** Added to the prompt when it is sent again. The unusable reply is left out, as a small context has no room for it. */
+export function retryPrompt(detail: string, { block }: WriteRequest): string {
+  const code = block ? "the new code for that part" : "the whole script";
+  return `Your last reply could not be used. ${detail} This time give one sentence, then ${code}, as short as you can make it, in one \`\`\`python block.`;
+}
+
+/** The end of what a failed script printed. */
+export function outputExcerpt(output: string, room = 1): string {
+  const end = tail(output.replace(LIBRARY_FRAME, "").trim(), OUTPUT_CHARACTERS * room);
+  return end ? `The end of its output:\n${fenced(end, "text")}` : "It printed nothing.";
+}
+
+function replyForm({ parent, block, edits }: WriteRequest): keyof typeof REPLY_FORMS {
+  if (!parent) return "script";
+  if (block) return "block";
+  return edits ? "edits" : "either";
+}
+
+function draftInstruction(hasMemory: boolean): string {
+  const approach = hasMemory
+    ? "Take an approach that differs from the attempts above."
+    : "Choose a current model that suits the data.";
+  return `Write a simple, strong solution. ${approach} Encode text and categories and handle missing values, in the same way for train and test. No ensembles or hyperparameter searches yet.`;
+}
+
+export function failureSection({ code, outcome, detail, output }: SearchNode, room: number): string {
+  const result = `Outcome: ${outcome}. ${detail}\n${outputExcerpt(output, room)}`;
+  return section("Failed script", `${fenced(code, "python")}\n\n${result}`);
+}
+
+export function scriptSection(
+  title: string,
+  { index, code, validationScore, seconds, foldScores }: SearchNode,
+): string {
+  const score = validationScore === null ? "" : `, score ${figure(validationScore)}`;
+  const each = seconds / (foldScores?.length ?? 1);
+  const time = each < NOTABLE_SECONDS ? "" : `, ${Math.round(each)} seconds a run`;
+  return section(`${title} (#${index}${score}${time})`, fenced(code, "python"));
+}
+
+export function section(title: string, body: string): string {
+  return body && `# ${title}\n${body}`;
+}

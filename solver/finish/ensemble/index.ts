@@ -1,0 +1,135 @@
+import { isBetter } from "../../../task/reward.ts";
+import type { Scoring } from "../../../task/schema.ts";
+import { unlessUnscorable, type Validation } from "../../scoring/validation.ts";
+import type { ScoredNode } from "../../search/node.ts";
+import { decide, type Rule, weightedSum } from "./rules.ts";
+import type { Space } from "./space.ts";
+import { type Candidate, openStored } from "./stored.ts";
+import { type ErrorProducts, errorProducts, greedyWeights } from "./weights.ts";
+
+/** The pool is the best nodes and, since a weaker model of another kind often helps most, the best drafts. */
+const POOL = { best: 10, drafts: 10 };
+const PARTS = 4;
+/** How many of the best nodes a blend is measured against. */
+const RIVALS = 3;
+
+export type Contender = Pick<ScoredNode, "index" | "operator" | "seconds">;
+
+export interface Member<Node = ScoredNode> {
+  node: Node;
+  weight: number;
+  probabilities: boolean;
+}
+
+export interface Blend {
+  /** Heaviest first. */
+  members: Member[];
+  rule: Rule;
+  /** Of predictions for which other rows chose the weights and the rule. */
+  validationScore: number;
+  /** Of the best single node, chosen in the same way. */
+  singleScore: number;
+}
+
+type Affordable = (nodes: Contender[]) => boolean;
+
+/** Blends stored predictions. It reads the folds' labels, never the task's answers. `ranked` is best first. */
+export interface Ensembler {
+  /** The nodes that a blend would have now, so that time can be kept to refit them. */
+  likelyMembers<Node extends Contender>(ranked: readonly Node[], affordable: Affordable): Promise<Node[]>;
+  /** Undefined where the best node does better by itself. */
+  choose(ranked: readonly ScoredNode[], affordable: Affordable): Promise<Blend | undefined>;
+  predictTest(blend: Blend, ids: string[]): Promise<string[][]>;
+}
+
+/** Groups stay whole. Other rows are in random or in time order, so neighbours stay together. */
+function partOfEachRow({ folds }: Validation): number[] {
+  return folds.flatMap(({ groups, grader }) => {
+    const units = groups ?? grader.ids;
+    const places = new Map([...new Set(units)].map((unit, place) => [unit, place]));
+    return units.map((unit) => Math.floor((PARTS * (places.get(unit) as number)) / places.size));
+  });
+}
+
+export function openEnsembler(folder: string, scoring: Scoring, space: Space, validation: Validation): Ensembler {
+  const stored = openStored(folder, scoring, space, validation);
+  const truth = space.encode(validation.folds.flatMap(({ grader }) => grader.perfect()));
+  const rules = space.rules(truth);
+  const partOf = partOfEachRow(validation);
+  const parts = [...new Set(partOf)].map((part) => [...partOf.keys()].filter((row) => partOf[row] === part));
+  let loaded = new Map<number, Promise<Candidate>>();
+
+  async function gather<Node extends Contender>(ranked: readonly Node[], affordable: Affordable) {
+    const drafts = ranked.filter(({ operator }) => operator === "draft").slice(0, POOL.drafts);
+    const nodes = [...new Set([...ranked.slice(0, POOL.best), ...drafts])];
+    loaded = new Map(nodes.map(({ index }) => [index, loaded.get(index) ?? stored.candidate(index)]));
+    const candidates = await Promise.all(loaded.values());
+    const forecasts = candidates.map(({ forecast }) => forecast);
+    const products = errorProducts(forecasts, truth, { parts, absolute: space.absolute });
+    const weigh = (over: ErrorProducts[]) =>
+      greedyWeights(over, (places) => affordable(places.map((place) => nodes[place] as Node)))
+        .map((weight, place) => ({ node: nodes[place] as Node, weight, ...(candidates[place] as Candidate) }))
+        .filter(({ weight }) => weight > 0)
+        .sort((a, b) => b.weight - a.weight);
+    return { candidates, products, weigh };
+  }
+
+  /** The first of the options that scores best on the rows that `keep` allows. */
+  async function bestOf<Option extends { predictions: string[][] }>(
+    options: Option[],
+    keep?: (row: number) => boolean,
+  ) {
+    let best = { option: options[0] as Option, score: Number.NaN };
+    for (const option of options.length > 1 ? options : []) {
+      const score = await validation.score(option.predictions, keep);
+      if (Number.isNaN(best.score) || isBetter(score, best.score, scoring.direction)) best = { option, score };
+    }
+    return best.option;
+  }
+
+  /** Scores a way of choosing: each part is predicted by what the other parts chose. */
+  async function crossScore(choose: (part: number, keep: (row: number) => boolean) => Promise<string[][]>) {
+    const predictions = new Array<string[]>(partOf.length);
+    for (const [part, rows] of parts.entries()) {
+      const own = partOf[rows[0] as number];
+      const chosen = await choose(part, (row) => partOf[row] !== own);
+      for (const row of rows) predictions[row] = chosen[row] as string[];
+    }
+    return validation.score(predictions);
+  }
+
+  async function choose(ranked: readonly ScoredNode[], affordable: Affordable): Promise<Blend | undefined> {
+    const { candidates, products, weigh } = await gather(ranked, affordable);
+    const members = weigh(products);
+    if (parts.length < 2 || members.length === 0 || (members.length === 1 && rules.length === 1)) return undefined;
+    const decisions = (over: ErrorProducts[]) => {
+      const forecast = weightedSum(weigh(over));
+      return rules.map((rule) => ({ rule, predictions: decide(rule, forecast, space.names) }));
+    };
+    const singleScore = await crossScore(
+      async (_, keep) => (await bestOf(candidates.slice(0, RIVALS), keep)).predictions,
+    );
+    const validationScore = await crossScore(
+      async (part, keep) => (await bestOf(decisions(products.toSpliced(part, 1)), keep)).predictions,
+    );
+    if (!isBetter(validationScore, singleScore, scoring.direction)) return undefined;
+    const { rule } = await bestOf(decisions(products));
+    const kept = members.map(({ node, weight, probabilities }) => ({ node, weight, probabilities }));
+    return { members: kept, rule, validationScore, singleScore };
+  }
+
+  return {
+    async likelyMembers(ranked, affordable) {
+      const { products, weigh } = await gather(ranked, affordable);
+      return weigh(products).map(({ node }) => node);
+    },
+    choose: (ranked, affordable) => unlessUnscorable(() => choose(ranked, affordable)),
+    async predictTest({ members, rule }, ids) {
+      const weighted = [];
+      for (const { node, weight, probabilities } of members) {
+        weighted.push({ weight, forecast: await stored.testForecast(node.index, ids, probabilities) });
+      }
+      return decide(rule, weightedSum(weighted), space.names);
+    },
+  };
+}

@@ -1,0 +1,87 @@
+import { clip } from "../../runtime/excerpt.ts";
+import { counted, figure } from "../../runtime/figures.ts";
+import { code, plain, table } from "../../task/build/markdown.ts";
+import type { Task } from "../../task/schema.ts";
+import type { SearchOptions } from "../options.ts";
+import { rankNodes, type SearchNode } from "../search/node.ts";
+import type { Solution } from "./solution.ts";
+
+const BEST_NODES = 8;
+const PLAN_CHARACTERS = 160;
+
+/** A page for a person: what was submitted, how it was chosen and what it took. */
+export function reportOn(
+  task: Task,
+  nodes: SearchNode[],
+  solution: Solution,
+  options: SearchOptions,
+  notes: string[] = [],
+): string {
+  const { direction } = task.scoring;
+  const weights = new Map(solution.ensemble?.members.map(({ index, weight }) => [index, weight]));
+  const listed = rankNodes(nodes, direction).filter(({ index }, place) => place < BEST_NODES || weights.has(index));
+  const rows = listed.map(({ index, parent, operator, stage, validationScore, seconds, plan }) => [
+    String(index),
+    `${stage ?? operator}${parent === null ? "" : ` of ${parent}`}`,
+    figure(validationScore),
+    weights.get(index)?.toFixed(2) ?? (index === solution.winner?.index ? "1.00" : ""),
+    seconds.toFixed(1),
+    plain(clip(plan, PLAN_CHARACTERS)),
+  ]);
+  const sections = [
+    `# ${plain(task.spec.title ?? task.spec.id)}`,
+    verdict(task, solution),
+    rows.length > 0 &&
+      table(
+        ["Node", "Step", solution.selfReported ? "Self-reported" : "Validation", "Weight", "Seconds", "Plan"],
+        rows,
+      ),
+    [...facts(solution, options), ...notes.map(plain)].map((fact) => `- ${fact}`).join("\n"),
+  ];
+  return `${sections.filter(Boolean).join("\n\n")}\n`;
+}
+
+function verdict({ scoring: { metric, direction, grader } }: Task, solution: Solution): string {
+  const { score, graded, winner, reason } = solution;
+  if (!winner || (score === null && graded !== false)) return `No valid submission. ${plain(reason ?? "")}`;
+  const test =
+    score === null
+      ? "There are no answers, so there is no test score."
+      : `Test ${plain(grader?.name ?? "") || metric}: **${figure(score)}** (${direction} is better).`;
+  const source = winner.refitted
+    ? "`solution.py` makes it again, in a folder that holds `input/`."
+    : "A refit on all training rows failed or had no time, so it uses predictions from the search; `solution.py` will give others.";
+  return `${test} ${howChosen(solution)} ${source}`;
+}
+
+function howChosen({ winner, ensemble, validationScore, selfReported }: Solution): string {
+  const single = `The submission is that of node ${winner?.index}`;
+  if (validationScore === null) return `${single}, since no node reported a score.`;
+  const score = figure(validationScore);
+  if (selfReported) return `${single}, whose self-reported score is ${score}. heldout has not checked it.`;
+  if (!ensemble) return `${single}, which scored ${score} in validation.`;
+  return (
+    `The submission blends ${counted(ensemble.members.length, "node")}. On validation rows that did not choose it, ` +
+    `the blend scored ${score} and the best single node ${figure(ensemble.singleScore)}.`
+  );
+}
+
+function facts(solution: Solution, { engineer, strategy = "default", seed }: SearchOptions): string[] {
+  const { nodes, outcomes, validation, executionSeconds, gpuSeconds, hardware, usage, findings = {} } = solution;
+  const ends = Object.entries(outcomes).map(([outcome, count]) => `${count} ${outcome}`);
+  const cost = usage.costUsd === null ? "cost unknown" : `$${usage.costUsd.toFixed(2)}`;
+  const machine = hardware && [
+    `${counted(hardware.cores, "core")} of ${hardware.cpu}`,
+    ...hardware.gpus.map(({ name }) => name),
+  ];
+  return [
+    `${code(engineer.id)} wrote ${counted(nodes, "node")} with strategy ${code(strategy)} and seed ${seed}: ${ends.join(", ") || "none finished"}.`,
+    validation && `Validation: ${counted(validation.rows, "row")} in ${counted(validation.folds, "fold")}.`,
+    `Scripts ran for ${executionSeconds.toFixed(1)} s${gpuSeconds ? `, ${gpuSeconds.toFixed(1)} s of it with a GPU` : ""}.`,
+    machine && `Machine: ${plain(machine.join(", "))}.`,
+    usage.calls > 0 &&
+      `${counted(usage.calls, "model call")}, ${counted(usage.inputTokens + usage.outputTokens, "token")}, ${cost}.`,
+    !solution.confined && "Scripts ran without a sandbox.",
+    ...Object.entries(findings).map(([name, value]) => `${name}: ${code(JSON.stringify(value))}`),
+  ].filter((fact) => typeof fact === "string");
+}

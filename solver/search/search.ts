@@ -1,0 +1,49 @@
+import { join } from "node:path";
+import { listFiles, sha256, sha256File } from "../../runtime/files.ts";
+import type { Usage } from "../../runtime/model/types.ts";
+import { openRunFolder } from "../../runtime/runs/run-folder.ts";
+import type { Fold } from "../../task/fold.ts";
+import { TASK_FILES, type Task } from "../../task/schema.ts";
+import { checkOptions, fixedSettings, type SearchOptions } from "../options.ts";
+import { openHarness } from "../scoring/harness.ts";
+import { foldFiles } from "../scoring/predictions.ts";
+import { rankNodes, type ScoredNode, type SearchNode, totalUsage } from "./node.ts";
+import { growTree } from "./runner.ts";
+
+export type { SearchOptions };
+
+export interface SearchResult {
+  nodes: SearchNode[];
+  /** The scored nodes, best first. */
+  ranked: ScoredNode[];
+  fold: Fold;
+  /** The path of a scored node's submission for `fold.answers`. */
+  validationPredictions(node: SearchNode): string;
+  usage: Usage;
+}
+
+/** Searches for the script that scores best on a validation fold. It never opens the task's answers. */
+export async function search(task: Task, options: SearchOptions): Promise<SearchResult> {
+  await checkOptions(options);
+  const settings = { task: await versionWithoutAnswers(task), ...fixedSettings(options) };
+  await using _lock = await openRunFolder(options.folder, { kind: "search", settings });
+  const { nodes, harness } = await growTree(task, options, openHarness);
+  return {
+    nodes,
+    ranked: rankNodes(nodes, task.scoring.direction),
+    fold: harness.fold,
+    validationPredictions: (node) => foldFiles(options.folder, node.index, 0).validation,
+    usage: totalUsage(nodes),
+  };
+}
+
+async function versionWithoutAnswers(task: Task): Promise<string> {
+  const { public: shown, splitKeys, metric } = TASK_FILES;
+  const hashes: string[][] = [];
+  for (const file of await listFiles(task.path)) {
+    if (file.startsWith(`${shown}/`) || file === splitKeys || file === metric) {
+      hashes.push([file, await sha256File(join(task.path, file))]);
+    }
+  }
+  return sha256(JSON.stringify([task.scoring, task.spec.split, hashes]));
+}

@@ -1,0 +1,56 @@
+import { readFile } from "node:fs/promises";
+import { get } from "node:http";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { runInNewContext } from "node:vm";
+import { listFiles, writeJson } from "../../../runtime/files.ts";
+import { type SearchNode, unrunNode } from "../../../solver/search/node.ts";
+import { nodeFiles } from "../../../solver/search/tree.ts";
+import type { Documents } from "../../../viewer/documents.ts";
+import { serveSite, type Viewer } from "../../../viewer/server/view.ts";
+import { tempFolder, writeFiles } from "../../support/folders.ts";
+
+/** Stands in for the built app, which these tests do not run. */
+export async function plainApp(): Promise<string> {
+  return writeFiles(await tempFolder(), { "dist/index.html": "<html><head></head></html>", "dist/app.js": "start();" });
+}
+
+export async function serve(folder: string) {
+  const viewer = await serveSite(await plainApp(), folder, {});
+  const read = async <Path extends keyof Documents>(path: Path) =>
+    (await (await fetch(`${viewer.url}/data/${path}.json`)).json()) as Documents[Path];
+  return { ...viewer, read };
+}
+
+/** Sends a path exactly as it is written, which `fetch` would tidy. */
+export function ask({ url }: Viewer, path: string, headers = {}): Promise<{ status?: number; body: string }> {
+  return new Promise((resolve, reject) => {
+    get(url, { path, headers }, async (reply) => resolve({ status: reply.statusCode, body: await text(reply) })).on(
+      "error",
+      reject,
+    );
+  });
+}
+
+/** Runs a document's script as the app does. */
+export async function exported<Path extends keyof Documents>(site: string, path: Path): Promise<Documents[Path]> {
+  const script = await readFile(join(site, "data", `${path}.js`), "utf8");
+  return runInNewContext(script, { JSON, heldoutDocument: (at: string, document: unknown) => at === path && document });
+}
+
+/** Every file's name and content. */
+export async function contentsOf(folder: string): Promise<string> {
+  const files = await listFiles(folder);
+  return (await Promise.all(files.map(async (file) => `${file}\n${await readFile(join(folder, file))}`))).join("\n");
+}
+
+export async function writeSearch(folder: string, engineer: string, nodes: Partial<SearchNode>[]): Promise<void> {
+  await writeJson(join(folder, "run.json"), {
+    ...{ format: 1, kind: "solve" },
+    settings: { engineer, strategy: "aide", seed: 3 },
+  });
+  for (const [index, fields] of nodes.entries()) {
+    const node = unrunNode({ index, parent: null, operator: "draft", outcome: "scored", ...fields });
+    await writeJson(nodeFiles(folder, index).node, { format: 1, elapsedSeconds: index + 1, node });
+  }
+}

@@ -1,0 +1,71 @@
+import { basename, dirname, join, resolve } from "node:path";
+import pLimit from "p-limit";
+import { z } from "zod";
+import { inputError, messageOf } from "../../runtime/errors.ts";
+import { readJson } from "../../runtime/files.ts";
+import { findTasks } from "../../task/collection.ts";
+import { TASK_FILES, taskSpecSchema } from "../../task/schema.ts";
+
+const OPEN_FILES = 32;
+const SPLIT_FILE = "split.json";
+
+const membersSchema = z.array(z.object({ path: z.string() }));
+const splitSchema = z.object({ format: z.literal(1), training: membersSchema, evaluation: membersSchema });
+
+type TaskSet = "training" | "evaluation";
+
+export interface Listing {
+  id: string;
+  path: string;
+  /** False for a task without anchors, which has scores but no rewards. */
+  rewarded: boolean;
+}
+
+export interface Catalogue {
+  /** In order of id, so that a seed picks the same task wherever the folders are. */
+  tasks: Listing[];
+  leftOut: { path: string; reason: string }[];
+}
+
+/** Lists the tasks that can be served. Only each one's task.json is read. */
+export async function openCatalogue(given: string | readonly string[], set?: TaskSet): Promise<Catalogue> {
+  const entries = await pLimit(OPEN_FILES).map(await pathsOf([given].flat(), set), list);
+  const tasks = entries.filter((entry) => "id" in entry).sort((a, b) => (a.id < b.id ? -1 : Number(a.id > b.id)));
+  const leftOut = entries.filter((entry) => "reason" in entry);
+  if (tasks.length === 0) {
+    const [first] = leftOut;
+    const why = first ? `${first.path}: ${first.reason}` : `The ${set ?? "training"} set is empty.`;
+    throw inputError("nothing-to-serve", `No task can be served. ${why}`, "Give tasks that `heldout generate` made.");
+  }
+  const repeat = tasks.findIndex(({ id }, place) => id === tasks[place + 1]?.id);
+  if (repeat >= 0) {
+    const [one, other] = tasks.slice(repeat) as [Listing, Listing];
+    const message = `${one.path} and ${other.path} both have the id "${one.id}".`;
+    throw inputError("repeated-task", message, 'Serve one of them, or change its "id" in task.json.');
+  }
+  return { tasks, leftOut };
+}
+
+async function pathsOf(given: string[], set: TaskSet | undefined): Promise<string[]> {
+  const manifest = given.find((path) => basename(path) === SPLIT_FILE);
+  if (manifest === undefined) {
+    if (set === undefined) return findTasks(given);
+    throw inputError("bad-setting", `There is no split to take the ${set} set from.`, `Give a ${SPLIT_FILE}.`);
+  }
+  // A folder beside it would bring the other set's tasks back in.
+  if (given.length > 1) {
+    throw inputError("bad-setting", `${manifest} already says which tasks to serve.`, "Give it alone.");
+  }
+  const sets = await readJson(manifest, splitSchema);
+  return sets[set ?? "training"].map(({ path }) => resolve(dirname(manifest), path));
+}
+
+async function list(path: string): Promise<Listing | Catalogue["leftOut"][number]> {
+  try {
+    const { id, layout, reward } = await readJson(join(path, TASK_FILES.spec), taskSpecSchema);
+    if (layout !== "free") return { id, path, rewarded: reward !== undefined };
+    return { path, reason: "No validation rows can be cut from it, and a script's own score is never a reward." };
+  } catch (error) {
+    return { path, reason: messageOf(error) };
+  }
+}

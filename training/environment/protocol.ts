@@ -1,0 +1,162 @@
+import { z } from "zod";
+import { nodeSchema } from "../../solver/search/node.ts";
+
+/** For an HTTP body and a WebSocket message alike. */
+export const MOST_REQUEST_BYTES = 1 << 20;
+
+const episodeId = z.string().min(1).max(255);
+
+/** Unknown fields are refused, since a misspelt `task` would otherwise start an episode on another. */
+export const resetSchema = z.strictObject({
+  task: z.string().nullish(),
+  seed: z.int().nonnegative().nullish(),
+  episode_id: episodeId.nullish(),
+});
+export type Reset = z.infer<typeof resetSchema>;
+
+export const INFO_TYPES = [
+  "overview",
+  "sample_submission",
+  "data_structure",
+  "data_path",
+  "output_path",
+  "name",
+  "metadata",
+  "all",
+] as const;
+export type InfoType = (typeof INFO_TYPES)[number];
+
+/** OpenEnv's typed actions all send `metadata`. */
+const actionOf = <Name extends string, Params extends z.ZodType>(name: Name, params: Params) =>
+  z.strictObject({ action: z.literal(name), params, metadata: z.record(z.string(), z.unknown()).optional() });
+const script = z.strictObject({ code: z.string() });
+
+/** In the shape that MLE-Dojo's agents write. */
+export const actionSchema = z.discriminatedUnion("action", [
+  actionOf("request_info", z.strictObject({ info_type: z.enum(INFO_TYPES).default("all") }).prefault({})),
+  actionOf("validate_code", script),
+  actionOf("execute_code", script),
+  actionOf("submit", z.strictObject({}).optional()),
+]);
+export type Action = z.infer<typeof actionSchema>;
+
+export const episodeRequestSchema = z.strictObject({ episode_id: episodeId });
+
+export const stepSchema = episodeRequestSchema.extend({
+  action: actionSchema,
+  timeout_s: z.number().positive().nullish(),
+  request_id: z.string().max(255).nullish(),
+});
+
+const outcomeSchema = z.enum([
+  "started",
+  "informed",
+  "ran",
+  "nothing-to-submit",
+  "fault",
+  ...nodeSchema.shape.outcome.options,
+]);
+export type Outcome = z.infer<typeof outcomeSchema>;
+
+const finalSchema = z.object({
+  outcome: outcomeSchema,
+  valid: z.boolean(),
+  detail: z.string(),
+  submitted_step: z.int().nullable(),
+  test_score: z.number().nullable(),
+  test_reward: z.number().nullable(),
+});
+export type Final = z.infer<typeof finalSchema>;
+
+const stepRecordSchema = z.object({
+  outcome: outcomeSchema,
+  valid: z.boolean().nullable().describe("Whether the submission was valid; null where none was judged"),
+  validation_score: z.number().nullable(),
+  validation_reward: z.number().nullable(),
+  seconds: z.number().describe("The script's running time"),
+});
+export type StepRecord = z.infer<typeof stepRecordSchema>;
+
+const progressSchema = z.object({
+  episode_id: z.string(),
+  task: z.string(),
+  seed: z.int(),
+  step_count: z.int(),
+  steps_left: z.int(),
+  best_validation_score: z.number().nullable(),
+  best_validation_reward: z.number().nullable(),
+  confined: z.boolean().describe("False where scripts run without a sandbox"),
+  final: finalSchema.nullable().describe("The result on the test set, once the episode has finished"),
+});
+export type Progress = z.infer<typeof progressSchema>;
+
+export const observationSchema = z.object({
+  text: z.string().describe("What to show the policy"),
+  ...stepRecordSchema.shape,
+  ...progressSchema.shape,
+});
+
+export interface StepResult {
+  observation: z.infer<typeof observationSchema>;
+  reward: number | null;
+  done: boolean;
+}
+
+export const stateSchema = progressSchema.extend({
+  status: z.enum(["open", "finished", "fault", "closed", "expired"]),
+  history: z.array(stepRecordSchema.extend({ action: z.string() })),
+});
+export type State = z.infer<typeof stateSchema>;
+
+/** Each problem's HTTP status, and the nearest of OpenEnv's codes for a WebSocket. */
+const PROBLEMS = {
+  "bad-json": [400, "INVALID_JSON"],
+  "bad-token": [401, "SESSION_ERROR"],
+  "unknown-route": [404, "UNKNOWN_TYPE"],
+  "unknown-task": [404, "VALIDATION_ERROR"],
+  "unknown-episode": [404, "SESSION_ERROR"],
+  "episode-exists": [409, "SESSION_ERROR"],
+  "episode-busy": [409, "SESSION_ERROR"],
+  "episode-over": [410, "SESSION_ERROR"],
+  "too-large": [413, "VALIDATION_ERROR"],
+  "bad-request": [422, "VALIDATION_ERROR"],
+  "too-many-episodes": [429, "CAPACITY_REACHED"],
+  fault: [500, "EXECUTION_ERROR"],
+} as const;
+
+/** Why a request was not carried out. It is the only kind of error whose message a client sees. */
+export class Problem extends Error {
+  readonly code: keyof typeof PROBLEMS;
+  readonly status: (typeof PROBLEMS)[keyof typeof PROBLEMS][0];
+  readonly socketCode: string;
+
+  constructor(code: keyof typeof PROBLEMS, message: string) {
+    super(message);
+    this.code = code;
+    [this.status, this.socketCode] = PROBLEMS[code];
+  }
+}
+
+export function episodeOver({ episode_id: id, status }: State): Problem {
+  return new Problem("episode-over", `Episode ${id} is over (${status}). Reset to start another.`);
+}
+
+export function asProblem(error: unknown): Problem {
+  return error instanceof Problem ? error : new Problem("fault", "The request could not be carried out.");
+}
+
+/** An empty body is an empty object. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text.trim() || "{}");
+  } catch (error) {
+    throw new Problem("bad-json", `The request is not JSON: ${(error as SyntaxError).message}`);
+  }
+}
+
+export function checked<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const issues = parsed.error.issues.map(({ path, message }) => [path.join("."), message].filter(Boolean).join(": "));
+  throw new Problem("bad-request", `${issues.join(". ")}.`);
+}

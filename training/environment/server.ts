@@ -1,0 +1,90 @@
+import { addAbortListener } from "node:events";
+import { WebSocketServer } from "ws";
+import { checkNumbers } from "../../api/check.ts";
+import type { ExecutionOptions } from "../../api/options.ts";
+import { openResources } from "../../api/resources.ts";
+import { untilAborted } from "../../runtime/abort.ts";
+import { scratchFolder } from "../../runtime/files.ts";
+import { listen } from "../../runtime/http-server.ts";
+import { DEFAULT_SCRIPT_SECONDS } from "../../solver/search/timetable.ts";
+import { openCatalogue } from "./catalogue.ts";
+import { openCourses } from "./courses.ts";
+import { openEnvironment } from "./environment.ts";
+import { MOST_REQUEST_BYTES } from "./protocol.ts";
+import { routesOf } from "./routes.ts";
+import { tokenFor } from "./token.ts";
+
+const MOST_IDLE_COURSES = 32;
+
+export interface ServeOptions extends ExecutionOptions {
+  /** Default: 127.0.0.1. Any address beyond loopback needs a token. */
+  host?: string;
+  /** Default: 0, which takes any free port. */
+  port?: number;
+  /** The variable that holds the token. Default: `HELDOUT_SERVE_TOKEN`, if it is set. */
+  tokenEnv?: string;
+  /** Which tasks of a `split.json` to serve. Default: `training`. */
+  set?: "training" | "evaluation";
+  /** For a reset that gives none. Default: 0. */
+  seed?: number;
+  /** The most steps in an episode. Default: 15. */
+  steps?: number;
+  /** For one script. Default: 600. */
+  scriptSeconds?: number;
+  /** The most episodes open at once. Default: 256. */
+  maxEpisodes?: number;
+  /** How long an episode waits for its next step. Default: 3600. */
+  expirySeconds?: number;
+}
+
+export interface EnvironmentServer extends AsyncDisposable {
+  url: string;
+  /** How many tasks it serves. */
+  tasks: number;
+  /** The ids of those that have no anchors, and so give scores but null rewards. */
+  unrewarded: string[];
+  leftOut: { path: string; reason: string }[];
+  /** Ends every episode and script, and removes all that the server wrote. Aborting `signal` does the same. */
+  close(): Promise<void>;
+}
+
+/** Serves tasks, folders of tasks or a `split.json` as an OpenEnv environment, until it is closed. */
+export async function serve(tasks: string | readonly string[], options: ServeOptions = {}): Promise<EnvironmentServer> {
+  const { host = "127.0.0.1", port, seed = 0, steps = 15, scriptSeconds = DEFAULT_SCRIPT_SECONDS, onEvent } = options;
+  const { maxEpisodes = 256, expirySeconds = 3600, signal = new AbortController().signal } = options;
+  checkNumbers(options);
+  const token = tokenFor(host, options.tokenEnv);
+  const { tasks: listed, leftOut } = await openCatalogue(tasks, options.set);
+
+  // Closed last to first. Node 22 has no AsyncDisposableStack.
+  const parts: AsyncDisposable[] = [];
+  const own = <Part extends AsyncDisposable>(part: Part) => {
+    parts.unshift(part);
+    return part;
+  };
+  let closing: Promise<void> | undefined;
+  const close = () => {
+    closing ??= (async () => {
+      for (const part of parts) await part[Symbol.asyncDispose]();
+    })();
+    return closing;
+  };
+
+  try {
+    const { path: folder } = own(await scratchFolder());
+    const { executor } = own(await openResources(options));
+    await untilAborted(executor.requireUntrusted(), signal);
+    const courses = own(openCourses({ executor, folder, scriptSeconds, mostIdle: MOST_IDLE_COURSES }));
+    const limits = { steps, maxEpisodes, expirySeconds };
+    const environment = own(openEnvironment({ tasks: listed, courses, seed, ...limits, onEvent }));
+    const webSockets = new WebSocketServer({ noServer: true, maxPayload: MOST_REQUEST_BYTES });
+    const { url } = own(await listen(routesOf(environment, token), { host, port, webSockets }));
+    const listener = addAbortListener(signal, close);
+    own({ [Symbol.asyncDispose]: async () => listener[Symbol.dispose]() });
+    const unrewarded = listed.filter(({ rewarded }) => !rewarded).map(({ id }) => id);
+    return { url, tasks: listed.length, unrewarded, leftOut, close, [Symbol.asyncDispose]: close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

@@ -1,0 +1,76 @@
+import { existsSync } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { z } from "zod";
+import { readJson } from "../../runtime/files.ts";
+import { entrySchema, type JournalEntry } from "../../runtime/model/journal.ts";
+import { readReply } from "../../solver/engineers/llm/reply.ts";
+import type { SearchNode } from "../../solver/search/node.ts";
+import type { StoredRun } from "./runs.ts";
+
+/** The journal's names for calls that ask for a script, as opposed to a plan or a judgement. */
+const WRITING_ROLE = /^(draft|debug|improve)(-\d+)*(-as-.+)?$/;
+
+const messagesSchema = z.array(z.object({ role: z.string(), content: z.string() }));
+
+/** A request for a node's script, and what the model answered. */
+export interface Exchange {
+  node: SearchNode;
+  model: string;
+  /** The messages that were sent, then the reply. */
+  messages: z.infer<typeof messagesSchema>;
+  reasoning: string;
+  attempt: number;
+  outcome: SearchNode["outcome"];
+  /** False for a reply that could not be used, after which the model was asked again. */
+  stood: boolean;
+}
+
+/** The exchanges whose outcome is known. A candidate that was passed over never ran, so it has none. */
+export async function exchangesOf(run: StoredRun): Promise<Exchange[]> {
+  const byNode = Map.groupBy(await writingCalls(join(run.folder, "journal")), ({ key }) => key.node);
+  return run.nodes.flatMap((node) => {
+    const parentCode = run.nodes.find(({ index }) => index === node.parent)?.code;
+    const calls = callsBehind(node, byNode.get(`node-${node.index}`) ?? [], parentCode);
+    return calls.flatMap(({ key, model, request, reply }, place) => {
+      if (reply.text === "") return [];
+      const stood = place === calls.length - 1;
+      const messages = [...messagesSchema.parse(request.messages), { role: "assistant", content: reply.text }];
+      const outcome = stood ? node.outcome : whyUnusable(reply, parentCode);
+      return [{ node, model, messages, reasoning: reply.reasoning, attempt: key.attempt, outcome, stood }];
+    });
+  });
+}
+
+async function writingCalls(journal: string): Promise<JournalEntry[]> {
+  const files = existsSync(journal) ? (await readdir(journal)).filter((file) => file.endsWith(".json")) : [];
+  const entries: JournalEntry[] = [];
+  for (const file of files.sort()) entries.push(await readJson(join(journal, file), entrySchema));
+  return entries.filter(({ key }) => WRITING_ROLE.test(key.role)).sort((a, b) => a.key.attempt - b.key.attempt);
+}
+
+/**
+ * The attempts that ended in the node's script. A node may also have rival candidates, a rewrite, and calls about another
+ * parent from before a resume; among several, only the script itself tells which one stood.
+ */
+function callsBehind(node: SearchNode, calls: JournalEntry[], parentCode: string | undefined): JournalEntry[] {
+  if (node.author !== undefined) return [];
+  const asked = [node.operator, ...(node.parent === null ? [] : [node.parent]), ...(node.otherParents ?? [])].join("-");
+  const byRole = Map.groupBy(calls, ({ key }) => key.role);
+  const rivals = [...byRole].filter(([role]) => role === asked || role.startsWith(`${asked}-as-`));
+  const rewritten = [...byRole.keys()].some((role) => role.startsWith(`improve-${node.index}-as-`));
+  const attempts = rivals.map(([, entries]) => entries);
+  if (attempts.length === 1 && !rewritten) return attempts.flat();
+  const gaveScript = (entries: JournalEntry[]) => {
+    const reading = readReply(entries.at(-1)?.reply.text ?? "", parentCode);
+    return reading.kind === "script" && reading.code === node.code;
+  };
+  return attempts.find(gaveScript) ?? [];
+}
+
+function whyUnusable({ finish, text }: JournalEntry["reply"], parentCode: string | undefined): SearchNode["outcome"] {
+  if (finish !== "complete") return finish;
+  const reading = readReply(text, parentCode);
+  // Code that reads well can only have failed as the replacement of one block.
+  return reading.kind === "failed" ? reading.reason : "bad-edit";
+}

@@ -1,0 +1,80 @@
+import { existsSync } from "node:fs";
+import { readFile, writeFile } from "node:fs/promises";
+import type { CommonOptions } from "../../api/options.ts";
+import type { Resources } from "../../api/resources.ts";
+import { describeTask } from "../../pipeline/task-index.ts";
+import { isOwnInputError } from "../../runtime/errors.ts";
+import { scratchFolder } from "../../runtime/files.ts";
+import { foldsFile } from "../../solver/scoring/validation.ts";
+import type { SearchNode } from "../../solver/search/node.ts";
+import { taskVersion } from "../../task/hashes.ts";
+import { loadTask } from "../../task/load.ts";
+import { rewardOf } from "../../task/reward.ts";
+import type { Anchors, Task } from "../../task/schema.ts";
+import { measureAnchors } from "../environment/anchors.ts";
+import { openScorer } from "../environment/scorer.ts";
+import type { StoredRun } from "./runs.ts";
+
+/** How one run's validation scores become rewards. */
+export interface Rewards {
+  taskId: string | null;
+  /** Why every reward is null, if it is. */
+  lacking?: "task-not-found" | "no-anchors" | "self-reported";
+  of(node: Pick<SearchNode, "validationScore">): Promise<number | null>;
+}
+
+/** Runs that were cut alike, as the contestants of an arena are, share one measurement. */
+export async function openRewards(taskPaths: readonly string[], resources: Resources, common: CommonOptions) {
+  const listed = [];
+  for (const path of taskPaths) listed.push({ path, id: (await describeTask(path).catch(unlessBroken))?.id });
+  const pathsById = Map.groupBy(listed, ({ id }) => id);
+  const versions = new Map<string, string | undefined>();
+  const measured = new Map<string, Anchors>();
+
+  async function findTask({ version, id, path: recorded }: StoredRun["task"]): Promise<Task | undefined> {
+    const named = id === undefined ? taskPaths : (pathsById.get(id) ?? []).map(({ path }) => path);
+    for (const path of recorded === undefined ? named : [recorded, ...named]) {
+      if (!versions.has(path)) versions.set(path, await loadTask(path).then(taskVersion).catch(unlessBroken));
+      if (versions.get(path) === version) return loadTask(path);
+    }
+    return undefined;
+  }
+
+  async function anchorsOf(task: Task, { folder, seed, maxRows }: StoredRun): Promise<Anchors> {
+    const folds = existsSync(foldsFile(folder)) ? await readFile(foldsFile(folder), "utf8") : undefined;
+    const key = JSON.stringify([task.path, seed, maxRows, folds]);
+    const known = measured.get(key);
+    if (known) return known;
+    common.onEvent?.({ type: "anchors-measuring", task: task.spec.id, seed });
+    await using scratch = await scratchFolder();
+    if (folds !== undefined) await writeFile(foldsFile(scratch.path), folds);
+    const setting = { executor: resources.executor, signal: common.signal };
+    const scorer = await openScorer(task, { ...setting, folder: scratch.path, seed, maxRows, trusted: true });
+    const anchors = await measureAnchors(task, scorer, setting);
+    measured.set(key, anchors);
+    return anchors;
+  }
+
+  return async (run: StoredRun): Promise<Rewards> => {
+    const task = await findTask(run.task);
+    const taskId = task?.spec.id ?? run.task.id ?? null;
+    const without = (lacking: Rewards["lacking"]) => ({ taskId, lacking, of: async () => null });
+    if (task?.spec.layout === "free" || run.nodes.some((node) => node.selfReported)) return without("self-reported");
+    if (!task) return without("task-not-found");
+    if (!task.spec.reward) return without("no-anchors");
+    let anchors: Anchors | undefined;
+    return {
+      taskId,
+      async of({ validationScore: score }) {
+        if (score === null) return 0;
+        anchors ??= await anchorsOf(task, run);
+        return rewardOf(score, anchors, task.scoring.direction);
+      },
+    };
+  };
+}
+
+/** A task that is gone or cannot be read is not the one that is looked for. */
+function unlessBroken(error: unknown): undefined {
+  if (!isOwnInputError(error)) throw error;
+}

@@ -1,0 +1,45 @@
+import type { ArenaDocument } from "../../documents.ts";
+import { counted, decimal, percent, whole } from "../parts/format.ts";
+import { LongTable } from "../parts/long-table.tsx";
+import { Card, Facts } from "../parts/page.tsx";
+import { TaskName } from "./match-grid.tsx";
+
+/** What the ratings say about the tasks themselves. */
+export function TaskEvidence({ arena: { report, tasks } }: { arena: ArenaDocument }) {
+  const { splitHalf, separation } = report;
+  const ids = new Map(tasks.map(({ id, name }) => [name, id]));
+  const method = `Means over ${counted(splitHalf.splits, "random split")} of the datasets into two halves, each rated apart. The whole table is steadier than either half.`;
+  if (separation.length === 0) return null;
+  return (
+    <>
+      <Card title="Would other datasets give the same order?" note={splitHalf.reason ?? method}>
+        {!splitHalf.reason && (
+          <Facts
+            facts={{
+              Pearson: decimal(splitHalf.pearson),
+              Spearman: decimal(splitHalf.spearman),
+              Kendall: decimal(splitHalf.kendallTauB),
+              "Least Spearman": decimal(splitHalf.leastSpearman),
+            }}
+          />
+        )}
+      </Card>
+      <Card
+        title="Which tasks tell contestants apart"
+        note="Least telling first. Discrimination is 1 for a task that orders contestants as the other datasets do, 0 for ties or noise, and −1 for the reverse."
+      >
+        <LongTable
+          label="Separation"
+          rows={separation}
+          columns={[
+            { title: "Task", cell: ({ task }) => <TaskName task={{ id: ids.get(task) ?? null, name: task }} /> },
+            { title: "Dataset", cell: ({ dataset }) => dataset },
+            { title: "Battles", width: 90, kind: "number", cell: ({ battles }) => whole(battles) },
+            { title: "Not tied", width: 90, kind: "number", cell: ({ decided }) => percent(decided) },
+            { title: "Discrimination", width: 130, kind: "number", cell: (task) => decimal(task.discrimination) },
+          ]}
+        />
+      </Card>
+    </>
+  );
+}

@@ -1,0 +1,63 @@
+import { useLayoutEffect, useRef } from "react";
+import type { HomeDocument } from "../../documents.ts";
+import { ArenaView } from "../arena/arena-view.tsx";
+import { FactoryView } from "../factory/factory-view.tsx";
+import { contentsOf } from "../home/contents.ts";
+import { HomeView } from "../home/home-view.tsx";
+import { Failure, Loaded, Pending } from "../parts/states.tsx";
+import { SearchView } from "../search/search-view.tsx";
+import { TaskView } from "../task/task-view.tsx";
+import { useDocument } from "./documents.ts";
+import { FaultBoundary } from "./fault-boundary.tsx";
+import { useRoute } from "./route.tsx";
+import { TopBar } from "./top-bar.tsx";
+
+export function App() {
+  const { document: home, error } = useDocument("home");
+  const page = useRoute().page || onlyPage(home);
+  const main = useRef<HTMLElement>(null);
+  const shown = useRef(page);
+
+  // A link to another page should feel like one: start at its top, and let a screen reader start there too.
+  useLayoutEffect(() => {
+    if (shown.current && shown.current !== page) main.current?.focus({ preventScroll: true });
+    if (shown.current !== page && !history.state?.visited) scrollTo(0, 0);
+    shown.current = page;
+  }, [page]);
+
+  return (
+    <>
+      <button type="button" className="skip" onClick={() => main.current?.focus()}>
+        Skip to content
+      </button>
+      <TopBar home={home} page={page} offline={error !== undefined} />
+      <main ref={main} tabIndex={-1}>
+        <FaultBoundary key={page}>
+          {page ? <Page page={page} /> : home ? <HomeView home={home} /> : <Pending error={error} />}
+        </FaultBoundary>
+      </main>
+    </>
+  );
+}
+
+/** A folder that holds one thing opens on it. */
+function onlyPage(home: HomeDocument | undefined): string {
+  const [first, second] = home ? contentsOf(home) : [];
+  return first && !second ? `${first.view}/${first.id}` : "";
+}
+
+function Page({ page }: { page: string }) {
+  const [, view, id] = /^(\w+)\/([\w-]+)$/.exec(page) ?? [];
+  switch (view) {
+    case "factory":
+      return <Loaded path={`factory/${id}`}>{(factory) => <FactoryView factory={factory} />}</Loaded>;
+    case "task":
+      return <Loaded path={`task/${id}`}>{(task) => <TaskView task={task} />}</Loaded>;
+    case "search":
+      return <Loaded path={`search/${id}`}>{(search) => <SearchView search={search} />}</Loaded>;
+    case "arena":
+      return <Loaded path={`arena/${id}`}>{(arena) => <ArenaView arena={arena} />}</Loaded>;
+    default:
+      return <Failure message={`There is no page at ${page}.`} />;
+  }
+}

@@ -1,0 +1,47 @@
+import { createContext, use, useEffect, useState } from "react";
+import type { Documents } from "../../documents.ts";
+import type { Path, Source } from "./source.ts";
+
+const POLL_MS = 2000;
+const CATCH_UP_MS = 100;
+
+export const DocumentSource = createContext<Source | null>(null);
+
+/** Both are set when a document that was shown can no longer be read. Neither is while it loads. */
+interface Reading<Document> {
+  document?: Document;
+  error?: string;
+}
+
+/** Loads a document and, when served, follows it. */
+export function useDocument<P extends Path>(path: P): Reading<Documents[P]> {
+  const source = use(DocumentSource);
+  const [, setDocument] = useState<Documents[P]>();
+  const [failure, setFailure] = useState<{ path: P; message: string }>();
+
+  useEffect(() => {
+    if (!source) return;
+    let timer: number | undefined;
+    let open = true;
+    const follow = async () => {
+      let delay = POLL_MS;
+      try {
+        const loaded = await source.load(path);
+        if (!open) return;
+        if ("unreadRecords" in loaded && loaded.unreadRecords > 0) delay = CATCH_UP_MS;
+        setDocument(loaded);
+        setFailure(undefined);
+      } catch (error) {
+        if (open) setFailure({ path, message: error instanceof Error ? error.message : String(error) });
+      }
+      if (open && source.live) timer = window.setTimeout(follow, delay);
+    };
+    void follow();
+    return () => {
+      open = false;
+      clearTimeout(timer);
+    };
+  }, [source, path]);
+
+  return { document: source?.peek(path), error: failure?.path === path ? failure.message : undefined };
+}

@@ -1,0 +1,87 @@
+import type { Findings, GateReport, ShownFinding, TaskDocument } from "../../documents.ts";
+import { Badge } from "../parts/badge.tsx";
+import { Card } from "../parts/page.tsx";
+import { Empty, LeftOut } from "../parts/states.tsx";
+import { Sentence, Sentences } from "../parts/text.tsx";
+
+/** What must hold for each gate to pass. */
+const STANDARDS: Record<string, string> = {
+  structure: "The tables agree on columns, ids and classes",
+  description: "What it says is true of the files",
+  provenance: "The hashes match, and custom code is there",
+  references: "Every row has its files and joins",
+  size: "The test set is large enough to rank on",
+  metric: "It pays for good predictions and nothing else",
+  leaks: "Nobody can score without learning",
+  split: "No rows, groups or times are on both sides",
+  rebuild: "The recipe still gives this task",
+  review: "Each column is known at prediction time",
+  worth: "It can be learned, and the answers belong to the rows",
+};
+
+export function Gates({ task: { gates, findings, withheld } }: { task: TaskDocument }) {
+  return (
+    <Card title="Gates">
+      {withheld.includes("evidence") && <LeftOut what="The gates' sentences, which can quote data, are" />}
+      {gates.length === 0 && !hasAny(findings) && <Empty title="No gate has reported" />}
+      <ol className="gates">
+        {gates.map((gate) => (
+          <Gate key={gate.name} gate={gate} />
+        ))}
+      </ol>
+      {hasAny(findings) && (
+        <>
+          {gates.length > 0 && <h3>Across the gates</h3>}
+          <FindingLists findings={findings} />
+        </>
+      )}
+    </Card>
+  );
+}
+
+function Gate({ gate }: { gate: GateReport }) {
+  return (
+    <li>
+      <div className="gate">
+        <h3>{gate.name}</h3>
+        <span className="muted">{STANDARDS[gate.name]}</span>
+        <Badge state={gate.status} />
+      </div>
+      {hasAny(gate) && <FindingLists findings={gate} />}
+    </li>
+  );
+}
+
+function hasAny({ defects, warnings, evidence, notChecked }: Findings): boolean {
+  return [defects, warnings, evidence, notChecked].some(({ length }) => length > 0);
+}
+
+function FindingLists({ findings }: { findings: Findings }) {
+  return (
+    <div className="findings">
+      <FindingList kind="defect" findings={findings.defects} />
+      <FindingList kind="warning" findings={findings.warnings} />
+      <Sentences sentences={[...findings.evidence, ...findings.notChecked.map((reason) => `Not checked: ${reason}`)]} />
+    </div>
+  );
+}
+
+export function FindingList({ kind, findings }: { kind: "defect" | "warning"; findings: ShownFinding[] }) {
+  return findings.map(({ code, message, fix }, place) => (
+    <div key={place} className={`finding ${kind}`}>
+      <strong>
+        {kind}: {code}
+      </strong>
+      {message && (
+        <p>
+          <Sentence text={message} />
+        </p>
+      )}
+      {fix && (
+        <p className="muted">
+          <Sentence text={fix} />
+        </p>
+      )}
+    </div>
+  ));
+}

@@ -1,0 +1,65 @@
+import type { Sample } from "../../documents.ts";
+import { counted } from "../parts/format.ts";
+import { Card } from "../parts/page.tsx";
+import { type Column, Table } from "../parts/table.tsx";
+
+type Role = Sample["columns"][number]["role"];
+type SampleColumn = Column<string[]> & { role: Role };
+
+/** With more columns than this, pictures and sounds stay in a table beside the rest. */
+const MOST_GALLERY_COLUMNS = 4;
+
+const isMedia = ({ role }: SampleColumn) => role === "image" || role === "audio";
+
+export function SampleRows({ sample }: { sample: Sample }) {
+  const { rows, media } = sample;
+  // In a wide table, the target would otherwise be out of sight.
+  const order = ({ role }: SampleColumn) => (role === "id" ? 0 : role === "target" ? 1 : 2);
+  const columns = sample.columns
+    .map(
+      ({ name, role }, place): SampleColumn => ({
+        role,
+        title: name,
+        kind: role !== "id" && rows.every((row) => Number.isFinite(Number(row[place]))) ? "number" : undefined,
+        cell: (row) => <Cell text={row[place] ?? ""} role={role} media={media} />,
+      }),
+    )
+    .sort((a, b) => order(a) - order(b));
+  return (
+    <Card title="Sample" note={`The first ${counted(rows.length, "row")} of train.csv. Targets are highlighted.`}>
+      <div className="sample">
+        {columns.some(isMedia) && columns.length <= MOST_GALLERY_COLUMNS ? (
+          <Gallery columns={columns} rows={rows} />
+        ) : (
+          <Table label="Sample" columns={columns} rows={rows} />
+        )}
+      </div>
+    </Card>
+  );
+}
+
+function Gallery({ columns, rows }: { columns: SampleColumn[]; rows: string[][] }) {
+  const mediaFirst = columns.toSorted((a, b) => Number(isMedia(b)) - Number(isMedia(a)));
+  return (
+    <ul className="gallery">
+      {rows.map((row, place) => (
+        <li key={place}>
+          {mediaFirst.map((column) => (
+            <p key={column.title}>
+              {!isMedia(column) && <span className="muted">{column.title}</span>}
+              {column.cell(row)}
+            </p>
+          ))}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function Cell({ text, role, media }: { text: string; role: Role; media: Sample["media"] }) {
+  const address = Object.hasOwn(media, text) ? media[text] : undefined;
+  if (address && role === "image") return <img src={address} alt={text} title={text} />;
+  // biome-ignore lint/a11y/useMediaCaption: a dataset's clips come with none.
+  if (address && role === "audio") return <audio src={address} aria-label={text} controls preload="metadata" />;
+  return <span>{role === "target" ? <mark>{text}</mark> : text}</span>;
+}

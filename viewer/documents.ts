@@ -1,0 +1,275 @@
+import type { Agreement } from "../arena/agreement/study.ts";
+import type { MatchBudget } from "../arena/folder/store.ts";
+import type { RatingReport } from "../arena/rating/report.ts";
+import type { Funnel } from "../pipeline/funnel.ts";
+import type { Usage } from "../runtime/model/types.ts";
+import type { Operator, SearchNode } from "../solver/search/node.ts";
+import type { Anchors, Direction, Modality, Split } from "../task/schema.ts";
+
+/**
+ * All that the viewer's app reads, by path. Ids hold only letters, digits, `_` and `-`, and stay the same for as long
+ * as the folder's layout does.
+ *
+ * Served, a document is at `data/<path>.json`, with an ETag. In an export, whose page has a `<meta
+ * name="heldout-export">`, it is the classic script `data/<path>.js`, which calls `heldoutDocument(path, document)`,
+ * since a page opened from a file can neither fetch nor load modules. Every address is relative to the page.
+ */
+export interface Documents {
+  home: HomeDocument;
+  [path: `factory/${string}`]: FactoryDocument;
+  [path: `task/${string}`]: TaskDocument;
+  [path: `search/${string}`]: SearchDocument;
+  /** A search's id, then a node's index. */
+  [path: `node/${string}/${number}`]: NodeDocument;
+  [path: `arena/${string}`]: ArenaDocument;
+}
+
+/** `running`: a process holds the run. `stopped`: none does, and work is left. `unfinished`: the system does not say which. */
+export type RunState = "running" | "stopped" | "unfinished" | "finished";
+
+/** What an export without `--include-data` leaves out. The fields that held it are null or empty. */
+export type Withheld = "description" | "sample" | "evidence" | "plan" | "code" | "code-text" | "output" | "calls";
+
+/** A file that could not be read, by its path within the viewed folder. */
+export interface Problem {
+  file: string;
+  message: string;
+}
+
+interface Document {
+  problems: Problem[];
+  withheld: Withheld[];
+}
+
+export interface Link {
+  id: string;
+  name: string;
+}
+
+export interface HomeDocument extends Document {
+  /** The folder's own name. */
+  name: string;
+  version: string;
+  /** Null when served. */
+  exported: { at: string; includesData: boolean } | null;
+  /** Set when the folder is itself one task. */
+  task: Link | null;
+  factories: (Link & { tasks: number; running: boolean })[];
+  arenas: (Link & { state: RunState; contestants: number; tasks: number })[];
+  /** Those that are not an arena's matches. */
+  searches: SearchSummary[];
+}
+
+export interface SearchSummary extends Link {
+  /** The name of the `compare` run that it is part of. */
+  comparison: string | null;
+  state: RunState;
+  /** `id` is null where the task is not in the viewed folder. */
+  task: { id: string | null; name: string } | null;
+  engineer: string;
+  strategy: string;
+  seed: number;
+  metric: string | null;
+  direction: Direction | null;
+  /** Null until the search has finished. */
+  result: SearchResult | null;
+}
+
+export interface SearchResult {
+  /** On the test set. Null, with a `reason`, where there was no valid submission. */
+  score: number | null;
+  reward: number | null;
+  validationScore: number | null;
+  reason: string | null;
+  /** False where there are no answers, so that a null score is no failure. */
+  graded?: false;
+  winner: { index: number; refitted: boolean } | null;
+  /** The nodes of a blended submission. */
+  ensemble: { index: number; weight: number }[] | null;
+  nodes: number;
+  usage: Usage;
+  executionSeconds: number;
+  confined: boolean;
+}
+
+/**
+ * `pending` is still in the pipeline; `unverified` is a task folder with no stored verification; `unread` is one of a
+ * long list's `unreadRecords`.
+ */
+export type Verdict = "verified" | "rejected" | "pending" | "unverified" | "unreadable" | "unread";
+
+/** A task, a rejected or pending proposal, or a dataset that gave no proposal. Each has a task document. */
+export interface TaskRow extends Link {
+  title: string | null;
+  dataset: string;
+  verdict: Verdict;
+  modality: Modality | null;
+  metric: string | null;
+  rows: { train: number; test: number } | null;
+  repairs: number;
+  warnings: number;
+  /** The code of a rejection's first defect. */
+  reason: string | null;
+}
+
+export interface FactoryDocument extends Document, Link {
+  running: boolean;
+  /** `proposed` is `verified`, `rejected` and `pending`, and tasks that have no verdict. */
+  funnel: Funnel & { pending: number };
+  tasks: TaskRow[];
+  /** Tasks and datasets' records that are not read yet. A large folder's verdicts arrive over several requests. */
+  unreadRecords: number;
+}
+
+/** `message` and `fix` are Markdown with code spans, and null where `evidence` is withheld. */
+export interface ShownFinding {
+  code: string;
+  message: string | null;
+  fix: string | null;
+}
+
+export interface Findings {
+  defects: ShownFinding[];
+  warnings: ShownFinding[];
+  evidence: string[];
+  notChecked: string[];
+}
+
+export interface GateReport extends Findings {
+  name: string;
+  status: "passed" | "failed" | "skipped";
+}
+
+export interface ShownRepair {
+  by: "refactor" | "designer";
+  findings: ShownFinding[];
+  summary: string | null;
+}
+
+/** The first training rows. A cell of a media column has an address in `media`, where its file can be shown. */
+export interface Sample {
+  columns: { name: string; role: "id" | "target" | "image" | "audio" | "feature" }[];
+  rows: string[][];
+  /** By the text of the cell. */
+  media: Record<string, string>;
+}
+
+export interface TaskDocument extends Document, Omit<TaskRow, "repairs" | "warnings"> {
+  factory: Link | null;
+  targets: string[];
+  direction: Direction | null;
+  split: Split | null;
+  licence: string | null;
+  credit: string | null;
+  /** By role: a model's id, or `builtin`. */
+  authors: Record<string, string>;
+  /** Markdown. */
+  description: string | null;
+  sample: Sample | null;
+  proposal: { idea: string; reason: string } | null;
+  /** What intake and the builder changed. */
+  notes: string[];
+  /** The columns that contestants do not get. */
+  hiddenColumns: { column: string; reason: string | null }[];
+  /** From the label-blind score up. */
+  ladder: { name: string; validation: number; test: number | null }[];
+  /** The rung that beat the label-blind score. */
+  provedBy: string | null;
+  /** The standard error of a test score. */
+  noise: number | null;
+  /** The test scores that earn a reward of 0, 0.5 and 1. */
+  anchors: Anchors | null;
+  /** In the order that they run. Empty where only the verdict was kept, as for a rejected proposal. */
+  gates: GateReport[];
+  /** Those that are not under one of `gates`. */
+  findings: Findings;
+  repairs: ShownRepair[];
+  /** The searches on this task in the viewed folder, arenas' matches included. */
+  searches: (Link & { arena: Link | null; score: number | null })[];
+}
+
+export interface TreeNode {
+  index: number;
+  parent: number | null;
+  otherParents?: number[];
+  operator: Operator;
+  stage?: string;
+  outcome: SearchNode["outcome"];
+  /** On the validation folds. */
+  score: number | null;
+  /** The score is the script's own word, since the task has no folds. */
+  selfReported?: true;
+  /** The script's running time. */
+  seconds: number;
+  /** The search's clock when the node was finished. */
+  elapsedSeconds: number;
+  tokens: number;
+  costUsd: number | null;
+}
+
+export interface SearchDocument extends Document, SearchSummary {
+  arena: (Link & { contestant: string }) | null;
+  /** By index. There can be gaps, so a parent may be missing. */
+  nodes: TreeNode[];
+}
+
+export interface ModelCall {
+  role: string;
+  model: string;
+  messages: { role: string; text: string }[];
+  reply: string;
+  reasoning: string;
+  finish: string;
+  usage: Usage;
+  seconds: number;
+}
+
+export interface NodeDocument extends Document, TreeNode {
+  /** The engineer that wrote it. */
+  author: string;
+  plan: string | null;
+  /** Python. Where `code-text` is withheld, `…` stands for its comments, strings and lists of numbers. */
+  code: string | null;
+  parentCode: string | null;
+  /** What went wrong, in a line. */
+  detail: string | null;
+  output: string | null;
+  foldScores: number[];
+  usage: Usage;
+  confined: boolean;
+  /** In the order that they were answered. */
+  calls: ModelCall[];
+}
+
+export interface ArenaMatch {
+  /** Places in the arena's `tasks` and `contestants`. */
+  task: number;
+  contestant: number;
+  seed: number;
+  /** `finished` with no score is a loss. `outage`, `broken-task` and `budget` are nobody's. */
+  status: RunState | "waiting" | "outage" | "broken-task" | "budget" | "unreadable";
+  score: number | null;
+  reward: number | null;
+  /** The id of its search, once that has begun. */
+  search: string | null;
+}
+
+export interface ArenaDocument extends Document, Link {
+  /** Ratings are provisional until it is `finished`. */
+  state: RunState;
+  budget: MatchBudget;
+  seeds: number[];
+  contestants: { name: string; model: string | null; strategy: string | null }[];
+  /** `id` is null where the task is not in the viewed folder. */
+  tasks: { id: string | null; name: string; dataset: string; modality: Modality | null; direction: Direction }[];
+  matches: ArenaMatch[];
+  /** Elo, intervals, the win matrix and costs, overall and by modality. `ratings` is empty before the first battle. */
+  report: RatingReport;
+  /** Between the ratings of its modalities or, with only one, of two halves of its datasets. Null where neither exists. */
+  agreement: (Agreement & { between: "modalities" | "halves"; ratings: RatingSet[] }) | null;
+}
+
+export interface RatingSet {
+  name: string;
+  ratings: { contestant: string; elo: number }[];
+}

@@ -1,0 +1,124 @@
+import { join } from "node:path/posix";
+import { z } from "zod";
+import { HISTORY_FILE } from "../../../pipeline/outcome.ts";
+import { INDEX_FILE } from "../../../task/collection.ts";
+import { modalitySchema, TASK_FILES, taskSpecSchema } from "../../../task/schema.ts";
+import type { FactoryDocument, TaskRow } from "../../documents.ts";
+import type { FolderReader } from "../folder-reader.ts";
+import { readLocks } from "../survey/locks.ts";
+import { type Factory, linkTo, type Place } from "../survey/survey.ts";
+import { type Proposed, proposalsOf } from "./proposals.ts";
+
+const listingSchema = z.object({
+  title: z.string().nullable(),
+  dataset: z.string(),
+  modality: modalitySchema.nullable(),
+  metric: z.string(),
+  rows: z.object({ train: z.number(), test: z.number() }).nullable(),
+});
+type Listing = z.infer<typeof listingSchema>;
+
+const indexSchema = z
+  .object({ tasks: z.array(listingSchema.extend({ path: z.string() })) })
+  .transform(({ tasks }) => new Map(tasks.map(({ path, ...listing }) => [path, listing])));
+
+const { format, id, title, modality, metric, rows } = taskSpecSchema.shape;
+const specSchema = z
+  .object({ format, id, title, modality, metric, rows, source: z.object({ dataset: z.string() }).optional() })
+  .transform(
+    ({ id, title = null, source, modality = null, metric, rows = null }): Listing => ({
+      ...{ title, modality, metric, rows },
+      dataset: source?.dataset ?? id,
+    }),
+  );
+
+const codes = z.array(z.object({ code: z.string() }));
+const verdictSchema = z.object({ verdict: z.enum(["verified", "rejected"]), defects: codes, warnings: codes });
+const repairsSchema = z.object({ repairs: z.array(z.object({})) });
+
+export function factoryDocument(reader: FolderReader, factory: Factory): FactoryDocument {
+  // The index may be out of date, so it only stands in for a task that there has been no time to read.
+  const index = reader.cachedJson(join(factory.folder, INDEX_FILE), indexSchema);
+  const published = factory.tasks.map(
+    (task) => reader.unhurried(task.folder, () => taskRow(reader, task)) ?? unreadRow(task, index?.get(task.name)),
+  );
+  const datasets = new Map(published.map(({ name, dataset }) => [name, dataset]));
+  const unpublished = factory.generations.flatMap((generation) => {
+    const proposals = reader.unhurried(generation.folder, () => proposalsOf(reader, generation)) ?? [];
+    // A run records only its dataset's path. A task that it made has the name.
+    const dataset = datasets.get(proposals.find(({ verdict }) => verdict === "verified")?.name ?? "");
+    return proposals
+      .filter(({ verdict, name }) => verdict === "rejected" || (verdict === "pending" && !datasets.has(name)))
+      .map((proposed) => ({ ...proposed, dataset: dataset ?? proposed.dataset }));
+  });
+  const tasks = [...published, ...unpublished.map(proposalRow)];
+  const proposals = [...published, ...unpublished.filter(({ proposal }) => proposal).map(proposalRow)];
+  return {
+    ...linkTo(factory),
+    running: isGenerating(reader, factory),
+    funnel: countFunnel(tasks, proposals),
+    tasks,
+    unreadRecords: reader.putOff,
+    problems: reader.problems,
+    withheld: [],
+  };
+}
+
+export function isGenerating(reader: FolderReader, { generations }: Factory): boolean {
+  const locks = readLocks(reader);
+  return generations.some(({ folder }) => locks.isHeld(folder));
+}
+
+export function taskRow(reader: FolderReader, task: Place): TaskRow {
+  const listing = reader.cachedJson(join(task.folder, TASK_FILES.spec), specSchema);
+  const report = join(task.folder, TASK_FILES.verification);
+  const verification = reader.cachedJson(report, verdictSchema);
+  const readable = listing && (verification || !reader.has(report));
+  return {
+    ...unreadRow(task, listing),
+    verdict: readable ? (verification?.verdict ?? "unverified") : "unreadable",
+    repairs: reader.cachedJson(join(task.folder, HISTORY_FILE), repairsSchema)?.repairs.length ?? 0,
+    warnings: verification?.warnings.length ?? 0,
+    reason: verification?.verdict === "rejected" ? reasonOf(verification) : null,
+  };
+}
+
+function unreadRow({ id, name }: Place, listing: Listing | undefined): TaskRow {
+  const { title = null, dataset = name, modality = null, metric = null, rows = null } = listing ?? {};
+  return { id, name, title, dataset, modality, metric, rows, verdict: "unread", repairs: 0, warnings: 0, reason: null };
+}
+
+export function proposalRow(proposed: Proposed): TaskRow {
+  const { id, name, dataset, verdict, recipe, proposal, repairs, warnings } = proposed;
+  return {
+    ...{ id, name, dataset, verdict, modality: null, rows: null },
+    title: recipe?.description.title ?? null,
+    metric: (recipe ?? proposal)?.metric ?? null,
+    repairs: repairs.length,
+    warnings: warnings.length,
+    reason: verdict === "rejected" ? reasonOf(proposed) : null,
+  };
+}
+
+/** Under `--strict` a warning is reason enough. */
+function reasonOf({ defects, warnings }: Pick<z.infer<typeof verdictSchema>, "defects" | "warnings">): string {
+  return (defects[0] ?? warnings[0])?.code ?? "unknown";
+}
+
+/** `rows` has, beside the proposals, the datasets that gave none. */
+function countFunnel(rows: TaskRow[], proposals: TaskRow[]): FactoryDocument["funnel"] {
+  const count = (wanted: TaskRow["verdict"]) => proposals.filter(({ verdict }) => verdict === wanted).length;
+  const reasons = Map.groupBy(
+    rows.flatMap(({ reason }) => reason ?? []),
+    (reason) => reason,
+  );
+  return {
+    datasets: new Set(rows.map(({ dataset }) => dataset)).size,
+    proposed: proposals.length,
+    repaired: proposals.filter(({ repairs }) => repairs > 0).length,
+    rejected: count("rejected"),
+    verified: count("verified"),
+    pending: count("pending"),
+    reasons: Object.fromEntries([...reasons].map(([code, { length }]) => [code, length])),
+  };
+}

@@ -1,0 +1,34 @@
+import heldout from "../../../package.json" with { type: "json" };
+import type { HomeDocument } from "../../documents.ts";
+import type { FolderReader } from "../folder-reader.ts";
+import { type Catalogue, readLineup } from "../survey/catalogue.ts";
+import { readLocks } from "../survey/locks.ts";
+import { linkTo } from "../survey/survey.ts";
+import { readProgress } from "./arena.ts";
+import { isGenerating } from "./factory.ts";
+import { searchSummary } from "./search.ts";
+
+export function homeDocument(reader: FolderReader, catalogue: Catalogue): HomeDocument {
+  const locks = readLocks(reader);
+  const [task] = catalogue.tasks.values();
+  return {
+    name: catalogue.name,
+    version: heldout.version,
+    exported: null,
+    task: task?.folder === "." ? linkTo(task) : null,
+    factories: catalogue.factories.map((factory) => ({
+      ...linkTo(factory),
+      tasks: factory.tasks.length,
+      running: isGenerating(reader, factory),
+    })),
+    arenas: catalogue.arenas.flatMap((arena) => {
+      const lineup = readLineup(reader, arena);
+      if (!lineup) return [];
+      const { state } = readProgress(reader, locks, arena, lineup);
+      return { ...linkTo(arena), state, contestants: lineup.contestants.length, tasks: lineup.tasks.length };
+    }),
+    searches: catalogue.searches.map((search) => searchSummary(reader, catalogue, locks, search)),
+    problems: [...new Map([...catalogue.problems, ...reader.problems].map((each) => [each.file, each])).values()],
+    withheld: [],
+  };
+}

@@ -1,0 +1,71 @@
+import { join } from "node:path/posix";
+import { parse } from "csv-parse/sync";
+import { extensionOf } from "../../../intake/names.ts";
+import { clip } from "../../../runtime/excerpt.ts";
+import { TASK_FILES, type TaskSpec } from "../../../task/schema.ts";
+import type { Sample } from "../../documents.ts";
+import type { FolderReader } from "../folder-reader.ts";
+import type { Place } from "../survey/survey.ts";
+
+const ROWS = 24;
+const HEAD_BYTES = 1_000_000;
+const CELL_CHARACTERS = 2000;
+
+/** By extension: the only files that are ever served or exported. None of these types can run a script. */
+export const MEDIA_TYPES = new Map([
+  ["png", "image/png"],
+  ["jpg", "image/jpeg"],
+  ["jpeg", "image/jpeg"],
+  ["gif", "image/gif"],
+  ["bmp", "image/bmp"],
+  ["webp", "image/webp"],
+  ["wav", "audio/wav"],
+  ["flac", "audio/flac"],
+  ["mp3", "audio/mpeg"],
+  ["ogg", "audio/ogg"],
+  ["opus", "audio/ogg"],
+  ["m4a", "audio/mp4"],
+]);
+
+/** A task's first training rows, and the file behind each of their media addresses. */
+export function readSample(
+  reader: FolderReader,
+  task: Place,
+  spec: TaskSpec,
+): { sample: Sample; files: Map<string, string> } | undefined {
+  const [header, ...rows] = firstRecords(reader, join(task.folder, TASK_FILES.train));
+  if (!header) return undefined;
+  const columns = header.map((name) => ({ name, role: roleOf(name, spec) }));
+  const isMedia = columns.map(({ role }) => role === "image" || role === "audio");
+  const media = [...new Set(rows.flatMap((row) => row.filter((_, column) => isMedia[column])))]
+    .map((cell, number) => ({
+      cell,
+      file: join(task.folder, TASK_FILES.public, cell),
+      address: `media/${task.id}/${number}.${extensionOf(cell)}`,
+    }))
+    .filter(({ cell }) => MEDIA_TYPES.has(extensionOf(cell)) && !cell.split("/").includes(".."))
+    .filter(({ file }) => reader.head(file, 1));
+  return {
+    sample: {
+      columns,
+      rows: rows.map((row) => row.map((cell) => clip(cell, CELL_CHARACTERS))),
+      media: Object.fromEntries(media.map(({ cell, address }) => [cell, address])),
+    },
+    files: new Map(media.map(({ address, file }) => [address, file])),
+  };
+}
+
+/** The header and the rows after it. */
+function firstRecords(reader: FolderReader, file: string): string[][] {
+  const head = reader.head(file, HEAD_BYTES);
+  if (!head) return [];
+  const lenient = { relax_column_count: true, relax_quotes: true, skip_records_with_error: true };
+  const records = parse(head, { ...lenient, bom: true, skip_empty_lines: true, to: ROWS + 2 });
+  // The last record of a longer file may have been cut short.
+  return (head.length < HEAD_BYTES ? records : records.slice(0, -1)).slice(0, ROWS + 1);
+}
+
+function roleOf(name: string, { idColumn, targets, media }: TaskSpec): Sample["columns"][number]["role"] {
+  if (targets.includes(name)) return "target";
+  return media?.find(({ column }) => column === name)?.kind ?? (name === idColumn ? "id" : "feature");
+}

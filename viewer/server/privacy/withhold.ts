@@ -1,0 +1,76 @@
+import { isBuiltin } from "../../../solver/engineers/engineer.ts";
+import type {
+  ArenaDocument,
+  Findings,
+  HomeDocument,
+  NodeDocument,
+  SearchDocument,
+  SearchSummary,
+  ShownFinding,
+  TaskDocument,
+} from "../../documents.ts";
+
+/** A Python comment, a string, or four or more numbers in a row. */
+const CODE_TEXT =
+  /#.*|("""|''')(?:\\[\s\S]|[^\\])*?\1|(["'])(?:\\[\s\S]|[^\\\n])*?\2|(?<![\w.])(?:-?\d[\w.]*[\s,[\]()]*,[\s[(]*){3,}-?\d[\w.]*/g;
+const TASK_FILE = /^["'](\.\/)?(input\/)?(train|test|sample_submission|submission)\.csv["']$/;
+
+/**
+ * Each document without what can quote a dataset: its rows, and any sentence that was written by something that read
+ * them. Names, codes and figures stay.
+ */
+export const WITHOUT_DATA = {
+  home: (home: HomeDocument): HomeDocument => ({ ...home, searches: home.searches.map(withoutReason) }),
+
+  task: (task: TaskDocument): TaskDocument => ({
+    ...task,
+    ...{ description: null, sample: null, proposal: null, notes: [] },
+    hiddenColumns: task.hiddenColumns.map(({ column }) => ({ column, reason: null })),
+    gates: task.gates.map((gate) => ({ ...gate, ...codesOnly(gate) })),
+    findings: codesOnly(task.findings),
+    repairs: task.repairs.map(({ by, findings }) => ({ by, findings: findings.map(codeOnly), summary: null })),
+    // A media file is named by a cell.
+    problems: task.problems.filter(({ file }) => !/(^|\/)public\//.test(file)),
+    withheld: ["description", "sample", "evidence"],
+  }),
+
+  search: (search: SearchDocument): SearchDocument => withoutReason(search),
+
+  /** `parent` is the parent's document as it is exported, so that the difference shows nothing that it does not. */
+  node(node: NodeDocument, parent: NodeDocument | undefined): NodeDocument {
+    // A script that did not run may not be Python, and then nothing tells its text from its code.
+    const code = node.outcome === "scored" && node.code !== null ? withoutText(node.code) : null;
+    const plan = isBuiltin(node.author) ? node.plan : null;
+    return {
+      ...node,
+      ...{ code, plan, parentCode: parent?.code ?? null, detail: null, output: null, calls: [] },
+      withheld: ["output", "calls", code === null ? "code" : "code-text", ...(plan === null ? ["plan" as const] : [])],
+    };
+  },
+
+  arena: (arena: ArenaDocument): ArenaDocument => ({
+    ...arena,
+    report: { ...arena.report, leftOut: arena.report.leftOut.map((match) => ({ ...match, detail: "" })) },
+  }),
+};
+
+function codeOnly({ code }: ShownFinding): ShownFinding {
+  return { code, message: null, fix: null };
+}
+
+function codesOnly({ defects, warnings }: Findings): Findings {
+  return { defects: defects.map(codeOnly), warnings: warnings.map(codeOnly), evidence: [], notChecked: [] };
+}
+
+/** The grader's reason can quote a submission. */
+function withoutReason<Search extends SearchSummary>(search: Search): Search {
+  return { ...search, result: search.result && { ...search.result, reason: null } };
+}
+
+function withoutText(code: string): string {
+  return code.replace(CODE_TEXT, (text, long?: string, short?: string) => {
+    const quote = long ?? short;
+    if (quote === undefined) return text.startsWith("#") ? "# …" : "…";
+    return TASK_FILE.test(text) ? text : `${quote}…${quote}`;
+  });
+}

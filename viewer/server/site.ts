@@ -1,0 +1,99 @@
+import { realpath, stat } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { extensionOf } from "../../intake/names.ts";
+import { inputError } from "../../runtime/errors.ts";
+import { TASK_FILES, taskSpecSchema } from "../../task/schema.ts";
+import type { Documents } from "../documents.ts";
+import { arenaDocument } from "./documents/arena.ts";
+import { factoryDocument } from "./documents/factory.ts";
+import { homeDocument } from "./documents/home.ts";
+import { nodeDocument } from "./documents/node.ts";
+import { MEDIA_TYPES, readSample } from "./documents/sample.ts";
+import { searchDocument } from "./documents/search.ts";
+import { taskDocument } from "./documents/task.ts";
+import { FolderReader, openMemory } from "./folder-reader.ts";
+import { withoutAnswers } from "./privacy/answers.ts";
+import { type Catalogue, catalogueOf, hasBegun } from "./survey/catalogue.ts";
+import { surveyFolder } from "./survey/survey.ts";
+
+/** A live folder is surveyed again after this many times as long as that took, so a large one leaves the run its CPU. */
+const SURVEY_REST = 20;
+/** How long one request for a list may spend on tasks that it has not read. A long list first opens with its top rows. */
+const PATIENCE_MS = { opening: 100, usual: 750 };
+const LONG_LIST = 1000;
+
+/** A folder as documents and media. Each gives undefined for what is not there. */
+export interface Site {
+  root: string;
+  home(): Documents["home"];
+  factory(id: string): Documents[`factory/${string}`] | undefined;
+  task(id: string): Documents[`task/${string}`] | undefined;
+  search(id: string): Documents[`search/${string}`] | undefined;
+  node(search: string, index: number): Documents[`node/${string}/${number}`] | undefined;
+  arena(id: string): Documents[`arena/${string}`] | undefined;
+  /** By its address in a task's sample. */
+  media(address: string): { bytes: Buffer; type: string } | undefined;
+}
+
+/** A `live` site follows its folder and answers quickly. A `snapshot` surveys it once and leaves nothing for later. */
+export async function openSite(folder: string, mode: "live" | "snapshot"): Promise<Site> {
+  const memory = openMemory(await rootOf(folder));
+  const reader = () => new FolderReader(memory);
+  const opened = new Set<string>();
+  let latest: { catalogue: Catalogue; until: number } | undefined;
+
+  function catalogue(): Catalogue {
+    const started = performance.now();
+    if (latest && (mode === "snapshot" || started < latest.until)) return latest.catalogue;
+    const catalogue = catalogueOf(reader(), surveyFolder(reader(), basename(memory.root)));
+    latest = { catalogue, until: started + SURVEY_REST * (performance.now() - started) };
+    return catalogue;
+  }
+
+  return {
+    root: memory.root,
+    home: () => homeDocument(reader(), catalogue()),
+    factory(id) {
+      const factory = catalogue().factories.find((each) => each.id === id);
+      if (!factory) return undefined;
+      const patience = factory.tasks.length > LONG_LIST && !opened.has(id) ? PATIENCE_MS.opening : PATIENCE_MS.usual;
+      opened.add(id);
+      return factoryDocument(new FolderReader(memory, mode === "live" ? patience : Infinity), factory);
+    },
+    task(id) {
+      const task = taskDocument(reader(), catalogue(), id);
+      return task && withoutAnswers(task);
+    },
+    search(id) {
+      const search = catalogue().search(id);
+      if (!search || (search.match && !hasBegun(reader(), search))) return undefined;
+      return searchDocument(reader(), catalogue(), search);
+    },
+    node(id, index) {
+      const search = catalogue().search(id);
+      return search && nodeDocument(reader(), search, index);
+    },
+    arena(id) {
+      const arena = catalogue().arenas.find((each) => each.id === id);
+      return arena && arenaDocument(reader(), catalogue(), arena);
+    },
+    media(address) {
+      const task = catalogue().tasks.get(address.split("/")[1] ?? "");
+      const spec = task && reader().cachedJson(join(task.folder, TASK_FILES.spec), taskSpecSchema);
+      const file = task && spec && readSample(reader(), task, spec)?.files.get(address);
+      const bytes = file === undefined ? undefined : reader().bytes(file);
+      const type = MEDIA_TYPES.get(extensionOf(address));
+      return bytes && type ? { bytes, type } : undefined;
+    },
+  };
+}
+
+async function rootOf(folder: string): Promise<string> {
+  const found = await stat(folder).catch(() => undefined);
+  if (found?.isDirectory()) return realpath(folder);
+  throw inputError(
+    "folder-not-found",
+    found ? `${folder} is not a folder.` : `There is no folder ${folder}.`,
+    "Give a folder that heldout made, such as generated-tasks or runs, or one that holds such folders.",
+  );
+}
