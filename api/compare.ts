@@ -89,7 +89,7 @@ export async function compare(tasks: string | readonly string[], options: Compar
         const run = { folder: join(taskFolder, runName(`${strategy}-seed-${seed}`, [budget, strategySettings])) };
         const solution = await solveTask(task, { ...shared, ...run, strategy, strategySettings, seed });
         const { score, validationScore, reward, nodes, usage, findings } = solution;
-        const { elapsedSeconds: searchSeconds } = await openTree(run.folder);
+        const { elapsedSeconds: searchSeconds } = openTree(run.folder);
         runs.push({
           ...which,
           metric,

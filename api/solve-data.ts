@@ -8,7 +8,7 @@ import { readJson, scratchFolder, writeJson } from "../runtime/files.ts";
 import { removeLeftovers } from "../runtime/runs/leftovers.ts";
 import { RUNS_FOLDER } from "../runtime/runs/names.ts";
 import { lockFolder } from "../runtime/runs/run-folder.ts";
-import { RESULT_FILES } from "../solver/finish/solution.ts";
+import { RESULT_FILES } from "../solver/run-folder.ts";
 import { stageInput } from "../task/fold.ts";
 import { taskVersion } from "../task/hashes.ts";
 import { loadTask } from "../task/load.ts";

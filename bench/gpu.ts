@@ -54,7 +54,7 @@ async function search(task: Task, gpus: string, out: string) {
   const result = await solve(task.path, { python, steps, timeLimitSeconds, workers, gpus, out });
   const wallSeconds = (performance.now() - started) / 1000;
   const members = result.ensemble?.members ?? (result.winner ? [result.winner] : []);
-  const nodes = (await openTree(out)).nodes();
+  const nodes = openTree(out).nodes();
   const familyOf = (index: number) => readScript(nodes[index]?.code ?? "")?.family.name;
   return {
     score: rounded(result.score, 4),

@@ -1,10 +1,11 @@
 // Made-up folders for the viewer's benchmark, with files of the sizes that real runs write.
+
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { sha256 } from "../runtime/files.ts";
 import { seededRandom } from "../runtime/random.ts";
+import { nodeFile } from "../solver/run-folder.ts";
 import { unrunNode } from "../solver/search/node.ts";
-import { nodeFiles } from "../solver/search/tree.ts";
 import { modalitySchema, TASK_FILES } from "../task/schema.ts";
 
 const SENTENCE = "The strongest single columns for `y`, by held-out skill, are `a` (0.44), `b` (0.16) and `c` (0.13). ";
@@ -18,8 +19,9 @@ function write(path: string, value: object): void {
 /** Each node has about 6 kB of code and output. */
 export function writeSearch(folder: string, nodes: number): void {
   const random = seededRandom("viewer", nodes);
-  write(join(folder, "run.json"), { kind: "solve", settings: { engineer: "some/model", strategy: "aide", seed: 0 } });
-  write(join(folder, "about.json"), { task: "made-up", metric: "rmse", direction: "lower" });
+  const settings = { task: "0", engineer: "some/model", strategy: "aide", seed: 0, maxRows: null };
+  write(join(folder, "run.json"), { kind: "solve", settings });
+  write(join(folder, "about.json"), { task: "made-up", path: "made-up", metric: "rmse", direction: "lower" });
   for (let index = 0; index < nodes; index++) {
     const [isDraft, fails] = [index < 5, random() < 0.2];
     const node = unrunNode({
@@ -33,7 +35,7 @@ export function writeSearch(folder: string, nodes: number): void {
       output: "fold 0: 1.2345\n".repeat(100),
       usage: { calls: 1, inputTokens: 4000, outputTokens: 1500, costUsd: 0.01 },
     });
-    write(nodeFiles(folder, index).node, { elapsedSeconds: 30 * index, node });
+    write(nodeFile(folder, index), { elapsedSeconds: 30 * index, node });
   }
 }
 

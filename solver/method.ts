@@ -1,7 +1,7 @@
 import type { Task } from "../task/schema.ts";
-import type { Solution } from "./finish/solution.ts";
 import { chooseWinner, type RefitEffort, type Winner } from "./finish/winner.ts";
 import type { SearchOptions } from "./options.ts";
+import type { Solution } from "./run-folder.ts";
 import { openHarness } from "./scoring/harness.ts";
 import { settleFolds } from "./scoring/validation.ts";
 import { type Facts, rankNodes, type SearchNode } from "./search/node.ts";

@@ -1,16 +1,24 @@
 import { rm } from "node:fs/promises";
-import { join } from "node:path";
-import { writeAtomic, writeJson } from "../runtime/files.ts";
-import { openRunFolder } from "../runtime/runs/run-folder.ts";
+import { writeAtomic } from "../runtime/files.ts";
 import { gradeSubmission } from "../task/grade.ts";
 import { requireUnchangedGrader, taskVersion } from "../task/hashes.ts";
 import type { Task } from "../task/schema.ts";
 import { reportOn } from "./finish/report.ts";
-import { finishedSolution, RESULT_FILES, type Solution, saveSolution } from "./finish/solution.ts";
+import { finishedSolution, saveSolution } from "./finish/solution.ts";
 import type { RefitEffort, Winner } from "./finish/winner.ts";
 import { type Method, onFolds } from "./method.ts";
 import { checkOptions, fixedSettings, type SearchOptions } from "./options.ts";
-import { stagingFolder } from "./scoring/harness.ts";
+import {
+  openSearchFolder,
+  RESULT_FILES,
+  removeResult,
+  type Solution,
+  solutionFile,
+  stagingFolder,
+  submissionFile,
+  writeAbout,
+  writeReport,
+} from "./run-folder.ts";
 import { selfReporting } from "./scoring/self-report/method.ts";
 import { type SearchNode, totalUsage } from "./search/node.ts";
 import { secondsRun } from "./search/timetable.ts";
@@ -37,19 +45,13 @@ export async function solveTask(
   await checkOptions(options);
   await requireUnchangedGrader(task);
   const settings = { task: await taskVersion(task), ...fixedSettings(options) };
-  await using _lock = await openRunFolder(folder, { kind: "solve", settings });
+  await using _lock = await openSearchFolder(folder, "solve", settings);
   const { metric, direction } = task.scoring;
-  await writeJson(join(folder, RESULT_FILES.about), {
-    format: 1,
-    task: task.spec.id,
-    path: options.taskPath ?? task.path,
-    metric,
-    direction,
-  });
+  await writeAbout(folder, { task: task.spec.id, path: options.taskPath ?? task.path, metric, direction });
   const method = task.spec.layout === "free" ? selfReporting : onFolds;
   await method.settle(task, options);
   try {
-    const finished = await finishedSolution(options);
+    const finished = finishedSolution(options);
     return finished ?? (await saveSolution(await solve(task, method, delivery, options), options));
   } finally {
     await rm(stagingFolder(folder), { recursive: true, force: true });
@@ -61,7 +63,7 @@ async function solve(task: Task, method: Method, delivery: Delivery, options: Se
   const effort = countEffort(nodes, refits);
 
   // An earlier, shorter run's result must not outlive the files that it describes.
-  await rm(join(options.folder, RESULT_FILES.result), { force: true });
+  await removeResult(options.folder);
   const nothing = { score: null, validationScore: null, submission: null, solution: null, winner: null };
   const solution: Solution = {
     ...(winner
@@ -75,15 +77,15 @@ async function solve(task: Task, method: Method, delivery: Delivery, options: Se
     ...(Object.keys(findings).length > 0 && { findings }),
   };
   const report = reportOn(task, nodes, solution, options, delivery.notes);
-  await writeAtomic(join(options.folder, RESULT_FILES.report), report);
+  await writeReport(options.folder, report);
   return solution;
 }
 
 async function submit(task: Task, winner: Winner, delivery: Delivery, options: SearchOptions) {
   const { node, blend, refitted } = winner;
   const { submission, solution } = RESULT_FILES;
-  await writeAtomic(join(options.folder, solution), winner.code);
-  const file = join(options.folder, submission);
+  await writeAtomic(solutionFile(options.folder), winner.code);
+  const file = submissionFile(options.folder);
   await winner.writeSubmission(file);
   const { score, reward, reason } = delivery.graded
     ? await gradeSubmission(task, file, options)

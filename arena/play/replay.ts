@@ -6,7 +6,7 @@ import pLimit from "p-limit";
 import { z } from "zod";
 import { inputError } from "../../runtime/errors.ts";
 import type { Executor } from "../../runtime/sandbox/types.ts";
-import { RESULT_FILES } from "../../solver/finish/solution.ts";
+import { RESULT_FILES } from "../../solver/run-folder.ts";
 import { runOnAllRows } from "../../solver/scoring/refit.ts";
 import { gradeSubmission } from "../../task/grade.ts";
 import type { Task } from "../../task/schema.ts";

@@ -3,8 +3,8 @@ import { counted, figure } from "../../runtime/figures.ts";
 import { code, plain, table } from "../../task/build/markdown.ts";
 import type { Task } from "../../task/schema.ts";
 import type { SearchOptions } from "../options.ts";
+import type { Solution } from "../run-folder.ts";
 import { rankNodes, type SearchNode } from "../search/node.ts";
-import type { Solution } from "./solution.ts";
 
 const BEST_NODES = 8;
 const PLAN_CHARACTERS = 160;
@@ -70,15 +70,12 @@ function facts(solution: Solution, { engineer, strategy = "default", seed }: Sea
   const { nodes, outcomes, validation, executionSeconds, gpuSeconds, hardware, usage, findings = {} } = solution;
   const ends = Object.entries(outcomes).map(([outcome, count]) => `${count} ${outcome}`);
   const cost = usage.costUsd === null ? "cost unknown" : `$${usage.costUsd.toFixed(2)}`;
-  const machine = hardware && [
-    `${counted(hardware.cores, "core")} of ${hardware.cpu}`,
-    ...hardware.gpus.map(({ name }) => name),
-  ];
+  const machine = [`${counted(hardware.cores, "core")} of ${hardware.cpu}`, ...hardware.gpus.map(({ name }) => name)];
   return [
     `${code(engineer.id)} wrote ${counted(nodes, "node")} with strategy ${code(strategy)} and seed ${seed}: ${ends.join(", ") || "none finished"}.`,
     validation && `Validation: ${counted(validation.rows, "row")} in ${counted(validation.folds, "fold")}.`,
     `Scripts ran for ${executionSeconds.toFixed(1)} s${gpuSeconds ? `, ${gpuSeconds.toFixed(1)} s of it with a GPU` : ""}.`,
-    machine && `Machine: ${plain(machine.join(", "))}.`,
+    `Machine: ${plain(machine.join(", "))}.`,
     usage.calls > 0 &&
       `${counted(usage.calls, "model call")}, ${counted(usage.inputTokens + usage.outputTokens, "token")}, ${cost}.`,
     !solution.confined && "Scripts ran without a sandbox.",

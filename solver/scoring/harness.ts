@@ -11,10 +11,10 @@ import { type Ensembler, openEnsembler } from "../finish/ensemble/index.ts";
 import { spaceOf } from "../finish/ensemble/space.ts";
 import { type Finalists, trackFinalists } from "../finish/finalists.ts";
 import type { SearchOptions } from "../options.ts";
+import { foldFiles, stagingFolder } from "../run-folder.ts";
 import type { SearchNode } from "../search/node.ts";
 import type { Tree } from "../search/tree.ts";
 import { attempt } from "./attempt.ts";
-import { foldFiles } from "./predictions.ts";
 import { meanOverFolds, type OpenFold, openValidation } from "./validation.ts";
 
 type Ran = Pick<
@@ -41,11 +41,6 @@ export interface Harness extends Evaluator {
   validationRows: number;
   /** Absent where nodes are not to be blended, or cannot be. */
   ensembler?: Ensembler;
-}
-
-/** Bulky, and made again whenever a search resumes. */
-export function stagingFolder(runFolder: string): string {
-  return join(runFolder, ".heldout-staging");
 }
 
 export async function openHarness(task: Task, options: SearchOptions, tree: Tree): Promise<Harness> {

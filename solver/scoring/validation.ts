@@ -1,20 +1,17 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
 import { HeldoutError, inputError } from "../../runtime/errors.ts";
-import { readJson, writeJson } from "../../runtime/files.ts";
+import { disk } from "../../runtime/runs/reader.ts";
 import { cutFolds, type Fold } from "../../task/fold.ts";
 import { type Grader, openGrader } from "../../task/grade.ts";
 import { TASK_FILES, type Task } from "../../task/schema.ts";
 import type { SearchOptions } from "../options.ts";
+import { readFoldCount, writeFoldCount } from "../run-folder.ts";
 import { openTestRows, type TestRows } from "./test-rows.ts";
 
 /** Each fold reads every file again. */
 const MOST_MEDIA_FOLDS = 3;
 /** A search that is short of time does better with more scripts than with surer scores. */
 const SECONDS_PER_FOLD = 10;
-
-const foldsSchema = z.object({ format: z.literal(1), count: z.number().nullable(), mostFolds: z.number().nullable() });
 
 export interface OpenFold extends Fold {
   grader: Grader;
@@ -43,7 +40,12 @@ export async function openValidation(task: Task, options: SearchOptions, folder:
     grader: await openGrader(task.scoring, fold.answers, { executor, signal, metricScript }),
     testRows: await openTestRows(join(fold.input, "sample_submission.csv"), task.scoring),
   });
-  const [first, ...others] = await cutFolds(task, { folder, seed, maxRows, ...(await storedCount(options)) });
+  const [first, ...others] = await cutFolds(task, {
+    folder,
+    seed,
+    maxRows,
+    ...(readFoldCount(disk, options.folder) ?? { count: options.folds ?? 1 }),
+  });
   const folds: Validation["folds"] = [await open(first)];
   for (const fold of others) {
     const opened = await unlessUnscorable(async () => {
@@ -78,36 +80,20 @@ export async function unlessUnscorable<T>(work: () => Promise<T>): Promise<T | u
   }
 }
 
-export const foldsFile = (runFolder: string) => join(runFolder, "folds.json");
-
-/** A search that has stored nothing has the one fold that it is given. */
-async function storedCount({ folder, folds = 1 }: SearchOptions): Promise<{ count?: number; mostFolds?: number }> {
-  if (!existsSync(foldsFile(folder))) return { count: folds };
-  const { count, mostFolds } = await readJson(foldsFile(folder), foldsSchema);
-  return { count: count ?? undefined, mostFolds: mostFolds ?? undefined };
-}
-
 /**
- * Stores how a run is to be cut, since its scores compare only on the same folds while the time limit, which the default
- * depends on, may change. A folder that has nodes and no such record is from before there were several folds.
+ * Stores how many folds a run is cut into. Its scores compare only on the same folds, and the default count depends on
+ * the time limit, which may change on resume.
  */
 export async function settleFolds(task: Task, options: SearchOptions): Promise<void> {
   const { folder, folds, engineer, timeLimitSeconds = Infinity, executionLimitSeconds = Infinity } = options;
-  if (existsSync(foldsFile(folder)) || existsSync(join(folder, "nodes"))) {
-    const { count } = await storedCount({ ...options, folds: 1 });
-    if (folds === undefined || folds === count) return;
-    const message = `${folder} was started with ${count === undefined ? "the default folds" : `--folds ${count}`}.`;
-    throw inputError(
-      "run-settings-changed",
-      message,
-      "Repeat the first settings to resume it, or choose another --out.",
-    );
+  const stored = readFoldCount(disk, folder);
+  if (stored) {
+    if (folds === undefined || folds === stored.count) return;
+    const first = stored.count === undefined ? "the default folds" : `--folds ${stored.count}`;
+    const remedy = "Repeat the first settings to resume it, or choose another --out.";
+    throw inputError("run-settings-changed", `${folder} was started with ${first}.`, remedy);
   }
   const affordable = Math.ceil(Math.min(timeLimitSeconds, executionLimitSeconds) / SECONDS_PER_FOLD);
   const mostFolds = Math.min(affordable, engineer.single ? 1 : task.spec.media?.length ? MOST_MEDIA_FOLDS : Infinity);
-  await writeJson(foldsFile(folder), {
-    format: 1,
-    count: folds ?? null,
-    mostFolds: mostFolds === Infinity ? null : mostFolds,
-  });
+  await writeFoldCount(folder, { count: folds, mostFolds: mostFolds === Infinity ? undefined : mostFolds });
 }

@@ -1,25 +1,8 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { z } from "zod";
-import { readJson, writeJson } from "../../runtime/files.ts";
-import type { Usage } from "../../runtime/model/types.ts";
-import { usageSchema } from "../../runtime/model/usage.ts";
-import { type Facts, factsSchema } from "./node.ts";
+import { disk } from "../../runtime/runs/reader.ts";
+import { readNotebook, type StoredNotebook, writeNotebook } from "../run-folder.ts";
+import type { Facts } from "./node.ts";
 
-const NOTEBOOK_FILE = "notebook.json";
-
-const notebookSchema = z.object({
-  format: z.literal(1),
-  findings: factsSchema,
-  results: z.record(z.string(), z.object({ value: z.unknown().optional(), usage: usageSchema, payer: z.number() })),
-});
-
-/** The result of work that is done once in a run. `payer` is the node on which its calls are counted. */
-interface Result {
-  value?: unknown;
-  usage: Usage;
-  payer: number;
-}
+type Result = StoredNotebook["results"][string];
 
 /** What a strategy keeps about the run as a whole. */
 export interface Notebook {
@@ -28,16 +11,14 @@ export interface Notebook {
   once(name: string, work: () => Promise<Result>): Promise<Result>;
 }
 
-export async function openNotebook(runFolder: string): Promise<Notebook> {
-  const path = join(runFolder, NOTEBOOK_FILE);
-  const empty: z.infer<typeof notebookSchema> = { format: 1, findings: {}, results: {} };
-  const book = existsSync(path) ? await readJson(path, notebookSchema) : empty;
+export function openNotebook(runFolder: string): Notebook {
+  const book = readNotebook(disk, runFolder);
   const begun = new Map<string, Promise<Result>>();
 
   // One write at a time, so that an earlier one cannot land on top of a later one.
   let saving = Promise.resolve();
   function save(): Promise<void> {
-    saving = saving.then(() => writeJson(path, book));
+    saving = saving.then(() => writeNotebook(runFolder, book));
     return saving;
   }
 

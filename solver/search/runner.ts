@@ -38,7 +38,7 @@ export async function growTree<Harness extends Evaluator>(
   // Installing Python, on a first run, is not the search's time.
   await options.executor.describe();
   const started = performance.now();
-  const tree = await openTree(options.folder);
+  const tree = openTree(options.folder);
   const resumedNodes = tree.nodes().length;
   const left = timeLimitSeconds && { secondsLeft: Math.max(0, timeLimitSeconds - tree.elapsedSeconds) };
   onEvent?.({ type: "search-started", task: task.spec.id, engineer: engineer.id, steps, resumedNodes, ...left });
@@ -51,7 +51,7 @@ export async function growTree<Harness extends Evaluator>(
     ...options,
     ...{ tree, harness, timetable, board },
     schedule: (timed ? eagerSchedule : repeatableSchedule)(tree, board, workers),
-    notebook: await openNotebook(options.folder),
+    notebook: openNotebook(options.folder),
     replySeconds: timed ? [] : undefined,
   };
   const stop = await takeSteps(run);

@@ -1,12 +1,11 @@
 import { join } from "node:path";
 import { listFiles, sha256, sha256File } from "../../runtime/files.ts";
 import type { Usage } from "../../runtime/model/types.ts";
-import { openRunFolder } from "../../runtime/runs/run-folder.ts";
 import type { Fold } from "../../task/fold.ts";
 import { TASK_FILES, type Task } from "../../task/schema.ts";
 import { checkOptions, fixedSettings, type SearchOptions } from "../options.ts";
+import { foldFiles, openSearchFolder } from "../run-folder.ts";
 import { openHarness } from "../scoring/harness.ts";
-import { foldFiles } from "../scoring/predictions.ts";
 import { rankNodes, type ScoredNode, type SearchNode, totalUsage } from "./node.ts";
 import { growTree } from "./runner.ts";
 
@@ -26,7 +25,7 @@ export interface SearchResult {
 export async function search(task: Task, options: SearchOptions): Promise<SearchResult> {
   await checkOptions(options);
   const settings = { task: await versionWithoutAnswers(task), ...fixedSettings(options) };
-  await using _lock = await openRunFolder(options.folder, { kind: "search", settings });
+  await using _lock = await openSearchFolder(options.folder, "search", settings);
   const { nodes, harness } = await growTree(task, options, openHarness);
   return {
     nodes,

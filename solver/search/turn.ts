@@ -1,9 +1,9 @@
-import { join } from "node:path";
 import type { Usage } from "../../runtime/model/types.ts";
 import { addUsage, NO_USAGE } from "../../runtime/model/usage.ts";
 import { seededRandom } from "../../runtime/random.ts";
 import { mean } from "../../task/metrics/columns.ts";
 import type { Engineer, Guidance, Question } from "../engineers/engineer.ts";
+import { journalFolder, nodeScope, runScope } from "../run-folder.ts";
 import { lastError } from "../scoring/attempt.ts";
 import { openKnowledge } from "../strategies/knowledge/index.ts";
 import type { Ask, Proposal, Steering, Strategy, Trial, Turn } from "../strategies/strategy.ts";
@@ -70,7 +70,7 @@ function takeTurn(step: Step, view: View): Promise<Proposal> {
   const brief = { ...run.harness.brief, ...run.timetable.allowance() };
   brief.searchSeconds = step.searchSeconds ?? brief.searchSeconds;
   const random = seededRandom(run.seed, index);
-  const shared = { brief, journalFolder: join(run.folder, "journal"), signal };
+  const shared = { brief, journalFolder: journalFolder(run.folder), signal };
 
   async function write(operator: Operator, parent: SearchNode | undefined, guidance: Guidance) {
     const request = { ...guidance, ...shared, operator, parent, index, random };
@@ -120,7 +120,7 @@ function takeTurn(step: Step, view: View): Promise<Proposal> {
       return later ? takeTurn(step, later) : END;
     },
     end: async () => END,
-    ask: asker(`node-${index}`, bill.usage),
+    ask: asker(nodeScope(index), bill.usage),
     tryOut: (code, mostSeconds = Infinity) => tryOut(step, code, mostSeconds),
     knowledge() {
       run.knowledgeBase ??= openKnowledge({ folder: run.knowledge });
@@ -130,9 +130,9 @@ function takeTurn(step: Step, view: View): Promise<Proposal> {
     async once(name, schema, work) {
       const result = await run.notebook.once(name, async () => {
         const usage: Bill["usage"] = new Map();
-        return { value: await work(asker(`run-${name}`, usage)), usage: total(usage), payer: index };
+        return { value: await work(asker(runScope(name), usage)), usage: total(usage), payer: index };
       });
-      if (result.payer === index) bill.usage.set(`run-${name}`, result.usage);
+      if (result.payer === index) bill.usage.set(runScope(name), result.usage);
       return schema.parse(result.value);
     },
     report: run.notebook.report,

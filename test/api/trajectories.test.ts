@@ -160,6 +160,6 @@ test("a node's outcome goes only to the reply whose script was run", async () =>
   const nodes = [1, 2, 3].map((index) =>
     unrunNode({ index, parent: index - 1, operator: "improve", outcome: "scored", code: `a = ${index}\n` }),
   );
-  const exchanges = await exchangesOf({ folder, nodes } as StoredRun);
+  const exchanges = exchangesOf({ folder, nodes } as StoredRun);
   expect(exchanges.map(({ node, model }) => `${node.index} ${model}`)).toEqual(["1 improve-0-as-1", "2 improve-1"]);
 });

@@ -1,5 +1,4 @@
-import { cp, readFile, rm, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { readFile } from "node:fs/promises";
 import { describe, expect, test } from "vitest";
 import { NO_USAGE } from "../../runtime/model/usage.ts";
 import { seededRandom } from "../../runtime/random.ts";
@@ -164,19 +163,12 @@ describe("folds", () => {
     expect(nodes).toMatchObject([{ outcome: "exception", detail: "AssertionError: lost its row" }]);
   });
 
-  test("a run keeps its folds, and one that stored none has a single fold", async () => {
+  test("a run keeps its folds", async () => {
     const task = await twoReadings({});
     const scripts = [copying("a"), copying("a")];
     const { folder, nodes } = await solve(task, scripts.slice(0, 1));
     await expect(solve(task, scripts, { folder, folds: 2 })).rejects.toMatchObject({ code: "run-settings-changed" });
-
-    const older = await tempFolder();
-    await cp(folder, older, { recursive: true });
-    await rm(join(older, "folds.json"));
-    const stored = JSON.parse(await readFile(join(older, "result.json"), "utf8"));
-    for (const field of ["report", "validation", "gpuSeconds", "hardware"]) delete stored[field];
-    await writeFile(join(older, "result.json"), JSON.stringify(stored));
-    const resumed = await solve(task, scripts, { folder: older, folds: undefined });
+    const resumed = await solve(task, scripts, { folder, folds: undefined });
     expect(resumed.nodes).toMatchObject([{ index: 1, validationScore: nodes[0]?.validationScore }]);
   });
 });

@@ -3,8 +3,8 @@ import { expect, test } from "vitest";
 import { NO_USAGE } from "../../runtime/model/usage.ts";
 import type { Engineer } from "../../solver/engineers/engineer.ts";
 import type { SolverEvent } from "../../solver/events.ts";
+import { nodeFile } from "../../solver/run-folder.ts";
 import { search } from "../../solver/search/search.ts";
-import { nodeFiles } from "../../solver/search/tree.ts";
 import { solveTask } from "../../solver/solve.ts";
 import { needsSandbox, sharedExecutor } from "../support/executor.ts";
 import { tempFolder } from "../support/folders.ts";
@@ -60,7 +60,7 @@ needsSandbox.describe("a run folder", () => {
     await using server = await startScriptedServer([...replies(1), { status: 401 }, ...replies(3)]);
     const { options, finished } = await runAt(server, 2);
     await expect(solveTask(task, options)).rejects.toMatchObject({ name: "HeldoutError" });
-    await truncate(nodeFiles(options.folder, 0).node, 40);
+    await truncate(nodeFile(options.folder, 0), 40);
 
     const { outcomes } = await solveTask(task, { ...options, engineer: engineerAt(server) });
     expect(outcomes).toEqual({ scored: 2 });

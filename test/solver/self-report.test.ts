@@ -61,7 +61,7 @@ needsSandbox.describe("a task with a free layout", () => {
 
     expect(solution).toMatchObject({ selfReported: true, validationScore: 2, score: 4, winner: { index: 3 } });
     expect([solution.ensemble, solution.validation]).toEqual([undefined, undefined]);
-    const nodes = (await openTree(options.folder)).nodes();
+    const nodes = openTree(options.folder).nodes();
     expect(nodes.map(({ outcome }) => outcome)).toEqual(["scored", "invalid-submission", "no-score", "scored"]);
     expect(nodes.every(({ selfReported }) => selfReported)).toBe(true);
     expect(await readFile(solution.report as string, "utf8")).toContain("self-reported score is 2");

@@ -87,7 +87,7 @@ export async function solveSlope(server: ScriptedServer, { task, ...options }: S
   const folder = options.folder ?? (await tempFolder());
   const defaults = { engineer: engineerAt(server), executor: slopeExecutor, steps: 20, seed: 0, folds: 1 };
   const solution = await solveTask(task ?? (await slopeTask()), { ...defaults, ...options, folder });
-  return { solution, nodes: (await openTree(folder)).nodes() };
+  return { solution, nodes: openTree(folder).nodes() };
 }
 
 /**
@@ -98,7 +98,7 @@ export async function playSlope(server: ScriptedServer, options: SlopeRun, direc
   const { engineer = engineerAt(server), steps = 20, strategy = "" } = options;
   const folder = options.folder ?? (await tempFolder());
   const nodes: SearchNode[] = [];
-  const notebook = await openNotebook(folder);
+  const notebook = openNotebook(folder);
   const run = {
     ...{ ...options, engineer, steps, folder, notebook, seed: 0, executor: slopeExecutor },
     harness: { brief: { ...BRIEF, scoring: { ...BRIEF.scoring, direction } }, fold: { input: folder } },

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { listFiles } from "../../runtime/files.ts";
 import type { SolverEvent } from "../../solver/events.ts";
-import { stagingFolder } from "../../solver/scoring/harness.ts";
+import { stagingFolder } from "../../solver/run-folder.ts";
 import type { SearchNode } from "../../solver/search/node.ts";
 import { type SearchOptions, search } from "../../solver/search/search.ts";
 import { solveTask } from "../../solver/solve.ts";

@@ -4,7 +4,8 @@ import { expect, test } from "vitest";
 import { seededRandom } from "../../runtime/random.ts";
 import { runName } from "../../runtime/runs/names.ts";
 import type { SearchOptions } from "../../solver/options.ts";
-import { nodeFiles, openTree } from "../../solver/search/tree.ts";
+import { nodeFile } from "../../solver/run-folder.ts";
+import { openTree } from "../../solver/search/tree.ts";
 import { solveTask } from "../../solver/solve.ts";
 import { taskVersion } from "../../task/hashes.ts";
 import { heldout } from "../support/cli.ts";
@@ -39,7 +40,7 @@ async function run(options: Partial<SearchOptions>, answerShift = 0, script = mo
   const folder = options.folder ?? (await tempFolder());
   const usual = { engineer: engineerAt(server), executor, folder, steps: 3, seed: 0, folds: 1 };
   const solution = await solveTask(await slopeTask({}, answerShift), { ...usual, ...options });
-  const nodes = (await openTree(folder)).nodes();
+  const nodes = openTree(folder).nodes();
   const moves = nodes.map(({ stage, operator, parent }) => [stage ?? operator, parent ?? []].flat().join(" "));
   return { solution, nodes, moves, folder, prompts: server.requests.map(({ text }) => text) };
 }
@@ -54,7 +55,7 @@ async function runThrice(options: Partial<SearchOptions>, remade: number[]) {
   expect(shifted.solution.score).not.toBe(first.solution.score);
 
   await rm(join(first.folder, "result.json"));
-  for (const index of remade) await rm(dirname(nodeFiles(first.folder, index).node), { recursive: true });
+  for (const index of remade) await rm(dirname(nodeFile(first.folder, index)), { recursive: true });
   const resumed = await run({ ...options, folder: first.folder });
   expect(resumed.prompts).toEqual([]);
   expect(resumed.moves).toEqual(first.moves);

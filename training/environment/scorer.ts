@@ -2,8 +2,9 @@ import { rm } from "node:fs/promises";
 import { dirname } from "node:path";
 import { builtinEngineer } from "../../solver/engineers/builtin/index.ts";
 import type { SearchOptions } from "../../solver/options.ts";
+import { nodeFile } from "../../solver/run-folder.ts";
 import { type Evaluation, type Harness, openHarness } from "../../solver/scoring/harness.ts";
-import { nodeFiles, openTree } from "../../solver/search/tree.ts";
+import { openTree } from "../../solver/search/tree.ts";
 import type { Task } from "../../task/schema.ts";
 
 export interface ScorerOptions extends Pick<SearchOptions, "executor" | "folder" | "seed" | "maxRows" | "signal"> {
@@ -20,7 +21,7 @@ export interface Scorer extends Pick<Harness, "brief" | "folds" | "finalists"> {
 export async function openScorer(task: Task, { trusted, ...options }: ScorerOptions): Promise<Scorer> {
   // A harness asks of its engineer only whether to trust the scripts.
   const engineer = { ...builtinEngineer("constant"), trusted };
-  const harness = await openHarness(task, { ...options, engineer, steps: 1 }, await openTree(options.folder));
+  const harness = await openHarness(task, { ...options, engineer, steps: 1 }, openTree(options.folder));
   let scripts = 0;
   return {
     ...harness,
@@ -29,7 +30,7 @@ export async function openScorer(task: Task, { trusted, ...options }: ScorerOpti
       try {
         return await harness.evaluate(index, code, seconds, signal);
       } finally {
-        await rm(dirname(nodeFiles(options.folder, index).node), { recursive: true, force: true });
+        await rm(dirname(nodeFile(options.folder, index)), { recursive: true, force: true });
       }
     },
   };

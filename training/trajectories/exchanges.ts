@@ -1,10 +1,8 @@
-import { existsSync } from "node:fs";
-import { readdir } from "node:fs/promises";
-import { join } from "node:path";
 import { z } from "zod";
-import { readJson } from "../../runtime/files.ts";
-import { entrySchema, type JournalEntry } from "../../runtime/model/journal.ts";
+import type { JournalEntry } from "../../runtime/model/journal.ts";
+import { disk } from "../../runtime/runs/reader.ts";
 import { readReply } from "../../solver/engineers/llm/reply.ts";
+import { nodeScope, readCalls } from "../../solver/run-folder.ts";
 import type { SearchNode } from "../../solver/search/node.ts";
 import type { StoredRun } from "./runs.ts";
 
@@ -27,11 +25,11 @@ export interface Exchange {
 }
 
 /** The exchanges whose outcome is known. A candidate that was passed over never ran, so it has none. */
-export async function exchangesOf(run: StoredRun): Promise<Exchange[]> {
-  const byNode = Map.groupBy(await writingCalls(join(run.folder, "journal")), ({ key }) => key.node);
+export function exchangesOf(run: StoredRun): Exchange[] {
+  const byNode = Map.groupBy(writingCalls(run.folder), ({ key }) => key.node);
   return run.nodes.flatMap((node) => {
     const parentCode = run.nodes.find(({ index }) => index === node.parent)?.code;
-    const calls = callsBehind(node, byNode.get(`node-${node.index}`) ?? [], parentCode);
+    const calls = callsBehind(node, byNode.get(nodeScope(node.index)) ?? [], parentCode);
     return calls.flatMap(({ key, model, request, reply }, place) => {
       if (reply.text === "") return [];
       const stood = place === calls.length - 1;
@@ -42,11 +40,9 @@ export async function exchangesOf(run: StoredRun): Promise<Exchange[]> {
   });
 }
 
-async function writingCalls(journal: string): Promise<JournalEntry[]> {
-  const files = existsSync(journal) ? (await readdir(journal)).filter((file) => file.endsWith(".json")) : [];
-  const entries: JournalEntry[] = [];
-  for (const file of files.sort()) entries.push(await readJson(join(journal, file), entrySchema));
-  return entries.filter(({ key }) => WRITING_ROLE.test(key.role)).sort((a, b) => a.key.attempt - b.key.attempt);
+function writingCalls(folder: string): JournalEntry[] {
+  const calls = readCalls(disk, folder).filter(({ key }) => WRITING_ROLE.test(key.role));
+  return calls.sort((a, b) => a.key.attempt - b.key.attempt);
 }
 
 /**

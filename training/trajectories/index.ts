@@ -53,8 +53,9 @@ export async function trajectories(
   async function* lines(): AsyncGenerator<string> {
     for (const place of places) {
       options.signal?.throwIfAborted();
-      const run = await readRun(place);
-      const exchanges = await exchangesOf(run);
+      const run = readRun(place);
+      if (!run) continue;
+      const exchanges = exchangesOf(run);
       if (exchanges.length === 0) continue;
       const rewards = await rewardsOf(run);
       if (rewards.lacking) result.unrewarded.push({ run: run.name, reason: rewards.lacking });

@@ -1,11 +1,9 @@
-import { existsSync } from "node:fs";
-import { readFile, writeFile } from "node:fs/promises";
 import type { CommonOptions } from "../../api/options.ts";
 import type { Resources } from "../../api/resources.ts";
 import { describeTask } from "../../pipeline/task-index.ts";
 import { isOwnInputError } from "../../runtime/errors.ts";
 import { scratchFolder } from "../../runtime/files.ts";
-import { foldsFile } from "../../solver/scoring/validation.ts";
+import { writeFoldCount } from "../../solver/run-folder.ts";
 import type { SearchNode } from "../../solver/search/node.ts";
 import { taskVersion } from "../../task/hashes.ts";
 import { loadTask } from "../../task/load.ts";
@@ -17,7 +15,7 @@ import type { StoredRun } from "./runs.ts";
 
 /** How one run's validation scores become rewards. */
 export interface Rewards {
-  taskId: string | null;
+  taskId: string;
   /** Why every reward is null, if it is. */
   lacking?: "task-not-found" | "no-anchors" | "self-reported";
   of(node: Pick<SearchNode, "validationScore">): Promise<number | null>;
@@ -32,22 +30,21 @@ export async function openRewards(taskPaths: readonly string[], resources: Resou
   const measured = new Map<string, Anchors>();
 
   async function findTask({ version, id, path: recorded }: StoredRun["task"]): Promise<Task | undefined> {
-    const named = id === undefined ? taskPaths : (pathsById.get(id) ?? []).map(({ path }) => path);
-    for (const path of recorded === undefined ? named : [recorded, ...named]) {
+    const named = (pathsById.get(id) ?? []).map(({ path }) => path);
+    for (const path of [recorded, ...named]) {
       if (!versions.has(path)) versions.set(path, await loadTask(path).then(taskVersion).catch(unlessBroken));
       if (versions.get(path) === version) return loadTask(path);
     }
     return undefined;
   }
 
-  async function anchorsOf(task: Task, { folder, seed, maxRows }: StoredRun): Promise<Anchors> {
-    const folds = existsSync(foldsFile(folder)) ? await readFile(foldsFile(folder), "utf8") : undefined;
-    const key = JSON.stringify([task.path, seed, maxRows, folds]);
+  async function anchorsOf(task: Task, { seed, maxRows, foldCount }: StoredRun): Promise<Anchors> {
+    const key = JSON.stringify([task.path, seed, maxRows, foldCount]);
     const known = measured.get(key);
     if (known) return known;
     common.onEvent?.({ type: "anchors-measuring", task: task.spec.id, seed });
     await using scratch = await scratchFolder();
-    if (folds !== undefined) await writeFile(foldsFile(scratch.path), folds);
+    if (foldCount) await writeFoldCount(scratch.path, foldCount);
     const setting = { executor: resources.executor, signal: common.signal };
     const scorer = await openScorer(task, { ...setting, folder: scratch.path, seed, maxRows, trusted: true });
     const anchors = await measureAnchors(task, scorer, setting);
@@ -57,7 +54,7 @@ export async function openRewards(taskPaths: readonly string[], resources: Resou
 
   return async (run: StoredRun): Promise<Rewards> => {
     const task = await findTask(run.task);
-    const taskId = task?.spec.id ?? run.task.id ?? null;
+    const taskId = task?.spec.id ?? run.task.id;
     const without = (lacking: Rewards["lacking"]) => ({ taskId, lacking, of: async () => null });
     if (task?.spec.layout === "free" || run.nodes.some((node) => node.selfReported)) return without("self-reported");
     if (!task) return without("task-not-found");

@@ -1,24 +1,22 @@
-import { existsSync } from "node:fs";
-import { readdir, stat } from "node:fs/promises";
+import { stat } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import { z } from "zod";
-import { readIfThere } from "../../arena/folder/store.ts";
 import { inputError } from "../../runtime/errors.ts";
-import { readJson } from "../../runtime/files.ts";
-import { RESULT_FILES, resultSchema, type Solution } from "../../solver/finish/solution.ts";
+import { disk } from "../../runtime/runs/reader.ts";
+import {
+  type FoldCount,
+  isSearch,
+  readAbout,
+  readFoldCount,
+  readNodes,
+  readResult,
+  readSettings,
+  type Solution,
+} from "../../solver/run-folder.ts";
 import type { SearchNode } from "../../solver/search/node.ts";
-import { openTree } from "../../solver/search/tree.ts";
 import { TASK_FILES } from "../../task/schema.ts";
 
-const RUN_FILE = "run.json";
-
-const kindSchema = z.object({ kind: z.string() });
-const searchSchema = z.object({
-  format: z.literal(1),
-  settings: z.object({ task: z.string(), strategy: z.string(), seed: z.number(), maxRows: z.number().nullish() }),
-});
 const matchSchema = z.object({ task: z.object({ id: z.string(), version: z.string() }) });
-const aboutSchema = z.object({ task: z.string(), path: z.string().optional() });
 
 export interface Place {
   folder: string;
@@ -28,11 +26,12 @@ export interface Place {
 
 /** A search, finished or not, as its folder has it. */
 export interface StoredRun extends Place {
-  /** Older runs know their task by its version alone. */
-  task: { version: string; id?: string; path?: string };
+  task: { version: string; id: string; path: string };
   strategy: string;
   seed: number;
   maxRows?: number;
+  /** Absent for a task with a free layout. */
+  foldCount?: FoldCount;
   nodes: SearchNode[];
   solution?: Solution;
 }
@@ -42,7 +41,7 @@ export async function findRuns(given: readonly string[]): Promise<Place[]> {
   const places = new Map<string, Place>();
   for (const folder of given.map((path) => resolve(path))) {
     const entry = await stat(folder).catch(() => undefined);
-    const found = entry?.isDirectory() ? await runsUnder({ folder, name: basename(folder) }) : [];
+    const found = entry?.isDirectory() ? runsUnder({ folder, name: basename(folder) }) : [];
     if (found.length === 0) {
       const what = entry ? `${folder} holds no search.` : `There is no ${folder}.`;
       throw inputError("run-not-found", what, "Give a folder that `heldout solve`, `arena` or `compare` wrote.");
@@ -52,28 +51,29 @@ export async function findRuns(given: readonly string[]): Promise<Place[]> {
   return [...places.values()];
 }
 
-async function runsUnder({ folder, name }: Place): Promise<Place[]> {
-  if ((await readIfThere(join(folder, RUN_FILE), kindSchema))?.kind === "solve") return [{ folder, name }];
-  if (existsSync(join(folder, TASK_FILES.spec))) return [];
-  const children = (await readdir(folder, { withFileTypes: true })).filter((entry) => entry.isDirectory());
-  const found: Place[][] = [];
-  for (const child of children.map((entry) => entry.name).sort()) {
-    found.push(await runsUnder({ folder: join(folder, child), name: `${name}/${child}` }));
-  }
-  return found.flat();
+function runsUnder({ folder, name }: Place): Place[] {
+  if (isSearch(disk, folder)) return [{ folder, name }];
+  if (disk.has(join(folder, TASK_FILES.spec))) return [];
+  const children = disk.list(folder, "folders");
+  return children.flatMap((child) => runsUnder({ folder: join(folder, child), name: `${name}/${child}` }));
 }
 
-/** Takes no lock and writes nothing, so the search may still be running. */
-export async function readRun(place: Place): Promise<StoredRun> {
-  const file = (name: string) => join(place.folder, name);
-  const { task: version, strategy, seed, maxRows } = (await readJson(file(RUN_FILE), searchSchema)).settings;
-  const about = await readIfThere(file(RESULT_FILES.about), aboutSchema);
-  // A blind arena's search knows only a disguised copy, so the match has the last word.
-  const match = await readIfThere(file("match.json"), matchSchema);
+/** Takes no lock and writes nothing, so the search may still be running. Undefined if it has only just begun. */
+export function readRun({ folder, name }: Place): StoredRun | undefined {
+  const settings = readSettings(disk, folder);
+  const about = readAbout(disk, folder);
+  if (!settings || !about) return undefined;
+  // A blind arena's search knows only a disguised copy of the task, so the match's own record of the task wins.
+  const match = disk.json(join(folder, "match.json"), matchSchema);
   return {
-    ...{ ...place, strategy, seed, maxRows: maxRows ?? undefined },
-    task: { version, id: about?.task, path: about?.path, ...match?.task },
-    nodes: existsSync(file("nodes")) ? (await openTree(place.folder)).nodes() : [],
-    solution: await readIfThere(file(RESULT_FILES.result), resultSchema),
+    folder,
+    name,
+    task: { version: settings.task, id: about.task, path: about.path, ...match?.task },
+    strategy: settings.strategy,
+    seed: settings.seed,
+    maxRows: settings.maxRows ?? undefined,
+    foldCount: readFoldCount(disk, folder),
+    nodes: readNodes(disk, folder).map(({ node }) => node),
+    solution: readResult(disk, folder),
   };
 }

@@ -9,7 +9,7 @@ import { scratchFolder } from "../../../runtime/files.ts";
 import { NO_USAGE } from "../../../runtime/model/usage.ts";
 import { killGroup } from "../../../runtime/sandbox/backend.ts";
 import type { Executor } from "../../../runtime/sandbox/types.ts";
-import { RESULT_FILES } from "../../../solver/finish/solution.ts";
+import { RESULT_FILES } from "../../../solver/run-folder.ts";
 import { gradeSubmission } from "../../../task/grade.ts";
 import type { Task } from "../../../task/schema.ts";
 import { stageInput } from "../../../task/split/stage.ts";

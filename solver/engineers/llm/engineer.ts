@@ -2,6 +2,7 @@ import { askStructured } from "../../../runtime/model/structured.ts";
 import type { ChatMessage, ChatReply, ModelClient, Usage } from "../../../runtime/model/types.ts";
 import { addUsage } from "../../../runtime/model/usage.ts";
 import { askTheWeb } from "../../../runtime/model/web-search.ts";
+import { nodeScope } from "../../run-folder.ts";
 import type { AskRequest, Engineer, TaskBrief, WriteRequest, Written } from "../engineer.ts";
 import { operatorPrompt, retryPrompt } from "./operator-prompts.ts";
 import { readBlock, readReply } from "./reply.ts";
@@ -37,7 +38,7 @@ async function write(client: ModelClient, request: WriteRequest): Promise<Writte
 
   async function attempt(number: number, room: number, ...notes: string[]): Promise<Answer> {
     const messages = conversation(brief, room, operatorPrompt(request, room), ...notes);
-    const key = { node: `node-${index}`, role, attempt: number };
+    const key = { node: nodeScope(index), role, attempt: number };
     return interpret(await model.complete({ key, messages, signal }), request);
   }
 

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { faultError } from "../../../runtime/errors.ts";
 import { readSubmission } from "../../../task/grading/submission.ts";
 import type { Scoring } from "../../../task/schema.ts";
-import { foldFiles, refitFiles } from "../../scoring/predictions.ts";
+import { foldFiles, refitFiles } from "../../run-folder.ts";
 import type { OpenFold, Validation } from "../../scoring/validation.ts";
 import { type Forecast, weightedSum } from "./rules.ts";
 import type { Space } from "./space.ts";

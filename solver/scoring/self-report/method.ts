@@ -3,9 +3,9 @@ import { inputError } from "../../../runtime/errors.ts";
 import { writeAtomic } from "../../../runtime/files.ts";
 import { isBuiltin } from "../../engineers/engineer.ts";
 import type { Method } from "../../method.ts";
+import { refitFiles } from "../../run-folder.ts";
 import { rankNodes } from "../../search/node.ts";
 import { growTree } from "../../search/runner.ts";
-import { refitFiles } from "../predictions.ts";
 import { builtinWithoutTables } from "./builtin.ts";
 import { openSelfReporting } from "./harness.ts";
 

@@ -5,6 +5,7 @@ import { generate } from "../../../api/generate.ts";
 import { type Contestant, runArena } from "../../../arena/arena.ts";
 import { listFiles, writeJson } from "../../../runtime/files.ts";
 import { lockFolder } from "../../../runtime/runs/run-folder.ts";
+import { writeAbout } from "../../../solver/run-folder.ts";
 import { loadTask } from "../../../task/load.ts";
 import type { FactoryDocument } from "../../../viewer/documents.ts";
 import { openMemory, Reading } from "../../../viewer/server/folder-reader.ts";
@@ -161,13 +162,14 @@ test("a search is followed as it grows, and its lock is left alone", async () =>
   await expect.poll(async () => (await viewer.read(`search/${id}`)).state, { timeout: 30_000 }).toBe("stopped");
 });
 
-test("searches from the first release find their task, metric and comparison by their folders' names", async () => {
+test("searches are listed with their task, metric and comparison", async () => {
   const project = await tempFolder();
   await regressionTask(join(project, "tasks/regression"), 20);
   const solved = join(project, "runs/regression-some-model-0123abcd");
-  await writeSearch(solved, "some/model", []);
-  await writeFiles(solved, { "report.md": "# Title\n\nTest rmse: **1.5** (lower is better). The rest." });
-  await writeSearch(join(project, "runs/compare-x/regression-0123abcd/aide-seed-3-0123abcd"), "some/model", []);
+  for (const folder of [solved, join(project, "runs/compare-x/regression-0123abcd/aide-seed-3-0123abcd")]) {
+    await writeSearch(folder, "some/model", []);
+    await writeAbout(folder, { task: "regression", path: "tasks/regression", metric: "rmse", direction: "lower" });
+  }
 
   const { searches } = (await openSite(project, "snapshot")).home();
   const task = { name: "regression", id: expect.stringMatching(/^regression-/) };

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { runInNewContext } from "node:vm";
 import { listFiles, writeJson } from "../../../runtime/files.ts";
+import { nodeFile } from "../../../solver/run-folder.ts";
 import { type SearchNode, unrunNode } from "../../../solver/search/node.ts";
-import { nodeFiles } from "../../../solver/search/tree.ts";
 import type { Documents } from "../../../viewer/documents.ts";
 import { serveSite, type Viewer } from "../../../viewer/server/view.ts";
 import { tempFolder, writeFiles } from "../../support/folders.ts";
@@ -46,11 +46,12 @@ export async function contentsOf(folder: string): Promise<string> {
 
 export async function writeSearch(folder: string, engineer: string, nodes: Partial<SearchNode>[]): Promise<void> {
   await writeJson(join(folder, "run.json"), {
-    ...{ format: 1, kind: "solve" },
-    settings: { engineer, strategy: "aide", seed: 3 },
+    format: 1,
+    kind: "solve",
+    settings: { task: "0", engineer, strategy: "aide", seed: 3, maxRows: null },
   });
   for (const [index, fields] of nodes.entries()) {
     const node = unrunNode({ index, parent: null, operator: "draft", outcome: "scored", ...fields });
-    await writeJson(nodeFiles(folder, index).node, { format: 1, elapsedSeconds: index + 1, node });
+    await writeJson(nodeFile(folder, index), { format: 1, elapsedSeconds: index + 1, node });
   }
 }

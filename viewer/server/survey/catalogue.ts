@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path/posix";
 import { type Lineup, lineupSchema, matchFolder, type Slot, slotsOf } from "../../../arena/folder/store.ts";
+import { readAbout } from "../../../solver/run-folder.ts";
 import { WORK_FOLDER } from "../../../task/collection.ts";
-import { subjectOf } from "../documents/subject.ts";
 import type { FolderReader } from "../folder-reader.ts";
 import { type Factory, type Place, placeOf, type Survey } from "./survey.ts";
 
@@ -51,8 +51,8 @@ export function catalogueOf(reader: FolderReader, survey: Survey): Catalogue {
   const tasksByName = lazy(() => Map.groupBy(survey.tasks.values(), ({ name }) => name));
   const searchesByTask = lazy(() =>
     Map.groupBy(searches(), (search) => {
-      const name = search.match?.task.id ?? subjectOf(reader, search.folder).task;
-      return name === null ? undefined : taskNamed(name, search);
+      const name = search.match?.task.id ?? readAbout(reader, search.folder)?.task;
+      return name === undefined ? undefined : taskNamed(name, search);
     }),
   );
 
