@@ -5,7 +5,7 @@ import { customJudge } from "./grading/custom-judge.ts";
 import { freeGrader, type ImportedOptions, tableGrader } from "./grading/imported.ts";
 import { type Grade, type Judge, libraryJudge, type ScoringCase } from "./grading/judge.ts";
 import { graderFault } from "./grading/refusal.ts";
-import { type Reading, readSubmission } from "./grading/submission.ts";
+import { type ParsedSubmission, readSubmission } from "./grading/submission.ts";
 import { requireUnchangedGrader } from "./hashes.ts";
 import { requireMetric } from "./metrics/index.ts";
 import { rewardOf } from "./reward.ts";
@@ -13,7 +13,7 @@ import { type Scoring, TASK_FILES, type Task } from "./schema.ts";
 
 export interface Grader extends AnswerKey {
   /** Checks a submission, and gives its predictions in the order of `ids`. */
-  read(path: string): Promise<Reading>;
+  read(path: string): Promise<ParsedSubmission>;
   score(predictions: string[][], rows?: number[]): Promise<number>;
   /** For a custom metric, this is one sandbox job however many cases there are. */
   scoreMany(cases: ScoringCase[]): Promise<number[]>;

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { openSheet, type Sheet } from "../intake/delimited/sheet.ts";
 import { openText, readText } from "../intake/delimited/text.ts";
 import { inputError } from "../runtime/errors.ts";
-import { mean } from "./metrics/columns.ts";
+import { mean } from "../runtime/statistics.ts";
 import { isBetter } from "./reward.ts";
 import type { Direction, Task } from "./schema.ts";
 

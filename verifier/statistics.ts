@@ -1,10 +1,3 @@
-import { mean } from "../task/metrics/columns.ts";
-
-export function deviation(values: readonly number[]): number {
-  const centre = mean(values);
-  return Math.sqrt(values.reduce((sum, value) => sum + (value - centre) ** 2, 0) / Math.max(values.length - 1, 1));
-}
-
 export interface Rate {
   hits: number;
   rows: number;

@@ -3,7 +3,7 @@ import { type Database, literal } from "../../runtime/sql.ts";
 import { textRows } from "../staging.ts";
 import type { Draft, DraftColumn } from "../tables/draft.ts";
 import { quoted } from "../wording.ts";
-import type { Reading } from "./reading.ts";
+import type { ColumnParser } from "./parser.ts";
 
 /** What is known of one column's text. */
 export interface Evidence extends DraftColumn {
@@ -13,16 +13,16 @@ export interface Evidence extends DraftColumn {
   filled: number;
   /** The cells of a sample of rows. */
   sample: string[];
-  /** The distinct values met so far: in the sample, and wherever a reading failed. */
+  /** The distinct values met so far: in the sample, and wherever a parser failed. */
   seen: string[];
   notes: string[];
 }
 
-/** A reading, tried on a whole column. */
+/** A parser, tried on a whole column. */
 export interface Attempt {
   column: Evidence;
-  reading: Reading;
-  /** The values that the reading turned into NULL, commonest first. */
+  parser: ColumnParser;
+  /** The values that the parser turned into NULL, commonest first. */
   leftovers: { value: string; rows: number }[];
 }
 

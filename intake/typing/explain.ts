@@ -38,26 +38,26 @@ async function explainText(
   ];
 }
 
-/** Notes on how a column was read. Throws if the whole column left its reading open. `refuted` is a value that made it text. */
+/** Notes on how a column was read. Throws if the whole column could be read in two ways. `refuted` is a value that made it text. */
 export async function explain(
   database: Database,
   draft: Draft,
-  { column, reading, leftovers }: Attempt,
+  { column, parser, leftovers }: Attempt,
   refuted: string | undefined,
 ): Promise<string[]> {
   const name = quoted(column.name);
   if (column.type !== undefined) return column.notes;
-  if (reading.kind === "text") return [...column.notes, ...(await explainText(database, draft, column, refuted))];
-  if (reading.kind === "ambiguous") {
-    const place = await findValue(database, draft, column, reading.value);
+  if (parser.kind === "text") return [...column.notes, ...(await explainText(database, draft, column, refuted))];
+  if (parser.kind === "ambiguous") {
+    const place = await findValue(database, draft, column, parser.value);
     throw inputError(
-      reading.code,
-      `In ${place}, ${quoted(reading.value)} in column ${name} ${reading.problem}.`,
-      reading.remedy,
+      parser.code,
+      `In ${place}, ${quoted(parser.value)} in column ${name} ${parser.problem}.`,
+      parser.remedy,
     );
   }
   const notes = [...column.notes];
-  if (reading.note) notes.push(`Read ${name} as ${reading.note}.`);
+  if (parser.note) notes.push(`Read ${name} as ${parser.note}.`);
   else if (mayBeDayNumbers(column.name, column.seen)) {
     notes.push(`Read ${name} as numbers. If they are a spreadsheet's day numbers, put "date" in the column's name.`);
   }

@@ -6,7 +6,7 @@ import { quoted } from "../wording.ts";
 import { type Attempt, isProse } from "./evidence.ts";
 
 /** A column with more spellings than this, counted in each shard, is not one of labels. */
-const MOST_SPELLINGS = 2_000;
+const MOST_FORMATS = 2_000;
 
 interface Use {
   label: string;
@@ -35,9 +35,9 @@ async function mergeTwins(
 ): Promise<string[]> {
   const rows = await textRows(
     database,
-    `SELECT ${cell} AS label, part, count(*) AS n FROM ${from} WHERE ${cell} IS NOT NULL GROUP BY ALL ORDER BY n DESC, part, label LIMIT ${MOST_SPELLINGS}`,
+    `SELECT ${cell} AS label, part, count(*) AS n FROM ${from} WHERE ${cell} IS NOT NULL GROUP BY ALL ORDER BY n DESC, part, label LIMIT ${MOST_FORMATS}`,
   );
-  if (rows.length === MOST_SPELLINGS) return [];
+  if (rows.length === MOST_FORMATS) return [];
   const uses: Use[] = rows.map(([label = "", part = "", count]) => ({ label, part, rows: Number(count) }));
   const isBoolean = areBooleanLabels(uses.map((use) => use.label).filter((label) => !isMissingMarker(label)));
   const notes: string[] = [];
@@ -83,10 +83,10 @@ export async function reconcileLabels(
   database: Database,
   table: string,
   from: string,
-  { column, reading }: Attempt,
+  { column, parser }: Attempt,
 ): Promise<string[]> {
   const { name, cell, sample, seen } = column;
-  if (reading.kind !== "text") {
+  if (parser.kind !== "text") {
     return areBooleanLabels(seen.filter((value) => !isMissingMarker(value)))
       ? mergeTwins(database, table, from, name, cell)
       : [];

@@ -1,7 +1,7 @@
 import { literal } from "../../runtime/sql.ts";
 import { quoted } from "../wording.ts";
 import { ambiguousNumber, fittingMarks } from "./numbers.ts";
-import { matcher, type Reading, type Spelling } from "./reading.ts";
+import { type ColumnParser, type FormatDetector, matcher } from "./parser.ts";
 
 const SCALAR = String.raw`\s*(?:"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*|true|false|null)\s*`;
 const JSON_LIST = String.raw`\[(?:${SCALAR}(?:,${SCALAR})*|\s*)\]`;
@@ -9,7 +9,7 @@ const PYTHON_ITEM = String.raw`\s*(?:'[^'\\]*'|"[^"\\]*")\s*`;
 const PYTHON_LIST = String.raw`\[(?:${PYTHON_ITEM}(?:,${PYTHON_ITEM})*|\s*)\]`;
 const NUMBERED_LABELS = String.raw`\d+(?:, ?\d+)*`;
 
-function listReading(pattern: string, split: (cell: string) => string, note?: string): Reading {
+function listParser(pattern: string, split: (cell: string) => string, note?: string): ColumnParser {
   return {
     kind: "typed",
     sql: (cell) => `CASE WHEN regexp_full_match(${cell}, ${literal(pattern)}) THEN ${split(cell)} END`,
@@ -17,9 +17,9 @@ function listReading(pattern: string, split: (cell: string) => string, note?: st
   };
 }
 
-function joinedList(pattern: string, separator: string): Reading {
+function joinedList(pattern: string, separator: string): ColumnParser {
   const split = (cell: string) => `regexp_split_to_array(${cell}, ${literal(` *[${separator}] *`)})`;
-  return listReading(pattern, split, `lists of labels joined by ${quoted(separator)}`);
+  return listParser(pattern, split, `lists of labels joined by ${quoted(separator)}`);
 }
 
 /** The share of the items found after a separator that are also found first or alone, as labels are. */
@@ -46,7 +46,7 @@ export function judgePairs(values: string[]): "labels" | "decimals" | "unclear" 
 }
 
 /** Comes before numbers, because "4,27" is one too. */
-export const numberedLabelSpelling: Spelling = (values, { delimiter, given, shown }) => {
+export const numberedLabelFormat: FormatDetector = (values, { delimiter, given, shown }) => {
   const joined = values.find((value) => value.includes(","));
   if (joined === undefined || !values.every(matcher(NUMBERED_LABELS))) return undefined;
   const marks = fittingMarks(values);
@@ -65,13 +65,13 @@ export const numberedLabelSpelling: Spelling = (values, { delimiter, given, show
   );
 };
 
-export const listSpelling: Spelling = (values) => {
+export const listFormat: FormatDetector = (values) => {
   if (values.every(matcher(JSON_LIST))) {
-    return listReading(JSON_LIST, (cell) => `CASE WHEN json_valid(${cell}) THEN from_json(${cell}, '["VARCHAR"]') END`);
+    return listParser(JSON_LIST, (cell) => `CASE WHEN json_valid(${cell}) THEN from_json(${cell}, '["VARCHAR"]') END`);
   }
   if (values.every(matcher(PYTHON_LIST))) {
     const items = (cell: string) => `regexp_extract_all(${cell}, ${literal(`'[^']*'|"[^"]*"`)})`;
-    return listReading(PYTHON_LIST, (cell) => `[item[2:-2] FOR item IN ${items(cell)}]`, "lists in Python's notation");
+    return listParser(PYTHON_LIST, (cell) => `[item[2:-2] FOR item IN ${items(cell)}]`, "lists in Python's notation");
   }
   for (const separator of ["|", ";", ","]) {
     const lists = values.map((value) => value.split(separator).map((item) => item.trim()));

@@ -1,7 +1,7 @@
 import { literal } from "../../runtime/sql.ts";
 import { wordsOf } from "../names.ts";
 import { quoted } from "../wording.ts";
-import { matcher, type Reading, type Spelling } from "./reading.ts";
+import { type ColumnParser, type FormatDetector, matcher } from "./parser.ts";
 
 type Order = "dmy" | "mdy";
 
@@ -68,7 +68,7 @@ export function provenOrder(values: string[]): Order | undefined {
   return dayFirst === monthFirst || dates.includes(null) ? undefined : dayFirst ? "dmy" : "mdy";
 }
 
-function ambiguousDate(value: string): Reading {
+function ambiguousDate(value: string): ColumnParser {
   return {
     kind: "ambiguous",
     sql: (cell) =>
@@ -80,7 +80,7 @@ function ambiguousDate(value: string): Reading {
   };
 }
 
-export const momentSpelling: Spelling = (values, { given, shown }) => {
+export const momentFormat: FormatDetector = (values, { given, shown }) => {
   const open = values.filter((value) => EITHER_ORDER.test(value));
   const order = provenOrder(open) ?? given.dateOrder ?? shown.dateOrder;
   const moments: Moment[] = [];
@@ -115,7 +115,7 @@ export const momentSpelling: Spelling = (values, { given, shown }) => {
 };
 
 /** Numbers are dates only in a column that is named as one: 20240131, or a spreadsheet's day number. */
-export const numberedDateSpelling: Spelling = (values, { name }) => {
+export const numberedDateFormat: FormatDetector = (values, { name }) => {
   const words = wordsOf(name);
   if (
     !words.some((word) => /^(date|datetime|datum|fecha)$/.test(word)) ||

@@ -1,6 +1,6 @@
 import { literal } from "../../runtime/sql.ts";
 import { quoted } from "../wording.ts";
-import { type Clues, matcher, type Reading, type Spelling } from "./reading.ts";
+import { type Clues, type ColumnParser, type FormatDetector, matcher } from "./parser.ts";
 
 type Mark = "." | ",";
 
@@ -58,7 +58,7 @@ function describe(values: string[], mark: Mark): string | undefined {
   return changes.length === 0 ? undefined : `numbers with ${changes.join(" and ")}`;
 }
 
-function readWith(values: string[], mark: Mark): Reading {
+function readWith(values: string[], mark: Mark): ColumnParser {
   const isPlain = mark === "." && values.every(matcher(PLAIN_NUMBER));
   const [digits, others] = [new RegExp(digitsPattern(mark)), new RegExp(`[^-+0-9eE${mark}]`, "g")];
   const magnitudes = values.map((value) => (digits.exec(value)?.[0] ?? "").replace(others, "").replace(",", "."));
@@ -105,7 +105,7 @@ function settle(values: string[], written: Mark, { delimiter, given, shown }: Cl
   return shown.decimal ?? (isThousands ? "." : undefined);
 }
 
-export function ambiguousNumber(value: string, problem: string, pattern: string): Reading {
+export function ambiguousNumber(value: string, problem: string, pattern: string): ColumnParser {
   return {
     kind: "ambiguous",
     sql: (cell) => `CASE WHEN regexp_full_match(${cell}, ${literal(pattern)}) THEN ${cell} END`,
@@ -116,7 +116,7 @@ export function ambiguousNumber(value: string, problem: string, pattern: string)
   };
 }
 
-export const numberSpelling: Spelling = (values, clues) => {
+export const numberFormat: FormatDetector = (values, clues) => {
   const [mark, rival] = fittingMarks(values);
   const marked = values.find((value) => /[.,]/.test(value));
   if (mark === undefined) {

@@ -3,7 +3,7 @@ import { isMissingMarker } from "../cells.ts";
 import { textRows } from "../staging.ts";
 import type { Draft } from "../tables/draft.ts";
 import type { IntakeOptions } from "../types.ts";
-import { chooseReadings, NOTHING_SEEN } from "./choose.ts";
+import { chooseParsers, NOTHING_SEEN } from "./choose.ts";
 import { type Attempt, type Evidence, gatherEvidence } from "./evidence.ts";
 import { explain } from "./explain.ts";
 import { reconcileLabels } from "./labels.ts";
@@ -12,11 +12,11 @@ const MOST_LEFTOVERS = 500;
 /** A column that keeps showing new spellings is text. */
 const MOST_ROUNDS = 8;
 
-function valueSql({ column, reading }: Attempt): string {
-  return reading.kind === "text" ? column.cell : reading.sql(column.cell);
+function valueSql({ column, parser }: Attempt): string {
+  return parser.kind === "text" ? column.cell : parser.sql(column.cell);
 }
 
-/** Writes the table under these readings, and collects what each of them failed to read. */
+/** Writes the table under these parsers, and collects what each of them failed to read. */
 async function prove(database: Database, table: string, from: string, attempts: Attempt[]): Promise<void> {
   // The inner query keeps a user's column called c1 from hiding the staged one.
   const unnamed = attempts.map((attempt, index) => `${valueSql(attempt)} AS v${index}`);
@@ -41,7 +41,7 @@ async function prove(database: Database, table: string, from: string, attempts: 
 }
 
 /**
- * Writes a draft as a typed table, and returns notes on what changed. Readings are chosen from a sample and proved on
+ * Writes a draft as a typed table, and returns notes on what changed. Parsers are chosen from a sample and proved on
  * every row; whatever refutes one joins the evidence for the next round. A regular file takes one round.
  */
 export async function typeTable(
@@ -58,19 +58,19 @@ export async function typeTable(
   );
   for (let round = 1; ; round++) {
     options.signal?.throwIfAborted();
-    const readings = chooseReadings(columns, delimiter, options);
+    const parsers = chooseParsers(columns, delimiter, options);
     const attempts = columns.map((column, index): Attempt => {
-      const reading = textColumns.has(column) ? undefined : readings[index];
-      return { column, reading: reading ?? { kind: "text" }, leftovers: [] };
+      const parser = textColumns.has(column) ? undefined : parsers[index];
+      return { column, parser: parser ?? { kind: "text" }, leftovers: [] };
     });
     await prove(database, table, draft.from, attempts);
 
     let isProved = true;
-    for (const { column, reading, leftovers } of attempts) {
+    for (const { column, parser, leftovers } of attempts) {
       const values = leftovers.map(({ value }) => value);
       // Markers are gaps only among values. A column of nothing else keeps them.
       const misfit =
-        values.find((value) => !isMissingMarker(value)) ?? (reading === NOTHING_SEEN ? values[0] : undefined);
+        values.find((value) => !isMissingMarker(value)) ?? (parser === NOTHING_SEEN ? values[0] : undefined);
       if (misfit === undefined) continue;
       isProved = false;
       const fresh = values.filter((value) => !column.seen.includes(value));

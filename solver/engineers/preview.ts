@@ -2,7 +2,7 @@ import { readdir, stat } from "node:fs/promises";
 import { extname, join } from "node:path";
 import { clip, listWithin } from "../../runtime/excerpt.ts";
 import { openDatabase } from "../../runtime/sql.ts";
-import { mean, sum } from "../../task/metrics/columns.ts";
+import { mean, sum } from "../../runtime/statistics.ts";
 import type { Scoring } from "../../task/schema.ts";
 import { type CsvFile, openCsv } from "../../task/split/csv.ts";
 import { textRows } from "../../task/split/sample.ts";

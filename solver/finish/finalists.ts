@@ -1,5 +1,5 @@
+import { sum } from "../../runtime/statistics.ts";
 import type { Fold } from "../../task/fold.ts";
-import { sum } from "../../task/metrics/columns.ts";
 import type { Task } from "../../task/schema.ts";
 import type { SearchOptions } from "../options.ts";
 import { rankNodes } from "../search/node.ts";

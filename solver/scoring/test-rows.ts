@@ -1,12 +1,12 @@
 import { readRecords } from "../../intake/delimited/records.ts";
 import { inputError } from "../../runtime/errors.ts";
-import { type Reading, readSubmission } from "../../task/grading/submission.ts";
+import { type ParsedSubmission, readSubmission } from "../../task/grading/submission.ts";
 import type { Scoring } from "../../task/schema.ts";
 
 /** The rows that a script must predict, and a check of its submission that needs no answers. */
 export interface TestRows {
   ids: string[];
-  read(submission: string): Promise<Reading>;
+  read(submission: string): Promise<ParsedSubmission>;
 }
 
 /** `path` is any table with one row for each: a test file or a sample submission. */

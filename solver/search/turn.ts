@@ -1,7 +1,7 @@
 import type { Usage } from "../../runtime/model/types.ts";
 import { addUsage, NO_USAGE } from "../../runtime/model/usage.ts";
 import { seededRandom } from "../../runtime/random.ts";
-import { mean } from "../../task/metrics/columns.ts";
+import { mean } from "../../runtime/statistics.ts";
 import type { Engineer, Guidance, Question } from "../engineers/engineer.ts";
 import { journalFolder, nodeScope, runScope } from "../run-folder.ts";
 import { lastError } from "../scoring/attempt.ts";

@@ -7,7 +7,7 @@ import { openSubmission } from "./open-submission.ts";
 import { quotedList, type Refusal, refusal } from "./refusal.ts";
 import { matcherOf } from "./spelling.ts";
 
-export type Reading = { valid: true; predictions: string[][] } | Refusal;
+export type ParsedSubmission = { valid: true; predictions: string[][] } | Refusal;
 
 /** Where each expected column is in the file. */
 export function matchColumns(header: string[], expected: string[]): number[] | Refusal {
@@ -54,12 +54,12 @@ export function matchIds({ rows, lines, decimal }: Records, idColumn: number, id
 }
 
 /** Reads a submission into the order of `ids`. It is given no answers, so no reason can depend on them. */
-export async function readSubmission(path: string, scoring: Scoring, ids: string[]): Promise<Reading> {
+export async function readSubmission(path: string, scoring: Scoring, ids: string[]): Promise<ParsedSubmission> {
   const records = await openSubmission(path, scoring, ids.length);
   return "valid" in records ? records : readPredictions(records, scoring, ids);
 }
 
-export function readPredictions(records: Records, scoring: Scoring, ids: string[]): Reading {
+export function readPredictions(records: Records, scoring: Scoring, ids: string[]): ParsedSubmission {
   const columns = matchColumns(records.header, [scoring.idColumn, ...scoring.submissionColumns]);
   if ("valid" in columns) return columns;
   if (records.rows.length === 0) {

@@ -1,5 +1,6 @@
+import { mean, ratio } from "../../runtime/statistics.ts";
 import type { Scoring } from "../schema.ts";
-import { columnOf, mean, meanOverRows, meanOverTargets, ratio } from "./columns.ts";
+import { columnOf, meanOverRows, meanOverTargets } from "./columns.ts";
 import { encodeClasses, f1Of, type Tally, tallier, totalOf } from "./confusion.ts";
 import { commonestOfEach, eachTarget } from "./constants.ts";
 import { type Comparison, type Metric, perTargetNote, type Scorer } from "./metric.ts";

@@ -1,3 +1,4 @@
+import { mean, ratio } from "../../runtime/statistics.ts";
 import type { Comparison, Scorer } from "./metric.ts";
 
 export function columnOf(rows: string[][], column: number): string[] {
@@ -11,21 +12,6 @@ export function numbersOf(cells: string[]): Float64Array {
 /** The labels in a cell of a label-set or ranked-labels column, without repeats. */
 export function labelsOf(cell: string): string[] {
   return [...new Set(cell.match(/\S+/g))];
-}
-
-export function sum(values: Iterable<number>): number {
-  let total = 0;
-  for (const value of values) total += value;
-  return total;
-}
-
-/** A quotient that stays finite. */
-export function ratio(numerator: number, denominator: number, whenUndefined = 0): number {
-  return denominator === 0 ? whenUndefined : numerator / denominator;
-}
-
-export function mean(values: readonly number[] | Float64Array, whenEmpty = 0): number {
-  return ratio(sum(values), values.length, whenEmpty);
 }
 
 export function weightedMean(weights: Float64Array, valueAt: (row: number) => number): number {

@@ -1,4 +1,4 @@
-import { ratio } from "./columns.ts";
+import { ratio } from "../../runtime/statistics.ts";
 
 /** The margins and diagonal of a confusion matrix: one entry for each class. */
 export interface Tally {

@@ -1,5 +1,6 @@
+import { mean, ratio } from "../../runtime/statistics.ts";
 import type { Scoring } from "../schema.ts";
-import { byFrequency, labelsOf, mean, meanOverRows, ratio } from "./columns.ts";
+import { byFrequency, labelsOf, meanOverRows } from "./columns.ts";
 import { f1Of, type Tally } from "./confusion.ts";
 import { bestCandidate } from "./constants.ts";
 import type { Comparison, Metric } from "./metric.ts";

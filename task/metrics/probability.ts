@@ -1,5 +1,6 @@
+import { mean, ratio, sum } from "../../runtime/statistics.ts";
 import type { Scoring } from "../schema.ts";
-import { columnOf, mean, meanOverRows, numbersOf, ratio, sum, tiedRuns } from "./columns.ts";
+import { columnOf, meanOverRows, numbersOf, tiedRuns } from "./columns.ts";
 import { type Comparison, type Metric, perTargetNote, type Scorer } from "./metric.ts";
 
 /** For each submission column, 1 on the rows where the event that it predicts took place. */

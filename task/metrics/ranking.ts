@@ -1,5 +1,6 @@
+import { mean, ratio, sum } from "../../runtime/statistics.ts";
 import type { Scoring } from "../schema.ts";
-import { columnOf, mean, numbersOf, ratio, sum, tiedRuns } from "./columns.ts";
+import { columnOf, numbersOf, tiedRuns } from "./columns.ts";
 import { ANY_NUMBER, type Metric } from "./metric.ts";
 
 /** One query's relevances in predicted order, in runs that the prediction ties. */

@@ -1,4 +1,5 @@
-import { mean, meanOverRows, meanOverTargets, numbersOf, ratio, sum, tiedRuns, weightedMean } from "./columns.ts";
+import { mean, ratio, sum } from "../../runtime/statistics.ts";
+import { meanOverRows, meanOverTargets, numbersOf, tiedRuns, weightedMean } from "./columns.ts";
 import { eachTarget } from "./constants.ts";
 import { ANY_NUMBER, type Metric, NOT_NEGATIVE, perTargetNote, type Scorer } from "./metric.ts";
 

@@ -1,4 +1,5 @@
-import { byFrequency, mean, meanOverRows, meanOverTargets, ratio } from "./columns.ts";
+import { mean, ratio } from "../../runtime/statistics.ts";
+import { byFrequency, meanOverRows, meanOverTargets } from "./columns.ts";
 import { bestCandidate, eachTarget } from "./constants.ts";
 import { type Metric, perTargetNote } from "./metric.ts";
 

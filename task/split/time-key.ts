@@ -6,7 +6,7 @@ export interface TimeKey {
   scale: "number" | "moment" | "clock" | "month" | "period";
 }
 
-interface Reading {
+interface TimeFormat {
   scale: TimeKey["scale"];
   /** SQL that is null where the text cannot be read this way. */
   read(text: string): string;
@@ -14,22 +14,22 @@ interface Reading {
 
 const CLOCKS = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"];
 
-function spelled(scale: Reading["scale"], formats: string[]): Reading {
+function spelled(scale: TimeFormat["scale"], formats: string[]): TimeFormat {
   return { scale, read: (text) => `try_strptime(trim(${text}), [${formats.map(literal)}])` };
 }
 
-function dates(days: string[]): Reading {
+function dates(days: string[]): TimeFormat {
   const withClocks = days.flatMap((day) => CLOCKS.map((clock) => day + clock));
   return spelled("moment", withClocks);
 }
 
-function numericDates(first: string, second: string): Reading {
+function numericDates(first: string, second: string): TimeFormat {
   return dates(["%y", "%Y"].flatMap((year) => ["/", "-", "."].map((mark) => [first, second, year].join(mark))));
 }
 
 const DAY_FIRST = numericDates("%d", "%m");
 const MONTH_FIRST = numericDates("%m", "%d");
-const READINGS: Reading[] = [
+const TIME_FORMATS: TimeFormat[] = [
   { scale: "number", read: (text) => `try_cast(${text} AS BIGINT) + if(contains(${text}, '.'), NULL, 0)` },
   { scale: "number", read: (text) => `try_cast(${text} AS DOUBLE)` },
   {
@@ -63,19 +63,19 @@ export async function timeKeyFromText(
   await database.run(`
     CREATE OR REPLACE TABLE spelling AS
     SELECT ${column} AS text, min(row) AS first FROM ${table} WHERE ${column} IS NOT NULL GROUP BY ALL`);
-  const readsAll = async ({ read }: Reading) =>
+  const readsAll = async ({ read }: TimeFormat) =>
     (await database.rows(`SELECT 1 FROM spelling WHERE ${read("text")} IS NULL LIMIT 1`)).length === 0;
-  const stepsBack = ({ read }: Reading) =>
+  const stepsBack = ({ read }: TimeFormat) =>
     database.number(`
       SELECT count(*) FILTER (back) FROM (SELECT time < lag(time) OVER (ORDER BY first) AS back
         FROM (SELECT first, ${read("text")} AS time FROM spelling))`);
-  const key = ({ scale, read }: Reading) => ({ scale, sql: read(column) });
+  const key = ({ scale, read }: TimeFormat) => ({ scale, sql: read(column) });
   const example = async () => JSON.stringify((await database.rows("SELECT min(text) AS text FROM spelling"))[0]?.text);
 
-  for (const reading of READINGS) {
-    if (!(await readsAll(reading))) continue;
-    if (reading !== DAY_FIRST || !(await readsAll(MONTH_FIRST))) return key(reading);
-    // Either reading will do if it is one under which the file is in time order.
+  for (const format of TIME_FORMATS) {
+    if (!(await readsAll(format))) continue;
+    if (format !== DAY_FIRST || !(await readsAll(MONTH_FIRST))) return key(format);
+    // Either format will do if it is one under which the file is in time order.
     for (const order of [DAY_FIRST, MONTH_FIRST]) if ((await stepsBack(order)) === 0) return key(order);
     return { problem: `dates such as ${await example()} could have the day or the month first` };
   }

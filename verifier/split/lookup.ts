@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { z } from "zod";
 import { readJson } from "../../runtime/files.ts";
 import { amongSmallest, literal } from "../../runtime/sql.ts";
-import { mean } from "../../task/metrics/columns.ts";
+import { mean } from "../../runtime/statistics.ts";
 import { TASK_FILES } from "../../task/schema.ts";
 import type { GateContext } from "../gate.ts";
 import { contentColumns, normalised, type SplitColumn } from "./rows.ts";

@@ -1,10 +1,10 @@
 import { counted } from "../../runtime/figures.ts";
+import { mean, standardDeviation } from "../../runtime/statistics.ts";
 import type { Finding } from "../../task/finding.ts";
 import type { Grader } from "../../task/grade.ts";
-import { mean } from "../../task/metrics/columns.ts";
 import type { Scoring } from "../../task/schema.ts";
 import type { GateContext, GateResult } from "../gate.ts";
-import { chanceOfExcess, deviation } from "../statistics.ts";
+import { chanceOfExcess } from "../statistics.ts";
 import { percent, quoted, rounded } from "../wording.ts";
 import { type Agreement, agreementOf } from "./agreement.ts";
 import { driftingFeature } from "./drift.ts";
@@ -190,13 +190,13 @@ function otherUnits(predictions: string[][], answers: string[][], test: Tested, 
     const [guessed, known, tested, given] = [predictions, answers, test.predictions, test.grader.answers].map((table) =>
       table.map((row) => Number(row[target])),
     ) as [number[], number[], number[], number[]];
-    const spread = deviation(given) / deviation(known);
-    const unforeseen = deviation(given) / deviation(tested);
+    const spread = standardDeviation(given) / standardDeviation(known);
+    const unforeseen = standardDeviation(given) / standardDeviation(tested);
     if ((spread > most && unforeseen > most) || (spread < 1 / most && unforeseen < 1 / most)) {
       return `The answers spread ${rounded(spread)} times as widely as the validation labels.`;
     }
     const offset = (a: number[], b: number[]) =>
-      Math.abs(mean(a) - mean(b)) / Math.max(deviation(given), deviation(known));
+      Math.abs(mean(a) - mean(b)) / Math.max(standardDeviation(given), standardDeviation(known));
     if (offset(given, tested) > MOST_OFFSET && offset(known, guessed) < 1) {
       return `The answers average ${rounded(mean(given))}, and the predictions ${rounded(mean(tested))}.`;
     }

@@ -1,5 +1,5 @@
 import { seededRandom } from "../../runtime/random.ts";
-import { deviation } from "../statistics.ts";
+import { standardDeviation } from "../../runtime/statistics.ts";
 
 const RESAMPLES = 100;
 /** Larger sets are resampled at this size, and the spread is scaled by the root of the ratio. */
@@ -26,7 +26,8 @@ export function resample(rows: number, unitOf?: (row: number) => unknown): Resam
   return {
     resamples: Array.from({ length: RESAMPLES }, draw),
     units: unitOf ? grouped.length : rows,
-    errorOf: (values) => deviation(values.filter(Number.isFinite)) * Math.sqrt(drawn / Math.max(units.length - 1, 1)),
+    errorOf: (values) =>
+      standardDeviation(values.filter(Number.isFinite)) * Math.sqrt(drawn / Math.max(units.length - 1, 1)),
   };
 }
 

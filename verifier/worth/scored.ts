@@ -1,9 +1,9 @@
 import { seededRandom, shuffled } from "../../runtime/random.ts";
+import { mean } from "../../runtime/statistics.ts";
 import { constantPrediction } from "../../task/blind.ts";
 import type { Grader } from "../../task/grade.ts";
 import { perfectPredictions } from "../../task/grading/answers.ts";
 import { predictionReader } from "../../task/grading/cells.ts";
-import { mean } from "../../task/metrics/columns.ts";
 import { isBetter } from "../../task/reward.ts";
 import type { Direction } from "../../task/schema.ts";
 import type { GateContext } from "../gate.ts";

@@ -1,8 +1,7 @@
+import { mean, standardDeviation } from "../../runtime/statistics.ts";
 import type { Finding } from "../../task/finding.ts";
-import { mean } from "../../task/metrics/columns.ts";
 import type { Scoring } from "../../task/schema.ts";
 import type { GateResult } from "../gate.ts";
-import { deviation } from "../statistics.ts";
 import { percent, rounded } from "../wording.ts";
 import type { Rung, Validation } from "./validation.ts";
 
@@ -95,7 +94,7 @@ function unexplained(predictions: string[][], answers: string[][]): number {
   const shares = (answers[0] ?? []).map((_, target) => {
     const truth = answers.map((row) => Number(row[target]));
     const misses = truth.map((value, row) => value - Number(predictions[row]?.[target]));
-    return mean(misses.map((miss) => miss ** 2)) / deviation(truth) ** 2;
+    return mean(misses.map((miss) => miss ** 2)) / standardDeviation(truth) ** 2;
   });
   return Math.max(...shares);
 }

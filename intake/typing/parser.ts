@@ -1,7 +1,7 @@
 /** One way to read a column's text. It is chosen from a sample and then proved on every row. */
-export type Reading =
+export type ColumnParser =
   | { kind: "text" }
-  /** `sql` gives the typed value, or NULL for text that this reading does not cover. */
+  /** `sql` gives the typed value, or NULL for text that this parser does not cover. */
   | { kind: "typed"; sql(cell: string): string; note?: string }
   /** Every value seen so far reads in two ways. `sql` gives NULL for a value that might settle it. */
   | { kind: "ambiguous"; sql(cell: string): string; code: string; value: string; problem: string; remedy: string };
@@ -17,8 +17,8 @@ export interface Clues {
   shown: { decimal?: "." | ","; dateOrder?: "dmy" | "mdy" };
 }
 
-/** Offers a reading that fits all the values, which are distinct and hold no missing markers. */
-export type Spelling = (values: string[], clues: Clues) => Reading | undefined;
+/** Offers a parser that fits all the values, which are distinct and hold no missing markers. */
+export type FormatDetector = (values: string[], clues: Clues) => ColumnParser | undefined;
 
 /** A test for a whole value, by a pattern that SQL is given too. */
 export function matcher(pattern: string): (value: string) => boolean {
