@@ -5,7 +5,11 @@ import { encodeClasses, f1Of, type Tally, tallier, totalOf } from "./confusion.t
 import { commonestOfEach, eachTarget } from "./constants.ts";
 import { type Comparison, type Metric, perTargetNote, type Scorer } from "./metric.ts";
 
-const CLASSES = {
+/**
+ * What metrics for a predicted class share.
+ * @public
+ */
+export const CLASSES = {
   direction: "higher",
   perfect: 1,
   target: "classes",
@@ -13,7 +17,11 @@ const CLASSES = {
   constant: commonestOfEach,
 } satisfies Partial<Metric>;
 
-function fromTallies(score: (tallies: Tally[]) => number): Metric["prepare"] {
+/**
+ * Applies `score` to the tallies of each target's classes, and averages over the targets.
+ * @public
+ */
+export function fromTallies(score: (tallies: Tally[]) => number): Metric["prepare"] {
   return (comparison) =>
     meanOverTargets(comparison, (actual, predicted) => {
       const tally = tallier(comparison.scoring.classes ?? [], actual, predicted);
@@ -66,6 +74,7 @@ export const accuracy: Metric = {
   name: "accuracy",
   aliases: ["acc"],
   label: "accuracy",
+  favoursCommonClasses: true,
   explain: (scoring) => `The score is the share of rows whose class is predicted correctly.${perTargetNote(scoring)}`,
   prepare: fromTallies((tallies) => totalOf(tallies, ({ correct }) => correct) / rowsIn(tallies)),
 };

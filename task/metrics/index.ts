@@ -4,11 +4,16 @@ import { f1Labels, f1Micro, f1Samples, mapAtK } from "./labels.ts";
 import type { Metric } from "./metric.ts";
 import { averagePrecision, brier, gini, logLoss, rocAuc } from "./probability.ts";
 import { map, mrr, ndcg } from "./ranking.ts";
-import { mae, mape, mse, pearson, r2, rmse, rmsle, smape, spearman } from "./regression.ts";
+import { mae, mape, mse, pearson, r2, rmse, rmsle, spearman } from "./regression.ts";
+import { smape } from "./smape.ts";
 import { chrf, exactMatch, jaccard, rougeL, tokenF1 } from "./text.ts";
 
 export type { Metric } from "./metric.ts";
 
+/**
+ * Every built-in metric. The agents' prompts, the error messages and the tests all follow this list; docs/grading.md
+ * says how to add to it. Order matters only where two metrics match an imported grader: the earlier one is taken.
+ */
 export const METRICS: Metric[] = [
   ...[rmse, mse, mae, rmsle, r2, mape, smape, spearman, pearson],
   ...[accuracy, balancedAccuracy, f1, f1Macro, f1Weighted, mcc, cohenKappa, qwk],

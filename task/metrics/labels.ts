@@ -3,7 +3,7 @@ import type { Scoring } from "../schema.ts";
 import { byFrequency, labelsOf, meanOverRows } from "./columns.ts";
 import { f1Of, type Tally } from "./confusion.ts";
 import { bestCandidate } from "./constants.ts";
-import type { Comparison, Metric } from "./metric.ts";
+import type { Comparison, Metric, Naming } from "./metric.ts";
 
 /** A row's labels: the words of its one target, or the names of the targets that are positive. */
 function labelsIn({ targets, positiveClass }: Scoring, row: string[]): string[] {
@@ -31,7 +31,11 @@ function commonestLabels(scoring: Scoring, targets: string[][]): string[] {
 /** The search for a constant stops at sets of this size. */
 const LARGEST_CONSTANT_SET = 100;
 
-function labelSetMetric(facts: Pick<Metric, "name" | "aliases" | "label" | "explain" | "prepare">): Metric {
+/**
+ * A metric that compares each row's set of labels with the true set.
+ * @public
+ */
+export function labelSetMetric(facts: Naming & Pick<Metric, "explain" | "prepare">): Metric {
   return {
     ...facts,
     direction: "higher",
@@ -77,6 +81,7 @@ export const f1Labels = labelSetMetric({
   name: "f1_labels",
   aliases: ["labelwise_f1"],
   label: "mean F1 score over labels",
+  hint: "the macro average",
   explain: () =>
     "Each label scores `2 TP / (2 TP + FP + FN)` over all rows. " +
     "The score is the mean over the labels that are true or predicted on some row.",

@@ -20,14 +20,38 @@ export interface Range {
 export const ANY_NUMBER: Range = { min: -1e100, max: 1e100 };
 export const NOT_NEGATIVE: Range = { ...ANY_NUMBER, min: 0 };
 
-export interface Metric {
+/**
+ * What the rest of heldout may ask of a metric instead of knowing its name. All are optional: a metric with none is
+ * offered to the agents as it is, passes the metric gate's general checks, and is blended like others of its kind.
+ */
+export interface MetricTraits {
+  /** A few words for the agents that choose a metric, shown in brackets after its name. */
+  hint?: string;
+  /** It can score any number of classes, but the agents are told to use it for two. */
+  advisedForTwoClasses?: true;
+  /** It grows with an error's size rather than its square, so ensembles are weighted to reduce absolute error. */
+  absoluteError?: true;
+  /** It compares `ln(1 + value)`, so ensembles average on that scale. */
+  logarithmic?: true;
+  /** It divides by the actual value, so the metric gate rejects a target that holds a zero. */
+  dividesByActual?: true;
+  /** The likeliest class is always the best guess, so ensembles favour no rare class and the gate warns of imbalance. */
+  favoursCommonClasses?: true;
+}
+
+export interface Metric extends MetricTraits {
+  /** As task.json spells it. Its Python twin has the same name. */
   name: string;
   aliases?: string[];
   /** As it reads in a sentence. */
   label: string;
   direction: Direction;
+  /** The score of the true answers. */
   perfect: number;
-  /** What its targets hold. `labels` are space-separated in one column, or one two-class column for each label. */
+  /**
+   * What its targets hold. `relevance` grades the rows of a query. `labels` are space-separated in one column, or one
+   * two-class column for each label.
+   */
   target: "numbers" | "classes" | "two-classes" | "ordered-classes" | "labels" | "relevance" | "text";
   /** What a submission holds for so many targets and classes; undefined if the metric cannot score that shape. */
   prediction(shape: { targets: number; classes: number }): PredictionKind | undefined;
@@ -39,9 +63,12 @@ export interface Metric {
   explain(scoring: Scoring): string;
   /** Parses and sorts once, so that each resample costs one pass over the rows. */
   prepare(comparison: Comparison): Scorer;
-  /** The submission row that scores best on these targets when it is given for all of them. */
+  /** The best label-blind guess: the one submission row that scores best when it is given for every row of `targets`. */
   constant(scoring: Scoring, targets: string[][]): string[];
 }
+
+/** What a metric says about itself when a builder such as `regressionMetric` supplies the rest. */
+export type Naming = Pick<Metric, "name" | "aliases" | "label"> & MetricTraits;
 
 /** The end of an explanation, for a metric that is taken on each target apart. */
 export function perTargetNote({ targets }: Scoring): string {

@@ -18,7 +18,11 @@ function forecastsOf({ scoring, answers, predictions }: Comparison) {
   }));
 }
 
-const PROBABILITIES = {
+/**
+ * What metrics for predicted probabilities share.
+ * @public
+ */
+export const PROBABILITIES = {
   target: "classes",
   range: { min: 0, max: 1 },
   prediction({ targets, classes }) {
@@ -125,6 +129,7 @@ export const gini: Metric = {
   name: "gini",
   aliases: ["normalized_gini"],
   label: "normalised Gini coefficient",
+  advisedForTwoClasses: true,
   explain: explainCurve("The score is twice the area under the ROC curve, minus 1."),
   prepare(comparison) {
     const area = rocAuc.prepare(comparison);
@@ -137,6 +142,7 @@ export const averagePrecision: Metric = {
   name: "average_precision",
   aliases: ["ap", "pr_auc", "auprc"],
   label: "average precision",
+  advisedForTwoClasses: true,
   explain: explainCurve(
     "The score is the mean, over positive rows, of the precision among the rows given at least as high a probability.",
   ),
@@ -162,6 +168,7 @@ export const brier: Metric = {
   name: "brier",
   aliases: ["brier_score_loss"],
   label: "Brier score",
+  advisedForTwoClasses: true,
   explain: (scoring) =>
     scoring.prediction === "probability"
       ? `The score is the mean of \`(p - y)^2\`, where \`y\` is 1 for \`${scoring.positiveClass}\` and 0 otherwise.${perTargetNote(scoring)}`

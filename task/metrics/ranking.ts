@@ -1,12 +1,12 @@
 import { mean, ratio, sum } from "../../runtime/statistics.ts";
 import type { Scoring } from "../schema.ts";
 import { columnOf, numbersOf, tiedRuns } from "./columns.ts";
-import { ANY_NUMBER, type Metric } from "./metric.ts";
+import { ANY_NUMBER, type Metric, type Naming } from "./metric.ts";
 
 /** One query's relevances in predicted order, in runs that the prediction ties. */
 type Ranking = number[][];
 
-interface Definition extends Pick<Metric, "name" | "aliases" | "label"> {
+interface Definition extends Naming {
   explanation: string;
   /** The mean over every order of the tied rows, so that a tie gains nothing from the order of the file. */
   expected(ranking: Ranking, k: number): number;
@@ -20,7 +20,11 @@ function explainRanking(explanation: string, { queryColumn, k }: Scoring): strin
   );
 }
 
-function rankingMetric({ explanation, expected, ...facts }: Definition): Metric {
+/**
+ * A metric that is the mean of one score for each query.
+ * @public
+ */
+export function rankingMetric({ explanation, expected, ...facts }: Definition): Metric {
   return {
     ...facts,
     direction: "higher",

@@ -1,15 +1,18 @@
 import { mean, ratio, sum } from "../../runtime/statistics.ts";
 import { meanOverRows, meanOverTargets, numbersOf, tiedRuns, weightedMean } from "./columns.ts";
 import { eachTarget } from "./constants.ts";
-import { ANY_NUMBER, type Metric, NOT_NEGATIVE, perTargetNote, type Scorer } from "./metric.ts";
+import { ANY_NUMBER, type Metric, type Naming, NOT_NEGATIVE, perTargetNote, type Scorer } from "./metric.ts";
 
-interface Definition extends Pick<Metric, "name" | "aliases" | "label" | "direction" | "perfect" | "range"> {
+interface Definition extends Naming, Pick<Metric, "direction" | "perfect" | "range"> {
   explanation: string;
+  /** Scores one target. */
   column(actual: Float64Array, predicted: Float64Array): Scorer;
+  /** The one number that scores best when it is predicted for all these values. */
   best(values: Float64Array): number;
 }
 
-function regressionMetric({ explanation, column, best, ...facts }: Definition): Metric {
+/** A metric for numbers, taken on each target apart. */
+export function regressionMetric({ explanation, column, best, ...facts }: Definition): Metric {
   return {
     range: ANY_NUMBER,
     ...facts,
@@ -22,7 +25,7 @@ function regressionMetric({ explanation, column, best, ...facts }: Definition): 
   };
 }
 
-function meanError(error: (actual: number, predicted: number) => number): Definition["column"] {
+export function meanError(error: (actual: number, predicted: number) => number): Definition["column"] {
   return (actual, predicted) => meanOverRows(actual.map((value, row) => error(value, predicted[row] as number)));
 }
 
@@ -32,7 +35,7 @@ function rootOf(scorer: Scorer): Scorer {
   return (weights) => Math.sqrt(scorer(weights));
 }
 
-/** Values less their mean. Taking off one of them first leaves exact zeros when all are equal. */
+/** Values minus their mean. One value is subtracted first, so that equal values give exact zeros despite rounding. */
 function centred(values: Float64Array, weights: Float64Array): (row: number) => number {
   const origin = values[weights.findIndex((weight) => weight > 0)] ?? 0;
   const offset = weightedMean(weights, (row) => (values[row] as number) - origin);
@@ -73,19 +76,6 @@ function weightedMedian(values: Float64Array, weightOf: (value: number) => numbe
 
 const relativeWeight = (actual: number) => 1 / Math.max(Math.abs(actual), Number.EPSILON);
 
-const symmetricError = (actual: number, predicted: number) =>
-  ratio(2 * Math.abs(actual - predicted), Math.abs(actual) + Math.abs(predicted));
-
-/** The symmetric error is not convex, so its best constant is searched for among the percentiles. */
-function bestPercentile(values: Float64Array): number {
-  const sorted = values.toSorted();
-  const spaced = (count: number) => sorted.filter((_, rank) => rank % Math.ceil(sorted.length / count) === 0);
-  const sample = spaced(10_000);
-  const candidates = spaced(100);
-  const errors = candidates.map((candidate) => mean(sample.map((value) => symmetricError(value, candidate))));
-  return candidates[errors.indexOf(Math.min(...errors))] ?? 0;
-}
-
 const ERROR = { direction: "lower", perfect: 0 } as const;
 const AGREEMENT = { direction: "higher", perfect: 1 } as const;
 
@@ -114,6 +104,7 @@ export const mae = regressionMetric({
   aliases: ["mean_absolute_error"],
   label: "mean absolute error",
   ...ERROR,
+  absoluteError: true,
   explanation: "The score is the mean of `|prediction - actual|`.",
   column: meanError((actual, predicted) => Math.abs(actual - predicted)),
   best: (values) => weightedMedian(values, () => 1),
@@ -125,6 +116,7 @@ export const rmsle = regressionMetric({
   label: "root mean squared logarithmic error",
   ...ERROR,
   range: NOT_NEGATIVE,
+  logarithmic: true,
   explanation:
     "The score is the square root of the mean of `(ln(1 + prediction) - ln(1 + actual))^2`. " +
     "A negative prediction is refused.",
@@ -136,20 +128,11 @@ export const mape = regressionMetric({
   name: "mape",
   label: "mean absolute percentage error",
   ...ERROR,
+  absoluteError: true,
+  dividesByActual: true,
   explanation: "The score is the mean of `|prediction - actual| / |actual|`, as a fraction: 0.1 is 10%.",
   column: meanError((actual, predicted) => Math.abs(actual - predicted) * relativeWeight(actual)),
   best: (values) => weightedMedian(values, relativeWeight),
-});
-
-export const smape = regressionMetric({
-  name: "smape",
-  label: "symmetric mean absolute percentage error",
-  ...ERROR,
-  explanation:
-    "The score is the mean of `2 |prediction - actual| / (|prediction| + |actual|)`, from 0 to 2. " +
-    "A row where both are zero counts as 0.",
-  column: meanError(symmetricError),
-  best: bestPercentile,
 });
 
 export const r2 = regressionMetric({

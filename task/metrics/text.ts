@@ -1,9 +1,9 @@
 import { mean, ratio } from "../../runtime/statistics.ts";
 import { byFrequency, meanOverRows, meanOverTargets } from "./columns.ts";
 import { bestCandidate, eachTarget } from "./constants.ts";
-import { type Metric, perTargetNote } from "./metric.ts";
+import { type Metric, type Naming, perTargetNote } from "./metric.ts";
 
-interface Definition extends Pick<Metric, "name" | "aliases" | "label"> {
+interface Definition extends Naming {
   explanation: string;
   similarity(answer: string, prediction: string): number;
 }
@@ -13,7 +13,11 @@ const CONSTANT_CANDIDATES = 12;
 /** Comparing texts is slow, so candidates are tried on a small sample. */
 const SEARCHED_TEXTS = 200;
 
-function textMetric({ explanation, similarity, ...facts }: Definition): Metric {
+/**
+ * A metric that is the mean similarity of each predicted text to its answer.
+ * @public
+ */
+export function textMetric({ explanation, similarity, ...facts }: Definition): Metric {
   const prepare: Metric["prepare"] = (comparison) =>
     meanOverTargets(comparison, (answers, predictions) =>
       meanOverRows(answers.map((answer, row) => similarity(answer, predictions[row] ?? ""))),

@@ -1,8 +1,10 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { fileURLToPath } from "node:url";
+import { beforeAll, describe, expect, test } from "vitest";
 import { type Random, seededRandom, shuffled } from "../../runtime/random.ts";
 import { constantPrediction } from "../../task/blind.ts";
+import { graderSettings } from "../../task/export/contents.ts";
 import { perfectPredictions } from "../../task/grading/answers.ts";
 import { predictionReader } from "../../task/grading/cells.ts";
 import { libraryJudge } from "../../task/grading/judge.ts";
@@ -75,8 +77,57 @@ async function randomCase(name: string, random: Random, rows = pick([2, 3, 6, 40
   };
 }
 
+/** Runs a script beside this file, which turns cases.json into scores.json. */
+async function scoreInPython<Score>(script: string, cases: object[]): Promise<Score[]> {
+  const outFolder = await tempFolder();
+  const execution = await sharedExecutor().run({
+    code: await readFile(new URL(script, import.meta.url), "utf8"),
+    trusted: true,
+    mounts: { shipped: fileURLToPath(new URL("../../task/export/shipped", import.meta.url)) },
+    files: { "cases.json": JSON.stringify(cases) },
+    outputs: ["scores.json"],
+    outFolder,
+  });
+  expect(execution.outcome, execution.output).toBe("finished");
+  return JSON.parse(await readFile(join(outFolder, "scores.json"), "utf8"));
+}
+
+const isClose = (ours: number, theirs: number) => Math.abs(ours - theirs) <= 1e-9 * Math.max(1, Math.abs(theirs));
+
+describe("the Python twins that exports ship", () => {
+  const cases: Case[] = [];
+  /** Null where there is no twin, and text where it raised an error. */
+  let scores: (number | string | null)[];
+
+  beforeAll(async () => {
+    for (const { name } of METRICS) {
+      const random = seededRandom("twins", name);
+      for (let round = 0; round < 20; round++) cases.push(await randomCase(name, random));
+    }
+    const forTwin = (made: Case) => ({ ...made, scoring: graderSettings(made.scoring) });
+    scores = await scoreInPython("metric_twins.py", cases.map(forTwin));
+  });
+
+  test.each(METRICS)("$name has one, which gives the same scores", async ({ name }) => {
+    for (const [index, made] of cases.entries()) {
+      if (made.scoring.metric !== name) continue;
+      const [ours, twin] = [await scoreOf(made), scores[index]];
+      if (twin === null) {
+        expect.fail(
+          `${name} has no Python twin. Add task/export/shipped/heldout_grader/metrics/${name}.py, like smape.py.`,
+        );
+      }
+      if (typeof twin !== "number" || !isClose(ours, twin)) {
+        expect.fail(`${name} gives ${ours}, but its Python twin gives ${twin}, on ${JSON.stringify(made)}`);
+      }
+    }
+  });
+});
+
 describe("against scikit-learn and SciPy", () => {
-  const WITHOUT_PEER = ["smape", "map_at_k", "map", "mrr", "exact_match", "token_f1", "jaccard", "chrf", "rouge_l"];
+  /** The metrics that peer_metrics.py can score. */
+  const WITH_PEER = `rmse mse mae rmsle r2 mape spearman pearson accuracy balanced_accuracy f1 f1_macro f1_weighted mcc
+    cohen_kappa qwk roc_auc average_precision log_loss brier gini f1_micro f1_samples f1_labels ndcg`.split(/\s+/);
 
   function forPeer({ scoring, answers, predictions, rows }: Case) {
     const classes = scoring.classes ?? [];
@@ -92,7 +143,7 @@ describe("against scikit-learn and SciPy", () => {
   test("every metric that has a peer agrees with it, on whole sets and on resamples", async () => {
     const random = seededRandom("peers");
     const cases: Case[] = [];
-    for (const { name, target } of METRICS.filter(({ name }) => !WITHOUT_PEER.includes(name))) {
+    for (const { name, target } of WITH_PEER.map(requireMetric)) {
       for (let index = 0; index < 40; index++) {
         const made = await randomCase(name, random);
         const resample = times(made.answers.length, () => Math.floor(random() * made.answers.length));
@@ -102,24 +153,13 @@ describe("against scikit-learn and SciPy", () => {
         cases.push(isResampled ? { ...made, rows: resample } : made);
       }
     }
-    const outFolder = await tempFolder();
-    const execution = await sharedExecutor().run({
-      code: await readFile(new URL("./peer_metrics.py", import.meta.url), "utf8"),
-      trusted: true,
-      mounts: {},
-      files: { "cases.json": JSON.stringify(cases.map(forPeer)) },
-      outputs: ["scores.json"],
-      outFolder,
-    });
-    expect(execution.outcome, execution.output).toBe("finished");
-    const expected: (number | null)[] = JSON.parse(await readFile(join(outFolder, "scores.json"), "utf8"));
+    const expected = await scoreInPython<number | null>("peer_metrics.py", cases.map(forPeer));
 
     const disagreements = [];
     for (const [index, made] of cases.entries()) {
       const ours = await scoreOf(made);
       const theirs = expected[index] ?? (made.scoring.metric === "roc_auc" ? 0.5 : 0);
-      const agrees = Math.abs(ours - theirs) <= 1e-9 * Math.max(1, Math.abs(theirs));
-      if (!agrees) disagreements.push(JSON.stringify({ ours, theirs, ...forPeer(made) }));
+      if (!isClose(ours, theirs)) disagreements.push(JSON.stringify({ ours, theirs, ...forPeer(made) }));
     }
     expect(disagreements).toEqual([]);
     expect(expected.filter((score) => score !== null).length).toBeGreaterThan(cases.length * 0.9);

@@ -26,12 +26,8 @@ def relative_error(actual: float, predicted: float) -> float:
     return abs(actual - predicted) / max(abs(actual), sys.float_info.epsilon)
 
 
-def symmetric_error(actual: float, predicted: float) -> float:
-    return ratio(2 * abs(actual - predicted), abs(actual) + abs(predicted))
-
-
 def centred(values: list[float]) -> list[float]:
-    """Values less their mean. Taking off one of them first leaves exact zeros when all are equal."""
+    """Values minus their mean. One value is subtracted first, so that equal values give exact zeros."""
     offset = mean(value - values[0] for value in values)
     return [value - values[0] - offset for value in values]
 
@@ -68,7 +64,6 @@ METRICS: dict[str, Metric] = {
     "rmsle": each_target(lambda actual, predicted: sqrt(squared_log_error(actual, predicted))),
     "r2": each_target(r2),
     "mape": each_target(mean_error(relative_error)),
-    "smape": each_target(mean_error(symmetric_error)),
     "spearman": each_target(lambda actual, predicted: correlation(mid_ranks(actual), mid_ranks(predicted))),
     "pearson": each_target(correlation),
 }
