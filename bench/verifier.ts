@@ -17,7 +17,7 @@ import { type Case, plant, unchanged } from "./plants/cases.ts";
 import { isCorrect, type Result, summarize } from "./plants/rates.ts";
 
 const USAGE = `Usage: node bench/verifier.ts <corpus folder> [options]
-  --forms SET     development (the default) or held-out
+  --forms SET     a folder of forms in bench/plants (default: held-out)
   --seed N        deals the forms differently
   --only PATTERN  a regular expression for the names of cases, which are kind/form/strength/task
   --out DIR       gets cases.json and the tasks; by default, a new temporary folder
@@ -56,7 +56,7 @@ async function judge(trial: Case, baseWarnings: Finding[], executor: Executor, s
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
-    forms: { type: "string", default: "development" },
+    forms: { type: "string", default: "held-out" },
     seed: { type: "string", default: "0" },
     only: { type: "string", default: "" },
     out: { type: "string" },
