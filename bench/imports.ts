@@ -17,7 +17,7 @@ import { gradeSubmission } from "../task/grade.ts";
 import { callGrader } from "../task/grading/imported.ts";
 import { importCompetition } from "../task/import/competition.ts";
 import { copyCode } from "../task/import/files.ts";
-import type { Prepared } from "../task/import/format.ts";
+import type { Competition } from "../task/import/format.ts";
 import { requireImportFormat } from "../task/import/index.ts";
 import { TASK_FILES } from "../task/schema.ts";
 import { type Row, STAND_INS, type StandIn } from "./imports/stand-ins.ts";
@@ -34,7 +34,7 @@ const executor = openExecutor({ workers: WORKERS });
 
 const csv = (rows: Row[]) => stringify(rows, { header: true });
 
-function preparedAt(format: string, name: string): Prepared {
+function preparedAt(format: string, name: string): Competition {
   const root = join(folder, format, name);
   return { name, root, public: join(root, "prepared/public"), private: join(root, "prepared/private") };
 }

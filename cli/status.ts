@@ -1,5 +1,5 @@
 import type { HeldoutEvent } from "../api/index.ts";
-import type { Narration } from "./render/events.ts";
+import type { Narration } from "./render/narration.ts";
 import { counted, whole } from "./render/text.ts";
 
 /** How far a command has come, what it has spent, and how long it has to go. */

@@ -1,3 +1,5 @@
+import { z } from "zod";
+
 /**
  * What a column holds, however the file spelled it. In DuckDB: `integer` is BIGINT, `number` DOUBLE, `date` DATE,
  * `datetime` TIMESTAMP, `time` TIME and `list` VARCHAR[]. The rest are VARCHAR: a `boolean` keeps its labels, and an
@@ -52,14 +54,15 @@ export interface Card {
 }
 
 /** Where a downloaded dataset came from. */
-export interface Origin {
+export const originSchema = z.object({
   /** Names this very revision where its source has revisions, such as `hf:owner/name@<commit>`. */
-  address: string;
+  address: z.string(),
   /** Its page, or its file. */
-  url: string;
+  url: z.string(),
   /** A commit, a version number, or the SHA-256 of a file from a plain URL. */
-  revision: string;
-}
+  revision: z.string(),
+});
+export type Origin = z.infer<typeof originSchema>;
 
 /** What intake read. It is plain data: `inspect --json` prints it. */
 export interface Profile {

@@ -41,7 +41,7 @@ export async function readLeaderboard({ path, scoring: { direction } }: Task): P
   return scores && { scores, publicScores: await readScores(join(path, LEADERBOARD_FILES.public)), direction };
 }
 
-export async function openBoard(file: string): Promise<Sheet> {
+export async function openLeaderboardFile(file: string): Promise<Sheet> {
   // A file of scores alone has no separator, so a comma in it is a decimal mark.
   const isOneColumn = /^\s*"?score"?\s*$/im.test(await readText(await openText(file, file), 1000));
   return openSheet(file, { delimiter: isOneColumn ? "\t" : undefined });
@@ -49,7 +49,7 @@ export async function openBoard(file: string): Promise<Sheet> {
 
 async function readScores(file: string): Promise<number[] | undefined> {
   if (!existsSync(file)) return undefined;
-  const { titles, lines } = await openBoard(file);
+  const { titles, lines } = await openLeaderboardFile(file);
   const scores = lines.flatMap((line) => line.figure("score") ?? []);
   if (scores.length > 0) return scores.sort((a, b) => a - b);
   throw inputError(

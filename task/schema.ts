@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { originSchema } from "../intake/types.ts";
 
 export const TASK_FORMAT = 1;
 
@@ -95,7 +96,7 @@ export const taskSpecSchema = z
         licence: z.string().optional(),
         credit: z.string().optional(),
         /** Set if the dataset was downloaded. */
-        origin: z.object({ address: z.string(), url: z.string(), revision: z.string() }).optional(),
+        origin: originSchema.optional(),
         files: z.array(z.object({ path: z.string(), sha256: z.string() })),
       })
       .optional(),

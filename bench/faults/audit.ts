@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import type { Ending } from "./launch.ts";
 import { type Contents, callsInLedger, contentsOf, otherProcesses, steadyJson, storedRequests } from "./remains.ts";
-import type { Stage } from "./stage.ts";
+import type { Reference, Stage } from "./stage.ts";
 
 /** A call is finished once its reply is stored, or once heldout has had this long to store it. */
 const STORING_MS = 2000;
@@ -17,16 +17,7 @@ export interface Violation {
   detail: string;
 }
 
-/** What an undisturbed run gives. */
-export interface Reference {
-  stdout: string;
-  contents: Contents;
-  landmarks: string[];
-  /** One for each call. Two nodes may send the same request. */
-  requests: string[];
-}
-
-export interface Bill {
+export interface CallCounts {
   /** By the provider's count. */
   paid: number;
   /** Calls that were in flight at a strike, and so were made again. */
@@ -94,7 +85,7 @@ export function openAudit({ out, temporary, provider }: Stage, reference: Refere
   }
 
   /** Call this once the run has been finished. */
-  async function close(): Promise<Bill> {
+  async function close(): Promise<CallCounts> {
     const contents = await contentsOf(out);
     for (const [file, expected] of reference.contents) compare(file, contents.get(file) ?? "(no such file)", expected);
     for (const file of contents.keys()) if (!reference.contents.has(file)) report("leftover", file);

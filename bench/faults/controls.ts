@@ -1,10 +1,10 @@
 import { spawn } from "node:child_process";
 import { appendFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { type Check, openAudit, type Reference } from "./audit.ts";
+import { type Check, openAudit } from "./audit.ts";
 import { launch } from "./launch.ts";
 import { journalFiles, ledgerFile } from "./remains.ts";
-import { clearStage, type Stage } from "./stage.ts";
+import { clearStage, type Reference, type Stage } from "./stage.ts";
 
 const CHECKS: Check[] = ["results", "paid twice", "ledger", "half-written", "stray process", "leftover"];
 

@@ -1,10 +1,9 @@
 import { mkdir, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
-import type { Reference } from "./audit.ts";
 import { type Command, launch } from "./launch.ts";
 import type { Provider } from "./provider.ts";
-import { contentsOf, steadyJson } from "./remains.ts";
+import { type Contents, contentsOf, steadyJson } from "./remains.ts";
 import type { Workload } from "./workloads.ts";
 
 /** Where one command is run again and again. Its output and temporary folders are each a small disk. */
@@ -35,6 +34,15 @@ export async function clearStage({ out, temporary }: Stage): Promise<void> {
   for (const disk of [out, temporary]) {
     for (const name of await readdir(disk)) await rm(join(disk, name), { recursive: true });
   }
+}
+
+/** What an undisturbed run gives. */
+export interface Reference {
+  stdout: string;
+  contents: Contents;
+  landmarks: string[];
+  /** One for each call. Two nodes may send the same request. */
+  requests: string[];
 }
 
 export async function runUndisturbed(stage: Stage): Promise<Reference> {

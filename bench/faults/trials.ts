@@ -1,13 +1,13 @@
 import { type Random, shuffled } from "../../runtime/random.ts";
-import { type Audit, type Bill, openAudit, type Reference, type Violation } from "./audit.ts";
+import { type Audit, type CallCounts, openAudit, type Violation } from "./audit.ts";
 import { type Ending, launch } from "./launch.ts";
-import { clearStage, type Stage } from "./stage.ts";
+import { clearStage, type Reference, type Stage } from "./stage.ts";
 import type { Strike } from "./strikes.ts";
 import type { Moment } from "./tripwire.ts";
 
 const LONGEST_DELAY_MS = 300;
 
-export interface Tally extends Bill {
+export interface Tally extends CallCounts {
   runs: number;
   /** How many strikes fell in each phase, or how many failures were of each kind. */
   faults: Record<string, number>;
@@ -113,9 +113,9 @@ async function finish(stage: Stage, audit: Audit, tally: Tally, after?: string[]
   const ending = await launch(stage.command);
   if (ending.status !== 0) audit.report("ending", describe(ending));
   await audit.inspect(ending);
-  const bill = await audit.close();
+  const callCounts = await audit.close();
   tally.runs++;
-  for (const field of ["paid", "paidAgain", "notInLedger"] as const) tally[field] += bill[field];
+  for (const field of ["paid", "paidAgain", "notInLedger"] as const) tally[field] += callCounts[field];
   tally.violations.push(...audit.violations.map((violation) => ({ ...violation, after })));
 }
 

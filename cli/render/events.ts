@@ -1,19 +1,8 @@
 import { basename } from "node:path";
 import type { Finding, HeldoutEvent } from "../../api/index.ts";
+import type { Narration } from "./narration.ts";
 import { counted, figure, typed, whole } from "./text.ts";
 import { narrateTraining } from "./training.ts";
-
-/** What an event means for the display. */
-export interface Narration {
-  /** A line that stays. */
-  line?: string;
-  /** Something under way, and what it is doing. Without `doing`, it has ended. */
-  subject?: string;
-  doing?: string;
-  /** Starts a count of work, which `advances` moves on. */
-  expects?: { noun: string; done: number; total: number; secondsLeft?: number };
-  advances?: boolean;
-}
 
 const STAGES = { design: "designing", build: "building", verify: "verifying", refactor: "repairing" };
 

@@ -2,7 +2,7 @@ import { listWithin } from "../../runtime/excerpt.ts";
 import type { ServeEvent } from "../../training/environment/events.ts";
 import type { EnvironmentServer } from "../../training/environment/server.ts";
 import type { TrajectoriesResult } from "../../training/trajectories/index.ts";
-import type { Narration } from "./events.ts";
+import type { Narration } from "./narration.ts";
 import { command, counted, figure, sections, typed, whole } from "./text.ts";
 
 const LIST_CHARACTERS = 600;

@@ -1,7 +1,7 @@
 import { cardText, isLicenceName } from "../files/card-files.ts";
 import { depthOf } from "../names.ts";
 import type { DataFile } from "../readers/reader.ts";
-import type { Offer } from "../sources/source.ts";
+import type { DownloadPlan } from "../sources/source.ts";
 import type { Card } from "../types.ts";
 
 const MOST_CARDS = 4;
@@ -41,7 +41,7 @@ function licenceIn(terms: string): string | undefined {
 /** Joins a dataset's cards into one: what its hub says, then its own files, the outermost first. */
 export async function readCard(
   files: DataFile[],
-  download?: Pick<Offer, "origin" | "description">,
+  download?: Pick<DownloadPlan, "origin" | "description">,
 ): Promise<Card | undefined> {
   const ordered = files.toSorted((a, b) => depthOf(a) - depthOf(b));
   const licenceFile = ordered.find((file) => isLicenceName(file.name));

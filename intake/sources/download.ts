@@ -11,7 +11,7 @@ import type { DownloadEvent } from "../events.ts";
 import { LIMITS, pastLimit } from "../limits.ts";
 import { quoted } from "../wording.ts";
 import { isWebPage, webPageError } from "./failures.ts";
-import type { Http, Offer, RemoteFile } from "./source.ts";
+import type { DownloadPlan, Http, RemoteFile } from "./source.ts";
 
 const FILES_AT_ONCE = 6;
 const PROGRESS_MS = 200;
@@ -38,12 +38,12 @@ function checkSize(bytes: number, { dataset, maxDownloadBytes = Number.POSITIVE_
   throw inputError("download-too-large", message, "Raise --max-download, or name a smaller part of the dataset.");
 }
 
-function meterFor(offer: Offer, settings: Settings): Meter {
+function meterFor(plan: DownloadPlan, settings: Settings): Meter {
   const { dataset, onEvent } = settings;
-  let [bytes, told, totalBytes] = [0, 0, offer.bytes ?? null];
+  let [bytes, told, totalBytes] = [0, 0, plan.bytes ?? null];
   return {
     expect(size) {
-      if (offer.files.length === 1) totalBytes = size;
+      if (plan.files.length === 1) totalBytes = size;
       checkSize(size, settings);
     },
     add(size) {
@@ -110,16 +110,16 @@ async function receive(reply: Response, file: RemoteFile, path: string, meter: M
  * to be whole, so one that is in `folder` need never be doubted.
  */
 export async function downloadFiles(
-  offer: Offer,
+  plan: DownloadPlan,
   http: Http,
   { folder, scratch }: { folder: string; scratch: string },
   settings: Settings,
 ): Promise<string[]> {
   const { dataset, host, onEvent } = settings;
-  checkSize(offer.bytes ?? 0, settings);
-  for (const { name } of offer.files) if (typeof name === "string") checkName(name, settings);
-  onEvent?.({ type: "download-started", dataset, host, files: offer.files.length, totalBytes: offer.bytes ?? null });
-  const meter = meterFor(offer, settings);
+  checkSize(plan.bytes ?? 0, settings);
+  for (const { name } of plan.files) if (typeof name === "string") checkName(name, settings);
+  onEvent?.({ type: "download-started", dataset, host, files: plan.files.length, totalBytes: plan.bytes ?? null });
+  const meter = meterFor(plan, settings);
 
   async function download(file: RemoteFile): Promise<string> {
     if (typeof file.name === "string" && existsSync(join(folder, file.name))) {
@@ -140,5 +140,5 @@ export async function downloadFiles(
     });
   }
 
-  return mapUntilFailure(offer.files, FILES_AT_ONCE, download);
+  return mapUntilFailure(plan.files, FILES_AT_ONCE, download);
 }

@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { faultError, type HeldoutError, inputError } from "../../runtime/errors.ts";
-import type { Refusal } from "./source.ts";
+import type { ErrorReply } from "./source.ts";
 
 export const REPEAT_REMEDY = "Repeat the command later. The files that are whole are kept.";
 
 /** What a status means on any server. */
-export function refusalError({ status, message, headers }: Refusal, address: string, host: string): HeldoutError {
+export function refusalError({ status, message, headers }: ErrorReply, address: string, host: string): HeldoutError {
   const answer = `${host} answered ${status}${message && ` (${message})`}.`;
   if (status === 429) {
     const wait = /^\d+$/.exec(headers.get("retry-after") ?? "")?.[0];

@@ -7,7 +7,7 @@ import { dispatcherFor, rootCause } from "../../runtime/model/transport.ts";
 import type { DownloadEvent } from "../events.ts";
 import { secretsIn } from "./addresses.ts";
 import { isWebPage, REPEAT_REMEDY, refusalError } from "./failures.ts";
-import type { Http, HttpRequest, Refusal, Remote } from "./source.ts";
+import type { ErrorReply, Http, HttpRequest, Remote } from "./source.ts";
 
 const MOST_REDIRECTS = 10;
 /** Hugging Face counts requests in windows of five minutes. A longer wait is the user's to choose. */
@@ -102,7 +102,7 @@ export async function openHttp(
     return remote.statusIn(await reply.clone().json()) ?? reply.status;
   }
 
-  async function refusalIn(reply: Response, status: number): Promise<Refusal> {
+  async function refusalIn(reply: Response, status: number): Promise<ErrorReply> {
     const reader = reply.body?.getReader();
     const start = new TextDecoder().decode((await reader?.read())?.value);
     await reader?.cancel();
@@ -111,7 +111,7 @@ export async function openHttp(
     return { status, headers: withRetryAfter(reply.headers), message };
   }
 
-  function errorFor(refusal: Refusal, { origin, host }: URL): HeldoutError {
+  function errorFor(refusal: ErrorReply, { origin, host }: URL): HeldoutError {
     const own = origin === remote.endpoint.origin ? remote.explain?.(refusal, credential) : undefined;
     return own ?? refusalError(refusal, dataset, host);
   }
@@ -119,7 +119,7 @@ export async function openHttp(
   return {
     async send(request, read) {
       for (let retry = 1; ; retry++) {
-        let [refusal, failure]: [Refusal?, HeldoutError?] = [];
+        let [refusal, failure]: [ErrorReply?, HeldoutError?] = [];
         try {
           const reply = await follow(request);
           const status = await statusOf(reply);

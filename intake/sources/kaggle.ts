@@ -7,7 +7,7 @@ import type { Environment } from "../../runtime/model/endpoint.ts";
 import { badAddress, baseOf, endpointIn, isHubName, segmentsOf } from "./addresses.ts";
 import { badCredential, findToken, textIn } from "./credentials.ts";
 import { jsonOf } from "./failures.ts";
-import type { Credential, Http, Offer, Refusal, Source } from "./source.ts";
+import type { Credential, DownloadPlan, ErrorReply, Http, Source } from "./source.ts";
 
 const PAGE = /^(https?:\/\/)?(www\.)?kaggle\.com\/(?!api\/)/i;
 const NOT_AN_OWNER = /^(c|competitions|code|models|discussions?)$/;
@@ -89,7 +89,7 @@ async function credentialIn(env: Environment): Promise<Credential | undefined> {
   }
 }
 
-function explain(address: string, { status }: Refusal, credential?: Credential): HeldoutError | undefined {
+function explain(address: string, { status }: ErrorReply, credential?: Credential): HeldoutError | undefined {
   if (status === 401 && credential)
     return badCredential(`Kaggle refuses the credential in ${credential.place}.`, TOKEN_REMEDY);
   if (![401, 403, 404].includes(status)) return undefined;
@@ -99,7 +99,7 @@ function explain(address: string, { status }: Refusal, credential?: Credential):
   return inputError("dataset-not-found", `Kaggle has no ${address}, or it is private or needs your consent.`, remedy);
 }
 
-async function describe({ ownerSlug, datasetSlug, version }: Handle, api: URL, http: Http): Promise<Offer> {
+async function describe({ ownerSlug, datasetSlug, version }: Handle, api: URL, http: Http): Promise<DownloadPlan> {
   const call = (method: string, fields = {}) => ({
     url: new URL(`datasets.DatasetApiService/${method}`, api),
     json: { ownerSlug, datasetSlug, ...fields },

@@ -13,7 +13,7 @@ import { type Copy, closeDownload, findCopy, lockAddress, openDownload, recall, 
 import { downloadFiles } from "./download.ts";
 import type { HttpSettings } from "./http.ts";
 import { sourceFor } from "./index.ts";
-import type { Http, Offer, Remote } from "./source.ts";
+import type { DownloadPlan, Http, Remote } from "./source.ts";
 
 export interface ObtainSettings extends HttpSettings {
   /** The folder that keeps downloads. */
@@ -26,23 +26,23 @@ export interface ObtainSettings extends HttpSettings {
 /** `dataset` is what events and errors call it. */
 type Job = ObtainSettings & { remote: Remote; dataset: string };
 
-function identityOf({ name, origin, description, skipped = [] }: Offer, revision: string, file = "") {
+function identityOf({ name, origin, description, skipped = [] }: DownloadPlan, revision: string, file = "") {
   const slug = slugOf(name ?? stemOf(unpackedName(file) ?? file));
   return { name: slug || "dataset", origin: { ...origin, revision }, description, skipped };
 }
 
-async function download(offer: Offer, http: Http, job: Job): Promise<Copy> {
+async function download(plan: DownloadPlan, http: Http, job: Job): Promise<Copy> {
   const { cache, remote, signal } = job;
-  const { folder, scratch } = await openDownload(cache, remote, offer.origin.revision);
+  const { folder, scratch } = await openDownload(cache, remote, plan.origin.revision);
   try {
-    const [name = ""] = await downloadFiles(offer, http, { folder, scratch }, { ...job, host: remote.endpoint.host });
+    const [name = ""] = await downloadFiles(plan, http, { folder, scratch }, { ...job, host: remote.endpoint.host });
     const path = join(folder, name);
-    const identity = identityOf(offer, offer.origin.revision ?? (await sha256File(path)), name);
-    if (offer.isBundle) {
+    const identity = identityOf(plan, plan.origin.revision ?? (await sha256File(path)), name);
+    if (plan.isBundle) {
       const bundle = { name, path, bytes: (await stat(path)).size };
       await unpack(bundle, scratch, { limits: LIMITS, unpacked: { bytes: 0, files: 0 }, signal });
     }
-    const copy = await store(cache, offer.isBundle ? scratch : folder, identity);
+    const copy = await store(cache, plan.isBundle ? scratch : folder, identity);
     await closeDownload(cache, remote);
     return copy;
   } catch (error) {
@@ -64,11 +64,11 @@ async function copyOf(job: Job): Promise<Copy & { cached: boolean }> {
 
   const { openHttp } = await import("./http.ts");
   await using http = await openHttp(remote, dataset, job);
-  const offer = await remote.describe(http);
-  if (job.licences) checkLicence(dataset, (await readCard([], offer))?.licence, job.licences);
-  const { address, revision } = offer.origin;
-  const same = revision === undefined ? undefined : await findCopy(cache, identityOf(offer, revision));
-  const copy = same ?? (await download(offer, http, job));
+  const plan = await remote.describe(http);
+  if (job.licences) checkLicence(dataset, (await readCard([], plan))?.licence, job.licences);
+  const { address, revision } = plan.origin;
+  const same = revision === undefined ? undefined : await findCopy(cache, identityOf(plan, revision));
+  const copy = same ?? (await download(plan, http, job));
   await remember(cache, remote, copy);
   if (revision !== undefined) await remember(cache, { ...remote, address }, copy);
   return { ...copy, cached: same !== undefined };

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { readJson, writeJson } from "../../runtime/files.ts";
+import { originSchema } from "../types.ts";
 
 /** Hidden, so that it is never taken for data. */
 const RECORD_FILE = ".heldout-origin.json";
@@ -21,7 +22,7 @@ export type Description = z.infer<typeof descriptionSchema>;
 const recordSchema = z.object({
   format: z.literal(1),
   name: z.string(),
-  origin: z.object({ address: z.string(), url: z.string(), revision: z.string() }),
+  origin: originSchema,
   description: descriptionSchema.optional(),
   /** The files that were not downloaded. */
   skipped: z.array(z.object({ file: z.string(), reason: z.string() })),

@@ -22,9 +22,9 @@ export interface Remote {
   /** For an API that may report an error in the JSON of a 200: the status that it means. */
   statusIn?(body: unknown): number | undefined;
   /** The source's own reading of its endpoint's refusal, where it has one. */
-  explain?(refusal: Refusal, credential?: Credential): HeldoutError | undefined;
+  explain?(refusal: ErrorReply, credential?: Credential): HeldoutError | undefined;
   /** Finds out all that can be known before any data is downloaded. */
-  describe(http: Http): Promise<Offer>;
+  describe(http: Http): Promise<DownloadPlan>;
 }
 
 export interface Credential {
@@ -35,7 +35,7 @@ export interface Credential {
   secrets: string[];
 }
 
-export interface Refusal {
+export interface ErrorReply {
   status: number;
   headers: Headers;
   /** The server's own words, less any secret. */
@@ -53,7 +53,7 @@ export interface Http {
   send<Result>(request: HttpRequest, read: (reply: Response) => Promise<Result>): Promise<Result>;
 }
 
-export interface Offer {
+export interface DownloadPlan {
   /** Default: the name of its one file. */
   name?: string;
   /** As in `Origin`. Where there are no revisions, the hash of the one file stands in. */

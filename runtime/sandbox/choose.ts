@@ -12,7 +12,7 @@ const EMPTY_JOB = {
   trusted: true,
   mounts: {},
   outputs: [],
-  seat: { cores: [] },
+  allocation: { cores: [] },
   limits: { seconds: 60, memoryMb: 1024, diskMb: 1, outputBytes: 1024, processes: 8 },
 };
 

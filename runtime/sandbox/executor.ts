@@ -9,11 +9,11 @@ import { ensurePythonInBackground } from "../python/environment.ts";
 import { inspectInterpreter } from "../python/interpreter.ts";
 import { type Environment, keepAlive } from "../python/program.ts";
 import { removeLeftovers } from "../runs/leftovers.ts";
+import { openAllocator } from "./allocation.ts";
 import { chooseBackend } from "./choose.ts";
 import type { SandboxEvent } from "./events.ts";
 import { sandboxFault } from "./exchange.ts";
 import { runJob } from "./job.ts";
-import { openSeats } from "./seats.ts";
 import type { Execution, Executor, Job, Limits, Workbench } from "./types.ts";
 import { openWeights, WEIGHTS_MOUNT } from "./weights.ts";
 
@@ -66,14 +66,14 @@ export function openExecutor(options: ExecutorOptions = {}): Executor {
   }
 
   async function execute(job: Job, signal: AbortSignal): Promise<Execution> {
-    const { backend, host, seats } = await untilAborted(starting, signal);
+    const { backend, host, allocator } = await untilAborted(starting, signal);
     if (!job.trusted) await requireUntrusted();
     const mounts = weights ? { [WEIGHTS_MOUNT]: weights.folder, ...job.mounts } : job.mounts;
     const limits = limitsOf(job, workers, host.gpus.share ? "gpu" : "cpu");
     const attempt = async () => {
       await untilAborted(backend.ready(job.code), signal);
-      using seat = await seats.take();
-      return await runJob(backend, host, { ...job, mounts, limits, seat, signal });
+      using allocation = await allocator.take();
+      return await runJob(backend, host, { ...job, mounts, limits, allocation, signal });
     };
     // The interpreter's death is not the script's failure, so the script gets another go.
     const execution = (await attempt()) ?? (await attempt());
@@ -140,8 +140,8 @@ async function start(
   const hardware = hardwareWith(gpus.devices);
   options.onEvent?.({ type: "hardware-chosen", hardware, workers, notes: gpus.notes });
   const host = { interpreter, env, threads, gpus };
-  const seats = openSeats(workers, gpus.devices);
-  return { host, hardware, seats, ...(await chooseBackend(host, { ...options, signal })) };
+  const allocator = openAllocator(workers, gpus.devices);
+  return { host, hardware, allocator, ...(await chooseBackend(host, { ...options, signal })) };
 }
 
 function limitsOf({ limits = {} }: Job, workers: number, processor: keyof typeof LEAST_MEMORY_MB): Limits {

@@ -4,17 +4,17 @@ import { dirname, join, resolve } from "node:path";
 import { faultError } from "../errors.ts";
 import { scratchFolder } from "../files.ts";
 import type { Interpreter } from "../python/interpreter.ts";
+import type { Allocation } from "./allocation.ts";
 import type { Backend, Host } from "./backend.ts";
 import { isInnerPath, type Report, readReply, writeRequest } from "./exchange.ts";
 import { layoutOf, SANDBOX_FOLDER, SCRATCH_FOLDERS } from "./layout.ts";
-import type { Seat } from "./seats.ts";
 import type { Execution, Job, Limits } from "./types.ts";
 import { WEIGHTS_MOUNT } from "./weights.ts";
 
 /** How long past its time limit a job's supervisor has to hand back the outputs before it is ended too. */
 const GRACE_SECONDS = 120;
 
-type SettledJob = Job & { limits: Limits; seat: Seat; signal: AbortSignal };
+type SettledJob = Job & { limits: Limits; allocation: Allocation; signal: AbortSignal };
 
 /** Runs one job in a temporary folder of its own. Undefined if the backend died under it. */
 export async function runJob(
@@ -24,7 +24,7 @@ export async function runJob(
 ): Promise<Execution | undefined> {
   checkJob(job);
   const { code, files = {}, outputs, limits } = job;
-  const { cores, device } = job.seat;
+  const { cores, device } = job.allocation;
   const confined = backend.name !== "unconfined";
   await using own = await scratchFolder();
   const folder = await realpath(own.path);

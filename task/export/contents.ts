@@ -9,7 +9,7 @@ import { LEADERBOARD_FILES } from "../leaderboard.ts";
 import { findMetric } from "../metrics/index.ts";
 import { ANY_NUMBER } from "../metrics/metric.ts";
 import { type Scoring, TASK_FILES } from "../schema.ts";
-import type { Parcel } from "./parcel.ts";
+import type { ExportableTask } from "./exportable.ts";
 
 const SHIPPED = fileURLToPath(new URL("./shipped", import.meta.url));
 const GRADER = "heldout_grader";
@@ -28,12 +28,12 @@ async function copyFiles(from: string, to: string, files: string[]): Promise<voi
 }
 
 /** The only way by which a task's files get where an agent can read them. */
-export function copyPublic({ path, publicFiles }: Parcel, folder: string): Promise<void> {
+export function copyPublic({ path, publicFiles }: ExportableTask, folder: string): Promise<void> {
   return copyFiles(join(path, TASK_FILES.public), folder, publicFiles);
 }
 
 /** Keeps the task's own private files beside the harness's answers, so that an import loses nothing. */
-export function copyOriginals({ path }: Parcel, privateFolder: string): Promise<void> {
+export function copyOriginals({ path }: ExportableTask, privateFolder: string): Promise<void> {
   const present = ORIGINALS.filter((file) => existsSync(join(path, file)));
   return copyFiles(path, join(privateFolder, "heldout"), present);
 }
@@ -64,14 +64,14 @@ export function graderSettings(scoring: Scoring): object {
 }
 
 /** Puts the Python grader in a folder. */
-export async function shipGrader({ scoring }: Parcel, folder: string): Promise<void> {
+export async function shipGrader({ scoring }: ExportableTask, folder: string): Promise<void> {
   const modules = (await listFiles(join(SHIPPED, GRADER))).filter((file) => file.endsWith(".py"));
   await copyFiles(join(SHIPPED, GRADER), join(folder, GRADER), modules);
   await writeJson(join(folder, GRADER, "scoring.json"), graderSettings(scoring));
 }
 
 /** The header and rows of the answers, spelled as the metrics read them: the id, the targets and any query. */
-export function answerTable({ scoring, grader: { ids, answers, queries } }: Parcel): string[][] {
+export function answerTable({ scoring, grader: { ids, answers, queries } }: ExportableTask): string[][] {
   const header = [
     scoring.idColumn,
     ...scoring.targets,
@@ -90,7 +90,7 @@ export function writeText(path: string, ...paragraphs: string[]): Promise<void> 
 }
 
 /** The source's credit and licence as a Markdown section, less what `text` already says. */
-export function attribution({ spec: { source } }: Parcel, text = ""): string {
+export function attribution({ spec: { source } }: ExportableTask, text = ""): string {
   const facts = Object.entries({ Dataset: source?.dataset, Credit: source?.credit, Licence: source?.licence });
   const unsaid = facts.slice(1).some(([, fact]) => fact && !text.replaceAll("\\", "").includes(fact));
   const lines = facts.flatMap(([name, fact]) => (fact ? [`- ${name}: ${fact}`] : []));

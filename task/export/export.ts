@@ -8,9 +8,9 @@ import type { Finding } from "../finding.ts";
 import type { CustomMetricOptions } from "../grading/custom-judge.ts";
 import type { Task } from "../schema.ts";
 import { attribution, writeText } from "./contents.ts";
+import { type ExportableTask, exportName, openExportable } from "./exportable.ts";
 import type { ExportFormat } from "./format.ts";
 import { requireReplaceable, seal } from "./ownership.ts";
-import { exportName, openParcel, type Parcel } from "./parcel.ts";
 
 export interface ExportedTask {
   /** The export's folder. */
@@ -38,8 +38,8 @@ function refuseClashes(tasks: Task[], out: string): void {
   }
 }
 
-function writeReadme(parcel: Parcel, format: ExportFormat, notes: string[], folder: string): Promise<void> {
-  const { title, name, scoring } = parcel;
+function writeReadme(task: ExportableTask, format: ExportFormat, notes: string[], folder: string): Promise<void> {
+  const { title, name, scoring } = task;
   return writeText(
     join(folder, "README.md"),
     `# ${title}`,
@@ -47,15 +47,15 @@ function writeReadme(parcel: Parcel, format: ExportFormat, notes: string[], fold
     ...notes,
     "## Running it",
     ["```sh", "EXPORTS=$(cd .. && pwd)  # In this folder.", ...format.commands(name), "```"].join("\n"),
-    attribution(parcel) || "The task states no licence for its data.",
+    attribution(task) || "The task states no licence for its data.",
   );
 }
 
-async function draft(parcel: Parcel, format: ExportFormat, folder: string): Promise<Omit<ExportedTask, "path">> {
-  const { name, spec } = parcel;
-  const written = await format.write(parcel, folder);
+async function draft(task: ExportableTask, format: ExportFormat, folder: string): Promise<Omit<ExportedTask, "path">> {
+  const { name, spec } = task;
+  const written = await format.write(task, folder);
   const notes = written.notes.filter(Boolean);
-  await writeReadme(parcel, format, notes, folder);
+  await writeReadme(task, format, notes, folder);
   await seal(folder, { exportFormat: format.name, id: spec.id });
   return { id: spec.id, name, notes, commands: format.commands(name), warnings: written.warnings };
 }
@@ -76,10 +76,10 @@ export async function writeExports(
   try {
     const exported: ExportedTask[] = [];
     for (const task of tasks) {
-      const parcel = await openParcel(task, options);
-      const path = join(out, parcel.name);
+      const exportable = await openExportable(task, options);
+      const path = join(out, exportable.name);
       await requireReplaceable(path, { exportFormat: format.name, id: task.spec.id });
-      exported.push({ path, ...(await draft(parcel, format, join(drafts, parcel.name))) });
+      exported.push({ path, ...(await draft(exportable, format, join(drafts, exportable.name))) });
       options.signal?.throwIfAborted();
     }
     await mkdir(replaced);

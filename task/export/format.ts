@@ -1,5 +1,5 @@
 import type { Finding } from "../finding.ts";
-import type { Parcel } from "./parcel.ts";
+import type { ExportableTask } from "./exportable.ts";
 
 /** Another harness's way of laying out a task. */
 export interface ExportFormat {
@@ -7,7 +7,7 @@ export interface ExportFormat {
   /** As it reads in a sentence. */
   label: string;
   /** Fills an empty folder. */
-  write(parcel: Parcel, folder: string): Promise<Written>;
+  write(task: ExportableTask, folder: string): Promise<Written>;
   /** Shell lines that run the export called `name`, given that `$EXPORTS` is the folder that holds it. */
   commands(name: string): string[];
 }

@@ -13,9 +13,9 @@ import {
   writeTable,
   writeText,
 } from "./contents.ts";
+import type { ExportableTask } from "./exportable.ts";
 import type { ExportFormat } from "./format.ts";
 import { type Ladder, ladderOf, unverified } from "./ladder.ts";
-import type { Parcel } from "./parcel.ts";
 
 const SUBMISSION = "/app/submission.csv";
 const AGENT_SECONDS = 3600;
@@ -33,7 +33,7 @@ async function packageLines(): Promise<string[]> {
   ];
 }
 
-function configOf({ name, title, spec, scoring }: Parcel, { verified }: Ladder): string {
+function configOf({ name, title, spec, scoring }: ExportableTask, { verified }: Ladder): string {
   return stringify({
     schema_version: "1.4",
     artifacts: [SUBMISSION],
@@ -60,20 +60,20 @@ async function shipScript(file: string, to: string): Promise<void> {
   await chmod(to, 0o755);
 }
 
-async function writeEnvironment(parcel: Parcel, folder: string): Promise<void> {
-  await copyPublic(parcel, join(folder, "input"));
+async function writeEnvironment(task: ExportableTask, folder: string): Promise<void> {
+  await copyPublic(task, join(folder, "input"));
   const workspace = ["RUN useradd --create-home agent && install -d -o agent /app", "WORKDIR /app"];
   const image = [BASE_IMAGE, ...(await packageLines()), ...workspace, "COPY --chown=agent input/ /app/input/"];
   await writeText(join(folder, "Dockerfile"), image.join("\n"));
 }
 
-async function writeTests(parcel: Parcel, { anchors }: Ladder, folder: string): Promise<void> {
-  const { metricSource } = parcel;
-  await writeTable(join(folder, "answers.csv"), answerTable(parcel));
+async function writeTests(task: ExportableTask, { anchors }: Ladder, folder: string): Promise<void> {
+  const { metricSource } = task;
+  await writeTable(join(folder, "answers.csv"), answerTable(task));
   await writeJson(join(folder, "anchors.json"), { format: 1, ...anchors });
   if (metricSource !== undefined) await writeAtomic(join(folder, "metric.py"), metricSource);
-  await copyOriginals(parcel, folder);
-  await shipGrader(parcel, folder);
+  await copyOriginals(task, folder);
+  await shipGrader(task, folder);
   await shipScript("harbor_test.sh", join(folder, "test.sh"));
   const image = [BASE_IMAGE, ...(metricSource === undefined ? [] : await packageLines()), "COPY . /tests/"];
   await writeText(join(folder, "Dockerfile"), image.join("\n"));
@@ -83,14 +83,14 @@ export const harbor: ExportFormat = {
   name: "harbor",
   label: "Harbor",
 
-  async write(parcel, folder) {
-    const { description, scoring, grader } = parcel;
-    const ladder = await ladderOf(parcel);
+  async write(task, folder) {
+    const { description, scoring, grader } = task;
+    const ladder = await ladderOf(task);
     const where = `## Where things are\n\nThe files are in \`/app/input/\`. Write your submission to \`${SUBMISSION}\`.`;
-    await writeText(join(folder, "instruction.md"), description, attribution(parcel, description), where);
-    await writeAtomic(join(folder, "task.toml"), configOf(parcel, ladder));
-    await writeEnvironment(parcel, join(folder, "environment"));
-    await writeTests(parcel, ladder, join(folder, "tests"));
+    await writeText(join(folder, "instruction.md"), description, attribution(task, description), where);
+    await writeAtomic(join(folder, "task.toml"), configOf(task, ladder));
+    await writeEnvironment(task, join(folder, "environment"));
+    await writeTests(task, ladder, join(folder, "tests"));
     await writeSubmission(join(folder, "solution", "submission.csv"), scoring, grader.ids, grader.perfect());
     await shipScript("harbor_solve.sh", join(folder, "solution", "solve.sh"));
 

@@ -10,7 +10,7 @@ import type { Finding } from "../finding.ts";
 import { matcherOf } from "../grading/spelling.ts";
 import { isBetter } from "../reward.ts";
 import { type Anchors, TASK_FILES } from "../schema.ts";
-import type { Parcel } from "./parcel.ts";
+import type { ExportableTask } from "./exportable.ts";
 
 export interface Rung {
   name: string;
@@ -31,7 +31,7 @@ const verificationSchema = z.object({
 });
 
 /** The report counts only if it is the one that froze the task's anchors. */
-async function reportedRungs({ path, spec }: Parcel): Promise<Rung[]> {
+async function reportedRungs({ path, spec }: ExportableTask): Promise<Rung[]> {
   const file = join(path, TASK_FILES.verification);
   if (!existsSync(file)) return [];
   const { ladder, reward } = await readJson(file, verificationSchema);
@@ -40,7 +40,7 @@ async function reportedRungs({ path, spec }: Parcel): Promise<Rung[]> {
 }
 
 /** A hand-written sample may be all zeros, which is far worse than knowing nothing, so the best constant is tried too. */
-async function blindPredictions({ path, spec, scoring, grader }: Parcel): Promise<string[][][]> {
+async function blindPredictions({ path, spec, scoring, grader }: ExportableTask): Promise<string[][][]> {
   const sample = await grader.read(join(path, TASK_FILES.sample));
   if (!sample.valid) {
     const message = `The sample submission of ${path} is not valid. ${sample.reason}`;
@@ -53,18 +53,18 @@ async function blindPredictions({ path, spec, scoring, grader }: Parcel): Promis
   return [sample.predictions, new Array(grader.ids.length).fill(constantPrediction(scoring, targets))];
 }
 
-export async function ladderOf(parcel: Parcel): Promise<Ladder> {
-  const { spec, scoring, grader } = parcel;
+export async function ladderOf(task: ExportableTask): Promise<Ladder> {
+  const { spec, scoring, grader } = task;
   if (spec.reward) {
     const anchors = spec.reward.test;
-    const reported = await reportedRungs(parcel);
+    const reported = await reportedRungs(task);
     const frozen = [
       { name: "label-blind", score: anchors.blind },
       { name: "baseline", score: anchors.baseline },
     ];
     return { rungs: reported.length > 0 ? reported : frozen, anchors, verified: true };
   }
-  const cases = [grader.perfect(), ...(await blindPredictions(parcel))].map((predictions) => ({ predictions }));
+  const cases = [grader.perfect(), ...(await blindPredictions(task))].map((predictions) => ({ predictions }));
   const [perfect = 0, ...scores] = await grader.scoreMany(cases);
   const blind = scores.reduce((best, score) => (isBetter(score, best, scoring.direction) ? score : best));
   return {

@@ -1,38 +1,38 @@
 import { join } from "node:path";
-import { boardOf } from "./board.ts";
 import { attribution, copyOriginals, copyPublic, ship, shipGrader, writeTable, writeText } from "./contents.ts";
 import type { ExportFormat } from "./format.ts";
+import { leaderboardOf } from "./leaderboard.ts";
 import { writePandasAnswers } from "./pandas.ts";
 
 export const mleDojo: ExportFormat = {
   name: "mle-dojo",
   label: "MLE-Dojo",
 
-  async write(parcel, folder) {
+  async write(task, folder) {
     const [publicData, privateData] = [join(folder, "data", "public"), join(folder, "data", "private")];
     const [info, code] = [join(folder, "info"), join(folder, "utils")];
-    const spellings = await writePandasAnswers(parcel, join(privateData, "test_answer.csv"));
-    const board = await boardOf(parcel);
-    const description = [parcel.description, attribution(parcel, parcel.description), board.notice];
+    const spellings = await writePandasAnswers(task, join(privateData, "test_answer.csv"));
+    const leaderboard = await leaderboardOf(task);
+    const description = [task.description, attribution(task, task.description), leaderboard.notice];
     for (const place of [info, publicData]) await writeText(join(place, "description.txt"), ...description);
     for (const place of [info, privateData]) {
-      await writeTable(join(place, "public_leaderboard.csv"), board.publicTable);
-      await writeTable(join(place, "private_leaderboard.csv"), board.table);
+      await writeTable(join(place, "public_leaderboard.csv"), leaderboard.publicTable);
+      await writeTable(join(place, "private_leaderboard.csv"), leaderboard.table);
     }
-    await copyOriginals(parcel, privateData);
-    await copyPublic(parcel, publicData);
+    await copyOriginals(task, privateData);
+    await copyPublic(task, publicData);
     await ship("mle_dojo_metric.py", join(code, "metric.py"));
     await ship("prepare.py", join(code, "prepare.py"));
-    await shipGrader(parcel, code);
+    await shipGrader(task, code);
 
     const layout =
       "`utils/` and `info/` go into an MLE-Dojo checkout, and `data/` is already prepared. MLE-Dojo does not confine " +
       "an agent's code to `data/public/`, so see to it that the code cannot read `data/private/`.";
     const rawMode =
-      parcel.scoring.direction === "lower"
+      task.scoring.direction === "lower"
         ? "Lower is better here. Keep the default `score_mode`, `position`: `raw` would reward a worse score."
         : "";
-    return { notes: [layout, board.notice, rawMode], warnings: [...board.warnings, ...spellings] };
+    return { notes: [layout, leaderboard.notice, rawMode], warnings: [...leaderboard.warnings, ...spellings] };
   },
 
   commands: (name) => [

@@ -5,7 +5,7 @@ import { isNumeric, looseSpelling } from "../grading/spelling.ts";
 import { columnOf } from "../metrics/columns.ts";
 import type { PredictionKind } from "../schema.ts";
 import { answerTable, writeTable } from "./contents.ts";
-import type { Parcel } from "./parcel.ts";
+import type { ExportableTask } from "./exportable.ts";
 
 const READ_AS_MISSING = /^(|#N\/A( N\/A)?|#NA|-?1\.#(IND|QNAN)|-?(NaN|nan)|<NA>|N\/A|n\/a|NA|NULL|null|None)$/;
 /** The grader writes these back as they were. */
@@ -38,7 +38,7 @@ function readAlikeInColumn(cells: string[]): string | undefined {
   return readAlike(isText ? cells.filter((cell) => READ_AS_MISSING.test(cell)) : cells);
 }
 
-function checkSpellings({ path, scoring: { prediction, classes = [], targets }, grader }: Parcel): Finding[] {
+function checkSpellings({ path, scoring: { prediction, classes = [], targets }, grader }: ExportableTask): Finding[] {
   const fix = "Respell one of them, or export to harbor, whose grader reads the file itself.";
   const clash = readAlikeInColumn(grader.ids) ?? readAlike(NAMES_CLASSES.includes(prediction) ? classes : []);
   if (clash) {
@@ -56,23 +56,23 @@ function checkSpellings({ path, scoring: { prediction, classes = [], targets }, 
  * Writes the answers for a harness that hands its grader DataFrames. That file is all the private data that the grader
  * gets, so it also carries the spellings that pandas would lose, and a custom metric's code.
  */
-export async function writePandasAnswers(parcel: Parcel, path: string): Promise<Finding[]> {
-  const { prediction, targets } = parcel.scoring;
-  const warnings = checkSpellings(parcel);
-  const classes = new Set(ONE_CLASS.includes(prediction) ? parcel.scoring.classes : []);
+export async function writePandasAnswers(task: ExportableTask, path: string): Promise<Finding[]> {
+  const { prediction, targets } = task.scoring;
+  const warnings = checkSpellings(task);
+  const classes = new Set(ONE_CLASS.includes(prediction) ? task.scoring.classes : []);
   const isFragile = (cell: string, column: number) => {
     const isTarget = column >= 1 && column <= targets.length;
     if (isTarget && (NUMERIC.includes(prediction) || classes.has(cell))) return false;
     return !SURVIVES.test(cell) && remainsOf(cell) !== undefined;
   };
-  const [header = [], ...rows] = answerTable(parcel);
+  const [header = [], ...rows] = answerTable(task);
   if (rows.some((row) => row.some(isFragile))) {
     header.push("heldout_exact");
     for (const row of rows) row.push(JSON.stringify(row));
   }
-  if (parcel.metricSource !== undefined) {
+  if (task.metricSource !== undefined) {
     header.push("heldout_metric");
-    for (const [place, row] of rows.entries()) row.push(place === 0 ? parcel.metricSource : "");
+    for (const [place, row] of rows.entries()) row.push(place === 0 ? task.metricSource : "");
   }
   await writeTable(path, [header, ...rows]);
   return warnings;

@@ -1,15 +1,16 @@
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, readFile, rename, rm } from "node:fs/promises";
+import { mkdir, readFile, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { inputError } from "../../runtime/errors.ts";
-import { isWithin, listFiles, readJson, writeAtomic } from "../../runtime/files.ts";
+import { isWithin, listFiles, readJson, scratchFolder, writeAtomic } from "../../runtime/files.ts";
+import { removeLeftovers } from "../../runtime/runs/leftovers.ts";
 import { taskVersion } from "../hashes.ts";
 import { LEADERBOARD_FILES } from "../leaderboard.ts";
 import { loadTask } from "../load.ts";
 import { TASK_FILES, type Task, taskSpecSchema } from "../schema.ts";
 import { type ConvertOptions, convert } from "./convert.ts";
 import { copyInto, copyPublic } from "./files.ts";
-import type { ImportFormat, Prepared } from "./format.ts";
+import type { Competition, ImportFormat } from "./format.ts";
 
 /** Where an export of heldout's keeps, among its private files, all of the task but `public/`. */
 const SIDECAR = "heldout";
@@ -24,7 +25,7 @@ export interface CompetitionOptions extends Omit<ConvertOptions, "executor"> {
 
 /** Makes `<out>/<name>` a task, by one rename. The source is only read. */
 export async function importCompetition(
-  prepared: Prepared,
+  prepared: Competition,
   format: ImportFormat,
   options: CompetitionOptions,
 ): Promise<{ task: Task; notes: string[] }> {
@@ -36,23 +37,20 @@ export async function importCompetition(
   const isExport = existsSync(join(prepared.private, SIDECAR, TASK_FILES.spec));
   const definition = isExport ? undefined : await format.define(prepared, definitions);
   await mkdir(out, { recursive: true });
+  await removeLeftovers(out);
   // The draft is one level down, so that what a killed import leaves is never taken for a task.
-  const scratch = await mkdtemp(join(out, ".importing-"));
-  try {
-    const draft = join(scratch, prepared.name);
-    const notes = definition
-      ? await convert(prepared, definition, draft, { ...options, executor: sandbox.executor })
-      : await restore(prepared, draft, options);
-    await publish(await loadTask(draft), place);
-    const shorten = (note: string) => note.replaceAll(`${draft}/`, "");
-    return { task: await loadTask(place), notes: notes.map(shorten) };
-  } finally {
-    await rm(scratch, { recursive: true, force: true });
-  }
+  await using scratch = await scratchFolder(out);
+  const draft = join(scratch.path, prepared.name);
+  const notes = definition
+    ? await convert(prepared, definition, draft, { ...options, executor: sandbox.executor })
+    : await restore(prepared, draft, options);
+  await publish(await loadTask(draft), place);
+  const shorten = (note: string) => note.replaceAll(`${draft}/`, "");
+  return { task: await loadTask(place), notes: notes.map(shorten) };
 }
 
 /** An export comes back as the task that it was, with its own metric, split and rewards. */
-async function restore(prepared: Prepared, draft: string, options: CompetitionOptions): Promise<string[]> {
+async function restore(prepared: Competition, draft: string, options: CompetitionOptions): Promise<string[]> {
   const sidecar = join(prepared.private, SIDECAR);
   const { hashes = {} } = await readJson(join(sidecar, TASK_FILES.spec), taskSpecSchema);
   await copyPublic(prepared, [], join(draft, TASK_FILES.public), options);

@@ -13,7 +13,7 @@ import { taskOf } from "../load.ts";
 import { type Direction, TASK_FILES, TASK_FORMAT, type Task, type TaskSpec } from "../schema.ts";
 import { settleDirection } from "./direction.ts";
 import { type CopyOptions, copyCode, copyInto, copyPublic } from "./files.ts";
-import type { Definition, Prepared } from "./format.ts";
+import type { Competition, Definition } from "./format.ts";
 import { surveyGrader } from "./survey.ts";
 import { asTable } from "./table.ts";
 
@@ -23,7 +23,7 @@ export interface ConvertOptions extends CopyOptions {
 }
 
 /** Writes a competition into `draft` as a task that its own grader grades. Gives what its owner should know. */
-export async function convert(prepared: Prepared, definition: Definition, draft: string, options: ConvertOptions) {
+export async function convert(prepared: Competition, definition: Definition, draft: string, options: ConvertOptions) {
   const { name } = prepared;
   const { answers, sample, gold } = definition;
   const absent = [answers, sample, gold].find((file) => file !== undefined && !existsSync(file));
@@ -74,7 +74,7 @@ async function loadedDirection(definition: Definition, draft: string, options: C
   return higherIsBetter === undefined ? definition.direction : higherIsBetter ? "higher" : "lower";
 }
 
-async function copyData(prepared: Prepared, definition: Definition, draft: string, options: CopyOptions) {
+async function copyData(prepared: Competition, definition: Definition, draft: string, options: CopyOptions) {
   const { answers, sample, gold, grader, description } = definition;
   const inDraft = (file: string) => join(draft, file);
   await copyPublic(prepared, [answers, gold ?? answers], inDraft(TASK_FILES.public), options);

@@ -5,14 +5,14 @@ import { mapUntilFailure } from "../../runtime/abort.ts";
 import { inputError } from "../../runtime/errors.ts";
 import { isWithin } from "../../runtime/files.ts";
 import { linkFile } from "../split/stage.ts";
-import type { Prepared } from "./format.ts";
+import type { Competition } from "./format.ts";
 
 /** A larger public folder is shared with its source by hard links, where the two are on one disk. */
 const MOST_COPIED_BYTES = 2 ** 30;
 const OPEN_FILES = 16;
 const NOT_CODE = /^\.|\.md$|leaderboard\.csv$|^(description|kernels)\.txt$/;
 
-const rawFolders = (prepared: Prepared) =>
+const rawFolders = (prepared: Competition) =>
   [prepared.root, dirname(prepared.public)].map((folder) => join(folder, "raw"));
 
 /** The copy can be changed or replaced even if its source is read-only. */
@@ -35,7 +35,7 @@ interface PublicFile {
 }
 
 /** Copies the public folder, and nothing else, with files in the place of links. `secrets` are further private files. */
-export async function copyPublic(prepared: Prepared, secrets: string[], to: string, options: CopyOptions) {
+export async function copyPublic(prepared: Competition, secrets: string[], to: string, options: CopyOptions) {
   const files = await listPublic(prepared, secrets, options);
   const place = files.reduce((sum, { bytes }) => sum + bytes, 0) > MOST_COPIED_BYTES ? linkFile : copyInto;
   await mkdir(to, { recursive: true });
@@ -45,7 +45,7 @@ export async function copyPublic(prepared: Prepared, secrets: string[], to: stri
   });
 }
 
-async function listPublic(prepared: Prepared, secrets: string[], options: CopyOptions): Promise<PublicFile[]> {
+async function listPublic(prepared: Competition, secrets: string[], options: CopyOptions): Promise<PublicFile[]> {
   const top = await realpath(prepared.public);
   const hidden = [prepared.private, ...rawFolders(prepared), ...secrets];
   const kept = await Promise.all(hidden.map((path) => realpath(path).catch(() => path)));
@@ -76,7 +76,7 @@ async function listPublic(prepared: Prepared, secrets: string[], options: CopyOp
 }
 
 /** A grader may import or read anything beside it. Of the folders there, only those with Python in them are taken. */
-export async function copyCode(from: string, to: string, prepared: Prepared): Promise<void> {
+export async function copyCode(from: string, to: string, prepared: Competition): Promise<void> {
   const data = [dirname(prepared.public), prepared.public, prepared.private, ...rawFolders(prepared)];
   for (const entry of await readdir(from, { withFileTypes: true })) {
     const path = join(from, entry.name);

@@ -3,7 +3,7 @@ import { readdir } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { inputError } from "../../runtime/errors.ts";
 import { TASK_FILES } from "../schema.ts";
-import type { ImportFormat, Prepared } from "./format.ts";
+import type { Competition, ImportFormat } from "./format.ts";
 
 /** Far enough for `checkout/data/prepared/<name>`, and no further, since raw data can be millions of files. */
 const DEEPEST = 3;
@@ -12,11 +12,11 @@ const DATA_FOLDERS = ["prepared", "data"];
 export const isFolder = (path: string) => existsSync(`${path}/`);
 
 /** Every competition at or under a folder, in name order. */
-export async function findCompetitions(folder: string, format: ImportFormat, depth = 0): Promise<Prepared[]> {
+export async function findCompetitions(folder: string, format: ImportFormat, depth = 0): Promise<Competition[]> {
   const prepared = await format.locate(folder);
   if (prepared) return [prepared];
   if (depth === DEEPEST) return [];
-  const found: Prepared[] = [];
+  const found: Competition[] = [];
   for (const name of (await readdir(folder)).sort()) {
     if (/^(\.|raw$|node_modules$)/.test(name) || !isFolder(join(folder, name))) continue;
     found.push(...(await findCompetitions(join(folder, name), format, depth + 1)));
@@ -25,7 +25,7 @@ export async function findCompetitions(folder: string, format: ImportFormat, dep
 }
 
 /** A competition is known by its public/ and private/, which may be in a folder `prepared` or `data`. */
-export async function locatePrepared(folder: string): Promise<Prepared | undefined> {
+export async function locatePrepared(folder: string): Promise<Competition | undefined> {
   const data = [...DATA_FOLDERS.map((name) => join(folder, name)), folder].find(
     (path) => isFolder(join(path, "public")) && isFolder(join(path, "private")),
   );
@@ -41,7 +41,7 @@ export function firstIn(folder: string, ...paths: string[]): string | undefined 
 
 /** Finds one of `marks` in the named definitions or else in the competition's folder, or a checkout around it. */
 export function findDefinition(
-  { name, root }: Prepared,
+  { name, root }: Competition,
   definitions: string | undefined,
   project: { pythonPackage: string; marks: string[] },
 ): { folder: string; file: string } {

@@ -1,7 +1,7 @@
 import type { Direction, ImportedGrader } from "../schema.ts";
 
 /** A competition whose data has been prepared. Paths are absolute. */
-export interface Prepared {
+export interface Competition {
   name: string;
   /** The competition's own folder. */
   root: string;
@@ -22,20 +22,20 @@ export interface Definition {
   /** Used if the public folder has none. */
   description?: string;
   /** The final board first. */
-  boards: Board[];
+  boards: ImportedLeaderboard[];
   /** Absent where the definition does not say, or only the grader's code does. */
   direction?: Direction;
 }
 
 /** People's scores in the file's order, or why there are none. */
-export type Board = { scores: number[] } | { missing: string };
+export type ImportedLeaderboard = { scores: number[] } | { missing: string };
 
 export interface ImportFormat {
   name: string;
   /** How a competition's folder is known, for one who has given some other folder. */
   layout: string;
   /** The competition that a folder is, if it is one. */
-  locate(folder: string): Promise<Prepared | undefined>;
+  locate(folder: string): Promise<Competition | undefined>;
   /** `definitions` is a checkout, or a folder of definitions, that the user has named. */
-  define(prepared: Prepared, definitions?: string): Promise<Definition>;
+  define(prepared: Competition, definitions?: string): Promise<Definition>;
 }

@@ -4,9 +4,9 @@ import { parse } from "yaml";
 import { z } from "zod";
 import { inputError, messageOf } from "../../runtime/errors.ts";
 import type { Direction } from "../schema.ts";
-import { readBoard } from "./boards.ts";
 import { findDefinition, firstIn, locatePrepared } from "./find.ts";
-import type { Board, ImportFormat } from "./format.ts";
+import type { ImportedLeaderboard, ImportFormat } from "./format.ts";
+import { importLeaderboard } from "./leaderboard.ts";
 
 const DATA_PATH = /(?:^|\/)((?:public|private)\/.+)$/;
 const dataPath = z
@@ -34,7 +34,7 @@ async function readConfig(path: string): Promise<z.infer<typeof configSchema>> {
 }
 
 /** MLE-bench stores no direction: its boards run from best to worst. Equal ends tell nothing. */
-function directionOf(board: Board): Direction | undefined {
+function directionOf(board: ImportedLeaderboard): Direction | undefined {
   const [first = 0, last = 0] = "scores" in board ? [board.scores[0], board.scores.at(-1)] : [];
   return first === last ? undefined : first < last ? "lower" : "higher";
 }
@@ -48,7 +48,7 @@ export const mleBench: ImportFormat = {
     const { folder, file } = findDefinition(prepared, definitions, project);
     const { name, dataset, grader } = await readConfig(file);
     const inData = (path: string) => join(dirname(prepared.public), DATA_PATH.exec(path)?.[1] ?? "");
-    const board = await readBoard(join(folder, "leaderboard.csv"));
+    const board = await importLeaderboard(join(folder, "leaderboard.csv"));
     return {
       title: name,
       grader: {

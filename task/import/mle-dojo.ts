@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
-import { readBoard } from "./boards.ts";
 import { findDefinition, firstIn, locatePrepared } from "./find.ts";
 import type { ImportFormat } from "./format.ts";
+import { importLeaderboard } from "./leaderboard.ts";
 
 export const mleDojo: ImportFormat = {
   name: "mle-dojo",
@@ -10,7 +10,8 @@ export const mleDojo: ImportFormat = {
   async define(prepared, definitions) {
     const project = { pythonPackage: "mledojo", marks: ["utils/metric.py", "metric.py"] };
     const { folder, file } = findDefinition(prepared, definitions, project);
-    const board = (name: string) => readBoard(firstIn(prepared.private, name) ?? firstIn(folder, `info/${name}`, name));
+    const board = (name: string) =>
+      importLeaderboard(firstIn(prepared.private, name) ?? firstIn(folder, `info/${name}`, name));
     return {
       grader: { harness: "mle-dojo", entry: "competition.metric" },
       code: dirname(file),

@@ -69,7 +69,7 @@ print([bool(os.statvfs(path).f_flag & os.ST_RDONLY) for path in ("/proc/self", "
 `;
     const limits = { seconds: 60, memoryMb: 1024, diskMb: 1, outputBytes: 1024, processes: 8 };
     const job = { code, trusted: false, mounts: {}, outputs: [], outFolder: tmpdir(), limits, signal };
-    const execution = await keepAlive(runJob(backend, host, { ...job, seat: { cores: [], device: devices[0] } }));
+    const execution = await keepAlive(runJob(backend, host, { ...job, allocation: { cores: [], device: devices[0] } }));
     expect(backend.name).toBe(cold ? "cold" : "warm");
     expect(execution?.output).toBe("[('/dev/nvidia0', b'\\x00')] ['guest', 'work']\n[False, True]\n");
     expect(execution).not.toHaveProperty("gpuSeconds");
@@ -80,7 +80,7 @@ time.sleep(0.3)
 context = mmap.mmap(os.open("/dev/nvidia-uvm", os.O_RDWR), 4096, mmap.MAP_PRIVATE)
 time.sleep(1.2)
 `;
-    const user = { ...job, code: context, seat: { cores: [], device: devices[1] } };
+    const user = { ...job, code: context, allocation: { cores: [], device: devices[1] } };
     const { seconds = 0, gpuSeconds = 0 } = (await keepAlive(runJob(backend, host, user))) ?? {};
     expect(gpuSeconds).toBeGreaterThan(0);
     expect(gpuSeconds).toBeLessThan(seconds - 0.3);

@@ -2,8 +2,8 @@ import { readFile, symlink } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { openAllocator } from "../../runtime/sandbox/allocation.ts";
 import { openExecutor } from "../../runtime/sandbox/executor.ts";
-import { openSeats } from "../../runtime/sandbox/seats.ts";
 import { openWeights } from "../../runtime/sandbox/weights.ts";
 import { needsSandbox } from "../support/executor.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
@@ -14,16 +14,16 @@ describe.runIf(process.platform === "linux")("cores", () => {
   const four = [0, 1, 2, 3].map((core) => process.pid * 100_000 + core);
 
   test("are divided among workers, and shared in turn where there are too few", async () => {
-    const seats = openSeats(8, [], four);
-    const taken = await Promise.all(Array.from({ length: 8 }, seats.take));
+    const allocator = openAllocator(8, [], four);
+    const taken = await Promise.all(Array.from({ length: 8 }, allocator.take));
     expect(taken.flatMap(({ cores }) => cores)).toEqual([...four, ...four]);
-    for (const seat of taken) seat[Symbol.dispose]();
-    using lone = await openSeats(1, [], four).take();
+    for (const allocation of taken) allocation[Symbol.dispose]();
+    using lone = await openAllocator(1, [], four).take();
     expect(lone.cores).toEqual(four);
   });
 
   test("that another executor's script is on are taken last, and never one's own", async () => {
-    const [ours, theirs] = [openSeats(2, [], four), openSeats(2, [], four)];
+    const [ours, theirs] = [openAllocator(2, [], four), openAllocator(2, [], four)];
     using rival = await theirs.take();
     using first = await ours.take();
     using second = await ours.take();

@@ -4,8 +4,8 @@ import { beforeAll, expect, test } from "vitest";
 import { exportTasks } from "../../api/export.ts";
 import { writeJson } from "../../runtime/files.ts";
 import { answerTable, graderSettings, writeTable } from "../../task/export/contents.ts";
+import { openExportable } from "../../task/export/exportable.ts";
 import { writePandasAnswers } from "../../task/export/pandas.ts";
-import { openParcel } from "../../task/export/parcel.ts";
 import { gradeSubmission } from "../../task/grade.ts";
 import { METRICS } from "../../task/metrics/index.ts";
 import { needsSandbox, sharedExecutor } from "../support/executor.ts";
@@ -48,9 +48,9 @@ async function runGraders(root: string, grader: string, jobs: Job[]): Promise<Re
 
 /** What an export holds besides the package, without the cost of copying that for every metric. */
 async function sharedJob(made: ExportCase): Promise<Job> {
-  const [folder, parcel] = [dirname(made.path), await openParcel(made, {})];
-  await writePandasAnswers(parcel, join(folder, "for_pandas.csv"));
-  await writeTable(join(folder, "answers.csv"), answerTable(parcel));
+  const [folder, exportable] = [dirname(made.path), await openExportable(made, {})];
+  await writePandasAnswers(exportable, join(folder, "for_pandas.csv"));
+  await writeTable(join(folder, "answers.csv"), answerTable(exportable));
   await writeFile(join(folder, "scoring.json"), JSON.stringify(graderSettings(made.scoring)));
   await writeFile(join(folder, "anchors.json"), JSON.stringify(made.spec.reward?.test));
   return { kind: "shared", folder, submissions: made.submissions };

@@ -8,7 +8,7 @@ import { type ExportedTask, exportTasks } from "../../api/export.ts";
 import { importTasks } from "../../api/import.ts";
 import { renderExport } from "../../cli/render/export.ts";
 import { listFiles, writeJson } from "../../runtime/files.ts";
-import { exportName } from "../../task/export/parcel.ts";
+import { exportName } from "../../task/export/exportable.ts";
 import { gradeSubmission } from "../../task/grade.ts";
 import { hashTaskFiles } from "../../task/hashes.ts";
 import { loadTask } from "../../task/load.ts";

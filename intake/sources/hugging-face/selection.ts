@@ -4,8 +4,8 @@ import { isCardName } from "../../files/card-files.ts";
 import { extensionOf, withoutFormat } from "../../names.ts";
 import type { Skipped } from "../../readers/reader.ts";
 import { listed, quoted } from "../../wording.ts";
+import { addressOf, type HubDataset } from "./address.ts";
 import type { Config } from "./metadata.ts";
-import { addressOf, type HubDataset } from "./source.ts";
 
 /** The hub's own files, which its `datasets` library never takes for data either. */
 const HOUSEKEEPING = /(^|\/)(\.\w|(dataset_(infos?|dict)|config|state)\.json$|dummy_data\.zip$)|^README\.md$/;

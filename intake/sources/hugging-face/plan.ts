@@ -4,10 +4,10 @@ import { CARD_BYTES } from "../../files/card-files.ts";
 import { LIMITS, pastLimit } from "../../limits.ts";
 import { stemOf } from "../../names.ts";
 import { jsonOf } from "../failures.ts";
-import type { Http, Offer } from "../source.ts";
+import type { DownloadPlan, Http } from "../source.ts";
+import { addressOf, type HubDataset } from "./address.ts";
 import { classesIn, licenceIn, metadataSchema } from "./metadata.ts";
 import { selectFiles } from "./selection.ts";
-import { addressOf, type HubDataset } from "./source.ts";
 
 const infoSchema = z.object({
   sha: z.string().regex(/^\w+$/),
@@ -69,7 +69,7 @@ function nameOf({ repo, part }: HubDataset): string {
  * The hub's client finds the commit and lists its files. They are downloaded as any source's are, from the URLs that
  * the hub documents, which takes one request a file where the client's `downloadFile` takes two.
  */
-export async function offerOf(dataset: HubDataset, hubUrl: string, http: Http): Promise<Offer> {
+export async function planDownload(dataset: HubDataset, hubUrl: string, http: Http): Promise<DownloadPlan> {
   const { repo, revision } = dataset;
   const fetch = fetchThrough(http, infoSchema);
   const info = await datasetInfo({ name: repo, revision, additionalFields: ["sha", "cardData"], hubUrl, fetch });

@@ -11,7 +11,7 @@ import { changedFiles, hashTaskFiles } from "../hashes.ts";
 import { TASK_FILES, type Task } from "../schema.ts";
 
 /** A task that has been found fit to leave. */
-export interface Parcel extends Task {
+export interface ExportableTask extends Task {
   /** Its id, as every harness can take it. */
   name: string;
   title: string;
@@ -70,7 +70,7 @@ async function readMetric(file: string): Promise<string> {
   throw inputError("empty-code", `${file} does not define score().`, "Write it, or choose a built-in metric.");
 }
 
-export async function openParcel(task: Task, options: CustomMetricOptions): Promise<Parcel> {
+export async function openExportable(task: Task, options: CustomMetricOptions): Promise<ExportableTask> {
   const { path, spec, scoring } = task;
   if (spec.grader) {
     const message = `${path} is graded by its own ${spec.grader.harness} code, which an export cannot carry.`;

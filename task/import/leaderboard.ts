@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { keyword } from "../../intake/delimited/sheet.ts";
-import { openBoard } from "../leaderboard.ts";
-import type { Board } from "./format.ts";
+import { openLeaderboardFile } from "../leaderboard.ts";
+import type { ImportedLeaderboard } from "./format.ts";
 
 /** Scores are in the column `score` or else, as MLE-Dojo reads them, in the second. */
-export async function readBoard(path: string | undefined): Promise<Board> {
+export async function importLeaderboard(path: string | undefined): Promise<ImportedLeaderboard> {
   if (path === undefined || !existsSync(path)) return { missing: "it has no leaderboard" };
   const text = await readFile(path, "utf8");
   if (text.startsWith("version https://git-lfs")) {
@@ -13,7 +13,7 @@ export async function readBoard(path: string | undefined): Promise<Board> {
   }
   const empty = { missing: `${path} has no scores` };
   if (text.trim() === "") return empty;
-  const { header, lines } = await openBoard(path);
+  const { header, lines } = await openLeaderboardFile(path);
   if (lines.some((line) => keyword(line.cell("human")) === "false")) {
     return { missing: `${path} holds baselines, not people's scores` };
   }

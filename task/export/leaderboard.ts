@@ -2,11 +2,11 @@ import { inputError } from "../../runtime/errors.ts";
 import type { Finding } from "../finding.ts";
 import { readLeaderboard } from "../leaderboard.ts";
 import { isBetter } from "../reward.ts";
+import type { ExportableTask } from "./exportable.ts";
 import { ladderOf, type Rung, unverified } from "./ladder.ts";
-import type { Parcel } from "./parcel.ts";
 
 /** A leaderboard, for a harness that cannot do without one. */
-export interface Board {
+export interface ExportedLeaderboard {
   /** With its header, best first. The score is in the second column, where MLE-Dojo looks for it. */
   table: string[][];
   /** The one that was shown during a competition, or else the same. */
@@ -30,7 +30,7 @@ function showsDirection(entries: Rung[]): boolean {
   return entries.some(({ score }) => Math.abs(score - first) > LEAST_SPREAD * Math.abs(first));
 }
 
-function tableOf(entries: Rung[], { scoring: { direction } }: Parcel, human: boolean): string[][] {
+function tableOf(entries: Rung[], { scoring: { direction } }: ExportableTask, human: boolean): string[][] {
   const ranked = entries.toSorted(
     (a, b) => +isBetter(b.score, a.score, direction) - +isBetter(a.score, b.score, direction),
   );
@@ -39,26 +39,26 @@ function tableOf(entries: Rung[], { scoring: { direction } }: Parcel, human: boo
 }
 
 /** People's scores if the task has them, and otherwise its baseline ladder. */
-export async function boardOf(parcel: Parcel): Promise<Board> {
-  const people = await readLeaderboard(parcel);
+export async function leaderboardOf(task: ExportableTask): Promise<ExportedLeaderboard> {
+  const people = await readLeaderboard(task);
   const [final = [], shown = []] = [people?.scores, people?.publicScores ?? people?.scores].map((scores = []) =>
     scores.map((score) => ({ name: "team", score })),
   );
   if (showsDirection(final)) {
-    const [table, publicTable] = [tableOf(final, parcel, true), tableOf(shown, parcel, true)];
+    const [table, publicTable] = [tableOf(final, task, true), tableOf(shown, task, true)];
     return { table, publicTable, human: true, notice: "", warnings: [] };
   }
 
-  const { rungs, anchors, verified } = await ladderOf(parcel);
+  const { rungs, anchors, verified } = await ladderOf(task);
   const entries = showsDirection(rungs) ? rungs : [{ name: "perfect answers", score: anchors.perfect }, ...rungs];
-  if (parcel.scoring.direction === "lower" && !showsDirection(entries)) {
+  if (task.scoring.direction === "lower" && !showsDirection(entries)) {
     throw inputError(
       "no-headroom",
-      `In ${parcel.path} a label-blind submission is already perfect, so no leaderboard can show that lower is better.`,
+      `In ${task.path} a label-blind submission is already perfect, so no leaderboard can show that lower is better.`,
       "Find the fault with `heldout verify`.",
     );
   }
   const warnings = verified ? [] : [unverified("its leaderboard holds only a perfect and a label-blind submission")];
-  const table = tableOf(entries, parcel, false);
+  const table = tableOf(entries, task, false);
   return { table, publicTable: table, human: false, notice: NOT_HUMAN, warnings };
 }
