@@ -48,23 +48,33 @@ export function writeFactory(folder: string, count: number): void {
   const tasks = Array.from({ length: count }, (_, number) => {
     const [id, dataset] = [`task-${number}`, `dataset-${Math.floor(number / 3)}`];
     const listed = {
-      ...{ id, title: `Predict y in table ${number}`, targets: ["y"], split: { kind: "random" } },
-      ...{ metric: number % 2 ? "rmse" : "accuracy", rows: { train: 8000 + number, test: 2000 } },
+      id,
+      title: `Predict y in table ${number}`,
+      targets: ["y"],
+      split: { kind: "random" },
+      metric: number % 2 ? "rmse" : "accuracy",
+      rows: { train: 8000 + number, test: 2000 },
       modality: modalitySchema.options[number % modalitySchema.options.length],
     };
     const hashed = [TASK_FILES.answers, TASK_FILES.description, TASK_FILES.sample, TASK_FILES.test, TASK_FILES.train];
     write(join(folder, id, TASK_FILES.spec), {
-      ...{ ...listed, idColumn: "id", reward },
+      ...listed,
+      idColumn: "id",
+      reward,
       source: { dataset, credit: SENTENCE, files: [{ path: "rows.csv", sha256: sha256(id) }] },
       hashes: Object.fromEntries(hashed.map((file) => [file, sha256(file)])),
     });
     write(join(folder, id, TASK_FILES.verification), {
-      ...{ ...found, verdict: "verified", evidence: Array(3).fill(SENTENCE), reward },
+      ...found,
+      verdict: "verified",
+      evidence: Array(3).fill(SENTENCE),
+      reward,
       gates: Array(GATES).fill({ ...found, name: "gate", passed: true, evidence: [] }),
       ladder: Array(3).fill({ name: "builtin/boosted", validation: 2.1, test: 2.2 }),
     });
     write(join(folder, id, "private/history.json"), {
-      ...{ proposal: { idea: SENTENCE, reason: SENTENCE }, notes: [] },
+      proposal: { idea: SENTENCE, reason: SENTENCE },
+      notes: [],
       repairs: number % 4 ? [] : [{ by: "refactor", findings: [finding], summary: SENTENCE }],
     });
     return { path: id, dataset, licence: null, ...listed };

@@ -5,8 +5,8 @@ import { EXIT, type Perform } from "./perform.ts";
 import { programFor } from "./program.ts";
 import { command, printable, shellWord } from "./render/text.ts";
 
-/** How long work that is interrupted has to tidy up. */
-const PATIENCE_MS = 5000;
+/** How long interrupted work has to clean up before the process exits regardless. */
+const CLEANUP_MS = 5000;
 
 function interrupted(args: string[]): HeldoutError {
   const remedy = `Repeat the command to continue:\n  ${command(args.map(shellWord).join(" "))}`;
@@ -49,7 +49,7 @@ export async function main(args: string[]): Promise<number> {
   // npm passes on the Ctrl-C that the terminal has already sent, so a second signal is not a second request.
   for (const name of ["SIGINT", "SIGTERM"]) process.on(name, () => interruption.abort());
   interruption.signal.addEventListener("abort", () => {
-    setTimeout(() => process.exit(exitCode ?? report(interrupted(args), json)), PATIENCE_MS).unref();
+    setTimeout(() => process.exit(exitCode ?? report(interrupted(args), json)), CLEANUP_MS).unref();
   });
 
   const perform: Perform = async ({ work, render, exit }) => {

@@ -5,7 +5,7 @@ export const EXIT = { done: 0, fault: 1, input: 2, rejected: 3, budget: 4, inter
 /** Does a command's work under the progress display, then prints its result as text or JSON. */
 export type Perform = <Result>(command: {
   work: (common: CommonOptions) => Promise<Result>;
-  /** Picks the function that words the result. They are loaded only then, which keeps --help quick. */
+  /** Picks the function that turns the result into text. The renderers load only then, which keeps --help quick. */
   render: (text: typeof import("./render/index.ts")) => (result: Result) => string;
   exit?: (result: Result) => number;
 }) => Promise<void>;

@@ -19,7 +19,7 @@ function roughly(seconds: number): string {
   return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
 
-/** The pace is that of this command alone, since work that it resumed took it no time. */
+/** The time left is estimated from the work done by this command alone, since resumed work took it no time. */
 function progressOf({ noun, done, total, secondsLeft = Infinity, startedAt, advanced }: Count, now: number): string[] {
   const elapsed = now - startedAt;
   const byPace = advanced > 0 ? (elapsed / advanced) * (total - done) : Infinity;

@@ -1,7 +1,7 @@
 import { addAbortListener } from "node:events";
 import pLimit from "p-limit";
 
-/** Stops waiting for work that goes on regardless. */
+/** Rejects as soon as the signal aborts. The work itself is not stopped. */
 export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
     const listener = addAbortListener(signal, () => reject(signal.reason));

@@ -7,7 +7,10 @@ export class HeldoutError extends Error {
   readonly kind: ErrorKind;
   readonly code: string;
   readonly remedy: string;
-  /** The next dataset or task would meet it too, so it ends the command and is never held against one of them. */
+  /**
+   * Whether every other dataset or task would fail in the same way. If so it ends the command, and is never recorded as
+   * one item's failure.
+   */
   readonly shared: boolean;
 
   constructor(
@@ -52,13 +55,13 @@ export function fullDiskError(detail: string, cause?: unknown): HeldoutError {
 
 /** SQLite says "disk I/O error" where it is the index of its log that cannot grow. */
 const SQLITE_NO_ROOM = [13, 4874];
-/** DuckDB's errors have only their words. */
+/** DuckDB's errors have no codes, so their messages are matched. */
 const DUCKDB_NO_ROOM =
   /^(IO|TransactionContext|FATAL) Error.*(No space left on device|Disk quota exceeded)|^Out of Memory Error: failed to offload/s;
 
 /**
- * The error for a full disk, if that is what this one comes to. It takes the place of any error that it causes, so
- * that no file, recipe or script is blamed for it.
+ * The `disk-full` error, if a full disk caused this one. It replaces whatever error the full disk led to, so that no
+ * file, recipe or script is blamed.
  */
 export function asFullDisk(error: unknown): HeldoutError | undefined {
   if (error instanceof HeldoutError) return error.code === "disk-full" ? error : undefined;

@@ -8,7 +8,11 @@ import { z } from "zod";
 import { asFullDisk, fullDiskError, inputError, messageOf } from "./errors.ts";
 import { temporaryName } from "./runs/leftovers.ts";
 
-/** Writes beside the target and renames, so that a killed process leaves the old file or the new one. */
+/**
+ * Writes beside the target and renames, so that a killed process leaves the old file or the new one. The
+ * `write-file-atomic` package does not suit: it takes no stream, and names its temporary file so that `removeLeftovers`
+ * could not find it after a kill.
+ */
 export async function writeAtomic(path: string, content: string | Uint8Array | AsyncIterable<string>): Promise<void> {
   await mkdir(dirname(path), { recursive: true });
   const partial = `${path}.${temporaryName()}.partial`;
@@ -21,7 +25,10 @@ export async function writeAtomic(path: string, content: string | Uint8Array | A
   }
 }
 
-/** Throws `disk-full` unless the folder can take this much more. Only a real write meets quotas too. */
+/**
+ * Throws `disk-full` unless the folder can take this many more bytes. It really writes them, because the file system's
+ * count of free space ignores quotas.
+ */
 export async function requireRoom(folder: string, bytes: number): Promise<void> {
   await mkdir(folder, { recursive: true });
   const probe = join(folder, `${temporaryName()}.partial`);

@@ -7,7 +7,7 @@ const SECRET_VALUE = /^Bearer |^(sk-|gsk_|xai-|hf_|AIza)[\w-]{20,}$/;
 /** Whether a setting holds a key, to judge by its name or its shape. */
 export function isSecret(name: string, value: unknown): boolean {
   if (typeof value !== "string") return false;
-  // Many keys are also valid names for a variable, but not in capitals.
+  // `apiKeyEnv` should name a variable. A pasted key may look like a name too, but is rarely all capitals.
   if (name === "apiKeyEnv") return !/^[A-Z_][A-Z\d_]*$/.test(value);
   const url = URL.parse(value);
   const inUrl = url !== null && (url.password !== "" || url.searchParams.keys().some((key) => SECRET_NAME.test(key)));

@@ -3,7 +3,7 @@ import { commonestOfEach } from "./metrics/constants.ts";
 import { findMetric } from "./metrics/index.ts";
 import type { Scoring } from "./schema.ts";
 
-/** The submission row that would score best on the training rows if given for all of them. */
+/** The label-blind guess: the one submission row that would score best if given for every training row. */
 export function constantPrediction(scoring: Scoring, trainingTargets: string[][]): string[] {
   const read = targetReader(scoring, ".");
   const labelled = trainingTargets

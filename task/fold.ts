@@ -24,19 +24,19 @@ export interface Fold {
   answers: string;
   trainRows: number;
   validationRows: number;
-  /** Whether the task's real test rows are among those of the fold's `test.csv`. */
+  /** Whether the fold's `test.csv` also holds the task's real test rows, so that one run of a script predicts both. */
   carriesTest: boolean;
   /** For a group split, the group of each row of `answers`. */
   groups?: string[];
 }
 
 export interface FoldOptions {
-  /** Replaced. */
+  /** Where the folds are written. Whatever it holds is deleted first. */
   folder: string;
   seed: number;
-  /** Makes one fold, of a sample. */
+  /** If set, a single fold is cut from a sample of at most this many rows. */
   maxRows?: number;
-  /** By default, as many as the rows call for, up to `mostFolds`. */
+  /** How many folds to cut. By default there are more for a smaller task, up to `mostFolds`. */
   count?: number;
   mostFolds?: number;
 }
@@ -71,12 +71,15 @@ interface Source {
   media: string[];
 }
 
-/** Writes folds whose validation rows do not overlap, each in a numbered folder. Few groups or times make fewer. */
+/**
+ * Writes folds whose validation rows do not overlap, each in a numbered folder. There are fewer than wanted if the
+ * groups or time points run out.
+ */
 async function writeFolds(workspace: Workspace, task: Task, options: FoldOptions): Promise<[Fold, ...Fold[]]> {
   const { database } = workspace;
   const { folder, seed, maxRows, mostFolds = Infinity } = options;
   const rows = await loadTrainingRows(database, task, options);
-  // Later rows may hold earlier targets as lags.
+  // Under a time split the test rows stay out, since their lagged features may hold the validation rows' targets.
   const carriesTest = rows.kind !== "time" && maxRows === undefined;
   const testCells = await loadTestRows(database, task, rows.file, carriesTest);
   const media = (task.spec.media ?? []).map(({ column }) => rows.file.cell(column).sql);
@@ -148,7 +151,10 @@ async function writeFold(source: Source, folder: string, cut: Cut, salt: string)
   return { ...fold, groups: (await textRows(database, group, "validation ORDER BY position")).flat() };
 }
 
-/** Returns the columns that a validation row shows. Where the fold needs it, makes the table `test` with train's names. */
+/**
+ * Returns the columns that a validation row shows. If the fold needs the task's test rows, loads them into the table
+ * `test`, under the same SQL names as the training file's columns.
+ */
 async function loadTestRows(database: Database, task: Task, train: CsvFile, carried: boolean): Promise<Cell[]> {
   const test = await openCsv(join(task.path, TASK_FILES.test), "test");
   const shown = test.cells.filter(({ name }) => !task.scoring.targets.includes(name));
@@ -160,7 +166,10 @@ async function loadTestRows(database: Database, task: Task, train: CsvFile, carr
   return shown.map(({ name }) => train.cell(name));
 }
 
-/** The task's own sample was fitted on the validation rows too, so it serves only where heldout cannot make one. */
+/**
+ * The row that fills a fold's sample submission. The task's own sample was fitted on the validation rows too, so it is
+ * used only for a custom metric, whose best constant heldout cannot work out.
+ */
 async function samplePrediction(database: Database, { path, scoring }: Task, train: CsvFile): Promise<string[]> {
   if (scoring.prediction !== "custom") {
     const targets = scoring.targets.map((name) => train.cell(name).sql);

@@ -15,9 +15,9 @@ export interface Grader extends AnswerKey {
   /** Checks a submission, and gives its predictions in the order of `ids`. */
   read(path: string): Promise<ParsedSubmission>;
   score(predictions: string[][], rows?: number[]): Promise<number>;
-  /** For a custom metric, this is one sandbox job however many cases there are. */
+  /** Scores several sets of predictions. A custom metric runs them all in one sandbox job. */
   scoreMany(cases: ScoringCase[]): Promise<number[]>;
-  /** The same, but a custom metric may refuse any case. */
+  /** Like `scoreMany`, but where a custom metric refuses a case, it returns the refusal instead of throwing. */
   judge: Judge;
   grade(path: string): Promise<Grade>;
   /** The answers, as predictions. */
@@ -39,7 +39,10 @@ export function runsCode({ prediction, grader }: Scoring): boolean {
   return prediction === "custom" || grader !== undefined;
 }
 
-/** A bad submission is an outcome. Broken answers or a broken metric throw `grader-fault`. */
+/**
+ * Reads an answers file, to grade submissions against it. A bad submission gives a refusal, not an error; broken
+ * answers or a broken metric throw `grader-fault`.
+ */
 export async function openGrader(
   scoring: Scoring,
   answersPath: string,
@@ -49,14 +52,16 @@ export async function openGrader(
   const isCustom = scoring.prediction === "custom";
   const { grader } = scoring;
   const imported = grader && (await tableGrader({ ...scoring, grader }, { ...key, path: answersPath }, options));
-  // An imported grader grades every file. Blends and resamples are scored by its match in the library, if it has one.
+  // Submission files always go to an imported grader. Predictions in memory (blends and resamples) go to the built-in
+  // metric that matches it, if there is one, since that needs no sandbox.
   const judge = isCustom
     ? (imported?.judge ?? (await customJudge(scoring, key, options)))
     : libraryJudge(requireMetric(scoring.metric), scoring, key);
 
   function scoreOf(grade: Grade): number {
     if (grade.valid && Number.isFinite(grade.score)) return grade.score;
-    // These predictions may be the answers, which a complaint about them could quote.
+    // The metric's complaint goes in the cause, not the message: the predictions may be the answers, and it may quote
+    // them.
     const problem = grade.valid ? `gave ${grade.score}` : "refused predictions that are written like the labels";
     const remedy = "Check that the task's metric suits its targets.";
     throw graderFault(
@@ -72,19 +77,19 @@ export async function openGrader(
   return {
     ...key,
     async read(path) {
-      const reading = await readSubmission(path, scoring, key.ids);
-      if (!reading.valid || !isCustom) return reading;
+      const parsed = await readSubmission(path, scoring, key.ids);
+      if (!parsed.valid || !isCustom) return parsed;
       // Only a custom metric knows which cells it accepts.
-      const grade = await judgeOne(reading.predictions);
-      return grade.valid ? reading : grade;
+      const grade = await judgeOne(parsed.predictions);
+      return grade.valid ? parsed : grade;
     },
     score: async (predictions, rows) => scoreOf(await judgeOne(predictions, rows)),
     scoreMany: async (cases) => (await judge(cases)).map(scoreOf),
     judge,
     async grade(path) {
       if (imported) return imported.grade(path);
-      const reading = await readSubmission(path, scoring, key.ids);
-      const grade = reading.valid ? await judgeOne(reading.predictions) : reading;
+      const parsed = await readSubmission(path, scoring, key.ids);
+      const grade = parsed.valid ? await judgeOne(parsed.predictions) : parsed;
       return grade.valid ? { valid: true, score: scoreOf(grade) } : grade;
     },
     perfect: () => perfectPredictions(scoring, key.answers),

@@ -10,7 +10,7 @@ const GRADER_FILES = [TASK_FILES.answers, TASK_FILES.jsonlAnswers, TASK_FILES.me
 const PRIVATE_FILES = [...GRADER_FILES, TASK_FILES.splitKeys, TASK_FILES.prepare];
 const OPEN_FILES = 16;
 
-/** A pipe would never end and a dangling link cannot be opened, so neither is read. */
+/** Only a regular file is read: reading a pipe would never end, and a dangling link cannot be opened. */
 async function hashFile(path: string): Promise<string> {
   const file = await stat(path).catch(() => undefined);
   return file?.isFile() ? sha256File(path) : sha256("not a regular file");
@@ -54,7 +54,7 @@ export function changedFiles(one: Record<string, string>, other: Record<string, 
 export async function taskVersion({ path, scoring, spec }: Task): Promise<string> {
   const { idColumn, targets, metric, direction, classes, positiveClass, queryColumn, k, grader } = scoring;
   const rules: unknown[] = [idColumn, targets, metric, direction, classes, positiveClass, queryColumn, k];
-  // An absent one would be written as null, and so change the version of every other task.
+  // Added only if present: an absent grader would be written as null, and so change every other task's version.
   if (grader) rules.push(grader);
   return sha256(JSON.stringify([await hashTaskFiles(path), rules, spec.split?.kind, spec.split?.column]));
 }

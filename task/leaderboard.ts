@@ -8,7 +8,7 @@ import { mean } from "../runtime/statistics.ts";
 import { isBetter } from "./reward.ts";
 import type { Direction, Task } from "./schema.ts";
 
-/** Optional. They decide no score, so they are no part of a task's hashes or version. */
+/** A task's optional leaderboards. They affect no score, so they are left out of its hashes and version. */
 export const LEADERBOARD_FILES = { final: "private/leaderboard.csv", public: "private/public_leaderboard.csv" };
 
 const MEDALS = ["gold", "silver", "bronze"] as const;
@@ -35,7 +35,7 @@ export const placingSchema = z.object({
 });
 export type Placing = z.infer<typeof placingSchema>;
 
-/** The rows may be in any order, since the task says which way is better. A row with no score is no entry. */
+/** Reads a task's leaderboards, if it has any. Rows may be in any order, and those with no score are skipped. */
 export async function readLeaderboard({ path, scoring: { direction } }: Task): Promise<Leaderboard | undefined> {
   const scores = await readScores(join(path, LEADERBOARD_FILES.final));
   return scores && { scores, publicScores: await readScores(join(path, LEADERBOARD_FILES.public)), direction };
@@ -59,7 +59,10 @@ async function readScores(file: string): Promise<number[] | undefined> {
   );
 }
 
-/** By MLE-bench's rules: equalling a cut-off wins its medal, but the median must be beaten. No score beats nobody. */
+/**
+ * Places a score by MLE-bench's rules: equalling a medal's cut-off wins it, but the median must be beaten. A null score
+ * is placed below everyone.
+ */
 export function placeOn(leaderboard: Leaderboard, score: number | null): Placing {
   const { scores, publicScores = scores, direction } = leaderboard;
   const entries = scores.length;

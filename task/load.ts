@@ -9,7 +9,7 @@ import { resolveScoring } from "./scoring.ts";
 
 /** The values that the targets take in the training rows. */
 export async function distinctTargetValues(trainPath: string, targets: string[]): Promise<string[]> {
-  // Most tasks never get here, and grading them should not wait for DuckDB to load.
+  // Imported on demand: most tasks need no classes read, and grading them should not wait for DuckDB to load.
   const { literal, openDatabase } = await import("../runtime/sql.ts");
   const database = await openDatabase(":memory:");
   const file = (header: boolean) => `
@@ -60,7 +60,7 @@ export async function loadTask(given: string): Promise<Task> {
   return taskOf(path, await readJson(specPath, taskSpecSchema));
 }
 
-/** The task that a folder would be under a spec. */
+/** Opens a folder as a task with the given spec, without reading its task.json. */
 export async function taskOf(path: string, spec: TaskSpec): Promise<Task> {
   const scoring = await resolveScoring(spec, () => distinctTargetValues(join(path, TASK_FILES.train), spec.targets));
   return { path, spec, scoring: spec.grader ? { ...scoring, grader: spec.grader } : scoring };

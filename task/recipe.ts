@@ -43,7 +43,7 @@ export const recipeSchema = z.object({
   sideTables: z
     .array(z.object({ table: z.string(), ...sideTableFields, withheld: withheldSchema.default([]) }))
     .default([]),
-  /** The builder adds the files, column types, metric, submission format and credit. */
+  /** The prose of `description.md`. The builder adds the files, column types, metric, submission format and credit. */
   description: z.object({
     title: z.string(),
     /** Markdown: where the data comes from, what is to be predicted, and why it matters. */

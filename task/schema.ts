@@ -11,7 +11,7 @@ export type Modality = z.infer<typeof modalitySchema>;
 
 export const splitSchema = z.object({
   kind: z.enum(["random", "stratified", "group", "time"]),
-  /** The group or time key; a list is one compound key. One that contestants must not see is in `private/`. */
+  /** The column to split by; a list is one compound key. If it is withheld, it is in `private/split_keys.csv`. */
   column: z.union([z.string(), z.array(z.string()).min(1)]).optional(),
 });
 export type Split = z.infer<typeof splitSchema>;
@@ -26,13 +26,19 @@ export const mediaSchema = z.object({ column: z.string(), kind: z.enum(["image",
 export const sideTableFields = {
   /** `column` is in the train and test files, `references` in the side table. Each pair is a join of its own. */
   keys: z.array(z.object({ column: z.string(), references: z.string() })),
-  /** `all` rows; only those that join to a `training` row and to no test row; only those in the `past` of every test row. */
+  /**
+   * `all`: every row. `training`: only rows that join to a training row and to no test row. `past`: only rows dated
+   * before every test row.
+   */
   rows: z.enum(["all", "training", "past"]),
   /** For `past`: the side table's column that compares with the time split's first column. */
   timeColumn: z.string().optional(),
 };
 
-/** The three scores that fix a reward: 0 at `blind`, 0.5 at `baseline`, 1 at `perfect`. */
+/**
+ * The three scores that fix a reward: 0 at `blind` (the best guess that uses no features), 0.5 at `baseline` (a cheap
+ * model) and 1 at `perfect` (the answers themselves).
+ */
 export const anchorsSchema = z.object({ blind: z.number(), baseline: z.number(), perfect: z.number() });
 export type Anchors = z.infer<typeof anchorsSchema>;
 
@@ -52,22 +58,22 @@ export const metricFields = {
 const importedGraderSchema = z.object({
   /** Whose harness the code was written for. */
   harness: z.enum(["mle-bench", "mle-dojo"]),
-  /** `package.module`, with `:function` for MLE-bench. The folder stands as the package. */
+  /** `package.module`, with `:function` for MLE-bench. `private/grader/` is imported under the package's name. */
   entry: z.string(),
-  /** Its makers' name for the metric. */
+  /** The competition's own name for the metric. */
   name: z.string().optional(),
   /** The answers are `private/answers.jsonl`. */
   jsonl: z.literal(true).optional(),
   /** The columns that a fold's answers need, in the grader's order. */
   answerColumns: z.array(z.string()).optional(),
-  /** It reads a column of zeros and ones for each class, where `answers.csv` names the class. */
+  /** The grader wants a column of zeros and ones for each class, whereas `answers.csv` names the class. */
   oneHot: z.literal(true).optional(),
-  /** It takes only submissions with the sample's ids. */
+  /** The grader accepts only submissions with exactly the sample's ids. */
   fixedIds: z.literal(true).optional(),
 });
 export type ImportedGrader = z.infer<typeof importedGraderSchema>;
 
-/** `task.json`. A person needs only the fields that are not optional. */
+/** `task.json`. A task written by hand needs only the required fields; generation and verification add the rest. */
 export const taskSpecSchema = z
   .object({
     format: z.literal(TASK_FORMAT),
@@ -80,7 +86,10 @@ export const taskSpecSchema = z
     metric: z.string(),
     direction: directionSchema.optional(),
     ...metricFields,
-    /** Where present, it grades every file, and `metric` is `custom` or the library metric that gives the same scores. */
+    /**
+     * An imported competition's own grader, which then grades every submission. `metric` is then the built-in metric
+     * that gives the same scores, or `custom` if none does.
+     */
     grader: importedGraderSchema.optional(),
     split: splitSchema.optional(),
     /** `free` where `public/` is not a train.csv and a test.csv that folds can be cut from. Scripts then score themselves. */
@@ -104,7 +113,7 @@ export const taskSpecSchema = z
     authors: z.record(z.string(), z.string()).optional(),
     /** SHA-256 by path within the task. A path that ends in a slash is a folder, hashed over its files. */
     hashes: z.record(z.string(), z.string()).optional(),
-    /** Frozen by verification. `validation` is for the fold cut with seed 0. */
+    /** The reward's anchors, as verification measured them. Those of `validation` are for the fold cut with seed 0. */
     reward: z.object({ formula: z.literal(1), validation: anchorsSchema.optional(), test: anchorsSchema }).optional(),
   })
   .refine(({ targets, layout }) => targets.length > 0 || layout === "free", {
@@ -184,8 +193,8 @@ export const TASK_FILES = {
   /** An imported grader's modules. */
   grader: "private/grader",
   jsonlAnswers: "private/answers.jsonl",
-  /** An imported sample submission that its makers keep from contestants. */
+  /** An imported sample submission that its competition does not show to contestants. */
   privateSample: "private/sample_submission.csv",
-  /** The answers as a submission, where an imported task's are not one themselves. */
+  /** A perfect submission, for an imported task whose answers file is not laid out like a submission. */
   gold: "private/gold_submission.csv",
 } as const;

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { figure, sections } from "../../cli/render/text.ts";
+import { mean } from "../../runtime/statistics.ts";
 import { table } from "../../runtime/text-table.ts";
 import { isBetter } from "../../task/reward.ts";
 import { directionSchema } from "../../task/schema.ts";
@@ -40,7 +41,7 @@ function wins(results: Result[], peer: string): string {
 function meanScore(runs: Result[]): string {
   const scores = runs.flatMap(({ score }) => score ?? []);
   const failures = runs.length > scores.length ? ` (${runs.length - scores.length} failed)` : "";
-  return `${scores.length > 0 ? figure(scores.reduce((sum, score) => sum + score) / scores.length) : ""}${failures}`;
+  return `${scores.length > 0 ? figure(mean(scores)) : ""}${failures}`;
 }
 
 function reportBudget([budget, results]: [string, Result[]]): string {

@@ -17,8 +17,13 @@ export interface Tally extends CallCounts {
 }
 
 const emptyTally = (): Tally => ({
-  ...{ runs: 0, paid: 0, paidAgain: 0, notInLedger: 0 },
-  ...{ faults: {}, statuses: {}, violations: [] },
+  runs: 0,
+  paid: 0,
+  paidAgain: 0,
+  notInLedger: 0,
+  faults: {},
+  statuses: {},
+  violations: [],
 });
 
 function count(counts: Record<string, number>, name: string | number): void {

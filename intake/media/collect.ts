@@ -31,7 +31,10 @@ export function folderOf({ files }: Collection): string {
   return folder || "./";
 }
 
-/** A plot or a list of words lies higher up than the examples do, in a folder that holds few files. */
+/**
+ * Drops files that are not examples, such as a plot or a word list: they lie nearer the root, in a folder with few
+ * files.
+ */
 function withoutStrays(files: DataFile[]): DataFile[] {
   const folders = Map.groupBy(files, (file) => dirname(file.name));
   const usualDepth = files.map(depthOf).sort((a, b) => a - b)[files.length >> 1] ?? 0;

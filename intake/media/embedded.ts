@@ -47,7 +47,7 @@ export function openMediaStore(database: Database, root: string, limits: Limits,
   const saved = new Set<string>();
   let bytes = 0;
 
-  /** A file is named after its content, so the name tells no label, and a copy of a row is still known for one. */
+  /** Each file is named by a hash of its content, so that the name reveals no label and duplicate rows stay equal. */
   async function save(content: Buffer): Promise<string> {
     const { extension = "bin" } = formatOf(content.toString("hex", 0, 12));
     const path = `${SUBFOLDER}/${sha256(content).slice(0, 24)}.${extension}`;

@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
 import { counted } from "../../runtime/figures.ts";
+import { sum } from "../../runtime/statistics.ts";
 import { openText, readText } from "../delimited/text.ts";
 import { pastLimit } from "../limits.ts";
 import { freeName } from "../names.ts";
@@ -22,7 +23,7 @@ export interface Examples {
 }
 
 async function readTexts(collection: Collection, { options, limits }: ReadContext): Promise<string[]> {
-  if (collection.files.reduce((bytes, file) => bytes + file.bytes, 0) > limits.inMemoryBytes) {
+  if (sum(collection.files.map((file) => file.bytes)) > limits.inMemoryBytes) {
     throw pastLimit(`The text in ${folderOf(collection)}`, limits.inMemoryBytes, "bytes");
   }
   return pLimit(16).map(collection.files, async ({ name, path }) => {

@@ -62,7 +62,7 @@ export async function joinExamples(
     const files = column.values.map((cell, row) => resolve(cell, sources[row] ?? ""));
     const forRows = (each: FileColumn) => ({ ...each, values: files.map((file) => each.values[file ?? -1] ?? "") });
     const content = forRows(examples.content);
-    // A file's name gives way to its path. An id may be a key of other tables, so it stays.
+    // A column of file names is replaced by their paths. A column of ids is kept, since other tables may join on it.
     if (content.type !== "text" && holdsFileNames(column)) {
       columns[columns.indexOf(column)] = { ...content, name: column.name };
       notes.push(`Replaced each name in ${quoted(column.name)} with the file's path.`);

@@ -6,7 +6,7 @@ import { parquetReader } from "./parquet.ts";
 import type { DataFile, RawTable, ReadContext, Reader, Skipped } from "./reader.ts";
 import { xlsReader, xlsxReader } from "./workbook.ts";
 
-/** The first that accepts a file reads it. */
+/** A file is read by the first of these that accepts it. */
 const READERS: Reader[] = [parquetReader, xlsxReader, xlsReader, jsonReader, delimitedReader];
 
 export async function readTables(file: DataFile, context: ReadContext): Promise<(RawTable | Skipped)[]> {

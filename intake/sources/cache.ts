@@ -6,6 +6,7 @@ import { z } from "zod";
 import { HeldoutError, messageOf, sharedInputError } from "../../runtime/errors.ts";
 import { readJson, sha256, writeJson } from "../../runtime/files.ts";
 import { lockFolder } from "../../runtime/runs/run-folder.ts";
+import { sum } from "../../runtime/statistics.ts";
 import { walk } from "../files/walk.ts";
 import { LIMITS } from "../limits.ts";
 import { type DownloadRecord, readRecord, writeRecord } from "./record.ts";
@@ -39,10 +40,10 @@ function pathOf(cache: string, identity: Identity): string {
 
 async function sizeOf(folder: string): Promise<DownloadRecord["size"]> {
   const { files } = await walk(folder, LIMITS);
-  return { files: files.length, bytes: files.reduce((sum, file) => sum + file.bytes, 0) };
+  return { files: files.length, bytes: sum(files.map((file) => file.bytes)) };
 }
 
-/** A copy that a cleaner or a person has taken files from is no copy. */
+/** A cached copy counts only if no file has been removed from it since. */
 async function wholeCopyAt(path: string): Promise<Copy | undefined> {
   const record = await readRecord(path);
   if (record === undefined) return undefined;

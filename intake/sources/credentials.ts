@@ -23,7 +23,7 @@ export async function findToken(
   return undefined;
 }
 
-/** Every further dataset of that hub would meet it too. */
+/** A shared error, since every other dataset from that hub would fail in the same way. */
 export function badCredential(message: string, remedy: string): HeldoutError {
   return sharedInputError("bad-credential", message, remedy);
 }

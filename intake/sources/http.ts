@@ -67,7 +67,10 @@ export async function openHttp(
       .trim()
       .slice(0, MESSAGE_LENGTH);
 
-  /** Redirects are followed here, so that each is checked, and so that the credential stays behind for good. */
+  /**
+   * Redirects are followed by hand, so that each address is checked, and so that the credential is never sent again
+   * once one has left the endpoint.
+   */
   async function follow({ url, json }: HttpRequest): Promise<Response> {
     let [from, isHome] = [remote.endpoint, true];
     for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
@@ -128,7 +131,7 @@ export async function openHttp(
           failure = errorFor(refusal, new URL(reply.url));
         } catch (error) {
           signal?.throwIfAborted();
-          // fetch wraps the network's errors, so one straight from the system is the disk's.
+          // fetch wraps network errors, so a bare system error must come from writing to the disk.
           if (error instanceof HeldoutError || (error instanceof Error && "syscall" in error)) throw error;
           const message = `Cannot download ${dataset} from ${request.url.host}: ${shown(rootCause(error))}.`;
           failure = faultError("download-failed", message, `Check the network and HTTPS_PROXY. ${REPEAT_REMEDY}`);

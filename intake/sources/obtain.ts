@@ -46,7 +46,7 @@ async function download(plan: DownloadPlan, http: Http, job: Job): Promise<Copy>
     await closeDownload(cache, remote);
     return copy;
   } catch (error) {
-    // After a fault the whole files are worth keeping. After a refusal they only take room.
+    // Finished files are kept after a fault, for the next try. If the dataset itself was refused, they are of no use.
     if (isOwnInputError(error)) await closeDownload(cache, remote);
     throw error;
   }

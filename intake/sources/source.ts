@@ -21,7 +21,7 @@ export interface Remote {
   credential?(): Promise<Credential | undefined>;
   /** For an API that may report an error in the JSON of a 200: the status that it means. */
   statusIn?(body: unknown): number | undefined;
-  /** The source's own reading of its endpoint's refusal, where it has one. */
+  /** Turns an error reply into an error with a remedy, where the source knows what it means. */
   explain?(refusal: ErrorReply, credential?: Credential): HeldoutError | undefined;
   /** Finds out all that can be known before any data is downloaded. */
   describe(http: Http): Promise<DownloadPlan>;
@@ -31,7 +31,7 @@ export interface Credential {
   /** The variable or file that held it. */
   place: string;
   authorization: string;
-  /** What a server might quote of it. */
+  /** The strings to remove from a server's error messages, in case it quotes them. */
   secrets: string[];
 }
 

@@ -6,19 +6,19 @@ import { momentFormat, numberedDateFormat, provenOrder } from "./moments.ts";
 import { fittingMarks, numberFormat } from "./numbers.ts";
 import type { Clues, ColumnParser, FormatDetector } from "./parser.ts";
 
-/** Keeps its labels. It has a parser so that NA among true and false counts as missing. */
+/** A true/false column stays text. It still has a parser, so that NA among true and false counts as missing. */
 const booleanFormat: FormatDetector = (values) =>
   areBooleanLabels(values)
     ? { kind: "typed", sql: (cell) => `CASE WHEN ${cell} IN (${values.map(literal)}) THEN ${cell} END` }
     : undefined;
 
-/** The first that fits a column reads it. */
+/** Tried in order. The first to recognise all of a column's values supplies its parser. */
 const FORMATS: FormatDetector[] = [numberedDateFormat, numberedLabelFormat, numberFormat, momentFormat];
 
-/** Among words, these are classes and not gaps. */
+/** In a column of words, these are class names rather than markers of a missing value. */
 const CLASS_WORD = /^(none|nil|missing|-+)$/i;
 
-/** Accepts no value, so that the proof brings back whatever the column holds beyond the sample. */
+/** For a column whose sample is empty. It parses nothing, so any value outside the sample comes back as a leftover. */
 export const NOTHING_SEEN: ColumnParser = { kind: "typed", sql: () => "NULL::VARCHAR" };
 
 function agreed<T>(findings: (T | undefined)[]): T | undefined {
@@ -41,7 +41,10 @@ function chooseParser(seen: string[], values: string[], clues: Clues): ColumnPar
   return booleanFormat(labels, clues) ?? listFormat(labels, clues) ?? { kind: "text" };
 }
 
-/** Chooses a parser for each column from the values seen in it. A column that is plain settles those that are not. */
+/**
+ * Chooses a parser for each column from the values seen in it. A decimal mark or date order that one column proves is
+ * applied to the ambiguous ones.
+ */
 export function chooseParsers(
   columns: { name: string; seen: string[] }[],
   delimiter: string | undefined,

@@ -1,5 +1,6 @@
 import { counted } from "../../runtime/figures.ts";
 import { type Database, literal } from "../../runtime/sql.ts";
+import { sum } from "../../runtime/statistics.ts";
 import { textRows } from "../staging.ts";
 import type { Draft, DraftColumn } from "../tables/draft.ts";
 import { quoted } from "../wording.ts";
@@ -31,7 +32,7 @@ const SAMPLE_CELLS = 20_000;
 const PROSE_WORDS = 5;
 
 export function isProse(sample: string[]): boolean {
-  return sample.reduce((words, text) => words + text.trim().split(/\s+/).length, 0) > PROSE_WORDS * sample.length;
+  return sum(sample.map((text) => text.trim().split(/\s+/).length)) > PROSE_WORDS * sample.length;
 }
 
 async function countAll(database: Database, from: string, counts: string[]): Promise<number[]> {

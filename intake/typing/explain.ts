@@ -38,7 +38,10 @@ async function explainText(
   ];
 }
 
-/** Notes on how a column was read. Throws if the whole column could be read in two ways. `refuted` is a value that made it text. */
+/**
+ * Notes on how a column was read. Throws if the whole column could be read in two ways. `refuted` is a value that
+ * forced it to stay text.
+ */
 export async function explain(
   database: Database,
   draft: Draft,

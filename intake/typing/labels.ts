@@ -1,5 +1,6 @@
 import { counted } from "../../runtime/figures.ts";
 import { type Database, identifier, literal } from "../../runtime/sql.ts";
+import { sum } from "../../runtime/statistics.ts";
 import { areBooleanLabels, isMissingMarker } from "../cells.ts";
 import { textRows } from "../staging.ts";
 import { quoted } from "../wording.ts";
@@ -44,11 +45,7 @@ async function mergeTwins(
   for (const twins of Map.groupBy(uses, (use) => looseForm(use.label)).values()) {
     const labels = [...new Set(twins.map((use) => use.label))];
     const kept = labels.find((label) => !label.endsWith(".")) ?? labels[0] ?? "";
-    const rowsWith = (label: string) =>
-      counted(
-        twins.reduce((sum, use) => sum + (use.label === label ? use.rows : 0), 0),
-        "row",
-      );
+    const rowsWith = (label: string) => counted(sum(twins.map((use) => (use.label === label ? use.rows : 0))), "row");
     const isShardHabit = new Set(twins.map((use) => use.part)).size === twins.length;
     for (const label of labels.filter((other) => other !== kept)) {
       if (isShardHabit || isBoolean) {

@@ -60,7 +60,7 @@ function momentOf(value: string, order: Order): Moment | undefined {
   return { format, hasDay: day !== "", isMidnight };
 }
 
-/** The order that a column's dates prove, by a day past the twelfth. */
+/** Whether the day or the month comes first, if a number above 12 in some date proves it. */
 export function provenOrder(values: string[]): Order | undefined {
   const dates = values.map((value) => EITHER_ORDER.exec(value));
   const dayFirst = dates.some((date) => Number(date?.[1]) > 12);

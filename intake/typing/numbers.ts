@@ -99,7 +99,8 @@ function settle(values: string[], written: Mark, { delimiter, given, shown }: Cl
     if (shown.decimal === ",") return delimiter === ";" ? "," : undefined;
     return shown.decimal === "." || delimiter !== ";" ? "." : undefined;
   }
-  // A program that wrote three decimals twenty times running would have given them to whole numbers too.
+  // If the comma were a decimal mark, a program that wrote three decimals twenty times would have written them on every
+  // value. So when some values have none, it separates thousands.
   const grouped = values.filter((value) => value.includes(",")).length;
   const isThousands = (grouped >= 20 && grouped < values.length) || values.some((value) => /^\W*[$£]/.test(value));
   return shown.decimal ?? (isThousands ? "." : undefined);

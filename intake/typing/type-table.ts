@@ -41,8 +41,9 @@ async function prove(database: Database, table: string, from: string, attempts: 
 }
 
 /**
- * Writes a draft as a typed table, and returns notes on what changed. Parsers are chosen from a sample and proved on
- * every row; whatever refutes one joins the evidence for the next round. A regular file takes one round.
+ * Writes a draft as a typed table, and returns notes on what changed. Parsers are chosen from a sample and then run on
+ * every row. Values that one fails on are added to the sample, and parsers are chosen again. A regular file takes one
+ * round.
  */
 export async function typeTable(
   database: Database,
@@ -68,7 +69,8 @@ export async function typeTable(
     let isProved = true;
     for (const { column, parser, leftovers } of attempts) {
       const values = leftovers.map(({ value }) => value);
-      // Markers are gaps only among values. A column of nothing else keeps them.
+      // Markers such as NA mean a missing value only beside real values. A column that holds nothing else keeps them as
+      // text.
       const misfit =
         values.find((value) => !isMissingMarker(value)) ?? (parser === NOTHING_SEEN ? values[0] : undefined);
       if (misfit === undefined) continue;

@@ -6,7 +6,7 @@ import { type Environment, runProgram } from "../python/program.ts";
 import type { Entry } from "../sandbox/layout.ts";
 import type { Gpu } from "./detect.ts";
 
-/** What all of a machine's GPUs are driven through. WSL has only the last. */
+/** The device nodes that all of a machine's GPUs share. WSL has only `dxg`. */
 const CONTROL_NODES = ["nvidiactl", "nvidia-uvm", "nvidia-uvm-tools", "dxg"];
 const SYSTEM_PATHS = [
   "/sys/module/nvidia",

@@ -16,7 +16,7 @@ export interface GpuPlan {
   /** The paths that a script with any of the devices is shown. */
   driver: string[];
   variables: Record<string, string>;
-  /** The least that a worker can count on. */
+  /** The GPU memory that each worker is sure to have. */
   share: Workbench["gpu"];
   /** The plan in words, with anything that the user may not expect. */
   notes: string[];

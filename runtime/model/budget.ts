@@ -20,7 +20,7 @@ interface Claim {
   prices?: Prices;
 }
 
-/** Room that is kept for one request until it is settled. */
+/** Part of the budget, reserved for one request until its real usage is known. */
 interface Reservation {
   /** Less than was claimed when the budget is nearly spent. */
   outputTokens: number;
@@ -53,7 +53,7 @@ export async function openBudget({ ledger, maxCostUsd, maxTokens }: Caps & { led
       usd -= costUsd ?? 0;
     }
     if (maxCostUsd === undefined) return tokens;
-    // A request whose price is told only afterwards could cost all that is left, so it goes alone.
+    // A request whose cost is known only from its reply could use all that is left, so no other runs beside it.
     if (promised.some(({ costUsd }) => costUsd === null)) return books.held.size === 0 && usd > 0 ? tokens : 0;
     const usdPerToken = claim.prices ? costOf(claim.prices, 0, 1) : 0;
     if (usd < 0) return 0;

@@ -40,7 +40,10 @@ interface Answered {
 
 type Caller = (call: ChatCall) => Promise<Answered>;
 
-/** Gets a reply out of an endpoint: retries what may pass, does without what is refused, and keeps to the budget. */
+/**
+ * Calls an endpoint until it replies: retries temporary failures, drops request features that it rejects, and keeps to
+ * the budget.
+ */
 export function openCaller(spec: ModelSpec, endpoint: Endpoint, send: Transport, options: CallerOptions): Caller {
   const { budget, onEvent, maxRetries = MAX_RETRIES } = options;
   const delay = options.delay ?? ((seconds, signal) => setTimeout(seconds * 1000, undefined, { signal }));
@@ -108,7 +111,7 @@ export function openCaller(spec: ModelSpec, endpoint: Endpoint, send: Transport,
       usage = addUsage(usage, result.usage);
       const record = { request: result.request, seconds: result.seconds, retries, refusals };
       if (result.reply) {
-        // Only an answer shows that the features given up were the cause.
+        // Dropped features are remembered only now, since the success shows that they caused the earlier rejections.
         adaptations.filter(({ lasting }) => lasting).forEach(remember);
         return { ...record, reply: { ...result.reply, usage } };
       }

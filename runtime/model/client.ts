@@ -17,7 +17,7 @@ const LEAST_TRUNCATED_TOKENS = 2048;
 /** Tokenizers rarely fall this far below our estimate on ordinary text. */
 const LEAST_SHARE_READ = 0.7;
 
-/** A reply that cannot be stored would be paid for again, so none is asked for without room for a long one. */
+/** Free disk space required before a call, because a reply that cannot be journalled would be paid for twice. */
 const ENTRY_BYTES = 2 ** 18;
 
 interface ConnectOptions extends CallerOptions {

@@ -96,12 +96,15 @@ function optionalFeatures(dialect: Dialect, body: RequestBody): (Adaptation & { 
   return features.filter(({ sent }) => sent);
 }
 
-/** Gives up the feature that a refusal blames. The later features have the more telling words, so they go first. */
+/**
+ * Drops the feature that the server's error names. The list is searched from the end, where the patterns are more
+ * specific.
+ */
 export function dropBlamed(dialect: Dialect, body: RequestBody, refusal: string): Adaptation | undefined {
   return optionalFeatures(dialect, body).findLast(({ blame }) => blame.test(refusal));
 }
 
-/** For a refusal that blames nothing: gives up a feature whose loss leaves the model's settings as they were. */
+/** For an error that names no feature: drops one that does not affect the model's settings. */
 export function dropLikeliest(dialect: Dialect, body: RequestBody): Adaptation | undefined {
   return optionalFeatures(dialect, body).find(({ narrowed }) => "replyFormat" in narrowed || "tools" in narrowed);
 }

@@ -26,7 +26,7 @@ export const entrySchema = z.object({
   /** Why each request that was sent again failed. */
   retries: z.array(z.string()),
   /** What the server said of each request that it would not take. */
-  refusals: z.array(z.string()).default([]),
+  refusals: z.array(z.string()),
 });
 export type JournalEntry = z.infer<typeof entrySchema>;
 

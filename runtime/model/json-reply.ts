@@ -19,7 +19,7 @@ const TOKEN = /"(?:[^"\\]|\\.)*"?|(?<=[{[,:]\s{0,80})'(?:[^'\\]|\\.)*'?|(?<=\s)\
  */
 export function parseStructured<T>(text: string, schema: z.ZodType<T>): Parsed<T> {
   const { spans, unfinished } = bracketedSpans(splitReasoning(text).text);
-  // Repair would close the brackets, and pass half an answer, or an earlier draft, for the whole.
+  // A cut-off reply is not repaired: closing its brackets would pass half an answer, or an earlier draft, as complete.
   if (unfinished) return { ok: false, detail: "The JSON stops before its brackets are closed." };
   let closest = { length: 0, detail: "The reply holds no JSON." };
   for (const span of spans.slice(-MAX_CANDIDATES).reverse()) {

@@ -80,7 +80,7 @@ async function tryLock(folder: string): Promise<AsyncDisposable | undefined> {
   }
 }
 
-/** The waits are uneven, so that rivals fall out of step. */
+/** The waits are random, so that competing processes do not keep retrying at the same moment. */
 async function poll<Result>(attempt: () => Promise<Result | undefined>, waitMs: number, signal?: AbortSignal) {
   for (;;) {
     const result = await attempt();

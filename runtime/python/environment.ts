@@ -71,7 +71,10 @@ function pythonIn(folder: string): string {
   return join(folder, "bin", "python");
 }
 
-/** Builds beside the final folder and renames, so that neither a rival nor a kill leaves half an environment. */
+/**
+ * Builds beside the final folder and renames, so that neither a second command installing at once nor a kill leaves
+ * half an environment.
+ */
 async function install(
   folder: string,
   pins: Pins,
@@ -144,7 +147,7 @@ async function makePartial(folder: string): Promise<string> {
 
 async function removeAbandoned(parent: string): Promise<void> {
   const partials = (await readdir(parent)).filter((name) => name.includes(PARTIAL)).map((name) => join(parent, name));
-  // A rival may publish or remove any of them meanwhile.
+  // Another command may rename or remove any of these folders meanwhile.
   await Promise.allSettled(
     partials.map(async (path) => {
       if (Date.now() - (await stat(path)).mtimeMs > ABANDONED_AFTER_MS) await rm(path, { recursive: true });
@@ -158,7 +161,7 @@ async function publish(partial: string, folder: string): Promise<void> {
   } catch {
     const rivalWon = existsSync(pythonIn(folder));
     if (rivalWon) return;
-    // What is in the way was made from a Python that has since been uninstalled.
+    // The folder that blocks the rename was made from a Python that has since been uninstalled, so it is replaced.
     await rm(folder, { recursive: true, force: true });
     await rename(partial, folder);
   }

@@ -1,4 +1,5 @@
-// A killed process cannot tidy up, so temporary files and folders name their owner, and a later one does it.
+// A killed process cannot remove its temporary files. So their names hold its process id, and a later command removes
+// those whose process has gone.
 import { createHash, randomBytes } from "node:crypto";
 import { existsSync, readlinkSync } from "node:fs";
 import { lstat, readdir, rm } from "node:fs/promises";
@@ -7,7 +8,7 @@ import { join } from "node:path";
 
 const NAMESPACE = "/proc/self/ns/pid";
 
-/** A process id means something only on its own machine, and in its own container. */
+/** Identifies this machine and container, since a process id means nothing outside them. */
 const PLACE = createHash("sha256")
   .update(hostname() + (existsSync(NAMESPACE) ? readlinkSync(NAMESPACE) : ""))
   .digest("hex")

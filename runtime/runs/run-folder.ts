@@ -36,7 +36,10 @@ export async function openRunFolder(path: string, run: { kind: string; settings:
   }
 }
 
-/** SQLite is Node's only door to the kernel's file locks, which end with their process however it dies. */
+/**
+ * Locks a folder against other processes. It holds a SQLite transaction open, because that is Node's only way to take a
+ * kernel file lock, which is released however the process ends.
+ */
 export async function lockFolder(path: string): Promise<AsyncDisposable> {
   const { DatabaseSync } = await import("node:sqlite");
   let database: InstanceType<typeof DatabaseSync> | undefined;

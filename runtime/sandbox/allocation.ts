@@ -2,7 +2,7 @@ import pLimit from "p-limit";
 import type { Device } from "../gpu/share.ts";
 import { allowedCores, claimCores } from "./cores.ts";
 
-/** The hardware of one running script. */
+/** The cores and GPU given to one running script. */
 export interface Allocation {
   cores: number[];
   device?: Device;

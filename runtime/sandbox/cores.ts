@@ -16,8 +16,9 @@ export function allowedCores(): number[] {
 }
 
 /**
- * Takes those of the candidates that the fewest scripts on this machine are running on, whichever command started them.
- * A claim is a name in Linux's abstract socket namespace, which has one holder and is freed even if that is killed.
+ * Claims `count` of the candidate cores, preferring those on which the fewest scripts run, counting the scripts of
+ * every heldout command on this machine. A claim is a name in Linux's abstract socket namespace: only one process can
+ * hold it, and it is freed even if that process is killed.
  */
 export async function claimCores(candidates: number[], count: number): Promise<{ cores: number[]; release(): void }> {
   const claims = new Map<number, Server>();

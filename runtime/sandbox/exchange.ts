@@ -11,7 +11,10 @@ import type { Limits } from "./types.ts";
 export const REQUEST_FILE = "request";
 export const REPLY_FILE = "reply";
 const POSITION_BYTES = 8;
-/** Stands in the position's place when the host's disk is full. That place is written beforehand, so it needs no room. */
+/**
+ * Written instead of the report's position when the host's disk is full. Those bytes were allocated beforehand, so this
+ * write cannot fail.
+ */
 const NO_ROOM = 1;
 
 /** Mirrors `Request` in guest/request.py. */

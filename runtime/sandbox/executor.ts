@@ -75,7 +75,8 @@ export function openExecutor(options: ExecutorOptions = {}): Executor {
       using allocation = await allocator.take();
       return await runJob(backend, host, { ...job, mounts, limits, allocation, signal });
     };
-    // The interpreter's death is not the script's failure, so the script gets another go.
+    // An attempt gives nothing if the warm interpreter died under it. That is not the script's fault, so it is run
+    // again.
     const execution = (await attempt()) ?? (await attempt());
     if (!execution) throw sandboxFault("the interpreter died twice in a row.");
     return execution;
@@ -132,7 +133,7 @@ async function start(
 ) {
   const env = options.env ?? process.env;
   await removeLeftovers(tmpdir());
-  // Early, so that a mistake in --gpus does not wait for an installation.
+  // GPUs are checked first, so that a mistake in --gpus is reported before Python's slow first installation.
   const found = await findGpus({ env, signal }, options.gpus);
   const { python } = await ensurePythonInBackground({ ...options, signal });
   const interpreter = await inspectInterpreter(python, { env, signal });

@@ -17,7 +17,7 @@ export const IMPORT_LEVELS = [
   ["torch._dynamo"],
 ];
 
-/** A wrong guess costs only time: a script imports whatever it finds missing. */
+/** Guesses which import level a script needs. A wrong guess costs only time, since it imports whatever is missing. */
 export function importLevelOf(code: string): number {
   if (!/^[ \t]*(import|from) [\w., ]*\btorch/m.test(code)) return 0;
   return /\btorch\.optim\b|\bimport .*\boptim\b|\b(torchvision|transformers|timm)\b/.test(code) ? 2 : 1;

@@ -35,7 +35,7 @@ export async function runJob(
     const layout = confined ? [...layoutOf(interpreter, shown), ...(device?.entries ?? [])] : [];
     const scratch = confined ? SCRATCH_FOLDERS : await stageUnconfined(folder, job);
     await writeRequest(folder, { code, files, outputs, limits, layout, scratch, cores, gpu: device?.uuid ?? null });
-    // What an earlier job left must not pass for this one's work.
+    // Outputs left by an earlier job are removed, so that they are not taken for this one's.
     for (const name of outputs) await rm(join(job.outFolder, name), { recursive: true, force: true });
 
     job.signal.throwIfAborted();

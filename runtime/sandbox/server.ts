@@ -7,7 +7,10 @@ import { type Host, killGroup, scriptEnvironment } from "./backend.ts";
 import { IMPORT_LEVELS } from "./imports.ts";
 import { GUEST_PACKAGE } from "./layout.ts";
 
-/** The first level speaks on its standard streams, and each further one on the next descriptor after them. */
+/**
+ * Each import level (see imports.ts) is a process. The first uses the standard streams, and each later one the next
+ * file descriptor after them.
+ */
 const descriptorOf = (level: number) => level + 2;
 
 /** Speaks the line protocol of guest/server.py, which ends, and its jobs with it, when its input closes. */
@@ -36,7 +39,7 @@ export function startServer([program, ...args]: [string, ...string[]], host: Hos
   }
   // A write can fail only because the server has died, which "close" reports.
   for (const each of inputs) each.on("error", () => {});
-  // The levels live and die together.
+  // The processes of all the import levels start and end together.
   for (const branch of branches) branch.on("close", () => killGroup(child));
   child.on("exit", () => {
     for (const branch of branches) branch.destroy();

@@ -46,13 +46,13 @@ export interface Execution {
   gpuSeconds?: number;
   /** The requested outputs that were brought back, whatever the outcome. */
   collected: string[];
-  /** The requested outputs that were there but unfit: a link, a pipe, or too large. */
+  /** The requested outputs that were there but were not copied: a link, a pipe, or too large. */
   refused: { name: string; reason: string }[];
   /** False when the script ran without a sandbox, which results must record. */
   confined: boolean;
 }
 
-/** What one script finds when it runs. */
+/** The software and hardware that one script has to work with. */
 export interface Workbench {
   python: string;
   /** Versions by package name. */
@@ -63,7 +63,7 @@ export interface Workbench {
   /** The pretrained weights under `weights/` in its working folder, as paths from there. */
   weights?: string[];
   confined: boolean;
-  /** The whole of what the executor's workers share, for the record. */
+  /** The hardware that all the executor's workers share, which results record. */
   hardware: Hardware;
 }
 

@@ -4,7 +4,7 @@ import { type HeldoutError, messageOf, sharedInputError } from "../errors.ts";
 
 export const WEIGHTS_MOUNT = "weights";
 const MOST_ENTRIES = 50_000;
-/** The list goes into prompts. */
+/** The list of files goes into prompts, so it is kept short. */
 const MOST_LISTED = 100;
 
 export interface Weights {

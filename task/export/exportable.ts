@@ -10,9 +10,9 @@ import type { CustomMetricOptions } from "../grading/custom-judge.ts";
 import { changedFiles, hashTaskFiles } from "../hashes.ts";
 import { TASK_FILES, type Task } from "../schema.ts";
 
-/** A task that has been found fit to leave. */
+/** A task whose files are all there and unchanged, with what every export format needs from it. */
 export interface ExportableTask extends Task {
-  /** Its id, as every harness can take it. */
+  /** Its id, in a spelling that every harness accepts. */
   name: string;
   title: string;
   description: string;

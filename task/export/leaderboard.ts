@@ -9,7 +9,7 @@ import { ladderOf, type Rung, unverified } from "./ladder.ts";
 export interface ExportedLeaderboard {
   /** With its header, best first. The score is in the second column, where MLE-Dojo looks for it. */
   table: string[][];
-  /** The one that was shown during a competition, or else the same. */
+  /** The public leaderboard of the competition, or the same as `table` if there was none. */
   publicTable: string[][];
   human: boolean;
   /** Says what the entries are, for every page on which a reader could mistake them. */
@@ -21,7 +21,7 @@ const NOT_HUMAN =
   "This task's leaderboard is not human. It holds the scores of heldout's automatic baselines, " +
   "so a medal, rank or position on it says nothing about how people would do.";
 
-/** Far more than a CSV reader's rounding could undo. */
+/** Scores must differ by this share to count as different, which is far more than a CSV reader's rounding. */
 const LEAST_SPREAD = 1e-12;
 
 /** MLE-bench takes the direction from the first and last scores, so they must differ. */

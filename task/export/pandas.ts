@@ -8,7 +8,7 @@ import { answerTable, writeTable } from "./contents.ts";
 import type { ExportableTask } from "./exportable.ts";
 
 const READ_AS_MISSING = /^(|#N\/A( N\/A)?|#NA|-?1\.#(IND|QNAN)|-?(NaN|nan)|<NA>|N\/A|n\/a|NA|NULL|null|None)$/;
-/** The grader writes these back as they were. */
+/** Spellings that survive pandas: the grader can write them back exactly after pandas has parsed them. */
 const SURVIVES = /^(|0|-?[1-9]\d{0,14})$/;
 
 const NUMERIC: PredictionKind[] = ["number", "rank-score"];

@@ -52,7 +52,10 @@ export function wrongIds(records: Records, pattern: Pattern): Refusal | undefine
   return "valid" in places ? places : undefined;
 }
 
-/** A plain flaw that explains why a grader gave no score. The reason says nothing of the pattern's values. */
+/**
+ * Compares a submission that a grader could not score with a well-formed one, to find a flaw that explains why. The
+ * reason never quotes the pattern's values, which may be the answers.
+ */
 export function unlikePattern(records: Records, pattern: Pattern): Refusal | undefined {
   const columns = matchColumns(records.header, pattern.header);
   if ("valid" in columns) return columns;
@@ -67,7 +70,7 @@ export function unlikePattern(records: Records, pattern: Pattern): Refusal | und
       return refusal(flaw.code, `On line ${records.lines[row]}, ${quoted(pattern.header[own] ?? "")} ${flaw.problem}.`);
     }
   }
-  // Rows that have ids are counted by those, if their number is fixed at all.
+  // Rows are counted only where there are no ids. With ids, a task may allow any number of rows for each.
   if (hasIds(pattern) || records.rows.length === pattern.rows.length) return undefined;
   const message = `The submission has ${counted(records.rows.length, "row")}, and the sample ${pattern.rows.length}.`;
   return refusal("wrong-row-count", message);

@@ -52,7 +52,7 @@ export async function readAnswers(scoring: Scoring, path: string): Promise<Answe
     }),
   );
 
-  // A rare class may be missing from the training rows. If most are, the two files name their classes differently.
+  // A few answers may have a class that training lacks. If most do, the two files spell their classes differently.
   const classes = new Set(scoring.classes);
   if (scoring.prediction === "class" && answers.filter(([name = ""]) => classes.has(name)).length < ids.length / 2) {
     throw broken(`are mostly outside the task's classes (${quotedList([...classes])}).`);

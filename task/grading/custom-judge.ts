@@ -40,7 +40,9 @@ export async function customJudge(scoring: Scoring, key: AnswerKey, options: Cus
       cases: cases.map(({ predictions, rows }) => ({ submission: submissions.indexOf(predictions), rows })),
     };
     const { verdicts } = await runMetricJob({
-      ...{ ...blame, executor, signal },
+      ...blame,
+      executor,
+      signal,
       module: "custom_metric",
       input: { "cases.json": JSON.stringify(request) },
       files: { "metric.py": metric },

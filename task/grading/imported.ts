@@ -64,7 +64,10 @@ export function callGrader(grader: ImportedGrader, call: Call, options: Imported
   return runMetricJob({ ...job, module: "imported_grader", executor, subject, remedy, signal });
 }
 
-/** A crash counts against a submission only if the grader scores others, and `flaw` finds this one malformed. */
+/**
+ * Turns what the grader did into a grade. A crash is blamed on the submission only if the grader can score other
+ * submissions and `flaw` finds something wrong with this one.
+ */
 function gradeOf(verdict: Verdict, options: ImportedOptions, flaw?: () => Refusal | undefined): Grade {
   if (verdict.kind === "scored")
     return { valid: true, score: (options.rounded ? verdict.rounded : undefined) ?? verdict.score };
@@ -142,12 +145,13 @@ export async function tableGrader(
     const records = await openSubmission(path, scoring, key.ids.length);
     if ("valid" in records) return records;
     const wanted = withOnly(header, records);
-    const reading = readAs("custom", wanted);
-    if (!reading.valid) return reading;
-    // Cells are the grader's to judge, except a missing number, whose row pandas would leave out of a mean.
-    const numbers = numeric ? readAs("number", wanted) : reading;
+    const parsed = readAs("custom", wanted);
+    if (!parsed.valid) return parsed;
+    // The grader decides which cells are valid. Only a missing number is refused here, because pandas would skip its
+    // row when taking a mean.
+    const numbers = numeric ? readAs("number", wanted) : parsed;
     if (!numbers.valid && ["empty-cell", "nan"].includes(numbers.code)) return numbers;
-    const aligned = { header, rows: rowsOf(reading.predictions), decimal: records.decimal };
+    const aligned = { header, rows: rowsOf(parsed.predictions), decimal: records.decimal };
     // Some graders pass over a surplus column and some refuse it, so such a file is also tried as it stands.
     const tables = wanted.header.length < records.header.length ? [aligned, records] : [aligned];
     const verdicts = await call(tables.map((table) => ({ submission: plainCsv(table, header) })));

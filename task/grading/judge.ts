@@ -12,7 +12,10 @@ export interface ScoringCase {
 
 export type Grade = { valid: true; score: number } | Refusal;
 
-/** Applies a task's metric to well-formed predictions. */
+/**
+ * Applies a task's metric to well-formed predictions. It is code, never a model: a built-in metric (`libraryJudge`),
+ * the task's metric.py (`customJudge`) or an imported grader.
+ */
 export type Judge = (cases: ScoringCase[]) => Promise<Grade[]>;
 
 export function libraryJudge(metric: Metric, scoring: Scoring, { answers, queries }: AnswerKey): Judge {

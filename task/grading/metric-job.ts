@@ -11,7 +11,10 @@ const RESULTS = "results.json";
 const verdictSchema = z.discriminatedUnion("kind", [
   /** `rounded` is the score as its own harness reports it, where that differs. */
   z.object({ kind: z.literal("scored"), score: z.number(), rounded: z.number().optional() }),
-  /** There is a `complaint` only if the metric makes the same one without the answers. NaN is `undefined`. */
+  /**
+   * `complaint` is set only if the metric makes the same complaint without the answers, so that it cannot leak them.
+   * The field `undefined` is true if the score was NaN.
+   */
   z.object({ kind: z.literal("refused"), complaint: z.string().nullable(), undefined: z.boolean().optional() }),
   /** `failure` is what was raised and where. Only `words`, the exception's own, can quote an answer. */
   z.object({

@@ -6,7 +6,7 @@ export function isNumeric(text: string): boolean {
   return NUMBER.test(text.trim());
 }
 
-/** What is left of a value once pandas or a spreadsheet has read it and written it back. */
+/** A value's spelling, reduced to what survives being read and written back by pandas or a spreadsheet. */
 export function looseSpelling(value: string): string {
   const text = value.trim().normalize().toLowerCase();
   if (text === "true" || text === "false") return text === "true" ? "1" : "0";

@@ -12,7 +12,7 @@ import { type ConvertOptions, convert } from "./convert.ts";
 import { copyInto, copyPublic } from "./files.ts";
 import type { Competition, ImportFormat } from "./format.ts";
 
-/** Where an export of heldout's keeps, among its private files, all of the task but `public/`. */
+/** The folder, among an export's private files, in which heldout keeps all of the original task except `public/`. */
 const SIDECAR = "heldout";
 
 export interface CompetitionOptions extends Omit<ConvertOptions, "executor"> {
@@ -61,7 +61,10 @@ async function restore(prepared: Competition, draft: string, options: Competitio
   return [];
 }
 
-/** Results may refer to a task that is already there, so it is never replaced. The same task takes new leaderboards. */
+/**
+ * Moves the draft into place. A task that is already there is never replaced, since results may refer to it; if it is
+ * the same task, only its leaderboards are updated.
+ */
 async function publish(draft: Task, place: string): Promise<void> {
   try {
     return await rename(draft.path, place);

@@ -4,7 +4,10 @@ import type { Direction } from "../schema.ts";
 import type { Definition } from "./format.ts";
 import type { Survey } from "./survey.ts";
 
-/** The definition's word, or else the user's. Scores can contradict the user, but never decide. */
+/**
+ * Which way is better: as the competition's definition says, or else as the user does. The scores seen are used only to
+ * catch a wrong `--direction`, never to guess one.
+ */
 export function settleDirection(
   name: string,
   { direction: defined, boards: [board], grader }: Definition,

@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { mapUntilFailure } from "../../runtime/abort.ts";
 import { inputError } from "../../runtime/errors.ts";
 import { isWithin } from "../../runtime/files.ts";
+import { sum } from "../../runtime/statistics.ts";
 import { linkFile } from "../split/stage.ts";
 import type { Competition } from "./format.ts";
 
@@ -37,7 +38,7 @@ interface PublicFile {
 /** Copies the public folder, and nothing else, with files in the place of links. `secrets` are further private files. */
 export async function copyPublic(prepared: Competition, secrets: string[], to: string, options: CopyOptions) {
   const files = await listPublic(prepared, secrets, options);
-  const place = files.reduce((sum, { bytes }) => sum + bytes, 0) > MOST_COPIED_BYTES ? linkFile : copyInto;
+  const place = sum(files.map(({ bytes }) => bytes)) > MOST_COPIED_BYTES ? linkFile : copyInto;
   await mkdir(to, { recursive: true });
   await mapUntilFailure(files, OPEN_FILES, async ({ name, source }) => {
     options.signal?.throwIfAborted();

@@ -32,7 +32,7 @@ export type ImportedLeaderboard = { scores: number[] } | { missing: string };
 
 export interface ImportFormat {
   name: string;
-  /** How a competition's folder is known, for one who has given some other folder. */
+  /** How to recognise a competition's folder, in words for a user who has named the wrong one. */
   layout: string;
   /** The competition that a folder is, if it is one. */
   locate(folder: string): Promise<Competition | undefined>;

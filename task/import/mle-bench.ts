@@ -33,7 +33,7 @@ async function readConfig(path: string): Promise<z.infer<typeof configSchema>> {
   }
 }
 
-/** MLE-bench stores no direction: its boards run from best to worst. Equal ends tell nothing. */
+/** MLE-bench stores no direction, but its leaderboards run from best to worst, so unequal ends reveal it. */
 function directionOf(board: ImportedLeaderboard): Direction | undefined {
   const [first = 0, last = 0] = "scores" in board ? [board.scores[0], board.scores.at(-1)] : [];
   return first === last ? undefined : first < last ? "lower" : "higher";

@@ -7,7 +7,7 @@ import { callGrader, goldPath, type ImportedOptions, wholeFiles } from "../gradi
 import type { Verdict } from "../grading/metric-job.ts";
 import { type ImportedGrader, TASK_FILES, type Task } from "../schema.ts";
 
-/** What a grader makes of its own competition's files. */
+/** What was learnt about a grader by running it on its own competition's files. */
 export interface Survey {
   sampleScore?: number;
   perfectScore?: number;
@@ -26,7 +26,10 @@ function problemOf(verdict?: Verdict): string | undefined {
   return verdict?.kind === "refused" ? (verdict.complaint ?? "It refuses it.") : undefined;
 }
 
-/** The sample with a row less and with an unknown id; and the sample's rows before and after the answers'. */
+/**
+ * Altered samples, to probe how the grader treats ids: one lacks a row, one has an unknown id, and two join the
+ * sample's rows to the answers', in each order.
+ */
 async function alteredSamples(task: Task): Promise<string[]> {
   const { header, rows } = await readRecords(samplePath(task));
   if (!hasIds({ header, rows })) return [];
@@ -54,11 +57,13 @@ export async function surveyGrader(task: Task, grader: ImportedGrader, options: 
   const [sampleScore, perfectScore] = [scoreOf(sample), scoreOf(gold)];
   const scores = verdicts.map(scoreOf);
   const [, , answersSecond, answersFirst] = scores.map((score) => score?.toPrecision(9));
-  // A grader that is merely careless keeps one of the rows, or averages them in any order.
+  // The scores expected of a grader that does not rank repeated ids, but keeps one row for each or averages them.
   const careless = [sampleScore?.toPrecision(9), perfectScore?.toPrecision(9), answersFirst];
   const strict = altered.length > 0 && sampleScore !== undefined && scores.every((score) => score === undefined);
   return {
-    ...{ sampleScore, perfectScore, problem: problemOf(sample) },
+    sampleScore,
+    perfectScore,
+    problem: problemOf(sample),
     fixedIds: strict || undefined,
     ranksRows: (answersSecond !== undefined && !careless.includes(answersSecond)) || undefined,
   };

@@ -19,7 +19,7 @@ type ImportedSpec = TaskSpec & { grader: ImportedGrader };
 
 const TRIAL_ROWS = 20_000;
 const MOST_CLASSES = 1000;
-/** Files that a script can do without, as it must on a fold. */
+/** Public files that a fold may replace or leave out without depriving a script of data. */
 const DISPENSABLE =
   /^(train|test|sample_?submission)\.csv(\.(zip|gz|7z))?$|\.md$|^(data_structure|readme|license)(\.txt)?$/i;
 

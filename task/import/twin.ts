@@ -1,5 +1,6 @@
 import { isOwnInputError } from "../../runtime/errors.ts";
 import { seededRandom, shuffled } from "../../runtime/random.ts";
+import { sum } from "../../runtime/statistics.ts";
 import { perfectPredictions, readAnswers } from "../grading/answers.ts";
 import { type ImportedOptions, tableGrader } from "../grading/imported.ts";
 import { type Grade, libraryJudge } from "../grading/judge.ts";
@@ -7,7 +8,10 @@ import { METRICS, requireMetric } from "../metrics/index.ts";
 import type { ImportedGrader, PredictionKind, Scoring, TaskSpec } from "../schema.ts";
 import { resolveScoring } from "../scoring.ts";
 
-/** The more telling predictions first: on bare classes, ROC AUC equals balanced accuracy, and MAP@3 accuracy. */
+/**
+ * The kinds of prediction to try, richest first, because poorer ones cannot tell some metrics apart: on bare classes,
+ * ROC AUC equals balanced accuracy, and MAP@3 equals accuracy.
+ */
 const KINDS: PredictionKind[] = [
   "class-probabilities",
   "probability",
@@ -37,7 +41,7 @@ function noisy({ prediction, classes = [] }: Scoring, perfect: string[][], level
     const wrong = random() < level;
     const weight = level * random();
     const chances = own.map(() => 0.05 + random());
-    const total = chances.reduce((sum, chance) => sum + chance);
+    const total = sum(chances);
     return own.map((cell, column) => {
       const other = others[row]?.[column] ?? cell;
       const toward = (value: number, share: number) => String((1 - share) * Number(cell) + share * value);

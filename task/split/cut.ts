@@ -3,15 +3,18 @@ import { splitsByKey, type Units } from "./units.ts";
 
 /** More test rows than this add nothing to a ranking, and slow every grading. */
 export const MOST_TEST_ROWS = 100_000;
-/** Enough for a fold to be cut from the training side, with a unit to spare. */
+/** Training keeps at least this many units, so that a fold can still be cut from it with one to spare. */
 export const FEWEST_TRAINING_UNITS = 3;
 
 export interface Sizes {
-  /** Met as nearly as whole units allow. */
+  /** The number of test rows wanted. It is met as nearly as whole units allow. */
   test: number;
-  /** Both sides together. Never exceeded. */
+  /** The most rows that training and test may have together. */
   total: number;
-  /** How far along the line the test side starts. A further fold starts at the `testEnd` of the one before. */
+  /**
+   * How many rows into the line of units (see `cutUnits`) the test side starts. Each further fold starts at the
+   * `testEnd` of the one before.
+   */
   testStart?: number;
 }
 
@@ -24,12 +27,14 @@ export interface Cut {
 }
 
 /**
- * Makes the table `placed` (row, is_test, position, draw); `position` counts from 1 over both sides, in time order
- * under a time split and at random otherwise.
+ * Splits the units into training and test rows, and makes the table `placed` (row, is_test, position, draw). `position`
+ * counts from 1 over both sides: in time order under a time split, and at random otherwise.
  *
- * Every kind of split is one way of lining the units up. The test side is the head of the line, and training is as
- * much of the rest as fits, so a smaller task keeps its groups whole, its classes in proportion and its latest times.
- * Where the test side starts further along, the units before it are training rows too, unless they are its future.
+ * Every kind of split works by putting the units in a line: latest first for a time split, and otherwise at random with
+ * the strata evenly interleaved. The test side is the head of the line, and training is as much of the rest as
+ * `sizes.total` allows. So a smaller task still keeps its groups whole, its classes in proportion and its latest times.
+ * With `testStart`, the units ahead of the test side go to training too, except under a time split, where they are
+ * later than the test rows and are dropped.
  */
 export async function cutUnits(database: Database, units: Units, sizes: Sizes): Promise<Cut> {
   const { plan } = units;
@@ -74,13 +79,16 @@ export async function cutUnits(database: Database, units: Units, sizes: Sizes): 
   return { train: await count("NOT is_test"), test: await count("is_test"), testEnd, dropped };
 }
 
-/** How far through its stratum a unit lies, from 0 to 1. The jitter gives the smallest strata their fair chance. */
+/**
+ * How far through its stratum a unit lies, from 0 to 1. The random offset within the unit gives even a stratum of one
+ * unit its proportional chance of being tested on.
+ */
 const PLACE_IN_STRATUM = `
   (sum(size) OVER (PARTITION BY stratum ORDER BY pinned, draw ROWS UNBOUNDED PRECEDING) - size * (draw % 1024) / 1024)
   / sum(size) OVER (PARTITION BY stratum)`;
 
 function lineOrder({ plan }: Units, sizes: Sizes): string {
-  // A unit that would swamp the test side goes to the back.
+  // A unit much larger than the whole test side goes to the back of the line, and so to training.
   return plan.kind === "time" ? "unit DESC" : `size > ${1.5 * sizes.test}, place, draw`;
 }
 

@@ -11,7 +11,7 @@ import { joinsTo, type SideRule, visibleSideRows } from "./side-rows.ts";
 import { linkFile } from "./stage.ts";
 import type { Workspace } from "./workspace.ts";
 
-/** The builder names a file by its content, which says nothing that the file does not. */
+/** The names that the builder gives to media: a hash of the content, which cannot give a label away. */
 const OPAQUE_NAME = /^media\/[0-9a-f]{20}\.\w+$/;
 
 /**
@@ -43,7 +43,7 @@ export function aliasOf(column: string): string {
   return `(SELECT opaque FROM alias WHERE path = ${column})`;
 }
 
-/** Links the media that some queries list, in an order that owes nothing to where the files were. */
+/** Links the media that some queries list, in the order of their new names, so that creation times reveal nothing. */
 export async function linkMedia(database: Database, task: Task, queries: string[], input: string): Promise<void> {
   const used = `alias WHERE path IN (${queries.join(" UNION ALL ")}) GROUP BY opaque ORDER BY opaque`;
   for (const [path = "", opaque = ""] of await textRows(database, ["min(path)", "opaque"], used)) {

@@ -28,7 +28,7 @@ export async function planFold(
   const id = file.cell(scoring.idColumn).sql;
   const targets = scoring.targets.map((name) => file.cell(name).sql);
   const others = shown.map(({ sql }) => sql).filter((sql) => sql !== id);
-  // With no feature but the id, rows differ by what the id joins to.
+  // If the id is the only column shown, it stands for the features, which are then in the side tables.
   const features = others.length > 0 ? others : [id];
   const head = await textRows(database, features, `example ORDER BY row LIMIT ${TYPING_ROWS}`);
   const holdsNumbers = (column: number) => {

@@ -3,7 +3,7 @@ import { constantPrediction } from "../blind.ts";
 import type { Scoring } from "../schema.ts";
 import { writeSubmission } from "../submission-file.ts";
 
-/** A constant fitted on more rows than this is no better. */
+/** The label-blind constant is fitted on at most this many rows, since more would not improve it. */
 const MOST_ROWS_FOR_CONSTANT = 100_000;
 
 /** The cells of a query's rows as text, with a missing value as the empty text. */

@@ -4,11 +4,11 @@ import { draw, stableHash } from "./hash.ts";
 
 /** What a split needs to know about some rows. Every string is an SQL expression over `source`. */
 export interface SplitPlan {
-  /** A table or view with a unique column `row`. The result does not depend on its values. */
+  /** A table or view with a unique column `row`. The split does not depend on how the rows are numbered. */
   source: string;
   kind: Split["kind"];
   seed: number;
-  /** The published features, in the form in which repeats are equal. */
+  /** The published features, normalised so that near copies of a row are equal. */
   features: string[];
   /** Those of the features that are files, named by their content. */
   media?: string[];
@@ -29,7 +29,7 @@ export interface Units {
   plan: SplitPlan;
   rows: number;
   count: number;
-  /** It depends on every target, so nobody can repeat a draw by guessing one row's label. */
+  /** Seeds the random draws. It hashes every target, so nobody can reproduce a draw by guessing one row's label. */
   salt: string;
   /** Rows that equal an earlier row in every feature. */
   repeats: number;
@@ -38,7 +38,10 @@ export interface Units {
 }
 
 const QUANTILE_BINS = 10;
-/** Correlated features fill only part of their grid, so a grid may be this many times the rows and still be crowded. */
+/**
+ * The grid is every combination of the features' values. Correlated features fill only part of it, so rows can be equal
+ * by chance even when it is this many times larger than the table.
+ */
 const GRID_SLACK = 10;
 /** A file that more rows than this share, on average, is a category such as a logo rather than the example itself. */
 const MOST_ROWS_PER_FILE = 10;
@@ -81,7 +84,7 @@ export async function gatherUnits(database: Database, given: SplitPlan): Promise
   return { plan, rows, count: await database.number("SELECT count(*) FROM unit"), salt, repeats, coarse };
 }
 
-/** Where each row is about one file, rows that share it are repeats whatever else they say of it. */
+/** Where each row describes one media file, rows that share a file are repeats, whatever their other features. */
 async function repeatingByMedia(database: Database, plan: SplitPlan): Promise<SplitPlan> {
   const { source, kind, features, details, media = [] } = plan;
   if (media.length !== 1 || splitsByKey(kind)) return plan;
@@ -112,8 +115,9 @@ async function stratumSql(database: Database, { source, stratum, kind }: SplitPl
 }
 
 /**
- * Tells a census of a few categories from a file pasted in three times. Most rows are repeats in both, but only in the
- * census are they different examples; keeping its cells whole would test on categories that training never shows.
+ * For a table in which most rows are repeats: whether that is only because its features take few values, as in a census
+ * by age and region, rather than because rows were copied. Such rows are different examples, and keeping equal ones on
+ * one side would test on combinations that training never shows.
  */
 async function featuresAreCoarse(database: Database, { source, features }: SplitPlan, rows: number): Promise<boolean> {
   let grid = 1;

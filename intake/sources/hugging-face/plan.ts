@@ -1,5 +1,6 @@
 import { datasetInfo, listFiles } from "@huggingface/hub";
 import { z } from "zod";
+import { sum } from "../../../runtime/statistics.ts";
 import { CARD_BYTES } from "../../files/card-files.ts";
 import { LIMITS, pastLimit } from "../../limits.ts";
 import { stemOf } from "../../names.ts";
@@ -98,7 +99,7 @@ export async function planDownload(dataset: HubDataset, hubUrl: string, http: Ht
       classes: classesIn(metadata, config?.config_name ?? dataset.part),
     },
     files,
-    bytes: files.reduce((sum, { bytes = 0 }) => sum + bytes, 0),
+    bytes: sum(files.map(({ bytes = 0 }) => bytes)),
     skipped,
   };
 }
