@@ -1,5 +1,5 @@
 import { type Random, seededRandom, shuffled } from "../../runtime/random.ts";
-import { mean, sum } from "../../runtime/statistics.ts";
+import { mean, sum } from "../../task/metrics/columns.ts";
 import { battlesOf, fitStrengths, settled } from "../rating/bradley-terry.ts";
 import { separateGroups } from "../rating/connection.ts";
 import type { Dataset, Field } from "../rating/field.ts";

@@ -1,5 +1,5 @@
 import { faultError } from "../../runtime/errors.ts";
-import { mean } from "../../runtime/statistics.ts";
+import { mean } from "../../task/metrics/columns.ts";
 import { hasPlainFit } from "./connection.ts";
 import { Matrix, solverFor } from "./matrix.ts";
 import { battlesBetween } from "./rounds.ts";

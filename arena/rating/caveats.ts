@@ -1,5 +1,5 @@
 import { counted } from "../../runtime/figures.ts";
-import { sum } from "../../runtime/statistics.ts";
+import { sum } from "../../task/metrics/columns.ts";
 import { separateGroups, tiers } from "./connection.ts";
 import type { Field } from "./field.ts";
 import { LEAST_DATASETS } from "./intervals.ts";

@@ -1,5 +1,5 @@
 import { inputError } from "../../runtime/errors.ts";
-import { sum } from "../../runtime/statistics.ts";
+import { sum } from "../../task/metrics/columns.ts";
 import { type Battles, battlesOf, centred, fitStrengths } from "./bradley-terry.ts";
 import { hasPlainFit } from "./connection.ts";
 import { namesIn, type Round, tallyWins } from "./rounds.ts";

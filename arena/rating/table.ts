@@ -1,5 +1,5 @@
 import { inputError } from "../../runtime/errors.ts";
-import { sum } from "../../runtime/statistics.ts";
+import { sum } from "../../task/metrics/columns.ts";
 import { fitWarnings, flagsOf, whyNoIntervals, whySomeLackIntervals } from "./caveats.ts";
 import { effortOf } from "./effort.ts";
 import type { Field } from "./field.ts";

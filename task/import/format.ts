@@ -39,3 +39,4 @@ export interface ImportFormat {
   /** `definitions` is a checkout, or a folder of definitions, that the user has named. */
   define(prepared: Competition, definitions?: string): Promise<Definition>;
 }
+export type Prepared = Competition;

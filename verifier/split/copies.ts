@@ -1,6 +1,6 @@
 import { counted } from "../../runtime/figures.ts";
-import { mean } from "../../runtime/statistics.ts";
 import type { Finding, Repair } from "../../task/finding.ts";
+import { mean } from "../../task/metrics/columns.ts";
 import { combine, type GateContext, type GateResult } from "../gate.ts";
 import { binomialTail, chanceOfExcess } from "../statistics.ts";
 import { listed, percent, quoted } from "../wording.ts";
