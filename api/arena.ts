@@ -1,15 +1,16 @@
 import { join, resolve } from "node:path";
 import { type RatingReport, runArena } from "../arena/arena.ts";
+import { readArenaConfig } from "../arena/config.ts";
+import { type AgentSpec, agentsOf, type ContestantSpec, contestantOf, specsOf } from "../arena/contestants.ts";
 import type { Terms } from "../arena/play/lineup.ts";
 import { withTemporal } from "../cluster/sdk.ts";
+import type { ModelOptions } from "../runtime/model/choice.ts";
+import { openResources, type Resources } from "../runtime/resources.ts";
 import { LEDGER_FILE, RUNS_FOLDER, runName } from "../runtime/runs/names.ts";
 import { loadTasks } from "../task/collection.ts";
 import type { Task } from "../task/schema.ts";
-import { readArenaConfig } from "./arena-config.ts";
 import { checkNumbers } from "./check.ts";
-import { type AgentSpec, agentsOf, type ContestantSpec, contestantOf, specsOf } from "./contestants.ts";
-import type { ExecutionOptions, ModelOptions, SearchBudget } from "./options.ts";
-import { openResources, type Resources } from "./resources.ts";
+import type { ExecutionOptions, SearchBudget } from "./options.ts";
 
 const DEFAULT_STEPS = 10;
 

@@ -1,10 +1,14 @@
 import { join, resolve } from "node:path";
 import { inputError } from "../runtime/errors.ts";
 import { scratchFolder } from "../runtime/files.ts";
+import type { ModelChoice } from "../runtime/model/choice.ts";
+import { isLlm, nameOf } from "../runtime/model/choice.ts";
 import type { Usage } from "../runtime/model/types.ts";
 import { addUsage, NO_USAGE } from "../runtime/model/usage.ts";
+import { openResources } from "../runtime/resources.ts";
 import { LEDGER_FILE, RUNS_FOLDER, runName } from "../runtime/runs/names.ts";
 import type { Executor } from "../runtime/sandbox/types.ts";
+import { chooseEngineer } from "../solver/engineers/choose.ts";
 import { checkStrategy, given } from "../solver/options.ts";
 import { openTree } from "../solver/search/tree.ts";
 import { type Solution, solveTask } from "../solver/solve.ts";
@@ -14,8 +18,6 @@ import { findTasks } from "../task/collection.ts";
 import { taskVersion } from "../task/hashes.ts";
 import { loadTask } from "../task/load.ts";
 import { checkNumbers } from "./check.ts";
-import type { ModelChoice } from "./options.ts";
-import { isLlm, nameOf, openResources } from "./resources.ts";
 import { knowledgeVersion, planSearch, type SearchRequest } from "./search-options.ts";
 
 export interface CompareOptions extends SearchRequest {
@@ -75,7 +77,7 @@ export async function compare(tasks: string | readonly string[], options: Compar
   const folder = resolve(options.out ?? join(RUNS_FOLDER, runName(`compare-${nameOf(model)}`, budget)));
 
   await using resources = await openResources({ ...options, workers: scriptWorkers }, join(folder, LEDGER_FILE));
-  const shared = { ...search, engineer: resources.engineer(model), executor: resources.executor };
+  const shared = { ...search, engineer: chooseEngineer(model, resources), executor: resources.executor };
   await warmUp(resources.executor, options.signal);
   const runs: ComparedRun[] = [];
   for (const task of opened) {

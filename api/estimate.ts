@@ -1,10 +1,11 @@
 import { resolve } from "node:path";
+import { agentsOf, entrantOf, specsOf } from "../arena/contestants.ts";
 import { type Estimate, estimateMatches } from "../arena/play/estimate.ts";
+import { isLlm } from "../runtime/model/choice.ts";
 import { resolveEndpoint } from "../runtime/model/endpoint.ts";
 import type { ModelSpec, Prices } from "../runtime/model/types.ts";
+import { openResources } from "../runtime/resources.ts";
 import { type ArenaOptions, arenaTerms, planArena } from "./arena.ts";
-import { agentsOf, entrantOf, specsOf } from "./contestants.ts";
-import { isLlm, openResources } from "./resources.ts";
 
 export interface EstimateResult extends Estimate {
   folder: string;

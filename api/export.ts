@@ -1,11 +1,12 @@
 import { join, resolve } from "node:path";
+import { openResources } from "../runtime/resources.ts";
 import { findTasks } from "../task/collection.ts";
 import { type ExportedTask, writeExports } from "../task/export/export.ts";
 import { requireFormat } from "../task/export/index.ts";
 import { loadTask } from "../task/load.ts";
 import type { Task } from "../task/schema.ts";
+import { checkNumbers } from "./check.ts";
 import type { ExecutionOptions } from "./options.ts";
-import { openResources } from "./resources.ts";
 
 export type { ExportedTask };
 
@@ -29,6 +30,7 @@ export async function exportTasks(tasks: string | readonly string[], options: Ex
   const out = resolve(options.out ?? join("exports", format.name));
   const opened: Task[] = [];
   for (const path of await findTasks(tasks)) opened.push(await loadTask(path));
+  checkNumbers(options);
   await using resources = await openResources(options);
   const executor = opened.some(({ scoring }) => scoring.prediction === "custom") ? resources.executor : undefined;
   const exported = await writeExports(opened, format, out, { executor, signal: options.signal });

@@ -11,13 +11,17 @@ import type { Roles } from "../pipeline/roles.ts";
 import { checkSteering, type Steering } from "../pipeline/steering.ts";
 import { inputError } from "../runtime/errors.ts";
 import { readJson } from "../runtime/files.ts";
+import type { ModelChoice, ModelOptions } from "../runtime/model/choice.ts";
+import { isLlm, nameOf } from "../runtime/model/choice.ts";
 import type { Usage } from "../runtime/model/types.ts";
+import { openResources, type Resources } from "../runtime/resources.ts";
 import { runName } from "../runtime/runs/names.ts";
+import { chooseEngineer } from "../solver/engineers/choose.ts";
 import { TASKS_FOLDER, WORK_FOLDER } from "../task/collection.ts";
 import { recipeSchema } from "../task/recipe.ts";
+import { checkNumbers } from "./check.ts";
 import { intakeOptions } from "./inspect.ts";
-import type { ExecutionOptions, ModelChoice, ModelOptions } from "./options.ts";
-import { isLlm, nameOf, openResources, type Resources } from "./resources.ts";
+import type { ExecutionOptions } from "./options.ts";
 import { listDatasets, type SourceOptions, withSources } from "./sources.ts";
 
 const ROLE_NAMES = ["brainstormer", "designer", "refactor", "reviewer", "engineer"] as const;
@@ -61,7 +65,7 @@ export interface GenerateResult extends Generation {
   usage: Usage;
 }
 
-type Tools = Pick<Resources, "executor" | "connect" | "engineer">;
+type Tools = Pick<Resources, "executor" | "connect">;
 
 export const tasksFolder = (options: GenerateOptions) => resolve(options.out ?? TASKS_FOLDER);
 
@@ -122,7 +126,7 @@ export async function localWorkshop(resources: Tools, options: GenerateOptions):
     steering: steeringOf(options),
     settings: { seed, maxTasks, maxRepairs, maxRows, maxBytes, strict },
     roles: await castRoles(options, resources),
-    engineer: isLlm(engineer) ? resources.engineer(engineer) : undefined,
+    engineer: isLlm(engineer) ? chooseEngineer(engineer, resources) : undefined,
     ...{ localOnly, executor, signal, onEvent },
   };
   return {
@@ -156,6 +160,7 @@ export async function generate(
     const { generateOnCluster } = await withTemporal(() => import("../cluster/generate.ts"));
     return generateOnCluster(options.temporal, all, options);
   }
+  checkNumbers(options);
   await using resources = await openResources(options, ledgerOf(all, options));
   return await generateWith(resources, all, options);
 }

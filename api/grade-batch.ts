@@ -6,13 +6,14 @@ import { z } from "zod";
 import { listed } from "../intake/wording.ts";
 import { inputError, isOwnInputError, messageOf } from "../runtime/errors.ts";
 import { writeJson } from "../runtime/files.ts";
+import { openResources, type Resources } from "../runtime/resources.ts";
 import { findTasks } from "../task/collection.ts";
 import { gradeSubmission, runsCode } from "../task/grade.ts";
 import { type Medal, placeOn, readLeaderboard, thresholdsOf } from "../task/leaderboard.ts";
 import { loadTask } from "../task/load.ts";
 import type { Task } from "../task/schema.ts";
+import { checkNumbers } from "./check.ts";
 import type { ExecutionOptions } from "./options.ts";
-import { openResources, type Resources } from "./resources.ts";
 
 export interface GradeBatchOptions extends ExecutionOptions {
   /** A folder to write `grading_report.json` in. */
@@ -59,6 +60,7 @@ export async function gradeBatch(
   options: GradeBatchOptions = {},
 ): Promise<BatchReport> {
   const runs = await readBatch(batch, await findTasks(tasks));
+  checkNumbers(options);
   await using resources = await openResources(options);
   const reports = await pLimit(options.workers ?? 1).map(runs, (run) =>
     reportOn(run, batch, resources, options.signal),

@@ -1,8 +1,9 @@
+import { openResources } from "../runtime/resources.ts";
 import { type GradedSubmission, gradeSubmission, runsCode } from "../task/grade.ts";
 import { type Placing, placeOn, readLeaderboard } from "../task/leaderboard.ts";
 import { loadTask } from "../task/load.ts";
+import { checkNumbers } from "./check.ts";
 import type { ExecutionOptions } from "./options.ts";
-import { openResources } from "./resources.ts";
 
 export interface GradeResult extends GradedSubmission {
   metric: string;
@@ -15,6 +16,7 @@ export interface GradeResult extends GradedSubmission {
 export async function grade(task: string, submission: string, options: ExecutionOptions = {}): Promise<GradeResult> {
   const opened = await loadTask(task);
   const { metric, direction } = opened.scoring;
+  checkNumbers(options);
   await using resources = await openResources(options);
   const executor = runsCode(opened.scoring) ? resources.executor : undefined;
   const graded = await gradeSubmission(opened, submission, { executor, signal: options.signal });

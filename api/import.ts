@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { listed } from "../intake/wording.ts";
 import { inputError, isOwnInputError } from "../runtime/errors.ts";
+import { openResources } from "../runtime/resources.ts";
 import { TASKS_FOLDER } from "../task/collection.ts";
 import type { Finding } from "../task/finding.ts";
 import { importCompetition } from "../task/import/competition.ts";
@@ -8,8 +9,8 @@ import { findCompetitions, isFolder } from "../task/import/find.ts";
 import type { ImportFormat, Prepared } from "../task/import/format.ts";
 import { requireImportFormat } from "../task/import/index.ts";
 import { type Direction, directionSchema } from "../task/schema.ts";
+import { checkNumbers } from "./check.ts";
 import type { ExecutionOptions } from "./options.ts";
-import { openResources } from "./resources.ts";
 
 export interface ImportOptions extends ExecutionOptions {
   /** `mle-bench`, `mle-dojo`, `mle-smith` or `harbor`. */
@@ -50,6 +51,7 @@ export async function importTasks(folder: string, options: ImportOptions): Promi
   }
   const definitions = options.definitions === undefined ? undefined : requireFolder(options.definitions);
   const found = await chooseCompetitions(requireFolder(folder), format, options.competitions);
+  checkNumbers(options);
   await using sandbox = await openResources(options);
   const settings = { sandbox, out: resolve(options.out ?? TASKS_FOLDER), definitions, direction, followLinks, signal };
 

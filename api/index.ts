@@ -1,3 +1,4 @@
+export type { AgentSpec, ContestantSpec } from "../arena/contestants.ts";
 export type { Rating, RatingReport } from "../arena/rating/report.ts";
 export type { Profile } from "../intake/types.ts";
 export type { TaskSets } from "../pipeline/evaluation-split.ts";
@@ -18,7 +19,6 @@ export type { Verification } from "../verifier/verify.ts";
 export { type Agreement, type AgreeOptions, agree } from "./agree.ts";
 export { type ArenaOptions, type ArenaResult, arena } from "./arena.ts";
 export { type CompareOptions, type Comparison, compare } from "./compare.ts";
-export type { AgentSpec, ContestantSpec } from "./contestants.ts";
 export { type EstimateResult, estimateArena } from "./estimate.ts";
 export { type ExportedTask, type ExportOptions, type ExportResult, exportTasks } from "./export.ts";
 export { type GenerateOptions, type GenerateResult, generate } from "./generate.ts";

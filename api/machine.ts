@@ -1,12 +1,15 @@
 import { HeldoutError } from "../runtime/errors.ts";
 import { findGpus } from "../runtime/gpu/detect.ts";
+import type { ModelChoice, ModelOptions } from "../runtime/model/choice.ts";
+import { isLlm, nameOf } from "../runtime/model/choice.ts";
 import { pingModel } from "../runtime/model/ping.ts";
 import { ensurePython } from "../runtime/python/environment.ts";
 import { keepAlive } from "../runtime/python/program.ts";
+import { openResources, type Resources } from "../runtime/resources.ts";
 import { type Diagnosis, diagnoseRuntime } from "../runtime/sandbox/diagnose.ts";
 import { openDatabase } from "../runtime/sql.ts";
-import type { CommonOptions, ModelChoice, ModelOptions } from "./options.ts";
-import { isLlm, nameOf, openResources, type Resources } from "./resources.ts";
+import { checkNumbers } from "./check.ts";
+import type { CommonOptions } from "./options.ts";
 
 export interface DoctorOptions extends CommonOptions, Omit<ModelOptions, "maxCostUsd" | "maxTokens"> {
   python?: string;
@@ -55,6 +58,7 @@ async function diagnoseModel(choice: ModelChoice, resources: Resources, signal?:
 /** Really starts Python, the sandbox and CUDA, and calls each model. A failed check carries its remedy. */
 export async function doctor(options: DoctorOptions = {}): Promise<{ ok: boolean; checks: Diagnosis[] }> {
   const { python, gpus, signal, onEvent } = options;
+  checkNumbers(options);
   await using resources = await openResources(options);
   const models = (options.models ?? []).filter(isLlm).map((model) => diagnoseModel(model, resources, signal));
   const checks = (

@@ -2,7 +2,7 @@ import type { ArenaEvent } from "../arena/events.ts";
 import type { IntakeEvent } from "../intake/events.ts";
 import type { PipelineEvent } from "../pipeline/events.ts";
 import type { ModelEvent } from "../runtime/model/events.ts";
-import type { ModelSpec } from "../runtime/model/types.ts";
+import type { SandboxOptions } from "../runtime/resources.ts";
 import type { SandboxEvent } from "../runtime/sandbox/events.ts";
 import type { SolverEvent } from "../solver/events.ts";
 import type { ImportEvent } from "../task/import/events.ts";
@@ -31,29 +31,7 @@ export interface CommonOptions {
   onEvent?: (event: HeldoutEvent) => void;
 }
 
-export interface ExecutionOptions extends CommonOptions {
-  /** How many scripts run at once. */
-  workers?: number;
-  /** An interpreter of your own, in place of the pinned environment. */
-  python?: string;
-  /** NVIDIA devices by index or UUID, such as `0,2`; or `all`, the default; or `none`. */
-  gpus?: string;
-  /** A folder of pretrained weights, which every script sees read-only as `weights/`. */
-  weights?: string;
-  /** False lets a model's code run on a machine that has no sandbox. Results record it. */
-  sandbox?: boolean;
-}
-
-/** `provider/name`, `builtin/<name>`, or a model with settings of its own. */
-export type ModelChoice = string | ModelSpec;
-
-/** The settings of a `ModelSpec` apply to every model that does not give its own. */
-export interface ModelOptions extends Omit<ModelSpec, "model"> {
-  /** Refuse any host but loopback. */
-  localOnly?: boolean;
-  maxCostUsd?: number;
-  maxTokens?: number;
-}
+export interface ExecutionOptions extends CommonOptions, SandboxOptions {}
 
 export interface SearchBudget {
   strategy?: string;

@@ -6,12 +6,13 @@ import { readRecord } from "../intake/sources/record.ts";
 import { FINGERPRINT_FILE } from "../pipeline/fingerprint.ts";
 import { inputError } from "../runtime/errors.ts";
 import { readJson } from "../runtime/files.ts";
+import { openResources } from "../runtime/resources.ts";
 import { rebuildTask } from "../task/build/rebuild.ts";
 import { buildRecordSchema } from "../task/build/record.ts";
 import { findTasks, WORK_FOLDER } from "../task/collection.ts";
 import type { Finding } from "../task/finding.ts";
 import { TASK_FILES, taskSpecSchema } from "../task/schema.ts";
-import { openResources } from "./resources.ts";
+import { checkNumbers } from "./check.ts";
 import { pathOf, type SourceOptions } from "./sources.ts";
 import { type VerifyOptions, verificationLedger, verifyWith } from "./verify.ts";
 
@@ -45,6 +46,7 @@ export async function rebuild(
   options: RebuildOptions = {},
 ): Promise<{ results: Rebuilt[] }> {
   const paths = await findTasks(tasks);
+  checkNumbers(options);
   await using resources = await openResources(options, verificationLedger(paths, options));
   const results: Rebuilt[] = [];
   for (const path of paths) {

@@ -5,9 +5,10 @@ import { readLineup } from "../arena/folder/store.ts";
 import { type Replay, replayMatches } from "../arena/play/replay.ts";
 import { inputError } from "../runtime/errors.ts";
 import { scratchFolder } from "../runtime/files.ts";
+import { openResources } from "../runtime/resources.ts";
 import { loadTasks } from "../task/collection.ts";
 import { type ArenaOptions, planArena } from "./arena.ts";
-import { openResources } from "./resources.ts";
+import { checkNumbers } from "./check.ts";
 
 export interface ReplayResult extends Replay {
   folder: string;
@@ -26,6 +27,7 @@ export async function replayArena(
   if (!lineup) {
     throw inputError("results-not-found", `${folder} has no arena.json.`, "Name the folder of an arena that has run.");
   }
+  checkNumbers(options);
   await using resources = await openResources(options);
   await using scratch = await scratchFolder();
   const { signal, onEvent } = options;

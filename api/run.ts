@@ -1,11 +1,14 @@
 import { join } from "node:path";
 import type { RatingReport } from "../arena/arena.ts";
+import { BUILTIN_CONTESTANTS, contestantName } from "../arena/contestants.ts";
+import { isLlm } from "../runtime/model/choice.ts";
+import { openResources } from "../runtime/resources.ts";
+import { chooseEngineer } from "../solver/engineers/choose.ts";
 import { findStrategy } from "../solver/strategies/index.ts";
 import { loadTasks, TASKS_FOLDER, WORK_FOLDER } from "../task/collection.ts";
 import { type ArenaOptions, type ArenaResult, arenaName, arenaWith } from "./arena.ts";
-import { BUILTIN_CONTESTANTS, contestantName } from "./contestants.ts";
+import { checkNumbers } from "./check.ts";
 import { type GenerateOptions, type GenerateResult, generateWith, ledgerOf } from "./generate.ts";
-import { isLlm, openResources } from "./resources.ts";
 import { listDatasets } from "./sources.ts";
 
 export interface RunOptions
@@ -30,10 +33,11 @@ export async function run(datasets: string | readonly string[], options: RunOpti
     (model, index) => entrants.findIndex((other) => contestantName(other) === contestantName(model)) === index,
   );
   const making = { ...options, model: named.find(isLlm) };
+  checkNumbers(options);
   await using resources = await openResources(options, ledgerOf(all, making));
   // What would stop the arena is refused before any task is paid for.
   findStrategy(options.strategy ?? "default");
-  if (models.map(resources.engineer).some(({ trusted }) => !trusted)) await resources.executor.requireUntrusted();
+  if (models.some((model) => !chooseEngineer(model, resources).trusted)) await resources.executor.requireUntrusted();
 
   const generated = await generateWith(resources, all, making);
   if (generated.tasks.length === 0 || generated.budgetReached) return { ...generated, ratings: [], arena: null };

@@ -1,9 +1,10 @@
 import { availableParallelism } from "node:os";
 import { sha256 } from "../runtime/files.ts";
+import type { ModelChoice, ModelOptions } from "../runtime/model/choice.ts";
+import { isLlm, nameOf } from "../runtime/model/choice.ts";
 import { searchAddress } from "../runtime/model/search-service.ts";
 import { readNotes } from "../solver/strategies/knowledge/notes.ts";
-import type { ExecutionOptions, ModelChoice, ModelOptions, SearchBudget } from "./options.ts";
-import { isLlm, nameOf } from "./resources.ts";
+import type { ExecutionOptions, SearchBudget } from "./options.ts";
 
 const DEFAULT_STEPS = 20;
 /** When seconds are limited and steps are not, the seconds alone end the search. */

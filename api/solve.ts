@@ -1,13 +1,15 @@
 import { join, resolve } from "node:path";
+import type { ModelChoice } from "../runtime/model/choice.ts";
+import { nameOf } from "../runtime/model/choice.ts";
+import { openResources } from "../runtime/resources.ts";
 import { LEDGER_FILE, RUNS_FOLDER, runName } from "../runtime/runs/names.ts";
+import { chooseEngineer } from "../solver/engineers/choose.ts";
 import { given } from "../solver/options.ts";
 import { type Delivery, type Solution, solveTask } from "../solver/solve.ts";
 import { taskVersion } from "../task/hashes.ts";
 import { loadTask } from "../task/load.ts";
 import type { Task } from "../task/schema.ts";
 import { checkNumbers } from "./check.ts";
-import type { ModelChoice } from "./options.ts";
-import { nameOf, openResources } from "./resources.ts";
 import { knowledgeVersion, planSearch, type SearchRequest } from "./search-options.ts";
 
 const DEFAULT_MODEL = "builtin/search";
@@ -60,7 +62,7 @@ export async function solveIn(
   const searching = {
     ...search,
     ...{ folder, seed, strategy, headStart, strategySettings: settingsOf(options) },
-    engineer: resources.engineer(model),
+    engineer: chooseEngineer(model, resources),
     executor: resources.executor,
   };
   const { metric, direction } = task.scoring;

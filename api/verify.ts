@@ -2,13 +2,17 @@ import { readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import pLimit from "p-limit";
 import { scratchFolder } from "../runtime/files.ts";
+import type { ModelChoice, ModelOptions } from "../runtime/model/choice.ts";
+import { isLlm, nameOf } from "../runtime/model/choice.ts";
+import { openResources, type Resources } from "../runtime/resources.ts";
 import { RUNS_FOLDER, runName } from "../runtime/runs/names.ts";
+import { chooseEngineer } from "../solver/engineers/choose.ts";
 import { findTasks } from "../task/collection.ts";
 import { hashTaskFiles } from "../task/hashes.ts";
 import { TASK_FILES } from "../task/schema.ts";
 import { type Verification, verifyTask } from "../verifier/verify.ts";
-import type { ExecutionOptions, ModelChoice, ModelOptions } from "./options.ts";
-import { isLlm, nameOf, openResources, type Resources } from "./resources.ts";
+import { checkNumbers } from "./check.ts";
+import type { ExecutionOptions } from "./options.ts";
 
 export interface VerifyOptions extends ExecutionOptions, ModelOptions {
   /** Reviews each task, and gets a try at one in which the built-in engineer finds no signal. */
@@ -45,7 +49,10 @@ export async function verifyWith(
     workFolder: scratch.path,
     journalFolder: journal,
     ...(model &&
-      journal && { reviewer: resources.connect(model).journalled(journal), engineer: resources.engineer(model) }),
+      journal && {
+        reviewer: resources.connect(model).journalled(journal),
+        engineer: chooseEngineer(model, resources),
+      }),
     strict,
     write,
     searchSteps,
@@ -67,6 +74,7 @@ export async function verify(
   options: VerifyOptions = {},
 ): Promise<{ results: Verification[] }> {
   const paths = await findTasks(tasks);
+  checkNumbers(options);
   await using resources = await openResources(options, verificationLedger(paths, options));
   const limit = pLimit(resources.executor.workers);
   return { results: await limit.map(paths, (path) => verifyWith(resources, path, options)) };

@@ -1,4 +1,5 @@
 import { withTemporal } from "../cluster/sdk.ts";
+import { checkNumbers } from "./check.ts";
 import type { ExecutionOptions } from "./options.ts";
 
 export interface WorkerOptions extends ExecutionOptions {
@@ -14,6 +15,7 @@ export async function worker(
   temporal: string,
   options: WorkerOptions = {},
 ): Promise<{ matches: number; datasets: number }> {
+  checkNumbers(options);
   const { serve } = await withTemporal(() => import("../cluster/worker.ts"));
   const finished = { matches: 0, datasets: 0 };
   await serve(temporal, {

@@ -1,12 +1,12 @@
 import { resolve } from "node:path";
 import { type ArenaPlan, type ArenaResult, arenaTerms } from "../api/arena.ts";
-import { type ContestantSpec, contestantName, entrantOf, specsOf } from "../api/contestants.ts";
-import { openResources } from "../api/resources.ts";
 import { holdArena } from "../arena/arena.ts";
+import { type ContestantSpec, contestantName, entrantOf, specsOf } from "../arena/contestants.ts";
 import { matchFolder, readLineup, readMatch, type Share, shareSchema } from "../arena/folder/store.ts";
 import type { Entrant } from "../arena/play/contestant.ts";
 import type { Venue } from "../arena/play/venue.ts";
 import { inputError } from "../runtime/errors.ts";
+import { openResources } from "../runtime/resources.ts";
 import { refuseSecrets } from "../runtime/secrets.ts";
 import { type Cluster, openCluster, resultNotSeen } from "./client.ts";
 import { type MatchJob, poolQueue, shareQueue } from "./protocol.ts";

@@ -1,15 +1,15 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { contestantOf } from "../api/contestants.ts";
 import { localWorkshop, tasksFolder } from "../api/generate.ts";
-import type { ModelOptions } from "../api/options.ts";
-import { openResources, type Resources } from "../api/resources.ts";
 import type { WorkerOptions } from "../api/worker.ts";
+import { contestantOf } from "../arena/contestants.ts";
 import { matchEnded, matchName } from "../arena/events.ts";
 import { readMatch } from "../arena/folder/store.ts";
 import { playMatch } from "../arena/play/match.ts";
 import { type HeldoutError, sharedInputError } from "../runtime/errors.ts";
+import type { ModelOptions } from "../runtime/model/choice.ts";
 import { shareLedger } from "../runtime/model/shared-ledger.ts";
+import { openResources, type Resources } from "../runtime/resources.ts";
 import { LEDGER_FILE } from "../runtime/runs/names.ts";
 import type { Executor } from "../runtime/sandbox/types.ts";
 import { taskVersion } from "../task/hashes.ts";
@@ -45,7 +45,7 @@ export async function generateJob(job: DatasetJob, executor: Executor, worker: W
   if (existsSync(path) !== job.exists) throw notShared(path);
 
   await using models = await openModels(options, worker, ledger);
-  const tools = { executor, connect: models.connect, engineer: models.engineer };
+  const tools = { executor, connect: models.connect };
   const localOnly = worker.localOnly || options.localOnly;
   const workshop = await localWorkshop(tools, { ...options, localOnly, signal, onEvent });
   onEvent?.({ type: "dataset-started", dataset: path });
@@ -57,7 +57,11 @@ export async function generateJob(job: DatasetJob, executor: Executor, worker: W
 }
 
 /** Models with this worker's keys, under the cap that it shares with the other workers. */
-async function openModels(sent: ModelOptions, worker: WorkerOptions, ledger: string): Promise<Resources> {
+async function openModels(
+  sent: ModelOptions,
+  worker: WorkerOptions,
+  ledger: string,
+): Promise<Resources & AsyncDisposable> {
   await shareLedger(ledger);
   return openResources({ ...sent, localOnly: worker.localOnly || sent.localOnly, onEvent: worker.onEvent }, ledger);
 }

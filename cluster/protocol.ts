@@ -1,9 +1,10 @@
-import type { ContestantSpec } from "../api/contestants.ts";
 import type { GenerateOptions } from "../api/generate.ts";
-import type { ExecutionOptions, ModelOptions } from "../api/options.ts";
+import type { ExecutionOptions } from "../api/options.ts";
+import type { ContestantSpec } from "../arena/contestants.ts";
 import type { MatchBudget, Share, Slot } from "../arena/folder/store.ts";
 import { type ErrorKind, faultError, type HeldoutError, messageOf } from "../runtime/errors.ts";
 import { sha256 } from "../runtime/files.ts";
+import type { ModelOptions } from "../runtime/model/choice.ts";
 
 /** All that Temporal's history holds of a match. Data, scripts and scores travel by the shared file system. */
 export interface MatchJob {

@@ -1,9 +1,9 @@
 import { addAbortListener } from "node:events";
 import { extname, join } from "node:path";
 import { DefaultLogger, NativeConnection, Runtime, Worker } from "@temporalio/worker";
-import { openResources } from "../api/resources.ts";
 import type { WorkerOptions } from "../api/worker.ts";
 import { localVenue } from "../arena/play/venue.ts";
+import { openResources } from "../runtime/resources.ts";
 import { activitiesOf } from "./activities.ts";
 import { datasetQueue, namespace, poolQueue, shareQueue, unreachable } from "./protocol.ts";
 

@@ -1,8 +1,8 @@
 import type { CommonOptions } from "../../api/options.ts";
-import type { Resources } from "../../api/resources.ts";
 import { describeTask } from "../../pipeline/task-index.ts";
 import { isOwnInputError } from "../../runtime/errors.ts";
 import { scratchFolder } from "../../runtime/files.ts";
+import type { Resources } from "../../runtime/resources.ts";
 import { writeFoldCount } from "../../solver/run-folder.ts";
 import type { SearchNode } from "../../solver/search/node.ts";
 import { taskVersion } from "../../task/hashes.ts";

@@ -3,8 +3,8 @@ import { dirname, resolve } from "node:path";
 import { parse } from "yaml";
 import { z } from "zod";
 import { inputError, messageOf } from "../runtime/errors.ts";
+import { isLlm } from "../runtime/model/choice.ts";
 import { refuseSecrets } from "../runtime/secrets.ts";
-import { isLlm } from "./resources.ts";
 
 const text = z.string().trim().min(1);
 const count = z.number().int().positive();

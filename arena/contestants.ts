@@ -1,10 +1,12 @@
 import { resolve } from "node:path";
-import { type Contestant, type Entrant, parametersOf } from "../arena/play/contestant.ts";
-import { outsideAgent } from "../arena/play/outside/agent.ts";
+import type { ModelChoice, ModelOptions } from "../runtime/model/choice.ts";
+import { isLlm, modelDefaults } from "../runtime/model/choice.ts";
 import type { ModelSpec } from "../runtime/model/types.ts";
+import type { Resources } from "../runtime/resources.ts";
 import { BUILTIN_NAMES } from "../solver/engineers/builtin/index.ts";
-import type { ModelChoice, ModelOptions } from "./options.ts";
-import { isLlm, type Resources } from "./resources.ts";
+import { chooseEngineer } from "../solver/engineers/choose.ts";
+import { type Contestant, type Entrant, parametersOf } from "./play/contestant.ts";
+import { outsideAgent } from "./play/outside/agent.ts";
 
 export const BUILTIN_CONTESTANTS = BUILTIN_NAMES.map((name) => `builtin/${name}`);
 
@@ -39,11 +41,9 @@ export function contestantName(choice: ModelChoice | ContestantSpec): string {
 
 /** Each contestant, with the settings that the options give to every model. */
 export function specsOf(options: ModelOptions & { models?: readonly (string | ContestantSpec)[] }): ContestantSpec[] {
-  const { baseUrl, apiKeyEnv, temperature, maxOutputTokens, timeoutSeconds, headers, body, prices } = options;
-  const usual = { baseUrl, apiKeyEnv, temperature, maxOutputTokens, timeoutSeconds, headers, body, prices };
   return (options.models ?? BUILTIN_CONTESTANTS).map((choice) => {
     const spec = typeof choice === "string" ? { model: choice } : choice;
-    return isLlm(spec.model) ? { ...usual, ...spec } : spec;
+    return isLlm(spec.model) ? { ...modelDefaults(options), ...spec } : spec;
   });
 }
 
@@ -52,9 +52,9 @@ export function entrantOf(spec: ContestantSpec, resources: Resources): Entrant {
   const { model, strategy } = spec;
   const name = contestantName(spec);
   if (isLlm(model)) return { name, engineer: { id: model }, strategy, parameters: parametersOf(spec) };
-  return { name, engineer: resources.engineer(spec), strategy };
+  return { name, engineer: chooseEngineer(spec, resources), strategy };
 }
 
 export function contestantOf(spec: ContestantSpec, resources: Resources): Contestant {
-  return { ...entrantOf(spec, resources), engineer: resources.engineer(spec) };
+  return { ...entrantOf(spec, resources), engineer: chooseEngineer(spec, resources) };
 }
