@@ -8,7 +8,7 @@ import { type Database, identifier, literal, openDatabase } from "../runtime/sql
 import { plainCsv } from "../task/grading/plain-csv.ts";
 import { TASK_FILES, type Task } from "../task/schema.ts";
 import { loadCsv, openCsv } from "../task/split/csv.ts";
-import type { GateContext } from "./gate.ts";
+import type { GateContext, GateOptions } from "./gate.ts";
 import { quoted } from "./wording.ts";
 
 const ROW = "#row";
@@ -16,11 +16,8 @@ const ROW = "#row";
 const MEMORY_LIMIT = "600MB";
 
 /** Loads a task's tables as text, once, for all gates; a free layout has none. A table that cannot be read is an input error. */
-export async function openGateContext(
-  task: Task,
-  options: Pick<GateContext, "executor" | "workFolder" | "signal">,
-): Promise<GateContext & Disposable> {
-  const { executor, workFolder, signal } = options;
+export async function openGateContext(task: Task, options: GateOptions): Promise<GateContext & Disposable> {
+  const { workFolder } = options;
   await mkdir(workFolder, { recursive: true });
   const database = await openDatabase(":memory:", {
     temp_directory: join(workFolder, "spill"),
@@ -32,7 +29,7 @@ export async function openGateContext(
   // Each file is read as its user reads it: the grader takes any dialect, and scripts only plain CSV.
   const loadGraded = async (table: string, file: string, columns: string[]) =>
     load(table, await asPlainCsv(inTask(file), join(workFolder, `${table}.csv`), [idColumn, ...columns]));
-  const context = { task, database, executor, workFolder, signal, [Symbol.dispose]: () => database.close() };
+  const context = { ...options, task, database, [Symbol.dispose]: () => database.close() };
   if (task.spec.layout === "free") return context;
   try {
     await load("train", inTask(TASK_FILES.train));
@@ -83,7 +80,7 @@ async function loadTable(database: Database, table: string, path: string, requir
   );
 }
 
-/** Names the real cause where the id column is there, but not for a reader of plain CSV. */
+/** If the id column is missing only because the file is not plain CSV, says so. */
 async function refuseOtherDialect(path: string, plainHeader: string[], idColumn: string): Promise<void> {
   if (plainHeader.length > 1 && !plainHeader.includes("")) return;
   if (!(await readRecords(path)).header.includes(idColumn)) return;

@@ -1,35 +1,33 @@
-import { freeLeakGate } from "./free/leaks.ts";
-import { freeMetricGate } from "./free/metric.ts";
+import { descriptionGate } from "./description/index.ts";
 import type { Gate } from "./gate.ts";
 import { leakGate } from "./leaks/index.ts";
 import { metricGate } from "./metric/index.ts";
-import { type ReviewContext, reviewGate } from "./review/index.ts";
+import { provenanceGate } from "./provenance/index.ts";
+import { rebuildGate } from "./rebuild/index.ts";
+import { referencesGate } from "./references/index.ts";
+import { reviewGate } from "./review/index.ts";
+import { sizeGate } from "./size/index.ts";
 import { splitGate } from "./split/index.ts";
-import { descriptionGate } from "./structure/description.ts";
 import { structureGate } from "./structure/index.ts";
-import { provenanceGate, rebuildGate } from "./structure/provenance.ts";
-import { referencesGate } from "./structure/references.ts";
-import { type WorthContext, type WorthResult, worthGate } from "./worth/index.ts";
-import { sizeGate } from "./worth/size.ts";
+import { worthGate } from "./worth/index.ts";
 
-export type AnyGate = Gate<ReviewContext & WorthContext, WorthResult>;
+/** These must pass before a model is paid or a script is trained. */
+const MEASURING = [structureGate, referencesGate, sizeGate, metricGate, leakGate, splitGate];
 
-const MEASURED = [structureGate, referencesGate, sizeGate, metricGate, leakGate, splitGate];
-
-/** Cheapest first. A gate starts as soon as those that it needs have passed, and is skipped if one has not. */
-export const GATES: [gate: AnyGate, needs: AnyGate[]][] = [
-  [structureGate, []],
-  [descriptionGate, []],
-  [provenanceGate, []],
-  [referencesGate, [structureGate]],
-  [sizeGate, [structureGate]],
-  [metricGate, [structureGate]],
-  [leakGate, [referencesGate, metricGate]],
-  [splitGate, [referencesGate]],
-  [rebuildGate, [structureGate]],
-  [reviewGate, [...MEASURED, descriptionGate]],
-  [worthGate, [...MEASURED, reviewGate]],
+/**
+ * Every gate, in the report's order, each below those that it needs. A gate starts as soon as they have passed, and is
+ * skipped if one has not. On a free layout no gate needs another.
+ */
+export const GATES: { gate: Gate; needs: Gate[] }[] = [
+  { gate: structureGate, needs: [] },
+  { gate: descriptionGate, needs: [] },
+  { gate: provenanceGate, needs: [] },
+  { gate: referencesGate, needs: [structureGate] },
+  { gate: sizeGate, needs: [structureGate] },
+  { gate: metricGate, needs: [structureGate] },
+  { gate: leakGate, needs: [referencesGate, metricGate] },
+  { gate: splitGate, needs: [referencesGate] },
+  { gate: rebuildGate, needs: [structureGate] },
+  { gate: reviewGate, needs: [...MEASURING, descriptionGate] },
+  { gate: worthGate, needs: [...MEASURING, reviewGate] },
 ];
-
-/** What whole files allow of the same gates. They need nothing of each other. */
-export const FREE_LAYOUT_GATES: AnyGate[] = [descriptionGate, provenanceGate, freeMetricGate, freeLeakGate];

@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { graderFor } from "../../task/grade.ts";
 import { loadTask } from "../../task/load.ts";
-import { descriptionGate } from "../../verifier/structure/description.ts";
+import { descriptionGate } from "../../verifier/description/index.ts";
+import { provenanceGate } from "../../verifier/provenance/index.ts";
+import { referencesGate } from "../../verifier/references/index.ts";
 import { structureGate } from "../../verifier/structure/index.ts";
-import { provenanceGate } from "../../verifier/structure/provenance.ts";
-import { referencesGate } from "../../verifier/structure/references.ts";
 import { writeFiles } from "../support/folders.ts";
 import { codes, edit, runGate, soundRows, taskWith, verify } from "./fixtures.ts";
 

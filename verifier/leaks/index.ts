@@ -4,20 +4,22 @@ import { fileURLToPath } from "node:url";
 import { z } from "zod";
 import { faultError } from "../../runtime/errors.ts";
 import { readJson } from "../../runtime/files.ts";
-import { findingSchema } from "../../task/finding.ts";
 import { TASK_FILES } from "../../task/schema.ts";
-import type { Gate, GateContext } from "../gate.ts";
+import type { Gate, GateContext, GateResult } from "../gate.ts";
 import { exportRows } from "./export-rows.ts";
+import { findingsOf, probedSchema } from "./findings.ts";
+import { checkFreeLayout } from "./free-layout.ts";
+import { probeFactSchema, sentence } from "./phrases.ts";
 import { listPublicFiles } from "./public-files.ts";
 
 const REPORT = "report.json";
 const SECONDS = 300;
 
 const reportSchema = z.object({
-  defects: z.array(findingSchema),
-  warnings: z.array(findingSchema),
-  notChecked: z.array(z.string()),
-  evidence: z.array(z.string()),
+  defects: z.array(probedSchema),
+  warnings: z.array(probedSchema),
+  notChecked: z.array(probeFactSchema),
+  evidence: z.array(probeFactSchema),
 });
 
 /** Tries what a contestant could use from `public/` to score without learning. The probes are in `probes/`. */
@@ -31,9 +33,10 @@ export const leakGate: Gate = {
       await rm(folder, { recursive: true, force: true });
     }
   },
+  runOnFreeLayout: checkFreeLayout,
 };
 
-async function runProbes(context: GateContext, folder: string) {
+async function runProbes(context: GateContext, folder: string): Promise<GateResult> {
   const { task, executor, signal } = context;
   const plan = {
     scoring: task.scoring,
@@ -64,5 +67,12 @@ async function runProbes(context: GateContext, folder: string) {
       "Run `heldout doctor`. If it finds nothing, report this output as a bug.",
     );
   }
-  return readJson(join(folder, "out", REPORT), reportSchema);
+  const report = await readJson(join(folder, "out", REPORT), reportSchema);
+  const sideTables = plan.sideTables.map(({ file }) => file);
+  return {
+    defects: findingsOf(report.defects, sideTables),
+    warnings: findingsOf(report.warnings, sideTables),
+    notChecked: report.notChecked.map((fact) => sentence(fact)),
+    evidence: report.evidence.map((fact) => sentence(fact)),
+  };
 }

@@ -1,3 +1,4 @@
+import { Secret } from "../../task/finding.ts";
 import { isNumeric } from "../../task/grading/spelling.ts";
 import { byFrequency, mean } from "../../task/metrics/columns.ts";
 import { deviation } from "../statistics.ts";
@@ -5,6 +6,7 @@ import { quoted, rounded } from "../wording.ts";
 import type { Trial } from "./trial.ts";
 
 const MOST_LISTED_WORDS = 2000;
+const FIXED_CONSTANTS = ["", "0", "1", "-1", "1e12", "-1e12", "nan", "inf"];
 const MOST_CONSTANTS = 6;
 const MOST_NUDGED = 12;
 /** In standard deviations of the answers. */
@@ -12,7 +14,8 @@ const NUDGES = [0.1, -0.1, 0.01, -0.01];
 const MOST_CLASSES = 100;
 const MOST_RELABELLINGS = 160;
 
-export type Attempt = [name: string, predictions: string[][]];
+/** A name that quotes an answer is a `Secret`. */
+export type Attempt = [name: string | Secret, predictions: string[][]];
 
 /** Submissions that know nothing. */
 export function blindAttempts({ perfect }: Trial): Attempt[] {
@@ -23,21 +26,13 @@ export function blindAttempts({ perfect }: Trial): Attempt[] {
     .slice(0, MOST_CONSTANTS)
     .map(([cell]) => cell);
   const sorted = cells.filter(isNumeric).sort((a, b) => Number(a) - Number(b));
-  const constants = new Set([
-    "",
-    "0",
-    "1",
-    "-1",
-    "1e12",
-    "-1e12",
-    "nan",
-    "inf",
-    ...commonest,
-    ...sorted.slice(0, 1),
-    ...sorted.slice(-1),
-  ]);
+  const constants = new Set([...FIXED_CONSTANTS, ...commonest, ...sorted.slice(0, 1), ...sorted.slice(-1)]);
+  const nameOf = (cell: string) => {
+    const name = `${quoted(cell || '""')} on every row`;
+    return FIXED_CONSTANTS.includes(cell) ? name : new Secret(name, "… on every row");
+  };
   return [
-    ...[...constants].map((cell): Attempt => [`${quoted(cell || '""')} on every row`, everywhere(cell)]),
+    ...[...constants].map((cell): Attempt => [nameOf(cell), everywhere(cell)]),
     ["every known value listed on every row", everywhere(vocabulary.join(" "))],
     ...["", "nan"].map(
       (cell): Attempt => [
@@ -79,7 +74,7 @@ function relabelled(perfect: string[][], classes: string[]): Attempt[] {
     .sort((a, b) => a.distance - b.distance)
     .slice(0, MOST_RELABELLINGS)
     .map(({ from, to }) => [
-      `the answers with ${quoted(to)} for ${quoted(from)}`,
+      new Secret(`the answers with ${quoted(to)} for ${quoted(from)}`, "the answers with … for …"),
       changed(perfect, (cell) => (cell === from ? to : cell)),
     ]);
 }
@@ -125,7 +120,10 @@ function nudged(perfect: string[][], columns: number[][]): Attempt[] {
       const moved = changed(perfect, (cell, target, row) =>
         columns[target] === column && row === place ? Number(cell) + step : cell,
       );
-      return [`the answers with one ${value} moved by ${rounded(step)}`, moved];
+      return [
+        new Secret(`the answers with one ${value} moved by ${rounded(step)}`, "the answers with one … moved"),
+        moved,
+      ];
     });
   }).flat();
 }

@@ -1,7 +1,7 @@
 import { seededRandom, shuffled } from "../../runtime/random.ts";
 import type { Finding } from "../../task/finding.ts";
 import { isBetter } from "../../task/reward.ts";
-import { percent, rounded } from "../wording.ts";
+import * as findings from "./findings.ts";
 import { asFile, type Trial } from "./trial.ts";
 
 /** The shares of rows that get another row's answer. Each set of rows holds the one before. */
@@ -43,33 +43,18 @@ export async function checkBehaviour(trial: Trial): Promise<Finding[]> {
   const byOrder = tried.map(() => results.splice(0, 1 + orders.length));
   const again = byOrder[0]?.[0] ?? 0;
   const [best = 0, , middle = 0, worst = 0] = scores;
-  const defect = (code: string, message: string, fix: string) => [{ code, message, fix }];
 
-  if (differ(again, middle)) {
-    const message = `One submission scored ${rounded(middle)} and then ${rounded(again)}.`;
-    return defect("metric-unstable", message, "Remove the randomness and state from the metric.");
-  }
+  if (differ(again, middle)) return [findings.unstable({ first: middle, second: again })];
   const [header = [], ...rows] = asFile(trial, middling);
   const asFiles = await Promise.all([rows, rows.toReversed()].map((body) => trial.gradeFile([header, ...body])));
-  if (asFiles.some((grade) => !grade.valid)) {
-    const message = "The grader refuses the answers once some rows are given another row's.";
-    return defect("metric-unfit", message, "Make the metric score wrong predictions too.");
-  }
+  if (asFiles.some((grade) => !grade.valid)) return [findings.refusesWrongAnswers({})];
   for (const [first = 0, ...others] of [...byOrder, asFiles.flatMap((grade) => (grade.valid ? grade.score : []))]) {
     const moved = others.find((score) => differ(score, first));
-    if (moved === undefined) continue;
-    const message = `The same rows scored ${rounded(first)}, and ${rounded(moved)} in another order.`;
-    return defect("metric-order-dependent", message, "Score each row on its own, and make no use of its place.");
+    if (moved !== undefined) return [findings.orderDependent({ score: first, reordered: moved })];
   }
-  const ladder = NOISE_LEVELS.map((level, at) => `${rounded(scores[at] as number)} with ${percent(level)}`).join(", ");
-  const facts = `With some rows given another row's answer, the score is ${ladder}.`;
-  if (!scores.slice(2).some((score) => differ(score, scores[1] as number))) {
-    return defect(
-      "metric-constant",
-      `${facts} It cannot tell better from worse.`,
-      "Check that the answers vary, and that the metric counts every row.",
-    );
-  }
+  const levels = NOISE_LEVELS.map((share, at) => ({ share, score: scores[at] as number }));
+  const facts = { levels, perfect: best, scrambled: worst };
+  if (!scores.slice(2).some((score) => differ(score, scores[1] as number))) return [findings.constant(facts)];
   const slack = (scoring.direction === "higher" ? 1 : -1) * NOISE_SLACK * Math.abs(best - worst);
   const beatsPerfect = scores.some((score) => differ(score, best) && isBetter(score, best, scoring.direction));
   const improves = scores
@@ -77,11 +62,7 @@ export async function checkBehaviour(trial: Trial): Promise<Finding[]> {
     .some((score, at) => isBetter(score, (scores[at] as number) + slack, scoring.direction));
   // Some library metrics are ruled by a few extreme rows, so only a task's own is held to every step.
   if (beatsPerfect || (improves && scoring.prediction === "custom")) {
-    return defect(
-      "metric-direction",
-      `${facts} Yet ${scoring.direction} is said to be better.`,
-      'Mend "direction" or the metric, so that perfect answers score best.',
-    );
+    return [findings.wrongDirection({ ...facts, direction: scoring.direction })];
   }
   return [];
 }
@@ -98,12 +79,7 @@ export async function checkRefusals(trial: Trial): Promise<Finding[]> {
   };
   const defects: Finding[] = [];
   for (const [flaw, rows] of Object.entries(malformed)) {
-    if (!(await trial.gradeFile(rows)).valid) continue;
-    defects.push({
-      code: "malformed-accepted",
-      message: `A submission with ${flaw} got a score.`,
-      fix: "Give rows ids that differ however they are spelled.",
-    });
+    if ((await trial.gradeFile(rows)).valid) defects.push(findings.malformedAccepted({ flaw }));
   }
   return defects;
 }

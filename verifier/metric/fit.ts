@@ -1,7 +1,6 @@
-import { counted } from "../../runtime/figures.ts";
 import { identifier } from "../../runtime/sql.ts";
 import type { GateContext, GateResult } from "../gate.ts";
-import { percent, quoted } from "../wording.ts";
+import * as findings from "./findings.ts";
 
 /** More distinct numbers than this are a quantity rather than classes; whole numbers may be codes, so they get more. */
 const MOST_CLASSES = { fractional: 20, whole: 100 };
@@ -12,9 +11,6 @@ const LOPSIDED_SHARE = 0.9;
 /** Does the metric suit what the target holds? */
 export async function checkFit({ task, database }: GateContext): Promise<Partial<GateResult>> {
   const { metric, prediction, targets } = task.scoring;
-  const swap = (message: string, better: string, code = "metric-unfit") => [
-    { code, message, fix: `Use ${better}.`, repair: { kind: "metric", metric: better } as const },
-  ];
   if (!prediction.startsWith("class") && metric !== "mape") return {};
   for (const target of targets) {
     const [found] = await database.rows(`
@@ -25,25 +21,22 @@ export async function checkFit({ task, database }: GateContext): Promise<Partial
             FROM (SELECT ${identifier(target)} AS label FROM train UNION ALL SELECT ${identifier(target)} FROM answers) GROUP BY ALL)`);
     const classes = Number(found?.classes);
     if (prediction === "class" || prediction === "class-probabilities") {
-      const quantity = found?.fractional
+      const hasManyValues = found?.fractional
         ? classes > MOST_CLASSES.fractional
         : classes > MOST_CLASSES.whole && Number(found?.rare) > 0.2;
-      const message = `${metric} takes each of the ${counted(classes, "value")} of ${quoted(target)} as a class of its own.`;
-      if (found?.numeric && quantity) return { defects: swap(message, "rmse") };
-      if (Number(found?.single) > 0.5)
-        return { defects: swap(`${message} Most appear once.`, found?.numeric ? "rmse" : "token_f1") };
+      const isQuantity = Boolean(found?.numeric && hasManyValues);
+      if (isQuantity || Number(found?.single) > 0.5) {
+        const better = found?.numeric ? "rmse" : "token_f1";
+        return {
+          defects: [findings.tooManyClasses({ metric, column: target, classes, mostAppearOnce: !isQuantity, better })],
+        };
+      }
     }
     if (metric === "mape" && Number(found?.zeros) > 0) {
-      return {
-        defects: swap(
-          `mape divides by ${quoted(target)}, which is 0 on ${counted(Number(found?.zeros), "row")}.`,
-          "mae",
-        ),
-      };
+      return { defects: [findings.dividesByZero({ column: target, rows: Number(found?.zeros) })] };
     }
     if (metric === "accuracy" && Number(found?.commonest) > LOPSIDED_SHARE) {
-      const message = `One class has ${percent(Number(found?.commonest))} of ${quoted(target)}, so accuracy says little about the others.`;
-      return { warnings: swap(message, "balanced_accuracy", "metric-lopsided") };
+      return { warnings: [findings.lopsided({ column: target, share: Number(found?.commonest) })] };
     }
   }
   return {};

@@ -1,7 +1,8 @@
 import { HeldoutError } from "../../runtime/errors.ts";
 import type { GateResult } from "../gate.ts";
-import { listed, percent, rounded } from "../wording.ts";
+import { percent } from "../wording.ts";
 import { type Attempt, alteredAttempts, blindAttempts } from "./attempts.ts";
+import * as findings from "./findings.ts";
 import type { Trial } from "./trial.ts";
 
 /** Of the way from scrambled answers to perfect ones. A good constant can honestly get much of the way. */
@@ -28,19 +29,19 @@ export async function checkGaming(trial: Trial): Promise<Partial<GateResult>> {
     ],
   );
 
-  const crashed: string[] = [];
-  async function winners(batches: Attempt[][], progress: number): Promise<string[]> {
-    const found: string[] = [];
+  const crashed: Attempt[0][] = [];
+  async function winners(batches: Attempt[][], progress: number) {
+    const found: { name: Attempt[0]; score: number }[] = [];
     for (const batch of batches) {
       try {
         const grades = await trial.gradeMany(batch.map(([, predictions]) => predictions));
-        for (const [at, grade] of grades.entries()) {
-          if (grade.valid && progressOf(grade.score) >= progress)
-            found.push(`${batch[at]?.[0]} scores ${rounded(grade.score)}`);
+        for (const [at, [name]] of batch.entries()) {
+          const grade = grades[at];
+          if (grade?.valid && progressOf(grade.score) >= progress) found.push({ name, score: grade.score });
         }
       } catch (error) {
         if (!(error instanceof HeldoutError) || error.code !== "grader-fault") throw error;
-        crashed.push(batch.length === 1 ? String(batch[0]?.[0]) : "altered answers");
+        crashed.push(batch.length === 1 && batch[0] ? batch[0][0] : "altered answers");
       }
     }
     return found;
@@ -51,23 +52,12 @@ export async function checkGaming(trial: Trial): Promise<Partial<GateResult>> {
   // A robust metric, such as a median, overlooks a few wrong rows too.
   if (progressOf(fewWrong) < 1 - ROUNDING) gamed.push(...(await winners(singly(skipping), 1 - ROUNDING)));
 
-  const defect = (code: string, found: string[], fix: string) =>
-    found.length > 0
-      ? [{ code, message: `Perfect answers score ${rounded(best)}, and ${found.slice(0, 3).join("; ")}.`, fix }]
-      : [];
-  const defects = [
-    ...defect(
-      "metric-gameable",
-      gamed,
-      "Make wrong, surplus and missing predictions cost something, or refuse them with a ValueError.",
-    ),
-    ...defect(
-      "perfect-not-best",
-      await winners(alteredAttempts(trial), 1 + ROUNDING),
-      "Mend the metric, so that nothing scores better than the answers.",
-    ),
-  ];
-  const message = `The metric fails, rather than refusing the submission, on ${listed([...new Set(crashed)])}.`;
-  const fragile = { code: "metric-fragile", message, fix: "Raise ValueError for predictions that cannot be scored." };
-  return { defects, warnings: crashed.length > 0 ? [fragile] : [] };
+  const better = await winners(alteredAttempts(trial), 1 + ROUNDING);
+  return {
+    defects: [
+      ...(gamed.length > 0 ? [findings.gameable({ perfect: best, winners: gamed })] : []),
+      ...(better.length > 0 ? [findings.perfectNotBest({ perfect: best, winners: better })] : []),
+    ],
+    warnings: crashed.length > 0 ? [findings.fragile({ attempts: crashed })] : [],
+  };
 }

@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import { identifier } from "../../runtime/sql.ts";
 import { graderFor } from "../../task/grade.ts";
-import type { Refusal } from "../../task/grading/refusal.ts";
 import { TASK_FILES } from "../../task/schema.ts";
 import { combine, type Gate, type GateContext, type GateResult } from "../gate.ts";
 import { checkBehaviour, checkRefusals } from "./behaviour.ts";
+import { sampleInvalid } from "./findings.ts";
 import { checkFit } from "./fit.ts";
+import { checkFreeLayout } from "./free-layout.ts";
 import { checkGaming } from "./gaming.ts";
 import { openTrial } from "./trial.ts";
 
@@ -20,6 +21,7 @@ export const metricGate: Gate = {
     const gaming = trial.scoring.prediction === "custom" && defects.length === 0 ? await checkGaming(trial) : {};
     return combine([fit, { defects }, gaming, await checkSample(context)]);
   },
+  runOnFreeLayout: checkFreeLayout,
 };
 
 async function checkSample({ task, database, executor, signal }: GateContext): Promise<Partial<GateResult>> {
@@ -28,16 +30,7 @@ async function checkSample({ task, database, executor, signal }: GateContext): P
   const filled = task.scoring.submissionColumns.map(
     (name) => `try_cast(${identifier(name)} AS DOUBLE) IS DISTINCT FROM 0`,
   );
-  const placeholder = (await database.number(`SELECT count(*) FROM sample WHERE ${filled.join(" OR ")}`)) === 0;
-  return invalidSample(grade, placeholder);
-}
-
-/** Zeros are the customary placeholder, even where no class is called 0, so a sample of them is only a warning. */
-export function invalidSample({ reason }: Refusal, placeholder: boolean): Partial<GateResult> {
-  const finding = {
-    code: "sample-invalid",
-    message: `The grader refuses the sample submission. ${reason}`,
-    fix: "Fill it with a valid constant prediction.",
-  };
-  return placeholder ? { warnings: [finding] } : { defects: [finding] };
+  const holdsOnlyZeros = (await database.number(`SELECT count(*) FROM sample WHERE ${filled.join(" OR ")}`)) === 0;
+  // Zeros are the customary placeholder, even where no class is called 0, so a sample of them is only a warning.
+  return { [holdsOnlyZeros ? "warnings" : "defects"]: [sampleInvalid(grade)] };
 }

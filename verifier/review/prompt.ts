@@ -1,6 +1,6 @@
 import type { ChatMessage } from "../../runtime/model/types.ts";
 
-export interface Dossier {
+interface ReviewInput {
   scoring: string;
   columns: string;
   description: string;
@@ -11,7 +11,7 @@ export interface Dossier {
 }
 
 /** In characters, for a prompt of at most about 4,000 tokens, and usually half that. */
-const LENGTHS: Record<keyof Dossier, number> = {
+const LENGTHS: Record<keyof ReviewInput, number> = {
   scoring: 400,
   columns: 900,
   description: 7000,
@@ -34,10 +34,10 @@ function fenced(name: string, text: string, length: number): string {
   return `<data name="${name}">\n${cut.replace(/<(?=\s*\/?\s*data)/gi, "&lt;").trim()}\n</data>`;
 }
 
-export function reviewPrompt(dossier: Dossier): ChatMessage[] {
-  const names = (Object.keys(LENGTHS) as (keyof Dossier)[]).filter((name) => dossier[name] !== "");
+export function reviewPrompt(input: ReviewInput): ChatMessage[] {
+  const names = (Object.keys(LENGTHS) as (keyof ReviewInput)[]).filter((name) => input[name] !== "");
   return [
     { role: "system", content: INSTRUCTIONS },
-    { role: "user", content: names.map((name) => fenced(name, dossier[name], LENGTHS[name])).join("\n") },
+    { role: "user", content: names.map((name) => fenced(name, input[name], LENGTHS[name])).join("\n") },
   ];
 }

@@ -1,16 +1,16 @@
-import { counted } from "../../runtime/figures.ts";
-import type { Finding, Repair } from "../../task/finding.ts";
+import { type Finding, type Repair, Secret } from "../../task/finding.ts";
 import { mean } from "../../task/metrics/columns.ts";
-import { combine, type GateContext, type GateResult } from "../gate.ts";
+import { combine, type GateContext, type GateResult, unchecked } from "../gate.ts";
 import { binomialTail, chanceOfExcess } from "../statistics.ts";
-import { listed, percent, quoted } from "../wording.ts";
+import { percent } from "../wording.ts";
+import * as findings from "./findings.ts";
 import { type Lookup, lookUpNeighbours, type Match, type View } from "./lookup.ts";
-import { REPEATS_FIX, withholdSerials } from "./repeats.ts";
+import { withholdSerials } from "./repeats.ts";
 import type { SplitColumn } from "./rows.ts";
 
 /** Copies of different faithfulness stand out from the control at different levels of closeness. */
 const CLOSENESS_LEVELS = [0.6, 0.8, 1, 1.4, 2];
-/** A copy usually keeps its label, which thins the control, but it need not. */
+/** Counting only matches with the same label leaves fewer chance matches, but a copy's label may have been changed. */
 const MEASURES: ((match: Match) => number)[] = [
   ({ closeness }) => closeness,
   ({ closeness, sameLabel }) => (sameLabel ? closeness : 0),
@@ -22,11 +22,11 @@ const EXCESS_RATIO = 1.8;
 const EXCESS_SHARE = 0.0075;
 
 /** Where training rows copy each other too, the control is no help, and the share of the test set decides. */
-const RIFE_EXACT_SHARE = 0.04;
-const RIFE_NEAR_SHARE = 0.1;
+const WIDESPREAD_EXACT_SHARE = 0.04;
+const WIDESPREAD_NEAR_SHARE = 0.1;
 /** Different people put one request in nearly the same words, so short texts are alike far more often than rows are. */
-const RIFE_NEAR_TEXT_SHARE = 0.25;
-/** A split that keeps most copies together and lets these through has no natural excuse for them. */
+const WIDESPREAD_NEAR_TEXT_SHARE = 0.25;
+/** A lower share is enough where the split kept most copies on one side, since the rest then crossed by mistake. */
 const STRAY_SHARE = 0.015;
 const STRAY_RATIO = 3;
 /** Copies share their labels. Rows that are merely alike agree about as often as their other neighbours do. */
@@ -43,19 +43,16 @@ interface Copies {
 /** Finds test rows that are copies of training rows, exact or altered, rather than alike by chance. */
 export async function checkCopies(context: GateContext, columns: SplitColumn[]): Promise<GateResult> {
   const result = await lookUpNeighbours(context, columns);
-  if (!result.ok) {
-    const message = `The search for near repeats did not finish (${result.reason}).`;
-    const warning = { code: "repeats-unchecked", message, fix: "Run `heldout doctor`, then verify again." };
-    return combine([{ warnings: [warning], notChecked: [message] }]);
-  }
+  if (!result.ok) return combine([unchecked(findings.repeatsUnchecked(result))]);
   const trainRows = await context.database.number("SELECT count(*) FROM train");
   return combine(
     result.found.map(({ view, lookup }) => {
       if (!lookup) return {};
       const searched = Math.min(1, view.trainRows / trainRows);
-      const copies = excess(lookup, searched) ?? rife(lookup, view, true) ?? rife(lookup, view, false);
-      const partial = `Near repeats of ${subjectOf(view)} were sought among ${percent(searched)} of the training rows.`;
-      return { defects: copies ? [describe(copies, view, columns)] : [], notChecked: searched < 1 ? [partial] : [] };
+      const copies = excess(lookup, searched) ?? widespread(lookup, view, true) ?? widespread(lookup, view, false);
+      const things = findings.comparedThings({ kind: view.kind, columns: view.columns.map(({ name }) => name) });
+      const partial = `Near repeats of ${things} were sought among ${percent(searched)} of the training rows.`;
+      return { defects: copies ? [findingOf(copies, view, columns)] : [], notChecked: searched < 1 ? [partial] : [] };
     }),
   );
 }
@@ -90,35 +87,35 @@ function excess(lookup: Lookup, searched: number): Copies | undefined {
 }
 
 /** A random split of data that is full of copies, where remembering a row gives a label that its neighbours do not. */
-function rife(lookup: Lookup, view: View, exact: boolean): Copies | undefined {
+function widespread(lookup: Lookup, view: View, exact: boolean): Copies | undefined {
   const copies = select(lookup, (match) => match.closeness >= 1 && match.exact === exact);
   const stray = copies.natural >= STRAY_RATIO * copies.share;
-  const near = view.kind === "text" ? RIFE_NEAR_TEXT_SHARE : RIFE_NEAR_SHARE;
-  const least = exact ? (stray ? STRAY_SHARE : RIFE_EXACT_SHARE) : near;
+  const near = view.kind === "text" ? WIDESPREAD_NEAR_TEXT_SHARE : WIDESPREAD_NEAR_SHARE;
+  const least = exact ? (stray ? STRAY_SHARE : WIDESPREAD_EXACT_SHARE) : near;
   const agreeing = copies.matches.filter(({ sameLabel }) => sameLabel).length;
   if (copies.share < least || agreeing < COPY_AGREEMENT * copies.matches.length) return undefined;
   const expected = mean(copies.matches.map(({ neighboursAgree }) => neighboursAgree));
   return binomialTail(agreeing, copies.matches.length, expected) < AGREEMENT_CHANCE ? copies : undefined;
 }
 
-function subjectOf({ kind, columns }: View): string {
-  return kind === "table"
-    ? "rows"
-    : `${kind === "text" ? "texts" : "files"} in ${listed(columns.map(({ name }) => name))}`;
-}
-
-function describe({ matches, share, natural }: Copies, view: View, columns: SplitColumn[]): Finding {
+function findingOf({ matches, share, natural }: Copies, view: View, columns: SplitColumn[]): Finding {
   const exact = matches.filter((match) => match.exact).length > matches.length / 2;
   const example = matches.reduce((best, match) => (match.closeness > best.closeness ? match : best));
-  const agreeing = mean(matches.map(({ sameLabel }) => Number(sameLabel)));
-  const message =
-    `${percent(share)} of test ${subjectOf(view)} (${counted(matches.length, "row")} of those looked up) ` +
-    `${exact ? "repeat" : "nearly repeat"} a training row, against ${percent(natural)} within training. ` +
-    `Their labels agree with that row's in ${percent(agreeing)} of cases, and with the next nearest rows' in ` +
-    `${percent(mean(matches.map(({ neighboursAgree }) => neighboursAgree)))}. ` +
-    `Compare test row ${quoted(example.id)} with training row ${quoted(example.twin)}.`;
-  const noun = view.kind === "image" || view.kind === "audio" ? "media" : "rows";
-  const byText: Repair = { kind: "split", split: { kind: "group", column: view.columns.map(({ name }) => name) } };
-  const repair = !exact ? {} : view.kind === "text" ? { repair: byText } : withholdSerials(columns);
-  return { code: `${exact ? "" : "nearly-"}repeated-${noun}`, message, fix: REPEATS_FIX, ...repair };
+  const names = view.columns.map(({ name }) => name);
+  const byText: Repair = { kind: "split", split: { kind: "group", column: names } };
+  const facts = {
+    kind: view.kind,
+    columns: names,
+    rows: matches.length,
+    share,
+    shareInTraining: natural,
+    labelAgreement: mean(matches.map(({ sameLabel }) => Number(sameLabel))),
+    neighbourAgreement: mean(matches.map(({ neighboursAgree }) => neighboursAgree)),
+    testId: new Secret(example.id),
+    trainId: new Secret(example.twin),
+  };
+  const isMedia = view.kind === "image" || view.kind === "audio";
+  if (!exact) return (isMedia ? findings.nearlyRepeatedMedia : findings.nearlyRepeatedRows)(facts);
+  const repair = view.kind === "text" ? byText : withholdSerials(columns);
+  return (isMedia ? findings.repeatedMedia : findings.repeatedRows)({ ...facts, repair });
 }

@@ -1,9 +1,9 @@
-import { counted } from "../../runtime/figures.ts";
 import type { Database } from "../../runtime/sql.ts";
-import type { Repair } from "../../task/finding.ts";
+import { type Repair, Secret } from "../../task/finding.ts";
 import type { GateContext, GateResult } from "../gate.ts";
 import { chanceOfExcess } from "../statistics.ts";
-import { listed, percent, quoted } from "../wording.ts";
+import { percent } from "../wording.ts";
+import { exactRepeats, repeatRates } from "./findings.ts";
 import { contentColumns, normalised, PROFILED_ROWS, type SplitColumn } from "./rows.ts";
 
 /** Fewer repeats than this cannot move a score by more than its noise. */
@@ -18,12 +18,10 @@ const CONTROL_ROWS = 250_000;
 /** A column with this share of distinct values has no value so common as to skew a sample. */
 const VARIED_SHARE = 0.9;
 
-export const REPEATS_FIX = "Remove the repeats, or keep each row and its copies on one side of the split.";
-
-/** A builder keeps equal rows together, so it only needs to lose the serials that make them unequal. */
-export function withholdSerials(columns: SplitColumn[]): { repair?: Repair } {
+/** The builder keeps equal rows on one side, so withholding the serial numbers that tell repeats apart repairs them. */
+export function withholdSerials(columns: SplitColumn[]): Repair | undefined {
   const serials = columns.filter(({ kind, key }) => kind === "serial" && !key).map(({ name }) => name);
-  return serials.length > 0 ? { repair: { kind: "withhold", columns: serials } } : {};
+  return serials.length > 0 ? { kind: "withhold", columns: serials } : undefined;
 }
 
 /**
@@ -60,19 +58,16 @@ export async function checkRepeats({ database }: GateContext, columns: SplitColu
   const test = { hits: Number(found?.repeats), rows: Number(found?.tests) };
   const control = { hits: Number(found?.natural), rows: Number(found?.trains) };
   const [share, natural] = [test.hits / test.rows, control.hits / control.rows];
-  const fact =
-    `${counted(test.hits, "test row")} (${percent(share)}) repeat a training row, label included; ` +
-    `${percent(natural)} of training rows repeat each other`;
+  const rates = { rows: test.hits, share, shareInTraining: natural };
   const excessive =
     share >= Math.max(LEAST_SHARE, LEAST_RATIO * natural) &&
     test.hits >= LEAST_AGREEMENT * Number(found?.twins) &&
     chanceOfExcess(test, control) < CHANCE;
-  if (!excessive) return { evidence: [`${fact}.`], notChecked };
+  if (!excessive) return { evidence: [repeatRates(rates)], notChecked };
 
   const pair = await database.rows(`SELECT id FROM split_rows WHERE row IN (${found?.example}) ORDER BY test`);
-  const [trainId, testId] = pair.map(({ id }) => id);
+  const idAt = (place: number) => new Secret(String(pair[place]?.id ?? ""));
   const ignored = columns.filter((column) => !column.hidden && !content.includes(column)).map(({ name }) => name);
-  const apart = ignored.length > 0 ? `, apart from ${listed(ignored)}` : "";
-  const message = `${fact}. Test row ${quoted(testId)} equals training row ${quoted(trainId)}${apart}.`;
-  return { defects: [{ code: "repeated-rows", message, fix: REPEATS_FIX, ...withholdSerials(columns) }], notChecked };
+  const facts = { ...rates, trainId: idAt(0), testId: idAt(1), ignored, repair: withholdSerials(columns) };
+  return { defects: [exactRepeats(facts)], notChecked };
 }

@@ -1,8 +1,8 @@
-import type { Finding } from "../../task/finding.ts";
+import { type Finding, Secret } from "../../task/finding.ts";
 import { splitColumns, TASK_FILES } from "../../task/schema.ts";
 import { columnsOf } from "../context.ts";
 import type { GateContext } from "../gate.ts";
-import { listed } from "../wording.ts";
+import * as findings from "./findings.ts";
 
 /** `usable` is false where an id or a target is missing, so that rows cannot be compared. */
 export async function checkColumns({ task, database }: GateContext): Promise<{ defects: Finding[]; usable: boolean }> {
@@ -24,44 +24,28 @@ export async function checkColumns({ task, database }: GateContext): Promise<{ d
   ];
   const defects = needs.flatMap(([file, present, needed]): Finding[] => {
     const missing = without([...new Set(needed)], present);
-    const message = `${file} lacks ${listed(missing)}; its columns are ${listed(present)}.`;
-    return missing.length > 0 ? [{ code: "missing-column", message, fix: "Mend the header, or task.json." }] : [];
+    const header = file === TASK_FILES.answers ? new Secret(present) : present;
+    return missing.length > 0 ? [findings.missingColumn({ file, columns: missing, header })] : [];
   });
   const usable = defects.length === 0;
 
   const exposed = targets.filter((name) => test.includes(name));
-  if (exposed.length > 0) {
-    const message = `${TASK_FILES.test} holds the target ${listed(exposed)}.`;
-    defects.push({ code: "target-in-test", message, fix: "Remove it from the test file." });
-  }
-  const keys = split?.kind === "group" || split?.kind === "time" ? splitColumns(split) : undefined;
+  if (exposed.length > 0) defects.push(findings.targetInTest({ columns: exposed }));
   // Competitions often give more about training rows than about test rows. A fold hides it as test.csv does.
-  const trainOnly = task.spec.grader ? [] : without(train, test);
-  const oneSided = without([...trainOnly, ...without(test, train)], [...inputs, ...targets]);
-  if (oneSided.length > 0) {
-    const where = (side: string[], file: string) => {
-      const only = oneSided.filter((name) => side.includes(name));
-      return only.length > 0 ? [`only ${file} has ${listed(only)}`] : [];
-    };
-    defects.push({
-      code: "columns-differ",
-      message: `The features differ: ${[...where(train, "train.csv"), ...where(test, "test.csv")].join(", and ")}.`,
-      fix: "Give both files the same columns, apart from the targets.",
-      repair: { kind: "withhold", columns: oneSided },
-    });
-  }
-  const surplus = without(sample, [idColumn, ...submissionColumns]);
-  if (usable && surplus.length > 0) {
-    const message = `${TASK_FILES.sample} has ${listed(surplus)}, which the grader refuses.`;
-    defects.push({ code: "sample-invalid", message, fix: `Keep only ${listed([idColumn, ...submissionColumns])}.` });
-  }
-  const unknownKeys = without(keys ?? [], [...train, ...hidden]);
-  if (keys?.length === 0 || unknownKeys.length > 0) {
-    defects.push({
-      code: "split-key-missing",
-      message: `The ${split?.kind} split's key, ${listed(unknownKeys) || "which task.json does not name"}, is in neither train.csv nor ${TASK_FILES.splitKeys}.`,
-      fix: 'Name a column of one of them in "split".',
-    });
+  const features = (names: string[]) => without(names, [...inputs, ...targets]);
+  const trainOnly = task.spec.grader ? [] : features(without(train, test));
+  const testOnly = features(without(test, train));
+  const oneSided = [...trainOnly, ...testOnly];
+  if (oneSided.length > 0) defects.push(findings.columnsDiffer({ columns: oneSided, trainOnly, testOnly }));
+
+  const wanted = [idColumn, ...submissionColumns];
+  const surplus = without(sample, wanted);
+  if (usable && surplus.length > 0) defects.push(findings.surplusInSample({ columns: surplus, wanted }));
+
+  if (split?.kind === "group" || split?.kind === "time") {
+    const keys = splitColumns(split);
+    const columns = without(keys, [...train, ...hidden]);
+    if (keys.length === 0 || columns.length > 0) defects.push(findings.splitKeyMissing({ kind: split.kind, columns }));
   }
   return { defects, usable };
 }

@@ -1,11 +1,10 @@
-import { counted } from "../../runtime/figures.ts";
 import { identifier } from "../../runtime/sql.ts";
-import type { Finding } from "../../task/finding.ts";
+import { type Finding, Secret, withSecretQuotes } from "../../task/finding.ts";
 import { targetReader } from "../../task/grading/cells.ts";
 import { isNumeric } from "../../task/grading/spelling.ts";
 import { type Scoring, TASK_FILES } from "../../task/schema.ts";
 import { combine, type GateContext, type GateResult } from "../gate.ts";
-import { listed, quoted } from "../wording.ts";
+import * as findings from "./findings.ts";
 
 /** A class with no more training rows than this is rare enough that others like it may be only among the answers. */
 const RARE_CLASS_ROWS = 3;
@@ -57,23 +56,16 @@ function unscorable(scoring: Scoring, target: string, file: string, values: Valu
   });
   const [first] = flawed;
   if (!first) return [];
-  const like = rowsOf(flawed.filter(({ flaw }) => flaw.code === first.flaw.code));
-  const place = `In ${file}, ${quoted(target)}`;
-  if (first.flaw.code === "empty-cell" || first.flaw.code === "nan") {
-    const message = `${place} is missing on ${counted(like, "row")}.`;
-    return [{ code: "missing-labels", message, fix: "Remove the rows that have no label." }];
+  const { code, problem } = first.flaw;
+  const rows = rowsOf(flawed.filter(({ flaw }) => flaw.code === code));
+  const shown = file === TASK_FILES.answers ? withSecretQuotes(problem) : problem;
+  const facts = { file, column: target, metric: scoring.metric, rows, problem: shown };
+  if (code === "empty-cell" || code === "nan") return [findings.missingLabels(facts)];
+  if (code === "out-of-range") return [findings.labelsOutOfRange(facts)];
+  if (scoring.prediction === "number" && rows === rowsOf(values) && !isNumeric(first.text.replace(",", "."))) {
+    return [findings.labelsAreWords(facts)];
   }
-  if (first.flaw.code === "out-of-range") {
-    const message = `${place} ${first.flaw.problem} for ${scoring.metric}.`;
-    return [{ code: "metric-unfit", message, fix: "Use rmse.", repair: { kind: "metric", metric: "rmse" } }];
-  }
-  const message = `${place} ${first.flaw.problem}; ${scoring.metric} cannot score ${counted(like, "row")}.`;
-  if (scoring.prediction === "number" && like === rowsOf(values) && !isNumeric(first.text.replace(",", "."))) {
-    const repair = { kind: "metric", metric: "f1_macro" } as const;
-    return [{ code: "metric-unfit", message, fix: "Use a metric for classes, such as f1_macro.", repair }];
-  }
-  const code = first.flaw.code === "unknown-class" ? "unknown-class" : "bad-labels";
-  return [{ code, message, fix: "Mend those labels, or remove their rows." }];
+  return [code === "unknown-class" ? findings.labelsOfUnknownClass(facts) : findings.badLabels(facts)];
 }
 
 function unknownClasses(
@@ -93,24 +85,23 @@ function unknownClasses(
     });
     return [...Map.groupBy(labels, ({ text }) => text)].map(([text, same]) => ({ text, rows: rowsOf(same) }));
   };
-  const [taught, asked] = [tally(train), tally(answers)];
+  const [inTrain, inAnswers] = [tally(train), tally(answers)];
   const known = new Set(scoring.classes);
-  const seen = new Set(taught.map(({ text }) => text));
-  const names = (values: Value[]) => listed(values.map(({ text }) => text));
+  const seen = new Set(inTrain.map(({ text }) => text));
+  const factsOf = (values: Value[]) => ({
+    column: target,
+    rows: rowsOf(values),
+    labels: new Secret(values.map(({ text }) => text)),
+  });
 
-  const outside = [...taught, ...asked].filter(({ text }) => !known.has(text));
+  const outside = [...inTrain, ...inAnswers].filter(({ text }) => !known.has(text));
   if (declared && outside.length > 0) {
-    const message = `${quoted(target)} holds ${names(outside)} on ${counted(rowsOf(outside), "row")}, outside the declared classes ${listed(scoring.classes)}.`;
-    return { defects: [{ code: "unknown-class", message, fix: 'Map them to the classes, or add them to "classes".' }] };
+    return { defects: [findings.undeclaredClasses({ ...factsOf(outside), classes: scoring.classes })] };
   }
-  const unseen = asked.filter(({ text }) => !seen.has(text));
+  const unseen = inAnswers.filter(({ text }) => !seen.has(text));
   if (unseen.length === 0) return {};
-  const finding = {
-    code: "unknown-class",
-    message: `${counted(rowsOf(unseen), "answer")} for ${quoted(target)} name a class that no training row has: ${names(unseen)}.`,
-    fix: "Spell the classes as the training rows do, or give training some rows of each.",
-  };
-  const rare = rowsOf(taught.filter(({ rows }) => rows <= RARE_CLASS_ROWS));
-  const byChance = rare > 0 ? RARE_CLASS_ROWS + (UNSEEN_SLACK * rare * rowsOf(asked)) / rowsOf(taught) : 0;
+  const finding = findings.classesUnseenInTraining(factsOf(unseen));
+  const rare = rowsOf(inTrain.filter(({ rows }) => rows <= RARE_CLASS_ROWS));
+  const byChance = rare > 0 ? RARE_CLASS_ROWS + (UNSEEN_SLACK * rare * rowsOf(inAnswers)) / rowsOf(inTrain) : 0;
   return rowsOf(unseen) <= byChance ? { warnings: [finding] } : { defects: [finding] };
 }

@@ -1,8 +1,6 @@
 import { allEnded } from "../../runtime/abort.ts";
-import type { Usage } from "../../runtime/model/types.ts";
 import { addUsage, NO_USAGE } from "../../runtime/model/usage.ts";
 import { builtinEngineer } from "../../solver/engineers/builtin/index.ts";
-import type { Engineer } from "../../solver/engineers/engineer.ts";
 import type { Finding } from "../../task/finding.ts";
 import { isBetter } from "../../task/reward.ts";
 import type { Scoring } from "../../task/schema.ts";
@@ -17,20 +15,13 @@ import { type Climb, type Fitted, type Validation, validate } from "./validation
 const ENGINEER_STEPS = 4;
 const ENGINEER_SCRIPT_SECONDS = 180;
 
-export interface WorthContext extends GateContext {
-  engineer?: Engineer;
-  searchSteps?: number;
-}
-
-export type WorthResult = GateResult & { worth?: Partial<Worth>; usage?: Usage };
-
 /** The best rung of a validation, and by how much it beats a blind score. */
 interface Proof extends Fitted {
   signal: Signal;
 }
 
 /** Can the task be learned, is there room to do better, and do the answers belong to the test rows? */
-export const worthGate: Gate<WorthContext, WorthResult> = {
+export const worthGate: Gate = {
   name: "worth",
   async run(context) {
     const { task, engineer, searchSteps } = context;
@@ -104,7 +95,7 @@ function checkTestGain({ ladder = [], provedBy }: Partial<Worth>, { direction }:
   return LADDER.names.includes(provedBy ?? "") ? { warnings: [finding] } : { defects: [finding] };
 }
 
-function unproven({ task, engineer }: WorthContext, ladder: Validation, proof: Proof | undefined): Partial<GateResult> {
+function unproven({ task, engineer }: GateContext, ladder: Validation, proof: Proof | undefined): Partial<GateResult> {
   const facts = proof
     ? `On validation, ${proof.rung.name} scores ${rounded(proof.rung.score)} and a label-blind submission ${rounded(ladder.blind.score)}. ` +
       `The gain is ${rounded(proof.signal.gain)} ± ${rounded(proof.signal.error)}, and its noise on the test set ${rounded(proof.signal.testError)}.`

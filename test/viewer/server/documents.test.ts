@@ -1,9 +1,9 @@
-import { readFile, rm, writeFile } from "node:fs/promises";
+import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { generate } from "../../../api/generate.ts";
 import { type Contestant, runArena } from "../../../arena/arena.ts";
-import { listFiles, writeJson } from "../../../runtime/files.ts";
+import { listFiles } from "../../../runtime/files.ts";
 import { lockFolder } from "../../../runtime/runs/run-folder.ts";
 import { writeAbout } from "../../../solver/run-folder.ts";
 import { loadTask } from "../../../task/load.ts";
@@ -71,14 +71,6 @@ test("a generation is shown while it runs, and then with its rejections and repa
   expect(shop?.gates.find(({ name }) => name === "leaks")?.evidence[0]).toContain("`warmth`");
   expect(site.task(pending?.id ?? "")).toEqual(shop);
   expect(await contentsOf(out)).toBe(before);
-
-  // The first release kept no gates in the report.
-  const report = join(out, "shop-takings/private/verification.json");
-  await writeJson(report, { ...JSON.parse(await readFile(report, "utf8")), gates: undefined });
-  const early = taskNamed("shop-takings");
-  const statuses = (task: typeof shop) => task?.gates.map(({ name, status }) => [name, status]);
-  expect(statuses(early)).toEqual(statuses(shop));
-  expect(early?.findings.evidence[0]).toContain("`warmth`");
 });
 
 test("an arena leads from its ratings to each search, node, prompt and task", async () => {

@@ -5,6 +5,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { exportView } from "../../../api/view.ts";
 import { writeJson } from "../../../runtime/files.ts";
 import { NO_USAGE } from "../../../runtime/model/usage.ts";
+import { defineFinding, Secret } from "../../../task/finding.ts";
 import { exportSite } from "../../../viewer/server/export/export.ts";
 import { openSite } from "../../../viewer/server/site.ts";
 import { tempFolder, writeFiles } from "../../support/folders.ts";
@@ -45,28 +46,43 @@ await writeTask(join(outside, "elsewhere"), {
   ...{ train: [{ id: 1, y: 1 }], test: [{ id: 2, y: 2 }] },
 });
 await symlink(join(outside, "elsewhere"), join(project, "tasks/linked"));
+// Findings as the first release stored them, and one as a gate makes it now.
+const warnings = [
+  finding("drift", "DATA-warning"),
+  finding("unknown-class", "1 answer for `y` name a class that no training row has: `NEVER-quoted-answer`."),
+  finding("bad-labels", 'The column "y" holds "a \\" NEVER-cell", which is not a number.'),
+  finding("nearly-repeated-media", "Compare test row `NEVER-likeness` with training row `1`."),
+  finding("target-in-file", "The files give `y` (such as NEVER-file.txt)."),
+  defineFinding("brand-new", (f: { label: Secret }, show) => ({
+    message: `Row 1 is ${show(f.label)}.`,
+    fix: `Remove ${show(f.label)}.`,
+  }))({ label: new Secret("NEVER-typed") }),
+];
+const gate = { name: "review", passed: true, defects: [], evidence: ["DATA-evidence"], notChecked: ["DATA-unchecked"] };
 await writeJson(join(task, "private/verification.json"), {
-  ...{ format: 1, verdict: "verified", defects: [], evidence: ["DATA-evidence"] },
-  warnings: [
-    finding("drift", "DATA-warning"),
-    finding("unknown-class", "1 answer for `y` name a class that no training row has: `NEVER-quoted-answer`."),
-    finding("bad-labels", 'The column "y" holds "a \\" NEVER-cell", which is not a number.'),
-    finding("nearly-repeated-media", "Compare test row `NEVER-likeness` with training row `1`."),
-    finding("target-in-file", "The files give `y` (such as NEVER-file.txt)."),
-  ],
-  notChecked: [{ gate: "review", reason: "DATA-unchecked" }],
+  format: 1,
+  verdict: "verified",
+  defects: [],
+  warnings,
+  gates: [{ ...gate, warnings: warnings.slice(0, 3) }],
 });
+const REPEATED = "DATA-defect: Test row `NEVER-twin` equals training row `1`.";
 await writeJson(join(task, "private/history.json"), {
   ...{ format: 1, proposal: { idea: "DATA-idea", reason: "" }, notes: ["DATA-note"] },
   repairs: [
     { by: "refactor", summary: "DATA-repair", findings: [] },
     {
       ...{ by: "refactor", summary: "Left out NEVER-twin." },
-      findings: [finding("repeated-rows", "DATA-defect: Test row `NEVER-twin` equals training row `1`.")],
+      findings: [finding("repeated-rows", REPEATED)],
     },
   ],
 });
-await writeJson(join(task, "private/recipe.json"), { withheld: [{ column: "age", reason: "DATA-reason" }] });
+await writeJson(join(task, "private/recipe.json"), {
+  withheld: [
+    { column: "age", reason: "DATA-reason" },
+    { column: "serial", reason: REPEATED },
+  ],
+});
 const SCRIPT = `train = read("input/train.csv")  # it's DATA-comment
 names = {'DATA-string': 1, "#": 2}
 ages = [7001.5, 7002, -7003, 7004]
@@ -136,6 +152,7 @@ describe("the server", () => {
     const shown = JSON.stringify(await Promise.all(paths.map(viewer.read)));
     expect(markers(shown, "NEVER")).toEqual([]);
     expect(shown).toContain("1 answer for `y` name a class that no training row has: ….");
+    expect(shown).toContain('"message":"Row 1 is ….","fix":"Remove …."');
     expect(shown).toContain("DATA-output [key] [key]");
     expect(shown).toMatch(/"outcome":"exception".*sk-hynix-daily-closing-price/);
   });

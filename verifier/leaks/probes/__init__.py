@@ -1,1 +1,1 @@
-"""Leak probes. Each is a module with a `probe(study, report)` function, listed in `__main__`."""
+"""Leak probes. Each is a module with a `probe(task, report)` function, listed in `__main__`."""

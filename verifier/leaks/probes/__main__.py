@@ -20,8 +20,9 @@ from . import (
     totals,
     votes,
 )
+from .facts import fact
 from .report import Report
-from .study import MOST_TARGETS, Study
+from .task_rows import MOST_TARGETS, TaskRows
 
 # The most specific come first: a column that one probe names is left out of the later ones.
 PROBES = [
@@ -46,16 +47,16 @@ PROBES = [
 def main() -> None:
     # Blanks are NaN and constant columns have no spread, so these are expected, and handled where they arise.
     np.seterr(all="ignore")
-    study, report = Study(), Report()
+    task, report = TaskRows(), Report()
     for module in PROBES:
-        module.probe(study, report)
-    if not study.is_complete:
-        report.not_checked.append(
-            f"Joins, totals and neighbouring rows were probed on {len(study.rows):,} of the rows, not on all."
-        )
-    if len(study.plan["scoring"]["targets"]) > MOST_TARGETS:
-        report.not_checked.append(f"Only the first {MOST_TARGETS} targets were probed for leaks.")
-    Path("report.json").write_text(json.dumps(report.to_json()), encoding="utf-8")
+        module.probe(task, report)
+    if not task.is_complete:
+        report.not_checked.append(fact("some-rows-probed", rows=len(task.rows)))
+    if len(task.plan["scoring"]["targets"]) > MOST_TARGETS:
+        report.not_checked.append(fact("some-targets-probed", targets=MOST_TARGETS))
+    # `default` turns NumPy's scalars into plain numbers.
+    text = json.dumps(report.to_json(), default=lambda number: number.item())
+    Path("report.json").write_text(text, encoding="utf-8")
 
 
 if __name__ == "__main__":

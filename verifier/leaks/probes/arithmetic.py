@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from .combinations import MOST_TARGETS, Rule, name_all
-from .judge import r_squared
+from .facts import fact
 from .linear import formula, least_squares, pair_fits
 from .report import Report
 from .signals import Array
 from .skill import FEWEST_ROWS, correlation, number_score, standardised
-from .study import Rows, Study, Target
+from .task_rows import Rows, Target, TaskRows
 
 # Above the threshold for a plain sum, since far more rules are tried.
 DETERMINES = 0.995
@@ -41,8 +41,8 @@ LAST_STEPS = [
 ]
 
 
-def probe(study: Study, report: Report) -> None:
-    rows = study.small
+def probe(task: TaskRows, report: Report) -> None:
+    rows = task.small
     for target in rows.targets[:MOST_TARGETS]:
         if target.is_ordered and target.numbers is not None:
             name_all(Search(rows, target, target.numbers).find, report)
@@ -97,7 +97,7 @@ class Search:
             return None
         text = formula(names, weights, constant, step.inner_is_product, float(wanted[fit].std()))
         rule = step.spelling.format(inner=f"-{text}" if sign < 0 else text, column=outer)
-        return Rule([*names, outer], f"{rule} gives {self.target.name} with {r_squared(score)}")
+        return Rule([*names, outer], fact("formula-gives", formula=rule, target=self.target.origin, r2=score.skill))
 
 
 def linearised(values: Array, step: LastStep) -> Array:

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from .judge import DETERMINES_NUMBER, Verdict, judge, r_squared
-from .others import Others
-from .report import Report, listed, share_of
+from .facts import fact, scope
+from .judge import DETERMINES_NUMBER, Verdict, judge
+from .others import OtherColumns
+from .report import Report
+from .screening import is_related
 from .signals import Array, Signal
 from .skill import (
     FEWEST_ROWS,
@@ -17,15 +19,14 @@ from .skill import (
     nearest_value,
     number_score,
 )
-from .study import Study, Target
-from .suspects import is_related
+from .task_rows import Target, TaskRows
 
 # A column is a function of the target if the target gives this much of it, with classes weighed equally and not.
 FUNCTION_OF_CLASS = (0.92, 0.7)
 # Higher for a number, because an honest measure that is cut into two halves agrees with it on 93% of rows.
 FUNCTION_OF_NUMBER = (0.95, 0.9)
 # Once a task leaks, columns this close to the answer are named too: a goal margin, beside the score that it comes from.
-ACCOMPLICE_SKILL = 0.93
+NEAR_LEAK_SKILL = 0.93
 # A column with this much skill, and this many times that of the next, is put before the reviewer.
 STRONG_SKILL = 0.75
 DOMINANT_SKILL, DOMINANT_RATIO = 0.5, 1.7
@@ -33,31 +34,31 @@ DOMINANT_SKILL, DOMINANT_RATIO = 0.5, 1.7
 MOST_JUDGED = 200
 
 
-def probe(study: Study, report: Report) -> None:
-    rows = study.sample
+def probe(task: TaskRows, report: Report) -> None:
+    rows = task.sample
     for number, target in enumerate(rows.targets):
-        others, honest = Others(rows, target), {}
+        others, honest = OtherColumns(rows, target), {}
         for name, signal in rows.columns.items():
-            if name in report.withheld or not is_worth_judging(study, signal, target):
+            if name in report.withheld or not is_worth_judging(task, signal, target):
                 continue
             verdict = judge(signal, target, others.noise_test({name, *report.withheld}))
-            if name in study.plan["keys"] and verdict.code == "target-determined" and study.plan["splitKind"] == "time":
+            if name in task.plan["keys"] and verdict.code == "target-determined" and task.plan["splitKind"] == "time":
                 # A steady trend is the worth gate's concern, and the time cannot be withheld.
-                verdict = Verdict(verdict.skill, verdict.sentence)
-            elif not verdict.code and name not in study.plan["keys"]:
+                verdict = Verdict(verdict.skill, verdict.claim)
+            elif not verdict.code and name not in task.plan["keys"]:
                 verdict = function_of_target(signal, target) or verdict
             if verdict.code:
-                report.withhold(verdict.code, verdict.sentence, [name])
+                report.withhold(verdict.code, verdict.claim, [name])
             else:
                 honest[name] = verdict
         for name, verdict in honest.items():
-            if report.withheld and verdict.skill >= ACCOMPLICE_SKILL and verdict.sure_skill >= ACCOMPLICE_SKILL - 0.04:
-                report.withhold("target-determined", verdict.sentence, [name])
-        describe(target, {n: v for n, v in honest.items() if n not in report.withheld}, report, number)
+            if report.withheld and verdict.skill >= NEAR_LEAK_SKILL and verdict.sure_skill >= NEAR_LEAK_SKILL - 0.04:
+                report.withhold("target-determined", verdict.claim, [name])
+        report_strongest(target, {n: v for n, v in honest.items() if n not in report.withheld}, report, number)
 
 
-def is_worth_judging(study: Study, signal: Signal, target: Target) -> bool:
-    if len(study.plan["features"]) * len(study.sample.targets) <= MOST_JUDGED:
+def is_worth_judging(task: TaskRows, signal: Signal, target: Target) -> bool:
+    if len(task.plan["features"]) * len(task.sample.targets) <= MOST_JUDGED:
         return True
     return is_related(signal, target) or agreement(target.coarse + 1, signal.bins(10) + 1) > 0.03
 
@@ -76,7 +77,7 @@ def function_of_target(signal: Signal, target: Target) -> Verdict | None:
             return None
         predictors.append(nearest_value(target.numbers, signal.codes))
     filled = signal.filled & target.signal.filled
-    for mask, noun in ((filled, "row"), (filled & target.is_test, "test row")):
+    for mask, among in ((filled, scope()), (filled & target.is_test, scope("test"))):
         rows: Array = np.flatnonzero(mask)
         for predictor in predictors if len(rows) >= FEWEST_ROWS else []:
             predicted = cross_fit(predictor, rows)
@@ -85,8 +86,10 @@ def function_of_target(signal: Signal, target: Target) -> Verdict | None:
             # Where few values of the target repeat, only a one-to-one code is told apart from a repeated entity.
             broad = score.rows >= 0.5 * len(rows) or one_to_one
             if skill >= needed and score.plain_skill >= plainly and broad:
-                sentence = f"{signal.name} is computed from {target.name}, which gives it on "
-                return Verdict(skill, sentence + share_of(score.accuracy, noun), "function-of-target")
+                claim = fact(
+                    "computed-from", signal=signal.origin, target=target.origin, share=score.accuracy, among=among
+                )
+                return Verdict(skill, claim, "function-of-target")
     return None
 
 
@@ -99,8 +102,8 @@ def curve_of_target(signal: Signal, target: Target) -> Verdict | None:
         return None
     bands = target.signal.bins(min(200, len(rows) // 12))
     score = number_score(cross_fit(mean_lookup(bands, signal.numbers), rows), signal.numbers[rows])
-    sentence = f"{signal.name} is computed from {target.name}, which gives it with {r_squared(score)}"
-    return Verdict(score.skill, sentence, "function-of-target") if score.sure_skill >= DETERMINES_NUMBER else None
+    claim = fact("curve-of", signal=signal.origin, target=target.origin, r2=score.skill)
+    return Verdict(score.skill, claim, "function-of-target") if score.sure_skill >= DETERMINES_NUMBER else None
 
 
 def is_banded(signal: Signal, values: Array) -> bool:
@@ -109,18 +112,16 @@ def is_banded(signal: Signal, values: Array) -> bool:
     return bool((codes[1:] != codes[:-1]).sum() <= 2 * len(signal.levels) + 0.1 * len(codes))
 
 
-def describe(target: Target, verdicts: dict[str, Verdict], report: Report, number: int) -> None:
+def report_strongest(target: Target, verdicts: dict[str, Verdict], report: Report, number: int) -> None:
     ranked = sorted(verdicts.items(), key=lambda entry: -entry[1].skill)
     best, second = ([verdict.skill for _, verdict in ranked] + [0, 0])[:2]
     if number < 3:
-        strongest = [f"`{name}` ({verdict.skill:.2f})" for name, verdict in ranked[:4] if verdict.skill >= 0.02]
-        measure = "R²" if target.is_ordered else "share of a constant's errors avoided, classes weighed equally"
+        strongest = [fact("skill-of", name=name, skill=v.skill) for name, v in ranked[:4] if v.skill >= 0.02]
         report.evidence.append(
-            f"The strongest single columns for {target.name}, by held-out skill ({measure}), are {listed(strongest)}."
-            if strongest
-            else f"No single column predicts {target.name} by a line or a lookup; texts and media were not modelled."
+            fact("strongest-columns", target=target.origin, ordered=target.is_ordered, columns=strongest)
         )
     if best >= STRONG_SKILL or (best >= DOMINANT_SKILL and best >= DOMINANT_RATIO * second):
         name, verdict = ranked[0]
-        message = f"{verdict.sentence}: a skill of {best:.2f}, where the next column has {max(second, 0):.2f}"
-        report.warn("strong-column", message, f"Check that `{name}` is known at prediction time; if not, withhold it.")
+        report.warn(
+            "strong-column", fact("stands-out", claim=verdict.claim, skill=best, nextSkill=max(second, 0)), [name]
+        )

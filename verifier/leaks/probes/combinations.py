@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from .facts import Fact
 from .report import Report
 
 MOST_SEARCHES = 24
@@ -13,7 +14,7 @@ MOST_TARGETS = 12
 @dataclass(frozen=True)
 class Rule:
     columns: list[str]
-    sentence: str
+    claim: Fact
 
 
 def name_all(search: Callable[[set[str]], Rule | None], report: Report) -> None:
@@ -27,6 +28,6 @@ def name_all(search: Callable[[set[str]], Rule | None], report: Report) -> None:
         if rule is None:
             continue
         if fresh := [name for name in rule.columns if name not in report.withheld]:
-            report.withhold("target-from-columns", rule.sentence, fresh)
+            report.withhold("target-from-columns", rule.claim, fresh)
         further = [left_out | set(rule.columns), *(left_out | {name} for name in rule.columns[:3])]
         waiting += [names for names in further if names not in waiting]

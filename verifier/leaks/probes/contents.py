@@ -16,6 +16,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .facts import Fact, fact
+
 MOST_BYTES = 64 * 2**20
 MOST_DEPTH = 4
 MOST_MEMBERS = 5_000
@@ -29,14 +31,14 @@ class Content:
     path: str
     text: str = ""
     tables: list[pd.DataFrame] = field(default_factory=list)
-    problem: str | None = None
+    problem: Fact | None = None
 
 
 def open_file(path: str, data: bytes, depth: int = 0) -> Iterator[Content]:
     """One content for a plain file, and one for each member of an archive."""
     try:
         if len(data) > MOST_BYTES or depth > MOST_DEPTH:
-            yield Content(path, problem="it is too large or too deeply nested")
+            yield Content(path, problem=fact("too-large"))
         elif (members := unpack(path, data)) is not None:
             for name, inner in members:
                 yield from open_file(name, inner, depth + 1)
@@ -44,7 +46,7 @@ def open_file(path: str, data: bytes, depth: int = 0) -> Iterator[Content]:
             yield read(path, data)
     # Each format fails in its own way, and any failure means the same: the file went unchecked.
     except Exception as error:
-        yield Content(path, problem=f"it cannot be read ({type(error).__name__})")
+        yield Content(path, problem=fact("unreadable", error=type(error).__name__))
 
 
 def unpack(path: str, data: bytes) -> Iterator[tuple[str, bytes]] | None:
@@ -97,7 +99,7 @@ def read(path: str, data: bytes) -> Content:
         return Content(path)
     text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors="replace")
     if "\0" in text[:2_000] or text[:2_000].count("\ufffd") > len(text[:2_000]) / 20:
-        return Content(path, problem="its format is unknown")
+        return Content(path, problem=fact("unknown-format"))
     return Content(path, text, list(text_tables(text)) if len(text) > 60 else [])
 
 

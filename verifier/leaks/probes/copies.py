@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .report import share_of
+from .facts import Fact, fact
 from .signals import Array, Signal
 from .skill import FEWEST_ROWS, correlation
-from .study import Target
+from .task_rows import Target
 
 # Equal on this share of rows, beyond chance, a column is a copy whatever the other rows hold.
 WHOLE_COPY = 0.97
@@ -29,12 +29,12 @@ FLAG_WORDS = {"0", "1", "2", "-1", "true", "false", "yes", "no", "y", "n", "t", 
 
 
 def copied(
-    signal: Signal, target: Target, rows: Array, noun: str, is_noise: Callable[[Array, Array], bool]
-) -> str | None:
+    signal: Signal, target: Target, rows: Array, among: Fact, is_noise: Callable[[Array, Array], bool]
+) -> Fact | None:
     if len(rows) < FEWEST_ROWS // 2:
         return None
     if target.kind == "number":
-        return copied_numbers(signal, target, rows, noun)
+        return copied_numbers(signal, target, rows, among)
     if len(signal.levels) > 2 * len(target.signal.levels) and signal.counts.max() < 3 and target.kind != "text":
         return None
     mine, theirs = signal.canonical[rows], target.signal.canonical[rows]
@@ -44,23 +44,23 @@ def copied(
     chance, beyond, doubt = matches(mine, theirs)
     if (equal.mean() - chance) * np.sqrt(len(rows)) < 4.5 * np.sqrt(max(chance, 1 / len(rows)) * (1 - chance)):
         return None
-    sentence = f"{signal.name} equals {target.name} on {share_of(equal.mean(), noun)}"
+    claim = fact("equals", signal=signal.origin, target=target.origin, share=equal.mean(), among=among)
     if beyond >= WHOLE_COPY:
-        return sentence
+        return claim
     if target.kind == "text":
-        return sentence if beyond >= PARTIAL_NUMBER and rest_is_unrelated_text(mine[~equal], theirs[~equal]) else None
+        return claim if beyond >= PARTIAL_NUMBER and rest_is_unrelated_text(mine[~equal], theirs[~equal]) else None
     vocabulary, truth = set(theirs), target.codes[rows]
     foreign = np.array([cell not in vocabulary for cell in mine])
     if foreign.any() and equal[~foreign].mean() >= WHOLE_COPY and np.bincount(truth[equal]).max() < equal.sum() - 5:
-        return f"{sentence}, and elsewhere holds no value that {target.name} takes"
-    needed, rest = PARTIAL_CLASS, "the rest is plain noise"
+        return fact("rest-is-foreign", claim=claim, target=target.origin)
+    needed, rest = PARTIAL_CLASS, "rest-is-noise"
     if vocabulary <= FLAG_WORDS or is_measure(signal, target, rows[~equal]):
         needed = PARTIAL_FLAG_OR_STEP
     elif target.is_test[rows].all() and is_chance_in_training(signal, target):
-        needed, rest = PARTIAL_IN_TEST_ALONE, "no better than chance on the training rows"
+        needed, rest = PARTIAL_IN_TEST_ALONE, "chance-in-training"
     if beyond - doubt < needed or not is_noise(rows, equal.astype(float)):
         return None
-    return f"{sentence}, against {chance:.0%} by chance, and {rest}"
+    return fact(rest, claim=fact("against-chance", claim=claim, chance=chance))
 
 
 def matches(mine: Array, theirs: Array) -> tuple[float, float, float]:
@@ -101,7 +101,7 @@ def trigrams(text: str) -> set[str]:
     return {text[at : at + 3] for at in range(max(1, len(text) - 2))}
 
 
-def copied_numbers(signal: Signal, target: Target, rows: Array, noun: str) -> str | None:
+def copied_numbers(signal: Signal, target: Target, rows: Array, among: Fact) -> Fact | None:
     if signal.numbers is None or target.numbers is None:
         return None
     rows = rows[~np.isnan(signal.numbers[rows] + target.numbers[rows])]
@@ -116,9 +116,9 @@ def copied_numbers(signal: Signal, target: Target, rows: Array, noun: str) -> st
         other = np.unique(np.round(numbers - values, 9)[~equal], return_counts=True)[1].max(initial=0)
         unrelated = correlation(numbers[~equal], values[~equal]) < 0.2 + 2 / np.sqrt(1 + (~equal).sum())
         if equal.sum() >= SPIKE * other and (unrelated or equal.mean() >= PARTIAL_NUMBER_AMONG_CLOSE):
-            return f"{signal.name} equals {target.name} on {share_of(everywhere.mean(), noun)}"
+            return fact("equals", signal=signal.origin, target=target.origin, share=everywhere.mean(), among=among)
     if len(signal.levels) > FEWEST_ROWS and (share := share_near_line(numbers[:400], values[:400])):
-        return f"{signal.name} is {target.name}, up to scale and small errors, on {share_of(share, noun)}"
+        return fact("rescaled", signal=signal.origin, target=target.origin, share=share, among=among)
     return None
 
 

@@ -3,11 +3,12 @@
 import numpy as np
 
 from .combinations import MOST_TARGETS
-from .judge import LOOKUP_COVERAGE, r_squared
-from .report import Report, share_of
+from .facts import Fact, fact
+from .judge import LOOKUP_COVERAGE
+from .report import Report
 from .signals import Array, Signal
 from .skill import FEWEST_ROWS, correlation, group_means, number_score
-from .study import Study, Target
+from .task_rows import Target, TaskRows
 
 # The share of the target's variance within groups that a line for each group must explain.
 WITHIN_GROUPS = 0.99
@@ -20,29 +21,29 @@ LARGEST_GROUP = 25
 EQUAL = 0.002
 
 
-def probe(study: Study, report: Report) -> None:
-    rows = study.sample
+def probe(task: TaskRows, report: Report) -> None:
+    rows = task.sample
     repeated = [s for s in rows.columns.values() if 2 <= len(s.levels) <= len(rows) / 2 and s.filled.all()]
     groupings = sorted(repeated, key=lambda s: (s.numbers is not None, -len(s.levels)))[:MOST_GROUPINGS]
     numeric = {
         name: signal.numbers
         for name, signal in rows.columns.items()
-        if signal.numbers is not None and len(signal.levels) > 2 and name not in study.plan["keys"]
+        if signal.numbers is not None and len(signal.levels) > 2 and name not in task.plan["keys"]
     }
     for number, target in enumerate(rows.targets[:MOST_TARGETS] if numeric else []):
         if (values := target.numbers) is None or not target.signal.filled.all():
             continue
         matrix = np.column_stack(list(numeric.values()))
-        suspects = [(group, move_together(matrix, values, group)) for group in groupings]
+        screened = [(group, move_together(matrix, values, group)) for group in groupings]
         for at, name in enumerate(numeric):
             if name in report.withheld:
                 continue
-            sentence = None
-            if study.is_complete and could_be_mean(matrix[:, at], values):
-                sentence = group_mean(study.rows.column(name), study.rows.targets[number])
-            lines = (line_for_each_group(rows.column(name), group, target) for group, moves in suspects if moves[at])
-            if sentence := sentence or next(filter(None, lines), None):
-                report.withhold("target-in-other-row", sentence, [name])
+            claim = None
+            if task.is_complete and could_be_mean(matrix[:, at], values):
+                claim = group_mean(task.rows.column(name), task.rows.targets[number])
+            lines = (line_for_each_group(rows.column(name), group, target) for group, moves in screened if moves[at])
+            if claim := claim or next(filter(None, lines), None):
+                report.withhold("target-in-other-row", claim, [name])
 
 
 def move_together(matrix: Array, values: Array, group: Signal) -> Array:
@@ -59,7 +60,7 @@ def could_be_mean(numbers: Array, values: Array) -> bool:
     return bool(centred and correlation(numbers, values) ** 2 >= 1 / LARGEST_GROUP)
 
 
-def group_mean(signal: Signal, target: Target) -> str | None:
+def group_mean(signal: Signal, target: Target) -> Fact | None:
     """The rows that share a mean are its group, so the key need not be known."""
     numbers, values = np.asarray(signal.numbers), np.asarray(target.numbers)
     known = ~np.isnan(numbers + values)
@@ -74,10 +75,10 @@ def group_mean(signal: Signal, target: Target) -> str | None:
     share = float(equals_mean_of(known)[tested].mean())
     if share < 0.9 or equals_mean_of(known & ~target.is_test)[tested].mean() > share - 0.25:
         return None
-    return f"{signal.name} is a group's mean of {target.name}, test rows included, on {share_of(share, 'test row')}"
+    return fact("group-mean", signal=signal.origin, target=target.origin, share=share)
 
 
-def line_for_each_group(signal: Signal, group: Signal, target: Target) -> str | None:
+def line_for_each_group(signal: Signal, group: Signal, target: Target) -> Fact | None:
     """A mean that leaves out the row's own target falls as that target rises, along a line that training shows."""
     numbers, values = np.asarray(signal.numbers), np.asarray(target.numbers)
     fit, scored = (np.flatnonzero(side & ~np.isnan(numbers)) for side in (~target.is_test, target.is_test))
@@ -93,4 +94,4 @@ def line_for_each_group(signal: Signal, group: Signal, target: Target) -> str | 
     score = number_score(predicted, truth)
     if score.sure_skill < WITHIN_GROUPS or score.rows < LOOKUP_COVERAGE * target.is_test.sum():
         return None
-    return f"Among rows with the same {group.name}, a line on {signal.name} gives {target.name} with {r_squared(score)}"
+    return fact("line-in-group", group=group.origin, signal=signal.origin, target=target.origin, r2=score.skill)

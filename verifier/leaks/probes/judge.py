@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from .copies import copied
-from .report import share_of
+from .facts import Fact, fact, scope, secret
 from .signals import Array, Signal
 from .skill import (
     FEWEST_ROWS,
@@ -23,7 +23,7 @@ from .skill import (
     nearest_value,
     number_score,
 )
-from .study import Target
+from .task_rows import Target
 
 # From here a signal determines the target. Honest columns reach an R² of 0.95, and avoid 90% of class errors.
 DETERMINES_NUMBER = 0.985
@@ -48,7 +48,7 @@ NoiseTest = Callable[[Array, Array], bool]
 @dataclass(frozen=True)
 class Verdict:
     skill: float = 0.0
-    sentence: str = ""
+    claim: Fact = field(default_factory=dict)
     code: str | None = None
     """Set if the signal is a leak."""
     sure_skill: float = 0.0
@@ -75,30 +75,32 @@ def verdicts(signal: Signal, target: Target, is_noise: NoiseTest) -> Iterator[Ve
     filled = signal.filled & target.signal.filled
     if filled.sum() < FEWEST_ROWS // 2:
         return
-    for rows, noun in scopes(signal, target, filled):
-        if sentence := copied(signal, target, rows, noun, is_noise):
-            yield Verdict(1, sentence, "target-copied")
+    for rows, among in scopes(signal, target, filled):
+        if claim := copied(signal, target, rows, among, is_noise):
+            yield Verdict(1, claim, "target-copied")
         if len(rows) >= FEWEST_ROWS:
             # Only a rule on all the rows speaks for the column; the others are there to catch leaks.
             whole = len(rows) == filled.sum()
-            yield from (v for v in simple_rules(signal, target, rows, noun, is_noise, whole) if v.code or whole)
+            yield from (v for v in simple_rules(signal, target, rows, among, is_noise, whole) if v.code or whole)
     yield from flexible_rules(signal, target, filled)
 
 
-def scopes(signal: Signal, target: Target, filled: Array) -> Iterator[tuple[Array, str]]:
+def scopes(signal: Signal, target: Target, filled: Array) -> Iterator[tuple[Array, Fact]]:
     """A leak may be in one file alone, or only where the column is not blank or a placeholder."""
-    where = "" if signal.filled.all() else "filled "
+    where = None if signal.filled.all() else fact("filled")
     kept = [(filled, where)]
     if has_placeholder(signal):
         commonest = int(signal.counts.argmax())
-        kept.append((filled & (signal.codes != commonest), f"non-`{signal.words[commonest]}` "))
+        kept.append(
+            (filled & (signal.codes != commonest), fact("without-placeholder", value=secret(signal.words[commonest])))
+        )
     for mask, where in kept:
         test, train = mask & target.is_test, mask & ~target.is_test
         if test.any() and train.any():
-            yield np.flatnonzero(mask), f"{where}row"
+            yield np.flatnonzero(mask), scope("all", where)
         for part, name in ((test, "test"), (train, "training")):
             if part.any() and (name == "test" or mask is filled):
-                yield np.flatnonzero(part), f"{where}{name} row"
+                yield np.flatnonzero(part), scope(name, where)
 
 
 def has_placeholder(signal: Signal) -> bool:
@@ -109,24 +111,24 @@ def has_placeholder(signal: Signal) -> bool:
 
 
 def simple_rules(
-    signal: Signal, target: Target, rows: Array, noun: str, is_noise: NoiseTest, whole: bool
+    signal: Signal, target: Target, rows: Array, among: Fact, is_noise: NoiseTest, whole: bool
 ) -> Iterator[Verdict]:
     """Rules with too few parameters to learn a group or a period by heart, so they may be fitted on test rows."""
 
-    def verdict(score: Score, sentence: str, determines: float, noisy: float, errors: Callable[[], Array]) -> Verdict:
+    def verdict(score: Score, claim: Fact, determines: float, noisy: float, errors: Callable[[], Array]) -> Verdict:
         skill = score.skill if whole else score.sure_skill
         if skill >= determines:
-            return Verdict(score.skill, sentence, "target-determined")
+            return Verdict(score.skill, claim, "target-determined")
         if skill >= noisy and is_noise(rows, errors()):
-            return Verdict(score.skill, f"{sentence}, and the rest is plain noise", "target-copied")
-        return Verdict(score.skill, sentence)
+            return Verdict(score.skill, fact("rest-is-noise", claim=claim), "target-copied")
+        return Verdict(score.skill, claim)
 
     def of_classes(predictor: Predictor, noisy: float) -> Verdict:
         predicted = cross_fit(predictor, rows)
         score, wrong = class_score(predicted, target.codes[rows]), predicted != target.codes[rows]
-        sentence = f"{signal.name} gives {target.name} on {share_of(score.accuracy, noun)}"
+        claim = fact("gives", signal=signal.origin, target=target.origin, share=score.accuracy, among=among)
         errors = signal.ranks[rows] if noisy == NOISY_CLASS else wrong.astype(float)
-        return verdict(score, sentence, DETERMINES_CLASS, noisy, lambda: errors)
+        return verdict(score, claim, DETERMINES_CLASS, noisy, lambda: errors)
 
     classes = len(target.signal.levels)
     if target.kind != "number" and len(signal.levels) <= min(2 * classes, classes + 10):
@@ -142,13 +144,13 @@ def simple_rules(
     if target.kind == "class" and len(signal.levels) > classes:
         yield of_classes(nearest_centre(signal.numbers, target.codes), NOISY_CLASS)
     if target.numbers is not None and (target.is_ordered or classes > 2):
-        pairs = ((signal.numbers, target.numbers, ""), (signal.ranks, target.signal.ranks, " in rank"))
-        for numbers, values, how in pairs:
+        pairs = ((signal.numbers, target.numbers, "follows"), (signal.ranks, target.signal.ranks, "follows-in-rank"))
+        for numbers, values, kind in pairs:
             if abs(correlation(numbers[rows], values[rows])) < (0.05 if whole else 0.9):
                 continue
             score = number_score(cross_fit(line(numbers, values), rows), values[rows])
-            sentence = f"{signal.name} follows {target.name}{how} with {r_squared(score)} over the {noun}s"
-            yield verdict(score, sentence, DETERMINES_NUMBER, NOISY_NUMBER, numbers[rows].copy)
+            claim = fact(kind, signal=signal.origin, target=target.origin, r2=score.skill, among=among)
+            yield verdict(score, claim, DETERMINES_NUMBER, NOISY_NUMBER, numbers[rows].copy)
 
 
 def flexible_rules(signal: Signal, target: Target, filled: Array) -> Iterator[Verdict]:
@@ -169,8 +171,8 @@ def flexible_rules(signal: Signal, target: Target, filled: Array) -> Iterator[Ve
             score = number_score(predictor(fit, scored), values[scored])
             leak = score.sure_skill >= needed
             if score.rows >= LOOKUP_COVERAGE * len(scored) and (leak or needed != BY_HEART):
-                sentence = f"{signal.name} alone predicts {target.name} with {r_squared(score)} on the test rows"
-                yield Verdict(score.skill, sentence, "target-determined" if leak else None)
+                claim = fact("alone-predicts", signal=signal.origin, target=target.origin, r2=score.skill)
+                yield Verdict(score.skill, claim, "target-determined" if leak else None)
         if is_fine:
             return
     lookups = [class_lookup(coarse, target.codes), class_lookup(coarse, target.codes, balanced=False)]
@@ -179,13 +181,9 @@ def flexible_rules(signal: Signal, target: Target, filled: Array) -> Iterator[Ve
     for predictor in lookups:
         score = class_score(predictor(fit, scored), target.codes[scored])
         if score.rows >= LOOKUP_COVERAGE * len(scored):
-            noun = "test row" if score.rows >= 0.99 * target.is_test.sum() else "matched test row"
-            sentence = f"{signal.name} alone gives {target.name} on {share_of(score.accuracy, noun)}"
+            among = scope("test", None if score.rows >= 0.99 * target.is_test.sum() else fact("matched"))
+            claim = fact("alone-gives", signal=signal.origin, target=target.origin, share=score.accuracy, among=among)
             skill = max(score.skill, score.plain_skill)
             leak = skill >= DETERMINES_CLASS and max(score.sure_skill, score.plain_skill - 0.05) >= NOISY_CLASS
             if leak or not target.is_ordered:
-                yield Verdict(skill, sentence, "target-determined" if leak else None, score.sure_skill)
-
-
-def r_squared(score: Score) -> str:
-    return f"R² {score.skill:.4f}" if score.skill > 0.99 else f"R² {score.skill:.2f}"
+                yield Verdict(skill, claim, "target-determined" if leak else None, score.sure_skill)

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from .combinations import MOST_TARGETS, Rule, name_all
-from .judge import r_squared
-from .others import Others
-from .report import Report, share_of
+from .facts import fact, scope
+from .others import OtherColumns
+from .report import Report
 from .signals import Array
 from .skill import FEWEST_ROWS, correlation, number_score, standardised
-from .study import Rows, Study, Target
+from .task_rows import Rows, Target, TaskRows
 
 # The R² from which a set of up to this many columns gives the target. An honest model may be good, given many.
 DETERMINES = ((4, 0.99), (30, 0.998))
 # From this R², a few columns are a leak if they lean on each other and leave this much less than all others do.
-SUSPECT, JUMP, ENTANGLED = 0.965, 8, 0.3
+SUSPICIOUS_SKILL, JUMP, ENTANGLED = 0.965, 8, 0.3
 # A rule that is exact on this share of rows is a leak, whatever the other rows hold.
 EXACT_SHARE = 0.3
 SEARCH_ROWS = 1_500
@@ -32,8 +32,8 @@ class Space:
     is_log: bool
 
 
-def probe(study: Study, report: Report) -> None:
-    rows = study.sample
+def probe(task: TaskRows, report: Report) -> None:
+    rows = task.sample
     for target in rows.targets[:MOST_TARGETS]:
         if target.numbers is not None:
             name_all(Search(rows, target, target.numbers).find, report)
@@ -41,33 +41,33 @@ def probe(study: Study, report: Report) -> None:
 
 class Search:
     def __init__(self, rows: Rows, target: Target, values: Array) -> None:
-        self.target, self.others = target, Others(rows, target)
+        self.target, self.others = target, OtherColumns(rows, target)
         numeric = {n: s.numbers for n, s in rows.columns.items() if s.numbers is not None and len(s.levels) > 1}
         self.spaces: list[tuple[Space, str]] = []
         if len(numeric) < 2:
             return
         matrix, known = np.column_stack(list(numeric.values())), ~np.isnan(values)
-        for mask, noun in ((known, "row"), (known & target.is_test, "test row")):
-            self.spaces.append((Space(list(numeric), matrix[mask], values[mask], False), noun))
+        for mask, part in ((known, "all"), (known & target.is_test, "test")):
+            self.spaces.append((Space(list(numeric), matrix[mask], values[mask], False), part))
             nonzero = mask & (values != 0)
             if len(target.signal.levels) > 2:
                 logs = np.log(np.abs(np.where(matrix[nonzero] == 0, np.nan, matrix[nonzero])))
-                self.spaces.append((Space(list(numeric), logs, np.log(np.abs(values[nonzero])), True), noun))
+                self.spaces.append((Space(list(numeric), logs, np.log(np.abs(values[nonzero])), True), part))
 
     def find(self, left_out: set[str]) -> Rule | None:
-        for space, noun in self.spaces:
+        for space, part in self.spaces:
             usable = np.flatnonzero([name not in left_out for name in space.names])
             if len(usable) < 2 or len(space.values) < 2 * FEWEST_ROWS:
                 continue
             head = slice(0, 2 * SEARCH_ROWS, 2) if len(space.values) > 200 else slice(None)
             for chosen in candidate_sets(space.matrix[head][:, usable], space.values[head]):
-                if rule := self.check(space, usable[chosen], noun, left_out):
+                if rule := self.check(space, usable[chosen], part, left_out):
                     return rule
-            if rule := self.exact_pair(space, usable[:MOST_EXACT_COLUMNS], noun):
+            if rule := self.exact_pair(space, usable[:MOST_EXACT_COLUMNS], part):
                 return rule
         return None
 
-    def check(self, space: Space, chosen: Array, noun: str, left_out: set[str]) -> Rule | None:
+    def check(self, space: Space, chosen: Array, part: str, left_out: set[str]) -> Rule | None:
         complete = ~np.isnan(space.matrix[:, chosen]).any(axis=1)
         matrix, values = space.matrix[:, chosen][complete], space.values[complete]
         if len(values) < 2 * FEWEST_ROWS + 4 * len(chosen):
@@ -77,8 +77,8 @@ class Search:
             weights, constant = least_squares(matrix[half::2], values[half::2])
             predicted[1 - half :: 2] = matrix[1 - half :: 2] @ weights + constant
         score, names = number_score(predicted, values), [space.names[at] for at in chosen]
-        skill = score.skill if noun == "row" else score.sure_skill
-        if skill < SUSPECT:
+        skill = score.skill if part == "all" else score.sure_skill
+        if skill < SUSPICIOUS_SKILL:
             return None
         # A column that is nearly enough alone has been judged alone, and a slight gain does not make a rule.
         alone = max(correlation(column, values) ** 2 for column in matrix.T)
@@ -92,11 +92,12 @@ class Search:
         weights, constant = least_squares(matrix, values)
         rule = formula(names, weights, constant, space.is_log, float(values.std()))
         exact = np.abs(matrix @ weights + constant - values).max() <= 1e-6 * values.std()
-        noun = noun if complete.all() else f"filled {noun}"
-        claim = f"equals {self.target.name} on every {noun}"
-        return Rule(names, f"{rule} {claim if exact else f'gives {self.target.name} with {r_squared(score)}'}")
+        if not exact:
+            return Rule(names, fact("formula-gives", formula=rule, target=self.target.origin, r2=score.skill))
+        among = scope(part, None if complete.all() else fact("filled"))
+        return Rule(names, fact("equals", signal=rule, target=self.target.origin, share=1, among=among))
 
-    def exact_pair(self, space: Space, usable: Array, noun: str) -> Rule | None:
+    def exact_pair(self, space: Space, usable: Array, part: str) -> Rule | None:
         """A plain sum or difference that holds on only some rows, which least squares would miss."""
         if self.target.kind != "number":
             return None
@@ -113,7 +114,9 @@ class Search:
             if shares.max() >= EXACT_SHARE:
                 names = [space.names[usable[at]] for at in np.unravel_index(shares.argmax(), shares.shape)]
                 rule = formula(names, np.array([1, sign]), 0, space.is_log, 1)
-                return Rule(names, f"{rule} equals {self.target.name} on {share_of(shares.max(), noun)}")
+                return Rule(
+                    names, fact("equals", signal=rule, target=self.target.origin, share=shares.max(), among=scope(part))
+                )
         return None
 
 

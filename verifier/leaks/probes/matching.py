@@ -45,7 +45,7 @@ def paired_columns(features: list[Signal], side: list[Signal], is_test: Array) -
         wanted, tested = set(mine.canonical), set(mine.canonical[is_test])
         for pairs, needed in ((whole, WHOLE), (partial, PARTIAL)):
             fits = [
-                (theirs.name.startswith(mine.name), likeness(wanted, held), -at)
+                (theirs.name == mine.name, likeness(wanted, held), -at)
                 for at, (theirs, held) in enumerate(zip(side, values, strict=True))
                 if len(tested - held) <= (1 - needed) * len(wanted if pairs is whole else tested)
             ]

@@ -10,12 +10,13 @@ from PIL import Image
 
 from .combinations import MOST_TARGETS
 from .contents import MOST_BYTES
+from .facts import Fact, fact
 from .missingness import marks_target
 from .pieces import hidden_in
 from .report import Report
+from .screening import first_leak
 from .signals import Signal
-from .study import PUBLIC, Study, Target
-from .suspects import first_leak
+from .task_rows import PUBLIC, Target, TaskRows
 from .tokens import marked
 
 # Names and times should say nothing. Size and shape follow the content, and honestly say something.
@@ -23,23 +24,21 @@ ENOUGH, ENOUGH_FROM_CONTENT = 0.45, 0.9
 MOST_READ = 256 * 2**20
 
 
-def probe(study: Study, report: Report) -> None:
-    rows, targets = study.small, study.small.targets[:MOST_TARGETS]
-    for name in study.media:
+def probe(task: TaskRows, report: Report) -> None:
+    rows, targets = task.small, task.small.targets[:MOST_TARGETS]
+    for name in task.media:
         paths = rows.column(name)
-        if name not in report.withheld and (sentence := leak_in_words(paths, targets, ENOUGH)):
-            report.withheld.add(name)
-            report.reject("target-in-file-name", sentence, "Put the files in one folder, named by their rows' ids.")
-        elif sentence := leak_in_files(paths, targets):
-            fix = "Encode the files afresh, without metadata or padding, and write them in shuffled order."
-            report.reject("target-in-metadata", sentence, fix)
+        if name not in report.withheld and (claim := leak_in_words(paths, targets, ENOUGH)):
+            report.withhold("target-in-file-name", claim, [name])
+        elif claim := leak_in_files(paths, targets):
+            report.reject("target-in-metadata", claim, [name])
 
 
-def leak_in_words(signal: Signal, targets: list[Target], enough: float) -> str | None:
-    folder = signal.map(f"the folder in {signal.name}", lambda path: path.rpartition("/")[0])
+def leak_in_words(signal: Signal, targets: list[Target], enough: float) -> Fact | None:
+    folder = signal.map(fact("folder", of=signal.origin), lambda path: path.rpartition("/")[0])
     if verdict := first_leak([signal, folder], targets, enough):
-        return verdict.sentence
-    stems = signal.map(signal.name, lambda path: re.sub(r"\.\w{2,4}$", "", path.rpartition("/")[2]))
+        return verdict.claim
+    stems = signal.map(signal.origin, lambda path: re.sub(r"\.\w{2,4}$", "", path.rpartition("/")[2]))
     if found := hidden_in(signal, targets, enough) or hidden_in(stems, targets, enough):
         return found
     tested = np.flatnonzero(targets[0].is_test)
@@ -47,29 +46,32 @@ def leak_in_words(signal: Signal, targets: list[Target], enough: float) -> str |
     return marked(signal, targets) or next(filter(None, (marks_target(signal, target) for target in targets)), None)
 
 
-def leak_in_files(paths: Signal, targets: list[Target]) -> str | None:
-    facts, embedded, budget = np.full((len(paths.levels), 6), np.nan), [""] * len(paths.levels), MOST_READ
+def leak_in_files(paths: Signal, targets: list[Target]) -> Fact | None:
+    figures, embedded, budget = np.full((len(paths.levels), 6), np.nan), [""] * len(paths.levels), MOST_READ
     for at, word in enumerate(paths.words):
         path = PUBLIC / word
         if ".." in word.split("/") or word.startswith("/") or not path.is_file():
             continue
         status = path.stat()
-        facts[at, :3] = status.st_mtime, status.st_mode, status.st_size
+        figures[at, :3] = status.st_mtime, status.st_mode, status.st_size
         if status.st_size <= min(MOST_BYTES, budget):
             budget -= status.st_size
-            embedded[at], facts[at, 3:] = metadata(path.read_bytes())
-    time, mode, size, trailing, width, height = np.vstack([facts, np.full(6, np.nan)])[paths.codes].T
-    of = f"of the file in {paths.name}"
-    arbitrary = {"modification time": time, "mode": mode, "padding after the content": trailing}
-    arbitrary |= {f"size modulo {modulus}": size % modulus for modulus in {2, 10, 16, len(targets[0].signal.levels)}}
-    for numbers, enough in (
-        (arbitrary, ENOUGH),
-        ({"size": size, "width or sample rate": width, "height or channel count": height}, ENOUGH_FROM_CONTENT),
-    ):
-        signals = (Signal.of_numbers(f"the {name} {of}", values) for name, values in numbers.items())
+            embedded[at], figures[at, 3:] = metadata(path.read_bytes())
+    time, mode, size, trailing, width, height = np.vstack([figures, np.full(6, np.nan)])[paths.codes].T
+    of = paths.origin
+    arbitrary = [
+        (fact("file-time", of=of), time),
+        (fact("file-mode", of=of), mode),
+        (fact("file-padding", of=of), trailing),
+    ]
+    moduli = {2, 10, 16, len(targets[0].signal.levels)}
+    arbitrary += [(fact("file-size-modulo", of=of, modulus=modulus), size % modulus) for modulus in moduli]
+    shape = [(fact("file-size", of=of), size), (fact("file-width", of=of), width), (fact("file-height", of=of), height)]
+    for numbers, enough in ((arbitrary, ENOUGH), (shape, ENOUGH_FROM_CONTENT)):
+        signals = (Signal.of_numbers(origin, values) for origin, values in numbers)
         if verdict := first_leak(signals, targets, enough):
-            return verdict.sentence
-    text = Signal.of_text(f"the metadata {of}", np.array([*embedded, ""], dtype=object)[paths.codes], [""])
+            return verdict.claim
+    text = Signal.of_text(fact("file-metadata", of=of), np.array([*embedded, ""], dtype=object)[paths.codes], [""])
     return leak_in_words(text, targets, ENOUGH_FROM_CONTENT)
 
 

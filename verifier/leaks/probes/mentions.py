@@ -4,8 +4,9 @@ import math
 import re
 from collections import Counter
 
+from .facts import Fact, fact
 from .signals import canonical
-from .study import Study, Target
+from .task_rows import Target, TaskRows
 
 WORD = re.compile(r"[^\s,;:|=\"'`()\[\]{}*]+")
 MOST_CHARACTERS = 2_000_000
@@ -16,17 +17,17 @@ SURPRISE = 14
 RUN = 30
 
 
-def leak_in_text(study: Study, path: str, text: str) -> str | None:
+def leak_in_text(task: TaskRows, path: str, text: str) -> Fact | None:
     lines = [words_of(line) for line in text[:MOST_CHARACTERS].splitlines()]
-    for target in study.tested.targets:
+    for target in task.tested.targets:
         answers = [" ".join(words_of(answer)) for answer in target.signal.words] + [""]
         by_row = [answers[code] for code in target.codes]
         first = by_row[:RUN] if len(set(by_row[:RUN])) > 2 else by_row[: 4 * RUN]
         flat = " ".join(word for line in lines for word in line)
         if surprise(first, Counter(by_row)) >= 2 * SURPRISE and " ".join(first) in flat:
-            return f"{path} lists the test rows' {target.name} in row order"
-        if count := labelled_ids(study, target, lines, by_row):
-            return f"{path} gives {target.name} beside the ids of {count:,} test rows"
+            return fact("lists-in-order", file=path, target=target.origin)
+        if count := labelled_ids(task, target, lines, by_row):
+            return fact("beside-ids", file=path, target=target.origin, rows=count)
     return None
 
 
@@ -39,8 +40,8 @@ def surprise(answers: list[str], counts: Counter[str]) -> float:
     return sum(math.log(total / counts[answer]) for answer in answers)
 
 
-def labelled_ids(study: Study, target: Target, lines: list[list[str]], by_row: list[str]) -> int:
-    answer_of, counts = dict(zip(study.tested.ids.canonical, by_row, strict=True)), Counter(by_row)
+def labelled_ids(task: TaskRows, target: Target, lines: list[list[str]], by_row: list[str]) -> int:
+    answer_of, counts = dict(zip(task.tested.ids.canonical, by_row, strict=True)), Counter(by_row)
     beside: dict[str, bool] = {}
     for line in lines:
         mentioned = [(at, word) for at, word in enumerate(line) if word in answer_of]

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from .facts import Fact, fact, scope, secret
 from .report import Report
 from .signals import Array, Signal
-from .study import Study, Target
+from .task_rows import Target, TaskRows
 
 # Chance must put this many of the marked rows outside the class, and at most this share of that may be there.
 EXPECTED_OUTSIDE, EXCEPTIONS = 18, 0.04
@@ -14,33 +15,43 @@ BLANK_COVERAGE, FLAG_COVERAGE = 0.05, 0.45
 RANGE_COVERAGE, RANGE_EXCLUDED = 0.25, 0.4
 
 
-def probe(study: Study, report: Report) -> None:
-    for name, signal in study.sample.columns.items():
-        if name not in report.withheld and name not in study.plan["keys"]:
-            sentences = (marks_target(signal, target) for target in study.sample.targets)
-            if sentence := next(filter(None, sentences), None):
-                report.withhold("target-in-missingness", sentence, [name])
+def probe(task: TaskRows, report: Report) -> None:
+    for name, signal in task.sample.columns.items():
+        if name not in report.withheld and name not in task.plan["keys"]:
+            claims = (marks_target(signal, target) for target in task.sample.targets)
+            if claim := next(filter(None, claims), None):
+                report.withhold("target-in-missingness", claim, [name])
 
 
-def marks_target(signal: Signal, target: Target) -> str | None:
-    marks = [("filled", signal.filled, BLANK_COVERAGE), ("blank", ~signal.filled, BLANK_COVERAGE)]
+def marks_target(signal: Signal, target: Target) -> Fact | None:
+    marks = [(fact("filled"), signal.filled, BLANK_COVERAGE), (fact("blank"), ~signal.filled, BLANK_COVERAGE)]
     if len(signal.levels) >= 2 and signal.counts.max() >= 0.3 * len(signal.codes):
         usual = signal.counts.argmax()
-        marks.append((f"other than `{signal.words[usual]}`", signal.filled & (signal.codes != usual), FLAG_COVERAGE))
+        other = fact("other-than", value=secret(signal.words[usual]))
+        marks.append((other, signal.filled & (signal.codes != usual), FLAG_COVERAGE))
     known = target.signal.filled
     for state, marked, coverage in marks:
         if not marked.any() or marked.all():
             continue
-        for rows, noun in ((known, "rows"), (known & target.is_test, "test rows")):
+        for rows, among in ((known, scope()), (known & target.is_test, scope("test"))):
             where = one_class(marked[rows], target, rows, coverage) if target.kind != "number" else None
             if where is None and target.is_ordered and coverage == BLANK_COVERAGE and target.numbers is not None:
                 where = one_end(marked[rows], target.numbers[rows])
             if where:
-                return f"{signal.name} is {state} only where {target.name} is {where} such {noun}"
+                answer, share = where
+                return fact(
+                    "only-where",
+                    signal=signal.origin,
+                    state=state,
+                    target=target.origin,
+                    answer=answer,
+                    share=share,
+                    among=among,
+                )
     return None
 
 
-def one_class(marked: Array, target: Target, rows: Array, coverage: float) -> str | None:
+def one_class(marked: Array, target: Target, rows: Array, coverage: float) -> tuple[Fact, float] | None:
     classes = target.codes[rows]
     if not marked.any():
         return None
@@ -49,19 +60,19 @@ def one_class(marked: Array, target: Target, rows: Array, coverage: float) -> st
     expected, covered = marked.sum() * (1 - inside.mean()), marked[inside].mean()
     rare = inside.mean() ** marked.sum() < 1e-9
     if (expected >= EXPECTED_OUTSIDE or rare) and (marked & ~inside).sum() <= EXCEPTIONS * expected:
-        return f"`{target.signal.words[label]}`, on {covered:.0%} of" if covered >= coverage else None
+        return (fact("class", value=secret(target.signal.words[label])), covered) if covered >= coverage else None
     return None
 
 
-def one_end(marked: Array, values: Array) -> str | None:
+def one_end(marked: Array, values: Array) -> tuple[Fact, float] | None:
     if marked.sum() < 25:
         return None
-    for sign, side in ((1, "or more"), (-1, "or less")):
+    for sign, side in ((1, "or-more"), (-1, "or-less")):
         cut = np.sort(sign * values[marked])[int(0.01 * marked.sum())]
         beyond = sign * values >= cut
         # A rule starts at its cut at full rate. A mere tendency thins out towards it.
         edge = np.flatnonzero(beyond)[np.argsort(sign * values[beyond], kind="stable")][: max(20, beyond.sum() // 8)]
         covered = marked[beyond].mean()
         if 1 - beyond.mean() >= RANGE_EXCLUDED and covered >= RANGE_COVERAGE and marked[edge].mean() >= 0.6 * covered:
-            return f"{sign * cut:.6g} {side}, on {covered:.0%} of"
+            return fact(side, value=secret(f"{sign * cut:.6g}")), covered
     return None

@@ -7,11 +7,12 @@ from itertools import product
 import numpy as np
 
 from .combinations import MOST_TARGETS
-from .report import Report, share_of
+from .facts import Fact, fact, named_column, scope
+from .report import Report
+from .screening import first_leak
 from .signals import Array, Signal, find_rows
 from .skill import FEWEST_ROWS, class_lookup, class_score, correlation, cross_fit
-from .study import Rows, Study, Target
-from .suspects import first_leak
+from .task_rows import Rows, Target, TaskRows
 
 SHIFTS = (1, -1, 2, -2, 3, -3, 5, 7, -7, 12, 24, -24)
 # The neighbour's cell must give the target this well, and leave at most half of what the row's own cell leaves.
@@ -22,24 +23,25 @@ TIME_PARTS = ("year|yr", "month|mnth", "week", "date|day$", "hour|hr", "minute|m
 MOST_CANDIDATES, MOST_ENTITIES, MOST_STEPS, MOST_ROWS = 8, 6, 40, 1_500
 
 
-def probe(study: Study, report: Report) -> None:
-    rows = study.rows
-    for target, few in list(zip(rows.targets, study.sample.targets, strict=True))[:MOST_TARGETS]:
-        columns = {n: s for n, s in study.sample.columns.items() if n not in report.withheld}
+def probe(task: TaskRows, report: Report) -> None:
+    rows = task.rows
+    for target, few in list(zip(rows.targets, task.sample.targets, strict=True))[:MOST_TARGETS]:
+        columns = {n: s for n, s in task.sample.columns.items() if n not in report.withheld}
         alike = [name for name, signal in columns.items() if is_distributed_like(signal, few)][:MOST_CANDIDATES]
         tested = np.flatnonzero(rows.is_test)[:: 1 + rows.is_test.sum() // MOST_ROWS]
-        for how, neighbour in links(study, rows) if alike else ():
+        for link, neighbour in links(task, rows) if alike else ():
             for name in [name for name in alike if name not in report.withheld]:
                 if share := reveals(rows.column(name), target, tested, neighbour[tested]):
-                    message = f"`{name}` of {how} gives {target.name} on {share_of(share, 'test row')}"
-                    report.withhold("target-in-other-row", message, [name])
+                    cell = fact("cell-of", of=named_column(name), row=link)
+                    claim = fact("gives", signal=cell, target=target.origin, share=share, among=scope("test"))
+                    report.withhold("target-in-other-row", claim, [name])
             if report.withheld >= set(alike):
                 break
-        for name, pointed in pointers(study, rows):
-            known = np.where(rows.is_test[pointed], -1, pointed)[study.sample.index]
-            label = target.signal.take(known, f"the training row that `{name}` points to")
+        for name, pointed in pointers(task, rows):
+            known = np.where(rows.is_test[pointed], -1, pointed)[task.sample.index]
+            label = target.signal.take(known, fact("pointed-training-row", by=named_column(name)))
             if name not in report.withheld and (verdict := first_leak([label], [few])):
-                report.withhold("target-in-other-row", verdict.sentence, [name])
+                report.withhold("target-in-other-row", verdict.claim, [name])
 
 
 def is_distributed_like(signal: Signal, target: Target) -> bool:
@@ -82,30 +84,29 @@ def reveals(signal: Signal, target: Target, rows: Array, neighbours: Array) -> f
 
 
 def links(
-    study: Study, rows: Rows, shifts: tuple[int, ...] = SHIFTS, entities: int = MOST_ENTITIES
-) -> Iterator[tuple[str, Array]]:
+    task: TaskRows, rows: Rows, shifts: tuple[int, ...] = SHIFTS, entities: int = MOST_ENTITIES
+) -> Iterator[tuple[Fact, Array]]:
     """Ways to get from each row to another, or to -1."""
-    for name, pointed in pointers(study, rows):
-        yield f"the row that `{name}` points to", pointed
+    for name, pointed in pointers(task, rows):
+        yield fact("pointed-row", by=named_column(name)), pointed
         back = np.full(len(rows), -1)
         back[pointed[pointed >= 0]] = np.flatnonzero(pointed >= 0)
-        yield f"the row whose `{name}` points here", back
-    sampled = study.sample.columns
+        yield fact("pointing-row", by=named_column(name)), back
+    sampled = task.sample.columns
     repeated = [n for n, s in sampled.items() if 2 <= len(s.levels) <= 0.8 * len(s.codes) and is_whole(s)]
-    repeated.sort(key=lambda name: (name not in study.plan["keys"], sampled[name].numbers is not None))
-    walks = [(by, order, entity) for by, order in orders(study, rows) for entity in [None, *repeated[:entities]]]
-    for owner, step in histories(study.sample, repeated):
-        walks.append((f"by `{step}`", np.argsort(np.nan_to_num(rows.column(step).ranks), kind="stable"), owner))
+    repeated.sort(key=lambda name: (name not in task.plan["keys"], sampled[name].numbers is not None))
+    walks = [(by, order, entity) for by, order in orders(task, rows) for entity in [None, *repeated[:entities]]]
+    for owner, step in histories(task.sample, repeated):
+        by = fact("sorted-by", columns=[named_column(step)])
+        walks.append((by, np.argsort(np.nan_to_num(rows.column(step).ranks), kind="stable"), owner))
     for by, order, entity in walks:
         groups = np.zeros(len(rows), dtype=int) if entity is None else rows.column(entity).codes
         within = order if entity is None else order[np.argsort(groups[order], kind="stable")]
         for shift in shifts if entity is None else shifts[:2]:
             neighbour = np.empty(len(rows), dtype=int)
             neighbour[within] = np.roll(within, -shift)
-            which = {1: "the next row", -1: "the previous row"}.get(shift)
-            which = which or f"the row {abs(shift)} {'later' if shift > 0 else 'earlier'}"
-            same = "" if entity is None else f" with the same `{entity}`"
-            yield f"{which}{same} {by}", np.where(groups[neighbour] == groups, neighbour, -1)
+            link = fact("shifted-row", shift=shift, same=None if entity is None else named_column(entity), order=by)
+            yield link, np.where(groups[neighbour] == groups, neighbour, -1)
 
 
 def histories(sample: Rows, repeated: list[str]) -> list[tuple[str, str]]:
@@ -126,9 +127,9 @@ def is_whole(signal: Signal) -> bool:
     return signal.numbers is None or bool((np.nan_to_num(signal.numbers) % 1 == 0).all())
 
 
-def orders(study: Study, rows: Rows) -> Iterator[tuple[str, Array]]:
-    yield "in the file", np.arange(len(rows))
-    sampled = study.sample.columns
+def orders(task: TaskRows, rows: Rows) -> Iterator[tuple[Fact, Array]]:
+    yield fact("file-order"), np.arange(len(rows))
+    sampled = task.sample.columns
     parts = [name for part in TIME_PARTS for name in sampled if re.search(part, name, re.IGNORECASE)]
     parts = [name for name in dict.fromkeys(parts) if not re.search("weekday|working|holiday", name, re.IGNORECASE)]
     counters = [n for n, s in sampled.items() if s.numbers is not None and len(s.levels) > 0.95 * len(s.codes)]
@@ -136,12 +137,12 @@ def orders(study: Study, rows: Rows) -> Iterator[tuple[str, Array]]:
     keys = [[rows.ids], rows.keys, [rows.column(name) for name in parts], *([rows.column(name)] for name in singles)]
     for signals in {tuple(s.name for s in key): key for key in keys if key}.values():
         values = [s.numbers if s.numbers is not None else np.unique(s.text, return_inverse=True)[1] for s in signals]
-        yield f"by {', '.join(s.name for s in signals)}", np.lexsort(values[::-1])
+        yield fact("sorted-by", columns=[s.origin for s in signals]), np.lexsort(values[::-1])
 
 
-def pointers(study: Study, rows: Rows) -> Iterator[tuple[str, Array]]:
+def pointers(task: TaskRows, rows: Rows) -> Iterator[tuple[str, Array]]:
     """Columns that hold ids of other rows."""
-    many = [n for n, s in study.sample.columns.items() if len(s.levels) > 0.2 * s.filled.sum() > 4 and is_whole(s)]
+    many = [n for n, s in task.sample.columns.items() if len(s.levels) > 0.2 * s.filled.sum() > 4 and is_whole(s)]
     for name in many[:MOST_CANDIDATES]:
         signal, ids = rows.column(name), rows.ids
         if signal.numbers is not None and ids.numbers is not None:

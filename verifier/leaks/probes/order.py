@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from .combinations import MOST_TARGETS
+from .facts import Fact, fact, named_column
 from .pieces import hidden_in
 from .report import Report
+from .screening import first_leak
 from .signals import Array, Signal
 from .skill import FEWEST_ROWS, agreement, correlation, cross_fit, mean_lookup, number_score
-from .study import Rows, Study, Target
-from .suspects import first_leak
+from .task_rows import Rows, Target, TaskRows
 
 # Ids and positions carry no honest information, so this much skill from one is a leak.
 ENOUGH = 0.45
@@ -21,63 +22,62 @@ LONGEST_CYCLE = 12
 MOST_ROWS = 6_000
 
 
-def probe(study: Study, report: Report) -> None:
-    tested, found = study.tested, len(report.defects)
-    ids, fix = tested.ids, "Shuffle the rows, then give them new ids."
-    if sentence := hidden_in_ids(study):
-        report.reject("target-in-id", sentence, fix)
-    orders: list[tuple[str, str, Array, Array | None]] = [
-        ("target-in-order", "the row order of test.csv", np.arange(len(tested)), tested.positions)
+def probe(task: TaskRows, report: Report) -> None:
+    tested, found = task.tested, len(report.defects)
+    ids = tested.ids
+    if claim := hidden_in_ids(task):
+        report.reject("target-in-id", claim)
+    orders: list[tuple[str, Fact, Array, Array | None]] = [
+        ("target-in-order", fact("row-order", file="test.csv"), np.arange(len(tested)), tested.positions)
     ]
     if len(report.defects) == found:
         keys = ids.numbers if ids.numbers is not None else ids.text
-        orders.append(("target-in-id", f"the order of {ids.name}", np.argsort(keys, kind="stable"), ids.numbers))
-    if len(study.submission) and (study.submission[:, 0] != "").all():
-        places = study.submission[:, 0].astype(int)
-        orders.append(("target-in-order", "the row order of sample_submission.csv", np.argsort(places), places))
+        orders.append(("target-in-id", fact("id-order", of=ids.origin), np.argsort(keys, kind="stable"), ids.numbers))
+    if len(task.submission) and (task.submission[:, 0] != "").all():
+        places = task.submission[:, 0].astype(int)
+        orders.append(("target-in-order", fact("row-order", file="sample_submission.csv"), np.argsort(places), places))
     seen: list[Array] = []
-    for code, name, order, counter in orders:
+    for code, within, order, counter in orders:
         if any(np.array_equal(order, other) for other in seen) and code != "target-in-id":
             continue
         seen.append(order)
         # Runs of adjacent rows from all over the file, since a sorted file may start with one class.
         kept = order[np.arange(len(order)) // 200 % (1 + len(order) // MOST_ROWS) == 0]
         rows, earlier = tested.take(kept), len(report.defects)
-        check_order(study, report, code, name, rows, None if counter is None else counter[kept])
-        if len(report.defects) == earlier and (sentence := sorted_within_queries(rows, name)):
-            report.reject(code, sentence, fix)
+        check_order(task, report, code, within, rows, None if counter is None else counter[kept])
+        if len(report.defects) == earlier and (claim := sorted_within_queries(rows, within)):
+            report.reject(code, claim)
 
 
-def hidden_in_ids(study: Study) -> str | None:
-    rows = study.small
+def hidden_in_ids(task: TaskRows) -> Fact | None:
+    rows = task.small
     # Under a time or group split, ids honestly follow the key, and so a little of the target.
-    enough = ENOUGH if study.plan["splitKind"] not in ("time", "group") and rows.ids.numbers is None else 1.0
+    enough = ENOUGH if task.plan["splitKind"] not in ("time", "group") and rows.ids.numbers is None else 1.0
     verdict = first_leak([rows.ids], rows.targets[:MOST_TARGETS]) if rows.ids.numbers is None else None
-    return verdict.sentence if verdict else hidden_in(rows.ids, rows.targets, max(enough, 0.8))
+    return verdict.claim if verdict else hidden_in(rows.ids, rows.targets, max(enough, 0.8))
 
 
-def check_order(study: Study, report: Report, code: str, name: str, rows: Rows, counter: Array | None) -> None:
+def check_order(task: TaskRows, report: Report, code: str, within: Fact, rows: Rows, counter: Array | None) -> None:
     for target in rows.targets[:MOST_TARGETS]:
         runs = orderliness(target.signal, target.kind == "number")
-        patterns = [(runs, "neighbouring rows give each other's"), *cycles(target, counter)]
-        skill, how = max(patterns)
+        patterns = [(runs, fact("adjacent-rows")), *cycles(target, counter)]
+        skill, pattern = max(patterns, key=lambda found: (found[0], str(found[1])))
         if skill < ENOUGH or skill**2 * len(rows) < 30:
             continue
         visible = [s for column, s in rows.columns.items() if column not in report.withheld]
-        leads = [(orderliness(s, s.numbers is not None), s.name) for s in [*rows.keys, *visible[:200]]]
+        leads = [(orderliness(s, s.numbers is not None), s.name or "") for s in [*rows.keys, *visible[:200]]]
         led, leader = max(leads, default=(0.0, ""))
-        sentence = f"in {name}, {how} {target.name} with a skill of {skill:.2f}"
+        claim = fact("in-order", order=within, pattern=pattern, target=target.origin, skill=skill)
         declared = any(score >= PLAINLY_ORDERED for score, _ in leads[: len(rows.keys)])
         honest = declared or (led >= PLAINLY_ORDERED and (led >= runs if skill == runs else skill < 0.95))
         if not honest or (skill != runs and skill >= 0.95 and not declared):
-            report.reject(code, sentence, "Shuffle the rows, then give them new ids.")
-        elif study.plan["splitKind"] not in ("time", "group") and not report.has_warned("ordered-rows"):
-            fix = f"If {leader} is a time or an entity, split by it."
-            report.warn("ordered-rows", f"{sentence}, but the order follows {leader}", fix)
+            report.reject(code, claim)
+        elif task.plan["splitKind"] not in ("time", "group") and not report.has_warned("ordered-rows"):
+            report.warn("ordered-rows", fact("order-follows", claim=claim, leader=named_column(leader)), [leader])
         return
 
 
-def sorted_within_queries(rows: Rows, name: str) -> str | None:
+def sorted_within_queries(rows: Rows, within: Fact) -> Fact | None:
     """Candidates are often listed best first, and lists of varied lengths make neither runs nor cycles."""
     query = rows.plan["scoring"].get("queryColumn")
     values = rows.targets[0].numbers
@@ -86,8 +86,9 @@ def sorted_within_queries(rows: Rows, name: str) -> str | None:
     lists = pd.Series(values).groupby(rows.column(query).codes)
     places = (lists.cumcount(ascending=forwards).to_numpy() for forwards in (True, False))
     skill = max(number_score(cross_fit(mean_lookup(p, values), np.arange(len(rows))), values).skill for p in places)
-    sentence = f"in {name}, the place within `{query}` gives {rows.targets[0].name} with a skill of {skill:.2f}"
-    return sentence if skill >= ENOUGH else None
+    pattern = fact("place-within", of=named_column(query))
+    claim = fact("in-order", order=within, pattern=pattern, target=rows.targets[0].origin, skill=skill)
+    return claim if skill >= ENOUGH else None
 
 
 def orderliness(signal: Signal, is_number: bool) -> float:
@@ -103,13 +104,13 @@ def orderliness(signal: Signal, is_number: bool) -> float:
     return float(1 - changes / room) if room >= 12 else 0.0
 
 
-def cycles(target: Target, counter: Array | None) -> Iterator[tuple[float, str]]:
+def cycles(target: Target, counter: Array | None) -> Iterator[tuple[float, Fact]]:
     if target.kind != "number" and len(target.codes) > 2 * FEWEST_ROWS:
         # Classes dealt out in turn repeat at a fixed distance, even where the cycle breaks as a class runs out.
         chance = float((np.bincount(target.codes + 1) ** 2).sum()) / len(target.codes) ** 2
         for gap in range(2, LONGEST_CYCLE + 1) if (1 - chance) * len(target.codes) >= 30 else ():
             same = float((target.codes[gap:] == target.codes[:-gap]).mean())
-            yield (same - chance) / (1 - chance) - gap / 100, f"rows {gap} apart give each other's"
+            yield (same - chance) / (1 - chance) - gap / 100, fact("rows-apart", gap=gap)
     if counter is None or not (np.abs(counter) < 2**53).all():
         return
     classes = len(target.signal.levels)
@@ -118,4 +119,4 @@ def cycles(target: Target, counter: Array | None) -> Iterator[tuple[float, str]]
         if 2 <= period <= len(counter) / 3:
             skill = agreement(counter.astype(np.int64) % period, target.coarse + 1)
             # A multiple of a period does as well as the period, so the shorter gets the tie.
-            yield skill - min(period, LONGEST_CYCLE) / 400, f"the place modulo {period} gives"
+            yield skill - min(period, LONGEST_CYCLE) / 400, fact("same-place-in-cycle", period=period)

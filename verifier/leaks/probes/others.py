@@ -8,7 +8,7 @@ import numpy as np
 from .judge import NoiseTest
 from .signals import Array
 from .skill import group_means, standardised
-from .study import Rows, Target
+from .task_rows import Rows, Target
 
 MOST_TERMS = 80
 MOST_LEVELS = 12
@@ -16,7 +16,7 @@ MOST_LEVELS = 12
 EXPLAINED_BY_CHANCE = 0.03
 
 
-class Others:
+class OtherColumns:
     def __init__(self, rows: Rows, target: Target) -> None:
         self.rows, self.target = rows, target
 

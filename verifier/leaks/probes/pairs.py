@@ -5,14 +5,15 @@ from itertools import combinations
 
 import numpy as np
 
-from .columns import ACCOMPLICE_SKILL
+from .columns import NEAR_LEAK_SKILL
 from .combinations import MOST_TARGETS, Rule, name_all
+from .facts import fact
 from .judge import DETERMINES_NUMBER, LOOKUP_COVERAGE, judge
 from .linear import formula
-from .report import Report, listed, share_of
+from .report import Report
 from .signals import Array, Signal, joint_codes
 from .skill import agreement, class_lookup, class_score, mean_lookup, number_score, standardised
-from .study import Rows, Study, Target
+from .task_rows import Rows, Target, TaskRows
 
 # A lookup on a pair is a leak from this skill, if neither member has more than the second figure alone.
 LOOKUP_SKILL, MEMBER_SKILL = 0.88, 0.7
@@ -22,10 +23,10 @@ MOST_PAIRED = 24
 MOST_LEVELS = 100
 
 
-def probe(study: Study, report: Report) -> None:
-    for target, few in list(zip(study.sample.targets, study.small.targets, strict=True))[:MOST_TARGETS]:
+def probe(task: TaskRows, report: Report) -> None:
+    for target, few in list(zip(task.sample.targets, task.small.targets, strict=True))[:MOST_TARGETS]:
         if target.kind != "text" and target.signal.filled.all():
-            name_all(Search(study.sample, target, study.small, few, report).find, report)
+            name_all(Search(task.sample, target, task.small, few, report).find, report)
 
 
 class Search:
@@ -50,24 +51,26 @@ class Search:
             cells = joint_codes(map(view, signals))
             if target.kind == "number" and target.numbers is not None:
                 score = number_score(mean_lookup(cells, target.numbers)(fit, scored), target.numbers[scored])
-                leak, how = score.sure_skill >= DETERMINES_NUMBER, f"with R² {score.skill:.3f}"
+                leak, figure = score.sure_skill >= DETERMINES_NUMBER, {"r2": score.skill}
             else:
                 score = class_score(class_lookup(cells, target.codes)(fit, scored), target.codes[scored])
-                leak, how = score.skill >= LOOKUP_SKILL, f"on {share_of(score.accuracy, 'test row')}"
+                leak, figure = score.skill >= LOOKUP_SKILL, {"share": score.accuracy}
             if leak and score.rows >= LOOKUP_COVERAGE * len(scored):
                 alone = max(judge(signal, target).skill for signal in signals)
                 if alone <= (0.2 if score.skill < 0.97 else MEMBER_SKILL):
-                    return Rule(names, f"a lookup on {listed(s.name for s in signals)} gives {target.name} {how}")
+                    return Rule(
+                        names, fact("lookup", columns=[s.origin for s in signals], target=target.origin, **figure)
+                    )
         return None
 
     def boundary(self, names: list[str]) -> Rule | None:
         matrix = np.column_stack([np.asarray(self.rows.column(name).numbers) for name in names])
         for signal in self.combined(names, matrix):
             verdict = judge(signal, self.target)
-            needed = ACCOMPLICE_SKILL if self.report.withheld and len(names) == 2 else BOUNDARY_SKILL
+            needed = NEAR_LEAK_SKILL if self.report.withheld and len(names) == 2 else BOUNDARY_SKILL
             # A ratio is blank where it divides by 0, and the rows left over may be an easy few.
             if verdict.skill >= needed and signal.filled.mean() >= 0.8 and self.needs_all(names, verdict.skill):
-                return Rule(names, verdict.sentence)
+                return Rule(names, verdict.claim)
         return None
 
     def needs_all(self, names: list[str], skill: float) -> bool:
@@ -78,13 +81,13 @@ class Search:
             first, second = matrix.T
             results = {"-": first - second, "+": first + second, "*": first * second, "/": first / second}
             for sign, values in results.items():
-                yield Signal.of_numbers(f"`{names[0]}` {sign} `{names[1]}`", np.round(values, 9))
+                yield Signal.of_numbers(fact("formula", text=f"`{names[0]}` {sign} `{names[1]}`"), np.round(values, 9))
         if len(self.target.signal.levels) == 2:
             fit = ~self.target.is_test & ~np.isnan(matrix).any(axis=1)
             if fit.sum() > 40 and (matrix[fit].std(axis=0) > 0).all():
                 weights = logistic(standardised(matrix[fit]), self.target.codes[fit]) / matrix[fit].std(axis=0)
                 weights /= weights[np.abs(weights).argmax()]
-                yield Signal.of_numbers(formula(names, weights, 0, False, 1), matrix @ weights)
+                yield Signal.of_numbers(fact("formula", text=formula(names, weights, 0, False, 1)), matrix @ weights)
 
 
 def cells_of(signal: Signal) -> Array:

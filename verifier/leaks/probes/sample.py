@@ -4,37 +4,37 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from .facts import fact
 from .judge import judge
 from .report import Report
 from .signals import Array, Signal, joint_codes
 from .skill import correlation
-from .study import Study, Target
+from .task_rows import Target, TaskRows
 
 # A sample should know nothing, so any relation this many standard errors from chance is a leak.
 STANDARD_ERRORS = 4.5
-FIX = "Fill sample_submission.csv with one constant prediction."
 
 
-def probe(study: Study, report: Report) -> None:
-    if not len(study.submission):
+def probe(task: TaskRows, report: Report) -> None:
+    if not len(task.submission):
         return
-    names = study.plan["sampleColumns"]
+    names = task.plan["sampleColumns"]
     signals = [
-        Signal.of_text(f"the sample submission's `{name}`", study.submission[:, 2 + at], [""])
+        Signal.of_text(fact("sample-column", column=name), task.submission[:, 2 + at], [""])
         for at, name in enumerate(names)
     ]
-    for target in study.tested.targets:
-        own = [signal for signal, name in zip(signals, names, strict=True) if f"`{name}`" == target.name]
+    for target in task.tested.targets:
+        own = [signal for signal, name in zip(signals, names, strict=True) if name == target.signal.name]
         for signal in own or [likeliest(signals, names), *signals[:3]]:
             if len(signal.levels) < 2:
                 continue
             verdict = judge(signal, target)
             if verdict.code:
-                return report.reject("target-in-sample", verdict.sentence, FIX)
+                return report.reject("target-in-sample", verdict.claim)
             errors = relation(signal, target)
-            if errors >= STANDARD_ERRORS and not is_baseline(signal, study.tested.columns.values()):
-                message = f"{signal.name} agrees with the answers by {errors:.0f} standard errors more than chance"
-                return report.reject("target-in-sample", message, FIX)
+            if errors >= STANDARD_ERRORS and not is_baseline(signal, task.tested.columns.values()):
+                claim = fact("agrees-with-answers", signal=signal.origin, standardErrors=errors)
+                return report.reject("target-in-sample", claim)
 
 
 def is_baseline(signal: Signal, columns: Iterable[Signal]) -> bool:
@@ -52,7 +52,7 @@ def is_baseline(signal: Signal, columns: Iterable[Signal]) -> bool:
 def likeliest(signals: list[Signal], names: list[str]) -> Signal:
     """From one column of probabilities for each class."""
     chances = [np.zeros(len(s.codes)) if s.numbers is None else np.nan_to_num(s.numbers) for s in signals]
-    return Signal.of_text("the sample's likeliest class", np.array(names, dtype=object)[np.argmax(chances, axis=0)])
+    return Signal.of_text(fact("sample-likeliest-class"), np.array(names, dtype=object)[np.argmax(chances, axis=0)])
 
 
 def relation(signal: Signal, target: Target) -> float:

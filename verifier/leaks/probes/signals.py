@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .facts import Fact
+
 Array = NDArray[Any]
 
 BLANKS = ["", "na", "n/a", "nan", "null", "none", "?", "-", "NA", "N/A", "NaN", "NULL", "None", "NONE", "<NA>"]
@@ -22,37 +24,42 @@ LARGEST_NUMBER = 1e100
 
 @dataclass(frozen=True, eq=False)
 class Signal:
-    name: str
-    """As it reads in a sentence, with any backticks."""
+    origin: Fact
+    """Where the values come from."""
     codes: Array
     """For each row, an index into `levels`, or -1 for a blank."""
     levels: Array
 
+    @property
+    def name(self) -> str | None:
+        """The column's name, if the signal is a whole column of the task or of another table."""
+        return self.origin.get("name")
+
     @staticmethod
-    def of_text(name: str, cells: Iterable[str], blanks: list[str] = BLANKS) -> Signal:
+    def of_text(origin: Fact, cells: Iterable[str], blanks: list[str] = BLANKS) -> Signal:
         codes, levels = pd.factorize(cells if isinstance(cells, np.ndarray) else np.array(list(cells), dtype=object))
         levels = np.asarray(levels, dtype=object)
         kept = ~pd.Index(levels, dtype=object).isin(blanks)
-        return Signal(name, np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)[codes], levels[kept])
+        return Signal(origin, np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)[codes], levels[kept])
 
     @staticmethod
-    def of_numbers(name: str, values: Array) -> Signal:
+    def of_numbers(origin: Fact, values: Array) -> Signal:
         values = np.asarray(values, dtype=float)
         codes, levels = pd.factorize(np.where(np.abs(values) < LARGEST_NUMBER, values, np.nan))
-        return Signal(name, codes, np.asarray(levels))
+        return Signal(origin, codes, np.asarray(levels))
 
-    def take(self, rows: Array, name: str | None = None) -> Signal:
+    def take(self, rows: Array, origin: Fact | None = None) -> Signal:
         """The signal at the given rows, with only the levels found there. The row -1 gives a blank."""
         picked = np.append(self.codes, -1)[rows]
         used = np.bincount(picked + 1, minlength=len(self.levels) + 1)[1:] > 0
-        return Signal(name or self.name, np.append(np.cumsum(used) - 1, -1)[picked], self.levels[used])
+        return Signal(origin or self.origin, np.append(np.cumsum(used) - 1, -1)[picked], self.levels[used])
 
     def only(self, kept: Array) -> Signal:
         return self.take(np.where(kept, np.arange(len(kept)), -1))
 
-    def map(self, name: str, change: Callable[[str], str]) -> Signal:
-        changed = Signal.of_text(name, [change(level) for level in self.words], blanks=[""])
-        return Signal(name, np.append(changed.codes, -1)[self.codes], changed.levels)
+    def map(self, origin: Fact, change: Callable[[str], str]) -> Signal:
+        changed = Signal.of_text(origin, [change(level) for level in self.words], blanks=[""])
+        return Signal(origin, np.append(changed.codes, -1)[self.codes], changed.levels)
 
     @cached_property
     def filled(self) -> Array:

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from .combinations import MOST_TARGETS
+from .facts import Fact, fact, scope, secret
 from .pieces import NUMBER
-from .report import Report, listed, share_of
+from .report import Report
 from .signals import Array, Signal
-from .study import Study, Target
+from .task_rows import Target, TaskRows
 
 TOKEN = re.compile(r"\w+(?:[-:=.]\w+)*|[^\w\s]+")
 CODE = re.compile(r"[^\W\d_].*[\d_:=]|\d\d\d")
@@ -24,31 +25,29 @@ MARKED_CLASSES = 0.75
 STAMP_RECALL, WORD_RECALL, LONE_RECALL = 0.06, 0.25, 0.9
 
 
-def probe(study: Study, report: Report) -> None:
-    for name, signal in study.sample.columns.items():
+def probe(task: TaskRows, report: Report) -> None:
+    for name, signal in task.sample.columns.items():
         is_text = signal.numbers is None and len(signal.levels) > min(100, len(signal.codes) / 4)
-        if not is_text or name in report.withheld or name in study.media:
+        if not is_text or name in report.withheld or name in task.media:
             continue
-        if sentence := marked(signal, study.sample.targets):
-            fix = f"Remove the giveaway from `{name}`, or withhold the column."
-            report.withheld.add(name)
-            report.reject("target-in-text", sentence, fix, {"kind": "withhold", "columns": [name]})
+        if claim := marked(signal, task.sample.targets):
+            report.withhold("target-in-text", claim, [name])
 
 
-def marked(signal: Signal, targets: list[Target]) -> str | None:
+def marked(signal: Signal, targets: list[Target]) -> Fact | None:
     half = MOST_CHARACTERS // 2
     texts = [text if len(text) <= 2 * half else f"{text[:half]} {text[-half:]}" for text in signal.text]
     words = [TOKEN.findall(text.lower()) for text in texts]
     for target in targets[:MOST_TARGETS]:
-        for mask, noun in ((target.signal.filled, "row"), (target.signal.filled & target.is_test, "test row")):
+        for mask, among in ((target.signal.filled, scope()), (target.signal.filled & target.is_test, scope("test"))):
             rows = np.flatnonzero(mask)
             if target.kind in ("number", "text"):
                 share = written_out([texts[row] for row in rows[:600]], target, rows[:600])
-                found = f"holds the value of {target.name} on {share_of(share, noun)}" if share else None
+                found = fact("written-out", share=share) if share else None
             else:
-                found = markers([words[row] for row in rows], target, rows, noun)
+                found = markers([words[row] for row in rows], target, rows)
             if found:
-                return f"{signal.name} {found}"
+                return found | {"signal": signal.origin, "target": target.origin, "among": among}
     return None
 
 
@@ -69,7 +68,7 @@ def written_out(texts: list[str], target: Target, rows: Array) -> float:
     return float(cue.iloc[0] / len(rows)) if len(cue) and cue.iloc[0] >= 0.2 * len(rows) else 0.0
 
 
-def markers(words: list[list[str]], target: Target, rows: Array, noun: str) -> str | None:
+def markers(words: list[list[str]], target: Target, rows: Array) -> Fact | None:
     distinct = [list(dict.fromkeys(row)) for row in words]
     owner = np.repeat(np.arange(len(rows)), [len(row) for row in distinct])
     tokens, vocabulary = pd.factorize(np.array([word for row in distinct for word in row], dtype=object))
@@ -109,7 +108,8 @@ def markers(words: list[list[str]], target: Target, rows: Array, noun: str) -> s
     shown = telling if len(telling) >= max(2, MARKED_CLASSES * able, 0.2 * len(classes)) else lone
     if not shown:
         return None
-    examples = [f"`{word}` marks {recall:.0%} of `{label}`" for label, (word, recall) in list(shown.items())[:3]]
-    return (
-        f"has a token that gives {target.name} for {len(shown)} of {len(classes)} classes ({noun}s): {listed(examples)}"
-    )
+    examples = [
+        fact("marks", word=secret(word), label=secret(label), share=recall)
+        for label, (word, recall) in list(shown.items())[:3]
+    ]
+    return fact("token", markedClasses=len(shown), classes=len(classes), examples=examples)

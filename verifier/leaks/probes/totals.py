@@ -3,24 +3,25 @@
 import numpy as np
 
 from .combinations import MOST_TARGETS
+from .facts import fact, named_column
 from .neighbours import MOST_ROWS, links
 from .report import Report
 from .signals import Array
 from .skill import FEWEST_ROWS
-from .study import Study
+from .task_rows import TaskRows
 
 # Averaging an honest measure over two rows removes at most half of its noise; undoing a total removes all of it.
 SKILL, ERROR_CUT = 0.99, 10
 MOST_COLUMNS, MOST_ENTITIES = 40, 2
 
 
-def probe(study: Study, report: Report) -> None:
-    rows = study.rows
-    sampled = study.sample.columns.items()
+def probe(task: TaskRows, report: Report) -> None:
+    rows = task.rows
+    sampled = task.sample.columns.items()
     names = [name for name, s in sampled if s.numbers is not None and len(s.levels) > FEWEST_ROWS][:MOST_COLUMNS]
     tested = np.flatnonzero(rows.is_test)[:: 1 + rows.is_test.sum() // MOST_ROWS]
     targets = [t for t in rows.targets[:MOST_TARGETS] if t.numbers is not None or len(t.signal.levels) == 2]
-    for how, neighbour in links(study, rows, (1, -1), MOST_ENTITIES) if names and targets else ():
+    for link, neighbour in links(task, rows, (1, -1), MOST_ENTITIES) if names and targets else ():
         reached = tested[neighbour[tested] >= 0]
         for name in [name for name in names if name not in report.withheld]:
             numbers = rows.column(name).numbers
@@ -28,8 +29,8 @@ def probe(study: Study, report: Report) -> None:
                 values = target.codes if target.numbers is None else target.numbers
                 skill = 0 if numbers is None else undone(numbers[reached], numbers[neighbour[reached]], values[reached])
                 if skill:
-                    message = f"`{name}` and that of {how} together give {target.name} with R² {skill:.4f}"
-                    report.withhold("target-in-other-row", message, [name])
+                    claim = fact("with-neighbour", signal=named_column(name), row=link, target=target.origin, r2=skill)
+                    report.withhold("target-in-other-row", claim, [name])
                     break
 
 

@@ -3,16 +3,17 @@
 import numpy as np
 
 from .combinations import MOST_TARGETS
+from .facts import fact, named_column, scope
 from .judge import DETERMINES_CLASS
-from .report import Report, listed, share_of
+from .report import Report
 from .skill import class_score, standardised
-from .study import Study
+from .task_rows import TaskRows
 
 MOST_COLUMNS = 200
 
 
-def probe(study: Study, report: Report) -> None:
-    rows = study.sample
+def probe(task: TaskRows, report: Report) -> None:
+    rows = task.sample
     for target in rows.targets[:MOST_TARGETS]:
         numeric = {n: s.numbers for n, s in rows.columns.items() if s.numbers is not None and n not in report.withheld}
         classes, known = len(target.signal.levels), target.signal.filled
@@ -26,7 +27,7 @@ def probe(study: Study, report: Report) -> None:
             score = class_score(np.nan_to_num(sign * matrix[:, chosen], nan=-np.inf).argmax(axis=1), truth)
             if max(score.skill, score.plain_skill) >= DETERMINES_CLASS:
                 columns = list(dict.fromkeys(names[at] for at in chosen))
-                among = listed([f"`{name}`" for name in columns])
-                sentence = f"The {which} of {among} gives {target.name} on {share_of(score.accuracy, 'row')}"
-                report.withhold("target-from-columns", sentence, columns)
+                signal = fact("extreme", which=which, columns=[named_column(name) for name in columns])
+                claim = fact("gives", signal=signal, target=target.origin, share=score.accuracy, among=scope())
+                report.withhold("target-from-columns", claim, columns)
                 break

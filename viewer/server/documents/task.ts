@@ -12,7 +12,7 @@ import { proposalRow, taskRow } from "./factory.ts";
 import { type Proposed, proposalsOf } from "./proposals.ts";
 import { readSample } from "./sample.ts";
 import { readResult } from "./search.ts";
-import { NOT_VERIFIED, readVerification } from "./verification.ts";
+import { NOT_VERIFIED, verificationFields } from "./verification.ts";
 
 const historySchema = z.object({
   proposal: z.object({ idea: z.string(), reason: z.string() }),
@@ -54,7 +54,7 @@ function publishedTask(reader: FolderReader, catalogue: Catalogue, task: Place):
     notes: history?.notes ?? [],
     hiddenColumns: reader.json(join(task.folder, TASK_FILES.recipe), withheldSchema)?.withheld ?? [],
     anchors: spec?.reward?.test ?? null,
-    ...readVerification(reader, task.folder),
+    ...verificationFields(reader, task.folder),
     repairs: history?.repairs ?? [],
     searches: catalogue.searchesOn(task).map((search) => ({
       ...linkTo(search),

@@ -1,29 +1,40 @@
+import type { Finding } from "../../../task/finding.ts";
+import { guessWithoutAnswers } from "../../../task/first-release.ts";
 import type { Findings, ShownFinding, ShownRepair, TaskDocument } from "../../documents.ts";
 
-/** These can quote a test label, or name a row that gives one away, without saying "answer". */
-const TELLING_CODE = /^(unknown-class|bad-labels|metric-unfit|unfit-target|target-in-file)$|repeated-(rows|media)$/;
-/** The gates quote with backticks, and the grader and the builder as JSON does. */
-const QUOTED = /`([^`]*)`|"((?:\\.|[^"\\])*)"|(?<=\(such as ).*(?=\)\.?$)/g;
+/** Until it has passed through here, a document holds its findings as they were stored. */
+type Stored = ShownFinding & Pick<Finding, "withoutAnswers" | "sentencesOnly">;
 
-function isTelling({ code, message }: ShownFinding): boolean {
-  return TELLING_CODE.test(code) || /\banswers?\b/i.test(message ?? "");
-}
-
-/** The gates read a task's answers and sometimes quote one. Such a finding keeps its sentence and loses its values. */
+/** The gates read a task's answers and sometimes quote one. Such a finding is shown in its wording without them. */
 export function withoutAnswers(task: TaskDocument): TaskDocument {
-  function blanked(finding: ShownFinding): ShownFinding {
-    if (finding.message === null || !isTelling(finding)) return finding;
-    const unlessTarget = (text: string, inTicks?: string, inQuotes?: string) =>
-      task.targets.some((name) => name === (inTicks ?? inQuotes)) ? text : "…";
-    return { ...finding, message: finding.message.replace(QUOTED, unlessTarget) };
+  function safeWording({ code, message, fix, withoutAnswers, sentencesOnly }: Stored) {
+    if (!sentencesOnly) return withoutAnswers;
+    return guessWithoutAnswers({ code, message: message ?? "", fix: fix ?? "" }, task.targets);
+  }
+  function shown(finding: Stored): ShownFinding {
+    const { message, fix } = safeWording(finding) ?? finding;
+    return { code: finding.code, message, fix };
   }
   function inAll<Some extends Findings>(some: Some): Some {
-    return { ...some, defects: some.defects.map(blanked), warnings: some.warnings.map(blanked) };
+    return { ...some, defects: some.defects.map(shown), warnings: some.warnings.map(shown) };
   }
-  /** A model that was shown such a finding may repeat its values in any form. */
+  /** A model that was shown an answer may repeat it in any form. */
   function inRepair({ by, findings, summary }: ShownRepair): ShownRepair {
-    const mayTell = findings.some(isTelling) && task.authors[by] !== "builtin";
-    return { by, findings: findings.map(blanked), summary: mayTell ? null : summary };
+    const mayQuote = findings.some(safeWording) && task.authors[by] !== "builtin";
+    return { by, findings: findings.map(shown), summary: mayQuote ? null : summary };
   }
-  return { ...task, gates: task.gates.map(inAll), findings: inAll(task.findings), repairs: task.repairs.map(inRepair) };
+  // The built-in Refactor copies a finding's message into the recipe, as its reason for withholding a column.
+  const safeMessages = new Map(
+    task.repairs.flatMap(({ findings }) => findings).map((finding) => [finding.message, shown(finding).message]),
+  );
+  return {
+    ...task,
+    gates: task.gates.map(inAll),
+    findings: inAll(task.findings),
+    repairs: task.repairs.map(inRepair),
+    hiddenColumns: task.hiddenColumns.map(({ column, reason }) => ({
+      column,
+      reason: safeMessages.get(reason) ?? reason,
+    })),
+  };
 }

@@ -1,11 +1,9 @@
 import { wordsOf } from "../../intake/names.ts";
-import { counted } from "../../runtime/figures.ts";
 import type { Database } from "../../runtime/sql.ts";
 import type { Finding } from "../../task/finding.ts";
-import type { Split } from "../../task/schema.ts";
 import { timeKeyFromText } from "../../task/split/time-key.ts";
 import type { GateContext, GateResult } from "../gate.ts";
-import { listed, percent, quoted } from "../wording.ts";
+import { entityIgnored, timeOrderIgnored } from "./findings.ts";
 import { asNumber, type SplitColumn } from "./rows.ts";
 
 const ENTITY_NAME =
@@ -23,7 +21,7 @@ const COMMON_AMOUNT_SHARE = 0.25;
 const MOST_CANDIDATES = 20;
 /** How much more alike than strangers the targets of related rows must be. 0 is chance and 1 is equality. */
 const LEAST_RESEMBLANCE = 0.15;
-/** More for a measurement, which repeated rows share too. */
+/** The same for a column of measurements. It is higher, since rows that are merely repeated share those too. */
 const LEAST_TRAIT_RESEMBLANCE = 0.3;
 /** Resemblance is a mean over pairs, so by chance it reaches about this over the root of their number. */
 const CHANCE_DEVIATIONS = 4;
@@ -32,8 +30,8 @@ const LEAST_INTERLEAVED = 0.5;
 
 type Resemblance = (pairs: string) => Promise<number>;
 
-/** Warns of an entity or a time order that a split by neither group nor time runs through. */
-export async function checkIgnoredStructure(
+/** Warns where the rows have entities or a time order, and the split is by neither. */
+export async function checkUndeclaredStructure(
   context: GateContext,
   columns: SplitColumn[],
 ): Promise<Partial<GateResult>> {
@@ -97,15 +95,12 @@ async function ignoredTime(database: Database, columns: SplitColumn[], resemblan
     const dated = order.columns.every(({ kind, whole }) => kind !== "number" && !whole);
     if (alike < LEAST_RESEMBLANCE && !(dated && alike > 0)) continue;
     const names = order.columns.map(({ name }) => name);
-    const split: Split = { kind: "time", column: names };
-    const warning: Finding = {
-      code: "time-order-ignored",
-      message:
-        `In the order of ${listed(names)}, ${percent(interleaved)} of the test rows come before the last training row, ` +
-        `and neighbouring rows' targets differ ${percent(alike)} less than strangers' do.`,
-      fix: "If the task is to predict later rows, split by time: contestants can now interpolate.",
-      ...(alike >= LEAST_RESEMBLANCE && { repair: { kind: "split", split } }),
-    };
+    const warning = timeOrderIgnored({
+      columns: names,
+      share: interleaved,
+      resemblance: alike,
+      repair: alike >= LEAST_RESEMBLANCE ? { kind: "split", split: { kind: "time", column: names } } : undefined,
+    });
     return { columns: order.columns, warning };
   }
   return undefined;
@@ -148,14 +143,13 @@ async function ignoredEntity(database: Database, columns: SplitColumn[], resembl
     if (beyond < least && !named(column) && kind !== "text") continue;
     const strength = beyond + Number(named(column));
     if (strongest && strongest.strength >= strength) continue;
-    const warning: Finding = {
-      code: "entity-ignored",
-      message:
-        `${quoted(name)} has ${counted(distinct, "value")}, and ${percent(seen)} of the test rows have one that ` +
-        `training shows. Rows that share it have targets that differ ${percent(Math.max(alike, 0))} less than strangers' do.`,
-      fix: `If the task is to predict for new values of ${quoted(name)}, split by it: contestants can now recognise them.`,
-      ...(distinct >= LEAST_GROUPS && { repair: { kind: "split", split: { kind: "group", column: name } } }),
-    };
+    const warning = entityIgnored({
+      column: name,
+      values: distinct,
+      share: seen,
+      resemblance: Math.max(alike, 0),
+      repair: distinct >= LEAST_GROUPS ? { kind: "split", split: { kind: "group", column: name } } : undefined,
+    });
     strongest = { strength, warning };
   }
   return strongest?.warning;

@@ -2,17 +2,16 @@ import { stat } from "node:fs/promises";
 import { join, posix } from "node:path";
 import pLimit from "p-limit";
 import { HeldoutError } from "../../runtime/errors.ts";
-import { counted } from "../../runtime/figures.ts";
 import { listFiles } from "../../runtime/files.ts";
 import { identifier } from "../../runtime/sql.ts";
-import type { Finding } from "../../task/finding.ts";
+import { type Finding, findingFromError } from "../../task/finding.ts";
 import { TASK_FILES } from "../../task/schema.ts";
 import { loadCsv, openCsv } from "../../task/split/csv.ts";
 import { joinKey } from "../../task/split/side-rows.ts";
 import { columnsOf } from "../context.ts";
 import { combine, type Gate, type GateContext, type GateResult } from "../gate.ts";
 import { chanceOfExcess } from "../statistics.ts";
-import { listed, percent, quoted } from "../wording.ts";
+import * as findings from "./findings.ts";
 import { checkSideRows, type SideTable } from "./side-rows.ts";
 
 const OPEN_FILES = 16;
@@ -47,11 +46,7 @@ async function checkMedia({ task, database }: GateContext, column: string, files
     async (path) => files.has(posix.normalize(path)) && (await stat(join(task.path, TASK_FILES.public, path))).size > 0,
   );
   const missing = paths.filter((_, at) => !usable[at]);
-  if (missing.length === 0) return [];
-  const message = `${quoted(column)} names ${counted(missing.length, "file")} that public/ lacks or that is empty: ${listed(missing)}.`;
-  return [
-    { code: "missing-media", message, fix: "Add the files, or remove their rows. Paths are relative to public/." },
-  ];
+  return missing.length > 0 ? [findings.missingMedia({ column, count: missing.length, files: missing })] : [];
 }
 
 async function checkSideTable(
@@ -61,23 +56,7 @@ async function checkSideTable(
 ): Promise<Partial<GateResult>> {
   const { task, database } = context;
   const { file, keys } = table;
-  const defect = (code: string, message: string, fix: string): Finding => ({
-    code,
-    message,
-    fix,
-    repair: { kind: "drop-side-table", file },
-  });
-  if (!files.has(posix.normalize(file))) {
-    return {
-      defects: [
-        defect(
-          "missing-file",
-          `The side table ${quoted(file)} is not in public/.`,
-          "Add it, or remove it from task.json.",
-        ),
-      ],
-    };
-  }
+  if (!files.has(posix.normalize(file))) return { defects: [findings.missingSideTable({ file })] };
   const defects: Finding[] = [];
   try {
     const side = await openCsv(join(task.path, TASK_FILES.public, file), "side");
@@ -85,15 +64,8 @@ async function checkSideTable(
     if (table.timeColumn !== undefined) side.cell(table.timeColumn);
     const shown = await columnsOf(database, "test");
     for (const { column, references } of keys) {
-      const pair = `${quoted(column)} to ${quoted(references)} of ${file}`;
       if (!shown.includes(column)) {
-        defects.push(
-          defect(
-            "missing-column",
-            `The join from ${pair} needs a column that test.csv lacks.`,
-            "Mend the key in task.json.",
-          ),
-        );
+        defects.push(findings.missingJoinColumn({ file, column, references }));
         continue;
       }
       const unjoined = async (rows: string) => {
@@ -110,13 +82,12 @@ async function checkSideTable(
       const omitsTest =
         table.rows === "all" && shortfall && (train.hits === 0 || chanceOfExcess(test, train) < JOIN_CHANCE);
       if (!omitsTest && !(trainShare === 1 && testShare === 1)) continue;
-      const message = `The join from ${pair} finds no row for ${percent(testShare)} of the test rows and ${percent(trainShare)} of the training rows.`;
-      defects.push(defect("broken-join", message, "Add the missing rows to the side table, or mend its key."));
+      defects.push(findings.brokenJoin({ file, column, references, testShare, trainShare }));
     }
     if (defects.length === 0) return await checkSideRows(context, table, side);
   } catch (error) {
     if (!(error instanceof HeldoutError) || error.kind !== "input") throw error;
-    defects.push(defect(error.code, error.message, error.remedy));
+    defects.push(findingFromError(error, { kind: "drop-side-table", file }));
   }
   return { defects };
 }
@@ -132,8 +103,5 @@ async function checkBlanks({ task, database }: GateContext): Promise<Partial<Gat
   };
   const [train, test] = [await emptiness("train"), await emptiness("test")];
   const columns = features.filter((_, at) => Number(test[at]) >= BLANKED.test && Number(train[at]) <= BLANKED.train);
-  if (columns.length === 0) return {};
-  const message = `test.csv leaves ${listed(columns)} empty, although the training rows have values there.`;
-  const fix = "Fill it in, or withhold it from both files.";
-  return { defects: [{ code: "empty-in-test", message, fix, repair: { kind: "withhold", columns } }] };
+  return columns.length > 0 ? { defects: [findings.emptyInTest({ columns })] } : {};
 }

@@ -6,8 +6,9 @@ import type { Finding } from "../../task/finding.ts";
 import { answersPath, goldPath } from "../../task/grading/imported.ts";
 import { TASK_FILES } from "../../task/schema.ts";
 import { type CsvFile, loadCsv, openCsv } from "../../task/split/csv.ts";
-import { combine, type Gate, type GateContext, type GateResult } from "../gate.ts";
-import { listed, percent, quoted } from "../wording.ts";
+import { combine, type GateContext, type GateResult } from "../gate.ts";
+import { listed } from "../wording.ts";
+import { answersCopied, answersInColumn } from "./findings.ts";
 
 /** Some competitions have a table for each example. */
 const MOST_TABLES = 200;
@@ -17,27 +18,22 @@ const MOST_TARGETS = 5;
 const LEAKED_SHARE = 0.8;
 const FEWEST_ROWS = 10;
 
-const leak = (message: string): Finding => ({ code: "answers-in-public", message, fix: "Remove them from public/." });
-
 /** Are the answers in `public/`, as a file or as a column beside the test ids? */
-export const freeLeakGate: Gate = {
-  name: "leaks",
-  async run(context) {
-    const root = join(context.task.path, TASK_FILES.public);
-    const files = await listFiles(root);
-    const copies = await findCopies(context, root, files);
-    const tables = files.filter((file) => /\.csv$/i.test(file) && !copies.includes(file));
-    return combine([
-      { defects: copies.map((file) => leak(`public/${file} is a copy of the answers.`)) },
-      await findColumns(context, root, tables),
-      {
-        notChecked: [
-          "Only copies of the answers were looked for, and not inside archives or in features, names or order.",
-        ],
-      },
-    ]);
-  },
-};
+export async function checkFreeLayout(context: GateContext): Promise<GateResult> {
+  const root = join(context.task.path, TASK_FILES.public);
+  const files = await listFiles(root);
+  const copies = await findCopies(context, root, files);
+  const tables = files.filter((file) => /\.csv$/i.test(file) && !copies.includes(file));
+  return combine([
+    { defects: copies.map((file) => answersCopied({ file })) },
+    await findColumns(context, root, tables),
+    {
+      notChecked: [
+        "Only copies of the answers were looked for, and not inside archives or in features, names or order.",
+      ],
+    },
+  ]);
+}
 
 async function findCopies({ task, signal }: GateContext, root: string, files: string[]): Promise<string[]> {
   const secrets = [answersPath(task), goldPath(task) ?? []].flat();
@@ -81,8 +77,7 @@ async function findColumns(context: GateContext, root: string, tables: string[])
   for (const file of byDepth) {
     try {
       const found = await leakedColumn(context, await openCsv(join(root, file), "cell"));
-      if (found)
-        defects.push(leak(`In public/${file}, ${quoted(found.name)} gives ${percent(found.share)} of the answers.`));
+      if (found) defects.push(answersInColumn({ file, column: found.name, share: found.share }));
     } catch (error) {
       if (!isOwnInputError(error)) throw error;
       unread.push(file);

@@ -11,6 +11,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from .facts import Fact, named_column
 from .signals import Array, Signal, find_rows
 
 EXPORTED = Path("exported")
@@ -32,8 +33,8 @@ class Target:
     is_test: Array
 
     @property
-    def name(self) -> str:
-        return self.signal.name
+    def origin(self) -> Fact:
+        return self.signal.origin
 
     @property
     def codes(self) -> Array:
@@ -83,15 +84,15 @@ class Rows:
 
     @cached_property
     def ids(self) -> Signal:
-        return Signal.of_text(f"`{self.plan['scoring']['idColumn']}`", self.cells[:, 1], blanks=[""])
+        return Signal.of_text(named_column(self.plan["scoring"]["idColumn"]), self.cells[:, 1], blanks=[""])
 
     @cached_property
     def targets(self) -> list[Target]:
         targets = []
         for at, (name, kind) in enumerate(zip(self.plan["scoring"]["targets"], self.kinds, strict=False)):
-            signal = Signal.of_text(f"`{name}`", self.cells[:, 2 + at], blanks=[""])
+            signal = Signal.of_text(named_column(name), self.cells[:, 2 + at], blanks=[""])
             if kind == "label-set":
-                signal = signal.map(signal.name, lambda labels: " ".join(sorted(labels.split())))
+                signal = signal.map(signal.origin, lambda labels: " ".join(sorted(labels.split())))
             targets.append(Target(signal, kind, self.is_test))
         return targets
 
@@ -99,12 +100,14 @@ class Rows:
     def keys(self) -> list[Signal]:
         """The group or time key of the split, hidden or not."""
         start = 2 + len(self.plan["scoring"]["targets"])
-        return [Signal.of_text(f"`{name}`", self.cells[:, start + at]) for at, name in enumerate(self.plan["keys"])]
+        return [
+            Signal.of_text(named_column(name), self.cells[:, start + at]) for at, name in enumerate(self.plan["keys"])
+        ]
 
     def column(self, name: str) -> Signal:
         if name not in self.parsed:
             at = self.plan["features"].index(name) - len(self.plan["features"])
-            self.parsed[name] = Signal.of_text(f"`{name}`", self.cells[:, at])
+            self.parsed[name] = Signal.of_text(named_column(name), self.cells[:, at])
         return self.parsed[name]
 
     @property
@@ -112,7 +115,7 @@ class Rows:
         return {name: self.column(name) for name in self.plan["features"]}
 
 
-class Study:
+class TaskRows:
     def __init__(self) -> None:
         self.plan: dict[str, Any] = json.loads(Path("plan.json").read_text(encoding="utf-8"))
         train, test = read_cells("train.csv"), read_cells("test.csv")
@@ -174,7 +177,7 @@ def read_cells(name: str) -> Array:
 
 
 def kind_of(cells: Array, scoring: dict[str, Any]) -> Kind:
-    signal = Signal.of_text("", cells[:: 1 + len(cells) // 5_000], blanks=[""])
+    signal = Signal.of_text({}, cells[:: 1 + len(cells) // 5_000], blanks=[""])
     prediction, few = scoring["prediction"], len(signal.levels) <= FEW_VALUES
     if prediction in ("label-set", "ranked-labels") and any(" " in word for word in signal.words):
         return "label-set"

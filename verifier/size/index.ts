@@ -1,4 +1,5 @@
 import { type Database, identifier } from "../../runtime/sql.ts";
+import { defineFinding, type Public } from "../../task/finding.ts";
 import { splitColumns } from "../../task/schema.ts";
 import { columnsOf } from "../context.ts";
 import { combine, type Gate, type GateContext } from "../gate.ts";
@@ -14,25 +15,37 @@ const LABELLED_GROUPS = { least: 10, ample: 30 };
 const MOSTLY = 0.5;
 const COUNTED_ROWS = 10_000;
 
-type Count = [count: number, what: string, limits: { least: number; ample: number }];
+interface Count {
+  count: number;
+  what: string;
+  least: number;
+  ample: number;
+}
+
+const fewerThanWanted = (f: { count: number; what: Public; wanted: number }) => ({
+  message: `The test set has ${f.count} ${f.what}, fewer than the ${f.wanted} that it takes to rank contestants.`,
+  fix: "Give the test set more of them.",
+});
+
+const testSmall = defineFinding("test-small", fewerThanWanted);
+
+const testTooSmall = defineFinding("test-too-small", (f: Parameters<typeof fewerThanWanted>[0]) => ({
+  ...fewerThanWanted(f),
+  repair: { kind: "enlarge-test" },
+}));
 
 /** Is the test set large enough to rank contestants on? */
 export const sizeGate: Gate = {
   name: "size",
   async run(context) {
     const counts = await countsOf(context);
-    const finding = (code: string, [count, what]: Count, wanted: number) => ({
-      code,
-      message: `The test set has ${count} ${what}, fewer than the ${wanted} that it takes to rank contestants.`,
-      fix: "Give the test set more of them.",
-    });
-    const tooFew = counts.find(([count, , { least }]) => count < least);
-    if (tooFew)
-      return combine([
-        { defects: [{ ...finding("test-too-small", tooFew, tooFew[2].least), repair: { kind: "enlarge-test" } }] },
-      ]);
-    const few = counts.find(([count, , { ample }]) => count < ample);
-    return combine([{ warnings: few ? [finding("test-small", few, few[2].ample)] : [] }]);
+    for (const { count, what, least } of counts) {
+      if (count < least) return combine([{ defects: [testTooSmall({ count, what, wanted: least })] }]);
+    }
+    for (const { count, what, ample } of counts) {
+      if (count < ample) return combine([{ warnings: [testSmall({ count, what, wanted: ample })] }]);
+    }
+    return combine([]);
   },
 };
 
@@ -48,22 +61,19 @@ async function countsOf({ task, database }: GateContext): Promise<Count[]> {
   const { idColumn, targets, classes, queryColumn } = task.scoring;
   const labels = targets.map((name) => `answers.${identifier(name)}`);
   const rows = await database.number("SELECT count(*) FROM answers");
-  const counts: Count[] = [[rows, "rows", ROWS]];
+  const counts: Count[] = [{ count: rows, what: "rows", ...ROWS }];
   const distinct = await distinctRows(database, "test", idColumn);
   // Where a few discrete features make training rows equal too, equal test rows are still different examples.
   if (distinct.share < MOSTLY && (await distinctRows(database, "train", idColumn)).share >= MOSTLY) {
-    counts.push([distinct.count, "distinct rows", ROWS]);
+    counts.push({ count: distinct.count, what: "distinct rows", ...ROWS });
   }
   if (classes) {
     const commonest = await database.number(`SELECT count(*) FROM answers GROUP BY ${labels} ORDER BY 1 DESC LIMIT 1`);
-    counts.push([rows - commonest, "rows outside its commonest class", MINORITY_ROWS]);
+    counts.push({ count: rows - commonest, what: "rows outside its commonest class", ...MINORITY_ROWS });
   }
   if (queryColumn) {
-    counts.push([
-      await database.number(`SELECT count(DISTINCT ${identifier(queryColumn)}) FROM answers`),
-      "queries",
-      QUERIES,
-    ]);
+    const count = await database.number(`SELECT count(DISTINCT ${identifier(queryColumn)}) FROM answers`);
+    counts.push({ count, what: "queries", ...QUERIES });
   }
   if (task.spec.split?.kind === "group") {
     const shown = await columnsOf(database, "test");
@@ -75,7 +85,11 @@ async function countsOf({ task, database }: GateContext): Promise<Count[]> {
     const distinctOf = (columns: string[]) => database.number(`SELECT count(DISTINCT row(${columns})) FROM ${joined}`);
     const groups = await distinctOf(keys);
     const oneLabelEach = groups === (await distinctOf([...keys, ...labels]));
-    counts.push(oneLabelEach ? [groups, "groups, each with one label", LABELLED_GROUPS] : [groups, "groups", GROUPS]);
+    counts.push(
+      oneLabelEach
+        ? { count: groups, what: "groups, each with one label", ...LABELLED_GROUPS }
+        : { count: groups, what: "groups", ...GROUPS },
+    );
   }
   return counts;
 }

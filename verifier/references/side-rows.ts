@@ -1,6 +1,4 @@
-import { counted } from "../../runtime/figures.ts";
 import { identifier } from "../../runtime/sql.ts";
-import type { Finding } from "../../task/finding.ts";
 import { splitColumns, type TaskSpec } from "../../task/schema.ts";
 import type { CsvFile } from "../../task/split/csv.ts";
 import { joinsTo, visibleSideRows } from "../../task/split/side-rows.ts";
@@ -8,10 +6,11 @@ import { timeKeyFromText } from "../../task/split/time-key.ts";
 import { columnsOf } from "../context.ts";
 import type { GateContext, GateResult } from "../gate.ts";
 import { quoted } from "../wording.ts";
+import * as findings from "./findings.ts";
 
 export type SideTable = NonNullable<TaskSpec["sideTables"]>[number];
 
-/** Holds a side table, loaded as `references_side`, to the rows that task.json says it has. */
+/** Checks that a side table, loaded as `references_side`, has only the rows that task.json declares. */
 export async function checkSideRows(
   context: GateContext,
   table: SideTable,
@@ -21,20 +20,13 @@ export async function checkSideRows(
   return (table.rows === "past" ? checkPast : checkTraining)(context, table, side);
 }
 
-function brokenPromise({ file, rows }: SideTable, but: string, fix: string): Finding {
-  const message = `task.json says that ${file} holds only "${rows}" rows, but ${but}.`;
-  return { code: "side-rows-overlap", message, fix, repair: { kind: "drop-side-table", file } };
-}
-
 async function checkTraining({ database }: GateContext, table: SideTable, side: CsvFile): Promise<Partial<GateResult>> {
   const keys = table.keys.map(({ column, references }) => ({
     column: `test.${identifier(column)}`,
     references: side.cell(references).sql,
   }));
   const joined = await database.number(`SELECT count(*) FROM references_side WHERE ${joinsTo("test", keys)}`);
-  if (joined === 0) return {};
-  const fix = 'Remove those rows or, if they are known beforehand, declare "all".';
-  return { defects: [brokenPromise(table, `test rows join to ${counted(joined, "row")} of it`, fix)] };
+  return joined > 0 ? { defects: [findings.joinsToTestRows({ file: table.file, rows: joined })] } : {};
 }
 
 async function checkPast(context: GateContext, table: SideTable, side: CsvFile): Promise<Partial<GateResult>> {
@@ -42,9 +34,7 @@ async function checkPast(context: GateContext, table: SideTable, side: CsvFile):
   const { split } = task.spec;
   const [key] = split?.kind === "time" ? splitColumns(split) : [];
   if (key === undefined || table.timeColumn === undefined) {
-    const but = key === undefined ? "the split is not by time" : "it names no timeColumn";
-    const finding = brokenPromise(table, but, "Mend sideTables or split in task.json.");
-    return { defects: [{ ...finding, code: "side-table-time" }] };
+    return { defects: [findings.pastWithoutTime({ file: table.file, isTimeSplit: key !== undefined })] };
   }
   const cell = side.cell(table.timeColumn).sql;
   await openTimes(context, key);
@@ -63,14 +53,12 @@ async function checkPast(context: GateContext, table: SideTable, side: CsvFile):
       (SELECT avg((${splitTime.sql} = ${trainEnd})::INTEGER) FROM ${test}) AS tied,
       (SELECT arg_min(cell, ${splitTime.sql}) FROM ${test}) AS start
     FROM references_past WHERE ${cell} IS NOT NULL AND row NOT IN (SELECT row FROM (${past}))`);
-  if (Number(found?.rows) === 0) return {};
-  const but =
-    `it runs to ${quoted(found?.last)}, with ${counted(Number(found?.rows), "row")} ` +
-    `not before the test rows' start at ${quoted(found?.start)}`;
-  const finding = brokenPromise(table, but, "Remove the rows from that time on.");
-  // A time point that the training rows share with the test rows is judged as it is for them.
-  if (found?.beyond || Number(found?.tied) > 0.5) return { defects: [finding] };
-  return { warnings: [{ ...finding, code: "time-boundary-shared" }] };
+  const rows = Number(found?.rows);
+  if (rows === 0) return {};
+  const facts = { file: table.file, rows, last: String(found?.last ?? ""), testStart: String(found?.start ?? "") };
+  // As in the split gate, one time point that both sides share is only a warning, unless most test rows are in it.
+  if (found?.beyond || Number(found?.tied) > 0.5) return { defects: [findings.runsIntoTestPeriod(facts)] };
+  return { warnings: [findings.runsToSharedTime(facts)] };
 }
 
 /** Lays the split's first column, public or hidden, in the view `references_times`. */

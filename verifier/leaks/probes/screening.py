@@ -1,4 +1,4 @@
-"""Signals with no honest reason to know the target, such as ids and file names. Less skill condemns them."""
+"""Finds a leak among many signals that should say nothing about the target, such as ids and file names."""
 
 from collections.abc import Iterable
 
@@ -7,7 +7,7 @@ import numpy as np
 from .judge import Verdict, judge
 from .signals import Signal
 from .skill import FEWEST_ROWS, agreement, correlation
-from .study import Target
+from .task_rows import Target
 
 # Signals below this agreement with the target, and below the correlation, are not worth judging.
 SCREEN_AGREEMENT, SCREEN_CORRELATION = 0.12, 0.5

@@ -1,5 +1,5 @@
 import type { GateContext, GateResult } from "../gate.ts";
-import { listed, quoted } from "../wording.ts";
+import { columnsCrossed, columnsUnlike } from "./findings.ts";
 import { asNumber, type SplitColumn } from "./rows.ts";
 
 const COMPARED = { rows: 500, columns: 200, displaced: 40, fewestCells: 30 };
@@ -7,8 +7,8 @@ const COMPARED = { rows: 500, columns: 200, displaced: 40, fewestCells: 30 };
 const CHANCE = 2.7;
 /** Up to this many values are compared one by one, and more by their order. */
 const FEW_VALUES = 30;
-/** The distance from which a column is no longer itself. Where the split allows drift, crossing needs as much. */
-const UNLIKE = 0.8;
+/** From this distance a column holds other values. Where the split allows drift, only such columns count as crossed. */
+const LARGE_DISTANCE = 0.8;
 /** Flags and short scales can trade places by drift alone, as `is_2023` and `is_2024` do. */
 const DRIFT_PROOF_VALUES = 10;
 
@@ -24,28 +24,27 @@ interface Feature {
 }
 
 /** Does each column of test.csv hold what the same column of train.csv does? */
-export async function checkLikeness(context: GateContext, columns: SplitColumn[]): Promise<Partial<GateResult>> {
+export async function checkDistributions(context: GateContext, columns: SplitColumn[]): Promise<Partial<GateResult>> {
   const kind = context.task.spec.split?.kind;
   const isRandom = kind === "random" || kind === "stratified";
   const features = await sampleFeatures(context, columns);
   const displaced = features.filter(({ moved, train, test }) =>
-    isRandom ? moved > 0 : moved > 0 && distance(train, test) >= UNLIKE && new Set(train).size >= DRIFT_PROOF_VALUES,
+    isRandom
+      ? moved > 0
+      : moved > 0 && distance(train, test) >= LARGE_DISTANCE && new Set(train).size >= DRIFT_PROOF_VALUES,
   );
   const crossed = crossings(displaced.slice(0, COMPARED.displaced));
   if (crossed.length > 0) {
-    const pairs = crossed.slice(0, 4).map(([own, other]) => `${quoted(own.name)} is like ${quoted(other.name)}`);
-    const message = `The columns of test.csv are crossed: compared with train.csv, its ${pairs.join(", and its ")}.`;
-    return { defects: [{ code: "columns-crossed", message, fix: "Put each column under its own header." }] };
+    const resembled = crossed.map(([, other]) => other.name);
+    return { defects: [columnsCrossed({ columns: crossed.map(([own]) => own.name), resembled })] };
   }
-  const unlike = isRandom ? displaced.filter(isUnlike) : [];
-  const [first] = unlike;
+  if (!isRandom) return {};
+  const changed = displaced.filter(hasOtherValues);
+  const [first] = changed;
   if (first === undefined) return {};
-  const names = unlike.map(({ name }) => name);
-  const message =
-    `The split is ${kind}, yet test.csv has other values than train.csv in ${listed(names)}: ` +
-    `a typical ${quoted(first.name)} is ${quoted(median(first.test))} there and ${quoted(median(first.train))} in training.`;
-  const fix = "Use the same units and codes in both files, or declare the split that was really made.";
-  return { defects: [{ code: "columns-unlike", message, fix, repair: { kind: "withhold", columns: names } }] };
+  const names = changed.map(({ name }) => name);
+  const medians = { testMedian: median(first.test), trainMedian: median(first.train) };
+  return { defects: [columnsUnlike({ kind, columns: names, ...medians })] };
 }
 
 async function sampleFeatures({ database }: GateContext, columns: SplitColumn[]): Promise<Feature[]> {
@@ -89,11 +88,11 @@ function crossings(displaced: Feature[]): [Feature, Feature][] {
 }
 
 /** Codes that never repeat, counters, and a file's own name or number differ between the files by nature. */
-function isUnlike({ train, test }: Feature): boolean {
+function hasOtherValues({ train, test }: Feature): boolean {
   const values = new Set(train).size;
   const isCounter = train.every((value, at) => at === 0 || compare(train[at - 1] as Value, value) <= 0);
   const isComparable = values <= FEW_VALUES || typeof median(train) === "number";
-  return isComparable && !isCounter && new Set(test).size > 1 && distance(train, test) >= UNLIKE;
+  return isComparable && !isCounter && new Set(test).size > 1 && distance(train, test) >= LARGE_DISTANCE;
 }
 
 /** From 0 to 1: the total variation between few values, or else the Kolmogorov-Smirnov distance. */

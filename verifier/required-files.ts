@@ -1,12 +1,22 @@
 import { existsSync } from "node:fs";
 import { lstat } from "node:fs/promises";
 import { join, relative } from "node:path";
-import { irregularFiles, readJson } from "../../runtime/files.ts";
-import type { Finding } from "../../task/finding.ts";
-import { TASK_FILES, taskSpecSchema } from "../../task/schema.ts";
-import { listed } from "../wording.ts";
+import { irregularFiles, readJson } from "../runtime/files.ts";
+import { defineFinding, type Finding, type Public } from "../task/finding.ts";
+import { TASK_FILES, taskSpecSchema } from "../task/schema.ts";
+import { listed } from "./wording.ts";
 
 const REQUIRED = [TASK_FILES.spec, TASK_FILES.train, TASK_FILES.test, TASK_FILES.sample, TASK_FILES.answers];
+
+const notAFile = defineFinding("not-a-file", (f: { files: Public[] }) => ({
+  message: `The task holds links or devices, which would not travel with it and may lead to answers: ${listed(f.files)}.`,
+  fix: "Put the files themselves there, or remove them.",
+}));
+
+const missingFile = defineFinding("missing-file", (f: { file: Public }) => ({
+  message: `The task has no file ${f.file}.`,
+  fix: `Add ${f.file}.`,
+}));
 
 /** A task.json that cannot be read is reported when the task is opened. */
 async function requiredFiles(taskFolder: string): Promise<string[]> {
@@ -24,16 +34,12 @@ export async function checkFiles(taskFolder: string): Promise<Finding[]> {
   const defects: Finding[] = [];
   const irregular = await irregularIn(taskFolder);
   if (irregular.length > 0) {
-    defects.push({
-      code: "not-a-file",
-      message: `The task holds links or devices, which would not travel with it and may lead to answers: ${listed(irregular)}.`,
-      fix: "Put the files themselves there, or remove them.",
-    });
+    defects.push(notAFile({ files: irregular }));
   }
   for (const file of irregular.includes(TASK_FILES.spec) ? REQUIRED : await requiredFiles(taskFolder)) {
     const found = await lstat(join(taskFolder, file)).catch(() => undefined);
     if (found && !found.isDirectory()) continue;
-    defects.push({ code: "missing-file", message: `The task has no file ${file}.`, fix: `Add ${file}.` });
+    defects.push(missingFile({ file }));
   }
   return defects;
 }

@@ -6,8 +6,8 @@ import { matcherOf } from "../../task/grading/spelling.ts";
 import { findMetric, METRICS } from "../../task/metrics/index.ts";
 import { type Scoring, TASK_FILES } from "../../task/schema.ts";
 import { columnsOf } from "../context.ts";
-import { combine, type Gate } from "../gate.ts";
-import { listed, quoted } from "../wording.ts";
+import { combine, type Gate, type GateContext, type GateResult } from "../gate.ts";
+import * as findings from "./findings.ts";
 
 /** Metric names that are also everyday words count only in code marks or beside a word about scoring. */
 const EVERYDAY = /^(map|ap|em|acc|kappa|gini|jaccard|pearson|spearman|matthews|brier|exact match)$/;
@@ -30,39 +30,33 @@ interface Described {
 /** A description may be terse, but what it does say must be true of the files. */
 export const descriptionGate: Gate = {
   name: "description",
-  async run({ task, database }) {
-    const files = await listFiles(join(task.path, TASK_FILES.public));
-    const present = files.includes(basename(TASK_FILES.description));
-    const text = present ? await readFile(join(task.path, TASK_FILES.description), "utf8") : "";
-    if (!/\p{L}/u.test(text)) {
-      const message = `${TASK_FILES.description} is ${present ? "empty" : "missing"}.`;
-      return combine([
-        { defects: [{ code: "missing-description", message, fix: "Say what to predict and how it is scored." }] },
-      ]);
-    }
-    const columns = [...(await columnsOf(database, "train")), ...task.scoring.submissionColumns];
-    const described = {
-      text,
-      sentences: text.split(/(?<=[.!?])\s+|\n/),
-      scoring: task.scoring,
-      columns,
-      files,
-      sourced: !!task.spec.source,
-    };
-    const free = task.spec.layout === "free";
-    const checks = free
-      ? [otherDirection]
-      : [otherMetric, otherDirection, otherColumns, otherTarget, otherClasses, otherFiles];
-    const findings = checks.flatMap((check): Finding[] => {
-      const problem = check(described);
-      const fix = "Make the description agree with task.json and the files.";
-      return problem ? [{ code: "description-disagrees", message: `The description ${problem}.`, fix }] : [];
-    });
-    const notChecked = free ? ["Only the direction that the description gives was compared with the task."] : [];
-    // An imported description is of the original competition, whose files its preparer has rearranged.
-    return combine([{ notChecked }, task.spec.grader ? { warnings: findings } : { defects: findings }]);
-  },
+  run: (context) =>
+    compare(context, [otherMetric, otherDirection, otherColumns, otherTarget, otherClasses, otherFiles]),
+  runOnFreeLayout: (context) =>
+    compare(context, [otherDirection], ["Only the direction that the description gives was compared with the task."]),
 };
+
+async function compare(
+  { task, database }: GateContext,
+  checks: ((described: Described) => Finding | undefined)[],
+  notChecked: string[] = [],
+): Promise<GateResult> {
+  const files = await listFiles(join(task.path, TASK_FILES.public));
+  const exists = files.includes(basename(TASK_FILES.description));
+  const text = exists ? await readFile(join(task.path, TASK_FILES.description), "utf8") : "";
+  if (!/\p{L}/u.test(text)) return combine([{ defects: [findings.missingDescription({ exists })] }]);
+  const described = {
+    text,
+    sentences: text.split(/(?<=[.!?])\s+|\n/),
+    scoring: task.scoring,
+    columns: [...(await columnsOf(database, "train")), ...task.scoring.submissionColumns],
+    files,
+    sourced: !!task.spec.source,
+  };
+  const found = checks.flatMap((check) => check(described) ?? []);
+  // An imported description is of the original competition, whose files its preparer has rearranged.
+  return combine([{ notChecked }, task.spec.grader ? { warnings: found } : { defects: found }]);
+}
 
 const words = (text: string) =>
   ` ${text
@@ -73,7 +67,7 @@ const words = (text: string) =>
 const codeSpans = (text: string) =>
   [...text.matchAll(/`([^`\n]+)`/g)].flatMap(([, span = ""]) => span.split(",").map((name) => name.trim()));
 
-function otherMetric({ sentences, scoring, columns }: Described): string | undefined {
+function otherMetric({ sentences, scoring, columns }: Described): Finding | undefined {
   if (scoring.prediction === "custom") return undefined;
   const spellings = METRICS.flatMap(({ name, label, aliases = [] }) =>
     [name, label, ...aliases, name.replaceAll("_", "")].map((spelling) => ({ name, phrase: words(spelling) })),
@@ -99,11 +93,11 @@ function otherMetric({ sentences, scoring, columns }: Described): string | undef
   const loosely = { f1: /f1/, average_precision: /^map/, map: /^map/, cohen_kappa: /^qwk/ };
   const fits = (name: string) => name === scoring.metric || loosely[name as keyof typeof loosely]?.test(scoring.metric);
   if (named.size === 0 || [...named].some(fits)) return undefined;
-  return `names the metric ${listed([...named])}, but the task is scored by ${quoted(findMetric(scoring.metric)?.name)}`;
+  return findings.wrongMetric({ stated: [...named], metric: findMetric(scoring.metric)?.name });
 }
 
-function otherDirection({ sentences, scoring, columns }: Described): string | undefined {
-  // A rating has a better end too, which is not the metric's.
+function otherDirection({ sentences, scoring, columns }: Described): Finding | undefined {
+  // "Higher is better" may be said of a column, such as a rating, and not of the metric.
   const isAboutColumn = (sentence: string) =>
     codeSpans(sentence).some((name) => columns.includes(name)) &&
     !/metric|evaluat|submi|predict|scored/i.test(sentence) &&
@@ -113,10 +107,14 @@ function otherDirection({ sentences, scoring, columns }: Described): string | un
     new RegExp(`\\b(${adjectives})( scores?| values?)? (is|are) better`, "i").test(text);
   const [higher, lower] = [says("higher|larger|greater|bigger"), says("lower|smaller")];
   if (higher === lower || higher === (scoring.direction === "higher")) return undefined;
-  return `says that ${higher ? "higher" : "lower"} is better, but for ${scoring.metric} ${scoring.direction} is`;
+  return findings.wrongDirection({
+    stated: higher ? "higher" : "lower",
+    metric: scoring.metric,
+    direction: scoring.direction,
+  });
 }
 
-function otherColumns({ text, sentences, scoring, columns }: Described): string | undefined {
+function otherColumns({ text, sentences, scoring, columns }: Described): Finding | undefined {
   const expected = [scoring.idColumn, ...scoring.submissionColumns];
   const stated = sentences
     .filter((sentence) => SUBMITTING.test(sentence) && !sentence.startsWith("|"))
@@ -138,24 +136,22 @@ function otherColumns({ text, sentences, scoring, columns }: Described): string 
     !header.includes("...") &&
     !expected.every((name) => header.includes(name.replaceAll('"', '""')));
   if (!misshown && (unknown.length === 0 || complete)) return undefined;
-  return `gives the submission the columns ${listed(misshown ? shown : unknown)}, but the grader wants ${listed(expected)}`;
+  return findings.wrongColumns({ stated: misshown ? shown : unknown, columns: expected });
 }
 
-function otherTarget({ text, scoring, columns }: Described): string | undefined {
+function otherTarget({ text, scoring, columns }: Described): Finding | undefined {
   const claims = /\b(?:predict(?: the)?(?: column| value of)?|target(?: column| variable)?(?: is|:)) \**`([^`\n]+)`/gi;
   const claimed = [...text.matchAll(claims)]
     .map(([, name = ""]) => name)
     .filter((name) => !scoring.classes?.includes(name));
   if (claimed.length > 0 && !claimed.some((name) => matcherOf(scoring.targets)(name) !== undefined)) {
-    return `asks for ${listed(claimed)}, but the target is ${listed(scoring.targets)}`;
+    return findings.wrongTarget({ stated: claimed, columns: scoring.targets });
   }
   const id = /\b(?:id column(?: is|:)?|identified by(?: the column)?) `([^`\n]+)`/i.exec(text)?.[1];
-  return id && !columns.includes(id)
-    ? `calls the id column ${quoted(id)}, but it is ${quoted(scoring.idColumn)}`
-    : undefined;
+  return id && !columns.includes(id) ? findings.wrongIdColumn({ stated: id, column: scoring.idColumn }) : undefined;
 }
 
-function otherClasses({ sentences, scoring, columns }: Described): string | undefined {
+function otherClasses({ sentences, scoring, columns }: Described): Finding | undefined {
   const { classes } = scoring;
   if (!classes) return undefined;
   const match = matcherOf(classes);
@@ -168,13 +164,13 @@ function otherClasses({ sentences, scoring, columns }: Described): string | unde
     const unknown = named.filter((name) => match(name) === undefined && !/\s|^etc|\.\.\./.test(name));
     const isList = list.includes("`") || named.some((name) => match(name) !== undefined);
     if (isList && named.length > 1 && unknown.length > 0 && !classes.some((name) => name.includes(","))) {
-      return `lists the class ${listed(unknown)}, but the classes are ${listed(classes)}`;
+      return findings.wrongClasses({ stated: unknown, classes });
     }
   }
   return undefined;
 }
 
-function otherFiles({ sentences, files, columns, sourced }: Described): string | undefined {
+function otherFiles({ sentences, files, columns, sourced }: Described): Finding | undefined {
   const known = new Set([...files.map((file) => basename(file)), ...NOT_INPUTS, ...columns]);
   // Credit and history name files too: those of the source, or ones that were left out.
   const aside =
@@ -185,5 +181,5 @@ function otherFiles({ sentences, files, columns, sourced }: Described): string |
   const absent = [...new Set(named)].filter(
     (file) => !known.has(basename(file)) && !files.some((real) => real.endsWith(file)),
   );
-  return absent.length > 0 ? `mentions ${listed(absent)}, which public/ does not hold` : undefined;
+  return absent.length > 0 ? findings.absentFiles({ files: absent }) : undefined;
 }

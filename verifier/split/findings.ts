@@ -1,0 +1,153 @@
+import { counted } from "../../runtime/figures.ts";
+import { defineFinding, type Public, type Repair, type Secret, type Show } from "../../task/finding.ts";
+import { listed, percent, quoted } from "../wording.ts";
+import type { View } from "./lookup.ts";
+
+const REPEATS_FIX = "Remove the repeats, or keep each row and its copies on one side of the split.";
+
+/** A test row and the training row that it copies. The ids are secret, since the one's label is the other's answer. */
+interface Twins {
+  testId: Secret;
+  trainId: Secret;
+  repair?: Repair;
+}
+
+interface RepeatRates {
+  rows: number;
+  share: number;
+  shareInTraining: number;
+}
+
+export const repeatRates = (f: RepeatRates) =>
+  `${counted(f.rows, "test row")} (${percent(f.share)}) repeat a training row, label included; ` +
+  `${percent(f.shareInTraining)} of training rows repeat each other.`;
+
+export const exactRepeats = defineFinding("repeated-rows", (f: RepeatRates & Twins & { ignored: Public[] }, show) => ({
+  message:
+    `${repeatRates(f)} Test row ${show(f.testId, quoted)} equals training row ${show(f.trainId, quoted)}` +
+    (f.ignored.length > 0 ? `, apart from ${listed(f.ignored)}.` : "."),
+  fix: REPEATS_FIX,
+  repair: f.repair,
+}));
+
+interface Compared {
+  kind: View["kind"];
+  columns: Public[];
+}
+
+export const comparedThings = ({ kind, columns }: Compared) =>
+  kind === "table" ? "rows" : `${kind === "text" ? "texts" : "files"} in ${listed(columns)}`;
+
+type Copies = Compared & RepeatRates & Twins & { labelAgreement: number; neighbourAgreement: number };
+
+const copies = (verb: string) => (f: Copies, show: Show) => ({
+  message:
+    `${percent(f.share)} of test ${comparedThings(f)} (${counted(f.rows, "row")} of those looked up) ` +
+    `${verb} a training row, against ${percent(f.shareInTraining)} within training. ` +
+    `Their labels agree with that row's in ${percent(f.labelAgreement)} of cases, and with the next nearest rows' in ` +
+    `${percent(f.neighbourAgreement)}. ` +
+    `Compare test row ${show(f.testId, quoted)} with training row ${show(f.trainId, quoted)}.`,
+  fix: REPEATS_FIX,
+  repair: f.repair,
+});
+
+export const repeatedRows = defineFinding("repeated-rows", copies("repeat"));
+export const repeatedMedia = defineFinding("repeated-media", copies("repeat"));
+export const nearlyRepeatedRows = defineFinding("nearly-repeated-rows", copies("nearly repeat"));
+export const nearlyRepeatedMedia = defineFinding("nearly-repeated-media", copies("nearly repeat"));
+
+export const repeatsUnchecked = defineFinding("repeats-unchecked", (f: { reason: Public }) => ({
+  message: `The search for near repeats did not finish (${f.reason}).`,
+  fix: "Run `heldout doctor`, then verify again.",
+}));
+
+export const groupsOverlap = defineFinding(
+  "groups-overlap",
+  (f: { columns: Public[]; groups: number; example: Public; share: number; repair: Repair }) => ({
+    message:
+      `The split is by ${listed(f.columns)}, but ${counted(f.groups, "group")}, such as ${quoted(f.example)}, ` +
+      `can be found on both sides, with ${percent(f.share)} of the test rows.`,
+    fix: "Move every row of a group to one side of the split.",
+    repair: f.repair,
+  }),
+);
+
+export const timeUnreadable = defineFinding("time-unreadable", (f: { column: Public; problem: Public }) => ({
+  message: `The order of the split could not be checked in ${quoted(f.column)}: ${f.problem}.`,
+  fix: "Write the times as numbers or as ISO dates (2024-01-31).",
+}));
+
+interface Periods {
+  columns: Public[];
+  trainEnd: Public;
+  testStart: Public;
+  repair?: Repair;
+}
+
+const TIMES_FIX = "Cut at one time, and put every later row in the test set.";
+
+export const periods = (f: Periods) =>
+  `training runs to ${quoted(f.trainEnd)} and the test rows start at ${quoted(f.testStart)}`;
+
+export const timesOverlap = defineFinding(
+  "times-overlap",
+  (f: Periods & { lateTrainRows: number; earlyTestRows: number }) => ({
+    message:
+      `The split is by ${listed(f.columns)}, but ${periods(f)}: ${counted(f.lateTrainRows, "training row")} come after ` +
+      `the first test row, and ${counted(f.earlyTestRows, "test row")} before the last training row.`,
+    fix: TIMES_FIX,
+    repair: f.repair,
+  }),
+);
+
+const sharedTime = (f: Periods & { share: number }) => ({
+  message: `By ${listed(f.columns)}, ${periods(f)}, so ${percent(f.share)} of the test rows share their time with training rows.`,
+  fix: TIMES_FIX,
+  repair: f.repair,
+});
+
+export const testSetAtSharedTime = defineFinding("times-overlap", sharedTime);
+export const timeBoundaryShared = defineFinding("time-boundary-shared", sharedTime);
+
+export const timeOrderIgnored = defineFinding(
+  "time-order-ignored",
+  (f: { columns: Public[]; share: number; resemblance: number; repair?: Repair }) => ({
+    message:
+      `In the order of ${listed(f.columns)}, ${percent(f.share)} of the test rows come before the last training row, ` +
+      `and neighbouring rows' targets differ ${percent(f.resemblance)} less than strangers' do.`,
+    fix: "If the task is to predict later rows, split by time: contestants can now interpolate.",
+    repair: f.repair,
+  }),
+);
+
+export const entityIgnored = defineFinding(
+  "entity-ignored",
+  (f: { column: Public; values: number; share: number; resemblance: number; repair?: Repair }) => ({
+    message:
+      `${quoted(f.column)} has ${counted(f.values, "value")}, and ${percent(f.share)} of the test rows have one that ` +
+      `training shows. Rows that share it have targets that differ ${percent(f.resemblance)} less than strangers' do.`,
+    fix: `If the task is to predict for new values of ${quoted(f.column)}, split by it: contestants can now recognise them.`,
+    repair: f.repair,
+  }),
+);
+
+/** Each of `columns` in test.csv is like the column of train.csv at the same place in `resembled`. */
+export const columnsCrossed = defineFinding("columns-crossed", (f: { columns: Public[]; resembled: Public[] }) => {
+  const pairs = f.columns.slice(0, 4).map((name, at) => `${quoted(name)} is like ${quoted(f.resembled[at])}`);
+  return {
+    message: `The columns of test.csv are crossed: compared with train.csv, its ${pairs.join(", and its ")}.`,
+    fix: "Put each column under its own header.",
+  };
+});
+
+/** The medians are those of the first column. */
+export const columnsUnlike = defineFinding(
+  "columns-unlike",
+  (f: { kind: Public; columns: Public[]; testMedian?: Public | number; trainMedian?: Public | number }) => ({
+    message:
+      `The split is ${f.kind}, yet test.csv has other values than train.csv in ${listed(f.columns)}: ` +
+      `a typical ${quoted(f.columns[0])} is ${quoted(f.testMedian)} there and ${quoted(f.trainMedian)} in training.`,
+    fix: "Use the same units and codes in both files, or declare the split that was really made.",
+    repair: { kind: "withhold", columns: f.columns },
+  }),
+);
