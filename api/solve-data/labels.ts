@@ -3,6 +3,7 @@ import { type Database, literal } from "../../runtime/sql.ts";
 import { type Field, fieldsNamed } from "../../task/build/fields.ts";
 import { fitTarget, requireVariedTargets, scoringOf } from "../../task/build/targets.ts";
 import { quotedList } from "../../task/grading/refusal.ts";
+import { findMetric } from "../../task/metrics/index.ts";
 import { RECIPE_FORMAT, type Recipe } from "../../task/recipe.ts";
 import type { Scoring } from "../../task/schema.ts";
 import { textRows } from "../../task/split/sample.ts";
@@ -50,7 +51,7 @@ function recipeFor(targets: string[], metric: string, { group }: DataRequest): R
   return {
     ...{ format: RECIPE_FORMAT, id: "data", source: { kind: "table", table: "rows" }, split: { kind: "random" } },
     ...{ targets, metric, media: [], withheld: [], sideTables: [], description: { title: "", story: "", columns: [] } },
-    queryColumn: /^(ndcg|map|mrr)(@|$)/.test(metric) ? group?.[0] : undefined,
+    queryColumn: findMetric(metric.replace(/@.*/, ""))?.target === "relevance" ? group?.[0] : undefined,
   };
 }
 

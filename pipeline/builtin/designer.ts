@@ -1,4 +1,5 @@
 import type { Column, Dataset, Table } from "../../intake/types.ts";
+import { findMetric } from "../../task/metrics/index.ts";
 import { RECIPE_FORMAT, type Recipe } from "../../task/recipe.ts";
 import { splitColumns } from "../../task/schema.ts";
 import { type Designer, refusal } from "../roles.ts";
@@ -10,7 +11,6 @@ import { chooseSideTables } from "./side-tables.ts";
 import { chooseSplit } from "./splits.ts";
 import { withheldByRule } from "./withheld.ts";
 
-const RANKING_METRICS = ["ndcg", "map", "mrr"];
 const MAX_STRATA = 200;
 
 /** What is known of a column that the card says nothing about. */
@@ -54,9 +54,10 @@ export const builtinDesigner: Designer = {
     const { split, warnings } = asked
       ? { split: asked, warnings: [] }
       : await chooseSplit(others, table, dataset, classes);
-    const queryColumn = RANKING_METRICS.includes(proposal.metric)
-      ? (steering.group?.[0] ?? others.find((column) => named(column, ["query", "qid", "search", "question"]))?.name)
-      : undefined;
+    const queryColumn =
+      findMetric(proposal.metric)?.target === "relevance"
+        ? (steering.group?.[0] ?? others.find((column) => named(column, ["query", "qid", "search", "question"]))?.name)
+        : undefined;
 
     const sideTables = chooseSideTables(dataset, table, split);
     const needed = [queryColumn, ...sideTables.flatMap(({ keys }) => keys.map(({ column }) => column))];

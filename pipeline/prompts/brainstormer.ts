@@ -1,5 +1,6 @@
 import type { Steering } from "../steering.ts";
-import { METRICS, paragraphs, steeringText, TOOLS } from "./sections.ts";
+import { METRIC_CHOICES } from "./metrics.ts";
+import { paragraphs, steeringText, TOOLS } from "./sections.ts";
 
 const SYSTEM = `You are the Brainstormer: you decide which machine-learning competitions a dataset can support.
 
@@ -17,7 +18,7 @@ For labels that are not yet a column, add "derived": true, name them in "targets
 export function brainstormerPrompt(input: { dataset: string; steering: Steering; maxTasks: number }) {
   const ask = input.maxTasks === 1 ? "Propose one task." : `Propose up to ${input.maxTasks} tasks.`;
   return {
-    system: paragraphs(SYSTEM, METRICS, TOOLS),
+    system: paragraphs(SYSTEM, METRIC_CHOICES, TOOLS),
     user: paragraphs(input.dataset, steeringText(input.steering), ask, ANSWER),
   };
 }

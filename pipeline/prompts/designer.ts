@@ -1,7 +1,8 @@
 import type { Finding } from "../../task/finding.ts";
 import type { Proposal } from "../roles.ts";
 import type { Steering } from "../steering.ts";
-import { DESIGN_FIELDS, findingsText, METRICS, paragraphs, steeringText, TOOLS } from "./sections.ts";
+import { METRIC_CHOICES } from "./metrics.ts";
+import { DESIGN_FIELDS, findingsText, paragraphs, steeringText, TOOLS } from "./sections.ts";
 
 const SYSTEM = `You are the Designer: you turn a proposal into a machine-learning competition that a Kaggle host would be proud of. Code builds the task from your design, then attacks it for leaks and has a solver try it. Depart from the proposal where it would be unsound.`;
 
@@ -14,7 +15,7 @@ export function designerPrompt(input: {
   const { table, targets, metric, idea } = input.proposal;
   const { rejected } = input;
   return {
-    system: paragraphs(SYSTEM, DESIGN_FIELDS, METRICS, TOOLS),
+    system: paragraphs(SYSTEM, DESIGN_FIELDS, METRIC_CHOICES, TOOLS),
     user: paragraphs(
       input.dataset,
       `The proposal: ${JSON.stringify({ table, targets, metric, idea })}`,

@@ -1,6 +1,7 @@
 import type { Finding } from "../../task/finding.ts";
 import type { Steering } from "../steering.ts";
-import { DESIGN_FIELDS, findingsText, METRICS, paragraphs, steeringText, TOOLS } from "./sections.ts";
+import { METRIC_CHOICES } from "./metrics.ts";
+import { DESIGN_FIELDS, findingsText, paragraphs, steeringText, TOOLS } from "./sections.ts";
 
 const SYSTEM = `You are the Refactor: you repair the design of a machine-learning competition that failed its checks. Remove the cause of every defect, and anything else of the same kind, and change nothing more. Never weaken the split or publish a leak to pass.`;
 
@@ -16,7 +17,7 @@ export function refactorPrompt(input: {
   warnings: Finding[];
 }) {
   return {
-    system: paragraphs(SYSTEM, DESIGN_FIELDS, METRICS, TOOLS),
+    system: paragraphs(SYSTEM, DESIGN_FIELDS, METRIC_CHOICES, TOOLS),
     user: paragraphs(
       input.dataset,
       `The design: ${JSON.stringify(input.design)}`,

@@ -7,15 +7,6 @@ The profile is usually enough, so answer at once unless something that matters i
 {"tool": "read_file", "arguments": {"path": "one of the dataset's files"}}
 {"tool": "python", "arguments": {"code": "a script that reads tables/<name>.csv or raw/ and prints"}}`;
 
-export const METRICS = `Metrics, by what is predicted:
-- a number: rmse, mse, mae, rmsle, r2, mape, smape, spearman, pearson (several targets are averaged)
-- a class: accuracy, balanced_accuracy, f1, f1_macro, f1_weighted, mcc, cohen_kappa; an ordered class: qwk
-- class probabilities: roc_auc, log_loss; for two classes also average_precision, brier, gini
-- a set of labels (a list column): f1_micro, f1_samples, f1_labels (the macro average); ranked guesses: map_at_k
-- the order of a query's rows: ndcg, map, mrr
-- a text: exact_match, token_f1, jaccard, chrf, rouge_l
-- anything else, such as masks or spans: custom`;
-
 export const DESIGN_FIELDS = `A design is a JSON object. Its rows come from exactly one of:
 - "table": a table's name. Prefer this.
 - "sql": one deterministic DuckDB SELECT, to join, filter, rename or derive. A list result is a set of labels. Give windows a full order, and round sums of decimals.

@@ -5,7 +5,7 @@ import { readDataset } from "../../intake/dataset.ts";
 import type { Dataset } from "../../intake/types.ts";
 import { llmBrainstormer, llmDesigner, llmRefactor } from "../../pipeline/agents/index.ts";
 import { datasetBrief } from "../../pipeline/prompts/dataset.ts";
-import { METRICS as METRICS_PROMPT } from "../../pipeline/prompts/sections.ts";
+import { METRIC_CHOICES } from "../../pipeline/prompts/metrics.ts";
 import { fullDiskError } from "../../runtime/errors.ts";
 import { connectModel } from "../../runtime/model/client.ts";
 import { METRICS } from "../../task/metrics/index.ts";
@@ -184,5 +184,5 @@ test("the brief of a very wide table stays short, and a card cannot close its fe
 });
 
 test("the prompts offer every metric", () => {
-  expect(METRICS_PROMPT.match(/\w+/g)).toEqual(expect.arrayContaining(METRICS.map(({ name }) => name)));
+  expect(METRIC_CHOICES.match(/\w+/g)).toEqual(expect.arrayContaining(METRICS.map(({ name }) => name)));
 });

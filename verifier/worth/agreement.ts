@@ -1,3 +1,4 @@
+import { findMetric } from "../../task/metrics/index.ts";
 import type { Scoring } from "../../task/schema.ts";
 
 /** How well some predictions follow the answers, whatever the metric or scale: 0 by chance, 1 at best. */
@@ -7,7 +8,7 @@ export type Agreement = (rows: number[], lag?: number) => number;
 export function agreementOf(scoring: Scoring, predictions: string[][], truth: string[][]): Agreement {
   // Grades, and whatever a custom metric reads, are ordered if they are numbers.
   const numeric =
-    scoring.prediction === "custom" || scoring.metric === "qwk"
+    scoring.prediction === "custom" || findMetric(scoring.metric)?.target === "ordered-classes"
       ? [...predictions, ...truth].every((row) => row.every((cell) => cell !== "" && Number.isFinite(Number(cell))))
       : ["number", "probability", "class-probabilities", "rank-score"].includes(scoring.prediction);
   return numeric
