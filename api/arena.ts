@@ -1,8 +1,10 @@
 import { join, resolve } from "node:path";
-import { type RatingReport, runArena } from "../arena/arena.ts";
+import { runArena } from "../arena/arena.ts";
 import { readArenaConfig } from "../arena/config.ts";
 import { type AgentSpec, agentsOf, type ContestantSpec, contestantOf, specsOf } from "../arena/contestants.ts";
-import type { Terms } from "../arena/play/lineup.ts";
+import type { ArenaSettings } from "../arena/play/lineup.ts";
+import { localRunner } from "../arena/play/runner.ts";
+import type { RatingReport } from "../arena/rating/report.ts";
 import { withTemporal } from "../cluster/sdk.ts";
 import type { ModelOptions } from "../runtime/model/choice.ts";
 import { openResources, type Resources } from "../runtime/resources.ts";
@@ -58,7 +60,7 @@ export function arenaName(options: ArenaOptions): string {
   ]);
 }
 
-export function arenaTerms(options: ArenaOptions): Terms {
+export function arenaTerms(options: ArenaOptions): ArenaSettings {
   const { steps = DEFAULT_STEPS, seed = 0, seeds = 1 } = options;
   const { strategy, executionLimitSeconds, timeLimitSeconds, scriptSeconds, folds, ensemble, blind } = options;
   return {
@@ -87,7 +89,12 @@ export async function arenaWith(resources: Resources, { tasks, folder, options }
   const { signal, onEvent } = options;
   const contestants = [...specsOf(options).map((spec) => contestantOf(spec, resources)), ...agentsOf(options)];
   const { executor } = resources;
-  const report = await runArena(tasks, contestants, { ...arenaTerms(options), executor, folder, signal, onEvent });
+  const report = await runArena(tasks, contestants, localRunner(executor), {
+    ...arenaTerms(options),
+    folder,
+    signal,
+    onEvent,
+  });
   return { ...report, folder: resolve(folder) };
 }
 

@@ -1,11 +1,10 @@
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { taskPathsOf } from "../arena/folder/manifest.ts";
-import { readLineup } from "../arena/folder/store.ts";
+import { resolve } from "node:path";
+import { isArena, readTaskPaths, requireLineup } from "../arena/folder.ts";
 import { type Replay, replayMatches } from "../arena/play/replay.ts";
-import { inputError } from "../runtime/errors.ts";
 import { scratchFolder } from "../runtime/files.ts";
 import { openResources } from "../runtime/resources.ts";
+import { disk } from "../runtime/runs/reader.ts";
 import { loadTasks } from "../task/collection.ts";
 import { type ArenaOptions, planArena } from "./arena.ts";
 import { checkNumbers } from "./check.ts";
@@ -23,10 +22,7 @@ export async function replayArena(
   options: ArenaOptions = {},
 ): Promise<ReplayResult> {
   const { folder, tasks } = await locate([paths].flat(), options);
-  const lineup = await readLineup(folder);
-  if (!lineup) {
-    throw inputError("results-not-found", `${folder} has no arena.json.`, "Name the folder of an arena that has run.");
-  }
+  const lineup = requireLineup(disk, folder, "Name the folder of an arena that has run.");
   checkNumbers(options);
   await using resources = await openResources(options);
   await using scratch = await scratchFolder();
@@ -36,9 +32,9 @@ export async function replayArena(
 }
 
 async function locate(paths: string[], options: ArenaOptions) {
-  const folder = paths.find((path) => existsSync(join(path, "arena.json"))) ?? options.out;
+  const folder = paths.find((path) => isArena(disk, path)) ?? options.out;
   if (folder === undefined) return planArena(paths, options);
   const named = paths.filter((path) => path !== folder);
-  const found = named.length > 0 ? named : (await taskPathsOf(folder)).filter((path) => existsSync(path));
+  const found = named.length > 0 ? named : readTaskPaths(disk, folder).filter((path) => existsSync(path));
   return { folder, tasks: found.length > 0 ? await loadTasks(found) : [] };
 }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import type { RatingReport } from "../arena/arena.ts";
 import { BUILTIN_CONTESTANTS, contestantName } from "../arena/contestants.ts";
+import type { RatingReport } from "../arena/rating/report.ts";
 import { isLlm } from "../runtime/model/choice.ts";
 import { openResources } from "../runtime/resources.ts";
 import { chooseEngineer } from "../solver/engineers/choose.ts";

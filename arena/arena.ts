@@ -1,94 +1,102 @@
 import { resolve } from "node:path";
 import pLimit from "p-limit";
+import { disk } from "../runtime/runs/reader.ts";
 import { openRunFolder } from "../runtime/runs/run-folder.ts";
-import type { Executor } from "../runtime/sandbox/types.ts";
 import type { Task } from "../task/schema.ts";
 import { type ArenaEvent, matchEnded, matchName } from "./events.ts";
-import { writeManifest } from "./folder/manifest.ts";
-import { enrol, identityOf } from "./folder/roster.ts";
-import { asStored, type Lineup, readMatches, writeLineup } from "./folder/store.ts";
-import type { Contestant, Entrant } from "./play/contestant.ts";
-import { checkEntries, enterTasks, type Terms, termsOf } from "./play/lineup.ts";
-import type { Fixture } from "./play/match.ts";
+import {
+  asStored,
+  finishedMatches,
+  isFinished,
+  type Lineup,
+  readMatches,
+  writeLineup,
+  writeManifest,
+} from "./folder.ts";
+import type { ContestantInfo } from "./play/contestant.ts";
+import { type ArenaSettings, checkLineup, limitsOf, tasksByVersion } from "./play/lineup.ts";
+import type { PendingMatch } from "./play/match.ts";
 import { placeMatches, readLeaderboards } from "./play/placings.ts";
-import { localVenue, type Venue } from "./play/venue.ts";
+import { registerContestants } from "./play/roster.ts";
+import type { MatchRunner } from "./play/runner.ts";
 import { writeRatings } from "./rating/formats/index.ts";
 import type { RatingReport } from "./rating/report.ts";
-import { rateArena } from "./rating/standings.ts";
-
-export type { Contestant, RatingReport };
+import { rateMatches } from "./rating/standings.ts";
 
 /** After this many outages in a row, a contestant's other matches wait for the next run. */
 const MAX_OUTAGES = 3;
 
-interface Schedule extends Terms {
-  /** The run folder, which this locks. Repeating the call on it plays only what is missing. */
+export interface RunArenaOptions extends ArenaSettings {
+  /** The arena's folder, which is locked while it runs. Repeating the call on it plays only what is missing. */
   folder: string;
   signal?: AbortSignal;
   onEvent?: (event: ArenaEvent) => void;
 }
 
-export interface ArenaOptions extends Schedule {
-  executor: Executor;
-  /** Matches in play at once; by default, the executor's workers. Each search takes one step at a time. */
-  workers?: number;
-}
-
-/** An arena on this machine. */
-export async function runArena(tasks: Task[], contestants: Contestant[], options: ArenaOptions): Promise<RatingReport> {
-  if (contestants.some(({ engineer }) => !engineer.trusted)) await options.executor.requireUntrusted();
-  return holdArena(tasks, contestants, localVenue(options.executor, options.workers), options);
-}
-
-/** Plays every contestant on every task and seed, and rates them. A spent budget gives a partial report, not an error. */
-export async function holdArena<Player extends Entrant>(
+/**
+ * Plays every contestant on every task and seed, and rates them. `runner` decides where matches are played: pass
+ * `localRunner` for this machine. A spent budget gives a partial report, not an error.
+ */
+export async function runArena<Player extends ContestantInfo>(
   tasks: Task[],
   contestants: Player[],
-  venue: Venue<Player>,
-  schedule: Schedule,
+  runner: MatchRunner<Player>,
+  options: RunArenaOptions,
 ): Promise<RatingReport> {
-  const { folder, seeds, onEvent } = schedule;
-  checkEntries(tasks, contestants, schedule);
-  const entered = await enterTasks(tasks);
-  const leaderboards = await readLeaderboards(entered);
-  const budget = asStored({ ...termsOf(schedule), ...(await venue.share()) });
+  const { folder, seeds, onEvent } = options;
+  checkLineup(tasks, contestants, options);
+  const versions = await tasksByVersion(tasks);
+  const leaderboards = await readLeaderboards(versions);
+  const budget = asStored({ ...limitsOf(options), ...(await runner.prepare(contestants)) });
   await using _lock = await openRunFolder(folder, { kind: "arena", settings: budget });
 
-  const entries = [...entered.values()].map(({ entry }) => entry);
+  const entries = [...versions.values()].map(({ entry }) => entry);
   const lineup: Lineup = { format: 1, tasks: entries, contestants: contestants.map(({ name }) => name), seeds, budget };
-  const played = await readMatches(folder, lineup);
-  const identities = contestants.map((contestant) => identityOf(contestant, budget.strategy));
-  await enrol(folder, identities, played);
+  const scheduled = readMatches(disk, folder, lineup);
+  const roster = await registerContestants(folder, contestants, budget.strategy);
   await writeLineup(folder, lineup);
 
-  const fixtures = played.flatMap(({ match, ...slot }): Fixture<Player>[] => {
-    const { task } = entered.get(slot.task.version) as { task: Task };
-    const contestant = contestants.find(({ name }) => name === slot.contestant) as Player;
-    return match?.outcome.status === "finished" ? [] : [{ arena: resolve(folder), slot, task, contestant, budget }];
+  const pending = scheduled.flatMap(({ match, ...key }): PendingMatch<Player>[] => {
+    const { task } = versions.get(key.task.version) as { task: Task };
+    const contestant = contestants.find(({ name }) => name === key.contestant) as Player;
+    return isFinished(match) ? [] : [{ arena: resolve(folder), key, task, contestant, budget }];
   });
-  onEvent?.({ type: "arena-started", matches: played.length, finished: played.length - fixtures.length });
-  await playAll(fixtures, venue, schedule).finally(() => writeManifest(folder, lineup, identities, entered));
+  onEvent?.({ type: "arena-started", matches: scheduled.length, finished: scheduled.length - pending.length });
+  try {
+    await playAll(pending, runner, options);
+  } finally {
+    await writeManifest(folder, lineup, {
+      contestants: roster,
+      tasks: [...versions.values()].map(({ entry, task }) => ({ ...entry, path: task.path })),
+      matches: finishedMatches(readMatches(disk, folder, lineup)),
+    });
+  }
+
   await placeMatches(folder, lineup, leaderboards);
-  const report = await rateArena(folder, lineup);
+  const report = rateMatches(readMatches(disk, folder, lineup), lineup);
   await writeRatings(folder, report);
   return report;
 }
 
-async function playAll<Player extends Entrant>(fixtures: Fixture<Player>[], venue: Venue<Player>, schedule: Schedule) {
-  const { onEvent } = schedule;
+async function playAll<Player extends ContestantInfo>(
+  pending: PendingMatch<Player>[],
+  runner: MatchRunner<Player>,
+  options: RunArenaOptions,
+): Promise<void> {
+  const { onEvent } = options;
   const failure = new AbortController();
-  const signal = AbortSignal.any([failure.signal, ...(schedule.signal ? [schedule.signal] : [])]);
+  const signal = AbortSignal.any([failure.signal, ...(options.signal ? [options.signal] : [])]);
   const outages = new Map<string, number>();
   let budgetReached = false;
 
   // Every match ends before an error is thrown, so that none writes to the folder after its lock is gone.
-  await pLimit(venue.seats).map(fixtures, async (fixture) => {
-    const name = matchName(fixture.slot);
+  await pLimit(runner.concurrency).map(pending, async (match) => {
+    const name = matchName(match.key);
     const { contestant } = name;
     if (signal.aborted || budgetReached || (outages.get(contestant) ?? 0) >= MAX_OUTAGES) return;
     try {
       onEvent?.({ type: "match-started", ...name });
-      const outcome = await venue.play(fixture, {
+      const outcome = await runner.play(match, {
         signal,
         onEvent: (event) => onEvent?.({ type: "match-progress", ...name, event }),
       });

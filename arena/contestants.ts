@@ -5,7 +5,7 @@ import type { ModelSpec } from "../runtime/model/types.ts";
 import type { Resources } from "../runtime/resources.ts";
 import { BUILTIN_NAMES } from "../solver/engineers/builtin/index.ts";
 import { chooseEngineer } from "../solver/engineers/choose.ts";
-import { type Contestant, type Entrant, parametersOf } from "./play/contestant.ts";
+import { type Contestant, type ContestantInfo, parametersOf } from "./play/contestant.ts";
 import { outsideAgent } from "./play/outside/agent.ts";
 
 export const BUILTIN_CONTESTANTS = BUILTIN_NAMES.map((name) => `builtin/${name}`);
@@ -48,7 +48,7 @@ export function specsOf(options: ModelOptions & { models?: readonly (string | Co
 }
 
 /** Reads no key. */
-export function entrantOf(spec: ContestantSpec, resources: Resources): Entrant {
+export function entrantOf(spec: ContestantSpec, resources: Resources): ContestantInfo {
   const { model, strategy } = spec;
   const name = contestantName(spec);
   if (isLlm(model)) return { name, engineer: { id: model }, strategy, parameters: parametersOf(spec) };

@@ -1,5 +1,5 @@
 import type { SolverEvent } from "../solver/events.ts";
-import type { Outcome, Slot } from "./folder/store.ts";
+import type { MatchKey, Outcome } from "./folder.ts";
 import type { LeftOut } from "./rating/report.ts";
 
 /** One contestant's run on one task with one seed. */
@@ -19,8 +19,8 @@ export type ArenaEvent =
   /** What a cluster's arena or worker is waiting for, or why a worker gave a match back. */
   | { type: "cluster-note"; message: string };
 
-export function matchName(slot: Slot): MatchName {
-  return { task: slot.task.id, contestant: slot.contestant, seed: slot.seed };
+export function matchName(key: MatchKey): MatchName {
+  return { task: key.task.id, contestant: key.contestant, seed: key.seed };
 }
 
 export function matchEnded(name: MatchName, outcome: Outcome): ArenaEvent {

@@ -2,7 +2,7 @@ import { hostname } from "node:os";
 import { Context } from "@temporalio/activity";
 import type { WorkerOptions } from "../api/worker.ts";
 import { matchName } from "../arena/events.ts";
-import type { Share } from "../arena/folder/store.ts";
+import type { MachineShare } from "../arena/folder.ts";
 import { HeldoutError, messageOf } from "../runtime/errors.ts";
 import type { Executor } from "../runtime/sandbox/types.ts";
 import { generateJob, playJob } from "./jobs.ts";
@@ -10,7 +10,7 @@ import type { Activities, Reply } from "./protocol.ts";
 
 const HEARTBEAT_MS = 500;
 
-export function activitiesOf(executor: Executor, share: Share, options: WorkerOptions): Activities {
+export function activitiesOf(executor: Executor, share: MachineShare, options: WorkerOptions): Activities {
   /** Works under a heartbeat. Temporal hands out again whatever throws. */
   async function attend<Value>(what: string, work: (options: WorkerOptions) => Promise<Value>): Promise<Reply<Value>> {
     const context = Context.current();

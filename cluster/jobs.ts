@@ -4,13 +4,14 @@ import { localWorkshop, tasksFolder } from "../api/generate.ts";
 import type { WorkerOptions } from "../api/worker.ts";
 import { contestantOf } from "../arena/contestants.ts";
 import { matchEnded, matchName } from "../arena/events.ts";
-import { readMatch } from "../arena/folder/store.ts";
+import { isArena, isFinished, matchFolder, readMatch } from "../arena/folder.ts";
 import { playMatch } from "../arena/play/match.ts";
 import { type HeldoutError, sharedInputError } from "../runtime/errors.ts";
 import type { ModelOptions } from "../runtime/model/choice.ts";
 import { shareLedger } from "../runtime/model/shared-ledger.ts";
 import { openResources, type Resources } from "../runtime/resources.ts";
 import { LEDGER_FILE } from "../runtime/runs/names.ts";
+import { disk } from "../runtime/runs/reader.ts";
 import type { Executor } from "../runtime/sandbox/types.ts";
 import { taskVersion } from "../task/hashes.ts";
 import { loadTask } from "../task/load.ts";
@@ -20,14 +21,14 @@ import type { DatasetJob, MatchJob } from "./protocol.ts";
 export async function playJob(job: MatchJob, executor: Executor, worker: WorkerOptions): Promise<null> {
   const { arena, slot, budget } = job;
   const { signal, onEvent } = worker;
-  if (!existsSync(join(arena, "arena.json"))) throw notShared(arena);
+  if (!isArena(disk, arena)) throw notShared(arena);
   // The worker that finished it may have died, or lost the server, before it could say so.
-  if ((await readMatch(arena, slot))?.outcome.status === "finished") return null;
+  if (isFinished(readMatch(disk, matchFolder(arena, slot)))) return null;
   const task = existsSync(job.taskPath) ? await loadTask(job.taskPath) : undefined;
   if (!task || (await taskVersion(task)) !== slot.task.version) throw notShared(job.taskPath);
 
   await using models = await openModels(job.options, worker, join(arena, LEDGER_FILE));
-  const fixture = { arena, slot, task, budget, contestant: contestantOf(job.spec, models) };
+  const fixture = { arena, key: slot, task, budget, contestant: contestantOf(job.spec, models) };
   const name = matchName(slot);
   onEvent?.({ type: "match-started", ...name });
   const outcome = await playMatch(fixture, executor, {

@@ -1,7 +1,7 @@
 import type { GenerateOptions } from "../api/generate.ts";
 import type { ExecutionOptions } from "../api/options.ts";
 import type { ContestantSpec } from "../arena/contestants.ts";
-import type { MatchBudget, Share, Slot } from "../arena/folder/store.ts";
+import type { MachineShare, MatchBudget, MatchKey } from "../arena/folder.ts";
 import { type ErrorKind, faultError, type HeldoutError, messageOf } from "../runtime/errors.ts";
 import { sha256 } from "../runtime/files.ts";
 import type { ModelOptions } from "../runtime/model/choice.ts";
@@ -12,7 +12,7 @@ export interface MatchJob {
   /** Absolute, and the same on every machine. */
   arena: string;
   taskPath: string;
-  slot: Slot;
+  slot: MatchKey;
   spec: ContestantSpec;
   budget: MatchBudget;
   options: Pick<ModelOptions, "localOnly" | "maxCostUsd" | "maxTokens">;
@@ -33,7 +33,7 @@ export type Reply<Value> =
   { ok: true; value: Value } | { ok: false; kind: ErrorKind; code: string; message: string; remedy: string };
 
 export interface Activities {
-  describeShare(): Promise<Share>;
+  describeShare(): Promise<MachineShare>;
   play(job: MatchJob): Promise<Reply<null>>;
   /** Replies with the path of the dataset's report. */
   generate(job: DatasetJob): Promise<Reply<string>>;
@@ -49,7 +49,7 @@ export function poolQueue(hasGpu: boolean): string {
 }
 
 /** Matches go only to workers whose scripts get this very share, so that unequal budgets never meet. */
-export function shareQueue({ cores, gpu, weights }: Share): string {
+export function shareQueue({ cores, gpu, weights }: MachineShare): string {
   const rest = sha256(JSON.stringify([gpu?.name, gpu?.memoryMb, weights])).slice(0, 8);
   return `${poolQueue(gpu !== undefined)}-${cores}-core-${rest}`;
 }

@@ -2,7 +2,7 @@ import { addAbortListener } from "node:events";
 import { extname, join } from "node:path";
 import { DefaultLogger, NativeConnection, Runtime, Worker } from "@temporalio/worker";
 import type { WorkerOptions } from "../api/worker.ts";
-import { localVenue } from "../arena/play/venue.ts";
+import { machineShareOf } from "../arena/play/runner.ts";
 import { openResources } from "../runtime/resources.ts";
 import { activitiesOf } from "./activities.ts";
 import { datasetQueue, namespace, poolQueue, shareQueue, unreachable } from "./protocol.ts";
@@ -21,7 +21,7 @@ export async function serve(address: string, options: WorkerOptions): Promise<vo
   await using _connection = { [Symbol.asyncDispose]: () => connection.close() };
   await using resources = await openResources(options);
   const { executor } = resources;
-  const share = await localVenue(executor).share();
+  const share = await machineShareOf(executor);
   const { describeShare, play, generate } = activitiesOf(executor, share, options);
   const common = { connection, namespace: namespace() };
   const pool = poolQueue(share.gpu !== undefined);

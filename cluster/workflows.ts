@@ -1,6 +1,6 @@
 // Temporal bundles this file and runs it without Node, so it may import only types from the rest of heldout.
 import { proxyActivities } from "@temporalio/workflow";
-import type { Share } from "../arena/folder/store.ts";
+import type { MachineShare } from "../arena/folder.ts";
 import type { Activities, DatasetJob, MatchJob, Reply } from "./protocol.ts";
 
 /** Work whose worker falls silent goes to another, which resumes from the shared folder. */
@@ -13,7 +13,7 @@ function workersOn(taskQueue: string, heartbeatSeconds: number) {
   });
 }
 
-export function share(): Promise<Share> {
+export function share(): Promise<MachineShare> {
   return proxyActivities<Activities>({ startToCloseTimeout: "10 seconds" }).describeShare();
 }
 

@@ -1,5 +1,5 @@
 import type { Agreement } from "../arena/agreement/study.ts";
-import type { MatchBudget } from "../arena/folder/store.ts";
+import type { MatchBudget } from "../arena/folder.ts";
 import type { RatingReport } from "../arena/rating/report.ts";
 import type { Funnel } from "../pipeline/funnel.ts";
 import type { Usage } from "../runtime/model/types.ts";

@@ -1,10 +1,10 @@
-import { z } from "zod";
 import { checkSpec } from "../../runtime/model/spec.ts";
 import type { ModelSpec } from "../../runtime/model/types.ts";
 import { isSecret } from "../../runtime/secrets.ts";
 import { type Engineer, isBuiltin } from "../../solver/engineers/engineer.ts";
 import { promptsHash } from "../../solver/engineers/llm/version.ts";
 import type { Task } from "../../task/schema.ts";
+import type { ModelParameters } from "../folder.ts";
 import { isOutsideAgent, type OutsideAgent } from "./outside/agent.ts";
 
 /** Raise this with any change to the strategies, the harness or builtin/search that can move a score. */
@@ -12,19 +12,8 @@ const SEARCH_VERSION = 2;
 
 const FIXED_SCRIPTS = ["builtin/constant", "builtin/linear", "builtin/boosted"];
 
-/** The settings that can change what a model writes. */
-export const parametersSchema = z.object({
-  baseUrl: z.string().optional(),
-  temperature: z.number().optional(),
-  maxOutputTokens: z.number().optional(),
-  body: z.record(z.string(), z.json()).optional(),
-  /** An outside agent's. */
-  command: z.string().optional(),
-});
-type ModelParameters = z.infer<typeof parametersSchema>;
-
 /** Who a contestant is, which can be told without its key. */
-export interface Entrant {
+export interface ContestantInfo {
   name: string;
   engineer: Pick<Engineer, "id">;
   /** By default, the arena's. */
@@ -32,7 +21,7 @@ export interface Entrant {
   parameters?: ModelParameters;
 }
 
-export interface Contestant extends Entrant {
+export interface Contestant extends ContestantInfo {
   engineer: Engineer | OutsideAgent;
 }
 
@@ -53,19 +42,19 @@ export function playsFixedScript(engineer: string): boolean {
 }
 
 /** Whether heldout's search, with its strategy and prompts, has a part in how an engineer plays. */
-export function searches(engineer: string): boolean {
+export function usesSearch(engineer: string): boolean {
   return !playsFixedScript(engineer) && !isOutsideAgent(engineer);
 }
 
 /** heldout's own part in how well an engineer plays. */
 export async function versionOf(engineer: string): Promise<string | null> {
-  if (!searches(engineer)) return null;
+  if (!usesSearch(engineer)) return null;
   const search = `search ${SEARCH_VERSION}`;
   return isBuiltin(engineer) ? search : `${search} with prompts ${(await promptsHash()).slice(0, 12)}`;
 }
 
 /** A model is the same whoever serves it. A reviewer only accepts or rejects, so it designs nothing. */
-export function designed(engineer: string, { spec }: Task): boolean {
+export function designedTask(engineer: string, { spec }: Task): boolean {
   const { reviewer: _, ...designers } = spec.authors ?? {};
   const modelOf = (id: string) => id.split("/").at(-1)?.toLowerCase();
   return !isBuiltin(engineer) && Object.values(designers).some((author) => modelOf(author) === modelOf(engineer));

@@ -2,19 +2,20 @@ import { isDeepStrictEqual } from "node:util";
 import jStat from "jstat";
 import type { Prices } from "../../runtime/model/types.ts";
 import { costOf } from "../../runtime/model/usage.ts";
+import { disk } from "../../runtime/runs/reader.ts";
 import { isBuiltin } from "../../solver/engineers/engineer.ts";
 import { mean, sum } from "../../task/metrics/columns.ts";
 import type { Task } from "../../task/schema.ts";
-import { asStored, readMatch, type Slot, slotsOf } from "../folder/store.ts";
+import { asStored, type MatchKey, matchFolder, matchKeys, readMatch } from "../folder.ts";
 import { LEAST_DATASETS } from "../rating/intervals.ts";
-import { type Entrant, playsFixedScript } from "./contestant.ts";
-import { checkEntries, enterTasks, type Terms, termsOf } from "./lineup.ts";
-import { agentSeconds, isOutsideAgent } from "./outside/agent.ts";
+import { type ContestantInfo, playsFixedScript } from "./contestant.ts";
+import { type ArenaSettings, agentSeconds, checkLineup, limitsOf, tasksByVersion } from "./lineup.ts";
+import { isOutsideAgent } from "./outside/agent.ts";
 
 /** Round guesses for one step, used until a contestant has finished a match in the folder. */
 const GUESS = { inputTokens: 5000, outputTokens: 3000, modelSeconds: 45, scriptSeconds: 30 };
 
-interface PricedEntrant extends Entrant {
+interface PricedContestant extends ContestantInfo {
   prices?: Prices;
 }
 
@@ -43,20 +44,20 @@ export interface Estimate {
 /** What playing the missing matches would take. It reads the arena's folder, and runs and writes nothing. */
 export async function estimateMatches(
   tasks: Task[],
-  entrants: PricedEntrant[],
-  options: Terms & { folder: string; workers?: number },
+  players: PricedContestant[],
+  options: ArenaSettings & { folder: string; workers?: number },
 ): Promise<Estimate> {
   const { folder, seeds, workers = 1 } = options;
-  checkEntries(tasks, entrants, options);
-  const entries = [...(await enterTasks(tasks)).values()].map(({ entry }) => entry);
+  checkLineup(tasks, players, options);
+  const entries = [...(await tasksByVersion(tasks)).values()].map(({ entry }) => entry);
   const contestants: ContestantEstimate[] = [];
-  for (const entrant of entrants) {
-    const slots = slotsOf({ tasks: entries, seeds, contestants: [entrant.name] });
-    contestants.push(estimateFor(entrant, slots.length, await measure(folder, slots, options), options));
+  for (const contestant of players) {
+    const keys = matchKeys({ tasks: entries, seeds, contestants: [contestant.name] });
+    contestants.push(estimateFor(contestant, keys.length, measure(folder, keys, options), options));
   }
   const datasets = new Set(entries.map(({ dataset }) => dataset)).size;
   const unpriced = contestants.filter(({ costUsd }) => costUsd === null).map(({ contestant }) => contestant);
-  const margin = (units: number) => marginOf(entrants.length, datasets, units);
+  const margin = (units: number) => marginOf(players.length, datasets, units);
   const assumptions = [
     contestants.some(({ measuredMatches }) => measuredMatches === 0) &&
       `Where no match is finished, a step is guessed at ${GUESS.inputTokens} tokens in, ${GUESS.outputTokens} out, ${GUESS.modelSeconds} s of model and ${GUESS.scriptSeconds} s of scripts, within the limits given. That can be out several times over: play one task first, and this estimate uses its matches.`,
@@ -82,41 +83,46 @@ interface MatchCost {
   seconds: number;
 }
 
-async function measure(folder: string, slots: Slot[], terms: Terms): Promise<MatchCost[]> {
+function measure(folder: string, keys: MatchKey[], settings: ArenaSettings): MatchCost[] {
   const costs: MatchCost[] = [];
-  for (const slot of slots) {
-    const match = await readMatch(folder, slot);
+  for (const key of keys) {
+    const match = readMatch(disk, matchFolder(folder, key));
     if (match?.outcome.status !== "finished") continue;
-    if (!isDeepStrictEqual(match.budget, asStored({ ...match.budget, ...termsOf(terms) }))) continue;
+    if (!isDeepStrictEqual(match.budget, asStored({ ...match.budget, ...limitsOf(settings) }))) continue;
     const { usage, wallSeconds, executionSeconds } = match.outcome;
     costs.push({ ...usage, seconds: wallSeconds ?? executionSeconds + usage.calls * GUESS.modelSeconds });
   }
   return costs;
 }
 
-function guess({ engineer, parameters }: Entrant, terms: Terms): MatchCost {
+function guess({ engineer, parameters }: ContestantInfo, settings: ArenaSettings): MatchCost {
   if (isOutsideAgent(engineer.id))
-    return { inputTokens: 0, outputTokens: 0, costUsd: null, seconds: agentSeconds(terms) };
-  const steps = playsFixedScript(engineer.id) ? 1 : terms.steps;
+    return { inputTokens: 0, outputTokens: 0, costUsd: null, seconds: agentSeconds(settings) };
+  const steps = playsFixedScript(engineer.id) ? 1 : settings.steps;
   const calls = isBuiltin(engineer.id) ? 0 : steps;
-  const scriptSeconds = Math.min(steps * GUESS.scriptSeconds, terms.executionLimitSeconds ?? Infinity);
+  const scriptSeconds = Math.min(steps * GUESS.scriptSeconds, settings.executionLimitSeconds ?? Infinity);
   return {
     inputTokens: calls * GUESS.inputTokens,
     outputTokens: calls * Math.min(GUESS.outputTokens, parameters?.maxOutputTokens ?? Infinity),
     costUsd: calls === 0 ? 0 : null,
-    seconds: Math.min(scriptSeconds + calls * GUESS.modelSeconds, terms.timeLimitSeconds ?? Infinity),
+    seconds: Math.min(scriptSeconds + calls * GUESS.modelSeconds, settings.timeLimitSeconds ?? Infinity),
   };
 }
 
-function estimateFor(entrant: PricedEntrant, slots: number, measured: MatchCost[], terms: Terms): ContestantEstimate {
-  const samples = measured.length > 0 ? measured : [guess(entrant, terms)];
-  const matches = slots - measured.length;
+function estimateFor(
+  contestant: PricedContestant,
+  keys: number,
+  measured: MatchCost[],
+  settings: ArenaSettings,
+): ContestantEstimate {
+  const samples = measured.length > 0 ? measured : [guess(contestant, settings)];
+  const matches = keys - measured.length;
   const total = (field: keyof MatchCost) => matches * mean(samples.map((sample) => sample[field] ?? 0));
   const [inputTokens, outputTokens] = [Math.round(total("inputTokens")), Math.round(total("outputTokens"))];
   const billed = matches > 0 && samples.some(({ costUsd }) => costUsd === null) ? null : total("costUsd");
   return {
-    ...{ contestant: entrant.name, matches, inputTokens, outputTokens },
-    costUsd: entrant.prices ? costOf(entrant.prices, inputTokens, outputTokens) : billed,
+    ...{ contestant: contestant.name, matches, inputTokens, outputTokens },
+    costUsd: contestant.prices ? costOf(contestant.prices, inputTokens, outputTokens) : billed,
     seconds: total("seconds"),
     measuredMatches: measured.length,
   };

@@ -1,12 +1,13 @@
 import { inputError } from "../../runtime/errors.ts";
+import { DEFAULT_SCRIPT_SECONDS } from "../../solver/search/timetable.ts";
 import { findStrategy } from "../../solver/strategies/index.ts";
 import { taskVersion } from "../../task/hashes.ts";
 import type { Task } from "../../task/schema.ts";
-import type { MatchBudget, Share, TaskEntry } from "../folder/store.ts";
-import type { Entrant } from "./contestant.ts";
+import type { MachineShare, MatchBudget, TaskEntry } from "../folder.ts";
+import type { ContestantInfo } from "./contestant.ts";
 
 /** What is the same for every contestant. */
-export interface Terms {
+export interface ArenaSettings {
   seeds: number[];
   /** For contestants that have none of their own. */
   strategy?: string;
@@ -20,16 +21,16 @@ export interface Terms {
 }
 
 /** A match's budget, less the hardware. */
-export function termsOf(terms: Terms): Omit<MatchBudget, keyof Share> {
-  const { strategy = "default", steps, timeLimitSeconds = null, scriptSeconds = null } = terms;
-  const { executionLimitSeconds, folds, ensemble } = terms;
-  const blind = terms.blind || undefined;
+export function limitsOf(settings: ArenaSettings): Omit<MatchBudget, keyof MachineShare> {
+  const { strategy = "default", steps, timeLimitSeconds = null, scriptSeconds = null } = settings;
+  const { executionLimitSeconds, folds, ensemble } = settings;
+  const blind = settings.blind || undefined;
   return { strategy, steps, timeLimitSeconds, scriptSeconds, executionLimitSeconds, folds, ensemble, blind };
 }
 
 /** Refuses an arena that could give no ranking, or would count someone twice. */
-export function checkEntries(tasks: Task[], contestants: Entrant[], terms: Terms): void {
-  const { seeds } = terms;
+export function checkLineup(tasks: Task[], contestants: ContestantInfo[], settings: ArenaSettings): void {
+  const { seeds } = settings;
   const names = contestants.map(({ name }) => name);
   if (names.length < 2) {
     const message = `An arena needs at least two contestants, and has ${names[0] === undefined ? "none" : `only ${names[0]}`}.`;
@@ -43,19 +44,25 @@ export function checkEntries(tasks: Task[], contestants: Entrant[], terms: Terms
     const remedy = "Give each one once. A --config file can enter one model twice, under two names.";
     throw inputError(`repeated-${what}`, `The ${what} ${repeated} is given twice.`, remedy);
   }
-  for (const { strategy = "default" } of [terms, ...contestants]) findStrategy(strategy);
+  for (const { strategy = "default" } of [settings, ...contestants]) findStrategy(strategy);
 }
 
 /** Tasks by version, so that one given twice, or a copy of it, is played once. */
-export type EnteredTasks = Map<string, { task: Task; entry: TaskEntry }>;
+export type TasksByVersion = Map<string, { task: Task; entry: TaskEntry }>;
 
-export async function enterTasks(tasks: Task[]): Promise<EnteredTasks> {
-  const entered: EnteredTasks = new Map();
+export async function tasksByVersion(tasks: Task[]): Promise<TasksByVersion> {
+  const versions: TasksByVersion = new Map();
   for (const task of tasks) {
     const version = await taskVersion(task);
     const { id, source, modality = null } = task.spec;
     const entry = { id, version, dataset: source?.dataset ?? id, modality, direction: task.scoring.direction };
-    if (!entered.has(version)) entered.set(version, { task, entry });
+    if (!versions.has(version)) versions.set(version, { task, entry });
   }
-  return entered;
+  return versions;
+}
+
+/** An outside agent's time limit. Its scripts cannot be told from its waiting, so the clock is its only limit. */
+export function agentSeconds(budget: ArenaSettings | MatchBudget): number {
+  const { steps, timeLimitSeconds, executionLimitSeconds, scriptSeconds } = budget;
+  return timeLimitSeconds ?? executionLimitSeconds ?? steps * (scriptSeconds ?? DEFAULT_SCRIPT_SECONDS);
 }

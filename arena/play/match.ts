@@ -1,10 +1,11 @@
-import { existsSync } from "node:fs";
+import { existsSync, globSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import heldout from "../../package.json" with { type: "json" };
 import { HeldoutError } from "../../runtime/errors.ts";
 import { listFiles, readJson } from "../../runtime/files.ts";
+import { disk } from "../../runtime/runs/reader.ts";
 import type { Executor } from "../../runtime/sandbox/types.ts";
 import type { Engineer } from "../../solver/engineers/engineer.ts";
 import type { SolverEvent } from "../../solver/events.ts";
@@ -13,14 +14,14 @@ import { solveTask } from "../../solver/solve.ts";
 import { fileGraderFor } from "../../task/grade.ts";
 import { requireUnchangedGrader } from "../../task/hashes.ts";
 import type { Task } from "../../task/schema.ts";
-import { holdsWork, type MatchBudget, matchFolder, type Outcome, type Slot, writeMatch } from "../folder/store.ts";
+import { type MatchBudget, type MatchKey, matchFolder, type Outcome, writeMatch } from "../folder.ts";
 import { blindTask } from "./blind.ts";
-import { type Contestant, designed, type Entrant, versionOf } from "./contestant.ts";
-import { secretsOf } from "./outside/cover.ts";
+import { type Contestant, type ContestantInfo, designedTask, versionOf } from "./contestant.ts";
+import { pathsToHide } from "./outside/cover.ts";
 import { playAgent } from "./outside/play.ts";
 
 /** Errors that are nobody's loss and need not end the arena. */
-const EXCUSES = new Map<string, Exclude<Outcome["status"], "finished">>([
+const NO_FAULT_STATUS = new Map<string, Exclude<Outcome["status"], "finished">>([
   ["model-unavailable", "outage"],
   ["budget-reached", "budget"],
   ["grader-fault", "broken-task"],
@@ -29,33 +30,33 @@ const EXCUSES = new Map<string, Exclude<Outcome["status"], "finished">>([
 ]);
 
 /** A match that is still to be played. */
-export interface Fixture<Player extends Entrant = Contestant> {
+export interface PendingMatch<Player extends ContestantInfo = Contestant> {
   /** The arena's folder. */
   arena: string;
-  slot: Slot;
+  key: MatchKey;
   task: Task;
   contestant: Player;
   budget: MatchBudget;
 }
 
-export interface Watching {
+export interface PlayOptions {
   signal?: AbortSignal;
   onEvent?: (event: SolverEvent) => void;
 }
 
 /** The unit of work, here or on a cluster: plays one match, from whatever its folder holds, and stores the result. */
-export async function playMatch(fixture: Fixture, executor: Executor, watching: Watching): Promise<Outcome> {
-  const { arena, slot, task, contestant, budget } = fixture;
+export async function playMatch(match: PendingMatch, executor: Executor, options: PlayOptions): Promise<Outcome> {
+  const { arena, key, task, contestant, budget } = match;
   const { engineer, strategy = budget.strategy } = contestant;
-  const outcome = await play(fixture, executor, watching).catch(excuse);
+  const outcome = await play(match, executor, options).catch(noFaultOutcome);
   const { python, packages, hardware } = await executor.describe();
   await writeMatch(arena, {
     format: 1,
-    ...slot,
+    ...key,
     engineer: engineer.id,
     strategy,
     version: await versionOf(engineer.id),
-    designedTask: designed(engineer.id, task),
+    designedTask: designedTask(engineer.id, task),
     budget,
     environment: { heldout: heldout.version, python, packages, hardware },
     outcome,
@@ -63,17 +64,17 @@ export async function playMatch(fixture: Fixture, executor: Executor, watching: 
   return outcome;
 }
 
-async function play(fixture: Fixture, executor: Executor, watching: Watching): Promise<Outcome> {
-  const { arena, slot, task, contestant, budget } = fixture;
+async function play(match: PendingMatch, executor: Executor, options: PlayOptions): Promise<Outcome> {
+  const { arena, key, task, contestant, budget } = match;
   const { engineer, strategy = budget.strategy } = contestant;
-  const common = { executor, seed: slot.seed, folder: matchFolder(arena, slot), ...watching };
+  const common = { executor, seed: key.seed, folder: matchFolder(arena, key), ...options };
   // Grading checks both too, but only after the search has been paid for.
   await requireUnchangedGrader(task);
   await fileGraderFor(task, common);
   await using blinded = budget.blind ? await blindTask(task, common.folder) : undefined;
   if ("command" in engineer) {
-    const secrets = await secretsOf(task, arena, engineer.cwd);
-    return await playAgent(blinded ?? task, { ...common, agent: engineer, budget, secrets });
+    const hidden = pathsToHide(task, arena, engineer.cwd);
+    return await playAgent(blinded ?? task, { ...common, agent: engineer, budget, hidden });
   }
   const { steps, executionLimitSeconds, folds, ensemble } = budget;
   return await search(blinded ?? task, {
@@ -86,14 +87,14 @@ async function play(fixture: Fixture, executor: Executor, watching: Watching): P
   });
 }
 
-function excuse(error: unknown): Outcome {
-  const status = error instanceof HeldoutError && EXCUSES.get(error.code);
+function noFaultOutcome(error: unknown): Outcome {
+  const status = error instanceof HeldoutError && NO_FAULT_STATUS.get(error.code);
   if (!status) throw error;
   return { status, detail: error.message };
 }
 
 async function search(task: Task, options: SearchOptions): Promise<Outcome> {
-  const resumed = await holdsWork(options.folder);
+  const resumed = holdsWork(disk, options.folder);
   const started = performance.now();
   const { engineer, wasSilent } = watched(options.engineer);
   const solution = await solveTask(task, { ...options, engineer });
@@ -129,4 +130,8 @@ async function servedModels(journal: string): Promise<string[]> {
   const served = new Set<string | undefined>();
   for (const file of files) served.add((await readJson(join(journal, file), entry)).reply.servedModel);
   return [...served].filter((model) => model !== undefined).sort();
+}
+
+export function holdsWork(_: unknown, folder: string): boolean {
+  return globSync(["nodes/*/node.json", "journal/*.json", "result.json", "submission.csv"], { cwd: folder }).length > 0;
 }

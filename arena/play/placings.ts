@@ -1,22 +1,22 @@
 import { isDeepStrictEqual } from "node:util";
+import { disk } from "../../runtime/runs/reader.ts";
 import { type Leaderboard, placeOn, readLeaderboard } from "../../task/leaderboard.ts";
-import { type Lineup, readMatches, writeMatch } from "../folder/store.ts";
-import type { EnteredTasks } from "./lineup.ts";
+import { finishedMatches, type Lineup, readMatches, writeMatch } from "../folder.ts";
+import type { TasksByVersion } from "./lineup.ts";
 
 /** By task version. */
 type Leaderboards = Map<string, Leaderboard | undefined>;
 
 /** Read before any match is paid for, so that a bad file costs nothing. */
-export async function readLeaderboards(entered: EnteredTasks): Promise<Leaderboards> {
+export async function readLeaderboards(versions: TasksByVersion): Promise<Leaderboards> {
   const leaderboards: Leaderboards = new Map();
-  for (const [version, { task }] of entered) leaderboards.set(version, await readLeaderboard(task));
+  for (const [version, { task }] of versions) leaderboards.set(version, await readLeaderboard(task));
   return leaderboards;
 }
 
 /** Stores each finished match's place among people. A leaderboard that was added or mended since needs no new match. */
 export async function placeMatches(folder: string, lineup: Lineup, leaderboards: Leaderboards): Promise<void> {
-  for (const { match } of await readMatches(folder, lineup)) {
-    if (match?.outcome.status !== "finished") continue;
+  for (const match of finishedMatches(readMatches(disk, folder, lineup))) {
     const leaderboard = leaderboards.get(match.task.version);
     const placing = leaderboard && placeOn(leaderboard, match.outcome.score);
     if (!isDeepStrictEqual(placing, match.placing)) await writeMatch(folder, { ...match, placing });

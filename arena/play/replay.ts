@@ -5,15 +5,16 @@ import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import { z } from "zod";
 import { inputError } from "../../runtime/errors.ts";
+import { disk } from "../../runtime/runs/reader.ts";
 import type { Executor } from "../../runtime/sandbox/types.ts";
 import { RESULT_FILES } from "../../solver/run-folder.ts";
 import { runOnAllRows } from "../../solver/scoring/refit.ts";
 import { gradeSubmission } from "../../task/grade.ts";
 import type { Task } from "../../task/schema.ts";
 import { type ArenaEvent, type MatchName, matchName } from "../events.ts";
-import { type Lineup, type Match, matchFolder, readIfThere, readMatches } from "../folder/store.ts";
+import { type FinishedMatch, finishedMatches, type Lineup, type Match, matchFolder, readMatches } from "../folder.ts";
 import { blindTask } from "./blind.ts";
-import { enterTasks } from "./lineup.ts";
+import { tasksByVersion } from "./lineup.ts";
 import { isOutsideAgent } from "./outside/agent.ts";
 
 /** Sums of floats differ by about this much, relatively, with the order of their terms. */
@@ -45,7 +46,7 @@ interface ReplayOptions {
   onEvent?: (event: ArenaEvent) => void;
 }
 
-type Scored = Match & { score: number; seconds: number };
+type ScoredMatch = FinishedMatch & { outcome: { score: number } };
 
 /** Runs each match's stored script on all training rows, and grades it again. The arena's folder is only read. */
 export async function replayMatches(
@@ -55,39 +56,35 @@ export async function replayMatches(
   options: ReplayOptions,
 ): Promise<Replay> {
   const { executor, onEvent } = options;
-  const entered = await enterTasks(tasks);
-  const lost = lineup.tasks.find(({ version }) => !entered.has(version));
+  const versions = await tasksByVersion(tasks);
+  const lost = lineup.tasks.find(({ version }) => !versions.has(version));
   if (lost) {
     const message = `The arena was played on ${lost.id} at version ${lost.version.slice(0, 12)}, and no such task was found.`;
     throw inputError("task-changed", message, "Name the tasks' folders, as they were when the arena ran.");
   }
   await executor.requireUntrusted();
-  const finished = (await readMatches(arena, lineup)).flatMap(({ match }) =>
-    match?.outcome.status === "finished"
-      ? [{ ...match, ...match.outcome, seconds: match.outcome.executionSeconds }]
-      : [],
-  );
-  const scored = finished.flatMap(({ score, ...match }) => (score === null ? [] : [{ ...match, score }]));
+  const finished = finishedMatches(readMatches(disk, arena, lineup));
+  const scored = finished.filter((match): match is ScoredMatch => match.outcome.score !== null);
   onEvent?.({ type: "arena-started", matches: scored.length, finished: 0 });
 
   const matches = await pLimit(executor.workers).map(scored, async (match, index): Promise<ReplayedMatch> => {
     const name = matchName(match);
     const folder = matchFolder(arena, match);
     onEvent?.({ type: "match-started", ...name });
-    const { task } = entered.get(match.task.version) as { task: Task };
+    const { task } = versions.get(match.task.version) as { task: Task };
     const { score, reward, reason } = await rerun(folder, match, task, {
       ...options,
       scratch: join(options.scratch, String(index)),
     });
     onEvent?.({ type: "match-finished", ...name, score, reward, reason });
-    const same = score !== null && Math.abs(score - match.score) <= TOLERANCE * Math.abs(match.score);
+    const same = score !== null && Math.abs(score - match.outcome.score) <= TOLERANCE * Math.abs(match.outcome.score);
     const why = same ? null : (reason ?? (await likelyCause(folder, match, executor)));
-    return { ...name, stored: match.score, replayed: score, same, reason: why };
+    return { ...name, stored: match.outcome.score, replayed: score, same, reason: why };
   });
   return { matches, withoutScript: finished.length - scored.length };
 }
 
-async function rerun(folder: string, match: Scored, task: Task, { executor, scratch, signal }: ReplayOptions) {
+async function rerun(folder: string, match: ScoredMatch, task: Task, { executor, scratch, signal }: ReplayOptions) {
   const failed = (reason: string) => ({ score: null, reward: null, reason });
   // An outside agent leaves no script, so only its grade can be checked.
   if (isOutsideAgent(match.engineer))
@@ -97,18 +94,18 @@ async function rerun(folder: string, match: Scored, task: Task, { executor, scra
   await using blinded = match.budget.blind ? await blindTask(task, scratch) : undefined;
   // Whoever wrote it, a stored script may have been edited since.
   const script = { code: await readFile(file, "utf8"), trusted: false };
-  const seconds = Math.max(LEAST_SECONDS, SLOWDOWN * match.seconds);
+  const seconds = Math.max(LEAST_SECONDS, SLOWDOWN * match.outcome.executionSeconds);
   const run = await runOnAllRows(blinded ?? task, script, { executor, folder: scratch, seconds, signal });
   return run.ok ? await gradeSubmission(task, run.submission, { executor, signal }) : failed(run.detail);
 }
 
 async function likelyCause(folder: string, { budget, environment }: Match, executor: Executor): Promise<string | null> {
   const resultSchema = z.object({ winner: z.object({ refitted: z.boolean() }).nullable() });
-  const result = await readIfThere(join(folder, RESULT_FILES.result), resultSchema);
+  const result = disk.json(join(folder, RESULT_FILES.result), resultSchema);
   if (result?.winner?.refitted === false)
     return "Its refit had failed, so the stored score is from fewer training rows.";
   const { cores, gpu, packages } = await executor.describe();
-  if (environment && !isDeepStrictEqual(packages, environment.packages)) return "It was played with other packages.";
+  if (!isDeepStrictEqual(packages, environment.packages)) return "It was played with other packages.";
   if (cores !== budget.cores || gpu?.name !== budget.gpu?.name) return "It was played on other cores or another GPU.";
   return null;
 }

@@ -1,15 +1,16 @@
 import { isBuiltin } from "../../solver/engineers/engineer.ts";
-import type { Match, MatchBudget, Played } from "../folder/store.ts";
-import { searches } from "../play/contestant.ts";
-import { agentSeconds, isOutsideAgent } from "../play/outside/agent.ts";
+import type { Match, MatchBudget, ScheduledMatch } from "../folder.ts";
+import { usesSearch } from "../play/contestant.ts";
+import { agentSeconds } from "../play/lineup.ts";
+import { isOutsideAgent } from "../play/outside/agent.ts";
 
 /** What a reader must know about the terms on which these matches were played, as sentences. */
-export function fairnessWarnings(played: readonly Played[], budget: MatchBudget): string[] {
+export function fairnessWarnings(played: readonly ScheduledMatch[], budget: MatchBudget): string[] {
   const finished = played.flatMap(({ match }) => (match?.outcome.status === "finished" ? [match] : []));
   const byContestant = [...Map.groupBy(finished, ({ contestant }) => contestant)];
   const askedModel = finished.some(({ outcome }) => outcome.status === "finished" && outcome.usage.calls > 0);
   return [
-    ...mixedVersions(finished.filter(({ engineer }) => searches(engineer))),
+    ...mixedVersions(finished.filter(({ engineer }) => usesSearch(engineer))),
     ...outsiders(finished, budget),
     ...byContestant.flatMap(([name, matches]) => mixedModels(name, matches)),
     ...(askedModel && budget.timeLimitSeconds !== null
@@ -30,7 +31,7 @@ function outsiders(matches: Match[], budget: MatchBudget): string[] {
 function mixedVersions(matches: Match[]): string[] {
   const kinds = Map.groupBy(matches, ({ engineer }) => isBuiltin(engineer));
   return [...kinds.values()].flatMap((kind) => {
-    const versions = [...Map.groupBy(kind, ({ version }) => version ?? "an earlier, unrecorded version")];
+    const versions = [...Map.groupBy(kind, ({ version }) => version)];
     if (versions.length < 2) return [];
     const parts = versions.map(([version, some]) => `${version} (${tally(some.map(({ contestant }) => contestant))})`);
     return [`These ratings mix matches played by ${parts.join(" and by ")}. Before publishing, use a new --out.`];

@@ -1,11 +1,12 @@
 import { stat } from "node:fs/promises";
 import { openSheet } from "../../intake/delimited/sheet.ts";
 import { inputError, messageOf } from "../../runtime/errors.ts";
-import { readLineup, withoutTasks } from "../folder/store.ts";
+import { disk } from "../../runtime/runs/reader.ts";
+import { readMatches, requireLineup } from "../folder.ts";
 import { type RatingOptions, rateResults } from "./ratings.ts";
 import type { RatingReport } from "./report.ts";
 import { readResults, withoutPlaces } from "./results/file.ts";
-import { rateArena } from "./standings.ts";
+import { rateMatches } from "./standings.ts";
 
 export interface RateOptions extends RatingOptions {
   /** Tasks, or whole datasets, to rate without. Nothing stored changes. */
@@ -25,7 +26,7 @@ export async function isFolder(path: string): Promise<boolean> {
 export async function ratePath(path: string, options: RateOptions = {}): Promise<RatingReport> {
   const { exclude = [] } = options;
   const report = (await isFolder(path))
-    ? await rateFolder(path, exclude, options)
+    ? rateFolder(path, exclude, options)
     : rateResults(withoutPlaces(readResults(await openSheet(path)), exclude), options);
   if (exclude.length === 0) return report;
   if (report.battles === 0) {
@@ -34,8 +35,13 @@ export async function ratePath(path: string, options: RateOptions = {}): Promise
   return { ...report, warnings: [`Rated without ${exclude.join(", ")}.`, ...report.warnings] };
 }
 
-async function rateFolder(path: string, exclude: readonly string[], options: RatingOptions): Promise<RatingReport> {
-  const lineup = await readLineup(path);
-  if (!lineup) throw inputError("results-not-found", `${path} has no arena.json.`, REMEDY);
-  return rateArena(path, withoutTasks(lineup, exclude), options);
+function rateFolder(arena: string, exclude: readonly string[], options: RatingOptions): RatingReport {
+  const stored = requireLineup(disk, arena, REMEDY);
+  const unknown = exclude.find((name) => !stored.tasks.some(({ id, dataset }) => name === id || name === dataset));
+  if (unknown !== undefined) {
+    throw inputError("unknown-task", `This arena has no task or dataset "${unknown}".`, "Give an id from arena.json.");
+  }
+  const tasks = stored.tasks.filter(({ id, dataset }) => !exclude.includes(id) && !exclude.includes(dataset));
+  const lineup = { ...stored, tasks };
+  return rateMatches(readMatches(disk, arena, lineup), lineup, options);
 }

@@ -1,5 +1,5 @@
-import { type Lineup, type Played, readMatches, type TaskEntry } from "../folder/store.ts";
-import { searches } from "../play/contestant.ts";
+import type { Lineup, ScheduledMatch, TaskEntry } from "../folder.ts";
+import { usesSearch } from "../play/contestant.ts";
 import { isOutsideAgent } from "../play/outside/agent.ts";
 import { fairnessWarnings } from "./fairness.ts";
 import { type RatingOptions, rateResults } from "./ratings.ts";
@@ -8,12 +8,7 @@ import { meritOf, type Place, type Run, roundsOf } from "./rounds.ts";
 
 const NOT_RUN = { status: "not-run", detail: "The arena stopped before this match was played." } as const;
 
-/** Rates what an arena's folder holds so far. */
-export async function rateArena(folder: string, lineup: Lineup, options?: RatingOptions): Promise<RatingReport> {
-  return ratePlayed(await readMatches(folder, lineup), lineup, options);
-}
-
-export function ratePlayed(played: Played[], lineup: Lineup, options?: RatingOptions): RatingReport {
+export function rateMatches(played: ScheduledMatch[], lineup: Lineup, options?: RatingOptions): RatingReport {
   const sharingId = Map.groupBy(lineup.tasks, ({ id }) => id);
   const runs: Run[] = [];
   const leftOut: LeftOut[] = [];
@@ -23,12 +18,12 @@ export function ratePlayed(played: Played[], lineup: Lineup, options?: RatingOpt
     if (outcome.status !== "finished") {
       leftOut.push({ task: task.id, contestant, seed, reason: outcome.status, detail: outcome.detail });
     } else if (match) {
-      const { engineer, strategy = lineup.budget.strategy, designedTask, placing } = match;
+      const { engineer, strategy, designedTask, placing } = match;
       runs.push({
         ...{ ...outcome, contestant, seed, designedTask, placing },
         place: placeOf(task, sharingId.get(task.id)?.length === 1),
         merit: meritOf(outcome.score, task.direction),
-        strategy: searches(engineer) ? strategy : undefined,
+        strategy: usesSearch(engineer) ? strategy : undefined,
         usage: isOutsideAgent(engineer) ? undefined : outcome.usage,
       });
       confined &&= outcome.confined;

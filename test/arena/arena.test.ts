@@ -1,8 +1,10 @@
 import { once } from "node:events";
-import { appendFile, cp, glob, readFile, rename, rm } from "node:fs/promises";
+import { appendFile, cp, glob, readFile, rename } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { type ArenaOptions, type Contestant, runArena } from "../../arena/arena.ts";
+import { type RunArenaOptions, runArena } from "../../arena/arena.ts";
+import type { Contestant } from "../../arena/play/contestant.ts";
+import { localRunner } from "../../arena/play/runner.ts";
 import { ratePath } from "../../arena/rating/rate.ts";
 import { faultError, HeldoutError, inputError } from "../../runtime/errors.ts";
 import { writeJson } from "../../runtime/files.ts";
@@ -34,15 +36,21 @@ const outage = faultError("model-unavailable", "HTTP 503", "Wait.");
 
 async function newArena() {
   const folder = await tempFolder();
-  async function play(tasks: Task[], contestants: Contestant[], options: Partial<ArenaOptions> = {}) {
+  async function play(
+    tasks: Task[],
+    contestants: Contestant[],
+    {
+      executor = sharedExecutor(),
+      workers = 1,
+      ...options
+    }: Partial<RunArenaOptions & { executor: Executor; workers: number }> = {},
+  ) {
     const played: string[] = [];
-    const report = await runArena(tasks, contestants, {
-      executor: sharedExecutor(),
+    const report = await runArena(tasks, contestants, localRunner(executor, workers), {
       folder,
       steps: 1,
       folds: 1,
       seeds: [0],
-      workers: 1,
       onEvent: (event) => event.type === "match-started" && played.push(`${event.task} ${event.contestant}`),
       ...options,
     });
@@ -116,13 +124,13 @@ test("a name keeps its settings, even after an absence, unless it has played not
 
 test("every contestant gets the same seeds and brief, and starts from nothing", async () => {
   const seen = new Map<string, unknown[]>();
-  const watching = (name: string) =>
+  const options = (name: string) =>
     entrant(name, (request) => {
       const { index, nodes, brief, random } = request;
       seen.set(name, [...(seen.get(name) ?? []), { index, nodes, brief, draw: random() }]);
       return mute(name).engineer.write(request);
     });
-  await (await newArena()).play([first], [watching("a"), watching("b")], { seeds: [3, 4] });
+  await (await newArena()).play([first], [options("a"), options("b")], { seeds: [3, 4] });
   expect(seen.get("a")).toMatchObject([
     { index: 0, nodes: [] },
     { index: 0, nodes: [] },
@@ -131,22 +139,18 @@ test("every contestant gets the same seeds and brief, and starts from nothing", 
   expect(seen.get("a")?.[0]).not.toEqual(seen.get("a")?.[1]);
 });
 
-test("a folder from before versions were recorded resumes, and says when versions mix", async () => {
+test("a folder played by an earlier search resumes, and says when versions mix", async () => {
   const { folder, play } = await newArena();
   const pair = [mute("a"), mute("b")];
   await play([first], pair);
   for await (const file of glob(join(folder, "matches/*/*/*/match.json"))) {
-    const { format, task, contestant, engineer, seed, budget, outcome } = JSON.parse(await readFile(file, "utf8"));
-    await writeJson(file, { format, task, contestant, engineer, seed, budget, outcome });
+    await writeJson(file, { ...JSON.parse(await readFile(file, "utf8")), version: "search 1" });
   }
-  await rm(join(folder, "contestants.json"));
   const mixed = (warnings: string[]) => warnings.filter((warning) => warning.includes("mix"));
   const again = await play([first], pair);
   expect([again.played, mixed(again.warnings)]).toEqual([[], []]);
   expect(mixed((await play([first, second], pair)).warnings)).toEqual([
-    expect.stringMatching(
-      /unrecorded version \(1 of a, 1 of b\) and by search \d+ with prompts \w+ \(1 of a, 1 of b\)/,
-    ),
+    expect.stringMatching(/search 1 \(1 of a, 1 of b\) and by search \d+ with prompts \w+ \(1 of a, 1 of b\)/),
   ]);
 });
 

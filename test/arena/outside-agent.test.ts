@@ -5,9 +5,11 @@ import { expect, test } from "vitest";
 import { arena } from "../../api/arena.ts";
 import { estimateArena } from "../../api/estimate.ts";
 import { runArena } from "../../arena/arena.ts";
-import { type Lineup, readLineup, readMatches } from "../../arena/folder/store.ts";
+import { type Lineup, readLineup, readMatches } from "../../arena/folder.ts";
 import { outsideAgent } from "../../arena/play/outside/agent.ts";
 import { replayMatches } from "../../arena/play/replay.ts";
+import { localRunner } from "../../arena/play/runner.ts";
+import { disk } from "../../runtime/runs/reader.ts";
 import { loadTask } from "../../task/load.ts";
 import { needsSandbox, sharedExecutor } from "../support/executor.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
@@ -26,15 +28,14 @@ async function play(commands: Record<string, string>, folder: string, cwd: strin
     ...{ name, parameters: { command } },
     engineer: outsideAgent(name, command, cwd),
   }));
-  const report = await runArena([task], contestants, {
+  const report = await runArena([task], contestants, localRunner(sharedExecutor()), {
     seeds: [3],
     steps: 2,
-    executor: sharedExecutor(),
     folder,
     ...terms,
   });
-  const lineup = (await readLineup(folder)) as Lineup;
-  const outcomes = (await readMatches(folder, lineup)).map(({ contestant, match }) => [contestant, match?.outcome]);
+  const lineup = readLineup(disk, folder) as Lineup;
+  const outcomes = readMatches(disk, folder, lineup).map(({ contestant, match }) => [contestant, match?.outcome]);
   return { report, lineup, outcomes: Object.fromEntries(outcomes) };
 }
 
@@ -110,8 +111,10 @@ needsSandbox.test("a link among the public files is refused, not followed to the
   await symlink("../private/answers.csv", join(linked.path, "public/extra.csv"));
   const command = 'cp "$HELDOUT_INPUT/extra.csv" "$HELDOUT_SUBMISSION"';
   const contestants = ["a", "b"].map((name) => ({ name, engineer: outsideAgent(name, command, ".") }));
-  const options = { seeds: [0], steps: 1, executor: sharedExecutor(), folder: await tempFolder() };
-  await expect(runArena([linked], contestants, options)).rejects.toMatchObject({ code: "not-a-file" });
+  const options = { seeds: [0], steps: 1, folder: await tempFolder() };
+  await expect(runArena([linked], contestants, localRunner(sharedExecutor()), options)).rejects.toMatchObject({
+    code: "not-a-file",
+  });
 });
 
 test("an agent's cost is unknown, its command may hold no key, and no worker runs it", async () => {

@@ -2,8 +2,8 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { describe, expect, test } from "vitest";
-import { type Lineup, slotsOf, writeLineup, writeMatch } from "../../arena/folder/store.ts";
-import { enterTasks } from "../../arena/play/lineup.ts";
+import { type Lineup, matchKeys, writeLineup, writeMatch } from "../../arena/folder.ts";
+import { tasksByVersion } from "../../arena/play/lineup.ts";
 import { placeMatches, readLeaderboards } from "../../arena/play/placings.ts";
 import { FORMATS, writeRatings } from "../../arena/rating/formats/index.ts";
 import { ratePath } from "../../arena/rating/rate.ts";
@@ -100,23 +100,30 @@ test("names stay text in spreadsheets and Markdown, and numbers stay numbers", (
 
 test("an arena's tables show strategies, designers, time, and places on a leaderboard that came later", async () => {
   const [task, folder] = [await lineTask("line"), await tempFolder()];
-  const entered = await enterTasks([task]);
+  const entered = await tasksByVersion([task]);
   const budget = { strategy: "default", steps: 1, timeLimitSeconds: null, scriptSeconds: null, cores: 1 };
   const tasks = [...entered.values()].map(({ entry }) => entry);
   const lineup: Lineup = { format: 1, tasks, contestants: ["x/good", "x/poor"], seeds: [0, 1], budget };
+  const environment = {
+    heldout: "0.1.0",
+    python: "3.12",
+    packages: {},
+    hardware: { cpu: "any", cores: 1, memoryMb: 1000, gpus: [] },
+  };
   await writeLineup(folder, lineup);
-  for (const slot of slotsOf(lineup)) {
+  for (const slot of matchKeys(lineup)) {
     const good = slot.contestant === "x/good";
     const effort = { nodes: 1, usage: NO_USAGE, executionSeconds: 2, wallSeconds: slot.seed === 0 ? 7 : undefined };
     const score = good ? 1 + 3 * slot.seed : null;
     await writeMatch(folder, {
-      ...{
-        format: 1,
-        ...slot,
-        engineer: slot.contestant,
-        budget,
-        ...(good && { strategy: "aide", designedTask: true }),
-      },
+      format: 1,
+      ...slot,
+      engineer: slot.contestant,
+      strategy: good ? "aide" : "default",
+      version: "search 2",
+      designedTask: good,
+      budget,
+      environment,
       outcome: { status: "finished", score, reason: null, reward: null, confined: true, ...effort },
     });
   }

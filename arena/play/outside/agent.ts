@@ -1,8 +1,5 @@
 import { inputError } from "../../../runtime/errors.ts";
 import { isSecret } from "../../../runtime/secrets.ts";
-import { DEFAULT_SCRIPT_SECONDS } from "../../../solver/search/timetable.ts";
-import type { MatchBudget } from "../../folder/store.ts";
-import type { Terms } from "../lineup.ts";
 
 const PREFIX = "agent/";
 
@@ -39,10 +36,4 @@ function holdsKey(command: string): boolean {
 
 export function isOutsideAgent(engineer: string): boolean {
   return engineer.startsWith(PREFIX);
-}
-
-/** An agent's scripts cannot be told from its waiting, so the clock is its one limit. */
-export function agentSeconds(budget: Terms | MatchBudget): number {
-  const { steps, timeLimitSeconds, executionLimitSeconds, scriptSeconds } = budget;
-  return timeLimitSeconds ?? executionLimitSeconds ?? steps * (scriptSeconds ?? DEFAULT_SCRIPT_SECONDS);
 }

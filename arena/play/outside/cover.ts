@@ -1,16 +1,17 @@
 import { existsSync, globSync, realpathSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { isWithin } from "../../../runtime/files.ts";
+import { disk } from "../../../runtime/runs/reader.ts";
 import { buildRecordSchema } from "../../../task/build/record.ts";
+import { INDEX_FILE, WORK_FOLDER } from "../../../task/collection.ts";
 import { TASK_FILES, type Task } from "../../../task/schema.ts";
-import { readIfThere } from "../../folder/store.ts";
 
 /**
  * What could tell an agent a task's answers: the task, the tasks beside it, which may share its rows, its dataset, and
  * the other contestants' work. The folder that the agent starts in is never among them.
  */
-export async function secretsOf(task: Task, arena: string, cwd: string): Promise<string[]> {
-  const build = await readIfThere(join(task.path, TASK_FILES.build), buildRecordSchema.pick({ dataset: true }));
+export function pathsToHide(task: Task, arena: string, cwd: string): string[] {
+  const build = disk.json(join(task.path, TASK_FILES.build), buildRecordSchema.pick({ dataset: true }));
   const start = realpathSync(cwd);
   const paths = [join(task.path, TASK_FILES.private), task.path, ...neighbours(task, start), build?.dataset, arena];
   const real = paths.flatMap((path) => (path && existsSync(path) ? [realpathSync(path)] : []));
@@ -20,19 +21,19 @@ export async function secretsOf(task: Task, arena: string, cwd: string): Promise
 
 /** A folder of generated tasks is covered whole, since bubblewrap takes only a few thousand arguments. */
 function neighbours(task: Task, start: string): string[] {
-  const shelf = realpathSync(dirname(task.path));
-  if (existsSync(join(shelf, "index.json")) && !isWithin(start, shelf)) return [shelf];
-  return globSync([".heldout", `*/${TASK_FILES.answers}`], { cwd: shelf }).map((found) =>
-    join(shelf, found.split("/")[0] ?? found),
+  const collection = realpathSync(dirname(task.path));
+  if (existsSync(join(collection, INDEX_FILE)) && !isWithin(start, collection)) return [collection];
+  return globSync([WORK_FOLDER, `*/${TASK_FILES.answers}`], { cwd: collection }).map((found) =>
+    join(collection, found.split("/")[0] ?? found),
   );
 }
 
 /**
- * The start of a command line that runs a program on the user's own machine, network included, with `secrets` covered
+ * The start of a command line that runs a program on the user's own machine, network included, with `hidden` covered
  * and `work` shown at `workAs`. All that the program starts ends with it.
  */
-export function coveredCommand(secrets: string[], work: string, workAs: string): [string, ...string[]] {
-  const covers = secrets.flatMap((path) =>
+export function coveredCommand(hidden: string[], work: string, workAs: string): [string, ...string[]] {
+  const covers = hidden.flatMap((path) =>
     statSync(path).isDirectory() ? ["--tmpfs", path] : ["--ro-bind", "/dev/null", path],
   );
   return [

@@ -13,8 +13,9 @@ import { RESULT_FILES } from "../../../solver/run-folder.ts";
 import { gradeSubmission } from "../../../task/grade.ts";
 import type { Task } from "../../../task/schema.ts";
 import { stageInput } from "../../../task/split/stage.ts";
-import type { MatchBudget, Outcome } from "../../folder/store.ts";
-import { agentSeconds, type OutsideAgent } from "./agent.ts";
+import type { MatchBudget, Outcome } from "../../folder.ts";
+import { agentSeconds } from "../lineup.ts";
+import type { OutsideAgent } from "./agent.ts";
 import { coveredCommand } from "./cover.ts";
 
 const LOG_FILE = "agent.log";
@@ -28,7 +29,7 @@ interface AgentMatch {
   /** The match's folder. */
   folder: string;
   /** Paths that the agent must not see. */
-  secrets: string[];
+  hidden: string[];
   budget: MatchBudget;
   seed: number;
   executor: Executor;
@@ -71,7 +72,7 @@ async function copyInput(task: Task, folder: string, input: string): Promise<voi
   await cp(await stageInput(task, staged.path), input, { recursive: true, mode: constants.COPYFILE_FICLONE });
 }
 
-async function runCommand(work: string, { agent, folder, secrets, budget, seed, executor, signal }: AgentMatch) {
+async function runCommand(work: string, { agent, folder, hidden, budget, seed, executor, signal }: AgentMatch) {
   // The match's own path names the task, which a blind arena must not.
   await using mountPoint = await scratchFolder();
   const { confined } = await executor.describe();
@@ -87,7 +88,7 @@ async function runCommand(work: string, { agent, folder, secrets, budget, seed, 
     HELDOUT_SECONDS: String(limit),
     HELDOUT_CORES: String(budget.cores),
   };
-  const [program, ...args] = [...(confined ? coveredCommand(secrets, work, seen) : []), "sh", "-c", agent.command];
+  const [program, ...args] = [...(confined ? coveredCommand(hidden, work, seen) : []), "sh", "-c", agent.command];
   await using log = await open(join(folder, LOG_FILE), "w");
   const deadline = AbortSignal.timeout(Math.ceil(limit * 1000));
   const stop = AbortSignal.any([deadline, ...(signal ? [signal] : [])]);

@@ -2,7 +2,9 @@ import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { generate } from "../../../api/generate.ts";
-import { type Contestant, runArena } from "../../../arena/arena.ts";
+import { runArena } from "../../../arena/arena.ts";
+import type { Contestant } from "../../../arena/play/contestant.ts";
+import { localRunner } from "../../../arena/play/runner.ts";
 import { listFiles } from "../../../runtime/files.ts";
 import { lockFolder } from "../../../runtime/runs/run-folder.ts";
 import { writeAbout } from "../../../solver/run-folder.ts";
@@ -86,8 +88,8 @@ test("an arena leads from its ratings to each search, node, prompt and task", as
     (name): Contestant => ({ name, engineer: { ...engineerAt(server, name), trusted: true } }),
   );
   const folder = join(project, "runs/arena");
-  const settings = { folder, steps: 1, folds: 1, seeds: [0], workers: 2 };
-  const report = await runArena(tasks, contestants, { ...settings, executor: sharedExecutor() });
+  const settings = { folder, steps: 1, folds: 1, seeds: [0] };
+  const report = await runArena(tasks, contestants, localRunner(sharedExecutor(), 2), settings);
 
   await using viewer = await serve(project);
   const home = await viewer.read("home");

@@ -1,30 +1,37 @@
-import { join } from "node:path/posix";
 import { isDeepStrictEqual } from "node:util";
 import { studyAgreement } from "../../../arena/agreement/study.ts";
-import { rosterSchema } from "../../../arena/folder/roster.ts";
-import { type Lineup, matchFolder, matchSchema, type Played, slotsOf } from "../../../arena/folder/store.ts";
+import {
+  type Lineup,
+  matchFile,
+  matchFolder,
+  matchKeys,
+  readLineup,
+  readMatch,
+  readRoster,
+  type ScheduledMatch,
+} from "../../../arena/folder.ts";
 import type { RatingReport, RatingTable } from "../../../arena/rating/report.ts";
-import { ratePlayed } from "../../../arena/rating/standings.ts";
+import { rateMatches } from "../../../arena/rating/standings.ts";
 import type { ArenaDocument, ArenaMatch, RatingSet, RunState } from "../../documents.ts";
 import type { FolderReader } from "../folder-reader.ts";
-import { type Catalogue, hasBegun, matchPlace, readLineup } from "../survey/catalogue.ts";
+import { type Catalogue, hasBegun, matchPlace } from "../survey/catalogue.ts";
 import { type Locks, readLocks } from "../survey/locks.ts";
 import { linkTo, type Place } from "../survey/survey.ts";
 
 export function arenaDocument(reader: FolderReader, catalogue: Catalogue, arena: Place): ArenaDocument | undefined {
-  const lineup = readLineup(reader, arena);
+  const lineup = readLineup(reader, arena.folder);
   if (!lineup) return undefined;
   const locks = readLocks(reader);
   const { played, state } = readProgress(reader, locks, arena, lineup);
-  const roster = reader.cachedJson(join(arena.folder, "contestants.json"), rosterSchema)?.contestants;
+  const roster = readRoster(reader, arena.folder);
   const taskPlaces = new Map(lineup.tasks.map((task, place) => [task, place]));
   // While an arena runs, the matches that it has not reached are not left out.
-  const report = ratePlayed(state === "running" ? played.filter(({ match }) => match) : played, lineup);
+  const report = rateMatches(state === "running" ? played.filter(({ match }) => match) : played, lineup);
   return {
     ...linkTo(arena),
     ...{ state, budget: lineup.budget, seeds: lineup.seeds },
     contestants: lineup.contestants.map((name) => {
-      const identity = roster?.find((each) => each.name === name);
+      const identity = roster.find((each) => each.name === name);
       return { name, model: identity?.model ?? null, strategy: identity?.strategy ?? null };
     }),
     tasks: lineup.tasks.map(({ id: name, dataset, modality, direction }) => ({
@@ -46,11 +53,11 @@ export function arenaDocument(reader: FolderReader, catalogue: Catalogue, arena:
 
 /** A match that is unreadable, or was played on other terms, counts as not played. */
 export function readProgress(reader: FolderReader, locks: Locks, arena: Place, lineup: Lineup) {
-  const played = slotsOf(lineup).map((slot): Played => {
-    const file = join(matchFolder(arena.folder, slot), "match.json");
-    const match = reader.cachedJson(file, matchSchema);
+  const played = matchKeys(lineup).map((slot): ScheduledMatch => {
+    const folder = matchFolder(arena.folder, slot);
+    const match = readMatch(reader, folder);
     if (!match || isDeepStrictEqual(match.budget, lineup.budget)) return { ...slot, match };
-    reader.problems.push({ file, message: "It was not played with this arena's budget." });
+    reader.problems.push({ file: matchFile(folder), message: "It was not played with this arena's budget." });
     return { ...slot, match: undefined };
   });
   const finished = played.every(({ match }) => match?.outcome.status === "finished");
@@ -58,7 +65,7 @@ export function readProgress(reader: FolderReader, locks: Locks, arena: Place, l
   return { played, state };
 }
 
-function standingOf(reader: FolderReader, locks: Locks, arena: Place, { match, ...slot }: Played) {
+function standingOf(reader: FolderReader, locks: Locks, arena: Place, { match, ...slot }: ScheduledMatch) {
   const place = matchPlace(arena, slot);
   const search = hasBegun(reader, place) ? place.id : null;
   const outcome = match?.outcome;
@@ -68,14 +75,14 @@ function standingOf(reader: FolderReader, locks: Locks, arena: Place, { match, .
   const unfinished = (): ArenaMatch["status"] => {
     if (locks.isHeld(place.folder)) return "running";
     if (outcome) return outcome.status;
-    if (reader.has(join(place.folder, "match.json"))) return "unreadable";
+    if (reader.has(matchFile(place.folder))) return "unreadable";
     // An outside agent has no search, and plays under the arena's lock.
     return reader.has(place.folder) ? locks.stateOf(search ? place.folder : arena.folder, false) : "waiting";
   };
   return { status: unfinished(), score: null, reward: null, search };
 }
 
-function agreementOf(report: RatingReport, played: Played[], lineup: Lineup): ArenaDocument["agreement"] {
+function agreementOf(report: RatingReport, played: ScheduledMatch[], lineup: Lineup): ArenaDocument["agreement"] {
   const modalities = report.modalities.flatMap((table) => setOf(table.modality, table));
   const between = modalities.length > 1 ? "modalities" : "halves";
   const ratings = between === "modalities" ? modalities : halvesOf(played, lineup);
@@ -88,12 +95,12 @@ function agreementOf(report: RatingReport, played: Played[], lineup: Lineup): Ar
 }
 
 /** One split, for a plot: datasets are dealt in turn by name. The report's `splitHalf` is the mean over many. */
-function halvesOf(played: Played[], lineup: Lineup): RatingSet[] {
+function halvesOf(played: ScheduledMatch[], lineup: Lineup): RatingSet[] {
   const datasets = [...new Set(played.flatMap(({ task, match }) => (match ? task.dataset : [])))].sort();
   return ["first half", "second half"].flatMap((name, half) => {
     const own = new Set(datasets.filter((_, place) => place % 2 === half));
     const matches = played.filter(({ task }) => own.has(task.dataset));
-    return setOf(name, ratePlayed(matches, lineup));
+    return setOf(name, rateMatches(matches, lineup));
   });
 }
 

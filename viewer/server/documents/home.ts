@@ -1,7 +1,8 @@
+import { readLineup } from "../../../arena/folder.ts";
 import heldout from "../../../package.json" with { type: "json" };
 import type { HomeDocument } from "../../documents.ts";
 import type { FolderReader } from "../folder-reader.ts";
-import { type Catalogue, readLineup } from "../survey/catalogue.ts";
+import type { Catalogue } from "../survey/catalogue.ts";
 import { readLocks } from "../survey/locks.ts";
 import { linkTo } from "../survey/survey.ts";
 import { readProgress } from "./arena.ts";
@@ -22,7 +23,7 @@ export function homeDocument(reader: FolderReader, catalogue: Catalogue): HomeDo
       running: isGenerating(reader, factory),
     })),
     arenas: catalogue.arenas.flatMap((arena) => {
-      const lineup = readLineup(reader, arena);
+      const lineup = readLineup(reader, arena.folder);
       if (!lineup) return [];
       const { state } = readProgress(reader, locks, arena, lineup);
       return { ...linkTo(arena), state, contestants: lineup.contestants.length, tasks: lineup.tasks.length };

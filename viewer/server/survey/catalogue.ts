@@ -1,12 +1,12 @@
 import { dirname, join } from "node:path/posix";
-import { type Lineup, lineupSchema, matchFolder, type Slot, slotsOf } from "../../../arena/folder/store.ts";
+import { type MatchKey, matchFolder, matchKeys, readLineup } from "../../../arena/folder.ts";
 import { readAbout } from "../../../solver/run-folder.ts";
 import { WORK_FOLDER } from "../../../task/collection.ts";
 import type { FolderReader } from "../folder-reader.ts";
 import { type Factory, type Place, placeOf, type Survey } from "./survey.ts";
 
 export interface SearchPlace extends Place {
-  match?: Slot & { arena: Place };
+  match?: MatchKey & { arena: Place };
 }
 
 /** A survey, with the links between what it found. Each is worked out when it is first wanted. */
@@ -20,11 +20,7 @@ export interface Catalogue extends Survey {
   searchesOn(task: Place): SearchPlace[];
 }
 
-export function readLineup(reader: FolderReader, arena: Place): Lineup | undefined {
-  return reader.cachedJson(join(arena.folder, "arena.json"), lineupSchema);
-}
-
-export function matchPlace(arena: Place, slot: Slot): SearchPlace {
+export function matchPlace(arena: Place, slot: MatchKey): SearchPlace {
   const { id, folder } = placeOf(matchFolder(arena.folder, slot), `${slot.task.id}-${slot.contestant}`);
   return { id, folder, name: `${slot.contestant} on ${slot.task.id}`, match: { ...slot, arena } };
 }
@@ -43,8 +39,8 @@ export function catalogueOf(reader: FolderReader, survey: Survey): Catalogue {
   const searches = lazy((): SearchPlace[] => [
     ...survey.searches,
     ...survey.arenas.flatMap((arena) => {
-      const lineup = readLineup(reader, arena);
-      return lineup ? slotsOf(lineup).map((slot) => matchPlace(arena, slot)) : [];
+      const lineup = readLineup(reader, arena.folder);
+      return lineup ? matchKeys(lineup).map((slot) => matchPlace(arena, slot)) : [];
     }),
   ]);
   const searchesById = lazy(() => new Map(searches().map((search) => [search.id, search])));

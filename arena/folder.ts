@@ -1,0 +1,256 @@
+// An arena's folder. This module alone knows its files:
+//
+//   arena.json         the lineup: what the latest command asked for
+//   contestants.json   the roster: the settings that each name has stood for
+//   manifest.json      what produced the results, for publishing
+//   ratings.*          the report, in each format
+//   matches/<task>/<contestant>/seed-<n>/match.json, in the run folder of that match's search
+import { globSync } from "node:fs";
+import { join, relative, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { z } from "zod";
+import { inputError } from "../runtime/errors.ts";
+import { sha256, writeJson } from "../runtime/files.ts";
+import { hardwareSchema } from "../runtime/hardware.ts";
+import { usageSchema } from "../runtime/model/usage.ts";
+import type { StoredFiles } from "../runtime/runs/reader.ts";
+import { placingSchema } from "../task/leaderboard.ts";
+import { directionSchema, modalitySchema } from "../task/schema.ts";
+
+const taskEntrySchema = z.object({
+  id: z.string(),
+  /** A hash of everything in the task that decides a score. */
+  version: z.string(),
+  dataset: z.string(),
+  modality: modalitySchema.nullable(),
+  direction: directionSchema,
+});
+export type TaskEntry = z.infer<typeof taskEntrySchema>;
+
+/** What one script gets of its machine. */
+export const machineShareSchema = z.object({
+  cores: z.number(),
+  gpu: z.object({ name: z.string(), memoryMb: z.number() }).optional(),
+  /** A hash of the names of the pretrained weights that it sees. */
+  weights: z.string().optional(),
+});
+export type MachineShare = z.infer<typeof machineShareSchema>;
+
+/** What every contestant is allowed for one match. A setting that was not given is absent. */
+const budgetSchema = z.object({
+  /** The strategy of contestants that name none of their own. */
+  strategy: z.string(),
+  steps: z.number(),
+  timeLimitSeconds: z.number().nullable(),
+  scriptSeconds: z.number().nullable(),
+  executionLimitSeconds: z.number().optional(),
+  folds: z.number().optional(),
+  ensemble: z.boolean().optional(),
+  blind: z.literal(true).optional(),
+  ...machineShareSchema.shape,
+});
+export type MatchBudget = z.infer<typeof budgetSchema>;
+
+/** The matches that the latest command asked for, which are the ones that are rated. */
+const lineupSchema = z.object({
+  format: z.literal(1),
+  tasks: z.array(taskEntrySchema),
+  contestants: z.array(z.string()),
+  seeds: z.array(z.number()),
+  budget: budgetSchema,
+});
+export type Lineup = z.infer<typeof lineupSchema>;
+
+const outcomeSchema = z.discriminatedUnion("status", [
+  z.object({
+    status: z.literal("finished"),
+    /** Null, with a reason, for a run that gave no valid submission. */
+    score: z.number().nullable(),
+    reason: z.string().nullable(),
+    /** Null for a task without anchors. */
+    reward: z.number().nullable(),
+    nodes: z.number(),
+    usage: usageSchema,
+    executionSeconds: z.number(),
+    /** From start to grade, waiting included. Absent for a match that was interrupted and resumed. */
+    wallSeconds: z.number().optional(),
+    gpuSeconds: z.number().optional(),
+    /** The models that the server said answered. */
+    servedModels: z.array(z.string()).optional(),
+    confined: z.boolean(),
+  }),
+  z.object({ status: z.enum(["outage", "broken-task", "budget"]), detail: z.string() }),
+]);
+export type Outcome = z.infer<typeof outcomeSchema>;
+
+const environmentSchema = z.object({
+  heldout: z.string(),
+  python: z.string(),
+  packages: z.record(z.string(), z.string()),
+  hardware: hardwareSchema,
+});
+
+const matchSchema = z.object({
+  format: z.literal(1),
+  task: taskEntrySchema,
+  contestant: z.string(),
+  engineer: z.string(),
+  strategy: z.string(),
+  /** The version of the search and prompts that played. Null for a fixed script or an outside agent. */
+  version: z.string().nullable(),
+  /** True if the contestant's model had a hand in making the task. */
+  designedTask: z.boolean(),
+  seed: z.number(),
+  budget: budgetSchema,
+  environment: environmentSchema,
+  outcome: outcomeSchema,
+  /** Its place on the task's human leaderboard, if there is one. */
+  placing: placingSchema.optional(),
+});
+export type Match = z.infer<typeof matchSchema>;
+export type FinishedMatch = Match & { outcome: { status: "finished" } };
+
+/** What tells one match of an arena from the others. */
+export type MatchKey = Pick<Match, "task" | "contestant" | "seed">;
+
+/** A match that the lineup calls for, with its stored record once it has been played. */
+export type ScheduledMatch = MatchKey & { match: Match | undefined };
+
+/** The settings that can change what a model writes. */
+const parametersSchema = z.object({
+  baseUrl: z.string().optional(),
+  temperature: z.number().optional(),
+  maxOutputTokens: z.number().optional(),
+  body: z.record(z.string(), z.json()).optional(),
+  /** Only an outside agent has one. */
+  command: z.string().optional(),
+});
+export type ModelParameters = z.infer<typeof parametersSchema>;
+
+const rosterEntrySchema = parametersSchema.extend({ name: z.string(), model: z.string(), strategy: z.string() });
+export type RosterEntry = z.infer<typeof rosterEntrySchema>;
+
+const rosterSchema = z.object({ format: z.literal(1), contestants: z.array(rosterEntrySchema) });
+
+const taskPathsSchema = z.object({ format: z.literal(1), tasks: z.array(z.object({ path: z.string() })) });
+
+export const lineupFile = (arena: string) => join(arena, "arena.json");
+const rosterFile = (arena: string) => join(arena, "contestants.json");
+const manifestFile = (arena: string) => join(arena, "manifest.json");
+export const matchFile = (matchFolder: string) => join(matchFolder, "match.json");
+
+export function isArena(files: StoredFiles, folder: string): boolean {
+  return files.has(lineupFile(folder));
+}
+
+export function readLineup(files: StoredFiles, arena: string): Lineup | undefined {
+  return files.cachedJson(lineupFile(arena), lineupSchema);
+}
+
+/** Like `readLineup`, for a folder that the user named: `remedy` says what to give in its place. */
+export function requireLineup(files: StoredFiles, arena: string, remedy: string): Lineup {
+  const lineup = readLineup(files, arena);
+  if (!lineup) throw inputError("results-not-found", `${arena} has no arena.json.`, remedy);
+  return lineup;
+}
+
+export function writeLineup(arena: string, lineup: Lineup): Promise<void> {
+  return writeJson(lineupFile(arena), lineup);
+}
+
+/** Drops a budget's undefined settings, so that it can be compared with one that was read back. */
+export function asStored(budget: MatchBudget): MatchBudget {
+  return JSON.parse(JSON.stringify(budget));
+}
+
+/** Every name that has entered this arena, including those that the lineup has since dropped. */
+export function readRoster(files: StoredFiles, arena: string): RosterEntry[] {
+  return files.cachedJson(rosterFile(arena), rosterSchema)?.contestants ?? [];
+}
+
+export function writeRoster(arena: string, contestants: RosterEntry[]): Promise<void> {
+  return writeJson(rosterFile(arena), { format: 1, contestants });
+}
+
+/** Every match of a lineup. They go task by task, so that an arena that stops early has whole tasks to rate. */
+export function matchKeys({ tasks, seeds, contestants }: Pick<Lineup, "tasks" | "seeds" | "contestants">): MatchKey[] {
+  return tasks.flatMap((task) =>
+    seeds.flatMap((seed) => contestants.map((contestant) => ({ task, seed, contestant }))),
+  );
+}
+
+/** The path holds the task's version, so a task that has changed is played afresh. */
+export function matchFolder(arena: string, { task, contestant, seed }: MatchKey): string {
+  return join(arena, "matches", folderName(task.id, task.version), folderName(contestant), `seed-${seed}`);
+}
+
+/** All of a contestant's match folders on disk, whether or not the lineup still calls for them. */
+export function matchFoldersOf(arena: string, contestant: string): string[] {
+  return globSync(`matches/*/${folderName(contestant)}/seed-*`, { cwd: arena }).map((found) => join(arena, found));
+}
+
+function folderName(name: string, hash = sha256(name)): string {
+  return `${name.replace(/[^\w-]+/g, "-").slice(0, 60)}-${hash.slice(0, 12)}`;
+}
+
+export function readMatch(files: StoredFiles, matchFolder: string): Match | undefined {
+  return files.cachedJson(matchFile(matchFolder), matchSchema);
+}
+
+export function writeMatch(arena: string, match: Match): Promise<void> {
+  return writeJson(matchFile(matchFolder(arena, match)), match);
+}
+
+/** Every match that a lineup calls for. Refuses a stored match whose task, contestant, seed or budget is not the lineup's. */
+export function readMatches(files: StoredFiles, arena: string, lineup: Lineup): ScheduledMatch[] {
+  const terms = ({ task, contestant, seed }: MatchKey, budget: MatchBudget) => [task.version, contestant, seed, budget];
+  return matchKeys(lineup).map((key) => {
+    const folder = matchFolder(arena, key);
+    const match = readMatch(files, folder);
+    if (!match || isDeepStrictEqual(terms(match, match.budget), terms(key, lineup.budget))) return { ...key, match };
+    throw inputError(
+      "unequal-terms",
+      `${folder} was not played with this arena's task, contestant, seed and budget.`,
+      "Remove that folder, and repeat the arena to play the match again.",
+    );
+  });
+}
+
+export function finishedMatches(scheduled: readonly ScheduledMatch[]): FinishedMatch[] {
+  return scheduled.map(({ match }) => match).filter(isFinished);
+}
+
+export function isFinished(match: Match | undefined): match is FinishedMatch {
+  return match?.outcome.status === "finished";
+}
+
+/** Versions and environments are taken from the matches, because those may have run on other days and machines. */
+export function writeManifest(
+  arena: string,
+  { budget, seeds }: Lineup,
+  contents: { contestants: RosterEntry[]; tasks: (TaskEntry & { path: string })[]; matches: FinishedMatch[] },
+): Promise<void> {
+  const contestants = contents.contestants.map((contestant) => {
+    const own = contents.matches.filter((match) => match.contestant === contestant.name);
+    return {
+      ...contestant,
+      servedModels: [...new Set(own.flatMap(({ outcome }) => outcome.servedModels ?? []))],
+      versions: countDistinct(own.map(({ version }) => ({ version }))),
+      designedTasks: [...new Set(own.filter(({ designedTask }) => designedTask).map(({ task }) => task.id))],
+    };
+  });
+  const tasks = contents.tasks.map((task) => ({ ...task, path: relative(arena, task.path) }));
+  const environments = countDistinct(contents.matches.map(({ environment }) => environment));
+  return writeJson(manifestFile(arena), { format: 1, budget, seeds, contestants, tasks, environments });
+}
+
+/** Takes one description for each match, and gives each distinct one with its number of matches. */
+function countDistinct(descriptions: object[]): object[] {
+  const alike = Map.groupBy(descriptions, (description) => JSON.stringify(description));
+  return [...alike.values()].map((group) => ({ ...group[0], matches: group.length }));
+}
+
+/** Where the tasks were when the arena last ran. */
+export function readTaskPaths(files: StoredFiles, arena: string): string[] {
+  return files.json(manifestFile(arena), taskPathsSchema)?.tasks.map(({ path }) => resolve(arena, path)) ?? [];
+}

@@ -1,0 +1,48 @@
+import { rm } from "node:fs/promises";
+import { isDeepStrictEqual } from "node:util";
+import { inputError } from "../../runtime/errors.ts";
+import { disk } from "../../runtime/runs/reader.ts";
+import { matchFoldersOf, type RosterEntry, readRoster, writeRoster } from "../folder.ts";
+import type { ContestantInfo } from "./contestant.ts";
+import { holdsWork } from "./match.ts";
+
+/**
+ * Adds the contestants to the arena's roster, and returns their entries. A name that comes back with other settings is
+ * refused, since its old and new matches would be pooled, unless it never did any work, as after a mistyped URL.
+ */
+export async function registerContestants(
+  arena: string,
+  contestants: ContestantInfo[],
+  defaultStrategy: string,
+): Promise<RosterEntry[]> {
+  const roster = new Map(readRoster(disk, arena).map((entry) => [entry.name, entry]));
+  const entries = contestants.map(({ name, engineer, strategy = defaultStrategy, parameters }) => ({
+    name,
+    model: engineer.id,
+    strategy,
+    ...parameters,
+  }));
+  for (const entry of entries) {
+    const earlier = roster.get(entry.name);
+    if (earlier && !isDeepStrictEqual(earlier, entry)) {
+      const folders = matchFoldersOf(arena, entry.name);
+      if (folders.some((folder) => holdsWork(disk, folder))) throw settingsChanged(earlier, entry);
+      for (const folder of folders) await rm(folder, { recursive: true });
+    }
+    roster.set(entry.name, entry);
+  }
+  await writeRoster(arena, [...roster.values()]);
+  return entries;
+}
+
+function settingsChanged(earlier: RosterEntry, now: RosterEntry): Error {
+  const shown = (value: unknown) => JSON.stringify(value) ?? "unset";
+  const changes = (Object.keys({ ...earlier, ...now }) as (keyof RosterEntry)[])
+    .filter((key) => !isDeepStrictEqual(earlier[key], now[key]))
+    .map((key) => `${key} was ${shown(earlier[key])} and is now ${shown(now[key])}`);
+  return inputError(
+    "contestant-changed",
+    `The contestant "${now.name}" has played in this arena with other settings: ${changes.join("; ")}.`,
+    "Give it a new name in a --config file, or choose another --out.",
+  );
+}
