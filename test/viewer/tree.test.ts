@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { growTree, walk } from "../../viewer/app/search/tree.ts";
+import { layOutTree, nodeAfterKey } from "../../viewer/app/search/tree.ts";
 import type { TreeNode } from "../../viewer/documents.ts";
 
 function nodesOf(parents: (number | null)[], scores: (number | null)[] = []): TreeNode[] {
@@ -17,7 +17,7 @@ function nodesOf(parents: (number | null)[], scores: (number | null)[] = []): Tr
 test("lays out a chain and a fan of 5,000 nodes", () => {
   const laid = (parentOf: (index: number) => number) => {
     const parents = Array.from({ length: 5000 }, (_, index) => (index === 0 ? null : parentOf(index)));
-    const { levels, lastRow } = growTree({ nodes: nodesOf(parents), direction: "lower" });
+    const { levels, lastRow } = layOutTree({ nodes: nodesOf(parents), direction: "lower" });
     return { levels: levels.length, lastRow };
   };
   expect(laid((index) => index - 1)).toEqual({ levels: 5000, lastRow: 0 });
@@ -26,18 +26,18 @@ test("lays out a chain and a fan of 5,000 nodes", () => {
 
 test("ranks by the metric's direction, and calls no node best without one", () => {
   const nodes = nodesOf([null, 0, 0, 2, 9], [3, 1e9, null, 2, 2]);
-  const lower = growTree({ nodes, direction: "lower" });
-  expect([...lower.bestLine].map(({ node }) => node.index)).toEqual([3, 2, 0]);
-  expect([...lower.byIndex.values()].map(({ standing }) => standing)).toEqual([0.5, 0, undefined, 1, 1]);
-  expect(growTree({ nodes, direction: "higher" }).best?.node.index).toBe(1);
-  expect(growTree({ nodes, direction: null }).best).toBeUndefined();
+  const lower = layOutTree({ nodes, direction: "lower" });
+  expect([...lower.pathToBest].map(({ node }) => node.index)).toEqual([3, 2, 0]);
+  expect([...lower.byIndex.values()].map(({ relativeRank }) => relativeRank)).toEqual([0.5, 0, undefined, 1, 1]);
+  expect(layOutTree({ nodes, direction: "higher" }).best?.node.index).toBe(1);
+  expect(layOutTree({ nodes, direction: null }).best).toBeUndefined();
 });
 
 test("arrow keys reach cousins and a node whose parent is missing, and go right towards the best", () => {
-  const tree = growTree({ nodes: nodesOf([null, 0, 0, 9, 3], [1, 2, 3]), direction: "higher" });
+  const tree = layOutTree({ nodes: nodesOf([null, 0, 0, 9, 3], [1, 2, 3]), direction: "higher" });
   let at = tree.byIndex.get(0);
   const visited = ["Right", "Up", "Up", "Down", "Down", "Left", "Left"].map((arrow) => {
-    at = at && walk(tree, at, `Arrow${arrow}`);
+    at = at && nodeAfterKey(tree, at, `Arrow${arrow}`);
     return at?.node.index;
   });
   expect(visited).toEqual([2, 1, 1, 2, 4, 3, 3]);

@@ -3,7 +3,7 @@ import { defineConfig } from "vite";
 // A page opened from a file may not load modules, so the app is one classic script, named in public/index.html.
 export default defineConfig({
   root: import.meta.dirname,
-  // Whatever NODE_ENV the process that builds it has.
+  // Always bundle React's production build, whatever NODE_ENV the building process has.
   define: { "process.env.NODE_ENV": JSON.stringify("production") },
   oxc: { jsx: { development: false } },
   build: {

@@ -31,7 +31,7 @@ export function AgreementFigures({ agreement }: { agreement: Agreement | null })
     return <Empty title="Nothing to compare yet">Agreement needs ratings from two modalities or two datasets.</Empty>;
   }
   const { pairs, between, cronbachAlpha, icc21 } = agreement;
-  // Where it has a correlation, its only reasons concern statistics that are not shown.
+  // If the pair has a correlation, its `reasons` concern only statistics that this page does not show.
   const obstacles = comparison.pearson === null ? comparison.reasons : [];
   return (
     <>

@@ -5,18 +5,18 @@ interface Props {
   table: RatingTable;
   modality: string | undefined;
   /** False while matches are left to play. */
-  settled: boolean;
+  finished: boolean;
 }
 
 /** Who is ahead, why, and whether the results can tell. */
-export function ArenaAnswer({ table, modality, settled }: Props) {
+export function ArenaAnswer({ table, modality, finished }: Props) {
   const [first, second] = table.ratings;
   if (!first || !second) return "No two contestants have finished the same task yet.";
   if (first.flags.includes("disconnected"))
     return "Some contestants have not met the rest, so no one leader can be named.";
 
   const gap = table.differences.find(({ a, b }) => a === first.contestant && b === second.contestant);
-  const scope = `${modality ? ` on ${modality} tasks` : ""}${settled ? "" : " so far"}`;
+  const scope = `${modality ? ` on ${modality} tasks` : ""}${finished ? "" : " so far"}`;
   if (first.rank === second.rank) {
     const level = table.ratings.filter(({ rank }) => rank === first.rank).map(({ contestant }) => contestant);
     return <strong>{`${new Intl.ListFormat("en").format(level)} are level${scope}.`}</strong>;

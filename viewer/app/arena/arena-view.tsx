@@ -30,7 +30,7 @@ export function ArenaView({ arena }: { arena: ArenaDocument }) {
   return (
     <>
       <PageHead kind="Arena" title={arena.name} badge={<Badge state={state} />}>
-        <ArenaAnswer table={table} modality={part?.modality} settled={state === "finished"} />
+        <ArenaAnswer table={table} modality={part?.modality} finished={state === "finished"} />
       </PageHead>
       <Facts
         facts={{

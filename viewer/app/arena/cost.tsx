@@ -52,7 +52,7 @@ function drawCosts({ points, label }: { points: Point[]; label: string }, width:
   const costs = points.map(({ x }) => x);
   const [least, most] = [Math.min(...costs), Math.max(...costs)];
   const logarithmic = least > 0 && most > 30 * least;
-  const place = { x: "x", y: "y" };
+  const position = { x: "x", y: "y" };
   const title = ({ name, x, y }: Point) => `${name}\n${eloPoints(y)} Elo at ${compact(x)}`;
   return {
     height: 340,
@@ -71,7 +71,7 @@ function drawCosts({ points, label }: { points: Point[]; label: string }, width:
     marks: [
       Plot.ruleX(points, { x: "x", y1: "low", y2: "high", stroke: COLOURS.line }),
       Plot.line(frontier, {
-        ...place,
+        ...position,
         sort: "x",
         curve: "step-after",
         stroke: COLOURS.accent,
@@ -79,12 +79,12 @@ function drawCosts({ points, label }: { points: Point[]; label: string }, width:
         strokeWidth: 1,
       }),
       Plot.dot(points, {
-        ...place,
+        ...position,
         r: 4.5,
         fill: (point) => (frontier.includes(point) ? COLOURS.accent : COLOURS.neutral),
       }),
       pointNames(points),
-      Plot.tip(points, Plot.pointer({ ...place, title })),
+      Plot.tip(points, Plot.pointer({ ...position, title })),
     ],
   };
 }

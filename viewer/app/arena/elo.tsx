@@ -15,7 +15,7 @@ export function EloFigure({ table }: { table: RatingTable }) {
       legend={[
         { glyph: "dot", colour: COLOURS.accent, label: "Rating" },
         hasIntervals && { glyph: "line", colour: COLOURS.accent, label: "95% interval" },
-        ratings.some(isLoose) && { glyph: "ring", colour: COLOURS.accent, label: "Not fixed by the results" },
+        ratings.some(isUndetermined) && { glyph: "ring", colour: COLOURS.accent, label: "Not fixed by the results" },
       ]}
       note={`A Bradley-Terry fit to ${counted(battles, "battle")} on ${counted(datasets, "dataset")}. ${
         hasIntervals ? "Intervals are a jackknife over datasets." : "It has no intervals."
@@ -26,8 +26,8 @@ export function EloFigure({ table }: { table: RatingTable }) {
   );
 }
 
-/** It never wins, never loses or has not met the rest. */
-function isLoose({ flags }: Rating): boolean {
+/** The results do not fix the rating of a contestant that never wins, never loses or has not met the rest. */
+function isUndetermined({ flags }: Rating): boolean {
   return flags.length > 0;
 }
 
@@ -38,8 +38,8 @@ export function rowHeight(contestants: number): number {
 
 function drawElo(ratings: Rating[], width: number): Plot.PlotOptions {
   const names = ratings.map(({ contestant }) => contestant);
-  const place = { x: "elo", y: "contestant" };
-  const fill = (rating: Rating) => (isLoose(rating) ? COLOURS.surface : COLOURS.accent);
+  const position = { x: "elo", y: "contestant" };
+  const fill = (rating: Rating) => (isUndetermined(rating) ? COLOURS.surface : COLOURS.accent);
   return {
     ...namedRows(names, width),
     height: ratings.length * rowHeight(ratings.length) + AXIS_HEIGHT,
@@ -49,7 +49,7 @@ function drawElo(ratings: Rating[], width: number): Plot.PlotOptions {
     x: axis("Elo", { inset: 12, ticks: width / 110, tickFormat: points }),
     marks: [
       Plot.ruleY(ratings, { y: "contestant", x1: "low", x2: "high", stroke: COLOURS.accent, strokeWidth: 2 }),
-      Plot.dot(ratings, { ...place, r: 4.5, fill, stroke: COLOURS.accent }),
+      Plot.dot(ratings, { ...position, r: 4.5, fill, stroke: COLOURS.accent }),
       Plot.text(ratings, {
         y: "contestant",
         text: ({ elo }) => points(elo),

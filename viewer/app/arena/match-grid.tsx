@@ -18,7 +18,7 @@ type Task = ArenaDocument["tasks"][number];
 interface Round {
   task: Task;
   seed: number;
-  /** By contestant's place. */
+  /** By the contestant's index in the arena. */
   matches: Map<number, ArenaMatch>;
 }
 
@@ -29,7 +29,7 @@ export function MatchGrid({ arena }: { arena: ArenaDocument }) {
   const bestFirst = [...new Set([...arena.report.ratings.map(({ contestant }) => contestant), ...names])];
   const pair = [...new Set([setting("a"), setting("b")])].filter((name) => names.includes(name));
   const shown = pair.length === 2 ? pair : [...new Set([...pair, ...bestFirst])];
-  const places = shown.map((name) => names.indexOf(name));
+  const indexes = shown.map((name) => names.indexOf(name));
   const [query, modality] = [setting("q"), setting("modality")];
   const rows = rounds.filter(
     ({ task }) => (!modality || task.modality === modality) && matchesQuery(query, [task.name, task.dataset]),
@@ -39,12 +39,12 @@ export function MatchGrid({ arena }: { arena: ArenaDocument }) {
     { title: "Task", width: 220, cell: ({ task }) => <TaskName task={task} /> },
     arena.seeds.length > 1 && { title: "Seed", width: 56, kind: "number", cell: ({ seed }) => seed },
     { title: "Better", width: 70, cell: ({ task }) => <span className="muted">{task.direction}</span> },
-    ...places.map(
-      (place): Column<Round> => ({
-        title: names[place] ?? "",
+    ...indexes.map(
+      (index): Column<Round> => ({
+        title: names[index] ?? "",
         width: 124,
         kind: "heat",
-        cell: (round) => <MatchCell round={round} place={place} among={places} />,
+        cell: (round) => <MatchCell round={round} index={index} among={indexes} />,
       }),
     ),
   ];
@@ -57,7 +57,7 @@ export function MatchGrid({ arena }: { arena: ArenaDocument }) {
         <SearchBox label="Search tasks" />
         <Choice label="Compare" name="a" options={bestFirst} none="everyone" />
         <Choice label="with" name="b" options={bestFirst} none="everyone" />
-        {pair.length === 2 && <output>{tally(rows, pair[0], places)}</output>}
+        {pair.length === 2 && <output>{tally(rows, pair[0], indexes)}</output>}
       </search>
       <Caveats notes={whyLeftOut(arena)} />
       <Legend entries={[{ steps: BALANCE, from: "Loses to the rest of its row", to: "beats them all" }]} />
@@ -74,10 +74,10 @@ export function TaskName({ task }: { task: Pick<Task, "id" | "name"> }) {
   return task.id ? <a href={linkTo("task", task.id)}>{task.name}</a> : task.name;
 }
 
-function MatchCell({ round, place, among }: { round: Round; place: number; among: number[] }) {
-  const match = round.matches.get(place);
+function MatchCell({ round, index, among }: { round: Round; index: number; among: number[] }) {
+  const match = round.matches.get(index);
   if (!match) return null;
-  const results = among.flatMap((other) => (other === place ? [] : (battle(round, place, other) ?? [])));
+  const results = among.flatMap((other) => (other === index ? [] : (battle(round, index, other) ?? [])));
   const share = results.reduce((sum, result) => sum + result, 0) / results.length;
   const finished = match.status === "finished";
   const Cell = match.search ? "a" : "span";
@@ -93,7 +93,7 @@ function MatchCell({ round, place, among }: { round: Round; place: number; among
   );
 }
 
-/** The commonest reasons. A match that has not been played needs none. */
+/** The commonest reasons why matches were left out. Those that are merely unplayed are not listed. */
 function whyLeftOut({ report }: ArenaDocument): string[] {
   const tried = report.leftOut.filter(({ reason }) => reason !== "not-run");
   return [...Map.groupBy(tried, ({ reason, detail }) => `(${words(reason)}). ${detail}`)]
@@ -104,8 +104,8 @@ function whyLeftOut({ report }: ArenaDocument): string[] {
 
 function roundsOf({ matches, tasks }: ArenaDocument): Round[] {
   const byTask = Map.groupBy(matches, ({ task }) => task);
-  return tasks.flatMap((task, place) =>
-    [...Map.groupBy(byTask.get(place) ?? [], ({ seed }) => seed)].map(([seed, played]) => ({
+  return tasks.flatMap((task, index) =>
+    [...Map.groupBy(byTask.get(index) ?? [], ({ seed }) => seed)].map(([seed, played]) => ({
       task,
       seed,
       matches: new Map(played.map((match) => [match.contestant, match])),

@@ -1,7 +1,7 @@
 import * as Plot from "@observablehq/plot";
 import { Chart } from "../charts/chart.tsx";
 import { Figure } from "../charts/figure.tsx";
-import { AXIS_HEIGHT, nameRoom } from "../charts/marks.ts";
+import { AXIS_HEIGHT, labelMargin } from "../charts/marks.ts";
 import { BALANCE, shade } from "../charts/palette.ts";
 import { percent, points } from "../parts/format.ts";
 import { useRoute } from "../shell/route.tsx";
@@ -45,11 +45,11 @@ function drawMatrix({ ratings, winMatrix }: RatingTable, width: number): Plot.Pl
       return typeof share === "number" && row !== column ? [{ row, column, a, b, share }] : [];
     }),
   );
-  const { margin, shorten } = nameRoom(names, width * 0.3);
+  const { margin, shorten } = labelMargin(names, width * 0.3);
   const marginLeft = margin + 26;
   const cellWidth = (width - marginLeft) / names.length;
   const band = { domain: [...names.keys()], padding: 0, tickSize: 0, tickPadding: 8 };
-  const place = { x: "column", y: "row" };
+  const position = { x: "column", y: "row" };
   const title = ({ a, b, share }: Pairing) => `${a} takes ${percent(share)} against ${b}`;
   return {
     height: names.length * rowHeight(names.length) + AXIS_HEIGHT,
@@ -64,13 +64,13 @@ function drawMatrix({ ratings, winMatrix }: RatingTable, width: number): Plot.Pl
     },
     y: { ...band, label: null, tickFormat: (at: number) => `${shorten(names[at] ?? "")} (${at + 1})` },
     marks: [
-      Plot.cell(pairings, { ...place, fill: ({ share }) => shade(BALANCE, share), inset: 0.75, rx: 2 }),
+      Plot.cell(pairings, { ...position, fill: ({ share }) => shade(BALANCE, share), inset: 0.75, rx: 2 }),
       Plot.text(cellWidth < LEAST_LABELLED_CELL ? [] : pairings, {
-        ...place,
+        ...position,
         text: ({ share }) => points(100 * share),
         fontSize: cellWidth < 30 ? 10 : 12,
       }),
-      Plot.tip(pairings, Plot.pointer({ ...place, title })),
+      Plot.tip(pairings, Plot.pointer({ ...position, title })),
     ],
   };
 }

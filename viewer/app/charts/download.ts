@@ -37,13 +37,13 @@ function create(name: string, attributes: Record<string, string | number>, text 
   return element;
 }
 
-/** Puts the colour itself wherever the original names one of the theme's. */
+/** Copies a drawing with each CSS variable replaced by the colour that it now has. */
 function paintedCopy(original: SVGSVGElement, x: number, y: number): SVGElement {
   const copy = original.cloneNode(true) as SVGSVGElement;
   const copies = [copy, ...copy.querySelectorAll("*")];
-  for (const [place, element] of [original, ...original.querySelectorAll("*")].entries()) {
+  for (const [index, element] of [original, ...original.querySelectorAll("*")].entries()) {
     for (const paint of PAINTS.filter((name) => element.getAttribute(name)?.startsWith("var("))) {
-      copies[place]?.setAttribute(paint, getComputedStyle(element).getPropertyValue(paint));
+      copies[index]?.setAttribute(paint, getComputedStyle(element).getPropertyValue(paint));
     }
   }
   copy.setAttribute("overflow", "visible");

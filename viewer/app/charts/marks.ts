@@ -14,16 +14,16 @@ export function axis(label: string, options: Plot.ScaleOptions = {}): Plot.Scale
 }
 
 /** Measures text in pixels, before it is drawn. */
-function ruler(fontSize: number): (text: string) => number {
+function textMeasurer(fontSize: number): (text: string) => number {
   const context = new OffscreenCanvas(1, 1).getContext("2d");
   if (context) context.font = `${fontSize}px ${getComputedStyle(document.body).fontFamily}`;
   return (text) => context?.measureText(text).width ?? 0;
 }
 
-/** Room for names beside a chart, up to `most` pixels, and the means to cut those that need more. */
-export function nameRoom(names: readonly string[], most: number) {
-  const widthOf = ruler(FONT_SIZE);
-  // From the middle, since models' names tend to differ at their ends.
+/** The margin that names need beside a chart, up to `most` pixels, and a function that shortens longer names. */
+export function labelMargin(names: readonly string[], most: number) {
+  const widthOf = textMeasurer(FONT_SIZE);
+  // Cut from the middle, since models' names tend to differ at their ends.
   const shorten = (name: string) => {
     if (widthOf(name) <= most) return name;
     const half = Math.max(2, Math.floor((name.length * most) / widthOf(name) / 2));
@@ -34,7 +34,7 @@ export function nameRoom(names: readonly string[], most: number) {
 
 /** The vertical axis of a chart with one named row for each thing. */
 export function namedRows(names: readonly string[], width: number) {
-  const { margin, shorten } = nameRoom(names, width * 0.36);
+  const { margin, shorten } = labelMargin(names, width * 0.36);
   const y: Plot.ScaleOptions = { domain: names, label: null, tickSize: 0, tickPadding: 10, tickFormat: shorten };
   return { marginLeft: margin, y };
 }
@@ -51,9 +51,9 @@ interface Box {
   middle: number;
 }
 
-/** Names each point where there is room beside it, earlier points first. The rest are left to the pointer. */
+/** Names each point where there is room beside it, earlier points first. The rest are named only in their tooltips. */
 export function pointNames(points: readonly NamedPoint[]): Plot.Markish {
-  const widthOf = ruler(NAME_SIZE);
+  const widthOf = textMeasurer(NAME_SIZE);
   return Plot.text(points, {
     x: "x",
     y: "y",
@@ -71,7 +71,7 @@ export function pointNames(points: readonly NamedPoint[]): Plot.Markish {
         box.right <= dimensions.width &&
         !taken.some((other) => overlap(box, other));
       const named = index.filter((at) => {
-        const box = placesBeside(xs[at] ?? 0, ys[at] ?? 0, widthOf(points[at]?.name ?? "")).find(isFree);
+        const box = labelBoxes(xs[at] ?? 0, ys[at] ?? 0, widthOf(points[at]?.name ?? "")).find(isFree);
         if (!box) return false;
         taken.push(box);
         [xs[at], ys[at]] = [box.left, box.middle];
@@ -82,7 +82,7 @@ export function pointNames(points: readonly NamedPoint[]): Plot.Markish {
   });
 }
 
-function placesBeside(x: number, y: number, length: number): Box[] {
+function labelBoxes(x: number, y: number, length: number): Box[] {
   return [0, -LINE_HEIGHT, LINE_HEIGHT].flatMap((rise) =>
     [x + 9, x - 9 - length].map((left) => ({ left, right: left + length, middle: y + rise })),
   );

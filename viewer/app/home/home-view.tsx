@@ -7,7 +7,7 @@ import { Card, Caveats, PageHead } from "../parts/page.tsx";
 import { Empty } from "../parts/states.tsx";
 import type { Column } from "../parts/table.tsx";
 import { linkTo, type View } from "../shell/route.tsx";
-import { contentsOf } from "./contents.ts";
+import { pagesOf } from "./contents.ts";
 
 const SEARCH_COLUMNS: Column<SearchSummary>[] = [
   { title: "Search", cell: ({ id, name }) => <a href={linkTo("search", id)}>{name}</a> },
@@ -27,28 +27,28 @@ export function HomeView({ home }: { home: HomeDocument }) {
     <>
       <PageHead kind="Folder" title={home.name} />
       <Caveats problems={home.problems} />
-      {contentsOf(home).length === 0 && (
+      {pagesOf(home).length === 0 && (
         <Empty title="Nothing here yet">
           Tasks from <code>heldout generate</code>, searches from <code>heldout solve</code> and ratings from{" "}
           <code>heldout arena</code> appear here once they are in this folder.
         </Empty>
       )}
-      <ul className="doors">
+      <ul className="link-cards">
         {arenas.map((arena) => (
-          <Door key={arena.id} view="arena" to={arena} badge={<Badge state={arena.state} />}>
+          <LinkCard key={arena.id} view="arena" to={arena} badge={<Badge state={arena.state} />}>
             Who won, by how much and at what cost: {counted(arena.contestants, "contestant")} on{" "}
             {counted(arena.tasks, "task")}.
-          </Door>
+          </LinkCard>
         ))}
         {factories.map((factory) => (
-          <Door key={factory.id} view="factory" to={factory} badge={factory.running && <Badge state="running" />}>
+          <LinkCard key={factory.id} view="factory" to={factory} badge={factory.running && <Badge state="running" />}>
             {counted(factory.tasks, "task")}, and why each proposal was accepted or rejected.
-          </Door>
+          </LinkCard>
         ))}
         {task && (
-          <Door view="task" to={task}>
+          <LinkCard view="task" to={task}>
             Its description, its data and what the gates found.
-          </Door>
+          </LinkCard>
         )}
       </ul>
       {searches.length > 0 && (
@@ -60,7 +60,7 @@ export function HomeView({ home }: { home: HomeDocument }) {
   );
 }
 
-function Door({ view, to, badge, children }: { view: View; to: Link; badge?: ReactNode; children: ReactNode }) {
+function LinkCard({ view, to, badge, children }: { view: View; to: Link; badge?: ReactNode; children: ReactNode }) {
   return (
     <li>
       <a className="card" href={linkTo(view, to.id)}>

@@ -16,7 +16,7 @@ const TONES: Record<string, Tone> = {
   pending: "busy",
 };
 
-/** A state in a word, so that its colour is never all that tells it. */
+/** Shows a state as a word too, so that nobody has to tell it by colour alone. */
 export function Badge({ state, tone = TONES[state] ?? "plain" }: { state: string; tone?: Tone }) {
   return <span className={`badge ${tone}`}>{words(state)}</span>;
 }

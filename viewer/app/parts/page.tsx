@@ -10,7 +10,7 @@ interface HeadProps {
   /** What this page is part of, outermost first. */
   within?: [View, Link | null][];
   badge?: ReactNode;
-  /** The answer that people open this page for. */
+  /** The page's main result, in a sentence or two. */
   children?: ReactNode;
 }
 
@@ -75,7 +75,7 @@ export function Caveats({ notes = [], problems = [] }: { notes?: (string | false
 
 interface CardProps {
   title: string;
-  /** How to read it. */
+  /** A note below the content on how to read it. */
   note?: ReactNode;
   actions?: ReactNode;
   children: ReactNode;

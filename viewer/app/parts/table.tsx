@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 export interface Column<Row> {
   title: string;
   cell(row: Row): ReactNode;
-  /** `number` is set flush right. A `heat` cell is filled by what it holds. */
+  /** `number` is set flush right. A `heat` cell is a heat map's, filled with its content's colour. */
   kind?: "number" | "heat";
   /** In pixels. A long table needs it, since most of its rows are not there to be measured. */
   width?: number;
@@ -23,8 +23,8 @@ export function Table<Row>({ label, columns, rows }: TableProps<Row>) {
       <table aria-label={label}>
         <Head columns={shown} />
         <tbody>
-          {rows.map((row, place) => (
-            <tr key={place}>
+          {rows.map((row, index) => (
+            <tr key={index}>
               <Cells columns={shown} row={row} />
             </tr>
           ))}
@@ -38,8 +38,8 @@ export function Head<Row>({ columns }: { columns: Column<Row>[] }) {
   return (
     <thead>
       <tr>
-        {columns.map(({ title, kind, width }, place) => (
-          <th key={place} scope="col" className={kind} style={{ width }} title={title}>
+        {columns.map(({ title, kind, width }, index) => (
+          <th key={index} scope="col" className={kind} style={{ width }} title={title}>
             {title}
           </th>
         ))}
@@ -49,10 +49,10 @@ export function Head<Row>({ columns }: { columns: Column<Row>[] }) {
 }
 
 export function Cells<Row>({ columns, row }: { columns: Column<Row>[]; row: Row }) {
-  return columns.map(({ cell, kind }, place) => {
-    const Cell = place === 0 ? "th" : "td";
+  return columns.map(({ cell, kind }, index) => {
+    const Cell = index === 0 ? "th" : "td";
     return (
-      <Cell key={place} className={kind} scope={place === 0 ? "row" : undefined}>
+      <Cell key={index} className={kind} scope={index === 0 ? "row" : undefined}>
         {cell(row)}
       </Cell>
     );

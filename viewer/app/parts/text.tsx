@@ -4,9 +4,9 @@ import remarkGfm from "remark-gfm";
 
 /** Text whose only markup is `code`, so that an odd column name is not read as emphasis. */
 export function Sentence({ text }: { text: string }) {
-  return text.split(/`([^`]+)`/).map((part, place) => {
-    const Part = place % 2 === 1 ? "code" : Fragment;
-    return <Part key={place}>{part}</Part>;
+  return text.split(/`([^`]+)`/).map((part, index) => {
+    const Part = index % 2 === 1 ? "code" : Fragment;
+    return <Part key={index}>{part}</Part>;
   });
 }
 

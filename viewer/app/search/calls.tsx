@@ -4,8 +4,8 @@ import { Listing } from "./code.tsx";
 
 /** Each request to the model and its reply, exactly as sent. */
 export function Calls({ calls }: { calls: ModelCall[] }) {
-  return calls.map(({ role, model, messages, reasoning, reply, finish, usage, seconds }, place) => (
-    <div key={place} className="call">
+  return calls.map(({ role, model, messages, reasoning, reply, finish, usage, seconds }, index) => (
+    <div key={index} className="call">
       <h3>
         {role} · {model}
       </h3>

@@ -3,8 +3,8 @@ import { memo, type ReactNode } from "react";
 
 export const Code = memo(({ code }: { code: string }) => (
   <Listing label="Code">
-    {highlight(code.trimEnd()).map((tokens, place) => (
-      <span key={place} className="line" data-number={place + 1}>
+    {highlight(code.trimEnd()).map((tokens, index) => (
+      <span key={index} className="line" data-number={index + 1}>
         <Tokens tokens={tokens} />
       </span>
     ))}
@@ -27,8 +27,8 @@ export function highlight(code: string): Token[][] {
 }
 
 export function Tokens({ tokens }: { tokens: Token[] }) {
-  return tokens.map(({ types, content }, place) => (
-    <span key={place} data-token={types.at(-1)}>
+  return tokens.map(({ types, content }, index) => (
+    <span key={index} data-token={types.at(-1)}>
       {content}
     </span>
   ));

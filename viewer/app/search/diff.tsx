@@ -34,14 +34,14 @@ export const Diff = memo(({ before, after }: { before: string; after: string }) 
 
 function Hunk({ hunk, oldLines, newLines }: { hunk: StructuredPatchHunk; oldLines: Token[][]; newLines: Token[][] }) {
   let [oldNumber, newNumber] = [hunk.oldStart - 1, hunk.newStart - 1];
-  const lines = hunk.lines.map(([sign], place) => {
+  const lines = hunk.lines.map(([sign], index) => {
     if (sign !== "+") oldNumber++;
     if (sign !== "-") newNumber++;
     const [number, source] = sign === "-" ? [oldNumber, oldLines] : [newNumber, newLines];
     const Line = sign === "+" ? "ins" : sign === "-" ? "del" : "span";
     return (
-      <Line key={place} className="line" data-number={number}>
-        {markedWords(hunk.lines, place) ?? <Tokens tokens={source[number - 1] ?? []} />}
+      <Line key={index} className="line" data-number={number}>
+        {markedWords(hunk.lines, index) ?? <Tokens tokens={source[number - 1] ?? []} />}
       </Line>
     );
   });
@@ -49,9 +49,9 @@ function Hunk({ hunk, oldLines, newLines }: { hunk: StructuredPatchHunk; oldLine
 }
 
 /** Where one line replaces one other and few words differ, that line with those words marked. */
-function markedWords(lines: string[], place: number) {
-  const removed = lines[place]?.[0] === "-";
-  const first = removed ? place : place - 1;
+function markedWords(lines: string[], index: number) {
+  const removed = lines[index]?.[0] === "-";
+  const first = removed ? index : index - 1;
   const signs = [-1, 0, 1, 2].map((offset) => lines[first + offset]?.[0] ?? " ").join("");
   if (signs !== " -+ ") return undefined;
   const [old = "", next = ""] = lines.slice(first, first + 2).map((line) => line.slice(1));

@@ -47,9 +47,9 @@ export function NodeLinks({ indexes }: { indexes: number[] }) {
   return (
     <>
       {indexes.length > 1 ? "nodes " : "node "}
-      {indexes.map((index, place) => (
+      {indexes.map((index, position) => (
         <span key={index}>
-          {place > 0 && (place === indexes.length - 1 ? " and " : ", ")}
+          {position > 0 && (position === indexes.length - 1 ? " and " : ", ")}
           <a href={linkWith({ node: index })} aria-label={`Node ${index}`}>
             {index}
           </a>

@@ -15,7 +15,7 @@ interface Progress {
   clockLabel: string;
   points: Point[];
   /** Each point that beat all before it. */
-  records: Point[];
+  improvements: Point[];
   end: number;
   offScale: number;
 }
@@ -54,34 +54,37 @@ function progressOf(search: SearchDocument, byNode: boolean): Progress {
   all.sort((a, b) => a.at - b.at);
 
   const merit = ({ score }: Point) => (search.direction === "lower" ? -score : score);
-  const records: Point[] = [];
+  const improvements: Point[] = [];
   for (const point of search.direction ? all : []) {
-    const record = records.at(-1);
-    if (!record || merit(point) > merit(record)) records.push(point);
+    const best = improvements.at(-1);
+    if (!best || merit(point) > merit(best)) improvements.push(point);
   }
-  // One diverged script would otherwise press every other score into a line.
-  const floor = Math.min(farBelow(all.map(merit)), records[0] ? merit(records[0]) : -Infinity);
+  // One diverged script would otherwise flatten all the other scores into one line.
+  const floor = Math.min(outlierThreshold(all.map(merit)), improvements[0] ? merit(improvements[0]) : -Infinity);
   const points = all.filter((point) => merit(point) >= floor);
   return {
     scoreLabel: metricLabel(search),
     clockLabel: byNode ? "Node" : `Search time, in ${unit}`,
     points,
-    records,
+    improvements,
     end: search.nodes.reduce((most, node) => Math.max(most, clock(node)), 0),
     offScale: all.length - points.length,
   };
 }
 
-/** Five times as far below the lower quartile as the best value is above it. */
-function farBelow(values: number[]): number {
+/** Values below this are left off the chart: five times as far below the lower quartile as the best is above it. */
+function outlierThreshold(values: number[]): number {
   const sorted = Float64Array.from(values).sort();
   const [quartile = 0, best = 0] = [sorted[Math.floor(sorted.length / 4)], sorted.at(-1)];
   return quartile - 5 * (best - quartile);
 }
 
-function drawProgress({ points, records, end, scoreLabel, clockLabel }: Progress, width: number): Plot.PlotOptions {
-  const line = [...records, ...records.slice(-1).map((record) => ({ ...record, at: end }))];
-  const place = { x: "at", y: "score" };
+function drawProgress(
+  { points, improvements, end, scoreLabel, clockLabel }: Progress,
+  width: number,
+): Plot.PlotOptions {
+  const line = [...improvements, ...improvements.slice(-1).map((best) => ({ ...best, at: end }))];
+  const position = { x: "at", y: "score" };
   const crowded = points.length > 500;
   return {
     height: 250,
@@ -91,16 +94,16 @@ function drawProgress({ points, records, end, scoreLabel, clockLabel }: Progress
     x: axis(clockLabel, { zero: true, grid: false, inset: 8, ticks: width / 110 }),
     y: axis(scoreLabel, { nice: true, inset: 4, ticks: 5 }),
     marks: [
-      crowded ? cloud(points) : Plot.dot(points, { ...place, r: 3, fill: COLOURS.neutral, fillOpacity: 0.75 }),
-      Plot.line(line, { ...place, curve: "step-after", stroke: COLOURS.accent, strokeWidth: 2 }),
-      Plot.dot(records, { ...place, r: crowded ? 2 : 3.5, fill: COLOURS.accent }),
-      Plot.tip(points, Plot.pointer({ ...place, title: (point) => `Node ${point.index}: ${score(point.score)}` })),
+      crowded ? denseDots(points) : Plot.dot(points, { ...position, r: 3, fill: COLOURS.neutral, fillOpacity: 0.75 }),
+      Plot.line(line, { ...position, curve: "step-after", stroke: COLOURS.accent, strokeWidth: 2 }),
+      Plot.dot(improvements, { ...position, r: crowded ? 2 : 3.5, fill: COLOURS.accent }),
+      Plot.tip(points, Plot.pointer({ ...position, title: (point) => `Node ${point.index}: ${score(point.score)}` })),
     ],
   };
 }
 
 /** Thousands of dots as one element: a line of no length with round ends is a dot. */
-function cloud(points: Point[]): Plot.Markish {
+function denseDots(points: Point[]): Plot.Markish {
   const ends = points.flatMap(({ at, score }) => [[at, score], [at, score], []]);
   return Plot.line(ends, { stroke: COLOURS.neutral, strokeWidth: 2.5, strokeOpacity: 0.5 });
 }

@@ -8,20 +8,20 @@ import { linkTo, useRoute } from "../shell/route.tsx";
 import { NodeList } from "./node-list.tsx";
 import { NodeLinks, NodePanel } from "./node-panel.tsx";
 import { ProgressFigure } from "./progress.tsx";
-import { growTree, type Tree } from "./tree.ts";
+import { layOutTree, type Tree } from "./tree.ts";
 import { TreeFigure } from "./tree-figure.tsx";
 
 const LARGE_TREE = 500;
 
 export function SearchView({ search }: { search: SearchDocument }) {
   const { task, arena, result, nodes } = search;
-  const tree = useMemo(() => growTree(search), [search]);
-  // Fixed on arrival, so that a new best node does not replace the one being read.
-  const [opening] = useState(result?.winner?.index ?? tree.best?.node.index ?? -1);
-  // A large tree is painted before the work on what lies below it.
+  const tree = useMemo(() => layOutTree(search), [search]);
+  // Chosen once, when the page opens, so that a new best node does not replace the one being read.
+  const [initialIndex] = useState(result?.winner?.index ?? tree.best?.node.index ?? -1);
+  // A large tree is painted first, and the panels below it in a later render.
   const treeIsDrawn = useDeferredValue(true, nodes.length < LARGE_TREE);
   const asked = Number.parseInt(useRoute().setting("node"), 10);
-  const selected = tree.byIndex.get(asked) ?? tree.byIndex.get(opening) ?? tree.levels[0]?.[0];
+  const selected = tree.byIndex.get(asked) ?? tree.byIndex.get(initialIndex) ?? tree.levels[0]?.[0];
 
   return (
     <>
@@ -95,7 +95,7 @@ function SearchAnswer({ search: { result, nodes }, tree: { best } }: { search: S
   );
 }
 
-/** A finished search also counts its refits. */
+/** A finished search's totals come from its result, because that counts its refits as well as its nodes. */
 function spendingOf({ result, nodes }: SearchDocument) {
   const total = (field: "seconds" | "tokens" | "costUsd") => nodes.reduce((sum, node) => sum + (node[field] ?? 0), 0);
   const tokens = result ? tokensOf(result.usage) : total("tokens");

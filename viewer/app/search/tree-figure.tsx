@@ -14,12 +14,12 @@ import { COLOURS, RAMP } from "../charts/palette.ts";
 import { useWidth } from "../charts/width.ts";
 import { score } from "../parts/format.ts";
 import { useRoute } from "../shell/route.tsx";
-import { type PlacedNode, type Tree, walk } from "./tree.ts";
+import { nodeAfterKey, type PlacedNode, type Tree } from "./tree.ts";
 import { describe, type Geometry, geometryOf, TreeMarks } from "./tree-marks.tsx";
 
 const MOST_HEIGHT = 460;
 /** How far from a node a click still finds it, in pixels. */
-const REACH = 24;
+const CLICK_RADIUS = 24;
 
 export function TreeFigure({ tree, selected }: { tree: Tree; selected: PlacedNode }) {
   const { setting, linkWith, adjust } = useRoute();
@@ -31,12 +31,12 @@ export function TreeFigure({ tree, selected }: { tree: Tree; selected: PlacedNod
   const selection = useId();
   const siblings = selected.parent?.children ?? tree.levels[0] ?? [];
 
-  // Not when the tree grows: a live run must leave the view where the reader put it.
+  // An effect event, so that the tree's growth in a live run does not scroll the view away from the reader.
   const reveal = useEffectEvent(() => frame.current && bringIntoView(frame.current, geometry, selected));
   useLayoutEffect(() => void reveal(), [selected.node.index, zoomed, width]);
 
   const onKeyDown = (event: KeyboardEvent) => {
-    const next = event.altKey || event.metaKey ? undefined : walk(tree, selected, event.key);
+    const next = event.altKey || event.metaKey ? undefined : nodeAfterKey(tree, selected, event.key);
     if (!next) return;
     event.preventDefault();
     adjust({ node: next.node.index });
@@ -80,7 +80,7 @@ export function TreeFigure({ tree, selected }: { tree: Tree; selected: PlacedNod
         </svg>
         <div
           id={`${selection}-${selected.node.index}`}
-          className="unseen"
+          className="visually-hidden"
           role="treeitem"
           tabIndex={-1}
           aria-selected
@@ -115,7 +115,7 @@ function Ring({ placed, geometry, colour }: { placed: PlacedNode; geometry: Geom
 function nearest(tree: Tree, { x, y }: Geometry, event: MouseEvent): PlacedNode | undefined {
   const { left = 0, top = 0 } = event.currentTarget.firstElementChild?.getBoundingClientRect() ?? {};
   let found: PlacedNode | undefined;
-  let least = REACH;
+  let least = CLICK_RADIUS;
   for (const placed of tree.byIndex.values()) {
     const distance = Math.hypot(left + x(placed) - event.clientX, top + y(placed) - event.clientY);
     if (distance < least) [found, least] = [placed, distance];
@@ -126,7 +126,7 @@ function nearest(tree: Tree, { x, y }: Geometry, event: MouseEvent): PlacedNode 
 /** Scrolls the frame alone, and only if the node is out of sight. */
 function bringIntoView(frame: HTMLElement, { x, y }: Geometry, placed: PlacedNode): void {
   const offset = (wanted: number, now: number, size: number) =>
-    wanted < now + REACH || wanted > now + size - REACH ? wanted - size / 2 : now;
+    wanted < now + CLICK_RADIUS || wanted > now + size - CLICK_RADIUS ? wanted - size / 2 : now;
   frame.scrollTo(
     offset(x(placed), frame.scrollLeft, frame.clientWidth),
     offset(y(placed), frame.scrollTop, frame.clientHeight),

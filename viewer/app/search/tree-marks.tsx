@@ -6,7 +6,7 @@ import type { PlacedNode, Tree } from "./tree.ts";
 const ROW_HEIGHT = 24;
 const MOST_LEVEL_WIDTH = 120;
 const MARGIN = 18;
-/** The edges of a wider fan would merge into a slab, so they share a trunk. */
+/** With more children than this, curved edges would merge into a solid block, so they share one trunk instead. */
 const MOST_CURVES = 16;
 
 /** Where nodes are drawn, in whole pixels. */
@@ -43,7 +43,7 @@ export function describe({ node }: PlacedNode): string {
   return `Node ${node.index}, ${node.stage ?? node.operator}, ${node.score === null ? words(node.outcome) : score(node.score)}`;
 }
 
-/** All that stays the same when another node is selected. Marks of one kind share a path, so a large tree is a few elements. */
+/** The parts of the drawing that stay the same when another node is selected. Marks of one kind share a path, so a large tree is a few elements. */
 export const TreeMarks = memo(({ tree, geometry }: { tree: Tree; geometry: Geometry }) => {
   const { x, y, radius, labelled } = geometry;
   const all = [...tree.byIndex.values()];
@@ -59,7 +59,9 @@ export const TreeMarks = memo(({ tree, geometry }: { tree: Tree; geometry: Geome
   const disc = `m${-radius} 0a${radius} ${radius} 0 1 0 ${2 * radius} 0a${radius} ${radius} 0 1 0 ${-2 * radius} 0`;
   const half = 0.8 * radius;
   const box = `m${-half} ${-half}h${2 * half}v${2 * half}h${-2 * half}z`;
-  const byColour = Map.groupBy(all, ({ standing }) => (standing === undefined ? "" : shade(RAMP, standing)));
+  const byColour = Map.groupBy(all, ({ relativeRank }) =>
+    relativeRank === undefined ? "" : shade(RAMP, relativeRank),
+  );
   const stamps = (colour: string, shape: string) =>
     pathOf(byColour.get(colour)?.map((placed) => `M${at(placed)}${shape}`) ?? []);
 
@@ -67,7 +69,7 @@ export const TreeMarks = memo(({ tree, geometry }: { tree: Tree; geometry: Geome
     <g fill="none">
       <path d={edges(all)} stroke={COLOURS.line} />
       <path d={pathOf(merges)} stroke={COLOURS.line} strokeDasharray="3 3" />
-      <path d={edges([...tree.bestLine])} stroke={COLOURS.accent} strokeWidth={2} />
+      <path d={edges([...tree.pathToBest])} stroke={COLOURS.accent} strokeWidth={2} />
       <path d={stamps("", box)} fill={COLOURS.surface} stroke={COLOURS.bad} strokeWidth={radius > 4 ? 1.3 : 0.6} />
       {RAMP.map((colour) => (
         <path key={colour} d={stamps(colour, disc)} fill={colour} stroke={COLOURS.neutral} strokeWidth={radius / 16} />
@@ -80,7 +82,7 @@ export const TreeMarks = memo(({ tree, geometry }: { tree: Tree; geometry: Geome
               x={x(placed)}
               y={y(placed)}
               dy="0.35em"
-              fill={inkOnRamp(placed.standing ?? 0)}
+              fill={inkOnRamp(placed.relativeRank ?? 0)}
             >
               {placed.node.index}
             </text>

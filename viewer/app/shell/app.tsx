@@ -2,7 +2,7 @@ import { useLayoutEffect, useRef } from "react";
 import type { HomeDocument } from "../../documents.ts";
 import { ArenaView } from "../arena/arena-view.tsx";
 import { FactoryView } from "../factory/factory-view.tsx";
-import { contentsOf } from "../home/contents.ts";
+import { pagesOf } from "../home/contents.ts";
 import { HomeView } from "../home/home-view.tsx";
 import { Failure, Loaded, Pending } from "../parts/states.tsx";
 import { SearchView } from "../search/search-view.tsx";
@@ -18,7 +18,7 @@ export function App() {
   const main = useRef<HTMLElement>(null);
   const shown = useRef(page);
 
-  // A link to another page should feel like one: start at its top, and let a screen reader start there too.
+  // Behave as a browser does on a new page: scroll to the top, and move a screen reader's focus there.
   useLayoutEffect(() => {
     if (shown.current && shown.current !== page) main.current?.focus({ preventScroll: true });
     if (shown.current !== page && !history.state?.visited) scrollTo(0, 0);
@@ -40,9 +40,9 @@ export function App() {
   );
 }
 
-/** A folder that holds one thing opens on it. */
+/** If the folder holds only one task or run, the viewer opens on its page and skips the home page. */
 function onlyPage(home: HomeDocument | undefined): string {
-  const [first, second] = home ? contentsOf(home) : [];
+  const [first, second] = home ? pagesOf(home) : [];
   return first && !second ? `${first.view}/${first.id}` : "";
 }
 

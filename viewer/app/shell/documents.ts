@@ -7,14 +7,14 @@ const CATCH_UP_MS = 100;
 
 export const DocumentSource = createContext<Source | null>(null);
 
-/** Both are set when a document that was shown can no longer be read. Neither is while it loads. */
-interface Reading<Document> {
+/** While loading, neither field is set. Both are set when a document that was shown can no longer be read. */
+interface DocumentState<Document> {
   document?: Document;
   error?: string;
 }
 
-/** Loads a document and, when served, follows it. */
-export function useDocument<P extends Path>(path: P): Reading<Documents[P]> {
+/** Loads a document and, unless this is a static export, polls for changes to it. */
+export function useDocument<P extends Path>(path: P): DocumentState<Documents[P]> {
   const source = use(DocumentSource);
   const [, setDocument] = useState<Documents[P]>();
   const [failure, setFailure] = useState<{ path: P; message: string }>();

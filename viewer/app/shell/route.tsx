@@ -1,7 +1,7 @@
 import { createContext, type ReactNode, use, useEffect, useMemo, useState } from "react";
 import { flushSync } from "react-dom";
 
-/** Browsers drop history calls that come as fast as a held key repeats. */
+/** History updates wait this long, because browsers drop those that come as fast as a held key repeats. */
 const SETTLE_MS = 60;
 
 export type View = "factory" | "task" | "search" | "arena";
@@ -31,12 +31,12 @@ function addressOf(page: string, settings: Settings): string {
   return `#/${page}${query && `?${query}`}`;
 }
 
-/** All that chooses what is shown lives in the address's fragment, which works from a file too. */
+/** Keeps the page and its settings in the URL's fragment, so that links also work in an export opened from a file. */
 export function Router({ children }: { children: ReactNode }) {
   const [address, setAddress] = useState(location.hash);
 
   useEffect(() => {
-    // At once, so that the page is there when the browser restores its scroll position.
+    // Render synchronously, so that the page is there when the browser restores its scroll position.
     const arrive = () => flushSync(() => setAddress(location.hash));
     addEventListener("popstate", arrive);
     return () => removeEventListener("popstate", arrive);

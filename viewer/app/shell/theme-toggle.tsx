@@ -2,7 +2,7 @@ import { useLayoutEffect, useState } from "react";
 
 const STORAGE_KEY = "heldout-theme";
 
-/** Follows the system until it is pressed, and again once it is pressed back. */
+/** The theme follows the system's until this is pressed, and follows it again once it is switched back. */
 export function ThemeToggle() {
   const [chosen, setChosen] = useState(() => withStorage((storage) => storage.getItem(STORAGE_KEY)) ?? "");
 

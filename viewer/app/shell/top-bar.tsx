@@ -1,5 +1,5 @@
 import type { HomeDocument } from "../../documents.ts";
-import { contentsOf } from "../home/contents.ts";
+import { pagesOf } from "../home/contents.ts";
 import { linkTo } from "./route.tsx";
 import { ThemeToggle } from "./theme-toggle.tsx";
 
@@ -10,8 +10,8 @@ interface Props {
 }
 
 export function TopBar({ home, page, offline }: Props) {
-  const contents = home ? contentsOf(home) : [];
-  // Where there are several of a kind, the home page is the way to them.
+  const contents = home ? pagesOf(home) : [];
+  // A kind of page gets a shortcut only if the folder has exactly one. The home page lists the rest.
   const alone = [...Map.groupBy(contents, ({ view }) => view).values()].filter(({ length }) => length === 1);
   const shortcuts = contents.length > 1 ? alone.flat() : [];
   return (

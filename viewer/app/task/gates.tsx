@@ -5,7 +5,7 @@ import { Empty, LeftOut } from "../parts/states.tsx";
 import { Sentence, Sentences } from "../parts/text.tsx";
 
 /** What must hold for each gate to pass. */
-const STANDARDS: Record<string, string> = {
+const PASS_CONDITIONS: Record<string, string> = {
   structure: "The tables agree on columns, ids and classes",
   description: "What it says is true of the files",
   provenance: "The hashes match, and custom code is there",
@@ -44,7 +44,7 @@ function Gate({ gate }: { gate: GateReport }) {
     <li>
       <div className="gate">
         <h3>{gate.name}</h3>
-        <span className="muted">{STANDARDS[gate.name]}</span>
+        <span className="muted">{PASS_CONDITIONS[gate.name]}</span>
         <Badge state={gate.status} />
       </div>
       {hasAny(gate) && <FindingLists findings={gate} />}
@@ -67,8 +67,8 @@ function FindingLists({ findings }: { findings: Findings }) {
 }
 
 export function FindingList({ kind, findings }: { kind: "defect" | "warning"; findings: ShownFinding[] }) {
-  return findings.map(({ code, message, fix }, place) => (
-    <div key={place} className={`finding ${kind}`}>
+  return findings.map(({ code, message, fix }, index) => (
+    <div key={index} className={`finding ${kind}`}>
       <strong>
         {kind}: {code}
       </strong>

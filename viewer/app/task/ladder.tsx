@@ -8,8 +8,8 @@ import { metricLabel, score } from "../parts/format.ts";
 import { Table } from "../parts/table.tsx";
 
 const RUNG_HEIGHT = 40;
-/** A rung's two scores are often equal, so each has a lane of its own. */
-const LANE = 6;
+/** A rung's two scores are often equal, so they are drawn this many pixels above and below its line. */
+const LANE_OFFSET = 6;
 
 export function LadderFigure({ task }: { task: TaskDocument }) {
   const { anchors, noise, ladder } = task;
@@ -54,9 +54,16 @@ function drawLadder(task: TaskDocument, width: number): Plot.PlotOptions {
     marginBottom: AXIS_HEIGHT,
     x: axis(metricLabel(task), { nice: true, inset: 10, ticks: width / 110 }),
     marks: [
-      Plot.ruleY(errors, { y: "name", x1: "low", x2: "high", stroke: COLOURS.accent, strokeWidth: 1.5, dy: -LANE }),
-      Plot.dot(ladder, { x: "test", y: "name", r: 4.5, fill: COLOURS.accent, dy: -LANE }),
-      Plot.dot(ladder, { x: "validation", y: "name", r: 4, stroke: COLOURS.neutral, dy: LANE }),
+      Plot.ruleY(errors, {
+        y: "name",
+        x1: "low",
+        x2: "high",
+        stroke: COLOURS.accent,
+        strokeWidth: 1.5,
+        dy: -LANE_OFFSET,
+      }),
+      Plot.dot(ladder, { x: "test", y: "name", r: 4.5, fill: COLOURS.accent, dy: -LANE_OFFSET }),
+      Plot.dot(ladder, { x: "validation", y: "name", r: 4, stroke: COLOURS.neutral, dy: LANE_OFFSET }),
     ],
   };
 }

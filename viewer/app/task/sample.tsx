@@ -13,15 +13,15 @@ const isMedia = ({ role }: SampleColumn) => role === "image" || role === "audio"
 
 export function SampleRows({ sample }: { sample: Sample }) {
   const { rows, media } = sample;
-  // In a wide table, the target would otherwise be out of sight.
+  // The id and target come first, since in a wide table the target would be out of sight.
   const order = ({ role }: SampleColumn) => (role === "id" ? 0 : role === "target" ? 1 : 2);
   const columns = sample.columns
     .map(
-      ({ name, role }, place): SampleColumn => ({
+      ({ name, role }, index): SampleColumn => ({
         role,
         title: name,
-        kind: role !== "id" && rows.every((row) => Number.isFinite(Number(row[place]))) ? "number" : undefined,
-        cell: (row) => <Cell text={row[place] ?? ""} role={role} media={media} />,
+        kind: role !== "id" && rows.every((row) => Number.isFinite(Number(row[index]))) ? "number" : undefined,
+        cell: (row) => <Cell text={row[index] ?? ""} role={role} media={media} />,
       }),
     )
     .sort((a, b) => order(a) - order(b));
@@ -42,8 +42,8 @@ function Gallery({ columns, rows }: { columns: SampleColumn[]; rows: string[][] 
   const mediaFirst = columns.toSorted((a, b) => Number(isMedia(b)) - Number(isMedia(a)));
   return (
     <ul className="gallery">
-      {rows.map((row, place) => (
-        <li key={place}>
+      {rows.map((row, index) => (
+        <li key={index}>
           {mediaFirst.map((column) => (
             <p key={column.title}>
               {!isMedia(column) && <span className="muted">{column.title}</span>}

@@ -11,7 +11,7 @@ import { linkTo } from "../shell/route.tsx";
 import { TaskAnswer } from "./answer.tsx";
 import { Gates } from "./gates.tsx";
 import { LadderFigure } from "./ladder.tsx";
-import { Origin, Repairs } from "./making.tsx";
+import { Origin, Repairs } from "./origin.tsx";
 import { SampleRows } from "./sample.tsx";
 
 const SEARCH_COLUMNS: Column<TaskDocument["searches"][number]>[] = [

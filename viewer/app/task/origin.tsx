@@ -7,10 +7,10 @@ export function Repairs({ repairs }: { repairs: ShownRepair[] }) {
   return (
     <Card title="Repairs">
       <ol className="stack">
-        {repairs.map(({ by, findings, summary }, place) => (
-          <li key={place} className="findings">
+        {repairs.map(({ by, findings, summary }, index) => (
+          <li key={index} className="findings">
             <h3>
-              {place + 1}. {by === "designer" ? "Sent back to the Designer" : "Sent to the Refactor"}
+              {index + 1}. {by === "designer" ? "Sent back to the Designer" : "Sent to the Refactor"}
             </h3>
             <FindingList kind="defect" findings={findings} />
             {summary && (
