@@ -12,6 +12,7 @@ import {
   readMatches,
   writeLineup,
   writeManifest,
+  writeRatings,
 } from "./folder.ts";
 import type { ContestantInfo } from "./play/contestant.ts";
 import { type ArenaSettings, checkLineup, limitsOf, tasksByVersion } from "./play/lineup.ts";
@@ -19,9 +20,8 @@ import type { PendingMatch } from "./play/match.ts";
 import { placeMatches, readLeaderboards } from "./play/placings.ts";
 import { registerContestants } from "./play/roster.ts";
 import type { MatchRunner } from "./play/runner.ts";
-import { writeRatings } from "./rating/formats/index.ts";
+import { rateMatches } from "./rating/rate.ts";
 import type { RatingReport } from "./rating/report.ts";
-import { rateMatches } from "./rating/standings.ts";
 
 /** After this many outages in a row, a contestant's other matches wait for the next run. */
 const MAX_OUTAGES = 3;

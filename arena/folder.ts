@@ -10,12 +10,14 @@ import { join, relative, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { inputError } from "../runtime/errors.ts";
-import { sha256, writeJson } from "../runtime/files.ts";
+import { sha256, writeAtomic, writeJson } from "../runtime/files.ts";
 import { hardwareSchema } from "../runtime/hardware.ts";
 import { usageSchema } from "../runtime/model/usage.ts";
 import type { StoredFiles } from "../runtime/runs/reader.ts";
 import { placingSchema } from "../task/leaderboard.ts";
 import { directionSchema, modalitySchema } from "../task/schema.ts";
+import { FORMATS } from "./rating/formats/index.ts";
+import type { RatingReport } from "./rating/report.ts";
 
 const taskEntrySchema = z.object({
   id: z.string(),
@@ -253,4 +255,10 @@ function countDistinct(descriptions: object[]): object[] {
 /** Where the tasks were when the arena last ran. */
 export function readTaskPaths(files: StoredFiles, arena: string): string[] {
   return files.json(manifestFile(arena), taskPathsSchema)?.tasks.map(({ path }) => resolve(arena, path)) ?? [];
+}
+
+export async function writeRatings(arena: string, report: RatingReport): Promise<void> {
+  for (const { extension, write } of Object.values(FORMATS)) {
+    await writeAtomic(join(arena, `ratings.${extension}`), `${write(report)}\n`);
+  }
 }

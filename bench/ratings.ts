@@ -80,8 +80,8 @@ async function cpuSecondsToRate(tasks: number, tasksPerDataset: number): Promise
   const design = { elos, datasets: Math.ceil(tasks / tasksPerDataset), tasksPerDataset };
   const lines = simulateRounds(design, seededRandom("speed"))
     .slice(0, tasks)
-    .flatMap(({ dataset, task, entrants }) =>
-      entrants.map(({ contestant, merit }) => `${dataset},${task},m${contestant},${merit.toFixed(6)},higher`),
+    .flatMap(({ dataset, task, participants }) =>
+      participants.map(({ contestant, merit }) => `${dataset},${task},m${contestant},${merit.toFixed(6)},higher`),
     );
   const file = join(scratch, "scores.csv");
   await writeFile(file, `dataset,task,contestant,score,direction\n${lines.join("\n")}\n`);

@@ -1,7 +1,7 @@
-import { fitField } from "../arena/rating/field.ts";
+import { fitRounds } from "../arena/rating/fit/fit.ts";
 import type { Difference } from "../arena/rating/report.ts";
-import type { Round } from "../arena/rating/rounds.ts";
-import { tableOf } from "../arena/rating/table.ts";
+import type { Round } from "../arena/rating/results/rounds.ts";
+import { eloTable } from "../arena/rating/table/elo-table.ts";
 import type { Random } from "../runtime/random.ts";
 import { mean } from "../task/metrics/columns.ts";
 
@@ -23,7 +23,7 @@ export function simulateRounds({ elos, datasets, tasksPerDataset }: Design, rand
     return Array.from({ length: tasksPerDataset }, (_, task) => ({
       dataset: `d${dataset}`,
       task: `d${dataset}-${task}`,
-      entrants: elos.map((elo, index) => ({
+      participants: elos.map((elo, index) => ({
         contestant: String(index),
         merit: (elo * Math.LN10) / 400 + (random() < SHARED_LUCK ? (shared[index] as number) : noise()),
       })),
@@ -38,7 +38,7 @@ export function coverageOf(design: Design, arenas: number, random: Random): { ra
     Number(low !== null && high !== null && low <= elo && elo <= high);
   const tables = Array.from({ length: arenas }, () => {
     const rounds = simulateRounds(design, random);
-    return tableOf(fitField(rounds), { contestants: [], rounds, runs: [] });
+    return eloTable(fitRounds(rounds), { contestants: [], rounds, runs: [] });
   });
   return {
     ratings: mean(tables.flatMap(({ ratings }) => ratings.map((rating) => holds(rating, truth(rating.contestant))))),

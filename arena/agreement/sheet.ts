@@ -6,8 +6,8 @@ import type { RatingSet } from "./study.ts";
 const CONTESTANT_COLUMNS = ["contestant", "model", "model_name", "agent", "llm", "name"];
 const SET_COLUMNS = ["set", "rating_set", "benchmark", "modality", "source", "dataset"];
 const RATING_COLUMNS = ["elo", "rating", "score", "value"];
-/** Numbers that describe a row or a rating, and are no set of their own. */
-const ASIDES = /^(|#|id|index|rank|low|high|unnamed:_\d+)$/;
+/** Numeric columns that describe a row or a rating, and are not rating sets. */
+const IGNORED_COLUMNS = /^(|#|id|index|rank|low|high|unnamed:_\d+)$/;
 /** Squares of products of these must stay finite. */
 const MAX_RATING = 1e50;
 
@@ -33,7 +33,9 @@ export function readRatingSheet(sheet: Sheet): SheetSets {
     throw inputError("unknown-ratings", `${path} has no column of contestants, only ${titles.join(", ")}.`, LAYOUTS);
   }
   const labels = words.filter((column) => column !== contestant);
-  const numbers = header.filter((column) => column !== contestant && !labels.includes(column) && !ASIDES.test(column));
+  const numbers = header.filter(
+    (column) => column !== contestant && !labels.includes(column) && !IGNORED_COLUMNS.test(column),
+  );
   const rating = named(RATING_COLUMNS) ?? only(numbers);
   const set = named(SET_COLUMNS) ?? only(labels);
   const titleOf = (column: string) => titles[header.indexOf(column)] ?? column;
@@ -46,7 +48,7 @@ export function readRatingSheet(sheet: Sheet): SheetSets {
     const sets = groups.map((own) => ({ name: own[0]?.cell(set) ?? "", ratings: ratingsIn(own, contestant, rating) }));
     return { sets, unread: [] };
   }
-  // Beside a rating with its interval, other numbers are counts and costs.
+  // A rating with `low` and `high` marks a table from `rate`, whose other numbers are counts and costs.
   const isOneTable = rating !== undefined && header.includes("low") && header.includes("high");
   const columns = isOneTable ? [rating] : numbers;
   if (columns.length === 0) throw inputError("unknown-ratings", `${path} has no column of ratings.`, LAYOUTS);
@@ -62,7 +64,7 @@ function ratingsIn(lines: Line[], contestant: string, column: string): Map<strin
   const ratings = new Map<string, number>();
   const seen = new Map<string, number>();
   for (const line of lines) {
-    // The apostrophe is what kept a name from being a formula.
+    // Our CSV writer puts an apostrophe before a name that a spreadsheet would take for a formula.
     const name = line.cell(contestant).replace(/^'(?=[-=+@])/, "");
     if (name === "") throw line.error("empty-cell", "the contestant is empty.", "Fill it in, or remove the line.");
     const earlier = seen.get(name.toLowerCase());

@@ -3,9 +3,8 @@ import { z } from "zod";
 import { openSheet } from "../../intake/delimited/sheet.ts";
 import { inputError } from "../../runtime/errors.ts";
 import { readJson } from "../../runtime/files.ts";
-import { isFolder, ratePath } from "../rating/rate.ts";
-import { rateResults } from "../rating/ratings.ts";
-import { layoutOf, readResults } from "../rating/results/file.ts";
+import { isFolder, ratePath, rateResults } from "../rating/rate.ts";
+import { layoutOf, readResults } from "../rating/results/from-csv.ts";
 import { readRatingSheet } from "./sheet.ts";
 import type { RatingSet } from "./study.ts";
 
@@ -22,14 +21,14 @@ interface Source {
   path: string;
 }
 
-interface Gathered {
+interface SetsAndWarnings {
   sets: RatingSet[];
   warnings: string[];
 }
 
 /** The rating sets in some files and arena folders. */
-export async function gatherSets(sources: readonly Source[]): Promise<Gathered> {
-  const gathered: Gathered = { sets: [], warnings: [] };
+export async function gatherSets(sources: readonly Source[]): Promise<SetsAndWarnings> {
+  const gathered: SetsAndWarnings = { sets: [], warnings: [] };
   for (const { name, path } of sources) {
     const { sets, warnings } = await readSource(path);
     const [overall, parts] = [sets.filter((set) => set.name === ""), sets.filter((set) => set.name !== "")];
@@ -39,10 +38,10 @@ export async function gatherSets(sources: readonly Source[]): Promise<Gathered> 
     gathered.sets.push(...chosen.map((set) => ({ ...set, name: nameOf(set.name) })));
     gathered.warnings.push(...warnings.map((warning) => `${name}: ${warning}`));
   }
-  return { ...gathered, sets: inOneSpelling(gathered.sets) };
+  return { ...gathered, sets: unifySpellings(gathered.sets) };
 }
 
-async function readSource(path: string): Promise<Gathered> {
+async function readSource(path: string): Promise<SetsAndWarnings> {
   if (await isFolder(path)) return setsOf(await ratePath(path));
   if (extname(path).toLowerCase() === ".json") return setsOf(await readJson(path, reportSchema));
   const sheet = await openSheet(path);
@@ -51,7 +50,7 @@ async function readSource(path: string): Promise<Gathered> {
   return { sets, warnings: unread.length > 0 ? [`These columns were not read as ratings: ${unread.join(", ")}.`] : [] };
 }
 
-function setsOf({ ratings, modalities, warnings }: z.infer<typeof reportSchema>): Gathered {
+function setsOf({ ratings, modalities, warnings }: z.infer<typeof reportSchema>): SetsAndWarnings {
   const sets = [{ modality: "", ratings }, ...modalities].map(({ modality, ratings }) => ({
     name: modality,
     ratings: new Map(ratings.map(({ contestant, elo }) => [contestant, elo])),
@@ -59,8 +58,8 @@ function setsOf({ ratings, modalities, warnings }: z.infer<typeof reportSchema>)
   return { sets, warnings };
 }
 
-/** Sets from different hands capitalise a name differently. */
-function inOneSpelling(sets: RatingSet[]): RatingSet[] {
+/** Sets from different sources may capitalise a name differently. The first spelling is used for all. */
+function unifySpellings(sets: RatingSet[]): RatingSet[] {
   const spellings = Map.groupBy(
     sets.flatMap(({ ratings }) => [...ratings.keys()]),
     (name) => name.toLowerCase(),

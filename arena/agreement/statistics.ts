@@ -1,12 +1,14 @@
+// Our own, because jstat and simple-statistics often give a set a correlation with itself that is just above or below 1.
+
 import { mean, sum, tiedRuns } from "../../task/metrics/columns.ts";
 import { deviation } from "../../verifier/statistics.ts";
-import { centred } from "../rating/bradley-terry.ts";
+import { centred } from "../rating/fit/bradley-terry.ts";
 
 /** One rating for each contestant. Sets that are compared list the same contestants in the same order. */
 export type Column = readonly number[];
 
-/** Two contestants always correlate perfectly. */
-export const LEAST_CONTESTANTS = 3;
+/** With only two contestants, every correlation is 1 or −1. */
+export const MIN_CONTESTANTS = 3;
 
 /** A variance this much smaller than the sets' own is rounding. */
 const NEGLIGIBLE = 1e-12;
@@ -21,7 +23,7 @@ export function pearson(a: Column, b: Column): number {
 }
 
 export function spearman(a: Column, b: Column): number {
-  const ranks = (values: Column) => byPlace(values, (above, tied) => above + tied / 2);
+  const ranks = (values: Column) => byRank(values, (above, tied) => above + tied / 2);
   return pearson(ranks(a), ranks(b));
 }
 
@@ -53,12 +55,12 @@ export function blandAltman(a: Column, b: Column): { bias: number; low: number; 
 
 /** The share of the top k that the sets have in common. Contestants who tie for the last places share them. */
 export function topOverlap(a: Column, b: Column, k: number): number {
-  const shares = (values: Column) => byPlace(values, (above, tied) => Math.max(0, Math.min(1, (k - above) / tied)));
+  const shares = (values: Column) => byRank(values, (above, tied) => Math.max(0, Math.min(1, (k - above) / tied)));
   const inB = shares(b);
   return sum(shares(a).map((share, index) => Math.min(share, inB[index] ?? 0))) / k;
 }
 
-/** Null if the sets cancel out. */
+/** Null if the sets cancel out, so that every contestant has the same total. */
 export function cronbachAlpha(sets: readonly Column[]): number | null {
   const [apart, together] = [sum(sets.map(variance)), variance(totals(sets))];
   return together <= NEGLIGIBLE * apart ? null : (sets.length / (sets.length - 1)) * (1 - apart / together);
@@ -88,7 +90,7 @@ function variance(values: Column): number {
 }
 
 /** A number for each contestant, from how many are above it and how many share its rating, itself included. */
-function byPlace(values: Column, valueAt: (above: number, tied: number) => number): number[] {
+function byRank(values: Column, valueAt: (above: number, tied: number) => number): number[] {
   const result = [...values];
   let above = 0;
   for (const tied of tiedRuns(Float64Array.from(values))) {

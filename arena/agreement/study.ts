@@ -8,7 +8,7 @@ import {
   icc21,
   isConstant,
   kendallTauB,
-  LEAST_CONTESTANTS,
+  MIN_CONTESTANTS,
   pearson,
   spearman,
   topOverlap,
@@ -101,7 +101,7 @@ function comparePair(first: RatingSet, second: RatingSet, top: readonly number[]
     spearman: measured(spearman),
     kendallTauB: measured(kendallTauB),
     ccc: measured(concordance),
-    blandAltman: contestants < LEAST_CONTESTANTS ? null : blandAltman(a, b),
+    blandAltman: contestants < MIN_CONTESTANTS ? null : blandAltman(a, b),
     topK: top.map((k) => ({ k, overlap: tooLarge.includes(k) ? null : measured(() => topOverlap(a, b, k)) })),
     reasons: obstacle ? [obstacle] : everyone,
   };
@@ -113,11 +113,11 @@ function alignSets(sets: readonly RatingSet[]): { columns: Column[]; contestants
   const shared = candidates.filter((name) => sets.every(({ ratings }) => ratings.has(name)));
   const columns = sets.map(({ ratings }) => shared.map((name) => ratings.get(name) ?? 0));
   const aligned = { columns, contestants: shared.length };
-  if (shared.length < LEAST_CONTESTANTS) {
+  if (shared.length < MIN_CONTESTANTS) {
     const names = listed(sets.map(({ name }) => name));
     return {
       ...aligned,
-      obstacle: `${LEAST_CONTESTANTS} contestants are needed, and ${names} share ${shared.length}.`,
+      obstacle: `${MIN_CONTESTANTS} contestants are needed, and ${names} share ${shared.length}.`,
     };
   }
   const flat = sets[columns.findIndex(isConstant)];

@@ -14,7 +14,7 @@ const CREDIT_LINE = /^[-*> ]*(dataset|source|credit|citation|licen[cs]e)\**:\**\
 const TITLE = /^\s*# (.+)/;
 const LINK = /\[[^\]\n]*\]\([^)\s]+\)|\b(?:https?:\/\/|www\.|doi:\s*|10\.\d{4,9}\/)[^\s)>|]*[^\s)>|.,;]/gi;
 
-/** The task as a contestant of a blind arena meets it. The copy is made of links under `parent`, and grades the same. */
+/** A copy of the task that does not say where its data came from. The copy is made of links under `parent`, and grades the same. */
 export async function blindTask(task: Task, parent: string): Promise<Task & AsyncDisposable> {
   await mkdir(parent, { recursive: true });
   const { path, [Symbol.asyncDispose]: remove } = await scratchFolder(parent);
@@ -53,7 +53,7 @@ function withoutSource(text: string, { spec: { id, title, source } }: Task, need
   ].flatMap((name) => name?.match(/[\p{L}\p{N}]+/gu)?.join("[^\\p{L}\\p{N}\\n]{1,3}") ?? []);
   const literals = [...kept].map((name) => name.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"));
   const longestFirst = (patterns: string[]) => patterns.toSorted((a, b) => b.length - a.length).join("|");
-  // Quoted names are matched first, so that the column `wine colour` outlives the dataset wine.
+  // Quoted names are matched first, so that hiding the dataset's name, wine, leaves the column `wine colour` alone.
   const quoted = `(?<=[\`"'])(?:${longestFirst(literals)})(?=[\`"'])`;
   const mention = new RegExp(
     `${quoted}|(?<![\\p{L}\\p{N}_])(?:${longestFirst(names) || "(?!)"})(?![\\p{L}\\p{N}_])`,

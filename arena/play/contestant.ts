@@ -12,7 +12,7 @@ const SEARCH_VERSION = 2;
 
 const FIXED_SCRIPTS = ["builtin/constant", "builtin/linear", "builtin/boosted"];
 
-/** Who a contestant is, which can be told without its key. */
+/** What an arena must know to schedule and record a contestant. Unlike a `Contestant`, it needs no API key. */
 export interface ContestantInfo {
   name: string;
   engineer: Pick<Engineer, "id">;
@@ -25,12 +25,13 @@ export interface Contestant extends ContestantInfo {
   engineer: Engineer | OutsideAgent;
 }
 
-/** Fit to store and publish: nothing that looks like a key is kept. */
+/** A model's settings in a form that is safe to store and publish: anything that looks like a key is dropped. */
 export function parametersOf(spec: ModelSpec): ModelParameters {
   const { baseUrl, temperature, maxOutputTokens, body = {} } = checkSpec(spec);
   const parameters = {
     baseUrl: baseUrl?.replace(/\/*(\?.*)?$/, ""),
-    ...{ temperature, maxOutputTokens },
+    temperature,
+    maxOutputTokens,
     body: Object.keys(body).length > 0 ? body : undefined,
   };
   return JSON.parse(JSON.stringify(parameters, (name, value) => (isSecret(name, value) ? undefined : value)));
@@ -46,14 +47,14 @@ export function usesSearch(engineer: string): boolean {
   return !playsFixedScript(engineer) && !isOutsideAgent(engineer);
 }
 
-/** heldout's own part in how well an engineer plays. */
+/** The version of the search and prompts that an engineer plays with, or null if it uses neither. */
 export async function versionOf(engineer: string): Promise<string | null> {
   if (!usesSearch(engineer)) return null;
   const search = `search ${SEARCH_VERSION}`;
   return isBuiltin(engineer) ? search : `${search} with prompts ${(await promptsHash()).slice(0, 12)}`;
 }
 
-/** A model is the same whoever serves it. A reviewer only accepts or rejects, so it designs nothing. */
+/** Whether the engineer's model, from any provider, helped to make the task. A reviewer only judges, so it does not count. */
 export function designedTask(engineer: string, { spec }: Task): boolean {
   const { reviewer: _, ...designers } = spec.authors ?? {};
   const modelOf = (id: string) => id.split("/").at(-1)?.toLowerCase();

@@ -7,7 +7,7 @@ import { isBuiltin } from "../../solver/engineers/engineer.ts";
 import { mean, sum } from "../../task/metrics/columns.ts";
 import type { Task } from "../../task/schema.ts";
 import { asStored, type MatchKey, matchFolder, matchKeys, readMatch } from "../folder.ts";
-import { LEAST_DATASETS } from "../rating/intervals.ts";
+import { MIN_DATASETS } from "../rating/fit/intervals.ts";
 import { type ContestantInfo, playsFixedScript } from "./contestant.ts";
 import { type ArenaSettings, agentSeconds, checkLineup, limitsOf, tasksByVersion } from "./lineup.ts";
 import { isOutsideAgent } from "./outside/agent.ts";
@@ -21,7 +21,7 @@ interface PricedContestant extends ContestantInfo {
 
 interface ContestantEstimate {
   contestant: string;
-  /** Still to play. The figures are for these alone. */
+  /** How many matches are still to play. The other figures are for these alone. */
   matches: number;
   inputTokens: number;
   outputTokens: number;
@@ -63,15 +63,15 @@ export async function estimateMatches(
       `Where no match is finished, a step is guessed at ${GUESS.inputTokens} tokens in, ${GUESS.outputTokens} out, ${GUESS.modelSeconds} s of model and ${GUESS.scriptSeconds} s of scripts, within the limits given. That can be out several times over: play one task first, and this estimate uses its matches.`,
     unpriced.length > 0 && `No prices are known for ${unpriced.join(", ")}.`,
     `The time is for ${workers === 1 ? "one match" : `${workers} matches`} at once (--workers).`,
-    datasets < LEAST_DATASETS
-      ? `Intervals need ${LEAST_DATASETS} datasets, and the tasks come from ${datasets}.`
+    datasets < MIN_DATASETS
+      ? `Intervals need ${MIN_DATASETS} datasets, and the tasks come from ${datasets}.`
       : "Intervals are for evenly matched contestants: narrowest if all tasks and seeds are independent, widest if those of a dataset agree. Large gaps in strength widen them further.",
   ];
   return {
     contestants,
     costUsd: unpriced.length > 0 ? null : sum(contestants.map(({ costUsd }) => costUsd ?? 0)),
     wallSeconds: sum(contestants.map(({ seconds }) => seconds)) / workers,
-    margin: datasets < LEAST_DATASETS ? null : { least: margin(entries.length * seeds.length), most: margin(datasets) },
+    margin: datasets < MIN_DATASETS ? null : { least: margin(entries.length * seeds.length), most: margin(datasets) },
     assumptions: assumptions.filter((sentence) => sentence !== false),
   };
 }
@@ -121,7 +121,10 @@ function estimateFor(
   const [inputTokens, outputTokens] = [Math.round(total("inputTokens")), Math.round(total("outputTokens"))];
   const billed = matches > 0 && samples.some(({ costUsd }) => costUsd === null) ? null : total("costUsd");
   return {
-    ...{ contestant: contestant.name, matches, inputTokens, outputTokens },
+    contestant: contestant.name,
+    matches,
+    inputTokens,
+    outputTokens,
     costUsd: contestant.prices ? costOf(contestant.prices, inputTokens, outputTokens) : billed,
     seconds: total("seconds"),
     measuredMatches: measured.length,

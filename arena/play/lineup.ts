@@ -6,10 +6,10 @@ import type { Task } from "../../task/schema.ts";
 import type { MachineShare, MatchBudget, TaskEntry } from "../folder.ts";
 import type { ContestantInfo } from "./contestant.ts";
 
-/** What is the same for every contestant. */
+/** The settings that are the same for every contestant. */
 export interface ArenaSettings {
   seeds: number[];
-  /** For contestants that have none of their own. */
+  /** The strategy of contestants that name none of their own. */
   strategy?: string;
   steps: number;
   executionLimitSeconds?: number;
@@ -20,7 +20,7 @@ export interface ArenaSettings {
   blind?: boolean;
 }
 
-/** A match's budget, less the hardware. */
+/** The part of a match's budget that the settings decide. The runner's machine decides the rest. */
 export function limitsOf(settings: ArenaSettings): Omit<MatchBudget, keyof MachineShare> {
   const { strategy = "default", steps, timeLimitSeconds = null, scriptSeconds = null } = settings;
   const { executionLimitSeconds, folds, ensemble } = settings;

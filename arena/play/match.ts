@@ -20,7 +20,7 @@ import { type Contestant, type ContestantInfo, designedTask, versionOf } from ".
 import { pathsToHide } from "./outside/cover.ts";
 import { playAgent } from "./outside/play.ts";
 
-/** Errors that are nobody's loss and need not end the arena. */
+/** By error code: failures that are not the contestant's fault. The match is left out, and the arena goes on. */
 const NO_FAULT_STATUS = new Map<string, Exclude<Outcome["status"], "finished">>([
   ["model-unavailable", "outage"],
   ["budget-reached", "budget"],
@@ -44,7 +44,7 @@ export interface PlayOptions {
   onEvent?: (event: SolverEvent) => void;
 }
 
-/** The unit of work, here or on a cluster: plays one match, from whatever its folder holds, and stores the result. */
+/** Plays one match, resuming from whatever its folder holds, and stores the result. Every runner ends up here. */
 export async function playMatch(match: PendingMatch, executor: Executor, options: PlayOptions): Promise<Outcome> {
   const { arena, key, task, contestant, budget } = match;
   const { engineer, strategy = budget.strategy } = contestant;
@@ -78,11 +78,17 @@ async function play(match: PendingMatch, executor: Executor, options: PlayOption
   }
   const { steps, executionLimitSeconds, folds, ensemble } = budget;
   return await search(blinded ?? task, {
-    ...{ ...common, engineer, strategy, steps, executionLimitSeconds, folds, ensemble },
+    ...common,
+    engineer,
+    strategy,
+    steps,
+    executionLimitSeconds,
+    folds,
+    ensemble,
     taskPath: task.path,
     timeLimitSeconds: budget.timeLimitSeconds ?? undefined,
     scriptSeconds: budget.scriptSeconds ?? undefined,
-    // A search's result depends on its workers, and an arena's must not.
+    // A search's result depends on how many steps run at once, so every match takes one at a time.
     workers: 1,
   });
 }
@@ -96,24 +102,31 @@ function noFaultOutcome(error: unknown): Outcome {
 async function search(task: Task, options: SearchOptions): Promise<Outcome> {
   const resumed = holdsWork(disk, options.folder);
   const started = performance.now();
-  const { engineer, wasSilent } = watched(options.engineer);
+  const { engineer, hasUnansweredRequest } = trackReplies(options.engineer);
   const solution = await solveTask(task, { ...options, engineer });
   const { score, reason, reward, nodes, usage, executionSeconds, gpuSeconds, confined } = solution;
-  if (nodes === 0 && wasSilent()) {
+  if (nodes === 0 && hasUnansweredRequest()) {
     // The folder holds no work, only a result that would stop the match from being played again.
     await rm(options.folder, { recursive: true });
     return { status: "outage", detail: `${engineer.id} gave no reply within the time limit.` };
   }
   return {
-    ...{ status: "finished", score, reason, nodes, usage, executionSeconds, gpuSeconds, confined },
+    status: "finished",
+    score,
+    reason,
+    nodes,
+    usage,
+    executionSeconds,
+    gpuSeconds,
+    confined,
     reward: task.spec.reward ? (reward ?? 0) : null,
     servedModels: await servedModels(join(options.folder, "journal")),
     wallSeconds: resumed ? undefined : (performance.now() - started) / 1000,
   };
 }
 
-/** A time limit can end a search while the client still waits or retries, before an outage is reported as one. */
-function watched(engineer: Engineer): { engineer: Engineer; wasSilent(): boolean } {
+/** Lets an outage be recognised when the time limit ends a search while the model client still waits or retries. */
+function trackReplies(engineer: Engineer): { engineer: Engineer; hasUnansweredRequest(): boolean } {
   let unanswered = 0;
   const write: Engineer["write"] = async (request) => {
     unanswered++;
@@ -121,7 +134,7 @@ function watched(engineer: Engineer): { engineer: Engineer; wasSilent(): boolean
     unanswered--;
     return written;
   };
-  return { engineer: { ...engineer, write }, wasSilent: () => unanswered > 0 };
+  return { engineer: { ...engineer, write }, hasUnansweredRequest: () => unanswered > 0 };
 }
 
 async function servedModels(journal: string): Promise<string[]> {

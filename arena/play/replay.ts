@@ -19,8 +19,8 @@ import { isOutsideAgent } from "./outside/agent.ts";
 
 /** Sums of floats differ by about this much, relatively, with the order of their terms. */
 const TOLERANCE = 1e-9;
-const LEAST_SECONDS = 600;
-/** Allows for a slower machine. */
+const MIN_SECONDS = 600;
+/** A script gets this many times as long as its whole match took, to allow for a slower machine. */
 const SLOWDOWN = 4;
 
 interface ReplayedMatch extends MatchName {
@@ -40,7 +40,7 @@ export interface Replay {
 
 interface ReplayOptions {
   executor: Executor;
-  /** Takes all that is written. */
+  /** The folder in which the scripts are rerun. Nothing is written anywhere else. */
   scratch: string;
   signal?: AbortSignal;
   onEvent?: (event: ArenaEvent) => void;
@@ -94,7 +94,7 @@ async function rerun(folder: string, match: ScoredMatch, task: Task, { executor,
   await using blinded = match.budget.blind ? await blindTask(task, scratch) : undefined;
   // Whoever wrote it, a stored script may have been edited since.
   const script = { code: await readFile(file, "utf8"), trusted: false };
-  const seconds = Math.max(LEAST_SECONDS, SLOWDOWN * match.outcome.executionSeconds);
+  const seconds = Math.max(MIN_SECONDS, SLOWDOWN * match.outcome.executionSeconds);
   const run = await runOnAllRows(blinded ?? task, script, { executor, folder: scratch, seconds, signal });
   return run.ok ? await gradeSubmission(task, run.submission, { executor, signal }) : failed(run.detail);
 }

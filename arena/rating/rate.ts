@@ -1,12 +1,31 @@
+// From results to an Elo table, in four steps that each have a folder:
+//
+//   results/   matches, or a CSV file, become rounds: contestants who met on one task with one seed
+//   fit/       every two in a round make a battle, and Bradley-Terry strengths are fitted to the battles
+//   table/     strengths become Elo ratings, with intervals, caveats and summaries (report.ts has the types)
+//   formats/   the report is written as text, JSON, CSV or Markdown
+
 import { stat } from "node:fs/promises";
 import { openSheet } from "../../intake/delimited/sheet.ts";
 import { inputError, messageOf } from "../../runtime/errors.ts";
 import { disk } from "../../runtime/runs/reader.ts";
-import { readMatches, requireLineup } from "../folder.ts";
-import { type RatingOptions, rateResults } from "./ratings.ts";
-import type { RatingReport } from "./report.ts";
-import { readResults, withoutPlaces } from "./results/file.ts";
-import { rateMatches } from "./standings.ts";
+import { type Lineup, readMatches, requireLineup, type ScheduledMatch } from "../folder.ts";
+import { fitRounds } from "./fit/fit.ts";
+import type { Anchor, ModalityTable, RatingReport, RatingTable } from "./report.ts";
+import { readResults, withoutTasks } from "./results/from-csv.ts";
+import { resultsOfMatches } from "./results/from-matches.ts";
+import { type Results, resultsOn } from "./results/rounds.ts";
+import { contestantWarnings } from "./table/caveats.ts";
+import { eloTable } from "./table/elo-table.ts";
+import { splitHalfOf } from "./table/split-half.ts";
+import { separationOf } from "./table/task-separation.ts";
+
+interface RatingOptions {
+  /** Pins one contestant's rating, by default at 1000, in origin of the mean. */
+  anchor?: Anchor;
+  /** Picks the splits of the datasets into halves, and nothing else. Default: 0. */
+  seed?: number;
+}
 
 export interface RateOptions extends RatingOptions {
   /** Tasks, or whole datasets, to rate without. Nothing stored changes. */
@@ -27,7 +46,7 @@ export async function ratePath(path: string, options: RateOptions = {}): Promise
   const { exclude = [] } = options;
   const report = (await isFolder(path))
     ? rateFolder(path, exclude, options)
-    : rateResults(withoutPlaces(readResults(await openSheet(path)), exclude), options);
+    : rateResults(withoutTasks(readResults(await openSheet(path)), exclude), options);
   if (exclude.length === 0) return report;
   if (report.battles === 0) {
     throw inputError("no-battles", `Without ${exclude.join(", ")}, ${path} has no battles.`, "Exclude less.");
@@ -44,4 +63,39 @@ function rateFolder(arena: string, exclude: readonly string[], options: RatingOp
   const tasks = stored.tasks.filter(({ id, dataset }) => !exclude.includes(id) && !exclude.includes(dataset));
   const lineup = { ...stored, tasks };
   return rateMatches(readMatches(disk, arena, lineup), lineup, options);
+}
+
+/** Rates an arena's matches. Those that did not finish are listed as left out. */
+export function rateMatches(scheduled: ScheduledMatch[], lineup: Lineup, options?: RatingOptions): RatingReport {
+  const { results, warnings, leftOut, budgetReached, confined } = resultsOfMatches(scheduled, lineup);
+  const report = rateResults(results, options);
+  return { ...report, warnings: [...warnings, ...report.warnings], leftOut, budgetReached, confined };
+}
+
+/** The overall table, one for each modality, and what the results say about the tasks themselves. */
+export function rateResults(results: Results, { anchor, seed = 0 }: RatingOptions = {}): RatingReport {
+  const fit = fitRounds(results.rounds);
+  const overall = eloTable(fit, results, anchor);
+  const modalities = [...new Set(fit.rounds.flatMap(({ modality }) => modality ?? []))].sort();
+  return {
+    ...overall,
+    warnings: [...overall.warnings, ...contestantWarnings(overall.ratings)],
+    modalities: modalities.map((modality): ModalityTable => {
+      const own = resultsOn(results, (origin) => origin.modality === modality);
+      return { modality, ...(own.rounds.length === results.rounds.length ? overall : rateModality(own, anchor)) };
+    }),
+    separation: separationOf(fit),
+    splitHalf: splitHalfOf(fit, seed),
+    leftOut: [],
+    budgetReached: false,
+    confined: null,
+  };
+}
+
+function rateModality(results: Results, anchor: Anchor | undefined): RatingTable {
+  const fit = fitRounds(results.rounds);
+  if (!anchor || fit.indexes.has(anchor.contestant)) return eloTable(fit, results, anchor);
+  const table = eloTable(fit, results);
+  const unpinned = `${anchor.contestant} has no rating here to pin, so the mean is 1000.`;
+  return { ...table, warnings: [...table.warnings, unpinned] };
 }

@@ -30,7 +30,7 @@ export interface AgainstHumans {
 }
 
 /** What a contestant's runs show beside its rating. Each is null where the results do not say. */
-export interface Effort {
+export interface RunSummary {
   runs: number | null;
   /** The share of runs that gave a valid submission. */
   validRate: number | null;
@@ -39,18 +39,18 @@ export interface Effort {
   usage: Usage | null;
   executionSeconds: number | null;
   gpuSeconds: number | null;
-  /** Waiting for the model included. A mean, since a run that was resumed has no such time. */
+  /** Includes waiting for the model. It is a mean and not a total, because a resumed run has no wall time. */
   meanWallSeconds: number | null;
   /** From k = 1 to the most seeds on one task. */
   passAtK: PassAtK[] | null;
   humans: AgainstHumans | null;
-  /** Null too for a fixed script, which does not search. */
+  /** Also null for a fixed script, which does not search. */
   strategy: string | null;
   /** How many of its tasks its own model helped to design. */
   designedTasks: number | null;
 }
 
-export interface Rating extends Effort {
+export interface Rating extends RunSummary {
   contestant: string;
   elo: number;
   /** The 95% interval. Where it is null, the report's `intervalReason` says why. */

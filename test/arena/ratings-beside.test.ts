@@ -2,13 +2,12 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { describe, expect, test } from "vitest";
-import { type Lineup, matchKeys, writeLineup, writeMatch } from "../../arena/folder.ts";
+import { type Lineup, matchKeys, writeLineup, writeMatch, writeRatings } from "../../arena/folder.ts";
 import { tasksByVersion } from "../../arena/play/lineup.ts";
 import { placeMatches, readLeaderboards } from "../../arena/play/placings.ts";
-import { FORMATS, writeRatings } from "../../arena/rating/formats/index.ts";
-import { ratePath } from "../../arena/rating/rate.ts";
-import { rateResults } from "../../arena/rating/ratings.ts";
-import { type Run, roundsOf } from "../../arena/rating/rounds.ts";
+import { FORMATS } from "../../arena/rating/formats/index.ts";
+import { ratePath, rateResults } from "../../arena/rating/rate.ts";
+import { type Run, roundsOf } from "../../arena/rating/results/rounds.ts";
 import { NO_USAGE } from "../../runtime/model/usage.ts";
 import { taskVersion } from "../../task/hashes.ts";
 import { placeOn, readLeaderboard } from "../../task/leaderboard.ts";
@@ -68,8 +67,8 @@ test("pass@k is the chance that k of a task's runs, drawn without replacement, h
   const rewards = { t: [0.5, 0.4, 0.1, null], u: [0.2, 0.3] };
   const runs = Object.entries(rewards).flatMap(([task, own]) =>
     own.flatMap((reward, seed) => [
-      { place: on(task), seed, contestant: "a", merit: reward ?? -Infinity, reward: reward ?? 0 },
-      { place: on(task), seed, contestant: "b", merit: -1 },
+      { origin: on(task), seed, contestant: "a", merit: reward ?? -Infinity, reward: reward ?? 0 },
+      { origin: on(task), seed, contestant: "b", merit: -1 },
     ]),
   );
   const [a, b] = rateRuns(runs).ratings;
@@ -84,7 +83,7 @@ test("pass@k is the chance that k of a task's runs, drawn without replacement, h
 
 test("names stay text in spreadsheets and Markdown, and numbers stay numbers", () => {
   const names = ["=1+1", "a|b <i>*c*</i>\n[d](e)"];
-  const runs = names.map((contestant, merit) => ({ place: on("t"), seed: 0, contestant, merit }));
+  const runs = names.map((contestant, merit) => ({ origin: on("t"), seed: 0, contestant, merit }));
   const report = rateResults(
     { contestants: ["- x"], rounds: roundsOf(runs), runs },
     { anchor: { contestant: "=1+1", elo: -5 } },
@@ -138,7 +137,7 @@ test("an arena's tables show strategies, designers, time, and places on a leader
       humans: { runs: 2, beatRatio: 0.5, aboveMedian: 0.5, anyMedal: 0.5, gold: 0.5, silver: 0 },
       passAtK: [{ medal: 0.5 }, { medal: 1 }],
     },
-    { strategy: "default", designedTasks: null, humans: { runs: 2, beatRatio: 0, anyMedal: 0 } },
+    { strategy: "default", designedTasks: 0, humans: { runs: 2, beatRatio: 0, anyMedal: 0 } },
   ]);
   await writeRatings(folder, report);
   const text = await readFile(join(folder, "ratings.txt"), "utf8");

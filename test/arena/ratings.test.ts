@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { rateResults } from "../../arena/rating/ratings.ts";
+import { rateResults } from "../../arena/rating/rate.ts";
 import type { Anchor, RatingReport } from "../../arena/rating/report.ts";
-import { namesIn, type Results, type Round } from "../../arena/rating/rounds.ts";
+import { namesIn, type Results, type Round } from "../../arena/rating/results/rounds.ts";
 import { coverageOf, simulateRounds } from "../../bench/simulated-arena.ts";
 import { sha256 } from "../../runtime/files.ts";
 import { type Random, seededRandom, shuffled } from "../../runtime/random.ts";
@@ -11,7 +11,7 @@ function roundsOf(orders: string): Round[] {
   return orders.split(" ").map((order, index) => ({
     dataset: `d${index}`,
     task: `t${index}`,
-    entrants: [...order].map((contestant, place) => ({ contestant, merit: -place })),
+    participants: [...order].map((contestant, place) => ({ contestant, merit: -place })),
   }));
 }
 
@@ -55,12 +55,15 @@ describe("the fit", () => {
     const random = seededRandom(2);
     const reordered = shuffled(rounds, random).map((round) => ({
       ...round,
-      entrants: shuffled(round.entrants, random),
+      participants: shuffled(round.participants, random),
     }));
     expect(rate(reordered)).toEqual(rate(rounds));
     const renamed = rounds.map((round) => ({
       ...round,
-      entrants: round.entrants.map(({ contestant, merit }) => ({ contestant: String(9 - Number(contestant)), merit })),
+      participants: round.participants.map(({ contestant, merit }) => ({
+        contestant: String(9 - Number(contestant)),
+        merit,
+      })),
     }));
     const numbers = (report: RatingReport) => report.ratings.map(({ elo, low, high }) => [elo, low, high]).sort();
     expect(numbers(rate(renamed))).toEqual(numbers(rate(rounds)));
@@ -149,8 +152,11 @@ describe("modalities", () => {
 
 describe("a task's discrimination", () => {
   test("is its agreement with the other datasets, in which a tie counts for nothing", () => {
-    const entrants = [..."abc"].map((contestant) => ({ contestant, merit: 0 }));
-    const { separation } = rate([...roundsOf("abc abc abc abc cba acb"), { dataset: "flat", task: "flat", entrants }]);
+    const participants = [..."abc"].map((contestant) => ({ contestant, merit: 0 }));
+    const { separation } = rate([
+      ...roundsOf("abc abc abc abc cba acb"),
+      { dataset: "flat", task: "flat", participants },
+    ]);
     expect(separation.slice(0, 4)).toEqual([
       { task: "t4", dataset: "d4", battles: 3, decided: 1, discrimination: -1 },
       { task: "flat", dataset: "flat", battles: 3, decided: 0, discrimination: 0 },
@@ -187,10 +193,13 @@ describe("two halves of the datasets", () => {
     ["many datasets", simulate([60, 20, -20, -60], 70, seededRandom(3))],
     ["contestants of equal strength", roundsOf("0123 0123 0123 1023 1203 1320 0132 2130 3012 0231 1032 3201")],
   ])("depend on the seed but on no name or order, for %s", (_name, rounds) => {
-    const renamed = rounds.toReversed().map(({ dataset, task, entrants }) => ({
+    const renamed = rounds.toReversed().map(({ dataset, task, participants }) => ({
       task,
       dataset: sha256(String(dataset)),
-      entrants: entrants.map(({ contestant, merit }) => ({ contestant: String(9 - Number(contestant)), merit })),
+      participants: participants.map(({ contestant, merit }) => ({
+        contestant: String(9 - Number(contestant)),
+        merit,
+      })),
     }));
     const { splitHalf } = rate(rounds);
     expect(splitHalf.splits).toBeGreaterThan(90);

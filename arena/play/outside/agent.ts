@@ -24,7 +24,7 @@ export function outsideAgent(name: string, command: string, cwd: string): Outsid
   return { id: `${PREFIX}${name}`, trusted: false, command, cwd };
 }
 
-/** Looks at each word, each `NAME=value` and each `--flag value`. What the shell works out, as in `$NAME`, is not published. */
+/** Looks at each word, each `NAME=value` and each `--flag value`. A `$NAME` is safe: its value is never stored. */
 function holdsKey(command: string): boolean {
   const words = command.replace(/["']/g, "").split(/\s+/);
   return words.some((word, at) => {

@@ -7,7 +7,7 @@ import { INDEX_FILE, WORK_FOLDER } from "../../../task/collection.ts";
 import { TASK_FILES, type Task } from "../../../task/schema.ts";
 
 /**
- * What could tell an agent a task's answers: the task, the tasks beside it, which may share its rows, its dataset, and
+ * The paths that could tell an agent a task's answers: the task, the tasks beside it, which may share its rows, its dataset, and
  * the other contestants' work. The folder that the agent starts in is never among them.
  */
 export function pathsToHide(task: Task, arena: string, cwd: string): string[] {

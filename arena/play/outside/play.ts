@@ -58,14 +58,19 @@ export async function playAgent(task: Task, match: AgentMatch): Promise<Outcome>
   const { score, reward, reason } = await gradeSubmission(task, submission, { executor, signal });
   const ending = timedOut ? "It ran out of time." : exitCode !== 0 && `It failed; see ${LOG_FILE}.`;
   return {
-    ...{ status: "finished", score, reward, nodes: 0, usage: { ...NO_USAGE, costUsd: null }, confined: false },
+    status: "finished",
+    score,
+    reward,
+    nodes: 0,
+    usage: { ...NO_USAGE, costUsd: null },
+    confined: false,
     reason: reason && [reason, ending].filter(Boolean).join(" "),
     executionSeconds: seconds,
     wallSeconds: seconds,
   };
 }
 
-/** What a search's script would see, copied, since the staged hard links would let the agent change the task. */
+/** Gives the agent the input that a search's script would see. It is a copy, since hard links would let it change the task. */
 async function copyInput(task: Task, folder: string, input: string): Promise<void> {
   await mkdir(folder, { recursive: true });
   await using staged = await scratchFolder(folder);

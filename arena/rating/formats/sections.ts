@@ -1,7 +1,7 @@
 import { counted } from "../../../runtime/figures.ts";
 import type { Difference, Rating, RatingReport, RatingTable, SplitHalf } from "../report.ts";
 
-/** A wider win matrix cannot be read, and a longer list of tasks is not. The JSON has all of both. */
+/** Beyond these sizes, a win matrix and a list of tasks are too much to read. The JSON has both in full. */
 const MAX_MATRIX_SIZE = 20;
 const MAX_TASKS_SHOWN = 10;
 

@@ -10,8 +10,8 @@ import {
   readRoster,
   type ScheduledMatch,
 } from "../../../arena/folder.ts";
+import { rateMatches } from "../../../arena/rating/rate.ts";
 import type { RatingReport, RatingTable } from "../../../arena/rating/report.ts";
-import { rateMatches } from "../../../arena/rating/standings.ts";
 import type { ArenaDocument, ArenaMatch, RatingSet, RunState } from "../../documents.ts";
 import type { FolderReader } from "../folder-reader.ts";
 import { type Catalogue, hasBegun, matchPlace } from "../survey/catalogue.ts";

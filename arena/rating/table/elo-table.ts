@@ -1,62 +1,62 @@
-import { inputError } from "../../runtime/errors.ts";
-import { sum } from "../../task/metrics/columns.ts";
+import { inputError } from "../../../runtime/errors.ts";
+import { sum } from "../../../task/metrics/columns.ts";
+import type { Fit } from "../fit/fit.ts";
+import { jackknifeMargins, type Margin } from "../fit/intervals.ts";
+import type { Matrix } from "../fit/matrix.ts";
+import type { Anchor, Difference, Rating, RatingTable } from "../report.ts";
+import { battlesBetween, type Results } from "../results/rounds.ts";
 import { fitWarnings, flagsOf, whyNoIntervals, whySomeLackIntervals } from "./caveats.ts";
-import { effortOf } from "./effort.ts";
-import type { Field } from "./field.ts";
-import { jackknifeMargins, type Margin } from "./intervals.ts";
-import type { Matrix } from "./matrix.ts";
-import type { Anchor, Difference, Rating, RatingTable } from "./report.ts";
-import { battlesBetween, type Results } from "./rounds.ts";
+import { summariseRuns } from "./run-summary.ts";
 
 const BASE_ELO = 1000;
 const ELO_PER_LOG_ODDS = 400 / Math.LN10;
 
-/** A field's Bradley-Terry ratings on the Elo scale, with their intervals and caveats. */
-export function tableOf(field: Field, { contestants, runs }: Results, anchor?: Anchor): RatingTable {
-  const { names, wins, strengths } = field;
+/** Puts a fit's strengths on the Elo scale, with their intervals and caveats. */
+export function eloTable(fit: Fit, { contestants, runs }: Results, anchor?: Anchor): RatingTable {
+  const { names, wins, strengths } = fit;
   const pinned = anchor && findAnchor(anchor, names);
-  const noIntervals = whyNoIntervals(field);
-  const margin: Margin = noIntervals ? () => null : jackknifeMargins(field);
+  const noIntervals = whyNoIntervals(fit);
+  const margin: Margin = noIntervals ? () => null : jackknifeMargins(fit);
 
   const gap = (a: number, b?: number) => (strengths[a] ?? 0) - (b === undefined ? 0 : (strengths[b] ?? 0));
   const estimate = (a: number, b?: number, base = 0) => inElo(base, gap(a, b), margin(a, b));
-  const placed = names
+  const ranked = names
     .map((contestant, index) => ({ contestant, index, ...estimate(index, pinned, anchor?.elo ?? BASE_ELO) }))
     .sort((a, b) => b.elo - a.elo);
 
-  const flags = flagsOf(field);
+  const flags = flagsOf(fit);
   const runsOf = Map.groupBy(runs, ({ contestant }) => contestant);
-  const ratings = placed.map(({ index, ...rating }): Rating => {
+  const ratings = ranked.map(({ index, ...rating }): Rating => {
     const leads = names.map((_, other) => estimate(index, other));
-    const ranged = rating.low !== null;
+    const hasInterval = rating.low !== null;
     return {
       ...rating,
-      rank: 1 + placed.filter(({ elo }) => elo > rating.elo).length,
-      bestRank: ranged ? 1 + leads.filter(({ high }) => high !== null && high < 0).length : null,
-      worstRank: ranged ? names.length - leads.filter(({ low }) => low !== null && low > 0).length : null,
+      rank: 1 + ranked.filter(({ elo }) => elo > rating.elo).length,
+      bestRank: hasInterval ? 1 + leads.filter(({ high }) => high !== null && high < 0).length : null,
+      worstRank: hasInterval ? names.length - leads.filter(({ low }) => low !== null && low > 0).length : null,
       battles: sum(names.map((_, other) => battlesBetween(wins, index, other))),
       points: sum(wins.row(index)),
-      datasets: field.datasetCounts[index] ?? 0,
+      datasets: fit.datasetCounts[index] ?? 0,
       flags: flags[index] ?? [],
-      ...effortOf(runsOf.get(rating.contestant) ?? []),
+      ...summariseRuns(runsOf.get(rating.contestant) ?? []),
     };
   });
-  const unrated = contestants.filter((name) => !field.indexes.has(name)).sort();
+  const unrated = contestants.filter((name) => !fit.indexes.has(name)).sort();
 
   return {
     ratings,
     unrated,
-    intervalReason: noIntervals ?? whySomeLackIntervals(field),
-    warnings: [...fitWarnings(field), ...unrated.map((name) => `${name} met no other contestant, and has no rating.`)],
-    plainFit: !field.padded,
-    differences: placed.flatMap((a, place) =>
-      placed
-        .slice(place + 1)
+    intervalReason: noIntervals ?? whySomeLackIntervals(fit),
+    warnings: [...fitWarnings(fit), ...unrated.map((name) => `${name} met no other contestant, and has no rating.`)],
+    plainFit: !fit.padded,
+    differences: ranked.flatMap((a, position) =>
+      ranked
+        .slice(position + 1)
         .map((b): Difference => ({ a: a.contestant, b: b.contestant, ...estimate(a.index, b.index) })),
     ),
-    winMatrix: placed.map((a) => placed.map((b) => winShare(wins, a.index, b.index))),
-    datasets: field.datasets.length,
-    tasks: new Set(field.rounds.flatMap(({ task }) => task ?? [])).size,
+    winMatrix: ranked.map((a) => ranked.map((b) => winShare(wins, a.index, b.index))),
+    datasets: fit.datasets.length,
+    tasks: new Set(fit.rounds.flatMap(({ task }) => task ?? [])).size,
     battles: sum(ratings.map(({ points }) => points)),
   };
 }

@@ -1,34 +1,35 @@
 import jStat from "jstat";
 import { centred, independentCovariance } from "./bradley-terry.ts";
-import type { Field } from "./field.ts";
+import type { Fit } from "./fit.ts";
 import { Matrix } from "./matrix.ts";
 
-export const LEAST_DATASETS = 5;
+export const MIN_DATASETS = 5;
 
 /** The upper end of a 95% interval. */
 const QUANTILE = 0.975;
 
-/** Half the width of the interval, in log odds, for a's gap over b, or without b over the mean. */
+/** Half the width of the interval, in log odds, for a's lead over b or, if b is not given, over the mean. */
 export type Margin = (a: number, b?: number) => number | null;
 
 /** Margins by a leave-one-dataset-out jackknife, since the tasks, seeds and battles of a dataset are not independent. */
-export function jackknifeMargins(field: Field): Margin {
-  const { strengths, datasetCounts } = field;
-  const spread = jackknifeCovariance(field);
-  const floor = independentCovariance(field, strengths);
+export function jackknifeMargins(fit: Fit): Margin {
+  const { strengths, datasetCounts } = fit;
+  const spread = jackknifeCovariance(fit);
+  const floor = independentCovariance(fit, strengths);
   const normal = jStat.normal.inv(QUANTILE, 0, 1);
   const students = datasetCounts.map((count) =>
-    count < LEAST_DATASETS ? null : jStat.studentt.inv(QUANTILE, count - 1),
+    count < MIN_DATASETS ? null : jStat.studentt.inv(QUANTILE, count - 1),
   );
   return (a, b) => {
     const [first, second] = [students[a], students[b ?? a]];
     if (!first || !second) return null;
-    // Datasets that all agree, as for an unbeaten contestant, give the jackknife no spread. That is not certainty.
+    // Datasets that all agree, as for an unbeaten contestant, give the jackknife no spread. That is not
+    // certainty, so a margin is never less than it would be if all battles were independent.
     return Math.max(Math.max(first, second) * deviation(spread, a, b), normal * deviation(floor, a, b));
   };
 }
 
-function jackknifeCovariance({ names, datasets }: Field): Matrix {
+function jackknifeCovariance({ names, datasets }: Fit): Matrix {
   const deviations = names.map((_, index) =>
     centred(datasets.map(({ strengthsWithout }) => strengthsWithout[index] ?? 0)),
   );

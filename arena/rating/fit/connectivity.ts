@@ -1,8 +1,8 @@
+import { battlesBetween } from "../results/rounds.ts";
 import type { Matrix } from "./matrix.ts";
-import { battlesBetween } from "./rounds.ts";
 
 /** Whether the likelihood has a finite maximum, which needs a chain of wins or ties from everyone to everyone. */
-export function hasPlainFit(wins: Matrix): boolean {
+export function hasFiniteFit(wins: Matrix): boolean {
   const beats = (a: number, b: number) => wins.get(a, b) > 0;
   const links = [beats, (a: number, b: number) => beats(b, a)];
   return links.every((linked) => reachable(wins.size, 0, linked).size === wins.size);

@@ -1,30 +1,30 @@
-import { counted } from "../../runtime/figures.ts";
-import { sum } from "../../task/metrics/columns.ts";
-import { separateGroups, tiers } from "./connection.ts";
-import type { Field } from "./field.ts";
-import { LEAST_DATASETS } from "./intervals.ts";
-import type { Rating } from "./report.ts";
+import { counted } from "../../../runtime/figures.ts";
+import { sum } from "../../../task/metrics/columns.ts";
+import { separateGroups, tiers } from "../fit/connectivity.ts";
+import type { Fit } from "../fit/fit.ts";
+import { MIN_DATASETS } from "../fit/intervals.ts";
+import type { Rating } from "../report.ts";
 
 /** Why no rating can have an interval, if that is so. */
-export function whyNoIntervals({ wins, datasets }: Field): string | null {
+export function whyNoIntervals({ wins, datasets }: Fit): string | null {
   if (wins.size === 0) return "No two contestants have a result on the same task.";
   if (datasets.length === 0) {
     return "The battles have no task or dataset column, and treating them as independent would give intervals that are too narrow.";
   }
-  if (datasets.length < LEAST_DATASETS) {
-    return `Intervals need results from at least ${LEAST_DATASETS} datasets, and these come from ${datasets.length}.`;
+  if (datasets.length < MIN_DATASETS) {
+    return `Intervals need results from at least ${MIN_DATASETS} datasets, and these come from ${datasets.length}.`;
   }
   return separateGroups(wins).length > 1 ? "The results do not connect all the contestants." : null;
 }
 
-export function whySomeLackIntervals({ names, datasetCounts }: Field): string | null {
-  const few = names.filter((_, index) => (datasetCounts[index] ?? 0) < LEAST_DATASETS);
+export function whySomeLackIntervals({ names, datasetCounts }: Fit): string | null {
+  const few = names.filter((_, index) => (datasetCounts[index] ?? 0) < MIN_DATASETS);
   return few.length === 0
     ? null
-    : `No interval for ${few.join(", ")}: results from fewer than ${LEAST_DATASETS} datasets.`;
+    : `No interval for ${few.join(", ")}: results from fewer than ${MIN_DATASETS} datasets.`;
 }
 
-export function flagsOf({ names, wins }: Field): Rating["flags"][] {
+export function flagsOf({ names, wins }: Fit): Rating["flags"][] {
   const disconnected = separateGroups(wins).length > 1;
   return names.map((_, a) => {
     const flags: Rating["flags"] = [];
@@ -35,7 +35,7 @@ export function flagsOf({ names, wins }: Field): Rating["flags"][] {
 }
 
 /** Explains a fit that needed an imaginary tie. */
-export function fitWarnings({ names, wins }: Field): string[] {
+export function fitWarnings({ names, wins }: Fit): string[] {
   const listed = (groups: number[][]) => groups.map((group) => `(${group.map((a) => names[a]).join(", ")})`).join(" ");
   const [groups, levels] = [separateGroups(wins), tiers(wins)];
   const warnings: string[] = [];
@@ -50,7 +50,7 @@ export function fitWarnings({ names, wins }: Field): string[] {
   return warnings;
 }
 
-/** Explains ratings that say something about more than the models. */
+/** Warns where a rating reflects more than the model: another strategy, or tasks that it helped to design. */
 export function contestantWarnings(ratings: readonly Rating[]): string[] {
   const searching = ratings.filter(({ strategy }) => strategy !== null);
   const strategies = [...Map.groupBy(searching, ({ strategy }) => strategy)].map(

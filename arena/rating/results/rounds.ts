@@ -1,25 +1,25 @@
-import type { Usage } from "../../runtime/model/types.ts";
-import type { Placing } from "../../task/leaderboard.ts";
-import type { Direction } from "../../task/schema.ts";
-import { Matrix } from "./matrix.ts";
+import type { Usage } from "../../../runtime/model/types.ts";
+import type { Placing } from "../../../task/leaderboard.ts";
+import type { Direction } from "../../../task/schema.ts";
+import { Matrix } from "../fit/matrix.ts";
 
-/** What a result was got on, as far as the results say. */
-export interface Place {
-  /** The unit of uncertainty. */
+/** The task that a result comes from. A CSV file may not say. */
+export interface Origin {
+  /** Intervals treat datasets as independent, and the tasks of one dataset as not. */
   dataset: string | null;
   task: string | null;
   modality?: string | null;
 }
 
 /** Contestants who met on equal terms: one version of a task, one seed, one budget. Every two of them make a battle. */
-export interface Round extends Place {
-  /** The higher merit wins. */
-  entrants: { contestant: string; merit: number }[];
+export interface Round extends Origin {
+  /** `merit` is a score turned so that higher is better: see `meritOf`. */
+  participants: { contestant: string; merit: number }[];
 }
 
 /** One contestant's attempt at a task. Only an arena records the optional fields. */
 export interface Run {
-  place: Place;
+  origin: Origin;
   seed: string | number;
   contestant: string;
   merit: number;
@@ -49,23 +49,23 @@ export function meritOf(score: number | null, direction: Direction): number {
 
 /** Runs on the same task and seed make a round. */
 export function roundsOf(runs: readonly Run[]): Round[] {
-  return [...Map.groupBy(runs, ({ place }) => place.task).values()].flatMap((onTask) =>
-    [...Map.groupBy(onTask, ({ seed }) => seed).values()].map((entrants) => ({
-      ...(entrants[0] as Run).place,
-      entrants,
+  return [...Map.groupBy(runs, ({ origin }) => origin.task).values()].flatMap((onTask) =>
+    [...Map.groupBy(onTask, ({ seed }) => seed).values()].map((participants) => ({
+      ...(participants[0] as Run).origin,
+      participants,
     })),
   );
 }
 
-/** The results from some places only. Whoever has none there has not entered. */
-export function resultsOn({ rounds, runs }: Results, wanted: (place: Place) => boolean): Results {
+/** Keeps the results whose origin is wanted, and the contestants who have such a result. */
+export function resultsOn({ rounds, runs }: Results, wanted: (origin: Origin) => boolean): Results {
   const kept = rounds.filter(wanted);
-  return { contestants: [...namesIn(kept)], rounds: kept, runs: runs.filter(({ place }) => wanted(place)) };
+  return { contestants: [...namesIn(kept)], rounds: kept, runs: runs.filter(({ origin }) => wanted(origin)) };
 }
 
 export function namesIn(rounds: readonly Round[]): Set<string> {
   const names = new Set<string>();
-  for (const { entrants } of rounds) for (const { contestant } of entrants) names.add(contestant);
+  for (const { participants } of rounds) for (const { contestant } of participants) names.add(contestant);
   return names;
 }
 
@@ -75,13 +75,13 @@ export function forEachBattle(
   indexes: ReadonlyMap<string, number>,
   visit: (a: number, b: number, points: number) => void,
 ): void {
-  for (const { entrants } of rounds) {
-    const placed = entrants.map(({ contestant }) => indexes.get(contestant) ?? -1);
-    const merits = entrants.map(({ merit }) => merit);
-    for (let a = 1; a < placed.length; a++) {
+  for (const { participants } of rounds) {
+    const ids = participants.map(({ contestant }) => indexes.get(contestant) ?? -1);
+    const merits = participants.map(({ merit }) => merit);
+    for (let a = 1; a < ids.length; a++) {
       for (let b = 0; b < a; b++) {
         const [first, second] = [merits[a] ?? 0, merits[b] ?? 0];
-        visit(placed[a] ?? 0, placed[b] ?? 0, (Number(first > second) + Number(first >= second)) / 2);
+        visit(ids[a] ?? 0, ids[b] ?? 0, (Number(first > second) + Number(first >= second)) / 2);
       }
     }
   }

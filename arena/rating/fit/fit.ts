@@ -1,53 +1,54 @@
-import { inputError } from "../../runtime/errors.ts";
-import { sum } from "../../task/metrics/columns.ts";
-import { type Battles, battlesOf, centred, fitStrengths } from "./bradley-terry.ts";
-import { hasPlainFit } from "./connection.ts";
-import { namesIn, type Round, tallyWins } from "./rounds.ts";
+import { inputError } from "../../../runtime/errors.ts";
+import { sum } from "../../../task/metrics/columns.ts";
+import { namesIn, type Round, tallyWins } from "../results/rounds.ts";
+import { centred, fitStrengths, type WinTable, winTableOf } from "./bradley-terry.ts";
+import { hasFiniteFit } from "./connectivity.ts";
 
-/** Each refit costs the cube of this. */
+/** The fit is repeated for every dataset, at a cost that grows with the cube of the contestants. */
 const MAX_CONTESTANTS = 500;
 
-export interface Dataset {
+export interface FitDataset {
   rounds: Round[];
   /** What each contestant won here. */
   points: number[];
-  /** The strengths that all the other datasets give. */
+  /** The strengths when this dataset is left out, which the jackknife needs. */
   strengthsWithout: number[];
 }
 
-/** The contestants who met someone, fitted. Arrays are in the order of `names`, and strengths are in log odds around 0. */
-export interface Field extends Battles {
+/** The fit for every contestant who has a battle. Arrays follow `names`, and strengths are log odds with a mean of 0. */
+export interface Fit extends WinTable {
   names: string[];
   indexes: ReadonlyMap<string, number>;
   strengths: number[];
-  /** Those that hold a battle. */
+  /** The rounds that have at least two participants. */
   rounds: Round[];
   /** Empty if the results do not say which battles share a dataset. */
-  datasets: Dataset[];
+  datasets: FitDataset[];
+  /** On how many datasets each contestant has a battle. */
   datasetCounts: number[];
 }
 
 /** Names and datasets are sorted, so that the order of the results cannot change even the rounding. */
-export function fitField(allRounds: readonly Round[]): Field {
-  const rounds = allRounds.filter(({ entrants }) => entrants.length > 1);
+export function fitRounds(allRounds: readonly Round[]): Fit {
+  const rounds = allRounds.filter(({ participants }) => participants.length > 1);
   const names = [...namesIn(rounds)].sort();
   if (names.length > MAX_CONTESTANTS) {
     const message = `The results name ${names.length} contestants, and at most ${MAX_CONTESTANTS} can be rated.`;
     throw inputError("too-many-contestants", message, "Check that the contestants' column holds their names.");
   }
   const indexes = new Map(names.map((name, index) => [name, index]));
-  const { wins, padded } = battlesOf(tallyWins(rounds, indexes));
+  const { wins, padded } = winTableOf(tallyWins(rounds, indexes));
   const fitted = fitStrengths({ wins, padded });
 
   const byDataset = Map.groupBy(rounds, ({ dataset }) => dataset);
   const groups = byDataset.has(null) ? [] : [...byDataset.keys()].sort().map((name) => byDataset.get(name) ?? []);
-  const datasets = groups.map((own): Dataset => {
+  const datasets = groups.map((own): FitDataset => {
     const won = tallyWins(own, indexes);
     const rest = wins.plus(won, -1);
-    const strengthsWithout = centred(fitStrengths({ wins: rest, padded: padded || !hasPlainFit(rest) }, fitted));
+    const strengthsWithout = centred(fitStrengths({ wins: rest, padded: padded || !hasFiniteFit(rest) }, fitted));
     return { rounds: own, points: names.map((_, index) => sum(won.row(index))), strengthsWithout };
   });
   const present = groups.map(namesIn);
-  const datasetCounts = names.map((name) => present.filter((entrants) => entrants.has(name)).length);
+  const datasetCounts = names.map((name) => present.filter((participants) => participants.has(name)).length);
   return { names, indexes, wins, padded, strengths: centred(fitted), rounds, datasets, datasetCounts };
 }

@@ -1,26 +1,27 @@
-import { addUsage } from "../../runtime/model/usage.ts";
-import type { Medal, Placing } from "../../task/leaderboard.ts";
-import { mean, sum } from "../../task/metrics/columns.ts";
-import type { AgainstHumans, Effort, PassAtK } from "./report.ts";
-import type { Run } from "./rounds.ts";
+import { addUsage } from "../../../runtime/model/usage.ts";
+import type { Medal, Placing } from "../../../task/leaderboard.ts";
+import { mean, sum } from "../../../task/metrics/columns.ts";
+import type { AgainstHumans, PassAtK, RunSummary } from "../report.ts";
+import type { Run } from "../results/rounds.ts";
 
 /** What the task's fixed baseline earns. */
 const BASELINE_REWARD = 0.5;
 
-/** Whether a run passes, or undefined if its task has no such standard. */
-type Standard = (run: Run) => boolean | undefined;
+/** Whether a run passes, or undefined if the criterion does not apply to its task. */
+type PassCriterion = (run: Run) => boolean | undefined;
 
 const isValid = ({ merit }: Run) => merit > -Infinity;
-const reachesBaseline: Standard = ({ reward }) => (typeof reward === "number" ? reward >= BASELINE_REWARD : undefined);
-const winsMedal: Standard = ({ placing }) => placing && placing.medal !== null;
+const reachesBaseline: PassCriterion = ({ reward }) =>
+  typeof reward === "number" ? reward >= BASELINE_REWARD : undefined;
+const winsMedal: PassCriterion = ({ placing }) => placing && placing.medal !== null;
 
 /** What one contestant's runs show beside its rating. */
-export function effortOf(runs: readonly Run[]): Effort {
+export function summariseRuns(runs: readonly Run[]): RunSummary {
   const over = <Value, Summary>(pick: (run: Run) => Value, summarise: (values: NonNullable<Value>[]) => Summary) => {
     const values = runs.map(pick).filter((value) => value !== undefined && value !== null);
     return values.length === 0 ? null : summarise(values);
   };
-  const byTask = [...Map.groupBy(runs, ({ place }) => place.task).values()];
+  const byTask = [...Map.groupBy(runs, ({ origin }) => origin.task).values()];
   const designed = byTask.filter((onTask) => onTask.some(({ designedTask }) => designedTask));
   return {
     runs: runs.length === 0 ? null : runs.length,
@@ -55,8 +56,8 @@ function againstHumans(placings: Placing[]): AgainstHumans {
 }
 
 function passRates(byTask: Run[][]): PassAtK[] {
-  const [valid, baseline, medal] = [isValid, reachesBaseline, winsMedal].map((standard) =>
-    meanCurve(byTask.map((runs) => passCurve(runs.map(standard).filter((passed) => passed !== undefined)))),
+  const [valid, baseline, medal] = [isValid, reachesBaseline, winsMedal].map((criterion) =>
+    meanCurve(byTask.map((runs) => passCurve(runs.map(criterion).filter((passed) => passed !== undefined)))),
   );
   return (valid ?? []).map(({ tasks, chance }, index) => ({
     k: index + 1,

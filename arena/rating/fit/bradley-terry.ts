@@ -1,8 +1,8 @@
-import { faultError } from "../../runtime/errors.ts";
-import { mean } from "../../task/metrics/columns.ts";
-import { hasPlainFit } from "./connection.ts";
-import { Matrix, solverFor } from "./matrix.ts";
-import { battlesBetween } from "./rounds.ts";
+import { faultError } from "../../../runtime/errors.ts";
+import { mean } from "../../../task/metrics/columns.ts";
+import { battlesBetween } from "../results/rounds.ts";
+import { hasFiniteFit } from "./connectivity.ts";
+import { choleskySolver, Matrix } from "./matrix.ts";
 
 const MAX_ITERATIONS = 500;
 /** Newton's method squares its error at each step, so after a step this small the rest is far below what is shown. */
@@ -10,26 +10,26 @@ const TOLERANCE = 1e-6;
 /** In log odds. Far from the maximum, a full Newton step can overshoot. */
 const MAX_STEP = 1;
 
-export interface Battles {
+export interface WinTable {
   wins: Matrix;
   /** Gives each contestant one extra tie with an imaginary opponent of strength zero, which makes any fit finite. */
   padded: boolean;
 }
 
-/** Padded only where there is no other way to a finite fit. */
-export function battlesOf(wins: Matrix): Battles {
-  return { wins, padded: wins.size > 0 && !hasPlainFit(wins) };
+/** Pads the wins only if they give no finite fit as they are. */
+export function winTableOf(wins: Matrix): WinTable {
+  return { wins, padded: wins.size > 0 && !hasFiniteFit(wins) };
 }
 
 /** Maximum-likelihood strengths in log odds: a beats b with probability 1 / (1 + exp(b − a)). */
-export function fitStrengths(battles: Battles, start?: readonly number[]): number[] {
-  let strengths = start ?? new Array<number>(battles.wins.size).fill(0);
+export function fitStrengths(table: WinTable, start?: readonly number[]): number[] {
+  let strengths = start ?? new Array<number>(table.wins.size).fill(0);
   for (let iteration = 0; iteration < MAX_ITERATIONS; iteration++) {
-    const { gradient, information } = derivatives(battles, strengths);
-    const step = solverFor(information)(gradient);
+    const { gradient, information } = derivatives(table, strengths);
+    const step = choleskySolver(information)(gradient);
     const longest = Math.max(...step.map(Math.abs));
-    const share = Math.min(1, MAX_STEP / longest);
-    const next = strengths.map((strength, index) => strength + share * (step[index] ?? 0));
+    const damping = Math.min(1, MAX_STEP / longest);
+    const next = strengths.map((strength, index) => strength + damping * (step[index] ?? 0));
     if (longest < TOLERANCE) return next;
     strengths = next;
   }
@@ -37,8 +37,8 @@ export function fitStrengths(battles: Battles, start?: readonly number[]): numbe
 }
 
 /** The covariance that strengths, less their mean, would have if every battle were independent. */
-export function independentCovariance(battles: Battles, strengths: readonly number[]): Matrix {
-  const solve = solverFor(derivatives(battles, strengths).information);
+export function independentCovariance(table: WinTable, strengths: readonly number[]): Matrix {
+  const solve = choleskySolver(derivatives(table, strengths).information);
   const columns = strengths.map((_, column) => centred(solve(centred(strengths.map((_, row) => +(row === column))))));
   return new Matrix(strengths.length, (row, column) => columns[column]?.[row] ?? 0);
 }
@@ -48,12 +48,12 @@ export function centred(values: readonly number[]): number[] {
   return values.map((value) => value - centre);
 }
 
-/** Without the last digits of a fit, so that contestants with equal results are equal whatever their names. */
-export function settled(strength: number): number {
+/** Drops a fit's rounding noise, so that contestants with equal results come out equal whatever their order. */
+export function roundOff(strength: number): number {
   return Math.round(strength * 1e7) / 1e7;
 }
 
-function derivatives({ wins, padded }: Battles, strengths: readonly number[]) {
+function derivatives({ wins, padded }: WinTable, strengths: readonly number[]) {
   const odds = strengths.map(Math.exp);
   // Unpadded, only gaps are determined. A constant in every cell holds the mean where it starts.
   const information = new Matrix(wins.size, () => (padded ? 0 : 1));
