@@ -1,7 +1,7 @@
 export type { AgentSpec, ContestantSpec } from "../arena/contestants.ts";
 export type { Rating, RatingReport } from "../arena/rating/report.ts";
 export type { Profile } from "../intake/types.ts";
-export type { TaskSets } from "../pipeline/evaluation-split.ts";
+export type { TaskSets } from "../pipeline/evaluation-split/manifest.ts";
 export type { GeneratedTask, Rejection } from "../pipeline/generate.ts";
 export { HeldoutError } from "../runtime/errors.ts";
 export type { ModelSpec, Usage } from "../runtime/model/types.ts";

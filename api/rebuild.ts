@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
-import { copyFile, mkdir, mkdtemp, rename, rm } from "node:fs/promises";
+import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { sourceFor } from "../intake/sources/index.ts";
 import { readRecord } from "../intake/sources/record.ts";
-import { FINGERPRINT_FILE } from "../pipeline/fingerprint.ts";
+import { copyFingerprint } from "../pipeline/factory/folder.ts";
 import { inputError } from "../runtime/errors.ts";
 import { readJson } from "../runtime/files.ts";
 import { openResources } from "../runtime/resources.ts";
@@ -72,8 +72,7 @@ export async function rebuild(
         : { defects: built.defects, warnings: [] };
       const passed = defects.length === 0;
       if (passed) {
-        if (existsSync(join(path, FINGERPRINT_FILE)))
-          await copyFile(join(path, FINGERPRINT_FILE), join(draft, FINGERPRINT_FILE));
+        await copyFingerprint(path, draft);
         await rename(path, previous);
         await rename(draft, path);
       }

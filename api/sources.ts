@@ -3,7 +3,7 @@ import pLimit from "p-limit";
 import { withoutSecrets } from "../intake/sources/addresses.ts";
 import { sourceFor } from "../intake/sources/index.ts";
 import { readList } from "../intake/sources/list.ts";
-import type { DatasetResult } from "../pipeline/dataset-run.ts";
+import type { DatasetResult } from "../pipeline/outcome.ts";
 import type { CommonOptions } from "./options.ts";
 
 /** However many workers wait for data, one connection carries it. */

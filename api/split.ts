@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { splitTasks, type TaskSets } from "../pipeline/evaluation-split.ts";
+import type { TaskSets } from "../pipeline/evaluation-split/manifest.ts";
+import { splitTasks } from "../pipeline/evaluation-split/split.ts";
 import { RUNS_FOLDER } from "../runtime/runs/names.ts";
 import { findTasks } from "../task/collection.ts";
 import { checkNumbers } from "./check.ts";
@@ -15,6 +16,5 @@ export interface SplitOptions {
 /** Deals tasks into a training set and an evaluation set that share no source data. */
 export async function split(tasks: string | readonly string[], options: SplitOptions = {}): Promise<TaskSets> {
   checkNumbers(options);
-  const manifest = join(options.out ?? join(RUNS_FOLDER, "split"), "split.json");
-  return splitTasks(await findTasks(tasks), { ...options, manifest });
+  return splitTasks(await findTasks(tasks), { ...options, out: options.out ?? join(RUNS_FOLDER, "split") });
 }

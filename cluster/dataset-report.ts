@@ -1,8 +1,6 @@
 import { join } from "node:path";
 import { z } from "zod";
-import type { DatasetResult } from "../pipeline/dataset-run.ts";
-import { ownFailure } from "../pipeline/generate.ts";
-import { outcomeSchema } from "../pipeline/outcome.ts";
+import { type DatasetResult, failureOf, outcomeSchema } from "../pipeline/outcome.ts";
 import { HeldoutError } from "../runtime/errors.ts";
 import { readJson, sha256, writeJson } from "../runtime/files.ts";
 import { WORK_FOLDER } from "../task/collection.ts";
@@ -25,7 +23,7 @@ export async function endingOf(run: Promise<DatasetResult>, signal?: AbortSignal
   } catch (error) {
     signal?.throwIfAborted();
     if (error instanceof HeldoutError && error.shared) throw error;
-    return ownFailure(error);
+    return failureOf(error);
   }
 }
 

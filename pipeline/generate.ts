@@ -1,11 +1,10 @@
 import { join, resolve } from "node:path";
 import pLimit from "p-limit";
-import { HeldoutError, messageOf } from "../runtime/errors.ts";
+import { HeldoutError } from "../runtime/errors.ts";
 import type { Finding } from "../task/finding.ts";
-import type { DatasetResult, DatasetRunOptions } from "./dataset-run.ts";
-import { type Funnel, funnelOf } from "./funnel.ts";
-import type { RepairRecord } from "./outcome.ts";
-import { describeTask, type TaskEntry, writeTaskIndex } from "./task-index.ts";
+import { describeTask, type TaskEntry, writeTaskIndex } from "./factory/folder.ts";
+import type { DatasetRunOptions } from "./graph/run.ts";
+import { type DatasetResult, failureOf, type RepairRecord } from "./outcome.ts";
 
 export interface GeneratedTask extends TaskEntry {
   warnings: Finding[];
@@ -20,6 +19,17 @@ export interface Rejection {
   cause: "gates" | "input" | "fault";
   defects: Finding[];
   repairs: RepairRecord[];
+}
+
+export interface Funnel {
+  datasets: number;
+  proposed: number;
+  /** Proposals that went back at least once, whatever their verdict. */
+  repaired: number;
+  rejected: number;
+  verified: number;
+  /** Rejected proposals and datasets that gave none, counted by the code of their first defect. */
+  reasons: Record<string, number>;
 }
 
 export interface Generation {
@@ -38,14 +48,6 @@ export interface Workshop {
   concurrency: number;
   /** Leaves a dataset's verified tasks in the output folder. */
   run(path: string): Promise<DatasetResult>;
-}
-
-/** What to record of an error that is one dataset's own. */
-export function ownFailure(error: unknown): { cause: "input" | "fault"; defect: Finding } {
-  const known = error instanceof HeldoutError ? error : undefined;
-  const fix = known?.remedy ?? "Repeat the command to try this dataset again.";
-  const defect = { code: known?.code ?? "internal-error", message: messageOf(error), fix };
-  return { cause: known?.kind === "input" ? "input" : "fault", defect };
 }
 
 /** Takes datasets through the pipeline, several at a time. One that fails is reported and the rest go on. */
@@ -70,7 +72,7 @@ export async function generateTasks(
       if (error instanceof HeldoutError && error.kind === "budget") budgetReached = `${error.message} ${error.remedy}`;
       else if (datasets.length === 1 || (error instanceof HeldoutError && error.shared)) fatal ??= { error };
       else if (!options.signal?.aborted) {
-        const { cause, defect } = ownFailure(error);
+        const { cause, defect } = failureOf(error);
         options.onEvent?.({ type: "task-rejected", dataset: path, task: path, defects: [defect] });
         return { dataset: path, id: null, cause, defects: [defect], repairs: [] };
       }
@@ -101,4 +103,17 @@ export async function generateTasks(
   }
   const index = await writeTaskIndex(options.out);
   return { tasks, rejected, funnel: funnelOf(datasets.length, tasks, rejected), index, budgetReached };
+}
+
+function funnelOf(datasets: number, verified: GeneratedTask[], rejected: Rejection[]): Funnel {
+  const proposals = [...verified, ...rejected].filter(({ id }) => id !== null);
+  const byReason = Map.groupBy(rejected, ({ defects }) => defects[0]?.code ?? "unknown");
+  return {
+    datasets,
+    proposed: proposals.length,
+    repaired: proposals.filter(({ repairs }) => repairs.length > 0).length,
+    rejected: proposals.length - verified.length,
+    verified: verified.length,
+    reasons: Object.fromEntries([...byReason].map(([code, all]) => [code, all.length])),
+  };
 }

@@ -1,8 +1,6 @@
 import { z } from "zod";
-import { findingSchema } from "../task/finding.ts";
-
-/** How the task came to be: its proposal, what intake and the builder changed, and each repair. */
-export const HISTORY_FILE = "private/history.json";
+import { HeldoutError, messageOf } from "../runtime/errors.ts";
+import { type Finding, findingSchema } from "../task/finding.ts";
 
 /** One trip back from the gates. */
 export const repairRecordSchema = z.object({
@@ -25,3 +23,23 @@ export const outcomeSchema = z.discriminatedUnion("verdict", [
   }),
 ]);
 export type Outcome = z.infer<typeof outcomeSchema>;
+
+/** How a dataset's run ended, when it got as far as verdicts. */
+export interface DatasetResult {
+  name: string;
+  outcomes: Outcome[];
+}
+
+/** Why a dataset's run got no further: it could not be read (`input`), or it failed and can be repeated (`fault`). */
+export interface DatasetFailure {
+  cause: "input" | "fault";
+  defect: Finding;
+}
+
+/** What to record of an error that concerns one dataset, and not the whole command. */
+export function failureOf(error: unknown): DatasetFailure {
+  const known = error instanceof HeldoutError ? error : undefined;
+  const fix = known?.remedy ?? "Repeat the command to try this dataset again.";
+  const defect = { code: known?.code ?? "internal-error", message: messageOf(error), fix };
+  return { cause: known?.kind === "input" ? "input" : "fault", defect };
+}

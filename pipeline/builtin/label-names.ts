@@ -1,7 +1,7 @@
 import { basename } from "node:path";
+import { sideTexts } from "../../intake/files/side-texts.ts";
 import type { Column, Dataset, Table } from "../../intake/types.ts";
 import { identifier } from "../../runtime/sql.ts";
-import { sideTexts } from "../side-texts.ts";
 import { measure } from "./measure.ts";
 
 /** "0 cat, 1 dog": the names of a target's codes, from a list beside the data that has one line for each. */

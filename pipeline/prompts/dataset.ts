@@ -1,8 +1,8 @@
+import { sideTexts } from "../../intake/files/side-texts.ts";
 import { openQueries, type Queries } from "../../intake/query.ts";
 import type { Column, Dataset, Table } from "../../intake/types.ts";
 import { clip } from "../../runtime/excerpt.ts";
 import { identifier } from "../../runtime/sql.ts";
-import { sideTexts } from "../side-texts.ts";
 
 const MAX_CARD_LENGTH = 4000;
 const MAX_DETAILED_COLUMNS = 60;

@@ -4,7 +4,7 @@ import { builtinBrainstormer } from "../../pipeline/builtin/brainstormer.ts";
 import { meaningOf, storyOf } from "../../pipeline/builtin/card.ts";
 import { builtinDesigner } from "../../pipeline/builtin/designer.ts";
 import { builtinRefactor } from "../../pipeline/builtin/refactor.ts";
-import { taskIds } from "../../pipeline/names.ts";
+import { taskIds } from "../../pipeline/factory/task-ids.ts";
 import type { Answer } from "../../pipeline/roles.ts";
 import { checkSteering, resolveSteering, type Steering } from "../../pipeline/steering.ts";
 import { csv, datasetOf, day, rowsOf } from "../support/datasets.ts";

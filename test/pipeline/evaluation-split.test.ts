@@ -2,8 +2,8 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { split } from "../../api/split.ts";
-import type { TaskSets } from "../../pipeline/evaluation-split.ts";
-import { FINGERPRINT_FILE, fingerprintOf, sharesData } from "../../pipeline/fingerprint.ts";
+import { fingerprintOf, sharesData } from "../../pipeline/evaluation-split/fingerprint.ts";
+import type { TaskSets } from "../../pipeline/evaluation-split/manifest.ts";
 import { writeJson } from "../../runtime/files.ts";
 import { csv, datasetOf, shopRows } from "../support/datasets.ts";
 import { tempFolder } from "../support/folders.ts";
@@ -35,7 +35,7 @@ async function addTask(folder: string, id: string, source: Rows): Promise<void> 
     targets: ["takings"],
     metric: "rmse",
   });
-  await writeJson(join(folder, id, FINGERPRINT_FILE), await printOf(csv(source)));
+  await writeJson(join(folder, id, "private/fingerprint.json"), await printOf(csv(source)));
 }
 
 const sides = ({ training, evaluation, leftOut }: TaskSets) =>

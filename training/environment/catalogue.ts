@@ -1,18 +1,12 @@
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, join } from "node:path";
 import pLimit from "p-limit";
-import { z } from "zod";
+import { readTaskSet, type Side, SPLIT_FILE } from "../../pipeline/evaluation-split/manifest.ts";
 import { inputError, messageOf } from "../../runtime/errors.ts";
 import { readJson } from "../../runtime/files.ts";
 import { findTasks } from "../../task/collection.ts";
 import { TASK_FILES, taskSpecSchema } from "../../task/schema.ts";
 
 const OPEN_FILES = 32;
-const SPLIT_FILE = "split.json";
-
-const membersSchema = z.array(z.object({ path: z.string() }));
-const splitSchema = z.object({ format: z.literal(1), training: membersSchema, evaluation: membersSchema });
-
-type TaskSet = "training" | "evaluation";
 
 export interface Listing {
   id: string;
@@ -28,7 +22,7 @@ export interface Catalogue {
 }
 
 /** Lists the tasks that can be served. Only each one's task.json is read. */
-export async function openCatalogue(given: string | readonly string[], set?: TaskSet): Promise<Catalogue> {
+export async function openCatalogue(given: string | readonly string[], set?: Side): Promise<Catalogue> {
   const entries = await pLimit(OPEN_FILES).map(await pathsOf([given].flat(), set), list);
   const tasks = entries.filter((entry) => "id" in entry).sort((a, b) => (a.id < b.id ? -1 : Number(a.id > b.id)));
   const leftOut = entries.filter((entry) => "reason" in entry);
@@ -46,7 +40,7 @@ export async function openCatalogue(given: string | readonly string[], set?: Tas
   return { tasks, leftOut };
 }
 
-async function pathsOf(given: string[], set: TaskSet | undefined): Promise<string[]> {
+async function pathsOf(given: string[], set: Side | undefined): Promise<string[]> {
   const manifest = given.find((path) => basename(path) === SPLIT_FILE);
   if (manifest === undefined) {
     if (set === undefined) return findTasks(given);
@@ -56,8 +50,7 @@ async function pathsOf(given: string[], set: TaskSet | undefined): Promise<strin
   if (given.length > 1) {
     throw inputError("bad-setting", `${manifest} already says which tasks to serve.`, "Give it alone.");
   }
-  const sets = await readJson(manifest, splitSchema);
-  return sets[set ?? "training"].map(({ path }) => resolve(dirname(manifest), path));
+  return readTaskSet(manifest, set ?? "training");
 }
 
 async function list(path: string): Promise<Listing | Catalogue["leftOut"][number]> {

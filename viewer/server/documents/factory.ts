@@ -1,51 +1,39 @@
 import { join } from "node:path/posix";
 import { z } from "zod";
-import { HISTORY_FILE } from "../../../pipeline/outcome.ts";
-import { INDEX_FILE } from "../../../task/collection.ts";
-import { modalitySchema, TASK_FILES, taskSpecSchema } from "../../../task/schema.ts";
+import { countRepairs, type Listing, readTaskIndex } from "../../../pipeline/factory/folder.ts";
+import { TASK_FILES, taskSpecSchema } from "../../../task/schema.ts";
 import type { FactoryDocument, TaskRow } from "../../documents.ts";
 import type { FolderReader } from "../folder-reader.ts";
 import { readLocks } from "../survey/locks.ts";
 import { type Factory, linkTo, type Place } from "../survey/survey.ts";
 import { type Proposed, proposalsOf } from "./proposals.ts";
 
-const listingSchema = z.object({
-  title: z.string().nullable(),
-  dataset: z.string(),
-  modality: modalitySchema.nullable(),
-  metric: z.string(),
-  rows: z.object({ train: z.number(), test: z.number() }).nullable(),
-});
-type Listing = z.infer<typeof listingSchema>;
-
-const indexSchema = z
-  .object({ tasks: z.array(listingSchema.extend({ path: z.string() })) })
-  .transform(({ tasks }) => new Map(tasks.map(({ path, ...listing }) => [path, listing])));
-
 const { format, id, title, modality, metric, rows } = taskSpecSchema.shape;
 const specSchema = z
   .object({ format, id, title, modality, metric, rows, source: z.object({ dataset: z.string() }).optional() })
   .transform(
     ({ id, title = null, source, modality = null, metric, rows = null }): Listing => ({
-      ...{ title, modality, metric, rows },
+      title,
+      modality,
+      metric,
+      rows,
       dataset: source?.dataset ?? id,
     }),
   );
 
 const codes = z.array(z.object({ code: z.string() }));
 const verdictSchema = z.object({ verdict: z.enum(["verified", "rejected"]), defects: codes, warnings: codes });
-const repairsSchema = z.object({ repairs: z.array(z.object({})) });
 
 export function factoryDocument(reader: FolderReader, factory: Factory): FactoryDocument {
   // The index may be out of date, so it only stands in for a task that there has been no time to read.
-  const index = reader.cachedJson(join(factory.folder, INDEX_FILE), indexSchema);
+  const index = readTaskIndex(reader, factory.folder);
   const published = factory.tasks.map(
     (task) => reader.unhurried(task.folder, () => taskRow(reader, task)) ?? unreadRow(task, index?.get(task.name)),
   );
   const datasets = new Map(published.map(({ name, dataset }) => [name, dataset]));
   const unpublished = factory.generations.flatMap((generation) => {
     const proposals = reader.unhurried(generation.folder, () => proposalsOf(reader, generation)) ?? [];
-    // A run records only its dataset's path. A task that it made has the name.
+    // A run records only its dataset's path, so the dataset's name is taken from a task that the run made.
     const dataset = datasets.get(proposals.find(({ verdict }) => verdict === "verified")?.name ?? "");
     return proposals
       .filter(({ verdict, name }) => verdict === "rejected" || (verdict === "pending" && !datasets.has(name)))
@@ -77,7 +65,7 @@ export function taskRow(reader: FolderReader, task: Place): TaskRow {
   return {
     ...unreadRow(task, listing),
     verdict: readable ? (verification?.verdict ?? "unverified") : "unreadable",
-    repairs: reader.cachedJson(join(task.folder, HISTORY_FILE), repairsSchema)?.repairs.length ?? 0,
+    repairs: countRepairs(reader, task.folder),
     warnings: verification?.warnings.length ?? 0,
     reason: verification?.verdict === "rejected" ? reasonOf(verification) : null,
   };
@@ -91,7 +79,12 @@ function unreadRow({ id, name }: Place, listing: Listing | undefined): TaskRow {
 export function proposalRow(proposed: Proposed): TaskRow {
   const { id, name, dataset, verdict, recipe, proposal, repairs, warnings } = proposed;
   return {
-    ...{ id, name, dataset, verdict, modality: null, rows: null },
+    id,
+    name,
+    dataset,
+    verdict,
+    modality: null,
+    rows: null,
     title: recipe?.description.title ?? null,
     metric: (recipe ?? proposal)?.metric ?? null,
     repairs: repairs.length,

@@ -1,6 +1,5 @@
 import { dirname, join } from "node:path/posix";
-import { z } from "zod";
-import { HISTORY_FILE, repairRecordSchema } from "../../../pipeline/outcome.ts";
+import { readHistory } from "../../../pipeline/factory/folder.ts";
 import { findMetric } from "../../../task/metrics/index.ts";
 import { recipeSchema } from "../../../task/recipe.ts";
 import { TASK_FILES, taskSpecSchema } from "../../../task/schema.ts";
@@ -14,11 +13,6 @@ import { readSample } from "./sample.ts";
 import { readResult } from "./search.ts";
 import { NOT_VERIFIED, verificationFields } from "./verification.ts";
 
-const historySchema = z.object({
-  proposal: z.object({ idea: z.string(), reason: z.string() }),
-  notes: z.array(z.string()),
-  repairs: z.array(repairRecordSchema),
-});
 const withheldSchema = recipeSchema.pick({ withheld: true });
 
 /** For a task's folder, or a proposal that has none. */
@@ -36,7 +30,7 @@ export function taskDocument(reader: FolderReader, catalogue: Catalogue, id: str
 
 function publishedTask(reader: FolderReader, catalogue: Catalogue, task: Place): TaskDocument {
   const spec = reader.json(join(task.folder, TASK_FILES.spec), taskSpecSchema);
-  const history = reader.json(join(task.folder, HISTORY_FILE), historySchema);
+  const history = readHistory(reader, task.folder);
   const factory = catalogue.factories.find(({ folder }) => task.folder !== "." && folder === dirname(task.folder));
   const { warnings: _, ...row } = taskRow(reader, task);
   return {
@@ -74,9 +68,18 @@ function unpublishedTask(reader: FolderReader, factory: Factory, proposed: Propo
     factory: linkTo(factory),
     targets: (recipe ?? proposal)?.targets ?? [],
     direction: directionOf(row.metric),
-    ...{ split: null, licence: null, credit: null, authors: {}, description: null, sample: null, anchors: null },
+    split: null,
+    licence: null,
+    credit: null,
+    authors: {},
+    description: null,
+    sample: null,
+    anchors: null,
     proposal: proposal ? { idea: proposal.idea, reason: proposal.reason } : null,
-    ...{ notes, repairs, hiddenColumns: [], searches: [] },
+    notes,
+    repairs,
+    hiddenColumns: [],
+    searches: [],
     ...NOT_VERIFIED,
     findings: { ...NOT_VERIFIED.findings, defects, warnings },
     problems: reader.problems,

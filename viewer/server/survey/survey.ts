@@ -1,7 +1,7 @@
 import { basename, join } from "node:path/posix";
-import { z } from "zod";
+import { listWork, workFolder } from "../../../pipeline/factory/folder.ts";
 import { runName } from "../../../runtime/runs/names.ts";
-import { WORK_FOLDER } from "../../../task/collection.ts";
+import { isSearch } from "../../../solver/run-folder.ts";
 import { TASK_FILES } from "../../../task/schema.ts";
 import type { Link, Problem } from "../../documents.ts";
 import type { FolderReader } from "../folder-reader.ts";
@@ -11,8 +11,6 @@ const MAX_DEPTH = 6;
 /** Folders that are neither a task nor a run, so that a view of a whole disk still opens. */
 const MAX_OTHER_FOLDERS = 50_000;
 const PASSED_OVER = /^(\..*|node_modules|site-packages|private)$/;
-
-const kindSchema = z.object({ kind: z.string() });
 
 /** Something that heldout made, and its path within the viewed folder. */
 export interface Place extends Link {
@@ -64,9 +62,8 @@ export function surveyFolder(reader: FolderReader, name: string): Survey {
       survey.tasks.set(task.id, task);
       return task;
     }
-    const kind = reader.cachedJson(join(folder, "run.json"), kindSchema)?.kind;
     if (reader.has(join(folder, "arena.json"))) survey.arenas.push(place(folder));
-    else if (kind === "solve" || reader.has(join(folder, "nodes/0/node.json"))) survey.searches.push(place(folder));
+    else if (isSearch(reader, folder)) survey.searches.push(place(folder));
     else if (depth < MAX_DEPTH) descend(folder, depth);
     return undefined;
   }
@@ -80,9 +77,9 @@ export function surveyFolder(reader: FolderReader, name: string): Survey {
     const tasks = children.flatMap((child) =>
       PASSED_OVER.test(basename(child)) ? [] : (visit(child, depth + 1) ?? []),
     );
-    const work = join(folder, WORK_FOLDER);
-    const kept = children.includes(work) ? inside(work) : [];
-    const generations = kept.includes(join(work, "runs")) ? inside(join(work, "runs")).map(place) : [];
+    const work = children.includes(workFolder(folder)) ? listWork(reader, folder) : undefined;
+    const generations = work?.datasetRuns.map(place) ?? [];
+    const kept = work?.others ?? [];
     survey.arenas.push(...kept.filter((child) => reader.has(join(child, "arena.json"))).map(place));
     if (tasks.length + generations.length > 0) survey.factories.push({ ...place(folder), tasks, generations });
   }

@@ -1,26 +1,25 @@
 import { existsSync } from "node:fs";
 import { mkdir, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { readDataset } from "../intake/dataset.ts";
-import type { Dataset, IntakeOptions } from "../intake/types.ts";
-import { asFullDisk, HeldoutError } from "../runtime/errors.ts";
-import { sha256, writeJson } from "../runtime/files.ts";
-import { openRunFolder } from "../runtime/runs/run-folder.ts";
-import { WORK_FOLDER } from "../task/collection.ts";
-import { ownFailure } from "./generate.ts";
-import type { Outcome } from "./outcome.ts";
-import { resolveSteering } from "./steering.ts";
+import { readDataset } from "../../intake/dataset.ts";
+import type { Dataset, IntakeOptions } from "../../intake/types.ts";
+import { asFullDisk, HeldoutError } from "../../runtime/errors.ts";
+import { openRunFolder } from "../../runtime/runs/run-folder.ts";
+import {
+  checkpointFile,
+  datasetRunFolder,
+  draftsFolder,
+  intakeFolder,
+  removeFailure,
+  versionFolder,
+  writeFailure,
+} from "../factory/folder.ts";
+import { type DatasetResult, failureOf, type Outcome } from "../outcome.ts";
+import { resolveSteering } from "../steering.ts";
 import type { StepContext } from "./steps.ts";
 import { suspendTracing } from "./tracing.ts";
 
 export type DatasetRunOptions = Omit<StepContext, "dataset" | "folder"> & { intake: IntakeOptions; localOnly: boolean };
-
-export interface DatasetResult {
-  name: string;
-  outcomes: Outcome[];
-}
-
-const digest = (value: unknown) => sha256(JSON.stringify(value)).slice(0, 12);
 
 /**
  * Takes one dataset through the pipeline. Its folder is named after its path, settings and content, so repeating a
@@ -34,20 +33,23 @@ async function runInFolder(path: string, options: DatasetRunOptions): Promise<Da
   const { intake, roles, signal, onEvent } = options;
   const authors = [roles.brainstormer, roles.designer, roles.refactor, roles.reviewer, options.engineer];
   const settings = {
-    ...{ dataset: resolve(path), intake, steering: options.steering, ...options.settings },
+    dataset: resolve(path),
+    intake,
+    steering: options.steering,
+    ...options.settings,
     authors: authors.map((role) => role?.id ?? null),
     recipe: roles.recipe,
   };
-  const home = join(options.out, WORK_FOLDER, "runs", digest(settings));
+  const runFolder = datasetRunFolder(options.out, settings);
   using _tracing = suspendTracing(options.localOnly);
-  await using _lock = await openRunFolder(home, { kind: "generate", settings });
+  await using _lock = await openRunFolder(runFolder, { kind: "generate", settings });
 
-  const [workFolder, failureFile] = [join(home, "intake"), join(home, "failure.json")];
-  await rm(failureFile, { force: true });
+  const workFolder = intakeFolder(runFolder);
+  await removeFailure(runFolder);
   await rm(workFolder, { recursive: true, force: true });
   await mkdir(workFolder);
   try {
-    // LangGraph takes most of a second to load, which DuckDB's threads can use.
+    // LangGraph takes most of a second to load, so it is loaded while DuckDB's threads read the dataset.
     const [dataset] = await Promise.all([
       readDataset(path, { ...intake, workFolder, signal, onEvent }),
       import("./graph.ts"),
@@ -61,13 +63,13 @@ async function runInFolder(path: string, options: DatasetRunOptions): Promise<Da
       rows,
       notes: tables.flatMap((t) => t.notes),
     });
-    const folder = join(home, digest([dataset.files, dataset.card?.text]));
-    const outcomes = await runGraph(dataset, folder, options);
+    const outcomes = await runGraph(dataset, versionFolder(runFolder, dataset), options);
     return { name, outcomes: outcomes.toSorted((a, b) => a.order - b.order) };
   } catch (error) {
-    // A dataset that gives no proposal leaves the viewer no other record.
-    const isOwn = !signal?.aborted && !asFullDisk(error) && !(error instanceof HeldoutError && error.shared);
-    if (isOwn) await writeJson(failureFile, { format: 1, ...ownFailure(error) }).catch(() => {});
+    // Without this record the viewer could not say why a dataset gave no proposal.
+    const isThisDatasetsFailure =
+      !signal?.aborted && !asFullDisk(error) && !(error instanceof HeldoutError && error.shared);
+    if (isThisDatasetsFailure) await writeFailure(runFolder, failureOf(error)).catch(() => {});
     throw error;
   } finally {
     await rm(workFolder, { recursive: true, force: true });
@@ -78,12 +80,12 @@ async function runGraph(dataset: Dataset, folder: string, options: DatasetRunOpt
   const [{ pipelineGraph }, { pipelineSteps }, { SqliteCheckpointer }] = await Promise.all([
     import("./graph.ts"),
     import("./steps.ts"),
-    import("./checkpointer.ts"),
+    import("../factory/checkpointer.ts"),
   ]);
   const steps = pipelineSteps({ ...options, dataset, folder, steering: resolveSteering(options.steering, dataset) });
   const { maxRepairs } = options.settings;
   await mkdir(folder, { recursive: true });
-  using checkpointer = new SqliteCheckpointer(join(folder, "checkpoints.sqlite"));
+  using checkpointer = new SqliteCheckpointer(checkpointFile(folder));
   const graph = pipelineGraph(steps, maxRepairs, checkpointer);
   const config = {
     configurable: { thread_id: "dataset" },
@@ -100,7 +102,7 @@ async function runGraph(dataset: Dataset, folder: string, options: DatasetRunOpt
       await checkpointer.deleteThread(config.configurable.thread_id);
       ({ outcomes } = await start());
     }
-    await rm(join(folder, "drafts"), { recursive: true, force: true });
+    await rm(draftsFolder(folder), { recursive: true, force: true });
     return outcomes;
   } catch (error) {
     await steps.settled();

@@ -1,6 +1,6 @@
 import { lstat, readFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Dataset } from "../intake/types.ts";
+import type { Dataset } from "../types.ts";
 
 const MAX_BYTES = 4000;
 const MAX_FILES = 10;

@@ -1,8 +1,8 @@
 import { Annotation } from "@langchain/langgraph";
-import type { Finding } from "../task/finding.ts";
-import type { Recipe } from "../task/recipe.ts";
-import type { Outcome, RepairRecord } from "./outcome.ts";
-import type { Proposal } from "./roles.ts";
+import type { Finding } from "../../task/finding.ts";
+import type { Recipe } from "../../task/recipe.ts";
+import type { Outcome, RepairRecord } from "../outcome.ts";
+import type { Proposal } from "../roles.ts";
 
 const outcomes = Annotation<Outcome[]>({ reducer: (all, added) => [...all, ...added], default: () => [] });
 

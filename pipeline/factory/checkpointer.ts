@@ -11,7 +11,7 @@ import {
   type PendingWrite,
   WRITES_IDX_MAP,
 } from "@langchain/langgraph-checkpoint";
-import { inputError } from "../runtime/errors.ts";
+import { inputError } from "../../runtime/errors.ts";
 
 const FORMAT = 1;
 

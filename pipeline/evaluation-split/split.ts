@@ -1,35 +1,15 @@
 import { existsSync } from "node:fs";
-import { dirname, join, relative, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { z } from "zod";
-import { readDataset } from "../intake/dataset.ts";
-import { inputError } from "../runtime/errors.ts";
-import { readJson, scratchFolder, writeJson } from "../runtime/files.ts";
-import { seededRandom } from "../runtime/random.ts";
-import { TASK_FILES } from "../task/schema.ts";
-import { FINGERPRINT_FILE, type Fingerprint, fingerprintOf, fingerprintSchema, sharesData } from "./fingerprint.ts";
-import { describeTask } from "./task-index.ts";
-
-const sideSchema = z.enum(["training", "evaluation"]);
-type Side = z.infer<typeof sideSchema>;
-
-const memberSchema = z.object({ path: z.string(), id: z.string(), dataset: z.string() });
-type Member = z.infer<typeof memberSchema>;
-
-const manifestSchema = z.object({
-  format: z.literal(1),
-  seed: z.number(),
-  evaluationFraction: z.number(),
-  training: z.array(memberSchema),
-  evaluation: z.array(memberSchema),
-  leftOut: z.array(memberSchema.extend({ reason: z.string() })),
-  /** Every source ever placed. Data that was trained on stays out of evaluation even after its tasks are deleted. */
-  sources: z.array(z.object({ side: sideSchema, fingerprint: fingerprintSchema })),
-});
-
-export type TaskSets = Pick<z.infer<typeof manifestSchema>, "training" | "evaluation" | "leftOut"> & {
-  manifest: string;
-};
+import { readDataset } from "../../intake/dataset.ts";
+import { inputError } from "../../runtime/errors.ts";
+import { scratchFolder } from "../../runtime/files.ts";
+import { seededRandom } from "../../runtime/random.ts";
+import { disk } from "../../runtime/runs/reader.ts";
+import { TASK_FILES } from "../../task/schema.ts";
+import { describeTask, type Fingerprint, readFingerprint } from "../factory/folder.ts";
+import { fingerprintOf, sharesData } from "./fingerprint.ts";
+import { type Member, readManifest, type Side, SPLIT_FILE, type TaskSets, writeManifest } from "./manifest.ts";
 
 interface Source {
   fingerprint: Fingerprint;
@@ -38,8 +18,8 @@ interface Source {
 
 /** A task that heldout did not make is recognised by its training table. */
 async function fingerprintOfTask(path: string): Promise<Fingerprint> {
-  const stored = join(path, FINGERPRINT_FILE);
-  if (existsSync(stored)) return readJson(stored, fingerprintSchema);
+  const stored = readFingerprint(disk, path);
+  if (stored) return stored;
   await using scratch = await scratchFolder();
   return await fingerprintOf(await readDataset(join(path, TASK_FILES.train), { workFolder: scratch.path }));
 }
@@ -75,13 +55,13 @@ function drawSide(family: Source[], seed: number, evaluationFraction: number): S
   return seededRandom(seed, key)() < evaluationFraction ? "evaluation" : "training";
 }
 
-/** Deals tasks into a training and an evaluation set that share no source data, and keeps what a manifest has settled. */
+/** Deals tasks into a training and an evaluation set that share no source data, and keeps the sides that an earlier split gave. */
 export async function splitTasks(
   paths: readonly string[],
-  options: { manifest: string; seed?: number; evaluationFraction?: number },
+  options: { out: string; seed?: number; evaluationFraction?: number },
 ): Promise<TaskSets> {
-  const manifest = resolve(options.manifest);
-  const earlier = existsSync(manifest) ? await readJson(manifest, manifestSchema) : undefined;
+  const manifest = resolve(options.out, SPLIT_FILE);
+  const earlier = existsSync(manifest) ? await readManifest(manifest) : undefined;
   const seed = options.seed ?? earlier?.seed ?? 0;
   const evaluationFraction = options.evaluationFraction ?? earlier?.evaluationFraction ?? 0.2;
   if (earlier && (seed !== earlier.seed || evaluationFraction !== earlier.evaluationFraction)) {
@@ -94,7 +74,7 @@ export async function splitTasks(
   const isPlaced = (source: Source) => placed.some((other) => isDeepStrictEqual(other.fingerprint, source.fingerprint));
 
   const listed = earlier ? [...earlier.training, ...earlier.evaluation, ...earlier.leftOut] : [];
-  const kept = listed.map(({ path }) => resolve(dirname(manifest), path)).filter((path) => existsSync(path));
+  const kept = listed.map(({ path }) => path).filter((path) => existsSync(path));
   const sets: Omit<TaskSets, "manifest"> = { training: [], evaluation: [], leftOut: [] };
   for (const family of familiesOf(await sourcesOf([...new Set([...paths.map((path) => resolve(path)), ...kept])]))) {
     const [settled] = family.flatMap((source) => [...sidesNear(source)]);
@@ -110,12 +90,6 @@ export async function splitTasks(
       if (!isPlaced(source)) placed.push({ side, fingerprint: source.fingerprint });
     }
   }
-  const stored = (members: Member[]) =>
-    members.map((member) => ({ ...member, path: relative(dirname(manifest), member.path) }));
-  await writeJson(manifest, {
-    ...{ format: 1, seed, evaluationFraction },
-    ...{ training: stored(sets.training), evaluation: stored(sets.evaluation), leftOut: stored(sets.leftOut) },
-    sources: placed,
-  });
+  await writeManifest(manifest, { seed, evaluationFraction, ...sets, sources: placed });
   return { ...sets, manifest };
 }

@@ -2,19 +2,18 @@ import { existsSync } from "node:fs";
 import { readFile, rename } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import type { Dataset } from "../intake/types.ts";
-import { readJson, writeJson } from "../runtime/files.ts";
-import { findingSchema } from "../task/finding.ts";
-import { TASK_FILES } from "../task/schema.ts";
-import { FINGERPRINT_FILE, type Fingerprint } from "./fingerprint.ts";
-import { HISTORY_FILE } from "./outcome.ts";
+import type { Dataset } from "../../intake/types.ts";
+import { readJson, writeJson } from "../../runtime/files.ts";
+import { findingSchema } from "../../task/finding.ts";
+import { TASK_FILES } from "../../task/schema.ts";
+import { type Fingerprint, writeFingerprint, writeHistory } from "../factory/folder.ts";
 import type { Branch } from "./state.ts";
 
 async function amend(path: string, fields: object): Promise<void> {
   await writeJson(path, { ...(await readJson(path, z.looseObject({}))), ...fields });
 }
 
-/** task.json holds the hash of every file that matters. */
+/** Comparing task.json is enough, since it holds the hash of every file that matters. */
 async function sameTask(first: string, second: string): Promise<boolean> {
   const specs = [first, second].map((folder) => join(folder, TASK_FILES.spec));
   if (!specs.every(existsSync)) return false;
@@ -33,8 +32,8 @@ export async function publishTask(
 ): Promise<string> {
   const { proposal, repairs, notes, doubts } = branch;
   const intake = to.dataset.tables.flatMap((table) => table.notes);
-  await writeJson(join(draft, HISTORY_FILE), { format: 1, proposal, notes: [...intake, ...notes], repairs });
-  await writeJson(join(draft, FINGERPRINT_FILE), to.fingerprint);
+  await writeHistory(draft, { proposal, notes: [...intake, ...notes], repairs });
+  await writeFingerprint(draft, to.fingerprint);
   const report = join(draft, TASK_FILES.verification);
   const { warnings } = await readJson(report, z.object({ warnings: z.array(findingSchema) }));
   const unsaid = doubts.filter((doubt) => !warnings.some(({ message }) => message === doubt.message));

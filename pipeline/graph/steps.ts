@@ -2,24 +2,25 @@ import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { IntakeEvent } from "../intake/events.ts";
-import type { Dataset } from "../intake/types.ts";
-import type { Executor } from "../runtime/sandbox/types.ts";
-import type { Engineer } from "../solver/engineers/engineer.ts";
-import { buildTask } from "../task/build/build.ts";
-import type { Finding } from "../task/finding.ts";
-import type { Recipe } from "../task/recipe.ts";
-import { TASK_FILES } from "../task/schema.ts";
-import type { VerifierEvent } from "../verifier/events.ts";
-import { verifyTask } from "../verifier/verify.ts";
-import type { PipelineEvent } from "./events.ts";
-import { type Fingerprint, fingerprintOf } from "./fingerprint.ts";
-import { taskIds } from "./names.ts";
+import type { IntakeEvent } from "../../intake/events.ts";
+import type { Dataset } from "../../intake/types.ts";
+import type { Executor } from "../../runtime/sandbox/types.ts";
+import type { Engineer } from "../../solver/engineers/engineer.ts";
+import { buildTask } from "../../task/build/build.ts";
+import type { Finding } from "../../task/finding.ts";
+import type { Recipe } from "../../task/recipe.ts";
+import { TASK_FILES } from "../../task/schema.ts";
+import type { VerifierEvent } from "../../verifier/events.ts";
+import { verifyTask } from "../../verifier/verify.ts";
+import { fingerprintOf } from "../evaluation-split/fingerprint.ts";
+import type { PipelineEvent } from "../events.ts";
+import { callsFolder, draftsFolder, type Fingerprint } from "../factory/folder.ts";
+import { taskIds } from "../factory/task-ids.ts";
+import type { Proposal, RoleRequest, Roles } from "../roles.ts";
+import { type Steering, steer } from "../steering.ts";
 import { publishTask } from "./publish.ts";
 import { recipeColumns } from "./recipe-columns.ts";
-import type { Proposal, RoleRequest, Roles } from "./roles.ts";
 import type { Branch, BranchUpdate, DatasetValues } from "./state.ts";
-import { type Steering, steer } from "./steering.ts";
 
 /** What decides which tasks come out. A change to any of it is another run. */
 export interface PipelineSettings {
@@ -36,12 +37,12 @@ export interface StepContext {
   steering: Steering;
   settings: PipelineSettings;
   roles: Roles;
-  /** Gets a try where the built-in engineer finds no signal. */
+  /** A model that tries a task in which the built-in engineer finds no signal. */
   engineer?: Engineer;
   executor: Executor;
   /** Where verified tasks go. */
   out: string;
-  /** Holds the journal of model calls, and tasks until they are verified. */
+  /** The folder of this version of the dataset, for its model calls and drafts. */
   folder: string;
   signal?: AbortSignal;
   onEvent?: (event: PipelineEvent | IntakeEvent | VerifierEvent) => void;
@@ -52,10 +53,10 @@ export type Steps = ReturnType<typeof pipelineSteps>;
 /** The work that the graph's nodes do. */
 export function pipelineSteps(context: StepContext) {
   const { dataset, steering, settings, roles, executor, folder, signal, onEvent } = context;
-  const journalFolder = join(folder, "calls");
+  const journalFolder = callsFolder(folder);
   const request = (node: string): RoleRequest => ({ dataset, steering, node, journalFolder, signal });
   const round = ({ id, repairs }: Branch) => `${id}.${repairs.length}`;
-  const draftFolder = ({ id }: Branch) => join(folder, "drafts", id);
+  const draftFolder = ({ id }: Branch) => join(draftsFolder(folder), id);
   const enter = ({ id }: Branch, stage: "design" | "build" | "verify" | "refactor") =>
     onEvent?.({ type: "stage", dataset: dataset.name, task: id, stage });
   const steered = async (recipe: Recipe, id: string) =>
@@ -94,7 +95,7 @@ export function pipelineSteps(context: StepContext) {
     return { recipe, repairs: [...branch.repairs, { by, findings, summary }] };
   }
 
-  /** A role's refusal explains a rejection, but does not undo a pass. */
+  /** A role's refusal is added to the defects of a task that is failing anyway. A task that has passed still passes. */
   function gaveUp({ defects, recipe }: Branch, defect: Finding): BranchUpdate {
     const explains = !recipe || (defects.length > 0 && defect.code !== "no-repair");
     return { stuck: true, defects: explains ? [...defects, defect] : defects };
@@ -116,15 +117,25 @@ export function pipelineSteps(context: StepContext) {
     const authors = { brainstormer: brainstormer.id, designer: designer.id, refactor: refactor.id };
     const { seed, maxRows, maxBytes, strict } = settings;
     const built = await buildTask(dataset, branch.recipe as Recipe, {
-      ...{ folder: draftFolder(branch), seed, maxRows, maxBytes, executor, signal },
+      folder: draftFolder(branch),
+      seed,
+      maxRows,
+      maxBytes,
+      executor,
+      signal,
       authors: reviewer ? { ...authors, reviewer: reviewer.id } : authors,
     });
     if (!built.ok) return { defects: built.defects, warnings: [] };
 
     enter(branch, "verify");
-    const workFolder = join(folder, "drafts");
+    const workFolder = draftsFolder(folder);
     const { defects, warnings } = await verifyTask(built.task.path, {
-      ...{ executor, workFolder, strict, signal, engineer: context.engineer, card: dataset.card?.text },
+      executor,
+      workFolder,
+      strict,
+      signal,
+      engineer: context.engineer,
+      card: dataset.card?.text,
       reviewer: reviewer?.journalled(join(journalFolder, round(branch))),
       journalFolder: join(journalFolder, round(branch)),
       write: true,

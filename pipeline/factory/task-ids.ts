@@ -1,4 +1,4 @@
-import { wordsOf } from "../intake/names.ts";
+import { wordsOf } from "../../intake/names.ts";
 
 const MAX_SLUG_LENGTH = 40;
 

@@ -1,6 +1,6 @@
-import { openQueries } from "../intake/query.ts";
-import type { Dataset } from "../intake/types.ts";
-import type { Recipe } from "../task/recipe.ts";
+import { openQueries } from "../../intake/query.ts";
+import type { Dataset } from "../../intake/types.ts";
+import type { Recipe } from "../../task/recipe.ts";
 
 /** The columns that a recipe's rows will have, as far as can be told without running its script. */
 export async function recipeColumns({ source }: Recipe, dataset: Dataset): Promise<string[]> {

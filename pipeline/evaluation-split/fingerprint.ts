@@ -1,10 +1,8 @@
 import { join } from "node:path";
-import { z } from "zod";
-import type { Column, Dataset, Table } from "../intake/types.ts";
-import { sha256, sha256File } from "../runtime/files.ts";
-import { type Database, identifier, literal, openDatabase } from "../runtime/sql.ts";
-
-export const FINGERPRINT_FILE = "private/fingerprint.json";
+import type { Column, Dataset, Table } from "../../intake/types.ts";
+import { sha256, sha256File } from "../../runtime/files.ts";
+import { type Database, identifier, literal, openDatabase } from "../../runtime/sql.ts";
+import type { Fingerprint } from "../factory/folder.ts";
 
 const SKETCH_SIZE = 256;
 /** Hashing more rows would slow a huge table down, and a copy still overlaps with this many. */
@@ -15,21 +13,7 @@ const LEAST_DISTINCT = 20;
 /** One shared row can be chance; this share of the rows that both sketches cover cannot. */
 const SHARED_ROW_SHARE = 0.02;
 
-/** Recognises a dataset under another name, in another file format, reordered, cut down or with columns changed. */
-export const fingerprintSchema = z.object({
-  format: z.literal(1),
-  files: z.array(z.string()),
-  tables: z.array(
-    z.object({
-      /** The smallest hashes of its rows, in order: the same rows are picked from any copy. */
-      rows: z.array(z.string()),
-      /** A digest of each varied column's profile. */
-      columns: z.array(z.string()),
-    }),
-  ),
-});
-export type Fingerprint = z.infer<typeof fingerprintSchema>;
-type TablePrint = Fingerprint["tables"][number];
+type TableFingerprint = Fingerprint["tables"][number];
 
 const shortHash = (hex: string) => hex.slice(0, 16);
 
@@ -62,7 +46,7 @@ export async function fingerprintOf(dataset: Dataset): Promise<Fingerprint> {
   const database = await openDatabase(":memory:");
   try {
     await database.run(`ATTACH ${literal(dataset.database)} AS source (READ_ONLY)`);
-    const tables: TablePrint[] = [];
+    const tables: TableFingerprint[] = [];
     for (const table of dataset.tables) {
       const cells = table.columns.filter(({ origin }) => !origin);
       const content = cells.filter((column) => !isCounter(column, table.rows));

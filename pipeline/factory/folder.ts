@@ -1,0 +1,230 @@
+// The folder that `generate` writes, which is called a factory. Only this module knows its layout.
+//
+//   index.json                      lists the tasks beside it
+//   <task>/private/history.json     how the task came to be
+//   <task>/private/fingerprint.json what its dataset is recognised by
+//   .heldout/
+//     runs/<settings>/              one dataset's run: run.json, failure.json, and intake/ while it is going
+//       <content>/                  one version of that dataset: checkpoints.sqlite, calls/, drafts/
+//     spending-*.jsonl              each command's ledger
+//     datasets/, reports/           what a cluster's sender downloads, and what its workers report
+//     replaced/                     tasks as they were before `rebuild`
+//     arena-*/                      the arenas of `run`
+import { existsSync } from "node:fs";
+import { copyFile, rm } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { z } from "zod";
+import type { Dataset } from "../../intake/types.ts";
+import { HeldoutError } from "../../runtime/errors.ts";
+import { readJson, sha256, writeJson } from "../../runtime/files.ts";
+import { removeLeftovers } from "../../runtime/runs/leftovers.ts";
+import { runName } from "../../runtime/runs/names.ts";
+import type { StoredFiles } from "../../runtime/runs/reader.ts";
+import { INDEX_FILE, tasksIn, WORK_FOLDER } from "../../task/collection.ts";
+import { findingSchema } from "../../task/finding.ts";
+import { type Modality, modalitySchema, type Split, TASK_FILES, taskSpecSchema } from "../../task/schema.ts";
+import { type DatasetFailure, outcomeSchema, repairRecordSchema } from "../outcome.ts";
+
+const digest = (value: unknown, length = 12) => sha256(JSON.stringify(value)).slice(0, length);
+
+/** Holds all that is neither a task nor the index. */
+export const workFolder = (factory: string) => join(factory, WORK_FOLDER);
+export const downloadsFolder = (factory: string) => join(workFolder(factory), "datasets");
+export const replacedFolder = (factory: string) => join(workFolder(factory), "replaced");
+export const keptArenaFolder = (factory: string, name: string) => join(workFolder(factory), name);
+
+/** `command` is whatever tells one command from the others that generate into the same factory. */
+export function ledgerFile(factory: string, command: unknown): string {
+  return join(workFolder(factory), `${runName("spending", command)}.jsonl`);
+}
+
+function subfolders(files: StoredFiles, folder: string): string[] {
+  return files.list(folder, "folders").map((name) => join(folder, name));
+}
+
+/** The folders of the datasets' runs, and the other folders that are kept, among which are the arenas of `run`. */
+export function listWork(files: StoredFiles, factory: string): { datasetRuns: string[]; others: string[] } {
+  const runs = join(workFolder(factory), "runs");
+  const all = subfolders(files, workFolder(factory));
+  return {
+    datasetRuns: all.includes(runs) ? subfolders(files, runs) : [],
+    others: all.filter((path) => path !== runs),
+  };
+}
+
+// The index
+
+export interface TaskEntry {
+  path: string;
+  id: string;
+  title: string | null;
+  dataset: string;
+  licence: string | null;
+  modality: Modality | null;
+  targets: string[];
+  metric: string;
+  split: Split | null;
+  rows: { train: number; test: number } | null;
+}
+
+export async function describeTask(path: string): Promise<TaskEntry> {
+  const spec = await readJson(join(path, TASK_FILES.spec), taskSpecSchema);
+  return {
+    path,
+    id: spec.id,
+    title: spec.title ?? null,
+    dataset: spec.source?.dataset ?? spec.id,
+    licence: spec.source?.licence ?? null,
+    modality: spec.modality ?? null,
+    targets: spec.targets,
+    metric: spec.metric,
+    split: spec.split ?? null,
+    rows: spec.rows ?? null,
+  };
+}
+
+/** Lists every task in the factory, those of earlier runs too, with paths relative to it. */
+export async function writeTaskIndex(factory: string): Promise<string> {
+  const tasks: TaskEntry[] = [];
+  const unreadable: string[] = [];
+  for (const path of existsSync(factory) ? await tasksIn(factory) : []) {
+    try {
+      tasks.push({ ...(await describeTask(path)), path: basename(path) });
+    } catch (error) {
+      if (!(error instanceof HeldoutError)) throw error;
+      unreadable.push(basename(path));
+    }
+  }
+  const index = join(factory, INDEX_FILE);
+  await removeLeftovers(factory);
+  await writeJson(index, { format: 1, tasks, unreadable });
+  return index;
+}
+
+const listingSchema = z.object({
+  title: z.string().nullable(),
+  dataset: z.string(),
+  modality: modalitySchema.nullable(),
+  metric: z.string(),
+  rows: z.object({ train: z.number(), test: z.number() }).nullable(),
+});
+/** The part of a `TaskEntry` that a list of tasks shows. */
+export type Listing = z.infer<typeof listingSchema>;
+
+const indexSchema = z
+  .object({ tasks: z.array(listingSchema.extend({ path: z.string() })) })
+  .transform(({ tasks }) => new Map(tasks.map(({ path, ...listing }) => [path, listing])));
+
+/** By the name of each task's folder. */
+export function readTaskIndex(files: StoredFiles, factory: string): Map<string, Listing> | undefined {
+  return files.cachedJson(join(factory, INDEX_FILE), indexSchema);
+}
+
+// What the pipeline adds to a task
+
+const historyFile = (task: string) => join(task, TASK_FILES.private, "history.json");
+const fingerprintFile = (task: string) => join(task, TASK_FILES.private, "fingerprint.json");
+
+const historySchema = z.object({
+  proposal: z.object({ idea: z.string(), reason: z.string() }),
+  /** What intake and the builder changed. */
+  notes: z.array(z.string()),
+  repairs: z.array(repairRecordSchema),
+});
+type History = z.infer<typeof historySchema>;
+const repairCountSchema = z.object({ repairs: z.array(z.object({})) }).transform(({ repairs }) => repairs.length);
+
+export function writeHistory(task: string, history: History): Promise<void> {
+  return writeJson(historyFile(task), { format: 1, ...history });
+}
+
+export function readHistory(files: StoredFiles, task: string): History | undefined {
+  return files.json(historyFile(task), historySchema);
+}
+
+export function countRepairs(files: StoredFiles, task: string): number {
+  return files.cachedJson(historyFile(task), repairCountSchema) ?? 0;
+}
+
+/** Recognises a dataset under another name, in another file format, reordered, cut down or with columns changed. */
+export const fingerprintSchema = z.object({
+  format: z.literal(1),
+  files: z.array(z.string()),
+  tables: z.array(
+    z.object({
+      /** The smallest hashes of its rows, in order: the same rows are picked from any copy. */
+      rows: z.array(z.string()),
+      /** A digest of each varied column's profile. */
+      columns: z.array(z.string()),
+    }),
+  ),
+});
+export type Fingerprint = z.infer<typeof fingerprintSchema>;
+
+export function writeFingerprint(task: string, fingerprint: Fingerprint): Promise<void> {
+  return writeJson(fingerprintFile(task), fingerprint);
+}
+
+/** Undefined for a task that the pipeline did not make. */
+export function readFingerprint(files: StoredFiles, task: string): Fingerprint | undefined {
+  return files.json(fingerprintFile(task), fingerprintSchema);
+}
+
+export async function copyFingerprint(fromTask: string, toTask: string): Promise<void> {
+  if (existsSync(fingerprintFile(fromTask))) await copyFile(fingerprintFile(fromTask), fingerprintFile(toTask));
+}
+
+// One dataset's run
+
+export const datasetRunFolder = (factory: string, settings: { dataset: string }) =>
+  join(workFolder(factory), "runs", digest(settings));
+export const intakeFolder = (run: string) => join(run, "intake");
+const failureFile = (run: string) => join(run, "failure.json");
+
+export const versionFolder = (run: string, { files, card }: Dataset) => join(run, digest([files, card?.text]));
+export const checkpointFile = (version: string) => join(version, "checkpoints.sqlite");
+/** The journal of model calls. */
+export const callsFolder = (version: string) => join(version, "calls");
+/** Holds each task until it has passed the gates. */
+export const draftsFolder = (version: string) => join(version, "drafts");
+
+const runSchema = z.object({ settings: z.object({ dataset: z.string() }) });
+const failureSchema = z.object({ cause: z.enum(["input", "fault"]), defect: findingSchema });
+
+export function readDatasetPath(files: StoredFiles, run: string): string | undefined {
+  return files.cachedJson(join(run, "run.json"), runSchema)?.settings.dataset;
+}
+
+export function writeFailure(run: string, failure: DatasetFailure): Promise<void> {
+  return writeJson(failureFile(run), { format: 1, ...failure });
+}
+
+export function readFailure(files: StoredFiles, run: string): DatasetFailure | undefined {
+  return files.cachedJson(failureFile(run), failureSchema);
+}
+
+export function removeFailure(run: string): Promise<void> {
+  return rm(failureFile(run), { force: true });
+}
+
+// A cluster worker's report of how a dataset ended
+
+const reportSchema = z.object({
+  format: z.literal(1),
+  ending: z.discriminatedUnion("cause", [
+    z.object({ cause: z.literal("gates"), name: z.string(), outcomes: z.array(outcomeSchema) }),
+    failureSchema,
+  ]),
+});
+export type DatasetEnding = z.infer<typeof reportSchema>["ending"];
+
+/** The file is named after its content, so that a network file system cannot serve an older one in its place. */
+export async function writeReport(factory: string, ending: DatasetEnding): Promise<string> {
+  const path = join(workFolder(factory), "reports", `${digest(ending, 24)}.json`);
+  await writeJson(path, { format: 1, ending });
+  return path;
+}
+
+export function readReport(files: StoredFiles, path: string): DatasetEnding | undefined {
+  return files.json(path, reportSchema)?.ending;
+}
