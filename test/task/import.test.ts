@@ -11,7 +11,7 @@ import { checkAgainstSample } from "../../task/grading/against-sample.ts";
 import { copyPublic } from "../../task/import/files.ts";
 import { findCompetitions, locatePrepared } from "../../task/import/find.ts";
 import type { Prepared } from "../../task/import/format.ts";
-import { readBoard } from "../../task/import/leaderboard.ts";
+import { importLeaderboard } from "../../task/import/leaderboard.ts";
 import { mleBench } from "../../task/import/mle-bench.ts";
 import { placeOn, readLeaderboard } from "../../task/leaderboard.ts";
 import { TASK_FILES, type Task } from "../../task/schema.ts";
@@ -86,7 +86,7 @@ describe("a prepared competition", () => {
     ["rank,score,entrant,human\n1,0.5,builtin/linear,false\n", /baselines/],
     ["rank,score\n", /no scores/],
   ])("has no people on the board %j", async (board, why) => {
-    expect(await readBoard(await submit(board))).toEqual({ missing: expect.stringMatching(why) });
+    expect(await importLeaderboard(await submit(board))).toEqual({ missing: expect.stringMatching(why) });
   });
 });
 
