@@ -6,7 +6,7 @@ import { TASKS_FOLDER } from "../task/collection.ts";
 import type { Finding } from "../task/finding.ts";
 import { importCompetition } from "../task/import/competition.ts";
 import { findCompetitions, isFolder } from "../task/import/find.ts";
-import type { ImportFormat, Prepared } from "../task/import/format.ts";
+import type { Competition, ImportFormat } from "../task/import/format.ts";
 import { requireImportFormat } from "../task/import/index.ts";
 import { type Direction, directionSchema } from "../task/schema.ts";
 import { checkNumbers } from "./check.ts";
@@ -86,7 +86,7 @@ async function chooseCompetitions(
   folder: string,
   format: ImportFormat,
   wanted?: readonly string[],
-): Promise<Prepared[]> {
+): Promise<Competition[]> {
   const found = await findCompetitions(folder, format);
   if (found.length === 0) {
     throw inputError(

@@ -3,7 +3,7 @@ import type { Difference } from "../arena/rating/report.ts";
 import type { Round } from "../arena/rating/results/rounds.ts";
 import { eloTable } from "../arena/rating/table/elo-table.ts";
 import type { Random } from "../runtime/random.ts";
-import { mean } from "../task/metrics/columns.ts";
+import { mean } from "../runtime/statistics.ts";
 
 /** The chance that a run has its dataset's luck and not its own. */
 const SHARED_LUCK = 0.7;

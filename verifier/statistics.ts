@@ -19,4 +19,3 @@ export function binomialTail(least: number, trials: number, chance: number): num
 export function chanceOfExcess(observed: Rate, control: Rate): number {
   return binomialTail(observed.hits, observed.hits + control.hits, observed.rows / (observed.rows + control.rows));
 }
-export { standardDeviation as deviation } from "../runtime/statistics.ts";

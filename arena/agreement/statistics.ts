@@ -1,7 +1,7 @@
 // Our own, because jstat and simple-statistics often give a set a correlation with itself that is just above or below 1.
 
-import { mean, sum, tiedRuns } from "../../task/metrics/columns.ts";
-import { deviation } from "../../verifier/statistics.ts";
+import { mean, standardDeviation, sum } from "../../runtime/statistics.ts";
+import { tiedRuns } from "../../task/metrics/columns.ts";
 import { centred } from "../rating/fit/bradley-terry.ts";
 
 /** One rating for each contestant. Sets that are compared list the same contestants in the same order. */
@@ -49,7 +49,7 @@ export function concordance(a: Column, b: Column): number {
 /** The mean of a − b, and the limits within which 95% of such differences should lie. */
 export function blandAltman(a: Column, b: Column): { bias: number; low: number; high: number } {
   const differences = a.map((value, index) => value - (b[index] ?? 0));
-  const [bias, margin] = [mean(differences), 1.96 * deviation(differences)];
+  const [bias, margin] = [mean(differences), 1.96 * standardDeviation(differences)];
   return { bias, low: bias - margin, high: bias + margin };
 }
 

@@ -39,4 +39,3 @@ export interface ImportFormat {
   /** `definitions` is a checkout, or a folder of definitions, that the user has named. */
   define(prepared: Competition, definitions?: string): Promise<Definition>;
 }
-export type Prepared = Competition;

@@ -3,7 +3,7 @@ import { stringify } from "csv-stringify/sync";
 import { seededRandom } from "../../runtime/random.ts";
 import { type CompetitionOptions, importCompetition } from "../../task/import/competition.ts";
 import { findCompetitions } from "../../task/import/find.ts";
-import type { Prepared } from "../../task/import/format.ts";
+import type { Competition } from "../../task/import/format.ts";
 import { requireImportFormat } from "../../task/import/index.ts";
 import { sharedExecutor } from "../support/executor.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
@@ -60,5 +60,5 @@ export async function importOne(folder: string, formatName: string, options: Par
   const format = requireImportFormat(formatName);
   const [prepared] = await findCompetitions(folder, format);
   const settings = { sandbox: { executor: sharedExecutor() }, out: await tempFolder(), ...options };
-  return importCompetition(prepared as Prepared, format, settings);
+  return importCompetition(prepared as Competition, format, settings);
 }

@@ -10,7 +10,7 @@ import { gradeSubmission, openGrader } from "../../task/grade.ts";
 import { checkAgainstSample } from "../../task/grading/against-sample.ts";
 import { copyPublic } from "../../task/import/files.ts";
 import { findCompetitions, locatePrepared } from "../../task/import/find.ts";
-import type { Prepared } from "../../task/import/format.ts";
+import type { Competition } from "../../task/import/format.ts";
 import { importLeaderboard } from "../../task/import/leaderboard.ts";
 import { mleBench } from "../../task/import/mle-bench.ts";
 import { placeOn, readLeaderboard } from "../../task/leaderboard.ts";
@@ -41,7 +41,7 @@ class ContestMetrics(CompetitionMetrics):
 
 describe("a prepared competition", () => {
   const prepared = async (files = {}) =>
-    (await locatePrepared(await writeCompetition({ ...GUESSING, ...files }))) as Prepared;
+    (await locatePrepared(await writeCompetition({ ...GUESSING, ...files }))) as Competition;
 
   test("is found from its data, its own folder or a folder above", async () => {
     const { root } = await prepared();

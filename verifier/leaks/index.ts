@@ -4,6 +4,7 @@ import { fileURLToPath } from "node:url";
 import { z } from "zod";
 import { faultError } from "../../runtime/errors.ts";
 import { readJson } from "../../runtime/files.ts";
+import { findMetric } from "../../task/metrics/index.ts";
 import { TASK_FILES } from "../../task/schema.ts";
 import type { Gate, GateContext, GateResult } from "../gate.ts";
 import { exportRows } from "./export-rows.ts";
@@ -39,7 +40,7 @@ export const leakGate: Gate = {
 async function runProbes(context: GateContext, folder: string): Promise<GateResult> {
   const { task, executor, signal } = context;
   const plan = {
-    scoring: task.scoring,
+    scoring: { ...task.scoring, orderedClasses: findMetric(task.scoring.metric)?.target === "ordered-classes" },
     splitKind: task.spec.split?.kind ?? "random",
     media: (task.spec.media ?? []).map((media) => media.column),
     sideTables: task.spec.sideTables ?? [],

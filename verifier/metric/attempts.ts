@@ -1,7 +1,7 @@
+import { mean, standardDeviation } from "../../runtime/statistics.ts";
 import { Secret } from "../../task/finding.ts";
 import { isNumeric } from "../../task/grading/spelling.ts";
-import { byFrequency, mean } from "../../task/metrics/columns.ts";
-import { deviation } from "../statistics.ts";
+import { byFrequency } from "../../task/metrics/columns.ts";
 import { quoted, rounded } from "../wording.ts";
 import type { Trial } from "./trial.ts";
 
@@ -91,7 +91,7 @@ function reworded(perfect: string[][]): Attempt[] {
 }
 
 function rescaled(perfect: string[][], columns: number[][]): Attempt[] {
-  const scales = columns.map((column) => ({ centre: mean(column), spread: deviation(column) }));
+  const scales = columns.map((column) => ({ centre: mean(column), spread: standardDeviation(column) }));
   const changes: Record<string, (value: number, scale: { centre: number; spread: number }) => number> = {
     "raised by a tenth of their spread": (value, { spread }) => value + spread / 10,
     "lowered by a tenth of their spread": (value, { spread }) => value - spread / 10,
@@ -116,7 +116,7 @@ function nudged(perfect: string[][], columns: number[][]): Attempt[] {
     const value = column.toSorted((a, b) => a - b)[Math.round((turn * (column.length - 1)) / (MOST_NUDGED - 1))];
     const place = column.indexOf(value as number);
     return NUDGES.map((nudge): Attempt => {
-      const step = nudge * deviation(column);
+      const step = nudge * standardDeviation(column);
       const moved = changed(perfect, (cell, target, row) =>
         columns[target] === column && row === place ? Number(cell) + step : cell,
       );

@@ -15,13 +15,13 @@ export const tooManyClasses = defineFinding(
   }),
 );
 
-export const dividesByZero = defineFinding("metric-unfit", (f: { column: Public; rows: number }) => ({
-  message: `mape divides by ${quoted(f.column)}, which is 0 on ${counted(f.rows, "row")}.`,
+export const dividesByZero = defineFinding("metric-unfit", (f: { metric: Public; column: Public; rows: number }) => ({
+  message: `${f.metric} divides by ${quoted(f.column)}, which is 0 on ${counted(f.rows, "row")}.`,
   ...use("mae"),
 }));
 
-export const lopsided = defineFinding("metric-lopsided", (f: { column: Public; share: number }) => ({
-  message: `One class has ${percent(f.share)} of ${quoted(f.column)}, so accuracy says little about the others.`,
+export const lopsided = defineFinding("metric-lopsided", (f: { metric: Public; column: Public; share: number }) => ({
+  message: `One class has ${percent(f.share)} of ${quoted(f.column)}, so ${f.metric} says little about the others.`,
   ...use("balanced_accuracy"),
 }));
 

@@ -1,4 +1,5 @@
 import { identifier } from "../../runtime/sql.ts";
+import { findMetric } from "../../task/metrics/index.ts";
 import type { GateContext, GateResult } from "../gate.ts";
 import * as findings from "./findings.ts";
 
@@ -11,7 +12,8 @@ const LOPSIDED_SHARE = 0.9;
 /** Does the metric suit what the target holds? */
 export async function checkFit({ task, database }: GateContext): Promise<Partial<GateResult>> {
   const { metric, prediction, targets } = task.scoring;
-  if (!prediction.startsWith("class") && metric !== "mape") return {};
+  const { dividesByActual, favoursCommonClasses } = findMetric(metric) ?? {};
+  if (!prediction.startsWith("class") && !dividesByActual) return {};
   for (const target of targets) {
     const [found] = await database.rows(`
       SELECT count(*) AS classes, avg((rows <= ${RARE_CLASS_ROWS})::INTEGER) AS rare, max(rows) / sum(rows) AS commonest,
@@ -32,11 +34,11 @@ export async function checkFit({ task, database }: GateContext): Promise<Partial
         };
       }
     }
-    if (metric === "mape" && Number(found?.zeros) > 0) {
-      return { defects: [findings.dividesByZero({ column: target, rows: Number(found?.zeros) })] };
+    if (dividesByActual && Number(found?.zeros) > 0) {
+      return { defects: [findings.dividesByZero({ metric, column: target, rows: Number(found?.zeros) })] };
     }
-    if (metric === "accuracy" && Number(found?.commonest) > LOPSIDED_SHARE) {
-      return { warnings: [findings.lopsided({ column: target, share: Number(found?.commonest) })] };
+    if (favoursCommonClasses && Number(found?.commonest) > LOPSIDED_SHARE) {
+      return { warnings: [findings.lopsided({ metric, column: target, share: Number(found?.commonest) })] };
     }
   }
   return {};

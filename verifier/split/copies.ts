@@ -1,5 +1,5 @@
+import { mean } from "../../runtime/statistics.ts";
 import { type Finding, type Repair, Secret } from "../../task/finding.ts";
-import { mean } from "../../task/metrics/columns.ts";
 import { combine, type GateContext, type GateResult, unchecked } from "../gate.ts";
 import { binomialTail, chanceOfExcess } from "../statistics.ts";
 import { percent } from "../wording.ts";

@@ -1,5 +1,5 @@
 import { faultError } from "../../../runtime/errors.ts";
-import { mean } from "../../../task/metrics/columns.ts";
+import { mean } from "../../../runtime/statistics.ts";
 import { battlesBetween } from "../results/rounds.ts";
 import { hasFiniteFit } from "./connectivity.ts";
 import { choleskySolver, Matrix } from "./matrix.ts";

@@ -1,5 +1,5 @@
 import { inputError } from "../../../runtime/errors.ts";
-import { sum } from "../../../task/metrics/columns.ts";
+import { sum } from "../../../runtime/statistics.ts";
 import { namesIn, type Round, tallyWins } from "../results/rounds.ts";
 import { centred, fitStrengths, type WinTable, winTableOf } from "./bradley-terry.ts";
 import { hasFiniteFit } from "./connectivity.ts";

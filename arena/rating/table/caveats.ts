@@ -1,5 +1,5 @@
 import { counted } from "../../../runtime/figures.ts";
-import { sum } from "../../../task/metrics/columns.ts";
+import { sum } from "../../../runtime/statistics.ts";
 import { separateGroups, tiers } from "../fit/connectivity.ts";
 import type { Fit } from "../fit/fit.ts";
 import { MIN_DATASETS } from "../fit/intervals.ts";

@@ -1,5 +1,5 @@
 import { inputError } from "../../../runtime/errors.ts";
-import { sum } from "../../../task/metrics/columns.ts";
+import { sum } from "../../../runtime/statistics.ts";
 import type { Fit } from "../fit/fit.ts";
 import { jackknifeMargins, type Margin } from "../fit/intervals.ts";
 import type { Matrix } from "../fit/matrix.ts";

@@ -1,6 +1,6 @@
 import { addUsage } from "../../../runtime/model/usage.ts";
+import { mean, sum } from "../../../runtime/statistics.ts";
 import type { Medal, Placing } from "../../../task/leaderboard.ts";
-import { mean, sum } from "../../../task/metrics/columns.ts";
 import type { AgainstHumans, PassAtK, RunSummary } from "../report.ts";
 import type { Run } from "../results/rounds.ts";
 

@@ -1,5 +1,5 @@
 import { type Random, seededRandom, shuffled } from "../../../runtime/random.ts";
-import { mean, sum } from "../../../task/metrics/columns.ts";
+import { mean, sum } from "../../../runtime/statistics.ts";
 import {
   type Column,
   isConstant,

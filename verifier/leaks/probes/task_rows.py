@@ -21,7 +21,6 @@ SAMPLE_ROWS = 3_000
 MOST_TARGETS = 32
 # A numeric target with no more values than this is also probed as classes.
 FEW_VALUES = 20
-ORDERED_METRICS = {"qwk", "ndcg", "map", "mrr"}
 
 Kind = Literal["class", "ordinal", "number", "label-set", "text"]
 
@@ -183,7 +182,7 @@ def kind_of(cells: Array, scoring: dict[str, Any]) -> Kind:
         return "label-set"
     if prediction in ("text", "custom") and signal.numbers is None:
         return "text" if len(signal.levels) > len(signal.codes) / 10 else "class"
-    ordered = prediction in ("number", "rank-score", "custom", "text") or scoring["metric"] in ORDERED_METRICS
+    ordered = prediction in ("number", "rank-score", "custom", "text") or scoring["orderedClasses"]
     if not ordered or signal.numbers is None or len(signal.levels) <= 2:
         return "class"
     return "ordinal" if few else "number"
