@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import { runArena } from "../arena/arena.ts";
 import { readArenaConfig } from "../arena/config.ts";
-import { type AgentSpec, agentsOf, type ContestantSpec, contestantOf, specsOf } from "../arena/contestants.ts";
+import { type AgentSpec, agentsOf, type ContestantSpec, contestantOf, specsOf } from "../arena/contestant-specs.ts";
 import type { ArenaSettings } from "../arena/play/lineup.ts";
 import { localRunner } from "../arena/play/runner.ts";
 import type { RatingReport } from "../arena/rating/report.ts";

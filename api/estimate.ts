@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
-import { agentsOf, entrantOf, specsOf } from "../arena/contestants.ts";
-import { type Estimate, estimateMatches } from "../arena/play/estimate.ts";
+import { agentsOf, contestantInfoOf, specsOf } from "../arena/contestant-specs.ts";
+import { type Estimate, estimateMatches } from "../arena/estimate.ts";
 import { isLlm } from "../runtime/model/choice.ts";
 import { resolveEndpoint } from "../runtime/model/endpoint.ts";
 import type { ModelSpec, Prices } from "../runtime/model/types.ts";
@@ -19,7 +19,7 @@ export async function estimateArena(
   const { folder, options, ...plan } = await planArena(tasks, given);
   await using resources = await openResources(options);
   const entrants = specsOf(options).map((spec) => ({
-    ...entrantOf(spec, resources),
+    ...contestantInfoOf(spec, resources),
     prices: isLlm(spec.model) ? pricesOf(spec, options.localOnly) : undefined,
   }));
   const terms = { ...arenaTerms(options), folder, workers: options.workers };

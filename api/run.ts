@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { BUILTIN_CONTESTANTS, contestantName } from "../arena/contestants.ts";
+import { BUILTIN_CONTESTANTS, contestantName } from "../arena/contestant-specs.ts";
 import type { RatingReport } from "../arena/rating/report.ts";
 import { isLlm } from "../runtime/model/choice.ts";
 import { openResources } from "../runtime/resources.ts";

@@ -1,6 +1,6 @@
-import { APP_FOLDER } from "../viewer/server/app.ts";
+import { APP_FOLDER } from "../viewer/server/built-app.ts";
 import { type ExportedView, type ExportViewOptions, exportSite } from "../viewer/server/export/export.ts";
-import { serveSite, type Viewer, type ViewOptions } from "../viewer/server/view.ts";
+import { serveSite, type Viewer, type ViewOptions } from "../viewer/server/serve.ts";
 import { checkNumbers } from "./check.ts";
 
 export type { ExportedView, ExportViewOptions, Viewer, ViewOptions };

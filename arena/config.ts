@@ -12,7 +12,7 @@ const seconds = z.number().positive();
 const amount = z.number().nonnegative();
 
 /** Refuses a field that it does not know, since a misspelt setting would otherwise be dropped in silence. */
-function fields<Shape extends z.ZodRawShape>(shape: Shape) {
+function strictFields<Shape extends z.ZodRawShape>(shape: Shape) {
   return z.strictObject(shape, {
     error: (issue) =>
       issue.code === "unrecognized_keys"
@@ -21,7 +21,7 @@ function fields<Shape extends z.ZodRawShape>(shape: Shape) {
   });
 }
 
-const contestantSchema = fields({
+const contestantSchema = strictFields({
   name: text.optional(),
   model: text,
   strategy: text.optional(),
@@ -32,21 +32,21 @@ const contestantSchema = fields({
   timeoutSeconds: seconds.optional(),
   headers: z.record(z.string(), z.string()).optional(),
   body: z.record(z.string(), z.json()).optional(),
-  prices: fields({ inputUsdPerMillion: amount, outputUsdPerMillion: amount }).optional(),
+  prices: strictFields({ inputUsdPerMillion: amount, outputUsdPerMillion: amount }).optional(),
 }).refine(
   ({ name: _name, strategy: _strategy, model, ...settings }) => Object.keys(settings).length === 0 || isLlm(model),
   "A built-in contestant calls no model, so it takes only a name and a strategy",
 );
 
-const configSchema = fields({
+const configSchema = strictFields({
   format: z.literal(1).optional(),
   contestants: z.array(
     z.preprocess((entry) => (typeof entry === "string" ? { model: entry } : entry), contestantSchema),
   ),
-  agents: z.array(fields({ name: text, command: text })).default([]),
+  agents: z.array(strictFields({ name: text, command: text })).default([]),
   tasks: z.preprocess((paths) => [paths ?? []].flat(), z.array(text)).default([]),
   blind: z.boolean().optional(),
-  budget: fields({
+  budget: strictFields({
     strategy: text,
     steps: count,
     executionLimitSeconds: seconds,

@@ -11,7 +11,7 @@ import { chromium } from "playwright-core";
 import { scratchFolder } from "../runtime/files.ts";
 import { listen } from "../runtime/http-server.ts";
 import { table } from "../runtime/text-table.ts";
-import { loadApp } from "../viewer/server/app.ts";
+import { loadApp } from "../viewer/server/built-app.ts";
 import { placeOf } from "../viewer/server/survey/survey.ts";
 import { writeFactory, writeSearch } from "./viewer-folders.ts";
 

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { type ArenaPlan, type ArenaResult, arenaTerms } from "../api/arena.ts";
 import { runArena } from "../arena/arena.ts";
-import { type ContestantSpec, contestantName, entrantOf, specsOf } from "../arena/contestants.ts";
+import { type ContestantSpec, contestantInfoOf, contestantName, specsOf } from "../arena/contestant-specs.ts";
 import { type MachineShare, machineShareSchema, matchFolder, readLineup, readMatch } from "../arena/folder.ts";
 import type { ContestantInfo } from "../arena/play/contestant.ts";
 import type { MatchRunner } from "../arena/play/runner.ts";
@@ -24,7 +24,7 @@ export async function arenaOnCluster(address: string, plan: ArenaPlan): Promise<
   await using resources = await openResources(options);
   const players = specsOf(options).map((spec) => {
     refuseSecrets(spec, `Temporal would store the settings of ${contestantName(spec)}`);
-    return { ...entrantOf(spec, resources), spec };
+    return { ...contestantInfoOf(spec, resources), spec };
   });
   await using cluster = await openCluster(address, options);
   const { signal, onEvent } = options;

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { localWorkshop, tasksFolder } from "../api/generate.ts";
 import type { WorkerOptions } from "../api/worker.ts";
-import { contestantOf } from "../arena/contestants.ts";
+import { contestantOf } from "../arena/contestant-specs.ts";
 import { matchEnded, matchName } from "../arena/events.ts";
 import { isArena, isFinished, matchFolder, readMatch } from "../arena/folder.ts";
 import { playMatch } from "../arena/play/match.ts";

@@ -1,6 +1,6 @@
 import type { GenerateOptions } from "../api/generate.ts";
 import type { ExecutionOptions } from "../api/options.ts";
-import type { ContestantSpec } from "../arena/contestants.ts";
+import type { ContestantSpec } from "../arena/contestant-specs.ts";
 import type { MachineShare, MatchBudget, MatchKey } from "../arena/folder.ts";
 import { type ErrorKind, faultError, type HeldoutError, messageOf } from "../runtime/errors.ts";
 import { sha256 } from "../runtime/files.ts";

@@ -3,6 +3,7 @@ import type { MatchBudget } from "../arena/folder.ts";
 import type { RatingReport } from "../arena/rating/report.ts";
 import type { Funnel } from "../pipeline/funnel.ts";
 import type { Usage } from "../runtime/model/types.ts";
+import type { RunState } from "../runtime/runs/run-folder.ts";
 import type { Operator, SearchNode } from "../solver/search/node.ts";
 import type { Anchors, Direction, Modality, Split } from "../task/schema.ts";
 
@@ -23,9 +24,6 @@ export interface Documents {
   [path: `node/${string}/${number}`]: NodeDocument;
   [path: `arena/${string}`]: ArenaDocument;
 }
-
-/** `running`: a process holds the run. `stopped`: none does, and work is left. `unfinished`: the system does not say which. */
-export type RunState = "running" | "stopped" | "unfinished" | "finished";
 
 /** What an export without `--include-data` leaves out. The fields that held it are null or empty. */
 export type Withheld = "description" | "sample" | "evidence" | "plan" | "code" | "code-text" | "output" | "calls";
@@ -171,7 +169,7 @@ export interface TaskDocument extends Document, Omit<TaskRow, "repairs" | "warni
   notes: string[];
   /** The columns that contestants do not get. */
   hiddenColumns: { column: string; reason: string | null }[];
-  /** From the label-blind score up. */
+  /** The scores of ever stronger baselines, starting with a guess that ignores the features. */
   ladder: { name: string; validation: number; test: number | null }[];
   /** The rung that beat the label-blind score. */
   provedBy: string | null;
@@ -242,11 +240,11 @@ export interface NodeDocument extends Document, TreeNode {
 }
 
 export interface ArenaMatch {
-  /** Places in the arena's `tasks` and `contestants`. */
+  /** Indexes into the arena's `tasks` and `contestants`. */
   task: number;
   contestant: number;
   seed: number;
-  /** `finished` with no score is a loss. `outage`, `broken-task` and `budget` are nobody's. */
+  /** `finished` with no score is a loss. `outage`, `broken-task` and `budget` are not the contestant's fault. */
   status: RunState | "waiting" | "outage" | "broken-task" | "budget" | "unreadable";
   score: number | null;
   reward: number | null;

@@ -1,15 +1,12 @@
-import { existsSync, globSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import { join } from "node:path";
-import { z } from "zod";
 import heldout from "../../package.json" with { type: "json" };
 import { HeldoutError } from "../../runtime/errors.ts";
-import { listFiles, readJson } from "../../runtime/files.ts";
 import { disk } from "../../runtime/runs/reader.ts";
 import type { Executor } from "../../runtime/sandbox/types.ts";
 import type { Engineer } from "../../solver/engineers/engineer.ts";
 import type { SolverEvent } from "../../solver/events.ts";
 import type { SearchOptions } from "../../solver/options.ts";
+import { holdsWork, servedModels } from "../../solver/run-folder.ts";
 import { solveTask } from "../../solver/solve.ts";
 import { fileGraderFor } from "../../task/grade.ts";
 import { requireUnchangedGrader } from "../../task/hashes.ts";
@@ -120,7 +117,7 @@ async function search(task: Task, options: SearchOptions): Promise<Outcome> {
     gpuSeconds,
     confined,
     reward: task.spec.reward ? (reward ?? 0) : null,
-    servedModels: await servedModels(join(options.folder, "journal")),
+    servedModels: servedModels(disk, options.folder),
     wallSeconds: resumed ? undefined : (performance.now() - started) / 1000,
   };
 }
@@ -135,16 +132,4 @@ function trackReplies(engineer: Engineer): { engineer: Engineer; hasUnansweredRe
     return written;
   };
   return { engineer: { ...engineer, write }, hasUnansweredRequest: () => unanswered > 0 };
-}
-
-async function servedModels(journal: string): Promise<string[]> {
-  const entry = z.object({ reply: z.object({ servedModel: z.string().optional() }) });
-  const files = existsSync(journal) ? (await listFiles(journal)).filter((file) => file.endsWith(".json")) : [];
-  const served = new Set<string | undefined>();
-  for (const file of files) served.add((await readJson(join(journal, file), entry)).reply.servedModel);
-  return [...served].filter((model) => model !== undefined).sort();
-}
-
-export function holdsWork(_: unknown, folder: string): boolean {
-  return globSync(["nodes/*/node.json", "journal/*.json", "result.json", "submission.csv"], { cwd: folder }).length > 0;
 }

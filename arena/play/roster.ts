@@ -2,9 +2,9 @@ import { rm } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
 import { inputError } from "../../runtime/errors.ts";
 import { disk } from "../../runtime/runs/reader.ts";
+import { holdsWork } from "../../solver/run-folder.ts";
 import { matchFoldersOf, type RosterEntry, readRoster, writeRoster } from "../folder.ts";
 import type { ContestantInfo } from "./contestant.ts";
-import { holdsWork } from "./match.ts";
 
 /**
  * Adds the contestants to the arena's roster, and returns their entries. A name that comes back with other settings is

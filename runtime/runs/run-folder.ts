@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
@@ -8,6 +8,8 @@ import { readJson, writeJson } from "../files.ts";
 import { removeLeftovers } from "./leftovers.ts";
 
 const SQLITE_BUSY = 5;
+const LOCK_FILE = "run.lock";
+const KERNEL_LOCK_TABLE = "/proc/locks";
 
 const runSchema = z.object({ format: z.literal(1), kind: z.string(), settings: z.json() });
 type Run = z.infer<typeof runSchema>;
@@ -49,7 +51,7 @@ export async function lockFolder(path: string): Promise<AsyncDisposable> {
   };
   try {
     await mkdir(path, { recursive: true });
-    database = new DatabaseSync(join(path, "run.lock"));
+    database = new DatabaseSync(join(path, LOCK_FILE));
     database.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
     return { [Symbol.asyncDispose]: release };
   } catch (error) {
@@ -68,6 +70,35 @@ export async function lockFolder(path: string): Promise<AsyncDisposable> {
       error,
     );
   }
+}
+
+/** `running`: a process holds the run. `stopped`: none does, and work is left. `unfinished`: the system does not say which. */
+export type RunState = "running" | "stopped" | "unfinished" | "finished";
+
+/** Which run folders were locked at one moment. */
+export interface Locks {
+  isHeld(folder: string): boolean;
+  stateOf(folder: string, finished: boolean): RunState;
+}
+
+/**
+ * Asks the kernel, and never opens a lock file: trying the lock could turn away a run that is starting, and merely
+ * closing the file would release a lock that this process holds. Devices are not compared, because on btrfs and
+ * overlays the table and `stat` disagree about them.
+ */
+export function readLocks(files: { stat(path: string): { ino: number } | undefined }): Locks {
+  const hasTable = existsSync(KERNEL_LOCK_TABLE);
+  const table = hasTable ? readFileSync(KERNEL_LOCK_TABLE, "utf8") : "";
+  const inodes = new Set(Array.from(table.matchAll(/ WRITE +\S+ +\w+:\w+:(\d+) /g), ([, inode]) => Number(inode)));
+  const isHeld = (folder: string) => inodes.size > 0 && inodes.has(files.stat(join(folder, LOCK_FILE))?.ino ?? -1);
+  return {
+    isHeld,
+    stateOf(folder, finished) {
+      if (isHeld(folder)) return "running";
+      if (finished) return "finished";
+      return hasTable ? "stopped" : "unfinished";
+    },
+  };
 }
 
 function refuseChanges(path: string, stored: Run, wanted: Run): void {

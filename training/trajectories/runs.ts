@@ -1,6 +1,6 @@
 import { stat } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
-import { z } from "zod";
+import { readMatch } from "../../arena/folder.ts";
 import { inputError } from "../../runtime/errors.ts";
 import { disk } from "../../runtime/runs/reader.ts";
 import {
@@ -15,8 +15,6 @@ import {
 } from "../../solver/run-folder.ts";
 import type { SearchNode } from "../../solver/search/node.ts";
 import { TASK_FILES } from "../../task/schema.ts";
-
-const matchSchema = z.object({ task: z.object({ id: z.string(), version: z.string() }) });
 
 export interface Place {
   folder: string;
@@ -64,11 +62,11 @@ export function readRun({ folder, name }: Place): StoredRun | undefined {
   const about = readAbout(disk, folder);
   if (!settings || !about) return undefined;
   // A blind arena's search knows only a disguised copy of the task, so the match's own record of the task wins.
-  const match = disk.json(join(folder, "match.json"), matchSchema);
+  const matchTask = readMatch(disk, folder)?.task;
   return {
     folder,
     name,
-    task: { version: settings.task, id: about.task, path: about.path, ...match?.task },
+    task: { version: matchTask?.version ?? settings.task, id: matchTask?.id ?? about.task, path: about.path },
     strategy: settings.strategy,
     seed: settings.seed,
     maxRows: settings.maxRows ?? undefined,

@@ -2,7 +2,7 @@ import { type Context, Hono } from "hono";
 import { getMimeType } from "hono/utils/mime";
 import { messageOf } from "../../runtime/errors.ts";
 import { sha256 } from "../../runtime/files.ts";
-import { type App, CONTENT_SECURITY_POLICY, PAGE } from "./app.ts";
+import { type App, CONTENT_SECURITY_POLICY, PAGE } from "./built-app.ts";
 import { keyScrub, scrubbedJson } from "./privacy/scrub.ts";
 import type { Site } from "./site.ts";
 
@@ -14,19 +14,19 @@ const HEADERS = {
   "Cache-Control": "no-cache",
 };
 
-/** A document is made again after this many times as long as that took, so that polling leaves the run its CPU. */
-const REST = 5;
+/** A document is reused for this many times as long as it took to make, so that polling leaves the run its CPU. */
+const REUSE_FACTOR = 5;
 
-interface Reply {
+interface CachedReply {
   json: string;
   ETag: string;
-  until: number;
+  expiresAt: number;
 }
 
 /** The app, the documents and the samples' media. No route reads a file that a request names. */
 export function viewerRoutes(site: Site, app: App): Hono {
   const scrub = keyScrub(process.env);
-  const recent = new Map<string, Reply>();
+  const recent = new Map<string, CachedReply>();
   const notFound = (context: Context) => context.json({ message: "The folder holds no such thing." }, 404);
 
   function documentAt(path: string): object | undefined {
@@ -37,14 +37,19 @@ export function viewerRoutes(site: Site, app: App): Hono {
     return kind === "factory" || kind === "task" || kind === "search" || kind === "arena" ? site[kind](id) : undefined;
   }
 
-  function replyAt(path: string): Reply | undefined {
+  function replyAt(path: string): CachedReply | undefined {
     const started = performance.now();
-    for (const [known, { until }] of recent) if (until <= started) recent.delete(known);
+    for (const [known, { expiresAt }] of recent) if (expiresAt <= started) recent.delete(known);
     if (recent.has(path)) return recent.get(path);
     const document = documentAt(path);
     if (!document) return undefined;
     const json = scrubbedJson(document, scrub);
-    const reply = { json, ETag: `"${sha256(json)}"`, until: started + REST * (performance.now() - started) };
+    const reply = {
+      json,
+      ETag: `"${sha256(json)}"`,
+      expiresAt: started + REUSE_FACTOR * (performance.now() - started),
+    };
+    // A list with unread records is not reused, so that the next request reads more of it.
     if (!("unreadRecords" in document && document.unreadRecords)) recent.set(path, reply);
     return reply;
   }

@@ -2,6 +2,7 @@ import { realpath, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { extensionOf } from "../../intake/names.ts";
 import { inputError } from "../../runtime/errors.ts";
+import { hasBegun } from "../../solver/run-folder.ts";
 import { TASK_FILES, taskSpecSchema } from "../../task/schema.ts";
 import type { Documents } from "../documents.ts";
 import { arenaDocument } from "./documents/arena.ts";
@@ -13,16 +14,16 @@ import { searchDocument } from "./documents/search.ts";
 import { taskDocument } from "./documents/task.ts";
 import { FolderReader, openMemory } from "./folder-reader.ts";
 import { withoutAnswers } from "./privacy/answers.ts";
-import { type Catalogue, catalogueOf, hasBegun } from "./survey/catalogue.ts";
+import { type Catalogue, catalogueOf } from "./survey/catalogue.ts";
 import { surveyFolder } from "./survey/survey.ts";
 
-/** A live folder is surveyed again after this many times as long as that took, so a large one leaves the run its CPU. */
-const SURVEY_REST = 20;
-/** How long one request for a list may spend on tasks that it has not read. A long list first opens with its top rows. */
-const PATIENCE_MS = { opening: 100, usual: 750 };
+/** A scan of a live folder is reused for this many times as long as it took, so that a large folder leaves the run its CPU. */
+const SCAN_REUSE_FACTOR = 20;
+/** How long one request for a task list may spend on unread tasks. A long list's first request is brief, so it opens fast. */
+const READ_BUDGET_MS = { first: 100, usual: 750 };
 const LONG_LIST = 1000;
 
-/** A folder as documents and media. Each gives undefined for what is not there. */
+/** A folder as documents and media. Each method gives undefined for what is not there. */
 export interface Site {
   root: string;
   home(): Documents["home"];
@@ -35,18 +36,18 @@ export interface Site {
   media(address: string): { bytes: Buffer; type: string } | undefined;
 }
 
-/** A `live` site follows its folder and answers quickly. A `snapshot` surveys it once and leaves nothing for later. */
+/** A `live` site follows its folder and answers quickly. A `snapshot` scans it once and defers no reading. */
 export async function openSite(folder: string, mode: "live" | "snapshot"): Promise<Site> {
   const memory = openMemory(await rootOf(folder));
   const reader = () => new FolderReader(memory);
   const opened = new Set<string>();
-  let latest: { catalogue: Catalogue; until: number } | undefined;
+  let latest: { catalogue: Catalogue; expiresAt: number } | undefined;
 
   function catalogue(): Catalogue {
     const started = performance.now();
-    if (latest && (mode === "snapshot" || started < latest.until)) return latest.catalogue;
+    if (latest && (mode === "snapshot" || started < latest.expiresAt)) return latest.catalogue;
     const catalogue = catalogueOf(reader(), surveyFolder(reader(), basename(memory.root)));
-    latest = { catalogue, until: started + SURVEY_REST * (performance.now() - started) };
+    latest = { catalogue, expiresAt: started + SCAN_REUSE_FACTOR * (performance.now() - started) };
     return catalogue;
   }
 
@@ -56,9 +57,9 @@ export async function openSite(folder: string, mode: "live" | "snapshot"): Promi
     factory(id) {
       const factory = catalogue().factories.find((each) => each.id === id);
       if (!factory) return undefined;
-      const patience = factory.tasks.length > LONG_LIST && !opened.has(id) ? PATIENCE_MS.opening : PATIENCE_MS.usual;
+      const budget = factory.tasks.length > LONG_LIST && !opened.has(id) ? READ_BUDGET_MS.first : READ_BUDGET_MS.usual;
       opened.add(id);
-      return factoryDocument(new FolderReader(memory, mode === "live" ? patience : Infinity), factory);
+      return factoryDocument(new FolderReader(memory, mode === "live" ? budget : Infinity), factory);
     },
     task(id) {
       const task = taskDocument(reader(), catalogue(), id);
@@ -66,7 +67,7 @@ export async function openSite(folder: string, mode: "live" | "snapshot"): Promi
     },
     search(id) {
       const search = catalogue().search(id);
-      if (!search || (search.match && !hasBegun(reader(), search))) return undefined;
+      if (!search || (search.match && !hasBegun(reader(), search.folder))) return undefined;
       return searchDocument(reader(), catalogue(), search);
     },
     node(id, index) {

@@ -9,7 +9,7 @@ import { scratchFolder } from "../../../runtime/files.ts";
 import { NO_USAGE } from "../../../runtime/model/usage.ts";
 import { killGroup } from "../../../runtime/sandbox/backend.ts";
 import type { Executor } from "../../../runtime/sandbox/types.ts";
-import { RESULT_FILES } from "../../../solver/run-folder.ts";
+import { submissionFile } from "../../../solver/run-folder.ts";
 import { gradeSubmission } from "../../../task/grade.ts";
 import type { Task } from "../../../task/schema.ts";
 import { stageInput } from "../../../task/split/stage.ts";
@@ -39,14 +39,15 @@ interface AgentMatch {
 /** Runs the command from the start, and grades whatever submission it has left when it ends or runs out of time. */
 export async function playAgent(task: Task, match: AgentMatch): Promise<Outcome> {
   const { agent, folder, executor, signal } = match;
-  const [work, submission] = [join(folder, "work"), join(folder, RESULT_FILES.submission)];
+  const work = join(folder, "work");
+  const submission = submissionFile(folder);
   for (const leftover of [work, submission]) await rm(leftover, { recursive: true, force: true });
   await copyInput(task, folder, join(work, "input"));
 
   const { exitCode, timedOut, seconds } = await runCommand(work, match).finally(() =>
     rm(join(work, "input"), { recursive: true, force: true }),
   );
-  const written = join(work, RESULT_FILES.submission);
+  const written = submissionFile(work);
   const wrote = await lstat(written).catch(() => undefined);
   if (exitCode === EXIT_OUTAGE) return { status: "outage", detail: `${agent.id} reported an outage.` };
   if (!wrote && EXIT_NOT_STARTED.includes(exitCode ?? 0)) {
@@ -86,7 +87,7 @@ async function runCommand(work: string, { agent, folder, hidden, budget, seed, e
   const env = {
     ...process.env,
     HELDOUT_INPUT: join(seen, "input"),
-    HELDOUT_SUBMISSION: join(seen, RESULT_FILES.submission),
+    HELDOUT_SUBMISSION: submissionFile(seen),
     HELDOUT_WORK: seen,
     HELDOUT_SEED: String(seed),
     HELDOUT_STEPS: String(budget.steps),

@@ -7,7 +7,7 @@ import { listFiles, writeJson } from "../../../runtime/files.ts";
 import { nodeFile } from "../../../solver/run-folder.ts";
 import { type SearchNode, unrunNode } from "../../../solver/search/node.ts";
 import type { Documents } from "../../../viewer/documents.ts";
-import { serveSite, type Viewer } from "../../../viewer/server/view.ts";
+import { serveSite, type Viewer } from "../../../viewer/server/serve.ts";
 import { tempFolder, writeFiles } from "../../support/folders.ts";
 
 /** Stands in for the built app, which these tests do not run. */

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { studyAgreement } from "../../../arena/agreement/study.ts";
 import {
+  isFinished,
   type Lineup,
   matchFile,
   matchFolder,
@@ -12,24 +13,28 @@ import {
 } from "../../../arena/folder.ts";
 import { rateMatches } from "../../../arena/rating/rate.ts";
 import type { RatingReport, RatingTable } from "../../../arena/rating/report.ts";
-import type { ArenaDocument, ArenaMatch, RatingSet, RunState } from "../../documents.ts";
+import type { RunState } from "../../../runtime/runs/run-folder.ts";
+import { type Locks, readLocks } from "../../../runtime/runs/run-folder.ts";
+import { hasBegun } from "../../../solver/run-folder.ts";
+import type { ArenaDocument, ArenaMatch, RatingSet } from "../../documents.ts";
 import type { FolderReader } from "../folder-reader.ts";
-import { type Catalogue, hasBegun, matchPlace } from "../survey/catalogue.ts";
-import { type Locks, readLocks } from "../survey/locks.ts";
+import { type Catalogue, matchPlace } from "../survey/catalogue.ts";
 import { linkTo, type Place } from "../survey/survey.ts";
 
 export function arenaDocument(reader: FolderReader, catalogue: Catalogue, arena: Place): ArenaDocument | undefined {
   const lineup = readLineup(reader, arena.folder);
   if (!lineup) return undefined;
   const locks = readLocks(reader);
-  const { played, state } = readProgress(reader, locks, arena, lineup);
+  const { scheduled, state } = readProgress(reader, locks, arena, lineup);
   const roster = readRoster(reader, arena.folder);
-  const taskPlaces = new Map(lineup.tasks.map((task, place) => [task, place]));
-  // While an arena runs, the matches that it has not reached are not left out.
-  const report = rateMatches(state === "running" ? played.filter(({ match }) => match) : played, lineup);
+  const taskIndexes = new Map(lineup.tasks.map((task, index) => [task, index]));
+  // While an arena runs, the matches that it has yet to reach should not be reported as left out.
+  const report = rateMatches(state === "running" ? scheduled.filter(({ match }) => match) : scheduled, lineup);
   return {
     ...linkTo(arena),
-    ...{ state, budget: lineup.budget, seeds: lineup.seeds },
+    state,
+    budget: lineup.budget,
+    seeds: lineup.seeds,
     contestants: lineup.contestants.map((name) => {
       const identity = roster.find((each) => each.name === name);
       return { name, model: identity?.model ?? null, strategy: identity?.strategy ?? null };
@@ -38,36 +43,36 @@ export function arenaDocument(reader: FolderReader, catalogue: Catalogue, arena:
       id: catalogue.taskNamed(name, arena)?.id ?? null,
       ...{ name, dataset, modality, direction },
     })),
-    matches: played.map((slot) => ({
-      task: taskPlaces.get(slot.task) ?? 0,
-      contestant: lineup.contestants.indexOf(slot.contestant),
-      seed: slot.seed,
-      ...standingOf(reader, locks, arena, slot),
+    matches: scheduled.map((match) => ({
+      task: taskIndexes.get(match.task) ?? 0,
+      contestant: lineup.contestants.indexOf(match.contestant),
+      seed: match.seed,
+      ...matchStatus(reader, locks, arena, match),
     })),
     report,
-    agreement: agreementOf(report, played, lineup),
+    agreement: agreementOf(report, scheduled, lineup),
     problems: reader.problems,
     withheld: [],
   };
 }
 
-/** A match that is unreadable, or was played on other terms, counts as not played. */
+/** A match that is unreadable, or was played with another budget, counts as not played. */
 export function readProgress(reader: FolderReader, locks: Locks, arena: Place, lineup: Lineup) {
-  const played = matchKeys(lineup).map((slot): ScheduledMatch => {
-    const folder = matchFolder(arena.folder, slot);
+  const scheduled = matchKeys(lineup).map((key): ScheduledMatch => {
+    const folder = matchFolder(arena.folder, key);
     const match = readMatch(reader, folder);
-    if (!match || isDeepStrictEqual(match.budget, lineup.budget)) return { ...slot, match };
+    if (!match || isDeepStrictEqual(match.budget, lineup.budget)) return { ...key, match };
     reader.problems.push({ file: matchFile(folder), message: "It was not played with this arena's budget." });
-    return { ...slot, match: undefined };
+    return { ...key, match: undefined };
   });
-  const finished = played.every(({ match }) => match?.outcome.status === "finished");
+  const finished = scheduled.every(({ match }) => isFinished(match));
   const state: RunState = locks.stateOf(arena.folder, finished);
-  return { played, state };
+  return { scheduled, state };
 }
 
-function standingOf(reader: FolderReader, locks: Locks, arena: Place, { match, ...slot }: ScheduledMatch) {
-  const place = matchPlace(arena, slot);
-  const search = hasBegun(reader, place) ? place.id : null;
+function matchStatus(reader: FolderReader, locks: Locks, arena: Place, { match, ...key }: ScheduledMatch) {
+  const place = matchPlace(arena, key);
+  const search = hasBegun(reader, place.folder) ? place.id : null;
   const outcome = match?.outcome;
   if (outcome?.status === "finished") {
     return { status: outcome.status, score: outcome.score, reward: outcome.reward, search };
@@ -82,10 +87,10 @@ function standingOf(reader: FolderReader, locks: Locks, arena: Place, { match, .
   return { status: unfinished(), score: null, reward: null, search };
 }
 
-function agreementOf(report: RatingReport, played: ScheduledMatch[], lineup: Lineup): ArenaDocument["agreement"] {
+function agreementOf(report: RatingReport, scheduled: ScheduledMatch[], lineup: Lineup): ArenaDocument["agreement"] {
   const modalities = report.modalities.flatMap((table) => setOf(table.modality, table));
   const between = modalities.length > 1 ? "modalities" : "halves";
-  const ratings = between === "modalities" ? modalities : halvesOf(played, lineup);
+  const ratings = between === "modalities" ? modalities : halvesOf(scheduled, lineup);
   if (ratings.length < 2) return null;
   const sets = ratings.map(({ name, ratings }) => ({
     name,
@@ -95,11 +100,11 @@ function agreementOf(report: RatingReport, played: ScheduledMatch[], lineup: Lin
 }
 
 /** One split, for a plot: datasets are dealt in turn by name. The report's `splitHalf` is the mean over many. */
-function halvesOf(played: ScheduledMatch[], lineup: Lineup): RatingSet[] {
-  const datasets = [...new Set(played.flatMap(({ task, match }) => (match ? task.dataset : [])))].sort();
+function halvesOf(scheduled: ScheduledMatch[], lineup: Lineup): RatingSet[] {
+  const datasets = [...new Set(scheduled.flatMap(({ task, match }) => (match ? task.dataset : [])))].sort();
   return ["first half", "second half"].flatMap((name, half) => {
-    const own = new Set(datasets.filter((_, place) => place % 2 === half));
-    const matches = played.filter(({ task }) => own.has(task.dataset));
+    const own = new Set(datasets.filter((_, index) => index % 2 === half));
+    const matches = scheduled.filter(({ task }) => own.has(task.dataset));
     return setOf(name, rateMatches(matches, lineup));
   });
 }

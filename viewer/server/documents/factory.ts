@@ -1,10 +1,10 @@
 import { join } from "node:path/posix";
 import { z } from "zod";
 import { countRepairs, type Listing, readTaskIndex } from "../../../pipeline/factory/folder.ts";
+import { readLocks } from "../../../runtime/runs/run-folder.ts";
 import { TASK_FILES, taskSpecSchema } from "../../../task/schema.ts";
 import type { FactoryDocument, TaskRow } from "../../documents.ts";
 import type { FolderReader } from "../folder-reader.ts";
-import { readLocks } from "../survey/locks.ts";
 import { type Factory, linkTo, type Place } from "../survey/survey.ts";
 import { type Proposed, proposalsOf } from "./proposals.ts";
 

@@ -1,9 +1,9 @@
 import { readLineup } from "../../../arena/folder.ts";
 import heldout from "../../../package.json" with { type: "json" };
+import { readLocks } from "../../../runtime/runs/run-folder.ts";
 import type { HomeDocument } from "../../documents.ts";
 import type { FolderReader } from "../folder-reader.ts";
 import type { Catalogue } from "../survey/catalogue.ts";
-import { readLocks } from "../survey/locks.ts";
 import { linkTo } from "../survey/survey.ts";
 import { readProgress } from "./arena.ts";
 import { isGenerating } from "./factory.ts";

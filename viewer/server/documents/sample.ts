@@ -11,7 +11,7 @@ const ROWS = 24;
 const HEAD_BYTES = 1_000_000;
 const CELL_CHARACTERS = 2000;
 
-/** By extension: the only files that are ever served or exported. None of these types can run a script. */
+/** Content types by extension. These are the only files that are ever served or exported. None of these types can run a script. */
 export const MEDIA_TYPES = new Map([
   ["png", "image/png"],
   ["jpg", "image/jpeg"],

@@ -1,5 +1,6 @@
 import { basename, join } from "node:path/posix";
 import { z } from "zod";
+import { type Locks, readLocks } from "../../../runtime/runs/run-folder.ts";
 import {
   comparisonOf,
   hasResult,
@@ -13,7 +14,6 @@ import { TASK_FILES } from "../../../task/schema.ts";
 import type { SearchDocument, SearchResult, SearchSummary, TreeNode } from "../../documents.ts";
 import type { FolderReader } from "../folder-reader.ts";
 import type { Catalogue, SearchPlace } from "../survey/catalogue.ts";
-import { type Locks, readLocks } from "../survey/locks.ts";
 import { linkTo } from "../survey/survey.ts";
 
 /** For a match that has not begun, or a folder whose settings cannot be read. */

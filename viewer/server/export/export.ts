@@ -6,11 +6,11 @@ import { inputError } from "../../../runtime/errors.ts";
 import { readJson, scratchFolder, writeJson } from "../../../runtime/files.ts";
 import { removeLeftovers } from "../../../runtime/runs/leftovers.ts";
 import type { Problem } from "../../documents.ts";
-import { loadApp, PAGE } from "../app.ts";
+import { loadApp, PAGE } from "../built-app.ts";
 import { openSite } from "../site.ts";
-import { siteFiles } from "./snapshot.ts";
+import { siteFiles } from "./site-files.ts";
 
-/** Marks an export, and names what it put at its top, so that nothing of the user's is ever replaced with it. */
+/** Marks a folder as an export and lists its entries, so that a later export never replaces a user's own files. */
 const MARKER_FILE = "heldout-view.json";
 const markerSchema = z.object({ format: z.literal(1), entries: z.array(z.string()) });
 
@@ -46,7 +46,7 @@ export async function exportSite(appFolder: string, folder: string, options: Exp
       "Give a folder that heldout has written to.",
     );
   }
-  await requireOwn(out);
+  await requireReplaceable(out);
   const app = await loadApp(appFolder, signal);
 
   await mkdir(dirname(out), { recursive: true });
@@ -64,7 +64,7 @@ export async function exportSite(appFolder: string, folder: string, options: Exp
     for (const problem of document?.problems ?? []) problems.set(problem.file, problem);
   }
   await writeJson(join(fresh, MARKER_FILE), { format: 1, entries: await readdir(fresh) });
-  await requireOwn(out);
+  await requireReplaceable(out);
   if (existsSync(out)) await rename(out, join(scratch.path, "old"));
   await rename(fresh, out);
   return {
@@ -76,7 +76,7 @@ export async function exportSite(appFolder: string, folder: string, options: Exp
   };
 }
 
-async function requireOwn(out: string): Promise<void> {
+async function requireReplaceable(out: string): Promise<void> {
   const found = await lstat(out).catch(() => undefined);
   if (!found) return;
   const remedy = "Export to a new folder.";

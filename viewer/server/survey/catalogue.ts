@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path/posix";
 import { type MatchKey, matchFolder, matchKeys, readLineup } from "../../../arena/folder.ts";
-import { readAbout } from "../../../solver/run-folder.ts";
+import { hasBegun, readAbout } from "../../../solver/run-folder.ts";
 import { WORK_FOLDER } from "../../../task/collection.ts";
 import type { FolderReader } from "../folder-reader.ts";
 import { type Factory, type Place, placeOf, type Survey } from "./survey.ts";
@@ -9,24 +9,20 @@ export interface SearchPlace extends Place {
   match?: MatchKey & { arena: Place };
 }
 
-/** A survey, with the links between what it found. Each is worked out when it is first wanted. */
+/** A survey, with the links between what it found. Each lookup table is built on first use. */
 export interface Catalogue extends Survey {
   generation(id: string): { factory: Factory; generation: Place } | undefined;
-  /** Arenas' matches are searches too, even those that have not begun. */
+  /** Also finds an arena's matches, even those that have not begun. */
   search(id: string): SearchPlace | undefined;
-  /** The task that a run names. Of several with that name, only the one whose `run` command it was will do. */
+  /** The task that a run names. If several share the name, it is the one in whose collection `heldout run` put the run. */
   taskNamed(name: string, run: Place): Place | undefined;
-  /** Those that have begun. */
+  /** The searches on a task that have begun. */
   searchesOn(task: Place): SearchPlace[];
 }
 
-export function matchPlace(arena: Place, slot: MatchKey): SearchPlace {
-  const { id, folder } = placeOf(matchFolder(arena.folder, slot), `${slot.task.id}-${slot.contestant}`);
-  return { id, folder, name: `${slot.contestant} on ${slot.task.id}`, match: { ...slot, arena } };
-}
-
-export function hasBegun(reader: FolderReader, { folder }: Place): boolean {
-  return reader.has(join(folder, "run.json"));
+export function matchPlace(arena: Place, key: MatchKey): SearchPlace {
+  const { id, folder } = placeOf(matchFolder(arena.folder, key), `${key.task.id}-${key.contestant}`);
+  return { id, folder, name: `${key.contestant} on ${key.task.id}`, match: { ...key, arena } };
 }
 
 export function catalogueOf(reader: FolderReader, survey: Survey): Catalogue {
@@ -40,7 +36,7 @@ export function catalogueOf(reader: FolderReader, survey: Survey): Catalogue {
     ...survey.searches,
     ...survey.arenas.flatMap((arena) => {
       const lineup = readLineup(reader, arena.folder);
-      return lineup ? matchKeys(lineup).map((slot) => matchPlace(arena, slot)) : [];
+      return lineup ? matchKeys(lineup).map((key) => matchPlace(arena, key)) : [];
     }),
   ]);
   const searchesById = lazy(() => new Map(searches().map((search) => [search.id, search])));
@@ -63,7 +59,7 @@ export function catalogueOf(reader: FolderReader, survey: Survey): Catalogue {
     generation: (id) => generations().get(id),
     search: (id) => searchesById().get(id),
     taskNamed,
-    searchesOn: (task) => (searchesByTask().get(task) ?? []).filter((search) => hasBegun(reader, search)),
+    searchesOn: (task) => (searchesByTask().get(task) ?? []).filter((search) => hasBegun(reader, search.folder)),
   };
 }
 

@@ -1,7 +1,7 @@
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { loadApp } from "../../../viewer/server/app.ts";
+import { loadApp } from "../../../viewer/server/built-app.ts";
 import { tempFolder, writeFiles } from "../../support/folders.ts";
 
 test("an app is built when its sources are newer, by any number at once", async () => {

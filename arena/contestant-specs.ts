@@ -1,6 +1,5 @@
 import { resolve } from "node:path";
-import type { ModelChoice, ModelOptions } from "../runtime/model/choice.ts";
-import { isLlm, modelDefaults } from "../runtime/model/choice.ts";
+import { isLlm, type ModelChoice, type ModelOptions, modelDefaults } from "../runtime/model/choice.ts";
 import type { ModelSpec } from "../runtime/model/types.ts";
 import type { Resources } from "../runtime/resources.ts";
 import { BUILTIN_NAMES } from "../solver/engineers/builtin/index.ts";
@@ -47,8 +46,8 @@ export function specsOf(options: ModelOptions & { models?: readonly (string | Co
   });
 }
 
-/** Reads no key. */
-export function entrantOf(spec: ContestantSpec, resources: Resources): ContestantInfo {
+/** Needs no API key, since it connects to no model. */
+export function contestantInfoOf(spec: ContestantSpec, resources: Resources): ContestantInfo {
   const { model, strategy } = spec;
   const name = contestantName(spec);
   if (isLlm(model)) return { name, engineer: { id: model }, strategy, parameters: parametersOf(spec) };
@@ -56,5 +55,5 @@ export function entrantOf(spec: ContestantSpec, resources: Resources): Contestan
 }
 
 export function contestantOf(spec: ContestantSpec, resources: Resources): Contestant {
-  return { ...entrantOf(spec, resources), engineer: chooseEngineer(spec, resources) };
+  return { ...contestantInfoOf(spec, resources), engineer: chooseEngineer(spec, resources) };
 }

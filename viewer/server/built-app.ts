@@ -44,7 +44,7 @@ function isStale(folder: string): boolean {
   return Math.max(...sources.map(changedAt)) > changedAt(join("dist", PAGE));
 }
 
-/** Each builder has a folder of its own and uses what it built, so any number can run at once. */
+/** Each build goes to a scratch folder of its own and is read from there, so any number of viewers can build at once. */
 async function build(folder: string, signal: AbortSignal | undefined): Promise<App> {
   const { execa } = await import("execa");
   const started = new Date();
@@ -56,7 +56,7 @@ async function build(folder: string, signal: AbortSignal | undefined): Promise<A
     const options = { cwd: folder, env: { NODE_ENV: "production" }, cancelSignal: signal };
     // Vite would refuse a second build of one project, though these share no output.
     await execa(process.execPath, [vite, "build", "--config", CONFIG, "--outDir", fresh, "--bypass-lock"], options);
-    // A source that was saved during the build is then newer than it.
+    // The build is dated from its start, so that a source saved meanwhile makes it stale.
     await utimes(join(fresh, PAGE), started, started);
     const app = await readApp(fresh);
     // Either rename fails only if another builder has just made the same one.

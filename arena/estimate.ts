@@ -1,16 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
 import jStat from "jstat";
-import type { Prices } from "../../runtime/model/types.ts";
-import { costOf } from "../../runtime/model/usage.ts";
-import { disk } from "../../runtime/runs/reader.ts";
-import { isBuiltin } from "../../solver/engineers/engineer.ts";
-import { mean, sum } from "../../task/metrics/columns.ts";
-import type { Task } from "../../task/schema.ts";
-import { asStored, type MatchKey, matchFolder, matchKeys, readMatch } from "../folder.ts";
-import { MIN_DATASETS } from "../rating/fit/intervals.ts";
-import { type ContestantInfo, playsFixedScript } from "./contestant.ts";
-import { type ArenaSettings, agentSeconds, checkLineup, limitsOf, tasksByVersion } from "./lineup.ts";
-import { isOutsideAgent } from "./outside/agent.ts";
+import type { Prices } from "../runtime/model/types.ts";
+import { costOf } from "../runtime/model/usage.ts";
+import { disk } from "../runtime/runs/reader.ts";
+import { isBuiltin } from "../solver/engineers/engineer.ts";
+import { mean, sum } from "../task/metrics/columns.ts";
+import type { Task } from "../task/schema.ts";
+import { asStored, type MatchKey, matchFolder, matchKeys, readMatch } from "./folder.ts";
+import { type ContestantInfo, playsFixedScript } from "./play/contestant.ts";
+import { type ArenaSettings, agentSeconds, checkLineup, limitsOf, tasksByVersion } from "./play/lineup.ts";
+import { isOutsideAgent } from "./play/outside/agent.ts";
+import { MIN_DATASETS } from "./rating/fit/intervals.ts";
 
 /** Round guesses for one step, used until a contestant has finished a match in the folder. */
 const GUESS = { inputTokens: 5000, outputTokens: 3000, modelSeconds: 45, scriptSeconds: 30 };

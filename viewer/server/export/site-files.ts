@@ -1,5 +1,5 @@
 import type { Documents, HomeDocument, NodeDocument } from "../../documents.ts";
-import { type App, CONTENT_SECURITY_POLICY, PAGE } from "../app.ts";
+import { type App, CONTENT_SECURITY_POLICY, PAGE } from "../built-app.ts";
 import { keyScrub, pathScrub, scrubbedJson } from "../privacy/scrub.ts";
 import { WITHOUT_DATA } from "../privacy/withhold.ts";
 import type { Site } from "../site.ts";
@@ -19,7 +19,8 @@ export function* siteFiles(
   }
   const scrubs = [keyScrub(process.env), pathScrub(site.root)];
   for (const [path, document] of documentsOf(site, includeData)) {
-    // As a string, so that a key such as `__proto__` stays a key; and with no `<`, so that it can be pasted nowhere as markup.
+    // The JSON is embedded as a string, so that a key such as `__proto__` stays a key. `<` is escaped, so that the
+    // script holds nothing that could be read as markup.
     const json = JSON.stringify(scrubbedJson(document, ...scrubs)).replaceAll("<", "\\u003c");
     yield { path: `data/${path}.js`, content: `heldoutDocument("${path}", JSON.parse(${json}));\n`, document };
     for (const address of Object.values(("sample" in document && document.sample?.media) || {})) {
@@ -29,7 +30,7 @@ export function* siteFiles(
   }
 }
 
-/** Follows the links from the home document, so that each of them leads somewhere even while a run goes on. */
+/** Follows the links from the home document, so that the export has no dead link even if a run is still going. */
 function* documentsOf(site: Site, includeData: boolean): Generator<Entry> {
   const shown = <Document>(document: Document, withoutData: (document: Document) => Document) =>
     includeData ? document : withoutData(document);

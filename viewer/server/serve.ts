@@ -1,5 +1,5 @@
 import { listen } from "../../runtime/http-server.ts";
-import { loadApp } from "./app.ts";
+import { loadApp } from "./built-app.ts";
 import { viewerRoutes } from "./routes.ts";
 import { openSite } from "./site.ts";
 
