@@ -4,8 +4,10 @@ import { nameOf } from "../runtime/model/choice.ts";
 import { openResources } from "../runtime/resources.ts";
 import { LEDGER_FILE, RUNS_FOLDER, runName } from "../runtime/runs/names.ts";
 import { chooseEngineer } from "../solver/engineers/choose.ts";
+import type { FinishOptions } from "../solver/finish/solution.ts";
 import { given } from "../solver/options.ts";
-import { type Delivery, type Solution, solveTask } from "../solver/solve.ts";
+import type { Solution } from "../solver/run-folder.ts";
+import { solveTask } from "../solver/solve.ts";
 import { taskVersion } from "../task/hashes.ts";
 import { loadTask } from "../task/load.ts";
 import type { Task } from "../task/schema.ts";
@@ -51,7 +53,7 @@ export async function solveIn(
   folder: string,
   task: Task,
   options: SolveOptions,
-  delivery?: Delivery,
+  finishing?: FinishOptions,
 ): Promise<SolveResult> {
   const { model = DEFAULT_MODEL, seed = 0, strategy = "default" } = options;
   // Whoever counts the steps is promised that many nodes by the model.
@@ -66,7 +68,7 @@ export async function solveIn(
     executor: resources.executor,
   };
   const { metric, direction } = task.scoring;
-  return { ...(await solveTask(task, searching, delivery)), metric, direction, folder };
+  return { ...(await solveTask(task, searching, finishing)), metric, direction, folder };
 }
 
 function settingsOf({ drafts, debugProbability, maxDebugDepth, strategySettings = {} }: SolveOptions) {

@@ -10,10 +10,11 @@ import type { Executor } from "../runtime/sandbox/types.ts";
 import { neural } from "../solver/engineers/builtin/search/families/neural.ts";
 import { readScript, searchScript } from "../solver/engineers/builtin/search/script.ts";
 import type { Engineer } from "../solver/engineers/engineer.ts";
-import { runOnAllRows } from "../solver/scoring/refit.ts";
+import { allRows } from "../solver/scoring/rows.ts";
+import { scoreScript } from "../solver/scoring/score-script.ts";
+import { onAnswers } from "../solver/scoring/scorers.ts";
 import { openTree } from "../solver/search/tree.ts";
 import { solveTask } from "../solver/solve.ts";
-import { gradeSubmission } from "../task/grade.ts";
 import { loadTask } from "../task/load.ts";
 import type { Task } from "../task/schema.ts";
 
@@ -71,10 +72,11 @@ async function search(task: Task, gpus: string, out: string) {
 /** Starting the interpreter and importing torch are left out, as they are for every node but a search's first. */
 async function timeScript(task: Task, code: string, executor: Executor, folder: string) {
   await executor.run({ code: "import torch", trusted: true, mounts: {}, outputs: [], outFolder: folder });
-  const run = await runOnAllRows(task, { code, trusted: true }, { executor, folder, seconds: SCRIPT_SECONDS });
+  const options = { executor, folder, seconds: SCRIPT_SECONDS };
+  const run = await scoreScript({ code, trusted: true }, await allRows(task), onAnswers(task, options), options);
   if (!run.ok) throw new Error(`The neural script ended with ${run.outcome}: ${run.detail}`);
-  const { score } = await gradeSubmission(task, run.submission, { executor });
-  return { score: rounded(score, 4), "wall s": Number(run.seconds.toFixed(2)), "GPU s": rounded(run.gpuSeconds ?? 0) };
+  const { seconds, gpuSeconds = 0 } = run.execution;
+  return { score: rounded(run.score, 4), "wall s": Number(seconds.toFixed(2)), "GPU s": rounded(gpuSeconds) };
 }
 
 async function compare(task: Task, executors: Record<string, Executor>, executor: Executor, folder: string) {

@@ -11,7 +11,7 @@ export interface SearchOptions {
   executor: Executor;
   /** The run folder. Repeating the call on it resumes. */
   folder: string;
-  /** Where the task is kept, if the search is given a passing copy of it. */
+  /** Where the task is kept, if the search is given a temporary copy of it. */
   taskPath?: string;
   strategy?: string;
   strategySettings?: StrategySettings;
@@ -105,7 +105,7 @@ export function fixedSettings(options: SearchOptions) {
     debugProbability,
     maxDebugDepth,
     strategySettings: given(others),
-    // Whoever refuses a head start must not be handed a tree that had one.
+    // Stored only when refused, so that a run without a head start never resumes a tree that had one.
     headStart: options.headStart === false ? false : undefined,
     seed: options.seed,
     scriptSeconds: options.scriptSeconds ?? null,

@@ -1,124 +1,100 @@
 import { rm } from "node:fs/promises";
-import { writeAtomic } from "../runtime/files.ts";
-import { gradeSubmission } from "../task/grade.ts";
+import { inputError } from "../runtime/errors.ts";
+import { disk } from "../runtime/runs/reader.ts";
+import { sum } from "../runtime/statistics.ts";
 import { requireUnchangedGrader, taskVersion } from "../task/hashes.ts";
 import type { Task } from "../task/schema.ts";
-import { reportOn } from "./finish/report.ts";
-import { finishedSolution, saveSolution } from "./finish/solution.ts";
-import type { RefitEffort, Winner } from "./finish/winner.ts";
-import { type Method, onFolds } from "./method.ts";
+import { builtinWithoutTables } from "./engineers/builtin/without-tables.ts";
+import { isBuiltin } from "./engineers/engineer.ts";
+import { type FinishedSearch, type FinishOptions, finish, finishedSolution } from "./finish/solution.ts";
+import { chooseSelfReportedWinner, chooseWinner } from "./finish/winner.ts";
 import { checkOptions, fixedSettings, type SearchOptions } from "./options.ts";
 import {
+  type FoldCount,
   openSearchFolder,
-  RESULT_FILES,
-  removeResult,
+  readFoldCount,
   type Solution,
-  solutionFile,
   stagingFolder,
-  submissionFile,
   writeAbout,
-  writeReport,
+  writeFoldCount,
 } from "./run-folder.ts";
-import { selfReporting } from "./scoring/self-report/method.ts";
-import { type SearchNode, totalUsage } from "./search/node.ts";
-import { secondsRun } from "./search/timetable.ts";
+import { openFoldHarness, openSelfReportHarness } from "./search/harness.ts";
+import { rankNodes } from "./search/node.ts";
+import { growTree } from "./search/runner.ts";
 
-export type { Solution };
-
-/** What becomes of the submission, where it is not simply graded as it stands. */
-export interface Delivery {
-  /** False for a task that has no answers. */
-  graded: boolean;
-  /** Rewrites the file, after any grading. */
-  reformat?(submission: string): Promise<void>;
-  /** Sentences for the report. */
-  notes?: string[];
-}
+/** Fewer than for a table, since each fold reads every media file again. */
+const MOST_MEDIA_FOLDS = 3;
+/** A time limit buys one fold for each so many seconds: a short search gains more from scripts than from surer scores. */
+const SECONDS_PER_FOLD = 10;
 
 /** Searches, refits the best node or blend and grades it once. Repeating the call resumes; a finished folder returns at once. */
 export async function solveTask(
   task: Task,
   options: SearchOptions,
-  delivery: Delivery = { graded: true },
+  finishing: FinishOptions = { graded: true },
 ): Promise<Solution> {
   const { folder } = options;
+  const { metric, direction } = task.scoring;
   await checkOptions(options);
   await requireUnchangedGrader(task);
-  const settings = { task: await taskVersion(task), ...fixedSettings(options) };
-  await using _lock = await openSearchFolder(folder, "solve", settings);
-  const { metric, direction } = task.scoring;
+  await using _lock = await openSearchFolder(folder, "solve", {
+    task: await taskVersion(task),
+    ...fixedSettings(options),
+  });
   await writeAbout(folder, { task: task.spec.id, path: options.taskPath ?? task.path, metric, direction });
-  const method = task.spec.layout === "free" ? selfReporting : onFolds;
-  await method.settle(task, options);
+  const foldCount = await settleFoldCount(task, options);
   try {
     const finished = finishedSolution(options);
-    return finished ?? (await saveSolution(await solve(task, method, delivery, options), options));
+    if (finished) return finished;
+    const search = foldCount ? await searchOnFolds(task, options, foldCount) : await searchSelfReported(task, options);
+    return await finish(task, search, options, finishing);
   } finally {
     await rm(stagingFolder(folder), { recursive: true, force: true });
   }
 }
 
-async function solve(task: Task, method: Method, delivery: Delivery, options: SearchOptions): Promise<Solution> {
-  const { nodes, findings, winner, refits, scoredBy } = await method.search(task, options);
-  const effort = countEffort(nodes, refits);
-
-  // An earlier, shorter run's result must not outlive the files that it describes.
-  await removeResult(options.folder);
-  const nothing = { score: null, validationScore: null, submission: null, solution: null, winner: null };
-  const solution: Solution = {
-    ...(winner
-      ? await submit(task, winner, delivery, options)
-      : { ...nothing, reward: task.spec.reward ? 0 : null, reason: whyUnsolved(nodes, effort) }),
-    report: RESULT_FILES.report,
-    ...(!delivery.graded && { graded: false }),
-    ...scoredBy,
-    ...effort,
-    hardware: (await options.executor.describe()).hardware,
-    ...(Object.keys(findings).length > 0 && { findings }),
-  };
-  const report = reportOn(task, nodes, solution, options, delivery.notes);
-  await writeReport(options.folder, report);
-  return solution;
+/** Each script is scored on folds, and the best node or blend is refitted on all training rows. */
+async function searchOnFolds(task: Task, options: SearchOptions, foldCount: FoldCount): Promise<FinishedSearch> {
+  const { engineer, strategy = "default", ensemble = strategy === "default" } = options;
+  const blending = { ...options, ensemble: ensemble && !engineer.single };
+  const search = await growTree(task, options, (tree) => openFoldHarness(task, blending, tree, foldCount));
+  const { nodes, findings, harness } = search;
+  const { winner, refits } = await chooseWinner(task, rankNodes(nodes, task.scoring.direction), search, options);
+  const { folds } = harness.validation;
+  const validation = { folds: folds.length, rows: sum(folds.map((fold) => fold.validationRows)) };
+  return { nodes, findings, winner, refits, scoredBy: { validation } };
 }
 
-async function submit(task: Task, winner: Winner, delivery: Delivery, options: SearchOptions) {
-  const { node, blend, refitted } = winner;
-  const { submission, solution } = RESULT_FILES;
-  await writeAtomic(solutionFile(options.folder), winner.code);
-  const file = submissionFile(options.folder);
-  await winner.writeSubmission(file);
-  const { score, reward, reason } = delivery.graded
-    ? await gradeSubmission(task, file, options)
-    : { score: null, reward: null, reason: "There are no answers to grade the submission on." };
-  await delivery.reformat?.(file);
-  const { validationScore } = blend ?? node;
-  const ensemble = blend && {
-    members: blend.members.map(({ node, weight }) => ({ index: node.index, weight })),
-    singleScore: blend.singleScore,
-  };
-  const chosen = { winner: { index: node.index, refitted }, ...(ensemble && { ensemble }) };
-  return { score, reward, validationScore, submission, solution, ...chosen, reason };
+/** Each script runs on all the data and prints its own score, so nothing is blended or refitted. */
+async function searchSelfReported(task: Task, given: SearchOptions): Promise<FinishedSearch> {
+  const engineer = isBuiltin(given.engineer.id) ? builtinWithoutTables(given.engineer) : given.engineer;
+  const options = { ...given, engineer, headStart: false };
+  const { nodes, findings } = await growTree(task, options, () => openSelfReportHarness(task, options));
+  const winner = chooseSelfReportedWinner(task, nodes, options.folder);
+  return { nodes, findings, winner, refits: { seconds: 0, gpuSeconds: 0 }, scoredBy: { selfReported: true } };
 }
 
-function countEffort(nodes: SearchNode[], refits: RefitEffort) {
-  const usage = totalUsage(nodes);
-  const outcomes: Record<string, number> = {};
-  for (const { outcome } of nodes) outcomes[outcome] = (outcomes[outcome] ?? 0) + 1;
-  return {
-    nodes: nodes.length,
-    modelCalls: usage.calls,
-    usage,
-    outcomes,
-    executionSeconds: secondsRun(nodes) + refits.seconds,
-    gpuSeconds: nodes.reduce((sum, { gpuSeconds = 0 }) => sum + gpuSeconds, refits.gpuSeconds),
-    confined: nodes.every((node) => node.confined),
-  };
-}
-
-function whyUnsolved([first]: SearchNode[], { outcomes }: Pick<Solution, "outcomes">): string {
-  if (!first) return "The search ended before its first node was finished.";
-  if (first.outcome === "unsupported-task") return first.detail;
-  if (outcomes.scored) return "No scored script gave a valid submission when run on all training rows.";
-  const counts = Object.entries(outcomes).map(([outcome, count]) => `${count} ${outcome}`);
-  return `No node was scored: ${counts.join(", ")}.`;
+/**
+ * How many folds the run has, or undefined for a free layout, from which none can be cut. The count is stored: scores
+ * compare only on the same folds, and the default depends on the time limit, which may change on resume.
+ */
+async function settleFoldCount({ spec }: Task, options: SearchOptions): Promise<FoldCount | undefined> {
+  const { folder, folds, engineer, timeLimitSeconds = Infinity, executionLimitSeconds = Infinity } = options;
+  if (spec.layout === "free") {
+    if (folds === undefined || folds === 1) return undefined;
+    const message = `${spec.id} has a free layout, so ${folds} folds cannot be cut from it.`;
+    throw inputError("bad-setting", message, "Leave out --folds.");
+  }
+  const stored = readFoldCount(disk, folder);
+  if (stored) {
+    if (folds === undefined || folds === stored.count) return stored;
+    const first = stored.count === undefined ? "the default folds" : `--folds ${stored.count}`;
+    const remedy = "Repeat the first settings to resume it, or choose another --out.";
+    throw inputError("run-settings-changed", `${folder} was started with ${first}.`, remedy);
+  }
+  const affordable = Math.ceil(Math.min(timeLimitSeconds, executionLimitSeconds) / SECONDS_PER_FOLD);
+  const most = Math.min(affordable, engineer.single ? 1 : spec.media?.length ? MOST_MEDIA_FOLDS : Infinity);
+  const foldCount = { count: folds, mostFolds: most === Infinity ? undefined : most };
+  await writeFoldCount(folder, foldCount);
+  return foldCount;
 }

@@ -1,6 +1,6 @@
 import type { Steering } from "../../pipeline/steering.ts";
 import { type HeldoutError, inputError } from "../../runtime/errors.ts";
-import type { Delivery } from "../../solver/solve.ts";
+import type { FinishOptions } from "../../solver/finish/solution.ts";
 import type { Direction, Split } from "../../task/schema.ts";
 
 /** What the user says about a folder. */
@@ -12,7 +12,7 @@ export interface DataRequest extends Steering {
 }
 
 /** A task that has been written from a folder, and how its submission goes back to the user. */
-export interface Staged extends Required<Pick<Delivery, "graded" | "notes">>, Pick<Delivery, "reformat"> {
+export interface Staged extends Required<Pick<FinishOptions, "graded" | "notes">>, Pick<FinishOptions, "reformat"> {
   /** `train-test`: the user's own test rows. `held-out`: some cut from their labelled rows. `free`: files as they are. */
   layout: "train-test" | "held-out" | "free";
   /** As the user's files name them. */

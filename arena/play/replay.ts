@@ -8,7 +8,9 @@ import { inputError } from "../../runtime/errors.ts";
 import { disk } from "../../runtime/runs/reader.ts";
 import type { Executor } from "../../runtime/sandbox/types.ts";
 import { RESULT_FILES } from "../../solver/run-folder.ts";
-import { runOnAllRows } from "../../solver/scoring/refit.ts";
+import { allRows } from "../../solver/scoring/rows.ts";
+import { scoreScript } from "../../solver/scoring/score-script.ts";
+import { onAnswers } from "../../solver/scoring/scorers.ts";
 import { gradeSubmission } from "../../task/grade.ts";
 import type { Task } from "../../task/schema.ts";
 import { type ArenaEvent, type MatchName, matchName } from "../events.ts";
@@ -95,8 +97,9 @@ async function rerun(folder: string, match: ScoredMatch, task: Task, { executor,
   // Whoever wrote it, a stored script may have been edited since.
   const script = { code: await readFile(file, "utf8"), trusted: false };
   const seconds = Math.max(MIN_SECONDS, SLOWDOWN * match.outcome.executionSeconds);
-  const run = await runOnAllRows(blinded ?? task, script, { executor, folder: scratch, seconds, signal });
-  return run.ok ? await gradeSubmission(task, run.submission, { executor, signal }) : failed(run.detail);
+  const options = { executor, folder: scratch, seconds, signal };
+  const run = await scoreScript(script, await allRows(blinded ?? task), onAnswers(task, options), options);
+  return run.ok ? { score: run.score, reward: run.reward, reason: null } : failed(run.detail);
 }
 
 async function likelyCause(folder: string, { budget, environment }: Match, executor: Executor): Promise<string | null> {

@@ -8,12 +8,13 @@ import { TASK_FILES, type Task } from "../../task/schema.ts";
 import { writeSubmission } from "../../task/submission-file.ts";
 import type { SearchOptions } from "../options.ts";
 import { foldFiles, refitFiles, stagingFolder } from "../run-folder.ts";
-import type { Harness } from "../scoring/harness.ts";
-import { runOnAllRows } from "../scoring/refit.ts";
-import { openTestRows } from "../scoring/test-rows.ts";
-import type { ScoredNode, SearchNode } from "../search/node.ts";
-import { type Timetable, within } from "../search/timetable.ts";
-import type { Blend, Contender } from "./ensemble/index.ts";
+import { allRows, openTestRows } from "../scoring/rows.ts";
+import { scoreScript } from "../scoring/score-script.ts";
+import { noScore } from "../scoring/scorers.ts";
+import type { FoldHarness } from "../search/harness.ts";
+import { rankNodes, type ScoredNode, type SearchNode } from "../search/node.ts";
+import { type Timetable, withDeadline } from "../search/timetable.ts";
+import type { Blend, NodeSummary } from "./ensemble/index.ts";
 import { blendScript } from "./ensemble/script.ts";
 import { refitWorkers } from "./finalists.ts";
 
@@ -36,18 +37,19 @@ export interface RefitEffort {
 export async function chooseWinner(
   task: Task,
   ranked: readonly ScoredNode[],
-  { harness, timetable }: { harness: Harness; timetable: Timetable },
+  { harness, timetable }: { harness: FoldHarness; timetable: Timetable },
   options: SearchOptions,
 ): Promise<{ winner?: Winner; refits: RefitEffort }> {
   const { engineer, executor, folder, onEvent } = options;
   const { ensembler, finalists } = harness;
   const testRows = await openTestRows(join(task.path, TASK_FILES.test), task.scoring);
+  const rows = await allRows(task, testRows);
   const refits = { seconds: 0, gpuSeconds: 0 };
   const tried = new Set<number>();
-  const isRefitted = ({ index }: Contender) => existsSync(refitFiles(folder, index).submission);
-  const hasFallback = ({ index }: Contender) => existsSync(foldFiles(folder, index, 0).test);
-  const needsRefit = (node: Contender) => !isRefitted(node) && !tried.has(node.index);
-  const canSubmit = (node: Contender) => isRefitted(node) || hasFallback(node);
+  const isRefitted = ({ index }: NodeSummary) => existsSync(refitFiles(folder, index).submission);
+  const hasFallback = ({ index }: NodeSummary) => existsSync(foldFiles(folder, index, 0).test);
+  const needsRefit = (node: NodeSummary) => !isRefitted(node) && !tried.has(node.index);
+  const canSubmit = (node: NodeSummary) => isRefitted(node) || hasFallback(node);
 
   async function refit(node: ScoredNode): Promise<void> {
     const { index, code } = node;
@@ -57,26 +59,25 @@ export async function chooseWinner(
 
     onEvent?.({ type: "refit-started", index });
     const files = refitFiles(folder, index);
-    const probabilities = harness.brief.probabilityColumns && files.probabilities;
-    const setting = {
-      executor,
-      folder: join(stagingFolder(folder), `refit-${index}`),
-      testRows,
-      probabilities,
-      seconds,
+    const staging = stagingFolder(folder);
+    const keep = {
+      submission: join(staging, `refit-${index}.csv`),
+      probabilities: harness.brief.probabilityColumns && files.probabilities,
     };
-    const result = await within(timetable.finalSeconds(), options.signal, (signal) =>
-      runOnAllRows(task, { code, trusted: engineer.trusted }, { ...setting, signal }),
+    const script = { code, trusted: engineer.trusted };
+    const result = await withDeadline(timetable.finalSeconds(), options.signal, (signal) =>
+      scoreScript(script, rows, noScore, { executor, folder: staging, seconds, signal, keep }),
     );
-    refits.seconds += result?.seconds ?? seconds;
-    refits.gpuSeconds += result?.gpuSeconds ?? 0;
+    refits.seconds += result?.execution.seconds ?? seconds;
+    refits.gpuSeconds += result?.execution.gpuSeconds ?? 0;
     // What a script has written by a timeout may be a first rough guess, unlike the predictions that were scored.
-    if (result?.ok && !(result.timedOut && hasFallback(node))) return rename(result.submission, files.submission);
+    const preferFallback = result?.execution.outcome === "timeout" && hasFallback(node);
+    if (result?.ok && !preferFallback) return rename(keep.submission, files.submission);
     const { outcome, detail } = result?.ok === false ? result : { outcome: "timeout", detail: "It ran out of time." };
     onEvent?.({ type: "refit-failed", index, outcome, detail });
   }
 
-  async function crown(node: ScoredNode, blend: Blend | undefined): Promise<Winner> {
+  async function asWinner(node: ScoredNode, blend: Blend | undefined): Promise<Winner> {
     if (blend && ensembler) {
       const predictions = await ensembler.predictTest(blend, testRows.ids);
       const refitted = blend.members.every((member) => isRefitted(member.node));
@@ -85,28 +86,35 @@ export async function chooseWinner(
     }
     const refitted = isRefitted(node);
     const stored = refitted ? refitFiles(folder, node.index).submission : foldFiles(folder, node.index, 0).test;
-    return {
-      node,
-      refitted,
-      code: node.code,
-      writeSubmission: async (path) => writeAtomic(path, await readFile(stored)),
-    };
+    return { node, refitted, code: node.code, writeSubmission: copyOf(stored) };
   }
 
-  const affordable = (nodes: Contender[]) =>
+  const affordable = (nodes: NodeSummary[]) =>
     timetable.allows(finalists.costOf(nodes.filter(needsRefit)), refits.seconds);
   let pool = ranked;
   while (pool[0]) {
     const blend = await ensembler?.choose(pool, affordable);
     const nodes = blend ? blend.members.map(({ node }) => node) : [pool[0]];
-    // Side by side the longest goes first, to end soonest. In turn the heaviest does, since time may run out.
+    // With several workers the longest refit starts first, so that all end soonest. With one, the heaviest member
+    // does, since time may run out.
     const workers = refitWorkers(options);
     const order = workers > 1 ? nodes.toSorted((a, b) => b.seconds - a.seconds) : nodes;
     const inTurn = pLimit(workers);
     await allEnded(order.filter(needsRefit).map((node) => inTurn(refit, node)));
-    if (nodes.every(canSubmit)) return { winner: await crown(nodes[0] as ScoredNode, blend), refits };
+    if (nodes.every(canSubmit)) return { winner: await asWinner(nodes[0] as ScoredNode, blend), refits };
     const timeIsUp = timetable.refitSeconds(refits.seconds) === 0;
     pool = pool.filter((node) => canSubmit(node) || (needsRefit(node) && !timeIsUp));
   }
   return { refits };
+}
+
+/** The node with the best self-reported score or, failing that, the last one that gave a valid submission without one. */
+export function chooseSelfReportedWinner(task: Task, nodes: SearchNode[], folder: string): Winner | undefined {
+  const node = rankNodes(nodes, task.scoring.direction)[0] ?? nodes.findLast(({ outcome }) => outcome === "no-score");
+  if (!node) return undefined;
+  return { node, refitted: true, code: node.code, writeSubmission: copyOf(refitFiles(folder, node.index).submission) };
+}
+
+function copyOf(stored: string): Winner["writeSubmission"] {
+  return async (path) => writeAtomic(path, await readFile(stored));
 }

@@ -1,51 +1,41 @@
+// Validation folds: small tasks cut from the training rows, whose labels no script can see.
+import { stat } from "node:fs/promises";
 import { join } from "node:path";
-import { HeldoutError, inputError } from "../../runtime/errors.ts";
-import { disk } from "../../runtime/runs/reader.ts";
-import { cutFolds, type Fold } from "../../task/fold.ts";
-import { type Grader, openGrader } from "../../task/grade.ts";
-import { TASK_FILES, type Task } from "../../task/schema.ts";
-import type { SearchOptions } from "../options.ts";
-import { readFoldCount, writeFoldCount } from "../run-folder.ts";
-import { openTestRows, type TestRows } from "./test-rows.ts";
+import { HeldoutError } from "../../runtime/errors.ts";
+import { sum } from "../../runtime/statistics.ts";
+import { cutFolds, type Fold, type FoldOptions } from "../../task/fold.ts";
+import { openGrader } from "../../task/grade.ts";
+import { type Scoring, TASK_FILES, type Task } from "../../task/schema.ts";
+import { foldRows, type OpenFold, openTestRows } from "./rows.ts";
+import { type Script, type ScriptOptions, scoreScript } from "./score-script.ts";
+import { type Evaluation, evaluationOf, onFoldLabels } from "./scorers.ts";
 
-/** Each fold reads every file again. */
-const MOST_MEDIA_FOLDS = 3;
-/** A search that is short of time does better with more scripts than with surer scores. */
-const SECONDS_PER_FOLD = 10;
+/** Fitting time grows somewhat faster than the rows do, and varies between runs. */
+const REFIT_MARGIN = 1.2;
+/** Where the folds do not include the task's test rows, a refit that runs out of time leaves nothing to submit. */
+const REFIT_MARGIN_WITHOUT_FALLBACK = 1.6;
 
-export interface OpenFold extends Fold {
-  grader: Grader;
-  /** The rows of its `test.csv`. */
-  testRows: TestRows;
-}
-
-/** The folds of one search. Their hidden rows, fold after fold, are the validation rows. */
+/** A task's folds. Their hidden rows, fold after fold, are the validation rows. */
 export interface Validation {
+  scoring: Scoring;
   folds: [OpenFold, ...OpenFold[]];
-  /** Scores predictions for every validation row, on those that `keep` allows. */
-  score(predictions: string[][], keep?: (row: number) => boolean): Promise<number>;
+  /** The time to allow a script on all training rows, as a multiple of its time on one fold. */
+  refitFactor: number;
 }
 
-/** Scores are not pooled, since each fold's model has a scale of its own; a larger fold counts for more. */
-export function meanOverFolds(folds: readonly { score: number; rows: number }[]): number {
-  const rows = folds.reduce((sum, fold) => sum + fold.rows, 0);
-  return folds.reduce((sum, fold) => sum + fold.score * (fold.rows / rows), 0);
-}
-
-export async function openValidation(task: Task, options: SearchOptions, folder: string): Promise<Validation> {
-  const { executor, seed, maxRows, signal } = options;
+/** Cuts the folds into `options.folder`. A later fold on which the metric has no value is left out. */
+export async function openValidation(
+  task: Task,
+  { executor, signal, ...cutting }: FoldOptions & Pick<ScriptOptions, "executor" | "signal">,
+): Promise<Validation> {
+  const { scoring } = task;
   const metricScript = join(task.path, TASK_FILES.metric);
   const open = async (fold: Fold): Promise<OpenFold> => ({
     ...fold,
-    grader: await openGrader(task.scoring, fold.answers, { executor, signal, metricScript }),
-    testRows: await openTestRows(join(fold.input, "sample_submission.csv"), task.scoring),
+    grader: await openGrader(scoring, fold.answers, { executor, signal, metricScript }),
+    testRows: await openTestRows(join(fold.input, "sample_submission.csv"), scoring),
   });
-  const [first, ...others] = await cutFolds(task, {
-    folder,
-    seed,
-    maxRows,
-    ...(readFoldCount(disk, options.folder) ?? { count: options.folds ?? 1 }),
-  });
+  const [first, ...others] = await cutFolds(task, cutting);
   const folds: Validation["folds"] = [await open(first)];
   for (const fold of others) {
     const opened = await unlessUnscorable(async () => {
@@ -56,21 +46,80 @@ export async function openValidation(task: Task, options: SearchOptions, folder:
     if (opened) folds.push(opened);
   }
 
-  async function score(predictions: string[][], keep = (_row: number) => true): Promise<number> {
-    const scores = [];
-    let start = 0;
-    for (const { grader } of folds) {
-      const rows = [...grader.ids.keys()].filter((row) => keep(start + row));
-      const own = predictions.slice(start, start + grader.ids.length);
-      if (rows.length > 0) scores.push({ score: await grader.score(own, rows), rows: rows.length });
-      start += grader.ids.length;
-    }
-    return meanOverFolds(scores);
-  }
-  return { folds, score };
+  const bytesOf = async (path: string) => (await stat(path)).size;
+  const wholeBytes = await bytesOf(join(task.path, TASK_FILES.train));
+  const foldBytes = await Promise.all(folds.map(({ input }) => bytesOf(join(input, "train.csv"))));
+  return { scoring, folds, refitFactor: refitFactorOf(wholeBytes, foldBytes, first.carriesTest) };
 }
 
-/** A few groups or days may hold one class only, on which a metric such as ROC AUC has no value. */
+/** From the sizes of the task's and the folds' training files. */
+export function refitFactorOf(wholeBytes: number, foldBytes: number[], carriesTest: boolean): number {
+  const margin = carriesTest ? REFIT_MARGIN : REFIT_MARGIN_WITHOUT_FALLBACK;
+  return margin * Math.max(1, (wholeBytes * foldBytes.length) / sum(foldBytes));
+}
+
+interface FoldRunOptions extends Omit<ScriptOptions, "keep"> {
+  /** Where to keep the predictions from each fold, by the fold's number. By default they are not kept. */
+  keep?(fold: number): { validation: string; test: string; probabilities?: string };
+}
+
+/** Scores a script on each fold in turn, for `options.seconds` each, and stops at the first on which it fails. */
+export async function scoreOnFolds(
+  script: Script,
+  { scoring, folds }: Validation,
+  options: FoldRunOptions,
+): Promise<Evaluation> {
+  const runs: Evaluation[] = [];
+  const scores: { score: number; rows: number }[] = [];
+  for (const [number, fold] of folds.entries()) {
+    const files = options.keep?.(number);
+    const keep = { probabilities: files?.probabilities };
+    const result = await scoreScript(script, foldRows(fold), onFoldLabels(fold, scoring, files), { ...options, keep });
+    const run = evaluationOf(result);
+    runs.push(run);
+    if (!result.ok) return { ...run, ...totalTime(runs) };
+    scores.push({ score: result.score, rows: fold.validationRows });
+  }
+  return {
+    ...(runs[0] as Evaluation),
+    ...totalTime(runs),
+    detail: runs.find(({ detail }) => detail !== "")?.detail ?? "",
+    validationScore: meanOverFolds(scores),
+    ...(folds.length > 1 && { foldScores: scores.map(({ score }) => score) }),
+  };
+}
+
+function totalTime(runs: Evaluation[]): Pick<Evaluation, "seconds" | "gpuSeconds"> {
+  return {
+    seconds: sum(runs.map(({ seconds }) => seconds)),
+    gpuSeconds: sum(runs.map(({ gpuSeconds = 0 }) => gpuSeconds)) || undefined,
+  };
+}
+
+/** Scores predictions that are given for every validation row, counting only the rows that `counts` allows. */
+export async function scorePredictions(
+  { folds }: Validation,
+  predictions: string[][],
+  counts = (_row: number) => true,
+): Promise<number> {
+  const scores = [];
+  let start = 0;
+  for (const { grader } of folds) {
+    const rows = [...grader.ids.keys()].filter((row) => counts(start + row));
+    const own = predictions.slice(start, start + grader.ids.length);
+    if (rows.length > 0) scores.push({ score: await grader.score(own, rows), rows: rows.length });
+    start += grader.ids.length;
+  }
+  return meanOverFolds(scores);
+}
+
+/** Weighted by rows. The folds' predictions are not pooled, since each fold's model has a scale of its own. */
+export function meanOverFolds(folds: readonly { score: number; rows: number }[]): number {
+  const rows = sum(folds.map((fold) => fold.rows));
+  return sum(folds.map((fold) => fold.score * (fold.rows / rows)));
+}
+
+/** Undefined where the metric has no value, as ROC AUC has none on a few groups or days that hold one class only. */
 export async function unlessUnscorable<T>(work: () => Promise<T>): Promise<T | undefined> {
   try {
     return await work();
@@ -78,22 +127,4 @@ export async function unlessUnscorable<T>(work: () => Promise<T>): Promise<T | u
     if (error instanceof HeldoutError && error.code === "grader-fault") return undefined;
     throw error;
   }
-}
-
-/**
- * Stores how many folds a run is cut into. Its scores compare only on the same folds, and the default count depends on
- * the time limit, which may change on resume.
- */
-export async function settleFolds(task: Task, options: SearchOptions): Promise<void> {
-  const { folder, folds, engineer, timeLimitSeconds = Infinity, executionLimitSeconds = Infinity } = options;
-  const stored = readFoldCount(disk, folder);
-  if (stored) {
-    if (folds === undefined || folds === stored.count) return;
-    const first = stored.count === undefined ? "the default folds" : `--folds ${stored.count}`;
-    const remedy = "Repeat the first settings to resume it, or choose another --out.";
-    throw inputError("run-settings-changed", `${folder} was started with ${first}.`, remedy);
-  }
-  const affordable = Math.ceil(Math.min(timeLimitSeconds, executionLimitSeconds) / SECONDS_PER_FOLD);
-  const mostFolds = Math.min(affordable, engineer.single ? 1 : task.spec.media?.length ? MOST_MEDIA_FOLDS : Infinity);
-  await writeFoldCount(folder, { count: folds, mostFolds: mostFolds === Infinity ? undefined : mostFolds });
 }

@@ -8,6 +8,7 @@ type Result = StoredNotebook["results"][string];
 export interface Notebook {
   findings(): Facts;
   report(findings: Facts): Promise<void>;
+  /** Does `work` unless a result is stored under `name`. Workers that ask at the same time share one result. */
   once(name: string, work: () => Promise<Result>): Promise<Result>;
 }
 

@@ -1,5 +1,5 @@
-import type { TaskBrief } from "../engineers/engineer.ts";
-import type { Cost, Finalists } from "../finish/finalists.ts";
+import type { TaskBrief } from "../engineers/brief.ts";
+import type { Finalists, RefitCost } from "../finish/finalists.ts";
 import type { SearchOptions } from "../options.ts";
 import type { SearchNode } from "./node.ts";
 import type { Tree } from "./tree.ts";
@@ -12,19 +12,21 @@ const HANDOVER_SECONDS = 0.5;
 /** For writing the result and grading it. */
 const FINISHING_SECONDS = 0.5;
 
-/** Shares the limits on time and on execution between the nodes and the refits. Without one, only scripts are timed. */
+/** Shares the limits on time and on execution between the nodes and the refits. With no limit, only scripts are timed. */
 export interface Timetable {
   elapsedSeconds(): number;
   /** The time until the search's work is cut off, with enough kept back for the refits. */
   spareSeconds(): number;
   /** For each fold's run of a script that starts now, such that it too could be refitted. Zero when too little is left. */
   scriptSeconds(): number;
+  /** The limits that an engineer is told of. */
   allowance(): Pick<TaskBrief, "scriptSeconds" | "searchSeconds">;
   /** The time until the refits are cut off. */
   finalSeconds(): number;
-  /** For a refit that starts now, when earlier ones have run for `spent`. */
+  /** The limit for a refit that starts now, when earlier ones have run for `spent` seconds. */
   refitSeconds(spent: number): number;
-  allows(refits: Cost, spent: number): boolean;
+  /** Whether these refits still fit in the limits. */
+  allows(refits: RefitCost, spent: number): boolean;
 }
 
 type Limits = Pick<SearchOptions, "timeLimitSeconds" | "executionLimitSeconds" | "scriptSeconds">;
@@ -82,7 +84,7 @@ export function planTime(limits: Limits, { harness, tree, started }: Search): Ti
 }
 
 /** Runs `work`, or gives undefined if `seconds` pass first. The caller's own signal still throws. */
-export async function within<T>(
+export async function withDeadline<T>(
   seconds: number,
   signal: AbortSignal | undefined,
   work: (signal: AbortSignal | undefined) => Promise<T>,

@@ -2,38 +2,57 @@ import type { Usage } from "../../runtime/model/types.ts";
 import { addUsage, NO_USAGE } from "../../runtime/model/usage.ts";
 import { seededRandom } from "../../runtime/random.ts";
 import { mean } from "../../runtime/statistics.ts";
-import type { Engineer, Guidance, Question } from "../engineers/engineer.ts";
+import type { Engineer } from "../engineers/engineer.ts";
+import type { Guidance, Question } from "../engineers/requests.ts";
+import type { SearchOptions } from "../options.ts";
 import { journalFolder, nodeScope, runScope } from "../run-folder.ts";
-import { lastError } from "../scoring/attempt.ts";
-import { openKnowledge } from "../strategies/knowledge/index.ts";
+import { lastError } from "../scoring/score-script.ts";
+import { type Knowledge, openKnowledge } from "../strategies/knowledge/index.ts";
 import type { Ask, Proposal, Steering, Strategy, Trial, Turn } from "../strategies/strategy.ts";
+import type { Harness } from "./harness.ts";
 import { type Operator, rankNodes, type SearchNode, unrunNode } from "./node.ts";
-import type { Run } from "./runner.ts";
-import type { View } from "./schedule.ts";
+import type { Notebook } from "./notebook.ts";
+import type { InProgress, Schedule, VisibleWork } from "./schedule.ts";
+import type { Timetable } from "./timetable.ts";
+import type { Tree } from "./tree.ts";
 
 const END: Proposal = { operator: "draft", parent: null, written: { kind: "exhausted" } };
 
-/** Who makes a node. */
-export interface Maker {
+/** A search in progress. */
+export interface ActiveSearch extends SearchOptions {
+  tree: Tree;
+  harness: Harness;
+  timetable: Timetable;
+  notebook: Notebook;
+  inProgress: InProgress;
+  schedule: Schedule;
+  /** How long each script took to write. Absent where the search must be repeatable. */
+  replySeconds?: number[];
+  /** Opened when a strategy first asks for it. */
+  knowledgeBase?: Promise<Knowledge>;
+}
+
+/** Who makes a node: the engineer that writes its script, and the policy that decides what to ask for. */
+export interface Author {
   engineer: Engineer;
   policy: Strategy;
-  /** The time that it is told is left, where it may not plan for all of it. */
+  /** Replaces the brief's `searchSeconds`, for an author that may use only part of the time. */
   searchSeconds?: number;
-  /** Makes the node instead, should this maker have nothing more to try. */
-  otherwise?: Maker;
+  /** Makes the node instead, should this author have nothing more to try. */
+  fallback?: Author;
 }
 
 /** What a node costs before its script is run. */
-interface Bill {
-  /** By the name of the call, since a turn that is taken again gets its earlier replies from the journal for nothing. */
+interface ProposalCost {
+  /** By the call's name, so that a turn that is taken again does not count its journalled replies twice. */
   usage: Map<string, Usage>;
   trialSeconds?: number;
 }
 
-interface Step extends Maker {
-  run: Run;
+interface Step extends Author {
+  run: ActiveSearch;
   index: number;
-  bill: Bill;
+  cost: ProposalCost;
   signal?: AbortSignal;
   /** Emits `node-started`, the first time that it is called. */
   announce(origin: Pick<Proposal, "operator" | "parent">): void;
@@ -41,30 +60,30 @@ interface Step extends Maker {
 
 /** Lets the strategy take its turn, and adds up what that cost. */
 export async function propose(
-  run: Run,
+  run: ActiveSearch,
   index: number,
-  maker: Maker,
+  author: Author,
   signal: AbortSignal | undefined,
 ): Promise<Proposal & Pick<SearchNode, "usage" | "trialSeconds" | "claimed">> {
-  const bill: Bill = { usage: new Map() };
+  const cost: ProposalCost = { usage: new Map() };
   let announced = false;
   const announce: Step["announce"] = ({ operator, parent }) => {
     if (!announced) run.onEvent?.({ type: "node-started", index, operator, parent });
     announced = true;
   };
-  const proposal = await takeTurn({ ...maker, run, index, bill, signal, announce }, run.schedule.view(index));
+  const proposal = await takeTurn({ ...author, run, index, cost, signal, announce }, run.schedule.view(index));
   if (proposal.written.kind !== "exhausted") announce(proposal);
-  else if (maker.otherwise) return propose(run, index, maker.otherwise, signal);
+  else if (author.fallback) return propose(run, index, author.fallback, signal);
   return {
     ...proposal,
-    usage: total(bill.usage),
-    trialSeconds: bill.trialSeconds,
-    claimed: run.board.claims.get(index),
+    usage: total(cost.usage),
+    trialSeconds: cost.trialSeconds,
+    claimed: run.inProgress.claims.get(index),
   };
 }
 
-function takeTurn(step: Step, view: View): Promise<Proposal> {
-  const { run, index, bill, signal } = step;
+function takeTurn(step: Step, view: VisibleWork): Promise<Proposal> {
+  const { run, index, cost, signal } = step;
   const { steps, searchUrl, localOnly, onEvent } = run;
   const { next, ...seen } = view;
   const brief = { ...run.harness.brief, ...run.timetable.allowance() };
@@ -79,7 +98,7 @@ function takeTurn(step: Step, view: View): Promise<Proposal> {
     if (step.engineer.ask) run.replySeconds?.push((performance.now() - started) / 1000);
     const others = guidance.others?.map((other) => other.index);
     const name = JSON.stringify([operator, parent?.index, others, guidance.variant]);
-    if (written.kind !== "exhausted") bill.usage.set(name, written.usage);
+    if (written.kind !== "exhausted") cost.usage.set(name, written.usage);
     return written;
   }
 
@@ -91,7 +110,7 @@ function takeTurn(step: Step, view: View): Promise<Proposal> {
     return { ...origin, otherParents, stage, notes, written: await write(operator, parent, guidance) };
   }
 
-  function asker(scope: string, usage: Bill["usage"]): Ask {
+  function asker(scope: string, usage: ProposalCost["usage"]): Ask {
     return async <T>(question: Question<T>) => {
       const reply = await step.engineer.ask?.({ ...question, ...shared, scope });
       if (reply) usage.set(question.role, reply.usage);
@@ -101,7 +120,14 @@ function takeTurn(step: Step, view: View): Promise<Proposal> {
 
   const turn: Turn = {
     ...seen,
-    ...{ index, steps, brief, random, signal, searchUrl, localOnly, onEvent },
+    index,
+    steps,
+    brief,
+    random,
+    signal,
+    searchUrl,
+    localOnly,
+    onEvent,
     ranked: rankNodes(view.nodes, brief.scoring.direction),
     replySeconds: run.replySeconds?.length ? mean(run.replySeconds) : undefined,
     draft: (steering) => apply("draft", undefined, steering),
@@ -120,19 +146,19 @@ function takeTurn(step: Step, view: View): Promise<Proposal> {
       return later ? takeTurn(step, later) : END;
     },
     end: async () => END,
-    ask: asker(nodeScope(index), bill.usage),
+    ask: asker(nodeScope(index), cost.usage),
     tryOut: (code, mostSeconds = Infinity) => tryOut(step, code, mostSeconds),
     knowledge() {
       run.knowledgeBase ??= openKnowledge({ folder: run.knowledge });
       return run.knowledgeBase;
     },
-    claim: (node) => void run.board.claims.set(index, node.index),
+    claim: (node) => void run.inProgress.claims.set(index, node.index),
     async once(name, schema, work) {
       const result = await run.notebook.once(name, async () => {
-        const usage: Bill["usage"] = new Map();
+        const usage: ProposalCost["usage"] = new Map();
         return { value: await work(asker(runScope(name), usage)), usage: total(usage), payer: index };
       });
-      if (result.payer === index) bill.usage.set(runScope(name), result.usage);
+      if (result.payer === index) cost.usage.set(runScope(name), result.usage);
       return schema.parse(result.value);
     },
     report: run.notebook.report,
@@ -140,17 +166,17 @@ function takeTurn(step: Step, view: View): Promise<Proposal> {
   return step.policy(turn, run.strategySettings ?? {});
 }
 
-async function tryOut({ run, engineer, bill, signal }: Step, code: string, mostSeconds: number): Promise<Trial> {
+async function tryOut({ run, engineer, cost, signal }: Step, code: string, mostSeconds: number): Promise<Trial> {
   const seconds = Math.min(mostSeconds, run.timetable.scriptSeconds());
   if (seconds === 0) return { ok: false, outcome: "timeout", detail: "No time is left.", output: "" };
   const { input } = run.harness;
   const job = { code, trusted: engineer.trusted, mounts: { input }, outputs: [], outFolder: run.folder };
   const { outcome, output, ...ran } = await run.executor.run({ ...job, limits: { seconds }, signal });
-  bill.trialSeconds = (bill.trialSeconds ?? 0) + ran.seconds;
+  cost.trialSeconds = (cost.trialSeconds ?? 0) + ran.seconds;
   const cause = outcome === "exception" ? lastError(output) : outcome;
   return { ok: outcome === "finished", outcome, detail: outcome === "finished" ? "" : cause, output };
 }
 
-function total(usage: Bill["usage"]): Usage {
+function total(usage: ProposalCost["usage"]): Usage {
   return [...usage.values()].reduce(addUsage, NO_USAGE);
 }

@@ -31,7 +31,7 @@ const settings = z.object({
   /** Whether the best script of a head start may be a parent, which makes a prompt several times as long. */
   improveBuiltin: z.boolean().default(false),
   foresight: z.enum(["auto", "always", "never"]).default("auto"),
-  /** Under `auto`, a script quicker than this is simply run, however quick the model. */
+  /** Under `auto`, candidates are judged only where the parent's script took longer than this. */
   foresightSeconds: z.number().nonnegative().default(60),
   ...foresightSettings(4),
 });
@@ -87,9 +87,9 @@ async function improve(turn: Turn, parent: ScoredNode, chosen: Settings): Promis
 
 /** What led to the node, what has been tried on it and on its parent, and the head start's score to beat. */
 function familyOf(parent: SearchNode, { nodes, ranked }: Turn): SearchNode[] {
-  const bar = ranked.filter((node) => node.author).slice(0, 1);
+  const toBeat = ranked.filter((node) => node.author).slice(0, 1);
   const line = [...ancestors(parent, nodes).reverse(), parent];
-  return [...new Set([...bar, ...line, ...line.slice(-2).flatMap((node) => children(node, nodes))])];
+  return [...new Set([...toBeat, ...line, ...line.slice(-2).flatMap((node) => children(node, nodes))])];
 }
 
 /** Without a time limit the model's speed is not known, which keeps such a search repeatable. */

@@ -1,9 +1,10 @@
 import { z } from "zod";
+import { allEnded } from "../../runtime/abort.ts";
 import { NO_USAGE } from "../../runtime/model/usage.ts";
 import type { Direction } from "../../task/schema.ts";
 import { candidateInstruction, DATA_REPORT, judgePrompt } from "../engineers/llm/search-prompts.ts";
 import { type Facts, rankNodes, type SearchNode } from "../search/node.ts";
-import { knockout, together } from "./knockout.ts";
+import { knockout } from "./knockout.ts";
 import type { Proposal, Steering, Turn } from "./strategy.ts";
 
 export function foresightSettings(candidates: number) {
@@ -68,7 +69,7 @@ async function writeCandidates(
   count: number,
   steering: Steering,
 ): Promise<Candidate[]> {
-  const proposals = await together(
+  const proposals = await allEnded(
     Array.from({ length: count }, (_, variant) =>
       turn.improve(parent, { ...steering, variant, instruction: candidateInstruction(variant) }),
     ),
@@ -89,7 +90,7 @@ function judgeOf(turn: Turn, parent: SearchNode, report: string | undefined, gat
     return verdict && { winner: verdict.winner === "A" ? first : second, confidence: verdict.confidence ?? 0.5 };
   }
   return async (a: Candidate, b: Candidate) => {
-    const [one, other] = await together([ask(a, b), ask(b, a)]);
+    const [one, other] = await allEnded([ask(a, b), ask(b, a)]);
     const sure = one && other?.winner === one.winner && (one.confidence + other.confidence) / 2 >= gate;
     return sure ? one.winner : undefined;
   };

@@ -1,9 +1,10 @@
+import { allEnded } from "../../runtime/abort.ts";
 import type { Random } from "../../runtime/random.ts";
 
 /** The winner of a match, or undefined if it is undecided. */
 type Judge<T> = (first: T, second: T) => Promise<T | undefined>;
 
-export interface Standing<T> {
+interface Standing<T> {
   entrant: T;
   /** Those that it won against, in order. */
   beaten: T[];
@@ -28,7 +29,7 @@ export async function knockout<T>(
 
   async function playRound(field: Standing<T>[]): Promise<Standing<T>[]> {
     const pairs = field.flatMap((first, at) => (at % 2 === 0 ? [{ first, second: field[at + 1] }] : []));
-    const winners = await together(pairs.map(async ({ first, second }) => (second ? play(first, second) : first)));
+    const winners = await allEnded(pairs.map(async ({ first, second }) => (second ? play(first, second) : first)));
     const advanced: Standing<T>[] = [];
     const undecided: Standing<T>[] = [];
     pairs.forEach(({ first, second }, at) => {
@@ -44,7 +45,7 @@ export async function knockout<T>(
       first,
       second: advanced[Math.floor(random() * advanced.length)] as Standing<T>,
     }));
-    const results = await together(playoffs.map(({ first, second }) => play(first, second)));
+    const results = await allEnded(playoffs.map(({ first, second }) => play(first, second)));
     playoffs.forEach(({ first, second }, at) => {
       results[at]?.beaten.push((results[at] === first ? second : first).entrant);
       if (results[at] !== second) advanced.push(first);
@@ -57,10 +58,4 @@ export async function knockout<T>(
     before = field.length;
   }
   return field.toSorted((a, b) => b.beaten.length - a.beaten.length)[0];
-}
-
-/** Like `Promise.all`, but lets every call end before it throws, since each has been paid for and must be journalled. */
-export async function together<T>(calls: Promise<T>[]): Promise<T[]> {
-  await Promise.allSettled(calls);
-  return Promise.all(calls);
 }

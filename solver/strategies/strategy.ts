@@ -2,8 +2,9 @@ import type { z } from "zod";
 import type { Random } from "../../runtime/random.ts";
 import type { ExecutionOutcome } from "../../runtime/sandbox/types.ts";
 import type { Direction } from "../../task/schema.ts";
-import type { Guidance, Question, TaskBrief, WriteRequest, Written } from "../engineers/engineer.ts";
-import type { SearchOptions } from "../options.ts";
+import type { TaskBrief } from "../engineers/brief.ts";
+import type { Guidance, Question, WriteRequest, Written } from "../engineers/requests.ts";
+import type { SolverEvent } from "../events.ts";
 import type { Facts, ScoredNode, SearchNode } from "../search/node.ts";
 import type { Knowledge } from "./knowledge/index.ts";
 
@@ -32,7 +33,7 @@ export interface Trial {
  * A strategy's view of the search when it is asked for one node, and what it may do. Every call to the model is
  * journalled, and is counted on the node whichever proposal is returned.
  */
-export interface Turn extends Pick<SearchOptions, "searchUrl" | "localOnly" | "signal" | "onEvent"> {
+export interface Turn {
   index: number;
   steps: number;
   brief: TaskBrief;
@@ -48,6 +49,11 @@ export interface Turn extends Pick<SearchOptions, "searchUrl" | "localOnly" | "s
   /** The mean time of the model's replies so far. Known only under a time limit, where choices may depend on the clock. */
   replySeconds?: number;
   random: Random;
+  /** A web search service, and whether it must be on loopback. */
+  searchUrl?: string;
+  localOnly?: boolean;
+  signal?: AbortSignal;
+  onEvent?: (event: SolverEvent) => void;
 
   draft(steering?: Steering): Promise<Proposal>;
   debug(parent: SearchNode, steering?: Steering): Promise<Proposal>;

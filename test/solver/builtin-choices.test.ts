@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
 import { seededRandom } from "../../runtime/random.ts";
+import type { TaskBrief } from "../../solver/engineers/brief.ts";
 import { builtinEngineer } from "../../solver/engineers/builtin/index.ts";
 import { options, pick } from "../../solver/engineers/builtin/search/choose.ts";
 import { FAMILIES } from "../../solver/engineers/builtin/search/families/index.ts";
 import { readScript, searchScript } from "../../solver/engineers/builtin/search/script.ts";
 import { yardstickScript } from "../../solver/engineers/builtin/yardsticks.ts";
-import type { TaskBrief } from "../../solver/engineers/engineer.ts";
 import { rankNodes, type SearchNode } from "../../solver/search/node.ts";
 import { node } from "./fixtures.ts";
 

@@ -1,8 +1,8 @@
 import { afterAll, describe, expect, test } from "vitest";
 import { openExecutor } from "../../runtime/sandbox/executor.ts";
 import type { Executor } from "../../runtime/sandbox/types.ts";
+import type { TaskBrief } from "../../solver/engineers/brief.ts";
 import { neural } from "../../solver/engineers/builtin/search/families/neural.ts";
-import type { TaskBrief } from "../../solver/engineers/engineer.ts";
 import { draftScore, exampleTask, glide, stripes } from "./builtin-media-tasks.ts";
 
 const python = process.env.HELDOUT_TEST_TORCH_PYTHON;

@@ -1,4 +1,5 @@
 import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { NO_USAGE } from "../../runtime/model/usage.ts";
 import { seededRandom } from "../../runtime/random.ts";
@@ -6,9 +7,12 @@ import { mean } from "../../runtime/statistics.ts";
 import type { Engineer } from "../../solver/engineers/engineer.ts";
 import { errorProducts, greedyWeights } from "../../solver/finish/ensemble/weights.ts";
 import type { SearchOptions } from "../../solver/options.ts";
-import { runOnAllRows } from "../../solver/scoring/refit.ts";
+import type { Solution } from "../../solver/run-folder.ts";
+import { allRows } from "../../solver/scoring/rows.ts";
+import { scoreScript } from "../../solver/scoring/score-script.ts";
+import { noScore } from "../../solver/scoring/scorers.ts";
 import type { SearchNode } from "../../solver/search/node.ts";
-import { type Solution, solveTask } from "../../solver/solve.ts";
+import { solveTask } from "../../solver/solve.ts";
 import { graderFor } from "../../task/grade.ts";
 import { loadTask } from "../../task/load.ts";
 import type { Task, TaskSpec } from "../../task/schema.ts";
@@ -71,9 +75,11 @@ async function solve(task: Task, scripts: string[], options: Partial<SearchOptio
 
 async function expectReproduced(task: Task, solution: Solution) {
   const code = await readFile(solution.solution as string, "utf8");
-  const again = await runOnAllRows(task, { code, trusted: true }, { executor, folder: await tempFolder() });
+  const folder = await tempFolder();
+  const keep = { submission: join(folder, "again.csv") };
+  const again = await scoreScript({ code, trusted: true }, await allRows(task), noScore, { executor, folder, keep });
   expect(again).toMatchObject({ ok: true });
-  const graded = await (await graderFor(task)).grade(again.ok ? again.submission : "");
+  const graded = await (await graderFor(task)).grade(keep.submission);
   expect(graded).toEqual({ valid: true, score: expect.closeTo(solution.score as number, 10) });
 }
 

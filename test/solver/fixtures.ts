@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { connectModel } from "../../runtime/model/client.ts";
 import { NO_USAGE } from "../../runtime/model/usage.ts";
 import { seededRandom } from "../../runtime/random.ts";
-import type { TaskBrief } from "../../solver/engineers/engineer.ts";
+import type { TaskBrief } from "../../solver/engineers/brief.ts";
 import { llmEngineer } from "../../solver/engineers/llm/engineer.ts";
 import type { SearchNode } from "../../solver/search/node.ts";
 import { loadTask } from "../../task/load.ts";

@@ -2,7 +2,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
-import type { TaskBrief } from "../../solver/engineers/engineer.ts";
+import type { TaskBrief } from "../../solver/engineers/brief.ts";
 import { openKnowledge } from "../../solver/strategies/knowledge/index.ts";
 import { readNotes } from "../../solver/strategies/knowledge/notes.ts";
 import { METRICS } from "../../task/metrics/index.ts";

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { seededRandom } from "../../runtime/random.ts";
-import type { WriteRequest } from "../../solver/engineers/engineer.ts";
-import { previewInput } from "../../solver/engineers/preview.ts";
+import { previewInput } from "../../solver/engineers/preview-tables.ts";
+import type { WriteRequest } from "../../solver/engineers/requests.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
 import { type Scripted, startScriptedServer } from "../support/scripted-server.ts";
 import { BRIEF, edit, engineerAt, node, reply } from "./fixtures.ts";

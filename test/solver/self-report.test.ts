@@ -2,10 +2,12 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { builtinEngineer } from "../../solver/engineers/builtin/index.ts";
+import { previewFolder } from "../../solver/engineers/preview-folder.ts";
 import type { SearchOptions } from "../../solver/options.ts";
-import { runOnAllRows } from "../../solver/scoring/refit.ts";
-import { previewFolder } from "../../solver/scoring/self-report/preview.ts";
-import { reportedScore } from "../../solver/scoring/self-report/score-line.ts";
+import { reportedScore } from "../../solver/scoring/reported-score.ts";
+import { allRows } from "../../solver/scoring/rows.ts";
+import { scoreScript } from "../../solver/scoring/score-script.ts";
+import { noScore } from "../../solver/scoring/scorers.ts";
 import { openTree } from "../../solver/search/tree.ts";
 import { solveTask } from "../../solver/solve.ts";
 import { STRATEGY_NAMES } from "../../solver/strategies/index.ts";
@@ -71,12 +73,14 @@ needsSandbox.describe("a task with a free layout", () => {
     expect(prompt).toContain("input/signals/a.dat: 1 byte");
     expect(prompt).not.toMatch(/train\.csv|test\.csv|answers/);
 
-    const again = await runOnAllRows(
-      task,
-      { code: guess(6, 2), trusted: false },
-      { ...options, folder: await tempFolder() },
-    );
-    expect(again.ok && (await readFile(again.submission, "utf8"))).toBe("clip,y\nb,6\na,6\n");
+    const keep = { submission: join(await tempFolder(), "again.csv") };
+    const winner = { code: guess(6, 2), trusted: false };
+    const again = await scoreScript(winner, await allRows(task), noScore, {
+      ...options,
+      folder: await tempFolder(),
+      keep,
+    });
+    expect(again.ok && (await readFile(keep.submission, "utf8"))).toBe("clip,y\nb,6\na,6\n");
   });
 
   test.each(STRATEGY_NAMES.filter((name) => name !== "default"))("works under %s", async (strategy) => {

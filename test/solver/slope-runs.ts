@@ -6,9 +6,8 @@ import type { Executor } from "../../runtime/sandbox/types.ts";
 import type { SearchOptions } from "../../solver/options.ts";
 import { type SearchNode, unrunNode } from "../../solver/search/node.ts";
 import { openNotebook } from "../../solver/search/notebook.ts";
-import type { Run } from "../../solver/search/runner.ts";
 import { openTree } from "../../solver/search/tree.ts";
-import { propose } from "../../solver/search/turn.ts";
+import { type ActiveSearch, propose } from "../../solver/search/turn.ts";
 import { solveTask } from "../../solver/solve.ts";
 import { findStrategy } from "../../solver/strategies/index.ts";
 import type { Direction, Task } from "../../task/schema.ts";
@@ -104,8 +103,8 @@ export async function playSlope(server: ScriptedServer, options: SlopeRun, direc
     harness: { brief: { ...BRIEF, scoring: { ...BRIEF.scoring, direction } }, fold: { input: folder } },
     timetable: { allowance: () => ({}), scriptSeconds: () => BRIEF.scriptSeconds },
     schedule: { view: () => ({ nodes, pending: 0, underway: [], claimed: new Set() }) },
-    board: { claims: new Map() },
-  } as unknown as Run;
+    inProgress: { claims: new Map() },
+  } as unknown as ActiveSearch;
 
   const sentBefore: number[] = [];
   for (let index = 0; index < steps; index++) {

@@ -2,11 +2,10 @@ import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import type { Executor } from "../../runtime/sandbox/types.ts";
 import { trackFinalists } from "../../solver/finish/finalists.ts";
 import type { SearchOptions } from "../../solver/options.ts";
+import { refitFactorOf } from "../../solver/scoring/validation.ts";
 import type { SearchNode } from "../../solver/search/node.ts";
 import { planTime } from "../../solver/search/timetable.ts";
 import type { Tree } from "../../solver/search/tree.ts";
-import type { Fold } from "../../task/fold.ts";
-import type { Task } from "../../task/schema.ts";
 import { node } from "./fixtures.ts";
 
 beforeEach(() => void vi.useFakeTimers({ toFake: ["performance"] }));
@@ -17,9 +16,9 @@ async function plan(limits: Partial<SearchOptions>, elapsedSeconds: number, node
   const tree = { elapsedSeconds, nodes: () => nodes } as Tree;
   const finalists = await trackFinalists({ ...limits, executor: { workers: 2 } as Executor } as SearchOptions, {
     tree,
-    task: { scoring: { direction: "lower" } } as Task,
-    folds: [{ carriesTest: true }, { carriesTest: true }] as Fold[],
-    sizes: { whole: 100, folds: [80, 80] },
+    direction: "lower",
+    folds: 2,
+    refitFactor: refitFactorOf(100, [80, 80], true),
   });
   const harness = { finalists, brief: { folds: 2 } };
   return { finalists, ...planTime(limits, { harness, tree, started: performance.now() }) };

@@ -2,15 +2,17 @@ import { mkdir, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { faultError } from "../../runtime/errors.ts";
 import { scratchFolder } from "../../runtime/files.ts";
+import type { UntimedBrief } from "../../solver/engineers/brief.ts";
 import { yardstickScript } from "../../solver/engineers/builtin/yardsticks.ts";
-import type { Evaluation } from "../../solver/scoring/harness.ts";
-import { meanOverFolds, type OpenFold } from "../../solver/scoring/validation.ts";
+import type { OpenFold } from "../../solver/scoring/rows.ts";
+import type { ScriptOptions } from "../../solver/scoring/score-script.ts";
+import type { Evaluation } from "../../solver/scoring/scorers.ts";
+import { meanOverFolds, scoreOnFolds, type Validation } from "../../solver/scoring/validation.ts";
 import type { Grader } from "../../task/grade.ts";
 import { isBetter } from "../../task/reward.ts";
 import { type Anchors, TASK_FILES, type Task } from "../../task/schema.ts";
 import { openGateContext } from "../../verifier/context.ts";
 import { type BlindOf, openBlind } from "../../verifier/worth/scored.ts";
-import type { Scorer, ScorerOptions } from "./scorer.ts";
 
 /** As in verification, the second stands in where the first learns nothing. */
 const BASELINES = ["boosted", "linear"] as const;
@@ -18,29 +20,40 @@ const BASELINE_SECONDS = 600;
 /** How a yardstick fails on a task that it does not suit, as opposed to one that this machine is too small for. */
 const UNSUITED = ["exception", "invalid-submission"];
 
-type Setting = Pick<ScorerOptions, "executor" | "signal">;
+type Options = Pick<ScriptOptions, "executor" | "folder" | "signal">;
 
 /**
- * Measures the anchors on a scorer's own validation rows, as verification does on those of seed 0. Other rows are easier
+ * Measures the anchors on these validation rows, as verification does on those of seed 0. Other rows are easier
  * or harder, so the frozen anchors would pay a policy for its luck.
  */
-export async function measureAnchors(task: Task, scorer: Scorer, setting: Setting): Promise<Anchors> {
-  const { folds } = scorer;
+export async function measureAnchors(
+  task: Task,
+  validation: Validation,
+  brief: UntimedBrief,
+  options: Options,
+): Promise<Anchors> {
+  const { folds } = validation;
   async function overFolds(scoreOf: (grader: Grader) => Promise<number>): Promise<number> {
     const scores = [];
     for (const { grader, validationRows: rows } of folds) scores.push({ score: await scoreOf(grader), rows });
     return meanOverFolds(scores);
   }
-  const blindOf = await openBlindWithoutAnswers(task, folds[0] as OpenFold, setting);
+  const blindOf = await openBlindWithoutAnswers(task, folds[0], options);
   const blind = await overFolds(async (grader) => (await blindOf(grader)).score);
   const perfect = await overFolds((grader) => grader.score(grader.perfect()));
 
-  const baseline = await baselineScore(task, scorer, blind, setting);
+  const baseline = await baselineScore(task, validation, brief, blind, options);
   return { blind, baseline: baseline ?? blind, perfect };
 }
 
-/** Undefined where no yardstick beats the blind score. A failure that may be this machine's must not move the scale. */
-async function baselineScore({ spec, scoring }: Task, scorer: Scorer, blind: number, { signal }: Setting) {
+/** Undefined where no yardstick beats the blind score. A failure that may be this machine's throws, as it would move the scale. */
+async function baselineScore(
+  { spec, scoring }: Task,
+  validation: Validation,
+  brief: UntimedBrief,
+  blind: number,
+  options: Options,
+) {
   const failures: Evaluation[] = [];
   const fault = ({ outcome, detail }: Evaluation) => {
     const message = `The baseline that anchors the rewards of ${spec.id} ended in ${outcome}. ${detail}`;
@@ -51,8 +64,8 @@ async function baselineScore({ spec, scoring }: Task, scorer: Scorer, blind: num
     );
   };
   for (const name of BASELINES) {
-    const code = await yardstickScript(name, { ...scorer.brief, scriptSeconds: BASELINE_SECONDS });
-    const run = await scorer.evaluate(code, BASELINE_SECONDS, signal);
+    const code = await yardstickScript(name, { ...brief, scriptSeconds: BASELINE_SECONDS });
+    const run = await scoreOnFolds({ code, trusted: true }, validation, { ...options, seconds: BASELINE_SECONDS });
     if (run.validationScore !== null) {
       if (isBetter(run.validationScore, blind, scoring.direction)) return run.validationScore;
     } else if (UNSUITED.includes(run.outcome)) failures.push(run);
@@ -65,12 +78,12 @@ async function baselineScore({ spec, scoring }: Task, scorer: Scorer, blind: num
 }
 
 /** The verifier loads a whole task, so it gets one in which a fold's labels take the place of the answers. */
-async function openBlindWithoutAnswers(task: Task, fold: OpenFold, setting: Setting): Promise<BlindOf> {
+async function openBlindWithoutAnswers(task: Task, fold: OpenFold, { executor, signal }: Options): Promise<BlindOf> {
   await using scratch = await scratchFolder();
   const { path } = scratch;
   await mkdir(join(path, TASK_FILES.private));
   await symlink(join(task.path, TASK_FILES.public), join(path, TASK_FILES.public));
   await symlink(fold.answers, join(path, TASK_FILES.answers));
-  using context = await openGateContext({ ...task, path }, { ...setting, workFolder: path });
+  using context = await openGateContext({ ...task, path }, { executor, signal, workFolder: path });
   return await openBlind(context);
 }

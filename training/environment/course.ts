@@ -1,16 +1,16 @@
-import { scratchFolder } from "../../runtime/files.ts";
-import type { TaskBrief } from "../../solver/engineers/engineer.ts";
-import { attempt } from "../../solver/scoring/attempt.ts";
-import { runOnAllRows } from "../../solver/scoring/refit.ts";
-import type { OpenFold } from "../../solver/scoring/validation.ts";
-import { gradeSubmission } from "../../task/grade.ts";
+import { join } from "node:path";
+import type { Executor } from "../../runtime/sandbox/types.ts";
+import { briefOnFolds, type TaskBrief } from "../../solver/engineers/brief.ts";
+import { allRows, foldRows } from "../../solver/scoring/rows.ts";
+import { scoreScript } from "../../solver/scoring/score-script.ts";
+import { noScore, onAnswers } from "../../solver/scoring/scorers.ts";
+import { openValidation, scoreOnFolds } from "../../solver/scoring/validation.ts";
 import { loadTask } from "../../task/load.ts";
 import { rewardOf } from "../../task/reward.ts";
 import type { Task } from "../../task/schema.ts";
 import { FOLD_ROWS } from "../../verifier/worth/validation.ts";
 import { measureAnchors } from "./anchors.ts";
 import type { Final, StepRecord } from "./protocol.ts";
-import { openScorer, type ScorerOptions } from "./scorer.ts";
 
 /** What became of a step's script. */
 export interface Trial extends StepRecord {
@@ -34,23 +34,33 @@ export interface Course {
   submit(code: string, signal: AbortSignal): Promise<Omit<Final, "submitted_step">>;
 }
 
-export interface CourseOptions extends Pick<ScorerOptions, "executor" | "folder" | "seed" | "signal"> {
+export interface CourseOptions {
+  executor: Executor;
+  /** Takes the fold, and the files of running scripts. */
+  folder: string;
+  seed: number;
   scriptSeconds: number;
+  /** Stops the preparing. */
+  signal?: AbortSignal;
 }
 
 export async function openCourse(path: string, options: CourseOptions): Promise<Course> {
   const { executor, folder, seed, scriptSeconds } = options;
   const task = await loadTask(path);
-  // Cut as in verification, so that seed 0 gives the rows that the frozen anchors are for. No test row rides along.
-  const scorer = await openScorer(task, { ...options, maxRows: FOLD_ROWS, trusted: false });
-  const { input, testRows } = scorer.folds[0] as OpenFold;
+  // Cut as in verification, so that seed 0 gives the rows that the task's stored anchors were measured on. A fold that
+  // is cut with `maxRows` includes none of the task's test rows.
+  const cutting = { folder: join(folder, "folds"), seed, maxRows: FOLD_ROWS, count: 1 };
+  const validation = await openValidation(task, { ...cutting, executor, signal: options.signal });
+  const [fold] = validation.folds;
+  const brief = { ...(await briefOnFolds(task, validation, executor)), scriptSeconds };
   const { reward } = task.spec;
-  const frozen = seed === 0 ? reward?.validation : undefined;
-  const anchors = reward && (frozen ?? (await measureAnchors(task, scorer, options)));
+  const stored = seed === 0 ? reward?.validation : undefined;
+  const anchors = reward && (stored ?? (await measureAnchors(task, validation, brief, options)));
   const unearned = anchors ? 0 : null;
+  const untrusted = (code: string) => ({ code, trusted: false });
 
   async function validate(code: string, seconds: number, signal: AbortSignal): Promise<Trial> {
-    const result = await attempt({ code, trusted: false }, { executor, input, testRows, folder, seconds, signal });
+    const result = await scoreScript(untrusted(code), foldRows(fold), noScore, { executor, folder, seconds, signal });
     const { output, seconds: taken } = result.execution;
     const ran = { output, seconds: taken, validation_score: null, validation_reward: unearned };
     if (result.ok) return { ...ran, outcome: "ran", valid: true, detail: "" };
@@ -60,24 +70,27 @@ export async function openCourse(path: string, options: CourseOptions): Promise<
   }
 
   async function execute(code: string, seconds: number, signal: AbortSignal): Promise<Trial> {
-    const { outcome, detail, output, validationScore: score, ...ran } = await scorer.evaluate(code, seconds, signal);
-    const earned = anchors && score !== null ? rewardOf(score, anchors, task.scoring.direction) : unearned;
-    const scored = { valid: score !== null, validation_score: score, validation_reward: earned };
-    return { outcome, ...scored, seconds: ran.seconds, detail, output };
+    const run = await scoreOnFolds(untrusted(code), validation, { executor, folder, seconds, signal });
+    const score = run.validationScore;
+    return {
+      outcome: run.outcome,
+      valid: score !== null,
+      validation_score: score,
+      validation_reward: anchors && score !== null ? rewardOf(score, anchors, task.scoring.direction) : unearned,
+      seconds: run.seconds,
+      detail: run.detail,
+      output: run.output,
+    };
   }
 
   const submit: Course["submit"] = async (code, signal) => {
-    const failed = { valid: false, test_score: null, test_reward: unearned };
-    await using own = await scratchFolder(folder);
-    const seconds = scriptSeconds * scorer.finalists.refitFactor;
-    const refit = await runOnAllRows(task, { code, trusted: false }, { executor, folder: own.path, seconds, signal });
-    if (!refit.ok) return { ...failed, outcome: refit.outcome, detail: refit.detail };
-    const graded = await gradeSubmission(task, refit.submission, { executor, signal });
-    if (!graded.valid) return { ...failed, outcome: "invalid-submission", detail: graded.reason ?? "" };
-    return { outcome: "scored", valid: true, detail: "", test_score: graded.score, test_reward: graded.reward };
+    const running = { executor, folder, seconds: scriptSeconds * validation.refitFactor, signal };
+    const result = await scoreScript(untrusted(code), await allRows(task), onAnswers(task, running), running);
+    return result.ok
+      ? { outcome: "scored", valid: true, detail: "", test_score: result.score, test_reward: result.reward }
+      : { valid: false, test_score: null, test_reward: unearned, outcome: result.outcome, detail: result.detail };
   };
 
   const { confined } = await executor.describe();
-  const brief = { ...scorer.brief, scriptSeconds };
-  return { task, seed, brief, input, unearned, confined, validate, execute, submit };
+  return { task, seed, brief, input: fold.input, unearned, confined, validate, execute, submit };
 }

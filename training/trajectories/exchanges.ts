@@ -58,15 +58,15 @@ function callsBehind(node: SearchNode, calls: JournalEntry[], parentCode: string
   const attempts = rivals.map(([, entries]) => entries);
   if (attempts.length === 1 && !rewritten) return attempts.flat();
   const gaveScript = (entries: JournalEntry[]) => {
-    const reading = readReply(entries.at(-1)?.reply.text ?? "", parentCode);
-    return reading.kind === "script" && reading.code === node.code;
+    const parsed = readReply(entries.at(-1)?.reply.text ?? "", parentCode);
+    return parsed.kind === "script" && parsed.code === node.code;
   };
   return attempts.find(gaveScript) ?? [];
 }
 
 function whyUnusable({ finish, text }: JournalEntry["reply"], parentCode: string | undefined): SearchNode["outcome"] {
   if (finish !== "complete") return finish;
-  const reading = readReply(text, parentCode);
+  const parsed = readReply(text, parentCode);
   // Code that reads well can only have failed as the replacement of one block.
-  return reading.kind === "failed" ? reading.reason : "bad-edit";
+  return parsed.kind === "failed" ? parsed.reason : "bad-edit";
 }

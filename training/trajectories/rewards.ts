@@ -1,16 +1,17 @@
+import { join } from "node:path";
 import type { CommonOptions } from "../../api/options.ts";
 import { describeTask } from "../../pipeline/task-index.ts";
 import { isOwnInputError } from "../../runtime/errors.ts";
 import { scratchFolder } from "../../runtime/files.ts";
 import type { Resources } from "../../runtime/resources.ts";
-import { writeFoldCount } from "../../solver/run-folder.ts";
+import { briefOnFolds } from "../../solver/engineers/brief.ts";
+import { openValidation } from "../../solver/scoring/validation.ts";
 import type { SearchNode } from "../../solver/search/node.ts";
 import { taskVersion } from "../../task/hashes.ts";
 import { loadTask } from "../../task/load.ts";
 import { rewardOf } from "../../task/reward.ts";
 import type { Anchors, Task } from "../../task/schema.ts";
 import { measureAnchors } from "../environment/anchors.ts";
-import { openScorer } from "../environment/scorer.ts";
 import type { StoredRun } from "./runs.ts";
 
 /** How one run's validation scores become rewards. */
@@ -44,10 +45,11 @@ export async function openRewards(taskPaths: readonly string[], resources: Resou
     if (known) return known;
     common.onEvent?.({ type: "anchors-measuring", task: task.spec.id, seed });
     await using scratch = await scratchFolder();
-    if (foldCount) await writeFoldCount(scratch.path, foldCount);
-    const setting = { executor: resources.executor, signal: common.signal };
-    const scorer = await openScorer(task, { ...setting, folder: scratch.path, seed, maxRows, trusted: true });
-    const anchors = await measureAnchors(task, scorer, setting);
+    const { executor } = resources;
+    const options = { executor, folder: scratch.path, signal: common.signal };
+    const cutting = { folder: join(scratch.path, "folds"), seed, maxRows, ...foldCount };
+    const validation = await openValidation(task, { ...options, ...cutting });
+    const anchors = await measureAnchors(task, validation, await briefOnFolds(task, validation, executor), options);
     measured.set(key, anchors);
     return anchors;
   }

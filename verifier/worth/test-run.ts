@@ -1,6 +1,6 @@
-import { join } from "node:path";
 import { allEnded } from "../../runtime/abort.ts";
-import { runOnAllRows } from "../../solver/scoring/refit.ts";
+import { allRows } from "../../solver/scoring/rows.ts";
+import { type Scorer, scoreScript } from "../../solver/scoring/score-script.ts";
 import { graderFor } from "../../task/grade.ts";
 import { isBetter } from "../../task/reward.ts";
 import type { TaskSpec } from "../../task/schema.ts";
@@ -29,16 +29,17 @@ export async function testOnce(
 ): Promise<Partial<GateResult> & { worth: Partial<Worth> }> {
   const { task, executor, signal } = context;
   const grader = await graderFor(task, { executor, signal });
-  const run = async ({ script }: Rung, at: number): Promise<Tested | { failure: string }> => {
-    const refit = await runOnAllRows(task, script, {
-      executor,
-      folder: join(context.workFolder, "worth", `test-${at}`),
-      // The structure gate has shown that the answers have the test rows' ids.
-      testRows: grader,
-      signal,
-    });
-    if (!refit.ok) return { failure: `${refit.outcome}: ${refit.detail}` };
-    return { grader, predictions: refit.predictions, score: await grader.score(refit.predictions) };
+  // The structure gate has shown that the answers have the test rows' ids, so the grader's order can be used.
+  const rows = await allRows(task, grader);
+  const onTestLabels: Scorer<Tested> = async ({ predictions }) => ({
+    ok: true,
+    grader,
+    predictions,
+    score: await grader.score(predictions),
+  });
+  const run = async ({ script }: Rung): Promise<Tested | { failure: string }> => {
+    const result = await scoreScript(script, rows, onTestLabels, { executor, folder: context.workFolder, signal });
+    return result.ok ? result : { failure: `${result.outcome}: ${result.detail}` };
   };
   const [results, blind, perfect] = await allEnded([
     allEnded(rungs.map(run)),

@@ -2,8 +2,7 @@ import { join } from "node:path";
 import type { Usage } from "../../runtime/model/types.ts";
 import type { Engineer } from "../../solver/engineers/engineer.ts";
 import { search } from "../../solver/search/search.ts";
-import { type Grader, openGrader } from "../../task/grade.ts";
-import { TASK_FILES } from "../../task/schema.ts";
+import type { Grader } from "../../task/grade.ts";
 import type { GateContext } from "../gate.ts";
 import { blocksOf, type Resampling, resample } from "./noise.ts";
 import type { BlindOf, Scored } from "./scored.ts";
@@ -62,8 +61,7 @@ export async function validate(context: GateContext, blindOf: BlindOf, climb: Cl
     signal,
     strategySettings: { drafts: names?.length ?? DRAFTS },
   });
-  const metricScript = join(task.path, TASK_FILES.metric);
-  const grader = await openGrader(task.scoring, result.fold.answers, { executor, metricScript, signal });
+  const { grader } = result.fold;
 
   const rungs: Rung[] = [];
   for (const node of names ? result.ranked.toSorted((a, b) => a.index - b.index) : result.ranked.slice(0, 1)) {

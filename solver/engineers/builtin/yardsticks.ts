@@ -1,5 +1,5 @@
 import { sharedInputError } from "../../../runtime/errors.ts";
-import type { TaskBrief } from "../engineer.ts";
+import type { TaskBrief } from "../brief.ts";
 import { assemble, withSettings } from "./script.ts";
 
 export type YardstickName = "constant" | "linear" | "boosted";

@@ -3,7 +3,9 @@ import type { ChatMessage, ChatReply, ModelClient, Usage } from "../../../runtim
 import { addUsage } from "../../../runtime/model/usage.ts";
 import { askTheWeb } from "../../../runtime/model/web-search.ts";
 import { nodeScope } from "../../run-folder.ts";
-import type { AskRequest, Engineer, TaskBrief, WriteRequest, Written } from "../engineer.ts";
+import type { TaskBrief } from "../brief.ts";
+import type { Engineer } from "../engineer.ts";
+import type { AskRequest, WriteRequest, Written } from "../requests.ts";
 import { operatorPrompt, retryPrompt } from "./operator-prompts.ts";
 import { readBlock, readReply } from "./reply.ts";
 import { SYSTEM_PROMPT, taskPrompt } from "./task-prompt.ts";

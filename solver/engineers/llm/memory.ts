@@ -2,7 +2,7 @@ import { clip } from "../../../runtime/excerpt.ts";
 import { figure } from "../../../runtime/figures.ts";
 import type { Direction } from "../../../task/schema.ts";
 import { rankNodes, type SearchNode } from "../../search/node.ts";
-import type { WriteRequest } from "../engineer.ts";
+import type { WriteRequest } from "../requests.ts";
 
 const BEST_SHOWN = 4;
 const LATEST_SHOWN = 4;

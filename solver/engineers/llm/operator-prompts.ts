@@ -1,7 +1,7 @@
 import { clip, tail } from "../../../runtime/excerpt.ts";
 import { figure } from "../../../runtime/figures.ts";
 import type { SearchNode } from "../../search/node.ts";
-import type { WriteRequest } from "../engineer.ts";
+import type { WriteRequest } from "../requests.ts";
 import { fenced } from "./fences.ts";
 import { summariseAttempts, summariseUnderway } from "./memory.ts";
 

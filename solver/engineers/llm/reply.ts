@@ -1,5 +1,5 @@
 import { clip } from "../../../runtime/excerpt.ts";
-import { SCORE_MARK } from "../../scoring/self-report/score-line.ts";
+import { SCORE_MARK } from "../../scoring/reported-score.ts";
 import { applyEdits, diffEdits, replaceBlock, takeEdits } from "./edits.ts";
 import { type Block, splitFences } from "./fences.ts";
 
@@ -13,16 +13,16 @@ const DIFF_TAG = /^(diff|patch|udiff)$/;
 const ELISION = /^\s*(#\s*[([]?(\.\.\.|…)|(\.\.\.|…)\s*#).*\b(rest|same|unchanged|existing|previous|before)\b/im;
 const STRING_OR_COMMENT = /("""|''')[\s\S]*?\1|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|#.*/g;
 
-export type Reading =
+type ParsedReply =
   | { kind: "script"; plan: string; code: string }
   | { kind: "failed"; reason: "no-code" | "bad-edit" | "cut-off"; detail: string };
 
 /** Finds the script in a complete reply: written out in full, or as edits to `parentCode`. */
-export function readReply(text: string, parentCode?: string): Reading {
+export function readReply(text: string, parentCode?: string): ParsedReply {
   const { edits, malformed, prose, blocks } = takeApart(text);
   const python = blocks.filter(isPython);
   const pieces = python.map((block) => block.text);
-  const script = (code: string, plan = prose): Reading => ({
+  const script = (code: string, plan = prose): ParsedReply => ({
     kind: "script",
     plan: clip(plan.trim(), PLAN_CHARACTERS),
     code: `${code.trimEnd()}\n`,
@@ -33,7 +33,7 @@ export function readReply(text: string, parentCode?: string): Reading {
   // Where a reply shows several versions, the last is the one that it means.
   const whole = pieces.findLast(standsAlone);
   if (edits.length > 0 || malformed) {
-    const badEdit = (detail: string): Reading =>
+    const badEdit = (detail: string): ParsedReply =>
       whole ? script(whole) : { kind: "failed", reason: "bad-edit", detail };
     if (parentCode === undefined) return badEdit("There is no script to edit yet.");
     if (malformed) return badEdit("An edit needs one each of <<<<<<< SEARCH, ======= and >>>>>>> REPLACE.");
@@ -51,12 +51,12 @@ export function readReply(text: string, parentCode?: string): Reading {
 }
 
 /** Reads a reply that rewrites `block`, a part of `parentCode`. Edits or a whole script are taken for what they are. */
-export function readBlock(text: string, parentCode: string, block: string): Reading {
-  const reading = readReply(text, parentCode);
-  if (reading.kind === "failed" || takeApart(text).edits.length > 0) return reading;
-  if (standsAlone(reading.code) && !standsAlone(block)) return reading;
-  const edited = replaceBlock(parentCode, block, reading.code);
-  return edited.ok ? { ...reading, code: edited.code } : { kind: "failed", reason: "bad-edit", detail: edited.detail };
+export function readBlock(text: string, parentCode: string, block: string): ParsedReply {
+  const parsed = readReply(text, parentCode);
+  if (parsed.kind === "failed" || takeApart(text).edits.length > 0) return parsed;
+  if (standsAlone(parsed.code) && !standsAlone(block)) return parsed;
+  const edited = replaceBlock(parentCode, block, parsed.code);
+  return edited.ok ? { ...parsed, code: edited.code } : { kind: "failed", reason: "bad-edit", detail: edited.detail };
 }
 
 function takeApart(text: string) {

@@ -1,8 +1,8 @@
 import { clip, listWithin } from "../../../runtime/excerpt.ts";
 import { findMetric } from "../../../task/metrics/index.ts";
 import type { PredictionKind, Scoring } from "../../../task/schema.ts";
-import { SCORE_MARK } from "../../scoring/self-report/score-line.ts";
-import type { TaskBrief } from "../engineer.ts";
+import { SCORE_MARK } from "../../scoring/reported-score.ts";
+import type { TaskBrief } from "../brief.ts";
 
 const DESCRIPTION_CHARACTERS = 6000;
 const PREVIEW_CHARACTERS = 5000;

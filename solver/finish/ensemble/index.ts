@@ -1,21 +1,21 @@
 import { isBetter } from "../../../task/reward.ts";
-import type { Scoring } from "../../../task/schema.ts";
-import { unlessUnscorable, type Validation } from "../../scoring/validation.ts";
+import { scorePredictions, unlessUnscorable, type Validation } from "../../scoring/validation.ts";
 import type { ScoredNode } from "../../search/node.ts";
 import { decide, type Rule, weightedSum } from "./rules.ts";
-import type { Space } from "./space.ts";
-import { type Candidate, openStored } from "./stored.ts";
+import type { BlendSpace } from "./space.ts";
+import { type Candidate, openStoredPredictions } from "./stored.ts";
 import { type ErrorProducts, errorProducts, greedyWeights } from "./weights.ts";
 
 /** The pool is the best nodes and, since a weaker model of another kind often helps most, the best drafts. */
 const POOL = { best: 10, drafts: 10 };
+/** The validation rows are divided into this many parts, to score a blend on rows that did not choose it. */
 const PARTS = 4;
 /** How many of the best nodes a blend is measured against. */
 const RIVALS = 3;
 
-export type Contender = Pick<ScoredNode, "index" | "operator" | "seconds">;
+export type NodeSummary = Pick<ScoredNode, "index" | "operator" | "seconds">;
 
-export interface Member<Node = ScoredNode> {
+interface Member<Node = ScoredNode> {
   node: Node;
   weight: number;
   probabilities: boolean;
@@ -25,18 +25,18 @@ export interface Blend {
   /** Heaviest first. */
   members: Member[];
   rule: Rule;
-  /** Of predictions for which other rows chose the weights and the rule. */
+  /** Cross-validated: each row is predicted with the weights and the rule that other rows chose. */
   validationScore: number;
-  /** Of the best single node, chosen in the same way. */
+  /** The score of the best single node, cross-validated in the same way. */
   singleScore: number;
 }
 
-type Affordable = (nodes: Contender[]) => boolean;
+type Affordable = (nodes: NodeSummary[]) => boolean;
 
 /** Blends stored predictions. It reads the folds' labels, never the task's answers. `ranked` is best first. */
 export interface Ensembler {
   /** The nodes that a blend would have now, so that time can be kept to refit them. */
-  likelyMembers<Node extends Contender>(ranked: readonly Node[], affordable: Affordable): Promise<Node[]>;
+  likelyMembers<Node extends NodeSummary>(ranked: readonly Node[], affordable: Affordable): Promise<Node[]>;
   /** Undefined where the best node does better by itself. */
   choose(ranked: readonly ScoredNode[], affordable: Affordable): Promise<Blend | undefined>;
   predictTest(blend: Blend, ids: string[]): Promise<string[][]>;
@@ -51,15 +51,16 @@ function partOfEachRow({ folds }: Validation): number[] {
   });
 }
 
-export function openEnsembler(folder: string, scoring: Scoring, space: Space, validation: Validation): Ensembler {
-  const stored = openStored(folder, scoring, space, validation);
+export function openEnsembler(folder: string, space: BlendSpace, validation: Validation): Ensembler {
+  const stored = openStoredPredictions(folder, space, validation);
+  const { scoring } = validation;
   const truth = space.encode(validation.folds.flatMap(({ grader }) => grader.perfect()));
   const rules = space.rules(truth);
   const partOf = partOfEachRow(validation);
   const parts = [...new Set(partOf)].map((part) => [...partOf.keys()].filter((row) => partOf[row] === part));
   let loaded = new Map<number, Promise<Candidate>>();
 
-  async function gather<Node extends Contender>(ranked: readonly Node[], affordable: Affordable) {
+  async function gather<Node extends NodeSummary>(ranked: readonly Node[], affordable: Affordable) {
     const drafts = ranked.filter(({ operator }) => operator === "draft").slice(0, POOL.drafts);
     const nodes = [...new Set([...ranked.slice(0, POOL.best), ...drafts])];
     loaded = new Map(nodes.map(({ index }) => [index, loaded.get(index) ?? stored.candidate(index)]));
@@ -81,7 +82,7 @@ export function openEnsembler(folder: string, scoring: Scoring, space: Space, va
   ) {
     let best = { option: options[0] as Option, score: Number.NaN };
     for (const option of options.length > 1 ? options : []) {
-      const score = await validation.score(option.predictions, keep);
+      const score = await scorePredictions(validation, option.predictions, keep);
       if (Number.isNaN(best.score) || isBetter(score, best.score, scoring.direction)) best = { option, score };
     }
     return best.option;
@@ -95,7 +96,7 @@ export function openEnsembler(folder: string, scoring: Scoring, space: Space, va
       const chosen = await choose(part, (row) => partOf[row] !== own);
       for (const row of rows) predictions[row] = chosen[row] as string[];
     }
-    return validation.score(predictions);
+    return scorePredictions(validation, predictions);
   }
 
   async function choose(ranked: readonly ScoredNode[], affordable: Affordable): Promise<Blend | undefined> {

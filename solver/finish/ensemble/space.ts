@@ -10,7 +10,7 @@ const STRETCHES = [1, 1.2, 1.4, 1.6, 1.9];
 const THRESHOLDS = [0.5, 0.4, 0.33, 0.27, 0.2];
 
 /** The terms in which one task's predictions can be averaged. */
-export interface Space {
+export interface BlendSpace {
   /** Empty where predictions are numbers. */
   names: string[];
   /** Whether scripts may hand in a probability for each of `names`. */
@@ -24,7 +24,7 @@ export interface Space {
 }
 
 /** Undefined for texts and custom metrics, whose predictions cannot be averaged. */
-export function spaceOf(scoring: Scoring, rows: number): Space | undefined {
+export function blendSpaceOf(scoring: Scoring, rows: number): BlendSpace | undefined {
   const { prediction, metric, classes = [], submissionColumns } = scoring;
   if (prediction === "text" || prediction === "custom") return undefined;
   const named = prediction === "class" || prediction === "label-set" || prediction === "ranked-labels";

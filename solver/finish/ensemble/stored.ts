@@ -3,9 +3,10 @@ import { faultError } from "../../../runtime/errors.ts";
 import { readSubmission } from "../../../task/grading/submission.ts";
 import type { Scoring } from "../../../task/schema.ts";
 import { foldFiles, refitFiles } from "../../run-folder.ts";
-import type { OpenFold, Validation } from "../../scoring/validation.ts";
+import type { OpenFold } from "../../scoring/rows.ts";
+import type { Validation } from "../../scoring/validation.ts";
 import { type Forecast, weightedSum } from "./rules.ts";
-import type { Space } from "./space.ts";
+import type { BlendSpace } from "./space.ts";
 
 /** What a scored node left for the validation rows. */
 export interface Candidate {
@@ -16,13 +17,17 @@ export interface Candidate {
 }
 
 /** Reads nodes' stored predictions as forecasts. */
-export interface Stored {
+interface StoredPredictions {
   candidate(index: number): Promise<Candidate>;
   /** For the task's test rows: from the refit if there is one, and otherwise the mean over the folds. */
   testForecast(index: number, ids: string[], probabilities: boolean): Promise<Forecast>;
 }
 
-export function openStored(folder: string, scoring: Scoring, space: Space, { folds }: Validation): Stored {
+export function openStoredPredictions(
+  folder: string,
+  space: BlendSpace,
+  { scoring, folds }: Validation,
+): StoredPredictions {
   const asProbabilities: Scoring = {
     ...scoring,
     metric: "brier",
@@ -31,16 +36,16 @@ export function openStored(folder: string, scoring: Scoring, space: Space, { fol
   };
 
   async function readPredictions(path: string, ids: string[]): Promise<string[][]> {
-    const reading = await readSubmission(path, scoring, ids);
-    if (reading.valid) return reading.predictions;
-    throw faultError("damaged-run", `${path} cannot be read. ${reading.reason}`, "Delete that node's folder.");
+    const parsed = await readSubmission(path, scoring, ids);
+    if (parsed.valid) return parsed.predictions;
+    throw faultError("damaged-run", `${path} cannot be read. ${parsed.reason}`, "Delete that node's folder.");
   }
 
   /** A file that is missing or unfit costs its node nothing: its submission then counts as votes. */
   async function readProbabilities(path: string, listed: string[], wanted: string[]): Promise<string[][] | undefined> {
-    const reading = await readSubmission(path, asProbabilities, listed);
-    if (!reading.valid) return undefined;
-    const rows = new Map(listed.map((id, row) => [id, reading.predictions[row] as string[]]));
+    const parsed = await readSubmission(path, asProbabilities, listed);
+    if (!parsed.valid) return undefined;
+    const rows = new Map(listed.map((id, row) => [id, parsed.predictions[row] as string[]]));
     return wanted.map((id) => rows.get(id) as string[]);
   }
 

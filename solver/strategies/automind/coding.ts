@@ -1,7 +1,7 @@
 import { clip } from "../../../runtime/excerpt.ts";
 import { NO_USAGE } from "../../../runtime/model/usage.ts";
-import type { Written } from "../../engineers/engineer.ts";
 import { readReply, standsAlone } from "../../engineers/llm/reply.ts";
+import type { Written } from "../../engineers/requests.ts";
 import type { Proposal, Turn } from "../strategy.ts";
 import type { Mistake, Position, Progress, Step, Work } from "./coding-prompts.ts";
 import * as prompts from "./coding-prompts.ts";
@@ -70,19 +70,19 @@ async function codeStep(
   let progress = before;
   let mistake: Mistake | undefined;
   for (let attempt = 0; attempt < stepAttempts; attempt++) {
-    const reading = readReply((await turn.ask(prompts.step(position, attempt, mistake))) ?? "");
-    if (reading.kind === "failed") {
-      mistake = { detail: reading.detail };
+    const parsed = readReply((await turn.ask(prompts.step(position, attempt, mistake))) ?? "");
+    if (parsed.kind === "failed") {
+      mistake = { detail: parsed.detail };
       continue;
     }
-    const code = before.code === "" ? reading.code : `${before.code}\n${reading.code}`;
+    const code = before.code === "" ? parsed.code : `${before.code}\n${parsed.code}`;
     // Some models write the whole script when they are asked for a step.
-    const trains = place === steps.length - 1 || standsAlone(reading.code.replace(/#.*/g, ""));
+    const trains = place === steps.length - 1 || standsAlone(parsed.code.replace(/#.*/g, ""));
     // The harness is about to run the training in full, so here it only has to get going.
     const trial = await turn.tryOut(code, trains ? trialSeconds : undefined);
     progress = { code, output: trial.output };
     if (trial.ok || (trains && trial.outcome === "timeout")) return { progress, ends: trains };
-    mistake = { detail: trial.detail, ran: { code: reading.code, output: trial.output } };
+    mistake = { detail: trial.detail, ran: { code: parsed.code, output: trial.output } };
   }
   return { progress, ends: true };
 }

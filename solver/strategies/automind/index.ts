@@ -1,5 +1,5 @@
-import type { Question } from "../../engineers/engineer.ts";
 import { splitFences } from "../../engineers/llm/fences.ts";
+import type { Question } from "../../engineers/requests.ts";
 import type { ScoredNode, SearchNode } from "../../search/node.ts";
 import { claimBrokenLeaf, rootOf } from "../lineage.ts";
 import { defineStrategy, type Proposal, type Turn } from "../strategy.ts";

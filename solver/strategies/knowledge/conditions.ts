@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { findMetric } from "../../../task/metrics/index.ts";
 import { type Modality, modalitySchema, type PredictionKind, splitSchema } from "../../../task/schema.ts";
-import type { TaskBrief } from "../../engineers/engineer.ts";
+import type { TaskBrief } from "../../engineers/brief.ts";
 
 const PREDICTIONS = [
   "number",
@@ -28,7 +28,7 @@ const countSchema = z.string().regex(/^\d+$/, "Expected a whole number").transfo
 /** When an entry applies. Each condition must hold; any one value of a list will do, except that all `needs` must be met. */
 export const conditionsSchema = z.strictObject({
   kind: z.enum(["trick", "method"]).optional(),
-  /** No condition, but a lift in the ranking, for what is worth trying first. */
+  /** Not a condition: it raises the entry in the ranking, for what is worth trying first. */
   priority: z.enum(["high"]).optional(),
   modality: listOf(modalitySchema),
   prediction: listOf(z.enum(PREDICTIONS)),

@@ -1,5 +1,5 @@
 import { fileURLToPath } from "node:url";
-import type { TaskBrief } from "../../engineers/engineer.ts";
+import type { TaskBrief } from "../../engineers/brief.ts";
 import { applies, type Conditions, modalitiesOf } from "./conditions.ts";
 import { type Entry, entrySchema, type Note, readNotes } from "./notes.ts";
 import { indexTexts } from "./relevance.ts";
@@ -7,8 +7,8 @@ import { indexTexts } from "./relevance.ts";
 export { type Entry, entrySchema };
 
 /** What is added to a lexical score of at most 1, for a note's priority and for each condition that singles out the task. */
-const LIFTS = { priority: 1, metric: 1.2, weights: 1.2, split: 0.4, prediction: 0.3, "min-targets": 0.5 };
-const MAIN_MODALITY_LIFT = 0.6;
+const BOOSTS = { priority: 1, metric: 1.2, weights: 1.2, split: 0.4, prediction: 0.3, "min-targets": 0.5 };
+const MAIN_MODALITY_BOOST = 0.6;
 /** A caller's query says more about what is wanted than the task's description does. */
 const QUERY_WEIGHT = 2;
 
@@ -28,24 +28,24 @@ export interface Knowledge {
 export async function openKnowledge({ folder }: { folder?: string } = {}): Promise<Knowledge> {
   const own = folder === undefined ? [] : await readNotes(folder);
   const bundled = await readNotes(fileURLToPath(new URL("./notes", import.meta.url)));
-  const shelves = [own.map((note) => ({ ...note, id: `own/${note.id}` })), bundled].map(openShelf);
+  const collections = [own.map((note) => ({ ...note, id: `own/${note.id}` })), bundled].map(indexNotes);
   return {
     retrieve: (brief, retrieval) =>
-      shelves
-        .flatMap((shelf) => shelf(brief, retrieval).map((note, rank) => ({ note, rank })))
+      collections
+        .flatMap((ranked) => ranked(brief, retrieval).map((note, rank) => ({ note, rank })))
         .sort((a, b) => a.rank - b.rank)
         .slice(0, retrieval.limit)
         .map(({ note: { id, title, text } }) => ({ id, title, text })),
   };
 }
 
-function openShelf(notes: Note[]): (brief: TaskBrief, retrieval: Retrieval) => Note[] {
+function indexNotes(notes: Note[]): (brief: TaskBrief, retrieval: Retrieval) => Note[] {
   const relevanceTo = indexTexts(notes.map(({ title, text }) => `${title} ${title} ${text}`));
   return (brief, { kind, query = "" }) => {
     const toTask = relevanceTo(`${brief.description} ${brief.dataPreview}`);
     const toQuery = relevanceTo(query);
     const score = (note: Note, at: number) =>
-      liftOf(note.conditions, brief) + (toTask[at] ?? 0) + QUERY_WEIGHT * (toQuery[at] ?? 0);
+      boostOf(note.conditions, brief) + (toTask[at] ?? 0) + QUERY_WEIGHT * (toQuery[at] ?? 0);
     return notes
       .map((note, at) => ({ note, score: score(note, at) }))
       .filter(({ note: { conditions } }) => (!kind || (conditions.kind ?? kind) === kind) && applies(conditions, brief))
@@ -54,8 +54,8 @@ function openShelf(notes: Note[]): (brief: TaskBrief, retrieval: Retrieval) => N
   };
 }
 
-function liftOf(conditions: Conditions, brief: TaskBrief): number {
+function boostOf(conditions: Conditions, brief: TaskBrief): number {
   const [main] = modalitiesOf(brief);
-  const forModality = main && conditions.modality?.[0] === main ? MAIN_MODALITY_LIFT : 0;
-  return Object.entries(LIFTS).reduce((sum, [name, lift]) => (name in conditions ? sum + lift : sum), forModality);
+  const forModality = main && conditions.modality?.[0] === main ? MAIN_MODALITY_BOOST : 0;
+  return Object.entries(BOOSTS).reduce((sum, [name, boost]) => (name in conditions ? sum + boost : sum), forModality);
 }

@@ -24,9 +24,9 @@ export async function findModels(search: Search, solution: number): Promise<Mode
     await turn.report({ searchSource: found.source, candidateModels: found.models.map(({ title }) => title) });
     return found;
   });
-  // Where there are too few to go round, a solution takes another's before it is left to choose for itself.
-  const hand = new Set([...models.filter((_, place) => place % settings.solutions === solution), ...models]);
-  return Array.from({ length: settings.models }, (_, place) => [...hand][place] ?? ANY_MODEL);
+  // With too few models, a solution reuses those of other solutions, and only then leaves the choice to the LLM.
+  const ownFirst = new Set([...models.filter((_, place) => place % settings.solutions === solution), ...models]);
+  return Array.from({ length: settings.models }, (_, place) => [...ownFirst][place] ?? ANY_MODEL);
 }
 
 async function find(search: Search, ask: Ask): Promise<Found> {

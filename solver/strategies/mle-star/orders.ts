@@ -1,5 +1,5 @@
 import { clip, listWithin } from "../../../runtime/excerpt.ts";
-import type { Guidance } from "../../engineers/engineer.ts";
+import type { Guidance } from "../../engineers/requests.ts";
 import type { SearchNode } from "../../search/node.ts";
 import type { Entry } from "../knowledge/index.ts";
 

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { clip } from "../../../runtime/excerpt.ts";
 import { findMetric } from "../../../task/metrics/index.ts";
 import type { PredictionKind } from "../../../task/schema.ts";
-import type { TaskBrief } from "../../engineers/engineer.ts";
+import type { TaskBrief } from "../../engineers/brief.ts";
 import { fenced } from "../../engineers/llm/fences.ts";
 import { modalitiesOf } from "../knowledge/conditions.ts";
 

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { Question } from "../../engineers/engineer.ts";
+import type { Question } from "../../engineers/requests.ts";
 import { rankNodes, type ScoredNode, type SearchNode } from "../../search/node.ts";
 import type { Proposal, Turn } from "../strategy.ts";
 import { type Order, stopLeak } from "./orders.ts";

@@ -1,4 +1,4 @@
-import type { TaskBrief } from "../../engineer.ts";
+import type { TaskBrief } from "../../brief.ts";
 import type { Candidate, Tried } from "./candidates.ts";
 import { rowsUsed } from "./family.ts";
 import type { Design } from "./script.ts";

@@ -1,5 +1,5 @@
 import { rankNodes, type ScoredNode, type SearchNode } from "../../../search/node.ts";
-import type { TaskBrief } from "../../engineer.ts";
+import type { TaskBrief } from "../../brief.ts";
 import { FAMILIES } from "./families/index.ts";
 import type { Family, Variant } from "./family.ts";
 import type { Design } from "./script.ts";

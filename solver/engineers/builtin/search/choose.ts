@@ -1,5 +1,6 @@
 import { sha256 } from "../../../../runtime/files.ts";
-import type { TaskBrief, WriteRequest } from "../../engineer.ts";
+import type { TaskBrief } from "../../brief.ts";
+import type { WriteRequest } from "../../requests.ts";
 import { affordable } from "./budget.ts";
 import { type Candidate, candidates, type Tried } from "./candidates.ts";
 import { average } from "./families/average.ts";

@@ -1,4 +1,4 @@
-import type { TaskBrief } from "../../engineer.ts";
+import type { TaskBrief } from "../../brief.ts";
 import { type Parameters, rowsUsed, steps, type Variant } from "./family.ts";
 
 /** Past this many rows, boosting is nearly always better and quicker than models that compare rows. */

@@ -1,4 +1,4 @@
-import type { TaskBrief } from "../../engineer.ts";
+import type { TaskBrief } from "../../brief.ts";
 
 /**
  * What a family's Python model finds in `self.settings`. Some names work in every family: `maxRows` samples the

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { TaskBrief } from "../../engineer.ts";
+import type { TaskBrief } from "../../brief.ts";
 import { assemble, settingsIn, withSettings } from "../script.ts";
 import { FAMILIES } from "./families/index.ts";
 import type { Family, Parameters } from "./family.ts";
@@ -18,7 +18,7 @@ export async function searchScript({ family, parameters }: Design, brief: TaskBr
   return withSettings(code, { family: family.name, ...parameters });
 }
 
-/** What `searchScript` was given. A script from elsewhere, such as an earlier release, has nothing to tell. */
+/** The design that `searchScript` made a script from. Undefined for any other script, such as a model's. */
 export function readScript(code: string): Design | undefined {
   const parsed = settingsSchema.safeParse(settingsIn(code));
   if (!parsed.success) return undefined;

@@ -1,4 +1,4 @@
-import type { TaskBrief } from "../../../engineer.ts";
+import type { TaskBrief } from "../../../brief.ts";
 import {
   dataMutations,
   denseParts,

@@ -1,4 +1,4 @@
-import type { TaskBrief } from "../../../engineer.ts";
+import type { TaskBrief } from "../../../brief.ts";
 import { hasColumns } from "../columns.ts";
 import { type Draft, type Family, type Parameters, rowsUsed, steps } from "../family.ts";
 

@@ -1,4 +1,4 @@
-import type { TaskBrief } from "../../../engineer.ts";
+import type { TaskBrief } from "../../../brief.ts";
 import { doubled, hasColumns, preparingSeconds } from "../columns.ts";
 import { type Draft, type Family, type Parameters, rowsUsed, steps } from "../family.ts";
 import { decodingSeconds, forKinds, mediaColumns } from "./media.ts";

@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { NO_USAGE } from "../../../runtime/model/usage.ts";
-import type { Engineer } from "../../engineers/engineer.ts";
+import type { Engineer } from "../engineer.ts";
 
-/** Takes a built-in engineer's place, since its scripts read a train.csv and a test.csv. It makes one node. */
+/** Replaces a built-in engineer on a task with a free layout, since built-in scripts need a train.csv and a test.csv. */
 export function builtinWithoutTables({ id }: Engineer): Engineer {
   return {
     id,

@@ -22,7 +22,7 @@ const ISO_DATE = /^\d{4}-\d\d-\d\d([T ][\d:.Z+-]+)?$/;
 /** The files that every task has. The prompt explains them itself. */
 const STANDARD_FILES = ["train.csv", "test.csv", "sample_submission.csv", "task.json", "description.md"];
 
-export interface Preview {
+interface Preview {
   dataPreview: string;
   featureColumns: number;
   textCharacters: number;

@@ -1,5 +1,5 @@
-import { quoted } from "../../../intake/wording.ts";
-import { isNumeric } from "../../../task/grading/spelling.ts";
+import { quoted } from "../../intake/wording.ts";
+import { isNumeric } from "../../task/grading/spelling.ts";
 
 /** Opens the line on which a script prints its own score. */
 export const SCORE_MARK = "validation_score:";
