@@ -3,11 +3,10 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
-import { z } from "zod";
 import { inputError } from "../../runtime/errors.ts";
 import { disk } from "../../runtime/runs/reader.ts";
 import type { Executor } from "../../runtime/sandbox/types.ts";
-import { RESULT_FILES } from "../../solver/run-folder.ts";
+import { readResult, solutionFile, submissionFile } from "../../solver/run-folder.ts";
 import { allRows } from "../../solver/scoring/rows.ts";
 import { scoreScript } from "../../solver/scoring/score-script.ts";
 import { onAnswers } from "../../solver/scoring/scorers.ts";
@@ -89,9 +88,10 @@ export async function replayMatches(
 async function rerun(folder: string, match: ScoredMatch, task: Task, { executor, scratch, signal }: ReplayOptions) {
   const failed = (reason: string) => ({ score: null, reward: null, reason });
   // An outside agent leaves no script, so only its grade can be checked.
-  if (isOutsideAgent(match.engineer))
-    return await gradeSubmission(task, join(folder, RESULT_FILES.submission), { executor, signal });
-  const file = join(folder, RESULT_FILES.solution);
+  if (isOutsideAgent(match.engineer)) {
+    return await gradeSubmission(task, submissionFile(folder), { executor, signal });
+  }
+  const file = solutionFile(folder);
   if (!existsSync(file)) return failed(`${file} is missing.`);
   await using blinded = match.budget.blind ? await blindTask(task, scratch) : undefined;
   // Whoever wrote it, a stored script may have been edited since.
@@ -103,10 +103,9 @@ async function rerun(folder: string, match: ScoredMatch, task: Task, { executor,
 }
 
 async function likelyCause(folder: string, { budget, environment }: Match, executor: Executor): Promise<string | null> {
-  const resultSchema = z.object({ winner: z.object({ refitted: z.boolean() }).nullable() });
-  const result = disk.json(join(folder, RESULT_FILES.result), resultSchema);
-  if (result?.winner?.refitted === false)
+  if (readResult(disk, folder)?.winner?.refitted === false) {
     return "Its refit had failed, so the stored score is from fewer training rows.";
+  }
   const { cores, gpu, packages } = await executor.describe();
   if (!isDeepStrictEqual(packages, environment.packages)) return "It was played with other packages.";
   if (cores !== budget.cores || gpu?.name !== budget.gpu?.name) return "It was played on other cores or another GPU.";

@@ -8,22 +8,22 @@ const MAX_FILE_BYTES = 64_000_000;
 /** Its message is fit to publish: unlike a parser's, it quotes nothing from the file. */
 class Unreadable extends Error {}
 
-/** What has been read from a folder, kept between documents. */
-export interface Memory {
+/** What has been read from a folder, shared by all of its readers. */
+export interface FolderCache {
   /** Absolute, with no link in it. */
   root: string;
-  /** By what was made of a file, then by the file. */
+  /** Cached values, by their kind and then by their file. `stamp` changes when the file does. */
   files: WeakMap<object, Map<string, { stamp: string; value: unknown }>>;
-  /** The pieces of work that `unhurried` has let through. */
-  begun: Set<string>;
+  /** The names of the work that `withinBudget` has run once, and so will not defer again. */
+  admitted: Set<string>;
 }
 
-export function openMemory(root: string): Memory {
-  return { root, files: new WeakMap(), begun: new Set() };
+export function newFolderCache(root: string): FolderCache {
+  return { root, files: new WeakMap(), admitted: new Set() };
 }
 
 /**
- * One document's access to the viewed folder, and the only one that the viewer has. Paths are relative to it. No link
+ * The viewer reads its folder only through this, with one reader for each document. Paths are relative to it. No link
  * is followed, so nothing outside is reached and no public name can stand for a private file. A file that is absent
  * gives undefined; one that is unreadable does too, and is noted in `problems`.
  *
@@ -31,14 +31,14 @@ export function openMemory(root: string): Memory {
  */
 export class FolderReader implements StoredFiles {
   readonly problems: Problem[] = [];
-  /** How many pieces of work `unhurried` has put off. */
-  putOff = 0;
-  readonly #memory: Memory;
-  #patienceMs: number;
+  /** How many pieces of work `withinBudget` has deferred. */
+  deferredCount = 0;
+  readonly #cache: FolderCache;
+  #budgetMs: number;
 
-  constructor(memory: Memory, patienceMs = Infinity) {
-    this.#memory = memory;
-    this.#patienceMs = patienceMs;
+  constructor(cache: FolderCache, budgetMs = Infinity) {
+    this.#cache = cache;
+    this.#budgetMs = budgetMs;
   }
 
   stat(file: string) {
@@ -56,21 +56,21 @@ export class FolderReader implements StoredFiles {
   /** In name order. */
   list(folder: string, kind: "folders" | "files"): string[] {
     if (!this.stat(folder)?.isDirectory()) return [];
-    const entries = this.#noting(folder, () => readdirSync(this.#path(folder), { withFileTypes: true })) ?? [];
+    const entries = this.#orNoteProblem(folder, () => readdirSync(this.#path(folder), { withFileTypes: true })) ?? [];
     const wanted = entries.filter((entry) => (kind === "folders" ? entry.isDirectory() : entry.isFile()));
     return wanted.map(({ name }) => name).sort();
   }
 
   bytes(file: string): Buffer | undefined {
-    return this.has(file) ? this.#noting(file, () => readFileSync(this.#checked(file))) : undefined;
+    return this.has(file) ? this.#orNoteProblem(file, () => readFileSync(this.#safePath(file))) : undefined;
   }
 
   /** The start of a file of any size. */
   head(file: string, bytes: number): Buffer | undefined {
     if (!this.has(file)) return undefined;
-    return this.#noting(file, () => {
+    return this.#orNoteProblem(file, () => {
       const buffer = Buffer.alloc(bytes);
-      const handle = openSync(this.#checked(file, Infinity), "r");
+      const handle = openSync(this.#safePath(file, Infinity), "r");
       try {
         return buffer.subarray(0, readSync(handle, buffer));
       } finally {
@@ -80,47 +80,53 @@ export class FolderReader implements StoredFiles {
   }
 
   json<Value>(file: string, schema: z.ZodType<Value>): Value | undefined {
-    return this.has(file) ? this.#noting(file, () => this.#parse(file, schema)) : undefined;
+    return this.has(file) ? this.#orNoteProblem(file, () => this.#parse(file, schema)) : undefined;
   }
 
-  /** Like `json`, but kept until the file changes, so the schema should pick little. */
+  /** Like `json`, but cached until the file changes. The value stays in memory, so the schema should pick little. */
   cachedJson<Value>(file: string, schema: z.ZodType<Value>): Value | undefined {
-    return this.kept([file], schema, () => this.#parse(file, schema));
+    return this.cached([file], schema, () => this.#parse(file, schema));
   }
 
-  /** What `make` gives, until one of the files changes. The first must exist. `kind` tells apart the uses of one file. */
-  kept<Value>(files: [string, ...string[]], kind: object, make: () => Value): Value | undefined {
+  /**
+   * Caches what `make` returns until one of `files` changes, and gives undefined if the first of them is absent.
+   * `kind` is any constant object, and keeps apart different values made from the same file.
+   */
+  cached<Value>(files: [string, ...string[]], kind: object, make: () => Value): Value | undefined {
     const [file] = files;
     const stats = files.map((each) => this.stat(each));
     if (!stats[0]) return undefined;
     const stamp = stats.map((stat) => stat && `${stat.ino} ${stat.size} ${stat.ctimeMs}`).join();
-    const known = this.#memory.files.get(kind) ?? new Map();
-    this.#memory.files.set(kind, known);
+    const known = this.#cache.files.get(kind) ?? new Map();
+    this.#cache.files.set(kind, known);
     if (known.get(file)?.stamp === stamp) return known.get(file).value;
-    const value = this.#noting(file, make);
+    const value = this.#orNoteProblem(file, make);
     if (value !== undefined) known.set(file, { stamp, value });
     return value;
   }
 
-  /** Does work that a page can open without, unless it is new and this reader has run out of patience. */
-  unhurried<Value>(name: string, work: () => Value): Value | undefined {
-    if (this.#memory.begun.has(name)) return work();
-    if (this.#patienceMs <= 0) {
-      this.putOff++;
+  /**
+   * Runs work that a page can open without, or defers it to a later request if this reader's time budget is spent.
+   * Work that has run before is never deferred: its files are cached, and a row that was shown must not vanish.
+   */
+  withinBudget<Value>(name: string, work: () => Value): Value | undefined {
+    if (this.#cache.admitted.has(name)) return work();
+    if (this.#budgetMs <= 0) {
+      this.deferredCount++;
       return undefined;
     }
     const started = performance.now();
     const value = work();
-    this.#patienceMs -= performance.now() - started;
-    this.#memory.begun.add(name);
+    this.#budgetMs -= performance.now() - started;
+    this.#cache.admitted.add(name);
     return value;
   }
 
   #path(file: string): string {
-    return file === "." ? this.#memory.root : `${this.#memory.root}/${file}`;
+    return file === "." ? this.#cache.root : `${this.#cache.root}/${file}`;
   }
 
-  #checked(file: string, maxBytes = MAX_FILE_BYTES): string {
+  #safePath(file: string, maxBytes = MAX_FILE_BYTES): string {
     const path = this.#path(file);
     const stat = lstatSync(path);
     if (!stat.isFile() || realpathSync.native(path) !== path) {
@@ -131,10 +137,10 @@ export class FolderReader implements StoredFiles {
   }
 
   #parse<Value>(file: string, schema: z.ZodType<Value>): Value {
-    return schema.parse(JSON.parse(readFileSync(this.#checked(file), "utf8").trimStart()));
+    return schema.parse(JSON.parse(readFileSync(this.#safePath(file), "utf8").trimStart()));
   }
 
-  #noting<Value>(file: string, read: () => Value): Value | undefined {
+  #orNoteProblem<Value>(file: string, read: () => Value): Value | undefined {
     try {
       return read();
     } catch (error) {

@@ -12,7 +12,7 @@ import { nodeDocument } from "./documents/node.ts";
 import { MEDIA_TYPES, readSample } from "./documents/sample.ts";
 import { searchDocument } from "./documents/search.ts";
 import { taskDocument } from "./documents/task.ts";
-import { FolderReader, openMemory } from "./folder-reader.ts";
+import { FolderReader, newFolderCache } from "./folder-reader.ts";
 import { withoutAnswers } from "./privacy/answers.ts";
 import { type Catalogue, catalogueOf } from "./survey/catalogue.ts";
 import { surveyFolder } from "./survey/survey.ts";
@@ -38,28 +38,28 @@ export interface Site {
 
 /** A `live` site follows its folder and answers quickly. A `snapshot` scans it once and defers no reading. */
 export async function openSite(folder: string, mode: "live" | "snapshot"): Promise<Site> {
-  const memory = openMemory(await rootOf(folder));
-  const reader = () => new FolderReader(memory);
+  const cache = newFolderCache(await rootOf(folder));
+  const reader = () => new FolderReader(cache);
   const opened = new Set<string>();
   let latest: { catalogue: Catalogue; expiresAt: number } | undefined;
 
   function catalogue(): Catalogue {
     const started = performance.now();
     if (latest && (mode === "snapshot" || started < latest.expiresAt)) return latest.catalogue;
-    const catalogue = catalogueOf(reader(), surveyFolder(reader(), basename(memory.root)));
+    const catalogue = catalogueOf(reader(), surveyFolder(reader(), basename(cache.root)));
     latest = { catalogue, expiresAt: started + SCAN_REUSE_FACTOR * (performance.now() - started) };
     return catalogue;
   }
 
   return {
-    root: memory.root,
+    root: cache.root,
     home: () => homeDocument(reader(), catalogue()),
     factory(id) {
       const factory = catalogue().factories.find((each) => each.id === id);
       if (!factory) return undefined;
       const budget = factory.tasks.length > LONG_LIST && !opened.has(id) ? READ_BUDGET_MS.first : READ_BUDGET_MS.usual;
       opened.add(id);
-      return factoryDocument(new FolderReader(memory, mode === "live" ? budget : Infinity), factory);
+      return factoryDocument(new FolderReader(cache, mode === "live" ? budget : Infinity), factory);
     },
     task(id) {
       const task = taskDocument(reader(), catalogue(), id);

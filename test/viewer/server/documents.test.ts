@@ -10,7 +10,7 @@ import { lockFolder } from "../../../runtime/runs/run-folder.ts";
 import { writeAbout } from "../../../solver/run-folder.ts";
 import { loadTask } from "../../../task/load.ts";
 import type { FactoryDocument } from "../../../viewer/documents.ts";
-import { openMemory, Reading } from "../../../viewer/server/folder-reader.ts";
+import { FolderReader, newFolderCache } from "../../../viewer/server/folder-reader.ts";
 import { openSite } from "../../../viewer/server/site.ts";
 import { replyWith, scriptOffBy } from "../../arena/arena-fixtures.ts";
 import { engineerAt } from "../../solver/fixtures.ts";
@@ -189,10 +189,10 @@ test("one unreadable task spoils only its own row, and a lone task opens by itse
   await expect(serve(join(folder, "absent"))).rejects.toMatchObject({ code: "folder-not-found" });
 });
 
-test("work that a reading had no patience for is done by a later one, and is never put off again", async () => {
-  const memory = openMemory(await tempFolder());
-  const hasty = new Reading(memory, 0);
-  expect([hasty.unhurried("record", () => 1), hasty.putOff]).toEqual([undefined, 1]);
-  expect(new Reading(memory).unhurried("record", () => 2)).toBe(2);
-  expect(new Reading(memory, 0).unhurried("record", () => 3)).toBe(3);
+test("work that a reader had no time for is done by a later one, and is never deferred again", async () => {
+  const cache = newFolderCache(await tempFolder());
+  const noBudget = new FolderReader(cache, 0);
+  expect([noBudget.withinBudget("record", () => 1), noBudget.deferredCount]).toEqual([undefined, 1]);
+  expect(new FolderReader(cache).withinBudget("record", () => 2)).toBe(2);
+  expect(new FolderReader(cache, 0).withinBudget("record", () => 3)).toBe(3);
 });

@@ -28,11 +28,11 @@ export function factoryDocument(reader: FolderReader, factory: Factory): Factory
   // The index may be out of date, so it only stands in for a task that there has been no time to read.
   const index = readTaskIndex(reader, factory.folder);
   const published = factory.tasks.map(
-    (task) => reader.unhurried(task.folder, () => taskRow(reader, task)) ?? unreadRow(task, index?.get(task.name)),
+    (task) => reader.withinBudget(task.folder, () => taskRow(reader, task)) ?? unreadRow(task, index?.get(task.name)),
   );
   const datasets = new Map(published.map(({ name, dataset }) => [name, dataset]));
   const unpublished = factory.generations.flatMap((generation) => {
-    const proposals = reader.unhurried(generation.folder, () => proposalsOf(reader, generation)) ?? [];
+    const proposals = reader.withinBudget(generation.folder, () => proposalsOf(reader, generation)) ?? [];
     // A run records only its dataset's path, so the dataset's name is taken from a task that the run made.
     const dataset = datasets.get(proposals.find(({ verdict }) => verdict === "verified")?.name ?? "");
     return proposals
@@ -46,7 +46,7 @@ export function factoryDocument(reader: FolderReader, factory: Factory): Factory
     running: isGenerating(reader, factory),
     funnel: countFunnel(tasks, proposals),
     tasks,
-    unreadRecords: reader.putOff,
+    unreadRecords: reader.deferredCount,
     problems: reader.problems,
     withheld: [],
   };

@@ -38,7 +38,7 @@ export function nodeDocument(reader: FolderReader, { folder }: Place, index: num
 
 /** In the order in which they were answered. */
 function callsOf(reader: FolderReader, folder: string, index: number): ModelCall[] {
-  const byNode = reader.kept([journalFolder(folder)], callFilesByNode, () => callFilesByNode(reader, folder));
+  const byNode = reader.cached([journalFolder(folder)], callFilesByNode, () => callFilesByNode(reader, folder));
   const answeredAt = (file: string) => reader.stat(file)?.mtimeMs ?? 0;
   return (byNode?.get(index) ?? [])
     .toSorted((a, b) => answeredAt(a) - answeredAt(b))

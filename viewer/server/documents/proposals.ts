@@ -40,7 +40,8 @@ export function proposalsOf(reader: FolderReader, generation: Place): Proposed[]
   // There is a folder for each version of the dataset's content.
   const proposals = reader.list(generation.folder, "folders").flatMap((version) => {
     const folder = join(generation.folder, version);
-    const states = reader.kept(checkpointFiles(folder), readLatestStates, () => readLatestStates(reader, folder)) ?? [];
+    const states =
+      reader.cached(checkpointFiles(folder), readLatestStates, () => readLatestStates(reader, folder)) ?? [];
     return states
       .filter(({ proposal, outcomes }) => proposal || outcomes[0]?.id === null)
       .map((state) => proposed([version, state.id], state));
