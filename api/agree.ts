@@ -11,7 +11,7 @@ export interface AgreeOptions {
 
 /** Compares sets of ratings: those in one table, or in several files and arena folders. */
 export async function agree(ratings: string | readonly string[], options: AgreeOptions = {}): Promise<Agreement> {
-  const sources = await Promise.all([ratings].flat().map(async (name) => ({ name, path: await resultsAt(name) })));
+  const sources = [ratings].flat().map((name) => ({ name, path: resultsAt(name) }));
   const { sets, warnings } = await gatherSets(sources);
   const agreement = studyAgreement(sets, options.top);
   return { ...agreement, warnings: [...warnings, ...agreement.warnings] };

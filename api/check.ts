@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { settingsSchema } from "../pipeline/options.ts";
 import { inputError } from "../runtime/errors.ts";
 
 const count = z.number().int().positive();
@@ -6,14 +7,10 @@ const seconds = z.number().positive();
 
 const numbers = z
   .object({
-    seed: z.number().int().nonnegative(),
+    ...settingsSchema.shape,
     seeds: count,
     workers: count.max(256),
-    maxTasks: count.max(20),
-    maxRepairs: z.number().int().min(0).max(20),
     agentSteps: count.max(100),
-    maxRows: count,
-    maxBytes: count,
     maxEpisodes: count,
     expirySeconds: seconds.max(2_000_000),
     minReward: z.number().min(0).max(1),

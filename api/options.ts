@@ -1,4 +1,5 @@
 import type { ArenaEvent } from "../arena/events.ts";
+import type { ClusterEvent } from "../cluster/events.ts";
 import type { IntakeEvent } from "../intake/events.ts";
 import type { PipelineEvent } from "../pipeline/events.ts";
 import type { ModelEvent } from "../runtime/model/events.ts";
@@ -17,6 +18,7 @@ type VerifyEvent =
 /** Later releases add kinds of event, so a listener must ignore those that it does not know. */
 export type HeldoutEvent =
   | SandboxEvent
+  | ClusterEvent
   | IntakeEvent
   | ModelEvent
   | PipelineEvent
@@ -32,6 +34,13 @@ export interface CommonOptions {
 }
 
 export interface ExecutionOptions extends CommonOptions, SandboxOptions {}
+
+export interface ClusterChoice {
+  /** The `host:port` of a Temporal server, whose workers then take the datasets or play the matches. */
+  temporal?: string;
+  /** How long a worker may be silent before its work goes to another. Default: 30. */
+  heartbeatSeconds?: number;
+}
 
 export interface SearchBudget {
   strategy?: string;

@@ -1,19 +1,20 @@
-import { join } from "node:path";
-import { BUILTIN_CONTESTANTS, contestantName } from "../arena/contestant-specs.ts";
+import { arenaName, checkPlayable, localSetup, playPlan, withBuiltins } from "../arena/plan.ts";
 import type { RatingReport } from "../arena/rating/report.ts";
+import { listDatasets } from "../intake/sources/locate.ts";
+import { keptArenaFolder } from "../pipeline/factory/folder.ts";
+import { generateTasks } from "../pipeline/generate.ts";
+import { checkRequest, ledgerOf, localDatasetRunner } from "../pipeline/runner.ts";
 import { isLlm } from "../runtime/model/choice.ts";
 import { openResources } from "../runtime/resources.ts";
-import { chooseEngineer } from "../solver/engineers/choose.ts";
-import { findStrategy } from "../solver/strategies/index.ts";
-import { loadTasks, TASKS_FOLDER, WORK_FOLDER } from "../task/collection.ts";
-import { type ArenaOptions, type ArenaResult, arenaName, arenaWith } from "./arena.ts";
+import { loadTasks, TASKS_FOLDER } from "../task/collection.ts";
+import type { ArenaOptions, ArenaResult } from "./arena.ts";
 import { checkNumbers } from "./check.ts";
-import { type GenerateOptions, type GenerateResult, generateWith, ledgerOf } from "./generate.ts";
-import { listDatasets } from "./sources.ts";
+import type { GenerateOptions, GenerateResult } from "./generate.ts";
+import type { ClusterChoice } from "./options.ts";
 
 export interface RunOptions
-  extends Omit<ArenaOptions, "out" | "config" | "temporal" | "heartbeatSeconds">,
-    Omit<GenerateOptions, "temporal" | "heartbeatSeconds"> {}
+  extends Omit<ArenaOptions, "out" | "config" | keyof ClusterChoice>,
+    Omit<GenerateOptions, keyof ClusterChoice> {}
 
 export interface RunResult extends GenerateResult {
   ratings: RatingReport["ratings"];
@@ -28,21 +29,18 @@ export interface RunResult extends GenerateResult {
 export async function run(datasets: string | readonly string[], options: RunOptions = {}): Promise<RunResult> {
   const all = await listDatasets(datasets, options.from);
   const named = [...(options.model ? [options.model] : []), ...(options.models ?? [])];
-  const entrants = [...named, ...BUILTIN_CONTESTANTS];
-  const models = entrants.filter(
-    (model, index) => entrants.findIndex((other) => contestantName(other) === contestantName(model)) === index,
-  );
-  const making = { ...options, model: named.find(isLlm) };
+  const generating = { ...options, model: named.find(isLlm) };
+  const ranking = { ...options, models: withBuiltins(named) };
   checkNumbers(options);
-  await using resources = await openResources(options, ledgerOf(all, making));
+  await using resources = await openResources(options, ledgerOf(all, generating));
   // What would stop the arena is refused before any task is paid for.
-  findStrategy(options.strategy ?? "default");
-  if (models.some((model) => !chooseEngineer(model, resources).trusted)) await resources.executor.requireUntrusted();
+  await checkPlayable(ranking, resources);
+  checkRequest(all, generating);
 
-  const generated = await generateWith(resources, all, making);
+  const generated = await generateTasks(all, await localDatasetRunner(generating, resources), generating);
   if (generated.tasks.length === 0 || generated.budgetReached) return { ...generated, ratings: [], arena: null };
-  const folder = join(options.out ?? TASKS_FOLDER, WORK_FOLDER, arenaName(options));
+  const folder = keptArenaFolder(options.out ?? TASKS_FOLDER, arenaName(options));
   const tasks = await loadTasks(generated.tasks.map(({ path }) => path));
-  const arena = await arenaWith(resources, { tasks, folder, options: { ...options, models } });
+  const arena = await playPlan({ tasks, folder, options: ranking }, localSetup(ranking, resources));
   return { ...generated, usage: resources.spent(), ratings: arena.ratings, arena };
 }

@@ -16,9 +16,9 @@ export async function worker(
   options: WorkerOptions = {},
 ): Promise<{ matches: number; datasets: number }> {
   checkNumbers(options);
-  const { serve } = await withTemporal(() => import("../cluster/worker.ts"));
+  const { runWorker } = await withTemporal(() => import("../cluster/worker.ts"));
   const finished = { matches: 0, datasets: 0 };
-  await serve(temporal, {
+  await runWorker(temporal, {
     ...options,
     onEvent(event) {
       if (event.type === "match-finished") finished.matches++;

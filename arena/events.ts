@@ -15,9 +15,7 @@ export type ArenaEvent =
   | ({ type: "match-started" } & MatchName)
   | ({ type: "match-progress"; event: SolverEvent } & MatchName)
   | ({ type: "match-finished"; score: number | null; reward: number | null; reason: string | null } & MatchName)
-  | ({ type: "match-left-out" } & LeftOut)
-  /** What a cluster's arena or worker is waiting for, or why a worker gave a match back. */
-  | { type: "cluster-note"; message: string };
+  | ({ type: "match-left-out" } & LeftOut);
 
 export function matchName(key: MatchKey): MatchName {
   return { task: key.task.id, contestant: key.contestant, seed: key.seed };

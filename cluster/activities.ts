@@ -1,43 +1,141 @@
+// What a worker does with a job: it checks that it shares the sender's folders, and runs the code that a command
+// would run on one machine.
+import { existsSync } from "node:fs";
 import { hostname } from "node:os";
+import { dirname, join } from "node:path";
 import { Context } from "@temporalio/activity";
-import type { WorkerOptions } from "../api/worker.ts";
-import { matchName } from "../arena/events.ts";
-import type { MachineShare } from "../arena/folder.ts";
-import { HeldoutError, messageOf } from "../runtime/errors.ts";
+import { contestantOf } from "../arena/contestant-specs.ts";
+import { type ArenaEvent, matchEnded, matchName } from "../arena/events.ts";
+import { isArena, isFinished, type MachineShare, matchFolder, readMatch } from "../arena/folder.ts";
+import { playMatch } from "../arena/play/match.ts";
+import type { IntakeEvent } from "../intake/events.ts";
+import type { PipelineEvent } from "../pipeline/events.ts";
+import { type DatasetEnding, writeReport } from "../pipeline/factory/folder.ts";
+import { type DatasetResult, failureOf } from "../pipeline/outcome.ts";
+import { factoryOf, localDatasetRunner } from "../pipeline/runner.ts";
+import { HeldoutError, messageOf, sharedInputError } from "../runtime/errors.ts";
+import type { ModelOptions } from "../runtime/model/choice.ts";
+import type { ModelEvent } from "../runtime/model/events.ts";
+import { shareLedger } from "../runtime/model/shared-ledger.ts";
+import { openResources, type SandboxOptions } from "../runtime/resources.ts";
+import { LEDGER_FILE } from "../runtime/runs/names.ts";
+import { disk } from "../runtime/runs/reader.ts";
+import type { SandboxEvent } from "../runtime/sandbox/events.ts";
 import type { Executor } from "../runtime/sandbox/types.ts";
-import { generateJob, playJob } from "./jobs.ts";
-import type { Activities, Reply } from "./protocol.ts";
+import { taskVersion } from "../task/hashes.ts";
+import { loadTask } from "../task/load.ts";
+import type { VerifierEvent } from "../verifier/events.ts";
+import type { ClusterEvent } from "./events.ts";
+import type { Activities, DatasetJob, MatchJob, Reply } from "./protocol.ts";
 
 const HEARTBEAT_MS = 500;
 
-export function activitiesOf(executor: Executor, share: MachineShare, options: WorkerOptions): Activities {
-  /** Works under a heartbeat. Temporal hands out again whatever throws. */
-  async function attend<Value>(what: string, work: (options: WorkerOptions) => Promise<Value>): Promise<Reply<Value>> {
+type WorkerEvent = ClusterEvent | ArenaEvent | PipelineEvent | VerifierEvent | IntakeEvent | ModelEvent | SandboxEvent;
+
+export interface WorkerSettings extends SandboxOptions {
+  localOnly?: boolean;
+  signal?: AbortSignal;
+  onEvent?: (event: WorkerEvent) => void;
+}
+
+export function activitiesOf(executor: Executor, share: MachineShare, worker: WorkerSettings): Activities {
+  const { onEvent } = worker;
+
+  /** Tells Temporal that this worker is alive while it works. A job that throws is handed to a worker again. */
+  async function withHeartbeat<Value>(
+    jobName: string,
+    work: (signal: AbortSignal) => Promise<Value>,
+  ): Promise<Reply<Value>> {
     const context = Context.current();
-    const pulse = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+    const heartbeat = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
     try {
-      return { ok: true, value: await work({ ...options, signal: context.cancellationSignal }) };
+      return { ok: true, value: await work(context.cancellationSignal) };
     } catch (error) {
-      options.onEvent?.({ type: "cluster-note", message: `Gave up ${what}: ${messageOf(error)}` });
-      if (context.cancellationSignal.aborted || !isLasting(error)) throw error;
+      onEvent?.({ type: "cluster-note", message: `Gave up ${jobName}: ${messageOf(error)}` });
+      if (context.cancellationSignal.aborted || !isPermanent(error)) throw error;
       const { kind, code, message, remedy } = error;
       return { ok: false, kind, code, message: `On the worker ${hostname()}: ${message}`, remedy };
     } finally {
-      clearInterval(pulse);
+      clearInterval(heartbeat);
     }
+  }
+
+  /** This worker's sandbox and keys, under the spending cap that it shares with the other workers. */
+  async function openJobResources(sent: ModelOptions, ledger: string) {
+    await shareLedger(ledger);
+    const models = await openResources({ ...sent, localOnly: worker.localOnly || sent.localOnly, onEvent }, ledger);
+    return {
+      executor,
+      connect: models.connect,
+      spent: models.spent,
+      [Symbol.asyncDispose]: models[Symbol.asyncDispose],
+    };
+  }
+
+  async function playJob(job: MatchJob, signal: AbortSignal): Promise<null> {
+    const { arena, slot: key, budget } = job;
+    if (!isArena(disk, arena)) throw notShared(arena);
+    // The worker that finished it may have died, or lost the server, before it could say so.
+    if (isFinished(readMatch(disk, matchFolder(arena, key)))) return null;
+    const task = existsSync(job.taskPath) ? await loadTask(job.taskPath) : undefined;
+    if (!task || (await taskVersion(task)) !== key.task.version) throw notShared(job.taskPath);
+
+    await using resources = await openJobResources(job.options, join(arena, LEDGER_FILE));
+    const match = { arena, key, task, budget, contestant: contestantOf(job.spec, resources) };
+    const name = matchName(key);
+    onEvent?.({ type: "match-started", ...name });
+    const outcome = await playMatch(match, executor, {
+      signal,
+      onEvent: (event) => onEvent?.({ type: "match-progress", ...name, event }),
+    });
+    onEvent?.(matchEnded(name, outcome));
+    return null;
+  }
+
+  async function generateJob(job: DatasetJob, signal: AbortSignal): Promise<string> {
+    const { path, ledger, options } = job;
+    if (!existsSync(dirname(ledger))) throw notShared(factoryOf(options));
+    if (existsSync(path) !== job.exists) throw notShared(path);
+
+    await using resources = await openJobResources(options, ledger);
+    const localOnly = worker.localOnly || options.localOnly;
+    const runner = await localDatasetRunner({ ...options, localOnly, signal, onEvent }, resources);
+    onEvent?.({ type: "dataset-started", dataset: path });
+    const ending = await endingOf(runner.run(path), signal);
+    const outcomes = ending.cause === "gates" ? ending.outcomes : [];
+    const verified = outcomes.filter(({ verdict }) => verdict === "verified").length;
+    onEvent?.({ type: "dataset-finished", dataset: path, verified });
+    // Findings and errors quote the dataset's cells, so they travel by file and not through Temporal.
+    return await writeReport(factoryOf(options), ending);
   }
 
   return {
     describeShare: async () => share,
     play(job) {
       const { contestant, task } = matchName(job.slot);
-      return attend(`${contestant} on ${task}`, (options) => playJob(job, executor, options));
+      return withHeartbeat(`${contestant} on ${task}`, (signal) => playJob(job, signal));
     },
-    generate: (job) => attend(job.path, (options) => generateJob(job, executor, options)),
+    generate: (job) => withHeartbeat(job.path, (signal) => generateJob(job, signal)),
   };
 }
 
-/** A folder stays locked while a worker that was given up for dead still works in it. */
-function isLasting(error: unknown): error is HeldoutError {
+/** A failure that concerns this dataset alone is an ending too. Any other is thrown. */
+async function endingOf(run: Promise<DatasetResult>, signal: AbortSignal): Promise<DatasetEnding> {
+  try {
+    return { cause: "gates", ...(await run) };
+  } catch (error) {
+    signal.throwIfAborted();
+    if (error instanceof HeldoutError && error.shared) throw error;
+    return failureOf(error);
+  }
+}
+
+/** `run-in-use` is not permanent: a worker that Temporal took for dead may hold the folder's lock a while longer. */
+function isPermanent(error: unknown): error is HeldoutError {
   return error instanceof HeldoutError && error.kind !== "interrupted" && error.code !== "run-in-use";
+}
+
+function notShared(path: string): HeldoutError {
+  const remedy = "Mount the datasets, the tasks and the output folder at the same paths on every machine.";
+  return sharedInputError("folder-not-shared", `${path} is missing, or is not what the command sees there.`, remedy);
 }

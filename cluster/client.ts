@@ -1,25 +1,31 @@
 import { setTimeout } from "node:timers/promises";
 import { Client, Connection, isGrpcServiceError, WorkflowFailedError } from "@temporalio/client";
-import { checkNumbers } from "../api/check.ts";
-import type { ExecutionOptions } from "../api/options.ts";
 import { HeldoutError, inputError, messageOf, sharedFaultError } from "../runtime/errors.ts";
 import { sha256 } from "../runtime/files.ts";
+import type { SandboxOptions } from "../runtime/resources.ts";
+import type { ClusterEvent } from "./events.ts";
 import { namespace, poolQueue, type Reply, unreachable } from "./protocol.ts";
 
-const DEFAULT_SEATS = 64;
+const DEFAULT_CONCURRENCY = 64;
 const DEFAULT_HEARTBEAT_SECONDS = 30;
 const RECONNECT_MS = 1000;
 const CANCEL_MS = 3000;
 /** gRPC's UNAVAILABLE and DEADLINE_EXCEEDED. */
 const SERVER_AWAY = [14, 4];
 
+/** Of the sandbox's options, `workers` limits how much is sent at once and `gpus` chooses a pool. The rest are refused. */
+export interface SenderOptions extends SandboxOptions {
+  heartbeatSeconds?: number;
+  signal?: AbortSignal;
+  onEvent?: (event: ClusterEvent) => void;
+}
+
 export type Cluster = Awaited<ReturnType<typeof openCluster>>;
 
-/** The end from which work is sent. Its machine needs no key and runs no script. */
-export async function openCluster(address: string, options: ExecutionOptions & { heartbeatSeconds?: number }) {
-  checkNumbers(options);
+/** Connects to Temporal in order to send work. The sending machine needs no key and runs no script. */
+export async function openCluster(address: string, options: SenderOptions) {
   refuseWorkerSettings(options);
-  const { workers = DEFAULT_SEATS, heartbeatSeconds = DEFAULT_HEARTBEAT_SECONDS, gpus = "none" } = options;
+  const { workers = DEFAULT_CONCURRENCY, heartbeatSeconds = DEFAULT_HEARTBEAT_SECONDS, gpus = "none" } = options;
   const connection = await Connection.connect({ address }).catch((error) => {
     throw unreachable(address, error);
   });
@@ -27,7 +33,7 @@ export async function openCluster(address: string, options: ExecutionOptions & {
   const note = (message: string) => options.onEvent?.({ type: "cluster-note", message });
   let serverAway = false;
 
-  /** Starts a workflow, or joins the one that an earlier command left running, and outwaits the server's restarts. */
+  /** Starts a workflow, or joins the one that an earlier command left running, and waits out a restart of the server. */
   async function execute<Result>(workflow: string, taskQueue: string, args: unknown[], signal?: AbortSignal) {
     const workflowId = `heldout-${workflow}-${sha256(JSON.stringify([taskQueue, args])).slice(0, 24)}`;
     const start = { workflowId, taskQueue, args, workflowIdConflictPolicy: "USE_EXISTING" } as const;
@@ -53,19 +59,26 @@ export async function openCluster(address: string, options: ExecutionOptions & {
     }
   }
 
-  /** Has a worker on `queue` do one unit of work. Throws what that worker refused it with. */
-  async function send<Value>(unit: "match" | "dataset", job: object, to: Route, signal?: AbortSignal): Promise<Value> {
-    const reply = await execute<Reply<Value>>(unit, to.pool, [job, to.queue, heartbeatSeconds], signal);
+  /** Has a worker on `queue` do one job. If that worker refuses the job, its error is thrown here. */
+  async function send<Value>(
+    workflow: "match" | "dataset",
+    job: object,
+    to: Route,
+    signal?: AbortSignal,
+  ): Promise<Value> {
+    const reply = await execute<Reply<Value>>(workflow, to.pool, [job, to.queue, heartbeatSeconds], signal);
     if (reply.ok) return reply.value;
     throw new HeldoutError(reply.kind, reply.code, reply.message, reply.remedy, { shared: true });
   }
 
   return {
-    /** How many units may be queued or in progress at once. */
-    seats: workers,
+    /** How many jobs may be queued or in progress at once. */
+    concurrency: workers,
     /** The workers that `--gpus` chooses. */
     pool: poolQueue(gpus !== "none"),
-    ...{ note, execute, send },
+    note,
+    execute,
+    send,
     [Symbol.asyncDispose]: () => connection.close(),
   };
 }
@@ -76,7 +89,7 @@ interface Route {
   queue: string;
 }
 
-function refuseWorkerSettings({ python, weights, sandbox }: ExecutionOptions): void {
+function refuseWorkerSettings({ python, weights, sandbox }: SandboxOptions): void {
   if (python === undefined && weights === undefined && sandbox !== false) return;
   const message = "--python, --weights and --no-sandbox belong to the machine that runs scripts.";
   throw inputError("worker-setting", message, "Give them to `heldout worker`.");
@@ -90,7 +103,7 @@ export function resultNotSeen(path: string): HeldoutError {
   );
 }
 
-/** The SDK wraps what went wrong in errors that say only where. */
+/** The SDK wraps the real error in others that name only the workflow or activity. */
 function rootOf(error: unknown): unknown {
   return error instanceof Error && error.cause ? rootOf(error.cause) : error;
 }
@@ -103,7 +116,7 @@ function isServerAway(error: unknown): boolean {
 function clusterFault(cause: unknown): HeldoutError {
   const message = `Temporal gave up: ${messageOf(rootOf(cause))}`;
   const remedy = "See the workers' output, then repeat the command.";
-  // A workflow fails when its own work has brought down one worker after another.
+  // A workflow fails only when its job has brought down one worker after another, so that is the job's own failure.
   const shared = !(cause instanceof WorkflowFailedError);
   return new HeldoutError("fault", "cluster-failed", message, remedy, { cause, shared });
 }

@@ -1,7 +1,6 @@
-import type { GenerateOptions } from "../api/generate.ts";
-import type { ExecutionOptions } from "../api/options.ts";
 import type { ContestantSpec } from "../arena/contestant-specs.ts";
 import type { MachineShare, MatchBudget, MatchKey } from "../arena/folder.ts";
+import type { PipelineOptions } from "../pipeline/options.ts";
 import { type ErrorKind, faultError, type HeldoutError, messageOf } from "../runtime/errors.ts";
 import { sha256 } from "../runtime/files.ts";
 import type { ModelOptions } from "../runtime/model/choice.ts";
@@ -25,10 +24,10 @@ export interface DatasetJob {
   /** Whether the sender has anything at that path, which tells a mistyped dataset from one that is not shared. */
   exists: boolean;
   ledger: string;
-  options: Omit<GenerateOptions, keyof ExecutionOptions | "temporal" | "heartbeatSeconds">;
+  options: PipelineOptions;
 }
 
-/** An error comes back only if trying again would not mend it. It ends the command, as it would on one machine. */
+/** A worker replies with an error only if trying again would not mend it. That ends the command, as it would on one machine. */
 export type Reply<Value> =
   { ok: true; value: Value } | { ok: false; kind: ErrorKind; code: string; message: string; remedy: string };
 
@@ -48,7 +47,7 @@ export function poolQueue(hasGpu: boolean): string {
   return hasGpu ? "heldout-gpu" : "heldout-cpu";
 }
 
-/** Matches go only to workers whose scripts get this very share, so that unequal budgets never meet. */
+/** Matches go only to workers whose scripts get exactly this share of a machine, so that all contestants have the same. */
 export function shareQueue({ cores, gpu, weights }: MachineShare): string {
   const rest = sha256(JSON.stringify([gpu?.name, gpu?.memoryMb, weights])).slice(0, 8);
   return `${poolQueue(gpu !== undefined)}-${cores}-core-${rest}`;

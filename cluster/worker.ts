@@ -1,10 +1,9 @@
 import { addAbortListener } from "node:events";
 import { extname, join } from "node:path";
 import { DefaultLogger, NativeConnection, Runtime, Worker } from "@temporalio/worker";
-import type { WorkerOptions } from "../api/worker.ts";
 import { machineShareOf } from "../arena/play/runner.ts";
 import { openResources } from "../runtime/resources.ts";
-import { activitiesOf } from "./activities.ts";
+import { activitiesOf, type WorkerSettings } from "./activities.ts";
 import { datasetQueue, namespace, poolQueue, shareQueue, unreachable } from "./protocol.ts";
 
 // Left alone, the SDK would print and take over the process's signals.
@@ -14,7 +13,8 @@ Runtime.install({
   shutdownSignals: [],
 });
 
-export async function serve(address: string, options: WorkerOptions): Promise<void> {
+/** Takes jobs from the Temporal server at `address` until the signal aborts. */
+export async function runWorker(address: string, options: WorkerSettings): Promise<void> {
   const connection = await NativeConnection.connect({ address }).catch((error) => {
     throw unreachable(address, error);
   });

@@ -1,4 +1,6 @@
+import type { IntakeEvent } from "../intake/events.ts";
 import type { Finding } from "../task/finding.ts";
+import type { VerifierEvent } from "../verifier/events.ts";
 import type { Proposal } from "./roles.ts";
 
 export type PipelineEvent = { type: "generation-started"; datasets: number } | DatasetEvent;
@@ -15,3 +17,9 @@ type DatasetEvent = { dataset: string } & (
   | { type: "task-rejected"; task: string; defects: Finding[] }
   | { type: "dataset-finished"; verified: number }
 );
+
+/** How a caller stops the pipeline and follows its progress. */
+export interface PipelineControl {
+  signal?: AbortSignal;
+  onEvent?: (event: PipelineEvent | IntakeEvent | VerifierEvent) => void;
+}

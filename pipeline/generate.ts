@@ -1,10 +1,18 @@
 import { join, resolve } from "node:path";
 import pLimit from "p-limit";
+import { withoutSecrets } from "../intake/sources/addresses.ts";
+import { locateDataset, type SourceOptions } from "../intake/sources/locate.ts";
 import { HeldoutError } from "../runtime/errors.ts";
+import type { Usage } from "../runtime/model/types.ts";
 import type { Finding } from "../task/finding.ts";
+import type { PipelineControl } from "./events.ts";
 import { describeTask, type TaskEntry, writeTaskIndex } from "./factory/folder.ts";
-import type { DatasetRunOptions } from "./graph/run.ts";
+import type { PipelineOptions } from "./options.ts";
 import { type DatasetResult, failureOf, type RepairRecord } from "./outcome.ts";
+import { type DatasetRunner, factoryOf } from "./runner.ts";
+
+/** Downloads share one connection to the network, so more of them at once would be no faster. */
+const DOWNLOADS_AT_ONCE = 4;
 
 export interface GeneratedTask extends TaskEntry {
   warnings: Finding[];
@@ -32,7 +40,7 @@ export interface Funnel {
   reasons: Record<string, number>;
 }
 
-export interface Generation {
+export interface GenerateResult {
   tasks: GeneratedTask[];
   rejected: Rejection[];
   funnel: Funnel;
@@ -40,32 +48,40 @@ export interface Generation {
   index: string;
   /** Set when the spending cap ended the run early. What was finished is kept. */
   budgetReached: string | null;
-}
-
-/** Where datasets are taken through the pipeline: this machine, or a cluster's workers. */
-export interface Workshop {
-  /** How many datasets may be in progress at once. */
-  concurrency: number;
-  /** Leaves a dataset's verified tasks in the output folder. */
-  run(path: string): Promise<DatasetResult>;
+  /** Everything that the command has spent, before any resume too. */
+  usage: Usage;
 }
 
 /** Takes datasets through the pipeline, several at a time. One that fails is reported and the rest go on. */
 export async function generateTasks(
-  paths: readonly string[],
-  workshop: Workshop,
-  options: Pick<DatasetRunOptions, "out" | "signal" | "onEvent">,
-): Promise<Generation> {
-  const datasets = [...new Map(paths.map((path) => [resolve(path), path])).values()];
+  given: readonly string[],
+  runner: DatasetRunner,
+  options: PipelineOptions & SourceOptions & PipelineControl,
+): Promise<GenerateResult> {
+  const out = factoryOf(options);
+  // An address may hold a token, so events and results call each dataset by a name without it.
+  const byName = new Map(given.map((dataset) => [withoutSecrets(dataset), dataset]));
+  const datasets = [...new Map(byName.keys().map((name) => [resolve(name), name])).values()];
+  const sourceOptions = { ...options, cache: options.cache ?? runner.cache };
+  const download = pLimit(DOWNLOADS_AT_ONCE);
+  const pathsTaken = new Set<string>();
   let budgetReached: string | null = null;
   let fatal: { error: unknown } | undefined;
 
-  async function take(path: string): Promise<DatasetResult | Rejection | undefined> {
+  async function downloadAndRun(name: string): Promise<DatasetResult> {
+    const path = await download(locateDataset, byName.get(name) ?? name, sourceOptions);
+    // Two addresses may lead to one copy, whose tasks are made and listed once.
+    if (pathsTaken.has(path)) return { name, outcomes: [] };
+    pathsTaken.add(path);
+    return runner.run(path);
+  }
+
+  async function take(dataset: string): Promise<DatasetResult | Rejection | undefined> {
     if (fatal || budgetReached || options.signal?.aborted) return undefined;
-    options.onEvent?.({ type: "dataset-started", dataset: path });
+    options.onEvent?.({ type: "dataset-started", dataset });
     let verified = 0;
     try {
-      const result = await workshop.run(path);
+      const result = await downloadAndRun(dataset);
       verified = result.outcomes.filter(({ verdict }) => verdict === "verified").length;
       return result;
     } catch (error) {
@@ -73,17 +89,17 @@ export async function generateTasks(
       else if (datasets.length === 1 || (error instanceof HeldoutError && error.shared)) fatal ??= { error };
       else if (!options.signal?.aborted) {
         const { cause, defect } = failureOf(error);
-        options.onEvent?.({ type: "task-rejected", dataset: path, task: path, defects: [defect] });
-        return { dataset: path, id: null, cause, defects: [defect], repairs: [] };
+        options.onEvent?.({ type: "task-rejected", dataset, task: dataset, defects: [defect] });
+        return { dataset, id: null, cause, defects: [defect], repairs: [] };
       }
       return undefined;
     } finally {
-      options.onEvent?.({ type: "dataset-finished", dataset: path, verified });
+      options.onEvent?.({ type: "dataset-finished", dataset, verified });
     }
   }
 
   options.onEvent?.({ type: "generation-started", datasets: datasets.length });
-  const results = await pLimit(workshop.concurrency).map(datasets, take);
+  const results = await pLimit(runner.concurrency).map(datasets, take);
   options.signal?.throwIfAborted();
   if (fatal) throw fatal.error;
 
@@ -97,12 +113,13 @@ export async function generateTasks(
       if (outcome.verdict === "rejected") {
         rejected.push({ dataset: result.name, id, cause: "gates", defects: outcome.defects, repairs });
       } else {
-        tasks.push({ ...(await describeTask(join(options.out, outcome.id))), warnings: outcome.warnings, repairs });
+        tasks.push({ ...(await describeTask(join(out, outcome.id))), warnings: outcome.warnings, repairs });
       }
     }
   }
-  const index = await writeTaskIndex(options.out);
-  return { tasks, rejected, funnel: funnelOf(datasets.length, tasks, rejected), index, budgetReached };
+  const index = await writeTaskIndex(out);
+  const funnel = funnelOf(datasets.length, tasks, rejected);
+  return { tasks, rejected, funnel, index, budgetReached, usage: await runner.spent() };
 }
 
 function funnelOf(datasets: number, verified: GeneratedTask[], rejected: Rejection[]): Funnel {

@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { IntakeEvent } from "../../intake/events.ts";
 import type { Dataset } from "../../intake/types.ts";
 import type { Executor } from "../../runtime/sandbox/types.ts";
 import type { Engineer } from "../../solver/engineers/engineer.ts";
@@ -10,29 +9,19 @@ import { buildTask } from "../../task/build/build.ts";
 import type { Finding } from "../../task/finding.ts";
 import type { Recipe } from "../../task/recipe.ts";
 import { TASK_FILES } from "../../task/schema.ts";
-import type { VerifierEvent } from "../../verifier/events.ts";
 import { verifyTask } from "../../verifier/verify.ts";
 import { fingerprintOf } from "../evaluation-split/fingerprint.ts";
-import type { PipelineEvent } from "../events.ts";
+import type { PipelineControl } from "../events.ts";
 import { callsFolder, draftsFolder, type Fingerprint } from "../factory/folder.ts";
 import { taskIds } from "../factory/task-ids.ts";
+import type { PipelineSettings } from "../options.ts";
 import type { Proposal, RoleRequest, Roles } from "../roles.ts";
 import { type Steering, steer } from "../steering.ts";
 import { publishTask } from "./publish.ts";
 import { recipeColumns } from "./recipe-columns.ts";
 import type { Branch, BranchUpdate, DatasetValues } from "./state.ts";
 
-/** What decides which tasks come out. A change to any of it is another run. */
-export interface PipelineSettings {
-  seed: number;
-  maxTasks: number;
-  maxRepairs: number;
-  maxRows?: number;
-  maxBytes?: number;
-  strict?: boolean;
-}
-
-export interface StepContext {
+export interface StepContext extends PipelineControl {
   dataset: Dataset;
   steering: Steering;
   settings: PipelineSettings;
@@ -44,8 +33,6 @@ export interface StepContext {
   out: string;
   /** The folder of this version of the dataset, for its model calls and drafts. */
   folder: string;
-  signal?: AbortSignal;
-  onEvent?: (event: PipelineEvent | IntakeEvent | VerifierEvent) => void;
 }
 
 export type Steps = ReturnType<typeof pipelineSteps>;
@@ -115,12 +102,10 @@ export function pipelineSteps(context: StepContext) {
     enter(branch, "build");
     const { brainstormer, designer, refactor, reviewer } = roles;
     const authors = { brainstormer: brainstormer.id, designer: designer.id, refactor: refactor.id };
-    const { seed, maxRows, maxBytes, strict } = settings;
+    const { strict } = settings;
     const built = await buildTask(dataset, branch.recipe as Recipe, {
+      ...settings,
       folder: draftFolder(branch),
-      seed,
-      maxRows,
-      maxBytes,
       executor,
       signal,
       authors: reviewer ? { ...authors, reviewer: reviewer.id } : authors,

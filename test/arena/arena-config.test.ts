@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import { expect, test } from "vitest";
-import { arenaName, planArena } from "../../api/arena.ts";
+import { planArena } from "../../api/arena.ts";
 import { estimateArena } from "../../api/estimate.ts";
+import { arenaName } from "../../arena/plan.ts";
 import { parametersOf } from "../../arena/play/contestant.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
 import { lineTask } from "./arena-fixtures.ts";

@@ -1,6 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { type GenerateOptions, generateWith } from "../../api/generate.ts";
+import type { GenerateOptions } from "../../api/generate.ts";
+import { generateTasks } from "../../pipeline/generate.ts";
+import { localDatasetRunner } from "../../pipeline/runner.ts";
 import { writeJson } from "../../runtime/files.ts";
 import { NO_USAGE } from "../../runtime/model/usage.ts";
 import { type Random, seededRandom } from "../../runtime/random.ts";
@@ -30,19 +32,10 @@ async function verified(files: Files, options: GenerateOptions = {}, recipe?: ob
       ...recipe,
     });
   }
-  const resources = {
-    executor: sharedExecutor(),
-    connect: noModel,
-    engineer: noModel,
-    spent: () => NO_USAGE,
-    async [Symbol.asyncDispose]() {},
-  };
+  const resources = { executor: sharedExecutor(), connect: noModel, spent: () => NO_USAGE };
   const dataset = await datasetFolder("sample", files);
-  const { tasks, rejected } = await generateWith(resources, [dataset], {
-    ...options,
-    out,
-    recipe: recipe && join(out, "recipe.json"),
-  });
+  const request = { ...options, out, recipe: recipe && join(out, "recipe.json") };
+  const { tasks, rejected } = await generateTasks([dataset], await localDatasetRunner(request, resources), request);
   expect(rejected).toEqual([]);
   const { spec, scoring } = await loadTask(tasks[0]?.path ?? "");
   const anchors = spec.reward?.test;

@@ -1,4 +1,5 @@
 import { basename, join } from "node:path/posix";
+import { isArena } from "../../../arena/folder.ts";
 import { listWork, workFolder } from "../../../pipeline/factory/folder.ts";
 import { runName } from "../../../runtime/runs/names.ts";
 import { isSearch } from "../../../solver/run-folder.ts";
@@ -62,7 +63,7 @@ export function surveyFolder(reader: FolderReader, name: string): Survey {
       survey.tasks.set(task.id, task);
       return task;
     }
-    if (reader.has(join(folder, "arena.json"))) survey.arenas.push(place(folder));
+    if (isArena(reader, folder)) survey.arenas.push(place(folder));
     else if (isSearch(reader, folder)) survey.searches.push(place(folder));
     else if (depth < MAX_DEPTH) descend(folder, depth);
     return undefined;
@@ -80,7 +81,7 @@ export function surveyFolder(reader: FolderReader, name: string): Survey {
     const work = children.includes(workFolder(folder)) ? listWork(reader, folder) : undefined;
     const generations = work?.datasetRuns.map(place) ?? [];
     const kept = work?.others ?? [];
-    survey.arenas.push(...kept.filter((child) => reader.has(join(child, "arena.json"))).map(place));
+    survey.arenas.push(...kept.filter((child) => isArena(reader, child)).map(place));
     if (tasks.length + generations.length > 0) survey.factories.push({ ...place(folder), tasks, generations });
   }
 

@@ -1,38 +1,44 @@
-import { resolve } from "node:path";
-import { type ArenaPlan, type ArenaResult, arenaTerms } from "../api/arena.ts";
-import { runArena } from "../arena/arena.ts";
 import { type ContestantSpec, contestantInfoOf, contestantName, specsOf } from "../arena/contestant-specs.ts";
 import { type MachineShare, machineShareSchema, matchFolder, readLineup, readMatch } from "../arena/folder.ts";
+import type { ArenaRequest, ArenaSetup } from "../arena/plan.ts";
 import type { ContestantInfo } from "../arena/play/contestant.ts";
 import type { MatchRunner } from "../arena/play/runner.ts";
 import { inputError } from "../runtime/errors.ts";
 import { openResources } from "../runtime/resources.ts";
 import { disk } from "../runtime/runs/reader.ts";
 import { refuseSecrets } from "../runtime/secrets.ts";
-import { type Cluster, openCluster, resultNotSeen } from "./client.ts";
+import { type Cluster, openCluster, resultNotSeen, type SenderOptions } from "./client.ts";
 import { type MatchJob, poolQueue, shareQueue } from "./protocol.ts";
 
+/** A contestant with the plain settings from which a worker makes it. */
 type Player = ContestantInfo & { spec: ContestantSpec };
+type Options = ArenaRequest & SenderOptions;
 
-/** Schedules an arena from here and has workers play it. */
-export async function arenaOnCluster(address: string, plan: ArenaPlan): Promise<ArenaResult> {
-  const { tasks, folder, options } = plan;
+/** Sends each match of the arena in `folder` to a worker, and reads its result from that folder. */
+export async function clusterSetup(
+  address: string,
+  options: Options,
+  folder: string,
+): Promise<ArenaSetup<Player> & AsyncDisposable> {
   if (options.agents?.length) {
     const remedy = "Play them without --temporal, into the same --out.";
     throw inputError("agent-on-cluster", "Workers run no outside agents, whose commands could be anything.", remedy);
   }
-  await using resources = await openResources(options);
-  const players = specsOf(options).map((spec) => {
+  // Describing a contestant connects to no model and starts no sandbox, so these need no options.
+  await using resources = await openResources({});
+  const contestants = specsOf(options).map((spec) => {
     refuseSecrets(spec, `Temporal would store the settings of ${contestantName(spec)}`);
     return { ...contestantInfoOf(spec, resources), spec };
   });
-  await using cluster = await openCluster(address, options);
-  const { signal, onEvent } = options;
-  const schedule = { ...arenaTerms(options), folder, signal, onEvent };
-  return { ...(await runArena(tasks, players, clusterRunner(cluster, plan), schedule)), folder: resolve(folder) };
+  const cluster = await openCluster(address, options);
+  return {
+    contestants,
+    runner: clusterRunner(cluster, options, folder),
+    [Symbol.asyncDispose]: cluster[Symbol.asyncDispose],
+  };
 }
 
-function clusterRunner(cluster: Cluster, { folder, options }: ArenaPlan): MatchRunner<Player> {
+function clusterRunner(cluster: Cluster, options: Options, folder: string): MatchRunner<Player> {
   const { localOnly, maxCostUsd, maxTokens } = options;
   const limits = { localOnly, maxCostUsd, maxTokens };
 
@@ -42,7 +48,7 @@ function clusterRunner(cluster: Cluster, { folder, options }: ArenaPlan): MatchR
   }
 
   return {
-    concurrency: cluster.seats,
+    concurrency: cluster.concurrency,
     async prepare() {
       const share = machineShareSchema.parse(readLineup(disk, folder)?.budget ?? (await firstWorkersShare()));
       cluster.note(`Matches go to the workers on ${shareQueue(share)}.`);

@@ -1,1 +1,0 @@
-export type { Funnel } from "./generate.ts";
