@@ -1,104 +1,15 @@
-import { resolve } from "node:path";
-import { listed } from "../intake/wording.ts";
-import { inputError, isOwnInputError } from "../runtime/errors.ts";
 import { openResources } from "../runtime/resources.ts";
-import { TASKS_FOLDER } from "../task/collection.ts";
-import type { Finding } from "../task/finding.ts";
-import { importCompetition } from "../task/import/competition.ts";
-import { findCompetitions, isFolder } from "../task/import/find.ts";
-import type { Competition, ImportFormat } from "../task/import/format.ts";
-import { requireImportFormat } from "../task/import/index.ts";
-import { type Direction, directionSchema } from "../task/schema.ts";
+import { type ImportedTask, type ImportRequest, type ImportResult, importFolder } from "../task/import/import.ts";
 import { checkNumbers } from "./check.ts";
 import type { ExecutionOptions } from "./options.ts";
 
-export interface ImportOptions extends ExecutionOptions {
-  /** `mle-bench`, `mle-dojo`, `mle-smith` or `harbor`. */
-  format: string;
-  /** Default: `generated-tasks`. */
-  out?: string;
-  /** A checkout of the project, where the definitions are not with the data. */
-  definitions?: string;
-  /** Only the competitions of these names. */
-  competitions?: readonly string[];
-  /** Which scores are better, where a definition does not say. */
-  direction?: Direction;
-  /** Take the files that links in a public folder lead to, even outside it. Private and raw files are never taken. */
-  followLinks?: boolean;
-}
+export type { ImportedTask, ImportResult };
 
-export interface ImportedTask {
-  path: string;
-  id: string;
-  metric: string;
-  direction: Direction;
-  /** `table` if validation folds can be cut from it. */
-  layout: "table" | "free";
-  notes: string[];
-}
-
-export interface ImportResult {
-  tasks: ImportedTask[];
-  rejected: { competition: string; defects: Finding[] }[];
-}
+export interface ImportOptions extends ImportRequest, ExecutionOptions {}
 
 /** Makes tasks of the prepared competitions at or under a folder. Among several, one that fails is a result. */
 export async function importTasks(folder: string, options: ImportOptions): Promise<ImportResult> {
-  const format = requireImportFormat(options.format);
-  const { direction, followLinks, signal, onEvent } = options;
-  if (!directionSchema.optional().safeParse(direction).success) {
-    throw inputError("bad-setting", `direction cannot be ${direction}.`, "Give higher or lower.");
-  }
-  const definitions = options.definitions === undefined ? undefined : requireFolder(options.definitions);
-  const found = await chooseCompetitions(requireFolder(folder), format, options.competitions);
   checkNumbers(options);
-  await using sandbox = await openResources(options);
-  const settings = { sandbox, out: resolve(options.out ?? TASKS_FOLDER), definitions, direction, followLinks, signal };
-
-  const result: ImportResult = { tasks: [], rejected: [] };
-  for (const [index, prepared] of found.entries()) {
-    signal?.throwIfAborted();
-    onEvent?.({ type: "import-started", competition: prepared.name, index, total: found.length });
-    try {
-      const { task, notes } = await importCompetition(prepared, format, settings);
-      const { metric, direction } = task.scoring;
-      const { id, layout = "table" } = task.spec;
-      result.tasks.push({ path: task.path, id, metric, direction, layout, notes });
-    } catch (error) {
-      if (found.length === 1 || !isOwnInputError(error)) throw error;
-      const defect = { code: error.code, message: error.message, fix: error.remedy };
-      result.rejected.push({ competition: prepared.name, defects: [defect] });
-    }
-  }
-  return result;
-}
-
-function requireFolder(path: string): string {
-  if (isFolder(path)) return resolve(path);
-  throw inputError(
-    "folder-not-found",
-    `There is no folder ${path}.`,
-    "Check the path. An archive must be unpacked first.",
-  );
-}
-
-async function chooseCompetitions(
-  folder: string,
-  format: ImportFormat,
-  wanted?: readonly string[],
-): Promise<Competition[]> {
-  const found = await findCompetitions(folder, format);
-  if (found.length === 0) {
-    throw inputError(
-      "no-competition",
-      `${folder} holds no prepared ${format.name} competition. One has ${format.layout}.`,
-      "Give the folder of the prepared data. A checkout that holds only definitions goes after --definitions.",
-    );
-  }
-  const names = found.map(({ name }) => name);
-  const unknown = wanted?.find((name) => !names.includes(name));
-  if (unknown !== undefined) {
-    throw inputError("no-competition", `${folder} holds no competition ${unknown}.`, `Name one of ${listed(names)}.`);
-  }
-  return wanted ? found.filter(({ name }) => wanted.includes(name)) : found;
+  await using resources = await openResources(options);
+  return await importFolder(folder, resources, options);
 }

@@ -1,11 +1,9 @@
-import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { isArena, readTaskPaths, requireLineup } from "../arena/folder.ts";
-import { type Replay, replayMatches } from "../arena/play/replay.ts";
+import { isArena, requireLineup } from "../arena/folder.ts";
+import { type Replay, replayMatches, tasksToReplay } from "../arena/play/replay.ts";
 import { scratchFolder } from "../runtime/files.ts";
 import { openResources } from "../runtime/resources.ts";
 import { disk } from "../runtime/runs/reader.ts";
-import { loadTasks } from "../task/collection.ts";
 import { type ArenaOptions, planArena } from "./arena.ts";
 import { checkNumbers } from "./check.ts";
 
@@ -21,7 +19,7 @@ export async function replayArena(
   paths: string | readonly string[],
   options: ArenaOptions = {},
 ): Promise<ReplayResult> {
-  const { folder, tasks } = await locate([paths].flat(), options);
+  const { folder, tasks } = await findArena([paths].flat(), options);
   const lineup = requireLineup(disk, folder, "Name the folder of an arena that has run.");
   checkNumbers(options);
   await using resources = await openResources(options);
@@ -31,10 +29,14 @@ export async function replayArena(
   return { ...(await replayMatches(folder, lineup, tasks, setting)), folder: resolve(folder) };
 }
 
-async function locate(paths: string[], options: ArenaOptions) {
+async function findArena(paths: string[], options: ArenaOptions) {
   const folder = paths.find((path) => isArena(disk, path)) ?? options.out;
   if (folder === undefined) return planArena(paths, options);
-  const named = paths.filter((path) => path !== folder);
-  const found = named.length > 0 ? named : readTaskPaths(disk, folder).filter((path) => existsSync(path));
-  return { folder, tasks: found.length > 0 ? await loadTasks(found) : [] };
+  return {
+    folder,
+    tasks: await tasksToReplay(
+      folder,
+      paths.filter((path) => path !== folder),
+    ),
+  };
 }

@@ -10,10 +10,19 @@ import { readResult, solutionFile, submissionFile } from "../../solver/run-folde
 import { allRows } from "../../solver/scoring/rows.ts";
 import { scoreScript } from "../../solver/scoring/score-script.ts";
 import { onAnswers } from "../../solver/scoring/scorers.ts";
+import { loadTasks } from "../../task/collection.ts";
 import { gradeSubmission } from "../../task/grade.ts";
 import type { Task } from "../../task/schema.ts";
 import { type ArenaEvent, type MatchName, matchName } from "../events.ts";
-import { type FinishedMatch, finishedMatches, type Lineup, type Match, matchFolder, readMatches } from "../folder.ts";
+import {
+  type FinishedMatch,
+  finishedMatches,
+  type Lineup,
+  type Match,
+  matchFolder,
+  readMatches,
+  readTaskPaths,
+} from "../folder.ts";
 import { blindTask } from "./blind.ts";
 import { tasksByVersion } from "./lineup.ts";
 import { isOutsideAgent } from "./outside/agent.ts";
@@ -48,6 +57,12 @@ interface ReplayOptions {
 }
 
 type ScoredMatch = FinishedMatch & { outcome: { score: number } };
+
+/** The tasks that are named, or else those that are still where the arena recorded them. */
+export async function tasksToReplay(arena: string, named: string[]): Promise<Task[]> {
+  const paths = named.length > 0 ? named : readTaskPaths(disk, arena).filter((path) => existsSync(path));
+  return paths.length > 0 ? loadTasks(paths) : [];
+}
 
 /** Runs each match's stored script on all training rows, and grades it again. The arena's folder is only read. */
 export async function replayMatches(

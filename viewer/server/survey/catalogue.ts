@@ -1,7 +1,7 @@
-import { dirname, join } from "node:path/posix";
+import { dirname } from "node:path/posix";
 import { type MatchKey, matchFolder, matchKeys, readLineup } from "../../../arena/folder.ts";
+import { workFolder } from "../../../pipeline/factory/folder.ts";
 import { hasBegun, readAbout } from "../../../solver/run-folder.ts";
-import { WORK_FOLDER } from "../../../task/collection.ts";
 import type { FolderReader } from "../folder-reader.ts";
 import { type Factory, type Place, placeOf, type Survey } from "./survey.ts";
 
@@ -51,7 +51,7 @@ export function catalogueOf(reader: FolderReader, survey: Survey): Catalogue {
   function taskNamed(name: string, run: Place): Place | undefined {
     const named = tasksByName().get(name) ?? [];
     if (named.length === 1) return named[0];
-    return named.find(({ folder }) => run.folder.startsWith(join(dirname(folder), WORK_FOLDER)));
+    return named.find(({ folder }) => run.folder.startsWith(workFolder(dirname(folder))));
   }
 
   return {
