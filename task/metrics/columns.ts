@@ -52,4 +52,3 @@ export function byFrequency(values: Iterable<string>): [value: string, count: nu
   for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
   return [...counts].sort(([a, countA], [b, countB]) => countB - countA || (a < b ? -1 : 1));
 }
-export { mean, sum } from "../../runtime/statistics.ts";

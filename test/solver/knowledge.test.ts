@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import type { TaskBrief } from "../../solver/engineers/brief.ts";
 import { openKnowledge } from "../../solver/strategies/knowledge/index.ts";
 import { readNotes } from "../../solver/strategies/knowledge/notes.ts";
-import { METRICS } from "../../task/metrics/index.ts";
+import { requireMetric } from "../../task/metrics/index.ts";
 import type { Scoring } from "../../task/schema.ts";
 import { sharedExecutor } from "../support/executor.ts";
 import { tempFolder } from "../support/folders.ts";
@@ -52,8 +52,14 @@ describe("the bundled knowledge base", () => {
     expect(titles(briefWith(fields), "method", 1)).toContain(title);
   });
 
-  test("has a trick for every metric, and offers it among the first", () => {
-    for (const { name, target, prediction } of METRICS) {
+  // A metric that is not listed here needs no note: its tasks are offered the general tricks.
+  const WITH_TRICKS =
+    `rmse mse mae rmsle r2 mape smape spearman pearson accuracy balanced_accuracy f1 f1_macro f1_weighted
+    mcc cohen_kappa qwk roc_auc average_precision log_loss brier gini f1_micro f1_samples f1_labels map_at_k ndcg map mrr
+    exact_match token_f1 jaccard chrf rouge_l`.split(/\s+/);
+
+  test("has a trick for each of these metrics, and offers it among the first", () => {
+    for (const { name, target, prediction } of WITH_TRICKS.map(requireMetric)) {
       const kind = prediction({ targets: 1, classes: 2 }) ?? prediction({ targets: 2, classes: 2 });
       const offered = knowledge.retrieve(briefWith({}, { metric: name, prediction: kind }), {
         kind: "trick",

@@ -1,9 +1,9 @@
+import { findMetric } from "../../../task/metrics/index.ts";
 import type { Scoring } from "../../../task/schema.ts";
 import type { Forecast, Rule } from "./rules.ts";
 
 /** A larger table of classes by rows takes longer to blend than to learn. */
 const MOST_CELLS = 5_000_000;
-const ABSOLUTE_METRICS = ["mae", "mape", "smape"];
 /** Powers of a class's frequency by which its probability is divided, for metrics that value rare classes. */
 const DISCOUNTS = [0, 0.25, 0.5, 0.75, 1];
 const STRETCHES = [1, 1.2, 1.4, 1.6, 1.9];
@@ -39,13 +39,14 @@ export function blendSpaceOf(scoring: Scoring, rows: number): BlendSpace | undef
       rules: (truth) => rulesForNames(scoring, truth),
     };
   }
-  const read = metric === "rmsle" ? (cell: string) => Math.log1p(Number(cell)) : Number;
+  const { logarithmic, absoluteError = false } = findMetric(metric) ?? {};
+  const read = logarithmic ? (cell: string) => Math.log1p(Number(cell)) : Number;
   return {
     names: [],
     takesProbabilities: false,
-    absolute: ABSOLUTE_METRICS.includes(metric),
+    absolute: absoluteError,
     encode: (predictions) => ({ values: Float64Array.from(predictions.flat(), read), width }),
-    rules: () => [{ kind: metric === "rmsle" ? "log-mean" : "mean" }],
+    rules: () => [{ kind: logarithmic ? "log-mean" : "mean" }],
   };
 }
 
@@ -84,8 +85,9 @@ function rulesForNames({ prediction, metric, classes = [], k }: Scoring, { value
     kind: "likeliest",
     weights: counts.map((count) => (count + 1) ** -discount),
   });
-  if (metric === "accuracy") return [likeliest(0)];
-  if (metric !== "qwk") return DISCOUNTS.map(likeliest);
+  const { favoursCommonClasses, target } = findMetric(metric) ?? {};
+  if (favoursCommonClasses) return [likeliest(0)];
+  if (target !== "ordered-classes") return DISCOUNTS.map(likeliest);
   const centre = counts.reduce((sum, count, place) => sum + count * place, 0) / (values.length / classes.length);
   return [likeliest(0), ...STRETCHES.map((stretch): Rule => ({ kind: "ordinal", centre, stretch }))];
 }
