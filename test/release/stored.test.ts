@@ -232,7 +232,8 @@ test("the viewer shows the release's figures for its factories, tasks, searches 
   for (const [kind, fields] of Object.entries(SHOWN)) {
     const wanted = ofKind(printed.view, kind).map((document) => pick(document, fields));
     expect(wanted, kind).not.toEqual([]);
-    expect(ofKind(documents, kind), kind).toMatchObject(like(wanted, "id", "search"));
+    // The release also sent a finding's `repair`, which no page draws.
+    expect(ofKind(documents, kind), kind).toMatchObject(like(wanted, "id", "search", "repair"));
   }
   expect(Object.values(documents).flatMap(({ problems }) => problems)).toEqual([]);
 });
