@@ -3,6 +3,8 @@ import { mkdir, realpath, rename, rm } from "node:fs/promises";
 import { join, resolve, sep } from "node:path";
 import { z } from "zod";
 import type { IntakeOptions } from "../intake/types.ts";
+import type { DataRequest, Staged } from "../pipeline/data-task/request.ts";
+import { stageData } from "../pipeline/data-task/stage.ts";
 import { inputError } from "../runtime/errors.ts";
 import { readJson, scratchFolder, writeJson } from "../runtime/files.ts";
 import { isLlm } from "../runtime/model/choice.ts";
@@ -15,8 +17,6 @@ import { taskVersion } from "../task/hashes.ts";
 import { loadTask } from "../task/load.ts";
 import { checkNumbers } from "./check.ts";
 import { runFolderFor, type SolveOptions, type SolveResult, solveIn } from "./solve.ts";
-import type { DataRequest, Staged } from "./solve-data/request.ts";
-import { stageData } from "./solve-data/stage.ts";
 
 /** What a run folder holds besides those of any search. */
 const DATA_FILES = { record: "data.json", task: "task", input: "input" };

@@ -15,34 +15,26 @@ import { extensionOf, freeName } from "./names.ts";
 import { profileColumns } from "./profile.ts";
 import { readTables } from "./readers/index.ts";
 import type { DataFile, ReadContext, Skipped } from "./readers/reader.ts";
-import { openStaging, type Staging } from "./staging.ts";
+import { openStaging } from "./staging.ts";
+import { arrange, type LayoutOptions } from "./tables/arrange.ts";
 import { nameClasses } from "./tables/classes.ts";
 import type { Draft, Part } from "./tables/draft.ts";
 import { findRelations } from "./tables/relations.ts";
 import { joinSideBySide } from "./tables/side-by-side.ts";
-import { stack } from "./tables/stack.ts";
 import { tidy } from "./tables/tidy.ts";
 import type { Dataset, IntakeOptions, Profile, Table } from "./types.ts";
 import { typeTable } from "./typing/type-table.ts";
 import { listed } from "./wording.ts";
 
-/** Makes tables of the files' parts. `name` is the dataset's. */
-export type Arranger = (
-  parts: Part[],
-  found: { staging: Staging; collections: Collection[]; name: string },
-) => Promise<{ drafts: Draft[]; skipped: Skipped[] }>;
-
-export interface ReadOptions extends IntakeOptions {
+export interface ReadOptions extends IntakeOptions, LayoutOptions {
   /** Gets the database and any unpacked archives. What an earlier read left there is replaced. */
   workFolder: string;
   limits?: Partial<Limits>;
-  /** Takes the place of stacking the parts that belong together. */
-  arrange?: Arranger;
   signal?: AbortSignal;
   onEvent?: (event: IntakeEvent) => void;
 }
 
-type Context = ReadContext & Pick<ReadOptions, "arrange" | "signal" | "onEvent">;
+type Context = ReadContext & LayoutOptions & Pick<ReadOptions, "signal" | "onEvent">;
 
 const MOST_SKIPPED_ALIKE = 10;
 
@@ -64,7 +56,7 @@ function summarize(skipped: Skipped[]): Skipped[] {
 }
 
 async function draftTables(inventory: Inventory, cardText: string, context: Context) {
-  const { staging, arrange = (parts, { name }) => stack(staging.database, parts, name) } = context;
+  const { staging } = context;
   const { collections, others, skipped } = await collectMedia(inventory.files, context.options);
   const parts: Part[] = [];
   for (const file of others) {
@@ -77,15 +69,17 @@ async function draftTables(inventory: Inventory, cardText: string, context: Cont
   }
   if (context.options.decode)
     await nameClasses(staging.database, parts, new Map(inventory.download?.description?.classes));
-  const stacked = await arrange(await joinSideBySide(staging, parts), { staging, collections, name: inventory.name });
-  let { drafts } = stacked;
+  const joined = await joinSideBySide(staging, parts);
+  const arranged = await arrange(joined, { ...context, collections, datasetName: inventory.name });
+  let { drafts } = arranged;
   for (const collection of collections) drafts = await attachMedia(drafts, collection, cardText, context);
   const read = new Set(drafts.flatMap((draft) => draft.parts.flatMap((part) => [part.file, part.companion])));
   return {
+    ...arranged,
     drafts,
     collections,
     files: others.filter((file) => read.has(file.name)),
-    skipped: summarize([...inventory.skipped, ...skipped, ...stacked.skipped]),
+    skipped: summarize([...inventory.skipped, ...skipped, ...arranged.skipped]),
   };
 }
 
@@ -150,19 +144,8 @@ async function rootOf({ root, files, cards }: Inventory, media?: MediaStore): Pr
 
 /** Reads a file, folder or archive into typed tables in a DuckDB file, and profiles them. */
 export async function readDataset(given: string, settings: ReadOptions): Promise<Dataset> {
-  const {
-    delimiter,
-    decimal,
-    dateOrder,
-    encoding,
-    header,
-    skipRows,
-    missing,
-    decode = true,
-    arrange,
-    signal,
-    onEvent,
-  } = settings;
+  const { delimiter, decimal, dateOrder, encoding, header, skipRows, missing, decode = true } = settings;
+  const { keepTestRows, ignoreLayout, signal, onEvent } = settings;
   const options: IntakeOptions = JSON.parse(
     JSON.stringify({ delimiter, decimal, dateOrder, encoding, header, skipRows, missing, decode }),
   );
@@ -179,8 +162,13 @@ export async function readDataset(given: string, settings: ReadOptions): Promise
     // These methods take a fifth of the time of writing a large table, for a file that is only scratch.
     await database.run("SET TimeZone = 'UTC'; SET disabled_compression_methods = 'alp,alprd,fsst,zstd'");
     const media = decode ? openMediaStore(database, mediaFolder, limits, signal) : undefined;
-    const context = { staging: openStaging(database, scratch), options, limits, media, arrange, signal, onEvent };
-    const { drafts, collections, files, skipped } = await draftTables(inventory, card?.text ?? "", context);
+    const staging = openStaging(database, scratch);
+    const context = { staging, options, limits, media, keepTestRows, ignoreLayout, signal, onEvent };
+    const { drafts, collections, files, skipped, layout, testRows } = await draftTables(
+      inventory,
+      card?.text ?? "",
+      context,
+    );
     if (drafts.length === 0) {
       const reasons = skipped.slice(0, 10).map(({ file: name, reason }) => `\n  ${name}: ${reason}`);
       const remedy = "Give delimited text, JSON, Parquet, a workbook, or a folder of images, audio or texts.";
@@ -192,6 +180,8 @@ export async function readDataset(given: string, settings: ReadOptions): Promise
       name: inventory.name,
       ...(card && { card }),
       ...(inventory.download && { origin: inventory.download.origin }),
+      ...(layout && { layout }),
+      ...(testRows && { testRows }),
       tables,
       relations,
       skipped,
@@ -207,6 +197,15 @@ export async function readDataset(given: string, settings: ReadOptions): Promise
   }
 }
 
-export function profileOf({ name, card, origin, tables, relations, skipped }: Dataset): Profile {
-  return { name, ...(card && { card }), ...(origin && { origin }), tables, relations, skipped };
+export function profileOf({ name, card, origin, layout, tables, relations, skipped }: Dataset): Profile {
+  const sample = layout?.sample && { file: layout.sample.file, header: layout.sample.header };
+  return {
+    name,
+    ...(card && { card }),
+    ...(origin && { origin }),
+    ...(layout && { layout: { ...layout, sample } }),
+    tables,
+    relations,
+    skipped,
+  };
 }

@@ -48,3 +48,7 @@ export function freeName(name: string, taken: readonly string[]): string {
 export function isSplitWord(word: string): boolean {
   return /^(train(ing)?|test(ing)?|dev|val|valid|validation|eval|holdout)(set)?\d*$/i.test(word);
 }
+
+export function isIdName(name: string): boolean {
+  return /(^| )id$|^(id .*|index|row|key|column1)$/.test(wordsOf(name).join(" "));
+}

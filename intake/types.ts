@@ -64,11 +64,43 @@ export const originSchema = z.object({
 });
 export type Origin = z.infer<typeof originSchema>;
 
+/** A sample submission. Its cells are placeholders, and never data. */
+export interface Sample {
+  file: string;
+  header: string[];
+  /** As text: all of them where the test rows are kept, and otherwise the first thousand. */
+  rows: string[][];
+}
+
+/** Which files are the training rows and which the test rows. Both lists are empty if only a sample was recognised. */
+export interface Layout {
+  train: string[];
+  /** The sample submission itself, where only that lists the examples to predict. */
+  test: string[];
+  /** A file that gives the training rows' targets by their id. */
+  labels?: string;
+  sample?: Sample;
+  /** The training columns that the test rows lack or leave blank. */
+  testLacks: string[];
+  /** If so, the test rows are data like any other. If not, they are in no table unless the reader asked to keep them. */
+  testIsLabelled: boolean;
+}
+
+/** The rows to predict, where the reader asked to keep them. They follow the training rows in the first table. */
+export interface TestRows {
+  count: number;
+  /** The column that holds each test row's place in its file, from 0, and nothing on a training row. */
+  placeColumn: string;
+  /** The test file's columns that may name its rows, cell for cell as they are written. */
+  keys: { name: string; cells: string[] }[];
+}
+
 /** What intake read. It is plain data: `inspect --json` prints it. */
 export interface Profile {
   name: string;
   card?: Card;
   origin?: Origin;
+  layout?: Omit<Layout, "sample"> & { sample?: Omit<Sample, "rows"> };
   tables: Table[];
   relations: Relation[];
   skipped: { file: string; reason: string }[];
@@ -90,6 +122,8 @@ export interface IntakeOptions {
 
 /** A dataset that has been read. Plain data too, so that it can pass through a checkpoint. */
 export interface Dataset extends Profile {
+  layout?: Layout;
+  testRows?: TestRows;
   /** The absolute path that the user named. */
   path: string;
   options: IntakeOptions;

@@ -43,11 +43,22 @@ function renderTable({ name, rows, columns, sources, notes }: Table): string {
   ].join("\n");
 }
 
-export function renderProfile({ card, origin, tables, relations, skipped }: Profile): string {
+function renderLayout({ train, test, labels, sample, testLacks }: NonNullable<Profile["layout"]>): string {
+  const list = (items: string[]) => few(items).join(", ");
+  const lines = [
+    train.length > 0 && `training rows: ${list(train)}${labels ? `, labelled by ${labels}` : ""}`,
+    test.length > 0 && `test rows: ${list(test)}${testLacks.length > 0 ? `, without ${list(testLacks)}` : ""}`,
+    sample && `sample submission: ${sample.file}, with ${list(sample.header)}`,
+  ];
+  return ["Layout:", ...lines.filter(Boolean)].join("\n  ");
+}
+
+export function renderProfile({ card, origin, layout, tables, relations, skipped }: Profile): string {
   const joins = relations.map((join) => `  ${join.table}.${join.column} → ${join.parentTable}.${join.parentColumn}`);
   return sections(
     origin && `From: ${origin.url}, revision ${origin.revision}`,
     card && `Card: ${card.file}${card.licence ? `; licence: ${card.licence}` : ""}`,
+    layout && renderLayout(layout),
     ...tables.map(renderTable),
     joins.length > 0 && ["Joins:", ...joins].join("\n"),
     skipped.length > 0 && ["Skipped:", ...few(skipped.map(({ file, reason }) => `${file}: ${reason}`))].join("\n  "),

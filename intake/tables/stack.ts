@@ -37,14 +37,15 @@ function belongTogether(a: Part, b: Part): boolean {
     : ![...keysOf(a)].some((key) => /(^| )(id|code|key)$/.test(key));
 }
 
+export const PLACEHOLDERS = "It is a sample submission, whose values are placeholders.";
+
 export function isSampleSubmission(file: string): boolean {
   return SUBMISSION.test(stemOf(file));
 }
 
 /** Why a file that comes with a competition is of no use: it has no true labels. */
 function whyUnlabelled(part: Part, parts: Part[]): string | undefined {
-  if (parts.length > 1 && isSampleSubmission(part.file))
-    return "It is a sample submission, whose values are placeholders.";
+  if (parts.length > 1 && isSampleSubmission(part.file)) return PLACEHOLDERS;
   const says = (candidate: Part, pattern: RegExp) => wordsOf(sourceOf(candidate)).some((word) => pattern.test(word));
   if (!says(part, /^test(ing)?$/)) return undefined;
   for (const other of parts.filter((candidate) => says(candidate, /^train(ing)?$/))) {
@@ -142,16 +143,18 @@ function draftOf(parts: Part[], first: Part, datasetName: string): Draft {
   };
 }
 
-/** Stacks the parts that are one table, and sets aside copies and files without labels. */
+/** Stacks the parts that are one table, and skips copies, files without labels, and those in `setAside` with its reason. */
 export async function stack(
   database: Database,
   parts: Part[],
   datasetName: string,
+  setAside = new Map<Part, string>(),
 ): Promise<{ drafts: Draft[]; skipped: Skipped[] }> {
   const skipped: Skipped[] = [];
   const groups: Part[][] = [];
   for (const part of parts) {
-    const reason = part.rows === 0 ? "It has column names but no rows." : whyUnlabelled(part, parts);
+    const reason =
+      part.rows === 0 ? "It has column names but no rows." : (whyUnlabelled(part, parts) ?? setAside.get(part));
     const group = groups.find(([first]) => first && belongTogether(first, part));
     if (reason) skipped.push({ file: sourceOf(part), reason });
     else if (group) group.push(part);

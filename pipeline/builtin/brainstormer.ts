@@ -1,53 +1,70 @@
-import type { Column, Table } from "../../intake/types.ts";
+import { columnKey } from "../../intake/tables/draft.ts";
+import type { Dataset, Sample, Table } from "../../intake/types.ts";
 import { type Brainstormer, type Proposal, refusal } from "../roles.ts";
-import { hasColumns, type Steering } from "../steering.ts";
-import { withoutBlanks } from "./columns.ts";
-import { chooseMetric } from "./metrics.ts";
-import { rankTargets, STRONG_EVIDENCE } from "./targets.ts";
+import type { Steering } from "../steering.ts";
+import { columnsNamed, withoutBlanks } from "./columns.ts";
+import { canScore, chooseMetric } from "./metrics.ts";
+import { chooseTargets, STRONG_EVIDENCE } from "./targets.ts";
 
-function propose(table: Table, targets: Column[], steering: Steering, reason: string): Proposal {
-  const names = targets.map(({ name }) => name);
-  const metric = steering.metric ?? chooseMetric(targets.map(withoutBlanks), table);
-  return {
-    name: names.join(" "),
-    table: table.name,
-    targets: names,
-    metric,
-    idea: `Predict ${names.join(" and ")}.`,
-    reason,
-  };
+/** The sample's columns that are named after the targets or, if none is, all but its id. */
+function outputsOf({ header }: Sample, targets: string[]): string[] {
+  const named = header.filter((name) => targets.map(columnKey).includes(columnKey(name)));
+  return named.length > 0 ? named : header.slice(1);
 }
 
-/** Proposes the likeliest target, and further ones only where the card, the goal or the files point at them too. */
+/** A card's metric and a sample's cells are about a competition's own task, so they count only if `isFolderTask`. */
+function propose(
+  { card, layout }: Dataset,
+  steering: Steering,
+  { table, names, reason, isFolderTask }: { table: Table; names: string[]; reason: string; isFolderTask: boolean },
+): Proposal {
+  const targets = columnsNamed(table, names).map(withoutBlanks);
+  const sample = layout?.sample;
+  const metric = chooseMetric(
+    { table, targets, steering, ...(isFolderTask && { card, sample, outputs: sample && outputsOf(sample, names) }) },
+    ({ value, doubt }) => steering.metric !== undefined || (!doubt && canScore(value, targets, table)),
+  );
+  const idea = `Predict ${names.join(" and ")}.`;
+  return { name: names.join(" "), table: table.name, targets: names, metric: metric.value, idea, reason };
+}
+
+/**
+ * Proposes what a competition's files ask for, or else the likeliest target. Further ones follow only where the card,
+ * the goal or the files point at them too.
+ */
 export const builtinBrainstormer: Brainstormer = {
   id: "builtin",
   async brainstorm({ dataset, steering }) {
-    const { targets, group, time, drop, goal } = steering;
-    const tables = dataset.tables.filter((table) => hasColumns(table, [...(targets ?? []), ...(group ?? time ?? [])]));
-    if (targets) {
-      const table = tables.reduce((largest, other) => (other.rows > largest.rows ? other : largest));
-      const columns = targets.flatMap((target) => table.columns.filter(({ name }) => name === target));
-      return { ok: true, value: [propose(table, columns, steering, "It was asked for.")] };
+    const { value, reason, doubt, table, isFolderTask, ranked } = chooseTargets(dataset, steering);
+    if (steering.targets) {
+      const asked = { table, names: value, reason: "It was asked for.", isFolderTask };
+      return { ok: true, value: [propose(dataset, steering, asked)] };
     }
-    const taken = [...(drop ?? []), ...(group ?? time ?? [])];
-    const ranked = rankTargets(dataset, tables, goal).filter(({ column }) => !taken.includes(column.name));
+    const taken = [...(steering.drop ?? []), ...(steering.group ?? steering.time ?? [])];
+    const rivals = ranked.filter((each) => each.table === table && value.includes(each.column.name));
+    const folderTasks = (!isFolderTask ? [] : doubt ? rivals.map(({ column }) => [column.name]) : [value])
+      .filter((names) => !names.some((name) => taken.includes(name)))
+      .map((names) => ({ table, names, reason: `Why: the folder asks for it, judging ${reason}.`, isFolderTask }));
+
     const [best] = ranked;
-    if (!best || best.weight < 0) {
+    const first = folderTasks[0] ?? (best && best.weight >= 0 ? best : undefined);
+    if (!first) {
       return refusal(
         "no-target",
         `No column of ${dataset.name} looks like something to predict: each is a key, a date, free text or a constant.`,
         "Name one with --target, or let a model derive one with --model.",
       );
     }
-    const chosen = ranked.filter(
-      (candidate) =>
-        candidate === best ||
-        (candidate.table === best.table && candidate.weight >= Math.max(STRONG_EVIDENCE, best.weight * 0.6)),
-    );
-    const reasonFor = (reasons: string[]) => `Why: ${reasons.join("; ") || "no other column is likelier"}.`;
-    return {
-      ok: true,
-      value: chosen.map(({ table, column, reasons }) => propose(table, [column], steering, reasonFor(reasons))),
-    };
+    const leastWeight = Math.max(STRONG_EVIDENCE, 0.6 * (best?.weight ?? 0));
+    const further = ranked
+      .filter((each) => each === first || (each.table === first.table && each.weight >= leastWeight))
+      .filter(({ column }) => !folderTasks.some(({ names }) => names.includes(column.name)))
+      .map((each) => ({
+        table: each.table,
+        names: [each.column.name],
+        reason: `Why: ${each.reasons.join("; ") || "no other column is likelier"}.`,
+        isFolderTask: false,
+      }));
+    return { ok: true, value: [...folderTasks, ...further].map((idea) => propose(dataset, steering, idea)) };
   },
 };

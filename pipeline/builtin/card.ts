@@ -1,3 +1,4 @@
+import { wordsOf } from "../../intake/names.ts";
 import type { Card } from "../../intake/types.ts";
 
 const FIELD_LINE =
@@ -6,6 +7,11 @@ const FRONT_MATTER = /^---\r?\n.*?\n---\r?\n/s;
 const ABOUT_FILES =
   /\w\.(csv|tsv|jsonl?|parquet|zip|txt|xlsx?|data)\b|\b(header row|submission|leaderboard|evaluat\w+)\b/i;
 const MAX_STORY_LENGTH = 1500;
+/** What follows these words in "predict sales for each store" is the example, not the target. */
+const EXAMPLE = /\b(each|every|per)\b.*/is;
+const INPUTS = /\b(from|using|given|based|with|by)\b.*/is;
+/** "A" or "I" opening a sentence is English, though a column may have that name. */
+const OPENING_WORD = /(?<=^|[.!?\n])\s*[AI] /g;
 
 /** A pattern for a column's name as a whole word. Cards write `_` in a name as a space or hyphen too. */
 function namePattern(name: string): string {
@@ -49,6 +55,28 @@ export function targetStatements(text = ""): string[] {
   const predicted =
     /\b(?:predict|forecast|estimate|classify)(?:ing|ion of)? ((?!\b(?:from|using|given|based|with|by)\b)[^.(\n;]|\.\S)+/gi;
   return [...(text.match(announced) ?? []), ...(text.match(predicted) ?? [])];
+}
+
+const stems = (text: string) =>
+  ` ${wordsOf(text)
+    .map((word) => word.replace(/(?<=...)s$/, ""))
+    .join(" ")} `;
+
+/** The columns that a goal asks to have predicted. One that never says "predict" or the like is taken from its start. */
+export function askedFor(goal: string, names: string[]): string[] {
+  const statements = targetStatements(goal);
+  return namedIn(statements.length > 0 ? statements : [goal.replace(OPENING_WORD, "").replace(INPUTS, "")], names);
+}
+
+/** "The sales price" names SalePrice, and then not Price as well. */
+export function namedIn(statements: string[], names: string[]): string[] {
+  const clauses = statements.map((statement) => statement.replace(EXAMPLE, ""));
+  const says = (clause: string, name: string) =>
+    mentions(clause, name) || (stems(name).trim().length > 1 && stems(clause).includes(stems(name)));
+  const said = names.filter((name) => clauses.some((clause) => says(clause, name)));
+  return said.filter(
+    (name) => !said.some((other) => stems(other) !== stems(name) && stems(other).includes(stems(name))),
+  );
 }
 
 export function plainStory(dataset: string): string {

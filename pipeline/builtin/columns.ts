@@ -14,6 +14,10 @@ export const isProse = (column: Column) =>
   column.type === "text" && (column.meanLength ?? 0) >= 3 && column.distinct > 100;
 export const isCalendarPart = (column: Column) => CALENDAR_WORDS.test(wordsOf(column.name).join(""));
 
+export function columnsNamed({ columns }: Table, names: string[]): Column[] {
+  return names.flatMap((name) => columns.filter((column) => column.name === name));
+}
+
 export function isConstant(column: Column): boolean {
   return column.distinct === 0 || (column.distinct === 1 && column.missing === 0);
 }

@@ -1,17 +1,19 @@
 import type { Column, Dataset, Table } from "../../intake/types.ts";
 import { findMetric } from "../../task/metrics/index.ts";
 import { RECIPE_FORMAT, type Recipe } from "../../task/recipe.ts";
-import { splitColumns } from "../../task/schema.ts";
-import { type Designer, refusal } from "../roles.ts";
-import { steeredSplit } from "../steering.ts";
+import { type Split, splitColumns } from "../../task/schema.ts";
+import { type Design, type Designer, type Proposal, refusal } from "../roles.ts";
+import { hasColumns, type Steering } from "../steering.ts";
 import { meaningOf, plainStory, storyOf } from "./card.ts";
+import type { Choice } from "./choice.ts";
 import { blanksOf, isMedia, isNumeric, named } from "./columns.ts";
 import { legendOf } from "./label-names.ts";
 import { chooseSideTables } from "./side-tables.ts";
 import { chooseSplit } from "./splits.ts";
-import { withheldByRule } from "./withheld.ts";
+import { unknownWhenPredicting, withheldByRule } from "./withheld.ts";
 
 const MAX_STRATA = 200;
+const MAX_NUMERIC_STRATA = 20;
 
 /** What is known of a column that the card says nothing about. */
 function evidentMeaning(column: Column): string | undefined {
@@ -32,51 +34,68 @@ async function describe(dataset: Dataset, table: Table, targets: Column[]): Prom
   return { title, story: storyOf(card) || plainStory(dataset.name), columns };
 }
 
-/** Writes a recipe by rule, from the profile and the card. */
+/** Writes a recipe from the profile and the card, for targets that are columns of `table`. */
+export async function designByRule(
+  dataset: Dataset,
+  table: Table,
+  proposal: Pick<Proposal, "name" | "targets" | "metric">,
+  steering: Steering,
+): Promise<Design & { split: Choice<Split> }> {
+  const targets = table.columns.filter(({ name }) => proposal.targets.includes(name));
+  const others = table.columns.filter((column) => !targets.includes(column));
+  const unknown = unknownWhenPredicting(others, targets, dataset);
+  const known = others.filter(({ name }) => !unknown.some(({ column }) => column === name));
+  const stratify =
+    targets.length === 1 &&
+    targets.every(
+      (target) => target.type !== "list" && target.distinct <= (isNumeric(target) ? MAX_NUMERIC_STRATA : MAX_STRATA),
+    );
+  const split = await chooseSplit(dataset, table, { columns: known, steering, stratify });
+  const queryColumn =
+    findMetric(proposal.metric)?.target === "relevance"
+      ? (steering.group?.[0] ?? others.find((column) => named(column, ["query", "qid", "search", "question"]))?.name)
+      : undefined;
+
+  const sideTables = chooseSideTables(dataset, table, split.value);
+  const needed = [queryColumn, ...sideTables.flatMap(({ keys }) => keys.map(({ column }) => column))];
+  if (split.value.kind === "time") needed.push(...splitColumns(split.value));
+  const withheld = [
+    ...(await withheldByRule(
+      known.filter(({ name }) => !needed.includes(name)),
+      targets,
+      table,
+      dataset,
+    )),
+    ...unknown.filter(({ column }) => !needed.includes(column)),
+  ];
+  const blanks = [...new Set(targets.flatMap(blanksOf).map(({ value }) => value))];
+  const recipe: Recipe = {
+    format: RECIPE_FORMAT,
+    id: proposal.name,
+    source: { kind: "table", table: table.name },
+    targets: proposal.targets,
+    metric: proposal.metric,
+    queryColumn,
+    split: split.value,
+    media: [],
+    withheld,
+    sideTables,
+    unlabelled: blanks.length > 0 ? blanks : undefined,
+    description: await describe(dataset, table, targets),
+  };
+  return { recipe, warnings: split.warnings, split };
+}
+
 export const builtinDesigner: Designer = {
   id: "builtin",
   async design({ dataset, steering, proposal, rejected }) {
     if (rejected) return refusal("no-repair", "Rules have only one design for a target.", "Try another target.");
     const table = dataset.tables.find(({ name }) => name === proposal.table);
-    const targets = table?.columns.filter(({ name }) => proposal.targets.includes(name)) ?? [];
-    if (!table || targets.length !== proposal.targets.length) {
+    if (!table || !hasColumns(table, proposal.targets)) {
       const message = `The built-in Designer cannot derive ${proposal.targets.join(", ")}, which the table does not hold.`;
       return refusal("derived-target", message, "Give the Designer a model too.");
     }
-    const others = table.columns.filter((column) => !targets.includes(column));
-    const classes =
-      targets.length === 1 &&
-      targets.every(
-        (target) =>
-          target.type !== "list" && (!isNumeric(target) ? target.distinct <= MAX_STRATA : target.distinct <= 20),
-      );
-    const asked = steeredSplit(steering);
-    const { split, warnings } = asked
-      ? { split: asked, warnings: [] }
-      : await chooseSplit(others, table, dataset, classes);
-    const queryColumn =
-      findMetric(proposal.metric)?.target === "relevance"
-        ? (steering.group?.[0] ?? others.find((column) => named(column, ["query", "qid", "search", "question"]))?.name)
-        : undefined;
-
-    const sideTables = chooseSideTables(dataset, table, split);
-    const needed = [queryColumn, ...sideTables.flatMap(({ keys }) => keys.map(({ column }) => column))];
-    if (split.kind === "time") needed.push(...splitColumns(split));
-    const withheld = await withheldByRule(
-      others.filter(({ name }) => !needed.includes(name)),
-      targets,
-      table,
-      dataset,
-    );
-    const blanks = [...new Set(targets.flatMap(blanksOf).map(({ value }) => value))];
-    const recipe: Recipe = {
-      format: RECIPE_FORMAT,
-      id: proposal.name,
-      source: { kind: "table", table: table.name },
-      ...{ targets: proposal.targets, metric: proposal.metric, queryColumn, split, media: [], withheld, sideTables },
-      unlabelled: blanks.length > 0 ? blanks : undefined,
-      description: await describe(dataset, table, targets),
-    };
+    const { recipe, warnings } = await designByRule(dataset, table, proposal, steering);
     return { ok: true, value: { recipe, warnings } };
   },
 };

@@ -3,18 +3,21 @@ import { identifier, literal, openDatabase } from "../../runtime/sql.ts";
 
 const SAMPLE_ROWS = 50_000;
 
-/** Evaluates aggregates over the first rows of a table. One that is undefined there comes back as NaN. */
-export async function measure(dataset: Dataset, table: Table, aggregates: string[]): Promise<number[]> {
-  if (aggregates.length === 0) return [];
+/** The numbers in a query's first row, with NaN for a null. The dataset's tables are in `source`. */
+export async function queryNumbers(dataset: Dataset, expressions: string[], from = ""): Promise<number[]> {
+  if (expressions.length === 0) return [];
   const database = await openDatabase(":memory:");
   try {
     await database.run(`ATTACH ${literal(dataset.database)} AS source (READ_ONLY)`);
-    const selected = aggregates.map((aggregate, index) => `(${aggregate})::DOUBLE AS "${index}"`).join(", ");
-    const [row] = await database.rows(
-      `SELECT ${selected} FROM (FROM source.${identifier(table.name)} LIMIT ${SAMPLE_ROWS})`,
-    );
-    return aggregates.map((_, index) => Number(row?.[index] ?? Number.NaN));
+    const selected = expressions.map((expression, index) => `(${expression})::DOUBLE AS "${index}"`).join(", ");
+    const [row] = await database.rows(`SELECT ${selected} ${from}`);
+    return expressions.map((_, index) => Number(row?.[index] ?? Number.NaN));
   } finally {
     database.close();
   }
+}
+
+/** Evaluates aggregates over the first rows of a table. */
+export function measure(dataset: Dataset, table: Table, aggregates: string[]): Promise<number[]> {
+  return queryNumbers(dataset, aggregates, `FROM (FROM source.${identifier(table.name)} LIMIT ${SAMPLE_ROWS})`);
 }

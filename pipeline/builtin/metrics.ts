@@ -1,8 +1,16 @@
-import type { Column, Table } from "../../intake/types.ts";
+import type { Card, Column, Sample, Table } from "../../intake/types.ts";
+import { inputError } from "../../runtime/errors.ts";
+import { withDecimalPoint } from "../../task/grading/cells.ts";
+import { isNumeric as isNumberText, looseSpelling } from "../../task/grading/spelling.ts";
+import { findMetric, type Metric } from "../../task/metrics/index.ts";
+import type { Steering } from "../steering.ts";
+import type { Choice } from "./choice.ts";
 import { isNumeric, isProse, named } from "./columns.ts";
+import { namedMetrics } from "./metric-names.ts";
 
 const ORDER_WORDS = ["rating", "quality", "grade", "score", "stars", "level", "severity", "rank", "stage"];
 const CLASS_WORDS = ["class", "label", "type", "category", "code", "id", "cluster", "species", "kind"];
+const BY_DEFAULT = "by default; --metric asks for another";
 const MAX_GRADES = 12;
 /** Past this ratio between the commonest class and a rare one, accuracy is mostly earned by ignoring the rare one. */
 const IMBALANCE = 5;
@@ -33,7 +41,7 @@ function singlePeaked({ top }: Column): boolean {
 }
 
 /** The metric that a competition would most likely use for these targets. */
-export function chooseMetric(targets: Column[], table: Table): string {
+function usualMetric(targets: Column[], table: Table): string {
   const [column] = targets;
   if (!column || targets.every(({ distinct, type }) => distinct === 2 && type !== "list")) return "roc_auc";
   if (targets.length > 1) return targets.every(isNumeric) ? "rmse" : "accuracy";
@@ -46,4 +54,71 @@ export function chooseMetric(targets: Column[], table: Table): string {
   if (column.distinct > MAX_GRADES) return numberMetric(column);
   if (named(column, ORDER_WORDS)) return "qwk";
   return column.distinct > 4 && singlePeaked(column) ? "rmse" : classMetric(column, table.rows);
+}
+
+interface MetricEvidence {
+  table: Table;
+  targets: Column[];
+  steering: Steering;
+  card?: Card;
+  sample?: Sample;
+  /** The sample's columns that take predictions. */
+  outputs?: string[];
+}
+
+/** Goes by the first of these that `accepts` takes: --metric, the goal, the card, the sample. Failing that, by the targets' values. */
+export function chooseMetric(evidence: MetricEvidence, accepts = (_: Choice<string>) => true): Choice<string> {
+  const { table, targets, steering, card } = evidence;
+  const usual = usualMetric(targets, table);
+  const named = namedMetrics(
+    steering,
+    card,
+    table.columns.map(({ name }) => name),
+  );
+  return [...named, ...shownBySample(evidence, usual)].find(accepts) ?? { value: usual, reason: BY_DEFAULT };
+}
+
+/** A sample shows whether classes or probabilities are wanted. */
+function shownBySample({ targets, sample, outputs = [] }: MetricEvidence, usual: string): Choice<string>[] {
+  if (targets.length === 1 && outputs.length > 1) return [{ value: "log_loss", reason: BY_DEFAULT }];
+  if (usual !== "roc_auc" || !sample) return [];
+  const at = outputs.map((name) => sample.header.indexOf(name));
+  const cells = [
+    ...new Set(sample.rows.flatMap((row) => at.map((column) => withDecimalPoint(row[column] ?? "", ",")))),
+  ];
+  const classes = targets.flatMap(({ top }) => top.map(({ value }) => looseSpelling(value)));
+  if (cells.some((cell) => isNumberText(cell) && !classes.includes(looseSpelling(cell)))) return [];
+  if (cells.length > 1 || cells.some((cell) => cell !== "" && !isNumberText(cell))) {
+    return [{ value: "accuracy", reason: BY_DEFAULT }];
+  }
+  const doubt = inputError(
+    "ambiguous-metric",
+    `No metric is named, and ${sample.file} does not show whether it wants classes or probabilities.`,
+    "Give --metric accuracy or f1 for classes, or --metric roc_auc or log_loss for probabilities.",
+  );
+  return [{ value: usual, reason: BY_DEFAULT, doubt }];
+}
+
+/** Finds a metric by a name that may end in a cut-off, as `map@3` does. */
+export function metricNamed(name: string): Metric | undefined {
+  return findMetric(name.replace(/@\d+$/, ""));
+}
+
+/** Whether the library has the metric and, as far as their profile shows, it can score these targets without a query column. */
+export function canScore(name: string, targets: Column[], table: Table): boolean {
+  const metric = metricNamed(name.replace(/^map@/, "map_at_k@"));
+  const classes = Math.max(...targets.map(({ distinct }) => distinct));
+  if (!metric?.prediction({ targets: targets.length, classes })) return false;
+  const holdsClasses = ({ type, distinct }: Column) =>
+    type !== "list" && distinct <= (type === "number" ? MAX_GRADES : table.rows / 5);
+  const fits: Record<Metric["target"], (column: Column) => boolean> = {
+    numbers: (column) => isNumeric(column) && Number(column.min) >= (metric.range?.min ?? -Infinity),
+    classes: holdsClasses,
+    "two-classes": ({ type, distinct }) => type !== "list" && distinct === 2,
+    "ordered-classes": (column) => holdsClasses(column) && (isNumeric(column) || column.distinct === 2),
+    labels: (column) => column.type === "list" || holdsClasses(column),
+    relevance: () => false,
+    text: ({ type }) => type === "text",
+  };
+  return targets.every(fits[metric.target]);
 }

@@ -1,16 +1,19 @@
 import { wordsOf } from "../../intake/names.ts";
-import type { Column, Dataset, Table } from "../../intake/types.ts";
+import type { Column, Dataset, Table, TestRows } from "../../intake/types.ts";
 import { identifier } from "../../runtime/sql.ts";
 import type { Finding } from "../../task/finding.ts";
 import { type Split, splitColumns } from "../../task/schema.ts";
+import { type Steering, steeredSplit } from "../steering.ts";
+import type { Choice } from "./choice.ts";
 import { isMoment, isProse, named, namedLikeKey } from "./columns.ts";
-import { measure } from "./measure.ts";
+import { measure, queryNumbers } from "./measure.ts";
 
 /** Those who are measured again and again. A model that recognises them has learnt nothing about the next one. */
 const SUBJECT_WORDS = [
   ...["subject", "patient", "participant", "person", "individual", "speaker", "author", "writer", "respondent"],
   ...["user", "customer", "client", "student", "household", "animal", "donor", "session"],
 ];
+const BY_DEFAULT = "by default; --group or --time asks for another";
 const LEAST_GROUPS = 10;
 const LEAST_TIME_POINTS = 10;
 const LEAST_YEARS = 5;
@@ -68,23 +71,53 @@ function isSubject(column: Column, table: Table): boolean {
   return namesOne && repeats && named(column, SUBJECT_WORDS) && complete(column, table) && column.type !== "number";
 }
 
-/** Splits so that the test rows are new in the way that future data would be. `columns` leaves out the targets. */
+/**
+ * Holds out rows that are new in the way that future data would be: later, of other groups, or neither. It goes by --group
+ * or --time, and then by `columns`, which leave out the targets. `stratify` is for a target of classes.
+ */
 export async function chooseSplit(
-  columns: Column[],
-  table: Table,
   dataset: Dataset,
-  classes: boolean,
-): Promise<{ split: Split; warnings: Finding[] }> {
+  table: Table,
+  evidence: { columns: Column[]; steering: Steering; stratify: boolean },
+): Promise<Choice<Split> & { warnings: Finding[] }> {
+  const { columns, steering, stratify } = evidence;
+  const asked = steeredSplit(steering);
+  if (asked) return { value: asked, reason: `from --${asked.kind}`, warnings: [] };
+
   const dated = timeColumns(columns, table);
   const time = (dated.length > 0 ? dated : await panelYear(columns, table, dataset)).map(({ name }) => name);
-  if (time.length > 0) return { split: { kind: "time", column: time.length === 1 ? time[0] : time }, warnings: [] };
   const subjects = columns.filter((column) => isSubject(column, table));
   const group = subjects.find(({ distinct }) => distinct >= LEAST_GROUPS);
-  if (group) return { split: { kind: "group", column: group.name }, warnings: [] };
+  const keyed = steeredSplit(time.length > 0 ? { time } : { group: group && [group.name] });
+  if (keyed) {
+    if (!dataset.testRows) return { value: keyed, reason: BY_DEFAULT, warnings: [] };
+    const reason = `since the test rows ${keyed.kind === "time" ? "come later" : "are of other groups"}`;
+    if (await testRowsAreNew(dataset, table, dataset.testRows, keyed)) return { value: keyed, reason, warnings: [] };
+    const rest = columns.filter(({ name }) => !splitColumns(keyed).includes(name));
+    return chooseSplit(dataset, table, { ...evidence, columns: rest });
+  }
   const warnings = subjects.map(({ name, distinct }) => ({
     code: "too-few-groups-to-split",
     message: `Rows belong to ${distinct} values of \`${name}\`, too few to hold some out, so each is on both sides of the split.`,
     fix: `Scores say nothing about a new \`${name}\`. To measure that, add more of them and give --group.`,
   }));
-  return { split: { kind: classes ? "stratified" : "random" }, warnings };
+  return { value: { kind: stratify ? "stratified" : "random" }, reason: BY_DEFAULT, warnings };
+}
+
+/** Whether the user's own test rows stand to their training rows as this split would have them. */
+async function testRowsAreNew(
+  dataset: Dataset,
+  table: Table,
+  { placeColumn }: TestRows,
+  split: Split,
+): Promise<boolean> {
+  const keys = splitColumns(split).map(identifier);
+  const [train, test] = ["IS NULL", "IS NOT NULL"].map(
+    (placed) => `(
+      SELECT {${keys.map((key, at) => `key${at}: ${key}`)}} AS key FROM source.${identifier(table.name)}
+      WHERE ${identifier(placeColumn)} ${placed} AND ${keys.map((key) => `${key} IS NOT NULL`).join(" AND ")})`,
+  );
+  const areLater = `(SELECT min(key) FROM ${test}) >= (SELECT max(key) FROM ${train})`;
+  const areOthers = `NOT EXISTS (${test} INTERSECT ${train})`;
+  return (await queryNumbers(dataset, [split.kind === "time" ? areLater : areOthers]))[0] === 1;
 }

@@ -1,6 +1,12 @@
-import { wordsOf } from "../../intake/names.ts";
-import type { Column, Dataset, Table } from "../../intake/types.ts";
-import { meaningOf, mentions, targetStatements } from "./card.ts";
+import { isIdName, wordsOf } from "../../intake/names.ts";
+import { columnKey } from "../../intake/tables/draft.ts";
+import { isCompetition } from "../../intake/tables/layout.ts";
+import type { Column, Dataset, Layout, Table } from "../../intake/types.ts";
+import { inputError } from "../../runtime/errors.ts";
+import { quotedList } from "../../task/grading/refusal.ts";
+import { hasColumns, type Steering } from "../steering.ts";
+import { askedFor, meaningOf, mentions, namedIn, targetStatements } from "./card.ts";
+import type { Choice } from "./choice.ts";
 import {
   isCalendarPart,
   isConstant,
@@ -23,13 +29,14 @@ const OUTCOME_WORDS = [
   ...["score", "rating", "quality", "grade", "severity", "risk", "strength", "progression"],
   ...["survived", "churn", "churned", "default", "fraud", "spam", "attrition", "approved", "clicked", "converted"],
 ];
+const ANSWER_NAME = /^(target|label|class|y)$/i;
 const MAX_CLASSES = 1000;
 const LEAST_ROWS_PER_CLASS = 5;
 
 /** Evidence this strong earns a task of its own. Anything weaker is proposed only where there is nothing better. */
 export const STRONG_EVIDENCE = 6;
 
-export interface Candidate {
+interface Candidate {
   table: Table;
   column: Column;
   weight: number;
@@ -104,7 +111,7 @@ function sharesValues(plain: Column, list: Column): boolean {
 }
 
 /** Every column that could be predicted, likeliest first. Among equals, the larger table wins. */
-export function rankTargets(dataset: Dataset, tables: Table[], goal = ""): Candidate[] {
+function rankColumns(dataset: Dataset, tables: Table[], goal: string): Candidate[] {
   const candidates = tables.flatMap((table) => {
     const usable = table.columns.filter((column) => canBeTarget(column, table));
     return usable.map((column) => {
@@ -114,4 +121,91 @@ export function rankTargets(dataset: Dataset, tables: Table[], goal = ""): Candi
     });
   });
   return candidates.sort((a, b) => b.weight - a.weight || b.table.rows - a.table.rows);
+}
+
+/** With a doubt, `value` holds the rivals, if any. */
+interface TargetChoice extends Choice<string[]> {
+  /** The largest table that holds them. */
+  table: Table;
+  /** Whether a competition's files point at them. */
+  isFolderTask: boolean;
+  /** Every column that could be predicted, likeliest first. Empty if --target is given. */
+  ranked: Candidate[];
+}
+
+/**
+ * Goes by the first of these that names a column: --target, the sample submission, what the test rows lack, the goal, the
+ * card, a name such as `label`, and being the only column that could be predicted.
+ */
+export function chooseTargets(dataset: Dataset, steering: Steering): TargetChoice {
+  const { card, layout, testRows } = dataset;
+  const { targets, goal = "", drop = [] } = steering;
+  const keys = steering.group ?? steering.time ?? [];
+  const tables = testRows ? [givenColumns(dataset)] : dataset.tables.filter((table) => hasColumns(table, keys));
+  const holding = (names: string[]) =>
+    tables.filter((table) => hasColumns(table, names)).toSorted((a, b) => b.rows - a.rows)[0] ?? (tables[0] as Table);
+  if (targets) {
+    const own = isCompetition(layout) ? chooseTargets(dataset, { goal }) : undefined;
+    const isFolderTask = own?.isFolderTask === true && targets.every((name) => own.value.includes(name));
+    return { value: targets, reason: "from --target", table: holding(targets), isFolderTask, ranked: [] };
+  }
+
+  const ranked = rankColumns(dataset, tables, goal).filter(({ column }) => ![...drop, ...keys].includes(column.name));
+  const training = testRows ? tables[0] : isCompetition(layout) ? trainingTable(tables, layout) : undefined;
+  const lacking = training && layout && (testRows || !layout.testIsLabelled) ? lackedByTest(training, layout) : [];
+  const columns = lacking.length > 0 ? lacking : (training ? [training] : tables).flatMap((table) => table.columns);
+  const chosen = (value: string[], reason: string, isFolderTask = lacking.length > 0) => {
+    return { value, reason, table: training ?? holding(value), isFolderTask, ranked };
+  };
+
+  const header = (training && layout?.sample?.header) || [];
+  // Where the test rows have every column, only its place says that the sample's first is their id.
+  const startsWithId = header.length > 1 && (lacking.length === 0 || isIdName(header[0] ?? ""));
+  const asked = header.slice(startsWithId ? 1 : 0).map(columnKey);
+  const inSample = namesOf(columns).filter((name) => asked.includes(columnKey(name)));
+  if (inSample.length > 0) return chosen(inSample, `from ${layout?.sample?.file}`, true);
+  const absent = chosen(namesOf(lacking), `by what ${layout?.test[0]} lacks`);
+  if (lacking.length === 1) return absent;
+
+  const names = namesOf(columns.filter((column) => !isMedia(column) && !isMoment(column)));
+  const likeliest = namesOf(ranked.map(({ column }) => column));
+  const first = [
+    chosen(askedFor(goal, names), "from the goal"),
+    chosen(namedIn(targetStatements(card?.text), names), `from ${card?.file}`),
+    chosen(
+      names.filter((name) => ANSWER_NAME.test(name)),
+      "by its name",
+    ),
+    absent,
+    chosen(likeliest.length === 1 ? likeliest : [], "since no other column could be"),
+  ].find(({ value }) => value.length > 0);
+  if (first?.value.length === 1) return first;
+  const message = first
+    ? `The target could be any of ${quotedList(first.value)}, judging ${first.reason}.`
+    : `Neither the goal nor the files say which column to predict. The likeliest are ${quotedList(likeliest.slice(0, 5))}.`;
+  const remedy = "Name it with --target, once for each target. If it is no column, give --self-report and --model.";
+  return { ...(first ?? absent), doubt: inputError("ambiguous-target", message, remedy) };
+}
+
+const namesOf = (columns: Column[]) => [...new Set(columns.map(({ name }) => name))];
+
+/** The table of training and test rows, without what intake read from files' paths, which for a training row may be its label. */
+function givenColumns({ tables, testRows }: Dataset): Table {
+  const table = tables[0] as Table;
+  return { ...table, columns: table.columns.filter(({ name, origin }) => name !== testRows?.placeColumn && !origin) };
+}
+
+/** The table that was read from the training files or, if they were not recognised, the one that has what the sample asks for. */
+function trainingTable(tables: Table[], { train, sample }: Layout): Table | undefined {
+  const asked = columnKey(sample?.header.at(-1) ?? "");
+  return (
+    tables.find(({ sources }) => sources.some((source) => train.includes(source))) ??
+    tables.find(({ columns }) => columns.some(({ name }) => columnKey(name) === asked))
+  );
+}
+
+/** Leaves out an id that only the training rows have. */
+function lackedByTest({ columns, rows }: Table, { testLacks }: Layout): Column[] {
+  const isId = ({ name, distinct, missing }: Column) => isIdName(name) && distinct + missing === rows;
+  return columns.filter((column) => testLacks.includes(column.name) && !isId(column));
 }

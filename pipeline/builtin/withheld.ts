@@ -49,6 +49,14 @@ async function siblings(columns: Column[], targets: Column[], table: Table, data
   });
 }
 
+/** The columns that a competition's test file lacks along with the targets. A sample that only lists ids shows nothing. */
+export function unknownWhenPredicting(columns: Column[], targets: Column[], { layout }: Dataset): Withheld {
+  if (!layout || layout.testIsLabelled || layout.test[0] === layout.sample?.file) return [];
+  const isLacked = ({ name }: Column) => layout.testLacks.includes(name);
+  const reason = `${layout.test[0]} lacks it, so it is not known when the prediction is made.`;
+  return targets.every(isLacked) ? columns.filter(isLacked).map(({ name }) => ({ column: name, reason })) : [];
+}
+
 /** What the profile and the card show to be no feature. Leaks are left to the gates, which measure them. */
 export async function withheldByRule(
   columns: Column[],

@@ -1,6 +1,7 @@
 import { sideTexts } from "../../intake/files/side-texts.ts";
 import { openQueries, type Queries } from "../../intake/query.ts";
-import type { Column, Dataset, Table } from "../../intake/types.ts";
+import { isCompetition } from "../../intake/tables/layout.ts";
+import type { Column, Dataset, Layout, Table } from "../../intake/types.ts";
 import { clip } from "../../runtime/excerpt.ts";
 import { identifier } from "../../runtime/sql.ts";
 
@@ -55,13 +56,25 @@ function outlined({ name, rows, columns }: Table): string {
   return `Table ${name}: ${rows} rows; columns ${clip(names.join(", "), MAX_LIST_LENGTH)}`;
 }
 
+function competition({ train, test, sample, testLacks }: Layout): string {
+  const list = (items: string[]) => clip(items.join(", "), MAX_LIST_LENGTH);
+  const sentences = [
+    "These are a competition's files. Its own task comes first, with the metric that the card names if that fits.",
+    train.length > 0 && `The training rows are from ${list(train)}.`,
+    testLacks.length > 0 && `The rows to predict, in ${list(test)}, lack: ${list(testLacks)}.`,
+    sample && `${sample.file} has the columns: ${list(sample.header)}. Its cells are placeholders, never labels.`,
+  ];
+  return sentences.filter(Boolean).join(" ");
+}
+
 /** The card and the profile, which for an easy dataset is all that an agent needs. Tables beside `focus` are outlined. */
 export async function datasetBrief(dataset: Dataset, focus?: string): Promise<string> {
-  const { card, tables, relations, skipped } = dataset;
+  const { card, layout, tables, relations, skipped } = dataset;
   const widestFirst = tables.toSorted(
     (a, b) => Number(b.name === focus) - Number(a.name === focus) || b.columns.length - a.columns.length,
   );
   const sections: string[] = card ? [`Card:\n${clip(card.text.trim(), MAX_CARD_LENGTH)}`] : [];
+  if (isCompetition(layout)) sections.push(competition(layout));
   const queries = await openQueries(dataset);
   try {
     let room = MAX_DETAILED_COLUMNS;

@@ -56,7 +56,7 @@ async function writeWithinLimits(context: BuildContext, settings: BuildSettings,
   context.signal?.throwIfAborted();
   const split = await planSplit(context, examples, settings);
   const { units } = split;
-  const sideTables = await openSideTables(context, examples, split);
+  const sideTables = await openSideTables(context, examples.features, split.times[0]);
 
   // No cell is written in less than a byte, which spares a huge source a first attempt at full size.
   let limit = Math.min(

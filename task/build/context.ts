@@ -17,6 +17,9 @@ export interface BuildContext {
   notes: string[];
 }
 
+/** Enough for the steps that only query tables, and so run no script. */
+export type TableContext = Omit<BuildContext, "executor">;
+
 export function attach(database: Database, file: string, name: string): Promise<void> {
   return database.run(`ATTACH ${literal(file)} AS ${name} (READ_ONLY)`);
 }

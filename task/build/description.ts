@@ -1,5 +1,5 @@
 import { stringify } from "csv-stringify/sync";
-import type { Dataset } from "../../intake/types.ts";
+import type { Card, Dataset } from "../../intake/types.ts";
 import { findMetric } from "../metrics/index.ts";
 import type { Recipe } from "../recipe.ts";
 import { type PredictionKind, type Scoring, type Split, splitColumns } from "../schema.ts";
@@ -47,6 +47,12 @@ export function describeTask(recipe: Recipe, published: Published, source: Sourc
     describeSource(source),
   ];
   return `${sections.filter((section) => section !== "").join("\n\n")}\n`;
+}
+
+/** For a user's own files, whose card describes them. The card comes last, since a prompt keeps only a long text's start. */
+export function describeOwnFiles(goal: string | undefined, remarks: string[], card: Card | undefined): string {
+  const parts = [goal?.trim(), remarks.join(" "), card?.text && `From ${card.file}:\n\n${card.text.trim()}`];
+  return `${parts.filter(Boolean).join("\n\n")}\n`;
 }
 
 function inWords(items: string[]): string {

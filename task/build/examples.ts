@@ -5,7 +5,7 @@ import type { Recipe } from "../recipe.ts";
 import { type Scoring, type Split, splitColumns } from "../schema.ts";
 import { textRows } from "../split/sample.ts";
 import { splitsByKey } from "../split/units.ts";
-import type { BuildContext } from "./context.ts";
+import type { BuildContext, TableContext } from "./context.ts";
 import { defect, REDESIGN, requireNames } from "./defect.ts";
 import { type Field, fieldsNamed, flattened, isMedia } from "./fields.ts";
 import { reencodeMedia } from "./media.ts";
@@ -26,32 +26,45 @@ export interface Examples {
   scoring: Scoring;
 }
 
-export async function gatherExamples(context: BuildContext): Promise<Examples> {
+/** Checks the recipe against the view `source`, and makes the view `spelled`: every row, with its values as published. */
+export async function spellSource(
+  context: TableContext,
+  source: Field[],
+): Promise<Omit<Examples, "scoring"> & { fields: Field[] }> {
   const { database, recipe } = context;
-  checkSettings(recipe);
-  const source = await openSource(context);
   const withheld = recipe.withheld.map(({ column }) => column);
   const split = splitOf(context);
-  checkColumns(recipe, split, source.fields);
+  checkColumns(recipe, split, source);
 
   const blanks = (recipe.unlabelled ?? []).map(literal).join(", ");
   const labelled = (field: Field) =>
     blanks ? { ...field, sql: `if(${field.sql}::VARCHAR IN (${blanks}), NULL, ${field.sql})` } : field;
   const spelled: Field[] = [];
-  for (const field of source.fields) {
+  for (const field of source) {
     spelled.push(
       recipe.targets.includes(field.name) ? await fitTarget(database, recipe, labelled(field)) : flattened(field),
     );
   }
   const fields = spelled.map((field, index) => ({ ...field, sql: `cell${index}` }));
   await database.run(`CREATE VIEW spelled (row, ${sqlOf(fields)}) AS SELECT row, ${sqlOf(spelled)} FROM source`);
-  const features = fields.filter(({ name }) => !recipe.targets.includes(name) && !withheld.includes(name));
+  return {
+    fields,
+    features: fields.filter(({ name }) => !recipe.targets.includes(name) && !withheld.includes(name)),
+    targets: fieldsNamed(fields, recipe.targets),
+    keys: fieldsNamed(fields, splitColumns(split)),
+    split,
+  };
+}
+
+export async function gatherExamples(context: BuildContext): Promise<Examples> {
+  const { database, recipe } = context;
+  checkSettings(recipe);
+  const source = await openSource(context);
+  const { fields, features, targets, keys, split } = await spellSource(context, source.fields);
   if (features.length === 0) {
     const message = "Every column is a target or is withheld, so there is nothing to predict from.";
     throw defect("no-features", message, "Withhold fewer columns, or derive features in a query.", REDESIGN);
   }
-  const targets = fieldsNamed(fields, recipe.targets);
-  const keys = fieldsNamed(fields, splitColumns(split));
   const query = fieldsNamed(fields, [recipe.queryColumn ?? []].flat());
   const media = features.filter(isMedia);
   await dropIncompleteRows(context, [...new Set([...targets, ...keys, ...query, ...media])]);
@@ -93,7 +106,7 @@ function checkSettings({ metric, customMetric, split }: Recipe): void {
   }
 }
 
-function splitOf({ recipe: { split, queryColumn }, notes }: BuildContext): Split {
+function splitOf({ recipe: { split, queryColumn }, notes }: TableContext): Split {
   if (splitsByKey(split.kind)) return split;
   if (queryColumn === undefined) return { kind: split.kind };
   notes.push(`Split by the groups of ${quoted(queryColumn)}, so that each query stays on one side.`);

@@ -1,5 +1,6 @@
-import { copyFile, mkdir, readFile, utimes } from "node:fs/promises";
-import { join } from "node:path";
+import { constants, copyFile, mkdir, readFile, utimes } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import pLimit from "p-limit";
 import { listed, quoted } from "../../intake/wording.ts";
 import { faultError } from "../../runtime/errors.ts";
 import { counted } from "../../runtime/figures.ts";
@@ -67,7 +68,7 @@ export async function reencodeMedia(context: BuildContext, media: Field[], madeF
     WHERE ${media.map(({ sql }) => `${sql}_file.problem IS NULL`).join(" AND ")}`);
 }
 
-/** Copies the files that the task's rows name. Going by name keeps the source's order out of the file system. */
+/** Copies the files that the task's rows name. Going by name, one at a time, keeps the source's order out of the file system. */
 export async function publishMedia(
   { database, scratch }: BuildContext,
   media: Field[],
@@ -76,10 +77,19 @@ export async function publishMedia(
   if (media.length === 0) return 0;
   const used = `(SELECT DISTINCT unnest([${media.map(({ sql }) => sql)}]) AS path FROM task_row)`;
   const paths = (await textRows(database, ["path"], `${used} ORDER BY path`)).flat();
-  await mkdir(join(folder, "media"), { recursive: true });
-  for (const path of paths) {
-    await copyFile(join(scratch, path), join(folder, path));
-    await utimes(join(folder, path), MEDIA_TIME, MEDIA_TIME);
-  }
+  await copyFiles(
+    paths.map((name) => ({ name, path: join(scratch, name) })),
+    folder,
+    1,
+  );
+  for (const path of paths) await utimes(join(folder, path), MEDIA_TIME, MEDIA_TIME);
   return paths.length;
+}
+
+/** Copies, since a link would let a script that runs without a sandbox write to the user's own files. */
+export async function copyFiles(files: { name: string; path: string }[], folder: string, atOnce = 16): Promise<void> {
+  await pLimit(atOnce).map(files, async ({ name, path }) => {
+    await mkdir(dirname(join(folder, name)), { recursive: true });
+    await copyFile(path, join(folder, name), constants.COPYFILE_FICLONE);
+  });
 }

@@ -1,20 +1,45 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { writeAtomic } from "../../runtime/files.ts";
-import { TASK_FILES } from "../schema.ts";
+import type { Database } from "../../runtime/sql.ts";
+import { type Scoring, TASK_FILES } from "../schema.ts";
 import { writeCsv } from "../split/csv.ts";
 import { constantOf, textRows, writeSample } from "../split/sample.ts";
 import type { Units } from "../split/units.ts";
 import type { BuildContext } from "./context.ts";
 import { describeTask, type Published } from "./description.ts";
 import { type Examples, sqlOf } from "./examples.ts";
-import { fieldsNamed, isMedia } from "./fields.ts";
+import { type Field, fieldsNamed, isMedia } from "./fields.ts";
 import { publishMedia } from "./media.ts";
 import { type SideTable, writeSideTable } from "./side-tables.ts";
 import { summarise } from "./summary.ts";
 import { scoringOf } from "./targets.ts";
 
 const EXAMPLE_ROWS = 3;
+
+/** One side of a task. `id` is SQL for each row's id, and `from` for the rows in their order. */
+interface Side {
+  id: string;
+  features: Field[];
+  from: string;
+}
+
+/** Writes train.csv, test.csv and any answers, and returns how many rows each side has. */
+export async function writeRows(
+  database: Database,
+  folder: string,
+  rows: { scoring: Scoring; targets: Field[]; train: Side; test: Side; hasAnswers: boolean },
+): Promise<{ train: number; test: number }> {
+  const { scoring, targets, train, test } = rows;
+  const write = (file: string, { id, from }: Side, fields: Field[]) =>
+    writeCsv(database, join(folder, file), [{ name: scoring.idColumn, sql: id }, ...fields], from);
+  const query = fieldsNamed(train.features, [scoring.queryColumn ?? []].flat());
+  if (rows.hasAnswers) await write(TASK_FILES.answers, test, [...targets, ...query]);
+  return {
+    train: await write(TASK_FILES.train, train, [...train.features, ...targets]),
+    test: await write(TASK_FILES.test, test, test.features),
+  };
+}
 
 /** Writes `public/`, the answers and the split keys for the rows of `task_row`, in place of any earlier attempt. */
 export async function publish(
@@ -29,15 +54,17 @@ export async function publish(
   const scoring = await scoringOf(database, recipe, examples.scoring.idColumn, targets, "train_values");
 
   const id = { name: scoring.idColumn, sql: "position" };
-  const write = (file: string, fields: Examples["features"], table: string) =>
-    writeCsv(database, join(folder, file), [id, ...fields], `${table} ORDER BY position`);
-  const rows = {
-    train: await write(TASK_FILES.train, [...features, ...targets], "train"),
-    test: await write(TASK_FILES.test, features, "test"),
-  };
-  await write(TASK_FILES.answers, [...targets, ...fieldsNamed(features, [scoring.queryColumn ?? []].flat())], "test");
+  const rows = await writeRows(database, folder, {
+    scoring,
+    targets,
+    train: { id: id.sql, features, from: "train ORDER BY position" },
+    test: { id: id.sql, features, from: "test ORDER BY position" },
+    hasAnswers: true,
+  });
   const hiddenKeys = keys.filter((key) => !features.includes(key));
-  if (hiddenKeys.length > 0) await write(TASK_FILES.splitKeys, hiddenKeys, "task_row");
+  if (hiddenKeys.length > 0) {
+    await writeCsv(database, join(folder, TASK_FILES.splitKeys), [id, ...hiddenKeys], "task_row ORDER BY position");
+  }
 
   const ids = (await textRows(database, [id.sql], "test ORDER BY position")).flat();
   const { customMetric } = recipe;
@@ -48,7 +75,7 @@ export async function publish(
 
   const sides = [];
   for (const side of sideTables)
-    sides.push({ ...side, rows: await writeSideTable(context, side, units.salt, publicFolder) });
+    sides.push({ ...side, rows: await writeSideTable(context, side, publicFolder, units.salt) });
   const summaries = await summarise(database, [...features, ...targets], "train_values");
   const published = {
     scoring,

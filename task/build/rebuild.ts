@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, readFile, rm } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { readDataset } from "../../intake/dataset.ts";
-import type { Dataset } from "../../intake/types.ts";
 import { readJson, sha256 } from "../../runtime/files.ts";
 import type { Executor } from "../../runtime/sandbox/types.ts";
 import { type Recipe, recipeSchema } from "../recipe.ts";
@@ -32,25 +31,18 @@ export async function rebuildTask(
   const { options, seed, maxRows, maxBytes } = record;
   const path = datasetPath ?? record.dataset;
   if (!existsSync(path)) return { ok: false, sourceMissing: `Its dataset is no longer at ${path}.` };
-  const { authors, hashes, source } = await readJson(join(taskFolder, TASK_FILES.spec), taskSpecSchema);
+  const { authors, hashes } = await readJson(join(taskFolder, TASK_FILES.spec), taskSpecSchema);
   const recipe = await editedRecipe(taskFolder, hashes);
 
   const parent = dirname(resolve(into));
   await mkdir(parent, { recursive: true });
   const workFolder = await mkdtemp(join(parent, ".intake-"));
   try {
-    const read = await readDataset(path, { decode: false, ...options, workFolder, signal });
-    const dataset = options.decode === undefined ? { ...withFirstLicence(read, source?.licence), options } : read;
+    const dataset = await readDataset(path, { ...options, ignoreLayout: !record.competition, workFolder, signal });
     return await buildTask(dataset, recipe, { folder: into, seed, maxRows, maxBytes, authors, executor, signal });
   } finally {
     await rm(workFolder, { recursive: true, force: true });
   }
-}
-
-/** The first release published only the first of the licences that a card lists. */
-function withFirstLicence(dataset: Dataset, published?: string): Dataset {
-  const { card } = dataset;
-  return card?.licence?.startsWith(`${published}, `) ? { ...dataset, card: { ...card, licence: published } } : dataset;
 }
 
 /** Code is stored twice, in the recipe and as a file. The file wins if it has changed since the task was built. */

@@ -1,10 +1,12 @@
 import { join } from "node:path";
 import { z } from "zod";
+import { isCompetition } from "../../intake/tables/layout.ts";
 import { writeAtomic, writeJson } from "../../runtime/files.ts";
 import { hashTaskFiles } from "../hashes.ts";
-import { type Modality, TASK_FILES, TASK_FORMAT, type TaskSpec } from "../schema.ts";
+import { type Modality, type Scoring, TASK_FILES, TASK_FORMAT, type TaskSpec } from "../schema.ts";
 import type { BuildContext } from "./context.ts";
 import type { Published } from "./description.ts";
+import type { Field } from "./fields.ts";
 
 /** `private/build.json`: what a rebuild needs besides the recipe. It is the only file that names a path on this machine. */
 export const buildRecordSchema = z.object({
@@ -18,9 +20,10 @@ export const buildRecordSchema = z.object({
     header: z.boolean().optional(),
     skipRows: z.number().optional(),
     missing: z.array(z.string()).optional(),
-    /** Absent from the first release's tasks, and stays so, since they must rebuild as they were. */
-    decode: z.boolean().optional(),
+    decode: z.boolean(),
   }),
+  /** Set if the dataset was read as a competition's folder. A task built without it must be rebuilt without it. */
+  competition: z.literal(true).optional(),
   seed: z.number(),
   maxRows: z.number().optional(),
   maxBytes: z.number().optional(),
@@ -39,19 +42,17 @@ export async function recordTask(
   if (recipe.source.kind === "script") await writeAtomic(join(folder, TASK_FILES.prepare), recipe.source.code);
   if (recipe.customMetric) await writeAtomic(join(folder, TASK_FILES.metric), recipe.customMetric.code);
   await writeJson(join(folder, TASK_FILES.recipe), recipe);
-  const build = { ...settings, format: 1, dataset: dataset.path, options: dataset.options };
+  const competition = isCompetition(dataset.layout) || undefined;
+  const build = { ...settings, format: 1, dataset: dataset.path, options: dataset.options, competition };
   await writeJson(join(folder, TASK_FILES.build), buildRecordSchema.parse(build));
 
-  const { prediction: _, submissionColumns: __, ...scoring } = published.scoring;
-  const media = published.features.flatMap(({ name, type }) =>
-    type === "image" || type === "audio" ? [{ column: name, kind: type }] : [],
-  );
+  const media = mediaSpec(published.features);
   const sideTables = published.sideTables.map(({ spec }) => spec);
   const spec: TaskSpec = {
     format: TASK_FORMAT,
     id: recipe.id,
     title: recipe.description.title,
-    ...scoring,
+    ...scoringSpec(published.scoring),
     split: published.split,
     modality: media[0]?.kind ?? modalityOf(published),
     ...(media.length > 0 && { media }),
@@ -68,6 +69,17 @@ export async function recordTask(
     hashes: await hashTaskFiles(folder),
   };
   await writeJson(join(folder, TASK_FILES.spec), spec);
+}
+
+/** What task.json stores of a scoring. The rest is worked out when the task is loaded. */
+export function scoringSpec({ prediction: _, submissionColumns: __, ...stored }: Scoring) {
+  return stored;
+}
+
+export function mediaSpec(features: Field[]): NonNullable<TaskSpec["media"]> {
+  return features.flatMap(({ name, type }) =>
+    type === "image" || type === "audio" ? { column: name, kind: type } : [],
+  );
 }
 
 function modalityOf({ sideTables, features, scoring, split }: Published): Modality {

@@ -4,12 +4,12 @@ import type { Recipe } from "../recipe.ts";
 import { writeCsv } from "../split/csv.ts";
 import { draw, stableHash } from "../split/hash.ts";
 import { joinsTo, type SideRule, visibleSideRows } from "../split/side-rows.ts";
-import { type BuildContext, datasetTable } from "./context.ts";
+import type { TimeKey } from "../split/time-key.ts";
+import { datasetTable, type TableContext } from "./context.ts";
 import { defect, requireNames } from "./defect.ts";
-import { type Examples, namesOf, sqlOf } from "./examples.ts";
+import { namesOf, sqlOf } from "./examples.ts";
 import { type Field, fieldsNamed, flattened, isMedia, timeKeyOf, viewFields } from "./fields.ts";
 import { findTable } from "./source.ts";
-import type { PlannedSplit } from "./split.ts";
 
 type Wanted = Recipe["sideTables"][number];
 
@@ -21,11 +21,11 @@ export interface SideTable {
   rule: SideRule;
 }
 
-/** Checks the recipe's side tables, and gives them in the recipe's order. */
+/** Checks the recipe's side tables against the view `example`. `splitTime` is a time split's first key. */
 export async function openSideTables(
-  context: BuildContext,
-  examples: Examples,
-  split: PlannedSplit,
+  context: TableContext,
+  features: Field[],
+  splitTime?: TimeKey,
 ): Promise<SideTable[]> {
   const tables: SideTable[] = [];
   for (const [index, wanted] of context.recipe.sideTables.entries()) {
@@ -36,7 +36,7 @@ export async function openSideTables(
     const broken = (problem: string, fix: string) =>
       defect("bad-side-table", `The side table ${quoted(wanted.table)} ${problem}.`, fix);
     const joins = keys.map(({ column, references }) => ({
-      column: sqlOf(fieldsNamed(examples.features, [column])).join(),
+      column: sqlOf(fieldsNamed(features, [column])).join(),
       references: sqlOf(fieldsNamed(fields, [references])).join(),
     }));
     if (rows === "training" && keys.length === 0) throw broken("has no key to find training rows by", "Give it keys.");
@@ -48,7 +48,6 @@ export async function openSideTables(
 
     let rule: SideRule = rows === "all" ? { rows } : { rows: "training", keys: joins };
     if (rows === "past") {
-      const [splitTime] = split.times;
       const [field] = fieldsNamed(fields, [timeColumn ?? []].flat());
       if (!splitTime || !field) throw broken("cannot be cut at a time", '"past" needs a time split and a timeColumn.');
       const sideTime = await timeKeyOf(context.database, view, field);
@@ -64,7 +63,7 @@ export async function openSideTables(
 }
 
 async function publishedFields(
-  { database, dataset, notes }: BuildContext,
+  { database, dataset, notes }: TableContext,
   wanted: Wanted,
   view: string,
 ): Promise<Field[]> {
@@ -102,16 +101,17 @@ function freeFileName(table: string, others: SideTable[]): string {
   return file;
 }
 
-/** Writes the rows that the table's rule allows, shuffled within each time, and returns how many there are. */
+/** Writes the rows that the table's rule allows, and returns how many. A `salt` shuffles them within each time. */
 export async function writeSideTable(
-  { database }: BuildContext,
+  { database }: TableContext,
   table: SideTable,
-  salt: string,
   folder: string,
+  salt?: string,
 ): Promise<number> {
   const { spec, view, fields, rule } = table;
   const visible = visibleSideRows(rule, { side: view, train: "train", test: "test" });
-  const order = [...(rule.rows === "past" ? [rule.sideTime.sql] : []), draw(salt, stableHash(sqlOf(fields)))];
+  const shuffled = salt === undefined ? "row" : draw(salt, stableHash(sqlOf(fields)));
+  const order = [...(rule.rows === "past" ? [rule.sideTime.sql] : []), shuffled];
   const rows = await writeCsv(database, join(folder, spec.file), fields, `(${visible}) ORDER BY ${order}`);
   if (rows > 0) return rows;
   const message = `No row of the side table ${spec.file} is left under the rule "${spec.rows}".`;

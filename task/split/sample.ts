@@ -4,7 +4,7 @@ import type { Scoring } from "../schema.ts";
 import { writeSubmission } from "../submission-file.ts";
 
 /** The label-blind constant is fitted on at most this many rows, since more would not improve it. */
-const MOST_ROWS_FOR_CONSTANT = 100_000;
+export const MOST_ROWS_FOR_CONSTANT = 100_000;
 
 /** The cells of a query's rows as text, with a missing value as the empty text. */
 export async function textRows(database: Database, columns: string[], from: string): Promise<string[][]> {

@@ -2,10 +2,10 @@ import { existsSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { namedMetric } from "../../api/solve-data/metric.ts";
-import { stageData } from "../../api/solve-data/stage.ts";
-import { askedFor } from "../../api/solve-data/targets.ts";
 import { readRecords } from "../../intake/delimited/records.ts";
+import { askedFor } from "../../pipeline/builtin/card.ts";
+import { namedMetrics } from "../../pipeline/builtin/metric-names.ts";
+import { stageData } from "../../pipeline/data-task/stage.ts";
 import { listFiles } from "../../runtime/files.ts";
 import { literal, openDatabase } from "../../runtime/sql.ts";
 import { loadTask } from "../../task/load.ts";
@@ -261,11 +261,11 @@ test.each([
   ["RMSE on log_price", "rmse"],
   ["Map each row to its gini", undefined],
 ])("the metric of %j is %s", (goal, metric) => {
-  expect(namedMetric({ goal }, undefined, ["Gini", "log_price"])?.value).toBe(metric);
+  expect(namedMetrics({ goal }, undefined, ["Gini", "log_price"])[0]?.value).toBe(metric);
 });
 
-test("two metrics in a goal are refused", () => {
-  expect(() => namedMetric({ goal: "Report MAE and RMSE" })).toThrow("several metrics: mae, rmse");
+test("two metrics in a goal are refused", async () => {
+  await expect(stage(HOUSES, { goal: "Report MAE and RMSE" })).rejects.toThrow("several metrics: mae, rmse");
 });
 
 test.each([

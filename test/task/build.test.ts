@@ -74,21 +74,6 @@ describe("reproducibility", () => {
       sourceMissing: expect.stringContaining(dataset.path),
     });
   });
-
-  test("a task of the first release, which names one of its card's licences, rebuilds as it was", async () => {
-    const dataset = await datasetOf({ "data.csv": measurements, "README.md": "---\nlicense:\n- mit\n- odbl\n---\n" });
-    expect(dataset.card?.licence).toBe("mit, odbl");
-    const { task } = await build({
-      ...dataset,
-      options: {},
-      card: dataset.card && { ...dataset.card, licence: "mit" },
-    });
-    const record = () => readFile(join(task.path, "private/build.json"), "utf8");
-    const before = await record();
-    const rebuilt = await rebuildTask(task.path, { into: task.path, executor: sharedExecutor() });
-    expect(rebuilt).toMatchObject({ task: { spec: task.spec } });
-    expect(await record()).toBe(before);
-  });
 });
 
 describe("splits", () => {

@@ -1,20 +1,23 @@
 import { join } from "node:path";
+import { readDataset } from "../../intake/dataset.ts";
+import type { IntakeEvent } from "../../intake/events.ts";
 import { columnKey } from "../../intake/tables/draft.ts";
+import { UnclearLayout } from "../../intake/tables/layout.ts";
 import type { IntakeOptions } from "../../intake/types.ts";
-import { checkSteering, resolveSteering } from "../../pipeline/steering.ts";
 import { HeldoutError, inputError } from "../../runtime/errors.ts";
 import { RecipeDefect } from "../../task/build/defect.ts";
-import { intakeOptions } from "../inspect.ts";
-import type { ExecutionOptions } from "../options.ts";
+import { hasTestRows } from "../../task/build/submission-form.ts";
+import { askedFor } from "../builtin/card.ts";
+import { refuseDoubt } from "../builtin/choice.ts";
+import { namedMetrics } from "../builtin/metric-names.ts";
+import { metricNamed } from "../builtin/metrics.ts";
+import { checkSteering, resolveSteering } from "../steering.ts";
 import { stageFree } from "./free.ts";
-import { stageHeldOut } from "./held-out.ts";
-import { libraryName, namedMetric } from "./metric.ts";
-import { readFolder } from "./read.ts";
-import { CANNOT_SHAPE, type DataRequest, type Staged } from "./request.ts";
-import { askedFor } from "./targets.ts";
+import { type HeldOutRequest, stageHeldOut } from "./held-out.ts";
+import type { DataRequest, Staged } from "./request.ts";
 import { stageTrainAndTest } from "./train-test.ts";
 
-type Options = DataRequest & IntakeOptions & ExecutionOptions & { seed?: number };
+type Options = HeldOutRequest & IntakeOptions & { onEvent?: (event: IntakeEvent) => void };
 
 interface Setting {
   /** Gets the task. */
@@ -24,7 +27,7 @@ interface Setting {
   hasModel: boolean;
 }
 
-/** Makes a task of a user's folder, with folds wherever its files allow. */
+/** Makes the one task that `solve --data` solves, with folds wherever the user's files allow. */
 export async function stageData(path: string, options: Options, setting: Setting): Promise<Staged> {
   checkSteering({ group: options.group, time: options.time });
   let why = reasonToSelfReport(options);
@@ -39,8 +42,10 @@ export async function stageData(path: string, options: Options, setting: Setting
         "Mend the data, or choose again with --target, --metric, --group or --time.",
       );
     }
-    if (!(error instanceof HeldoutError && [CANNOT_SHAPE, "no-tables"].includes(error.code))) throw error;
-    why = error.code === CANNOT_SHAPE ? error.message : "No file is a table that heldout reads.";
+    if (error instanceof UnclearLayout) why = error.message;
+    else if (error instanceof HeldoutError && error.code === "no-tables")
+      why = "No file is a table that heldout reads.";
+    else throw error;
   }
 
   if (!setting.hasModel) {
@@ -57,20 +62,23 @@ export async function stageData(path: string, options: Options, setting: Setting
 
 function reasonToSelfReport(request: DataRequest): string | undefined {
   if (request.selfReport) return "--self-report is given.";
-  const isOwnMetric = request.direction !== undefined && !libraryName(namedMetric(request)?.value ?? "");
-  return isOwnMetric ? "--direction is given, and no metric that heldout can work out." : undefined;
+  if (request.direction === undefined) return undefined;
+  const [named] = namedMetrics(request);
+  const isKnown = named && metricNamed(refuseDoubt(named).value);
+  return isKnown ? undefined : "--direction is given, and no metric that heldout can work out.";
 }
 
 async function stageTables(path: string, options: Options, { folder, scratch }: Setting): Promise<Staged> {
-  const { targets, goal = "", signal, onEvent } = options;
+  const { targets, goal = "" } = options;
   const flagged = targets?.flatMap((given) => [given, ...given.split(",")]).map((name) => columnKey(name.trim()));
-  const isWanted = (name: string) => flagged?.includes(columnKey(name)) ?? askedFor(goal, [name]).length > 0;
-  const reading = { ...intakeOptions(options), workFolder: join(scratch, "intake"), signal, onEvent };
-  const { dataset, rows } = await readFolder(path, reading, isWanted);
-  const request = { ...options, ...resolveSteering(options, rows ? { ...dataset, tables: [rows.table] } : dataset) };
+  const isAskedFor = (name: string) => flagged?.includes(columnKey(name)) ?? askedFor(goal, [name]).length > 0;
+  const workFolder = join(scratch, "intake");
+  const dataset = await readDataset(path, { ...options, workFolder, keepTestRows: { isAskedFor } });
+  const tables = dataset.testRows ? dataset.tables.slice(0, 1) : dataset.tables;
+  const request = { ...options, ...resolveSteering(options, { ...dataset, tables }) };
 
-  const staged = await (rows
-    ? stageTrainAndTest(dataset, rows, request, folder)
+  const staged = await (hasTestRows(dataset)
+    ? stageTrainAndTest(dataset, request, folder)
     : stageHeldOut(dataset, request, folder));
   const skipped = dataset.skipped.map(({ file, reason }) => `Not used: ${file}. ${reason}`);
   return { ...staged, details: [...skipped, ...dataset.tables.flatMap(({ notes }) => notes)] };

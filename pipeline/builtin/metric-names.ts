@@ -1,12 +1,11 @@
 import { wordsOf } from "../../intake/names.ts";
 import type { Card } from "../../intake/types.ts";
-import { listed, quoted } from "../../intake/wording.ts";
-import { mentions } from "../../pipeline/builtin/card.ts";
+import { listed } from "../../intake/wording.ts";
 import { inputError } from "../../runtime/errors.ts";
-import { findMetric, METRICS } from "../../task/metrics/index.ts";
-import type { Chosen, DataRequest } from "./request.ts";
-
-export const USUAL_METRIC = "by default; --metric asks for another";
+import { findMetric } from "../../task/metrics/index.ts";
+import type { Steering } from "../steering.ts";
+import { mentions } from "./card.ts";
+import type { Choice } from "./choice.ts";
 
 const LONGEST_NAME_WORDS = 6;
 /** Names of metrics that are also ordinary words. In prose they count only in capitals. */
@@ -46,52 +45,28 @@ function metricsInSentence(sentence: string, columns: string[]): string[] {
 }
 
 /** Our spelling of a name, with its cut-off if it has one. */
-export function libraryName(written: string): string | undefined {
+function libraryName(written: string): string | undefined {
   const [, stem = written, cutOff = ""] = /^(.+)(@\d+)$/.exec(written) ?? [];
   const metric = findMetric(stem);
   return metric && metric.name + cutOff;
 }
 
-/** The metric that the flag, the goal or the folder's description names. `columns` are not taken for metrics. */
-export function namedMetric(request: DataRequest, card?: Card, columns: string[] = []): Chosen<string> | undefined {
-  const { metric, goal = "" } = request;
+/** The metrics that the flag, the goal and the card name, in that order. `columns` are not taken for metrics. */
+export function namedMetrics({ metric, goal = "" }: Steering, card?: Card, columns: string[] = []): Choice<string>[] {
   if (metric !== undefined) {
     const [only = metric, other] = metricsIn(metric, columns);
-    return { value: libraryName(metric) ?? (other ? metric : only), why: "from --metric" };
+    return [{ value: libraryName(metric) ?? (other ? metric : only), reason: "from --metric" }];
   }
+  const firstOf = ([value, rival]: string[], reason: string, ifSeveral: string): Choice<string>[] => {
+    const doubt = rival ? inputError("ambiguous-metric", ifSeveral, "Choose one with --metric.") : undefined;
+    return value ? [{ value, reason, doubt }] : [];
+  };
   const inGoal = metricsIn(goal, columns);
-  if (inGoal.length > 1) {
-    throw inputError(
-      "ambiguous-metric",
-      `The goal names several metrics: ${listed(inGoal)}.`,
-      "Choose one with --metric.",
-    );
-  }
-  if (inGoal[0]) return { value: inGoal[0], why: "from the goal" };
-  // A description may mention a metric in passing, as when it gives earlier results.
+  // Elsewhere a card may mention a metric in passing, as when it gives earlier results.
   const statements = card?.text.match(/^#+ *(evaluation|metric).*\n+.+|^.*\b(evaluated|scored|metric)\b.*/gim) ?? [];
-  const [inCard, rival] = metricsIn(statements.join("\n"), columns);
-  if (rival) {
-    throw inputError(
-      "ambiguous-metric",
-      `${card?.file} names both ${inCard} and ${rival}.`,
-      "Choose one with --metric.",
-    );
-  }
-  return inCard === undefined ? undefined : { value: inCard, why: `from ${card?.file}` };
-}
-
-/** Refuses a metric that the harness cannot work out, and a direction that contradicts one that it can. */
-export function requireKnown(metric: Chosen<string>, { direction }: DataRequest): Chosen<string> {
-  const known = findMetric(metric.value.replace(/@\d+$/, ""));
-  if (!known) {
-    throw inputError(
-      "unknown-metric",
-      `There is no metric ${quoted(metric.value)} (${metric.why}). The metrics are ${METRICS.map(({ name }) => name).join(", ")}.`,
-      "Give one of them to --metric; or add --direction and --model, and scripts will work it out themselves.",
-    );
-  }
-  if (direction === undefined || direction === known.direction) return metric;
-  const message = `--direction is ${direction}, but for ${known.name} ${known.direction} is better.`;
-  throw inputError("wrong-direction", message, "Leave out --direction.");
+  const inCard = metricsIn(statements.join("\n"), columns);
+  return [
+    ...firstOf(inGoal, "from the goal", `The goal names several metrics: ${listed(inGoal)}.`),
+    ...firstOf(inCard, `from ${card?.file}`, `${card?.file} names both ${inCard[0]} and ${inCard[1]}.`),
+  ];
 }

@@ -6,15 +6,17 @@ import { readRecords } from "../../intake/delimited/records.ts";
 import { takeInventory } from "../../intake/files/inventory.ts";
 import { LIMITS } from "../../intake/limits.ts";
 import { extensionOf } from "../../intake/names.ts";
+import { sampleAmong } from "../../intake/tables/layout.ts";
 import { inputError } from "../../runtime/errors.ts";
 import { writeAtomic, writeJson } from "../../runtime/files.ts";
+import { describeOwnFiles } from "../../task/build/description.ts";
+import { copyFiles } from "../../task/build/media.ts";
 import { quotedList } from "../../task/grading/refusal.ts";
-import { findMetric } from "../../task/metrics/index.ts";
 import { TASK_FILES, TASK_FORMAT } from "../../task/schema.ts";
-import { copyFiles, descriptionOf } from "./files.ts";
-import { libraryName, namedMetric, requireKnown } from "./metric.ts";
-import type { DataRequest, Staged } from "./request.ts";
-import { sampleAmong } from "./roles.ts";
+import { refuseDoubt } from "../builtin/choice.ts";
+import { namedMetrics } from "../builtin/metric-names.ts";
+import { metricNamed } from "../builtin/metrics.ts";
+import { type DataRequest, requireKnown, type Staged } from "./request.ts";
 
 /** Writes a task of the user's files as they are, archives unpacked. `why` says why it has no folds. */
 export async function stageFree(
@@ -25,9 +27,10 @@ export async function stageFree(
   const { name, files, cards } = await takeInventory(path, { ...request, limits: LIMITS });
   if (files.length === 0) throw inputError("no-dataset", `${path} holds no data files.`, "Name a folder that does.");
   const card = await readCard(cards);
-  const named = namedMetric(request, card);
-  const known = named && libraryName(named.value) && requireKnown(named, request).value;
-  const direction = request.direction ?? findMetric(known?.replace(/@\d+$/, "") ?? "")?.direction;
+  const [named] = namedMetrics(request, card);
+  const known = named && metricNamed(refuseDoubt(named).value);
+  if (known) requireKnown(named, request);
+  const direction = request.direction ?? known?.direction;
   if (!direction) {
     const message = `${why} Scripts can score themselves, but nothing says whether a higher or a lower score is better.`;
     throw inputError("no-direction", message, "Give --direction higher or lower, or a --metric that heldout knows.");
@@ -48,7 +51,7 @@ export async function stageFree(
     request.group && `Validate on values of ${quotedList(request.group)} that training does not see.`,
     request.time && `Validate on the latest data by ${quotedList(request.time)}.`,
   ].filter((remark) => remark !== undefined);
-  await writeAtomic(join(folder, TASK_FILES.description), descriptionOf(request.goal, remarks, card));
+  await writeAtomic(join(folder, TASK_FILES.description), describeOwnFiles(request.goal, remarks, card));
 
   const notes = [
     `${why} Scripts get the files as they are, and report their own scores.`,
