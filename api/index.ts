@@ -8,13 +8,6 @@ export type { ModelSpec, Usage } from "../runtime/model/types.ts";
 export type { Finding } from "../task/finding.ts";
 export type { Placing } from "../task/leaderboard.ts";
 export type { Recipe } from "../task/recipe.ts";
-export { type EnvironmentServer, type ServeOptions, serve } from "../training/environment/server.ts";
-export {
-  type TrajectoriesOptions,
-  type TrajectoriesResult,
-  type TrajectoryRow,
-  trajectories,
-} from "../training/trajectories/index.ts";
 export type { Verification } from "../verifier/verify.ts";
 export { type Agreement, type AgreeOptions, agree } from "./agree.ts";
 export { type ArenaOptions, type ArenaResult, arena } from "./arena.ts";
@@ -32,9 +25,16 @@ export { type RateOptions, rate } from "./rate.ts";
 export { type RebuildOptions, type Rebuilt, rebuild } from "./rebuild.ts";
 export { type ReplayResult, replayArena } from "./replay.ts";
 export { type RunOptions, type RunResult, run } from "./run.ts";
+export { type EnvironmentServer, type ServeOptions, serve } from "./serve.ts";
 export { type SolveOptions, type SolveResult, solve } from "./solve.ts";
 export { type SolveDataOptions, type SolveDataResult, solveData } from "./solve-data.ts";
 export { type SplitOptions, split } from "./split.ts";
+export {
+  type TrajectoriesOptions,
+  type TrajectoriesResult,
+  type TrajectoryRow,
+  trajectories,
+} from "./trajectories.ts";
 export { type VerifyOptions, verify } from "./verify.ts";
 export {
   type ExportedView,

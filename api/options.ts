@@ -7,7 +7,7 @@ import type { SandboxOptions } from "../runtime/resources.ts";
 import type { SandboxEvent } from "../runtime/sandbox/events.ts";
 import type { SolverEvent } from "../solver/events.ts";
 import type { ImportEvent } from "../task/import/events.ts";
-import type { ServeEvent } from "../training/environment/events.ts";
+import type { TrainingEvent } from "../training/events.ts";
 import type { VerifierEvent } from "../verifier/events.ts";
 
 type VerifyEvent =
@@ -25,7 +25,7 @@ export type HeldoutEvent =
   | VerifyEvent
   | SolverEvent
   | ArenaEvent
-  | ServeEvent
+  | TrainingEvent
   | ImportEvent;
 
 export interface CommonOptions {

@@ -1,22 +1,28 @@
 import { join, resolve } from "node:path";
-import type { ModelChoice } from "../runtime/model/choice.ts";
-import { nameOf } from "../runtime/model/choice.ts";
+import type { ModelChoice, ModelOptions } from "../runtime/model/choice.ts";
 import { openResources } from "../runtime/resources.ts";
-import { LEDGER_FILE, RUNS_FOLDER, runName } from "../runtime/runs/names.ts";
+import { LEDGER_FILE, RUNS_FOLDER } from "../runtime/runs/names.ts";
 import { chooseEngineer } from "../solver/engineers/choose.ts";
 import type { FinishOptions } from "../solver/finish/solution.ts";
-import { given } from "../solver/options.ts";
+import { DEFAULT_MODEL, planSolve, solveFolderName } from "../solver/request.ts";
 import type { Solution } from "../solver/run-folder.ts";
 import { solveTask } from "../solver/solve.ts";
-import { taskVersion } from "../task/hashes.ts";
 import { loadTask } from "../task/load.ts";
 import type { Task } from "../task/schema.ts";
 import { checkNumbers } from "./check.ts";
-import { knowledgeVersion, planSearch, type SearchRequest } from "./search-options.ts";
+import type { ExecutionOptions, SearchBudget } from "./options.ts";
 
-const DEFAULT_MODEL = "builtin/search";
+/** What `solve` and `compare` have in common. */
+export interface SearchCommandOptions extends Omit<SearchBudget, "strategy">, ExecutionOptions, ModelOptions {
+  /** By name, such as `{ candidates: 6 }`. docs/strategies.md lists each strategy's. */
+  strategySettings?: Record<string, string | number | boolean | undefined>;
+  /** A folder of your own notes, added to the knowledge base. */
+  knowledge?: string;
+  /** A SearXNG server, for `mle-star`'s web search. */
+  searchUrl?: string;
+}
 
-export interface SolveOptions extends SearchRequest {
+export interface SolveOptions extends SearchCommandOptions {
   /** Default: `builtin/search`. */
   model?: ModelChoice;
   /** The run folder. Default: one under `runs`, named after the task and settings. */
@@ -45,7 +51,7 @@ export async function solve(task: string, options: SolveOptions = {}): Promise<S
 }
 
 export async function runFolderFor(task: Task, options: SolveOptions): Promise<string> {
-  const name = runName(`${task.spec.id}-${nameOf(options.model ?? DEFAULT_MODEL)}`, await identityOf(task, options));
+  const name = await solveFolderName(task, options);
   return resolve(options.out ?? join(RUNS_FOLDER, name));
 }
 
@@ -55,39 +61,14 @@ export async function solveIn(
   options: SolveOptions,
   finishing?: FinishOptions,
 ): Promise<SolveResult> {
-  const { model = DEFAULT_MODEL, seed = 0, strategy = "default" } = options;
-  // Whoever counts the steps is promised that many nodes by the model.
-  const headStart = options.headStart ?? ((strategy === "default" && options.steps === undefined) || undefined);
-  const { search, scriptWorkers } = planSearch(options, model);
-
-  await using resources = await openResources({ ...options, workers: scriptWorkers }, join(folder, LEDGER_FILE));
-  const searching = {
-    ...search,
-    ...{ folder, seed, strategy, headStart, strategySettings: settingsOf(options) },
-    engineer: chooseEngineer(model, resources),
-    executor: resources.executor,
-  };
+  const plan = planSolve(options);
+  await using resources = await openResources({ ...options, workers: plan.scriptWorkers }, join(folder, LEDGER_FILE));
+  const engineer = chooseEngineer(options.model ?? DEFAULT_MODEL, resources);
+  const solution = await solveTask(
+    task,
+    { ...plan.options, folder, engineer, executor: resources.executor },
+    finishing,
+  );
   const { metric, direction } = task.scoring;
-  return { ...(await solveTask(task, searching, finishing)), metric, direction, folder };
-}
-
-function settingsOf({ drafts, debugProbability, maxDebugDepth, strategySettings = {} }: SolveOptions) {
-  return { drafts, debugProbability, maxDebugDepth, ...given(strategySettings) };
-}
-
-/** The last item is there only when it has something in it, so that the folders of earlier releases are still found. */
-async function identityOf(task: Task, options: SolveOptions): Promise<unknown[]> {
-  const { seed = 0, strategy, scriptSeconds, baseUrl, temperature, folds, headStart, searchUrl } = options;
-  const { drafts, debugProbability, maxDebugDepth, ...others } = settingsOf(options);
-  const further = given({
-    settings: given(others),
-    folds,
-    headStart,
-    searchUrl,
-    notes: await knowledgeVersion(options),
-  });
-  return [
-    ...[await taskVersion(task), seed, strategy, scriptSeconds, { drafts, debugProbability, maxDebugDepth }],
-    ...[baseUrl, temperature, ...(further ? [further] : [])],
-  ];
+  return { ...solution, metric, direction, folder };
 }

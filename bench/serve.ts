@@ -4,9 +4,9 @@ import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import pLimit from "p-limit";
+import { serve } from "../api/serve.ts";
 import { scratchFolder } from "../runtime/files.ts";
 import type { StepResult } from "../training/environment/protocol.ts";
-import { serve } from "../training/environment/server.ts";
 
 const ROUNDS = 3;
 const AT_ONCE = 32;

@@ -63,7 +63,7 @@ const numbersSchema = z.object({
 export function checkStrategy(name = "default", settings: StrategySettings = {}): void {
   const schema = findStrategy(name).settings;
   const known = Object.keys(schema.shape);
-  const unknown = Object.keys(given(settings) ?? {}).find((setting) => !known.includes(setting));
+  const unknown = Object.keys(definedSettings(settings) ?? {}).find((setting) => !known.includes(setting));
   if (unknown !== undefined) {
     const message = `The ${name} strategy has no setting "${unknown}".`;
     throw inputError("unknown-setting", message, `Use one of: ${known.join(", ")}.`);
@@ -79,7 +79,7 @@ function checkValues(schema: z.ZodType, values: object): void {
 }
 
 /** The settings that have a value, in a fixed order, or undefined if none has. */
-export function given(settings: StrategySettings): StrategySettings | undefined {
+export function definedSettings(settings: StrategySettings): StrategySettings | undefined {
   const names = Object.keys(settings).filter((name) => settings[name] !== undefined);
   return names.length > 0 ? Object.fromEntries(names.sort().map((name) => [name, settings[name]])) : undefined;
 }
@@ -104,7 +104,7 @@ export function fixedSettings(options: SearchOptions) {
     drafts,
     debugProbability,
     maxDebugDepth,
-    strategySettings: given(others),
+    strategySettings: definedSettings(others),
     // Stored only when refused, so that a run without a head start never resumes a tree that had one.
     headStart: options.headStart === false ? false : undefined,
     seed: options.seed,

@@ -21,8 +21,7 @@ export function addTrainingCommands(program: Command, perform: Perform): void {
     .action((tasks, flags) =>
       // The address is printed as soon as there is one. The server then keeps the process alive until the signal closes it.
       perform({
-        work: async (common) =>
-          (await import("../../training/environment/server.ts")).serve(tasks, { ...flags, ...common }),
+        work: async (common) => (await import("../../api/serve.ts")).serve(tasks, { ...flags, ...common }),
         render: (text) => text.renderServer,
       }),
     );
@@ -41,7 +40,7 @@ export function addTrainingCommands(program: Command, perform: Perform): void {
     .action((folders, flags) =>
       perform({
         work: async (common) =>
-          (await import("../../training/trajectories/index.ts")).trajectories(folders, { ...flags, ...common }),
+          (await import("../../api/trajectories.ts")).trajectories(folders, { ...flags, ...common }),
         render: (text) => text.renderTrajectories,
       }),
     );

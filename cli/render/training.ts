@@ -1,7 +1,7 @@
+import type { EnvironmentServer } from "../../api/serve.ts";
+import type { TrajectoriesResult } from "../../api/trajectories.ts";
 import { listWithin } from "../../runtime/excerpt.ts";
-import type { ServeEvent } from "../../training/environment/events.ts";
-import type { EnvironmentServer } from "../../training/environment/server.ts";
-import type { TrajectoriesResult } from "../../training/trajectories/index.ts";
+import type { TrainingEvent } from "../../training/events.ts";
 import type { Narration } from "./narration.ts";
 import { command, counted, figure, sections, typed, whole } from "./text.ts";
 
@@ -34,7 +34,7 @@ export function renderTrajectories({ path, rows, filtered, runs, unrewarded }: T
   );
 }
 
-export function narrateTraining(event: Exclude<ServeEvent, { type: "episode-started" }>): Narration {
+export function narrateTraining(event: Exclude<TrainingEvent, { type: "episode-started" }>): Narration {
   const subject = `${event.task}, seed ${event.seed}`;
   if (event.type === "anchors-measuring") return { line: `${subject}: measuring the reward's anchors` };
   if (event.type === "episode-fault") return { line: `${subject}: ${event.message} [${event.code}]` };

@@ -5,12 +5,12 @@ import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { WebSocket, WebSocketServer } from "ws";
 import { listen } from "../../runtime/http-server.ts";
 import type { Executor, Job } from "../../runtime/sandbox/types.ts";
-import { type Listing, openCatalogue } from "../../training/environment/catalogue.ts";
-import { type Courses, openCourses } from "../../training/environment/courses.ts";
+import { openCatalogue, type ServedTask } from "../../training/environment/catalogue.ts";
 import { type EnvironmentOptions, openEnvironment } from "../../training/environment/environment.ts";
-import type { ServeEvent } from "../../training/environment/events.ts";
 import { observationSchema, stateSchema } from "../../training/environment/protocol.ts";
 import { routesOf } from "../../training/environment/routes.ts";
+import { openTaskCache, type TaskCache } from "../../training/environment/task-cache.ts";
+import type { TrainingEvent } from "../../training/events.ts";
 import { needsSandbox, sharedExecutor } from "../support/executor.ts";
 import { tempFolder } from "../support/folders.ts";
 import * as kit from "./training-support.ts";
@@ -21,10 +21,10 @@ const task = "sound";
 
 needsSandbox.describe("episodes", () => {
   const jobs: Job[] = [];
-  let tasks: Listing[];
+  let tasks: ServedTask[];
   let folder: string;
   let executor: Executor;
-  let courses: Courses;
+  let cache: TaskCache;
 
   beforeAll(async () => {
     folder = await tempFolder();
@@ -40,15 +40,15 @@ needsSandbox.describe("episodes", () => {
       return real.run(job);
     };
     executor = { ...real, run };
-    courses = openCourses({ executor, folder: await tempFolder(), scriptSeconds: 600, mostIdle: 8 });
+    cache = openTaskCache({ executor, folder: await tempFolder(), scriptSeconds: 600, mostIdle: 8 });
   });
-  afterAll(() => courses[Symbol.asyncDispose]());
+  afterAll(() => cache[Symbol.asyncDispose]());
 
   async function start(options: Partial<EnvironmentOptions> = {}) {
-    const events: ServeEvent[] = [];
+    const events: TrainingEvent[] = [];
     const limits = { steps: 10, maxEpisodes: 20, expirySeconds: 600 };
-    const onEvent = (event: ServeEvent) => events.push(event);
-    const environment = openEnvironment({ tasks, courses, seed: 0, ...limits, onEvent, ...options });
+    const onEvent = (event: TrainingEvent) => events.push(event);
+    const environment = openEnvironment({ tasks, cache, seed: 0, ...limits, onEvent, ...options });
     const server = await listen(routesOf(environment, undefined), {
       webSockets: new WebSocketServer({ noServer: true }),
     });
@@ -151,13 +151,13 @@ needsSandbox.describe("episodes", () => {
   });
 
   test("get their task by seed, or in turn without one", async () => {
-    const { course } = await courses.lease(join(folder, task), 0, new AbortController().signal);
+    const { prepared } = await cache.lease(join(folder, task), 0, new AbortController().signal);
     const asked: string[] = [];
     const lease = async (path: string, seed: number) => {
       asked.push(`${path} ${seed}`);
-      return { course, [Symbol.dispose]() {} };
+      return { prepared, [Symbol.dispose]() {} };
     };
-    await using client = await start({ courses: { ...courses, lease }, seed: 5, maxEpisodes: 30 });
+    await using client = await start({ cache: { ...cache, lease }, seed: 5, maxEpisodes: 30 });
     for (let number = 0; number < 30; number++) await client.reset(number < 20 ? { seed: number % 10 } : {});
     expect(asked.slice(10, 20)).toEqual(asked.slice(0, 10));
     expect(new Set(asked.slice(0, 10).map((text) => text.replace(/ \d$/, ""))).size).toBe(3);
@@ -211,9 +211,9 @@ needsSandbox.describe("episodes", () => {
   test("are capped in number, and expire only while they wait", async () => {
     const { signal } = new AbortController();
     const limits = { steps: 10, maxEpisodes: 2, expirySeconds: 60 };
-    await using environment = openEnvironment({ tasks, courses, seed: 0, ...limits });
+    await using environment = openEnvironment({ tasks, cache, seed: 0, ...limits });
     const reset = (id: string) => environment.reset({ task, episode_id: id }, signal);
-    using _cut = await courses.lease(join(folder, task), 0, signal);
+    using _cut = await cache.lease(join(folder, task), 0, signal);
     vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
     try {
       const resets = await Promise.allSettled(["idle", "busy", "third"].map(reset));
@@ -237,7 +237,7 @@ needsSandbox.describe("episodes", () => {
   test("keep the folds in use and the latest others, and cut again after a failure", async () => {
     const scratch = await tempFolder();
     const { signal } = new AbortController();
-    await using few = openCourses({ executor, folder: scratch, scriptSeconds: 600, mostIdle: 1 });
+    await using few = openTaskCache({ executor, folder: scratch, scriptSeconds: 600, mostIdle: 1 });
     const path = join(await tempFolder(), "late");
     await expect(few.lease(path, 0, signal)).rejects.toMatchObject({ code: "task-not-found" });
     await kit.anchoredTask(path, { reward: undefined });
@@ -246,9 +246,9 @@ needsSandbox.describe("episodes", () => {
     await vi.waitFor(async () => expect(await readdir(scratch)).toHaveLength(2), 60_000);
 
     await rm(path, { recursive: true });
-    expect((await few.lease(path, 0, signal)).course).toBe(held.course);
-    expect((await few.lease(path, 2, signal)).course.seed).toBe(2);
-    await using client = await start({ tasks: [{ id: "gone", path, rewarded: false }], courses: few, maxEpisodes: 1 });
+    expect((await few.lease(path, 0, signal)).prepared).toBe(held.prepared);
+    expect((await few.lease(path, 2, signal)).prepared.seed).toBe(2);
+    await using client = await start({ tasks: [{ id: "gone", path, rewarded: false }], cache: few, maxEpisodes: 1 });
     for (const seed of [1, 3])
       await expect(client.reset({ seed })).rejects.toMatchObject({ status: 500, code: "fault" });
   });

@@ -1,6 +1,7 @@
 import { cp, readFile, rename } from "node:fs/promises";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
+import { type TrajectoriesOptions, type TrajectoryRow, trajectories } from "../../api/trajectories.ts";
 import { writeJson } from "../../runtime/files.ts";
 import { connectModel } from "../../runtime/model/client.ts";
 import { writeEntry } from "../../runtime/model/journal.ts";
@@ -11,7 +12,6 @@ import { unrunNode } from "../../solver/search/node.ts";
 import { solveTask } from "../../solver/solve.ts";
 import { loadTask } from "../../task/load.ts";
 import { exchangesOf } from "../../training/trajectories/exchanges.ts";
-import { type TrajectoriesOptions, type TrajectoryRow, trajectories } from "../../training/trajectories/index.ts";
 import { type Filters, isWanted } from "../../training/trajectories/rows.ts";
 import type { StoredRun } from "../../training/trajectories/runs.ts";
 import { needsSandbox, sharedExecutor } from "../support/executor.ts";

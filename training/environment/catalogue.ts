@@ -8,7 +8,7 @@ import { TASK_FILES, taskSpecSchema } from "../../task/schema.ts";
 
 const OPEN_FILES = 32;
 
-export interface Listing {
+export interface ServedTask {
   id: string;
   path: string;
   /** False for a task without anchors, which has scores but no rewards. */
@@ -17,7 +17,7 @@ export interface Listing {
 
 export interface Catalogue {
   /** In order of id, so that a seed picks the same task wherever the folders are. */
-  tasks: Listing[];
+  tasks: ServedTask[];
   leftOut: { path: string; reason: string }[];
 }
 
@@ -33,7 +33,7 @@ export async function openCatalogue(given: string | readonly string[], set?: Sid
   }
   const repeat = tasks.findIndex(({ id }, place) => id === tasks[place + 1]?.id);
   if (repeat >= 0) {
-    const [one, other] = tasks.slice(repeat) as [Listing, Listing];
+    const [one, other] = tasks.slice(repeat) as [ServedTask, ServedTask];
     const message = `${one.path} and ${other.path} both have the id "${one.id}".`;
     throw inputError("repeated-task", message, 'Serve one of them, or change its "id" in task.json.');
   }
@@ -53,7 +53,7 @@ async function pathsOf(given: string[], set: Side | undefined): Promise<string[]
   return readTaskSet(manifest, set ?? "training");
 }
 
-async function list(path: string): Promise<Listing | Catalogue["leftOut"][number]> {
+async function list(path: string): Promise<ServedTask | Catalogue["leftOut"][number]> {
   try {
     const { id, layout, reward } = await readJson(join(path, TASK_FILES.spec), taskSpecSchema);
     if (layout !== "free") return { id, path, rewarded: reward !== undefined };

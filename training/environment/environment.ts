@@ -2,18 +2,18 @@ import { randomUUID } from "node:crypto";
 import { HeldoutError, messageOf } from "../../runtime/errors.ts";
 import { clip } from "../../runtime/excerpt.ts";
 import { seededRandom } from "../../runtime/random.ts";
-import type { Listing } from "./catalogue.ts";
-import type { Courses, Lease } from "./courses.ts";
+import type { Ending, TrainingEvent } from "../events.ts";
+import type { ServedTask } from "./catalogue.ts";
 import { abandon, advance, begin, type Episode, progressOf } from "./episode.ts";
-import type { Ending, ServeEvent } from "./events.ts";
-import { type Action, episodeOver, Problem, type Reset, type State, type StepResult } from "./protocol.ts";
+import { type Action, episodeOver, RequestError, type Reset, type State, type StepResult } from "./protocol.ts";
+import type { Lease, TaskCache } from "./task-cache.ts";
 
-/** The last states of so many are kept, for a client that missed its last reply. */
+/** The last states of this many ended episodes are kept, for a client that missed its last reply. */
 const MOST_REMEMBERED = 1000;
 
-/** Every episode of one server. A request that cannot be carried out throws a `Problem`, and changes nothing. */
+/** Every episode of one server. A request that cannot be carried out throws a `RequestError`, and changes nothing. */
 export interface Environment extends AsyncDisposable {
-  tasks: readonly Listing[];
+  tasks: readonly ServedTask[];
   /** Once `onEnd` has been called, the id is free, and may come to mean another client's episode. */
   reset(request: Reset, signal: AbortSignal, onEnd?: (last: State) => void): Promise<StepResult>;
   /** When `signal` aborts, the script is stopped and the step is not counted. */
@@ -24,17 +24,17 @@ export interface Environment extends AsyncDisposable {
 }
 
 export interface EnvironmentOptions {
-  tasks: readonly Listing[];
-  courses: Courses;
-  /** For a reset that gives none. */
+  tasks: readonly ServedTask[];
+  cache: TaskCache;
+  /** The seed for a reset that gives none. */
   seed: number;
   steps: number;
   maxEpisodes: number;
   expirySeconds: number;
-  onEvent?: (event: ServeEvent) => void;
+  onEvent?: (event: TrainingEvent) => void;
 }
 
-interface Open {
+interface OpenEpisode {
   episode: Episode;
   lease: Lease;
   ending: AbortController;
@@ -44,45 +44,48 @@ interface Open {
 }
 
 export function openEnvironment(options: EnvironmentOptions): Environment {
-  const { tasks, courses, maxEpisodes, onEvent } = options;
+  const { tasks, cache, maxEpisodes, onEvent } = options;
   const byId = new Map(tasks.map((task) => [task.id, task]));
   const unseeded = seededRandom("serve", options.seed);
   const starting = new Set<string>();
-  const open = new Map<string, Open>();
+  const open = new Map<string, OpenEpisode>();
   const ended = new Map<string, State>();
 
-  function choose({ task: id, seed }: Reset): Listing {
+  function choose({ task: id, seed }: Reset): ServedTask {
     if (typeof id !== "string") {
       const random = typeof seed === "number" ? seededRandom("task", seed) : unseeded;
-      return tasks[Math.floor(random() * tasks.length)] as Listing;
+      return tasks[Math.floor(random() * tasks.length)] as ServedTask;
     }
     const task = byId.get(id);
-    if (!task) throw new Problem("unknown-task", `There is no task "${clip(id, 200)}". GET /tasks lists them.`);
+    if (!task) throw new RequestError("unknown-task", `There is no task "${clip(id, 200)}". GET /tasks lists them.`);
     return task;
   }
 
-  async function reset(request: Reset, signal: AbortSignal, onEnd?: Open["onEnd"]): Promise<StepResult> {
+  async function reset(request: Reset, signal: AbortSignal, onEnd?: OpenEpisode["onEnd"]): Promise<StepResult> {
     const id = request.episode_id ?? randomUUID();
-    if (open.has(id) || starting.has(id)) throw new Problem("episode-exists", `Episode ${id} is already open.`);
+    if (open.has(id) || starting.has(id)) throw new RequestError("episode-exists", `Episode ${id} is already open.`);
     if (open.size + starting.size >= maxEpisodes) {
-      throw new Problem("too-many-episodes", `${maxEpisodes} episodes are open. End one, or raise --max-episodes.`);
+      throw new RequestError(
+        "too-many-episodes",
+        `${maxEpisodes} episodes are open. End one, or raise --max-episodes.`,
+      );
     }
     const task = choose(request);
     const about = { episode: id, task: task.id, seed: request.seed ?? options.seed };
     starting.add(id);
     try {
-      const lease = await courses.lease(task.path, about.seed, signal);
-      const { episode, result } = begin(id, lease.course, options.steps);
+      const lease = await cache.lease(task.path, about.seed, signal);
+      const { episode, result } = begin(id, lease.prepared, options.steps);
       const entry = { episode, lease, ending: new AbortController(), onEnd };
       ended.delete(id);
       open.set(id, entry);
-      awaitStep(entry);
+      startExpiry(entry);
       onEvent?.({ type: "episode-started", ...about });
       return result;
     } catch (error) {
       signal.throwIfAborted();
       onEvent?.({ type: "episode-fault", ...about, ...causeOf(error) });
-      throw new Problem("fault", `${task.id} could not be prepared. The server's log says why.`);
+      throw new RequestError("fault", `${task.id} could not be prepared. The server's log says why.`);
     } finally {
       starting.delete(id);
     }
@@ -91,7 +94,7 @@ export function openEnvironment(options: EnvironmentOptions): Environment {
   async function step(id: string, action: Action, request: AbortSignal, mostSeconds = Infinity): Promise<StepResult> {
     const entry = open.get(id);
     if (!entry) throw episodeOver(state(id));
-    if (entry.stepping) throw new Problem("episode-busy", `Episode ${id} is in the middle of another step.`);
+    if (entry.stepping) throw new RequestError("episode-busy", `Episode ${id} is in the middle of another step.`);
     clearTimeout(entry.expiry);
     const signal = AbortSignal.any([request, entry.ending.signal]);
     const stepping = advance(entry.episode, action, mostSeconds, signal).catch((error) => {
@@ -100,22 +103,23 @@ export function openEnvironment(options: EnvironmentOptions): Environment {
       return abandon(entry.episode, action);
     });
     entry.stepping = stepping;
-    const turn = await stepping;
+    const transition = await stepping;
     entry.stepping = undefined;
-    if (entry.ending.signal.aborted) throw new Problem("episode-over", `Episode ${id} was closed during this step.`);
+    if (entry.ending.signal.aborted)
+      throw new RequestError("episode-over", `Episode ${id} was closed during this step.`);
 
-    entry.episode = turn?.episode ?? entry.episode;
-    if (turn?.result.done) end(entry, turn.episode.final ? "finished" : "fault");
-    else awaitStep(entry);
-    if (!turn) throw request.reason;
-    return turn.result;
+    entry.episode = transition?.episode ?? entry.episode;
+    if (transition?.result.done) end(entry, transition.episode.final ? "finished" : "fault");
+    else startExpiry(entry);
+    if (!transition) throw request.reason;
+    return transition.result;
   }
 
-  function awaitStep(entry: Open): void {
+  function startExpiry(entry: OpenEpisode): void {
     entry.expiry = setTimeout(() => end(entry, "expired"), options.expirySeconds * 1000).unref();
   }
 
-  function end({ episode, lease, ending, expiry, stepping, onEnd }: Open, status: Ending): void {
+  function end({ episode, lease, ending, expiry, stepping, onEnd }: OpenEpisode, status: Ending): void {
     clearTimeout(expiry);
     ending.abort();
     // A script that is being stopped still has the fold mounted.
@@ -132,7 +136,7 @@ export function openEnvironment(options: EnvironmentOptions): Environment {
   function state(id: string): State {
     const entry = open.get(id);
     const known = entry ? stateOf(entry.episode, "open") : ended.get(id);
-    if (!known) throw new Problem("unknown-episode", `There is no episode ${id}. Reset to start one.`);
+    if (!known) throw new RequestError("unknown-episode", `There is no episode ${id}. Reset to start one.`);
     return known;
   }
 
@@ -157,8 +161,8 @@ function stateOf(episode: Episode, status: State["status"]): State {
   return { ...progressOf(episode, status !== "open"), status, history: episode.history };
 }
 
-function aboutOf({ id, course }: Episode) {
-  return { episode: id, task: course.task.spec.id, seed: course.seed };
+function aboutOf({ id, prepared }: Episode) {
+  return { episode: id, task: prepared.task.spec.id, seed: prepared.seed };
 }
 
 function causeOf(error: unknown): { code: string; message: string } {

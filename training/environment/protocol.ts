@@ -125,7 +125,7 @@ const PROBLEMS = {
 } as const;
 
 /** Why a request was not carried out. It is the only kind of error whose message a client sees. */
-export class Problem extends Error {
+export class RequestError extends Error {
   readonly code: keyof typeof PROBLEMS;
   readonly status: (typeof PROBLEMS)[keyof typeof PROBLEMS][0];
   readonly socketCode: string;
@@ -137,12 +137,12 @@ export class Problem extends Error {
   }
 }
 
-export function episodeOver({ episode_id: id, status }: State): Problem {
-  return new Problem("episode-over", `Episode ${id} is over (${status}). Reset to start another.`);
+export function episodeOver({ episode_id: id, status }: State): RequestError {
+  return new RequestError("episode-over", `Episode ${id} is over (${status}). Reset to start another.`);
 }
 
-export function asProblem(error: unknown): Problem {
-  return error instanceof Problem ? error : new Problem("fault", "The request could not be carried out.");
+export function asRequestError(error: unknown): RequestError {
+  return error instanceof RequestError ? error : new RequestError("fault", "The request could not be carried out.");
 }
 
 /** An empty body is an empty object. */
@@ -150,7 +150,7 @@ export function parseJson(text: string): unknown {
   try {
     return JSON.parse(text.trim() || "{}");
   } catch (error) {
-    throw new Problem("bad-json", `The request is not JSON: ${(error as SyntaxError).message}`);
+    throw new RequestError("bad-json", `The request is not JSON: ${(error as SyntaxError).message}`);
   }
 }
 
@@ -158,5 +158,5 @@ export function checked<Schema extends z.ZodType>(schema: Schema, value: unknown
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
   const issues = parsed.error.issues.map(({ path, message }) => [path.join("."), message].filter(Boolean).join(": "));
-  throw new Problem("bad-request", `${issues.join(". ")}.`);
+  throw new RequestError("bad-request", `${issues.join(". ")}.`);
 }

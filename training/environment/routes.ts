@@ -2,20 +2,20 @@ import { upgradeWebSocket } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import type { z } from "zod";
-import { descriptions } from "./description.ts";
 import type { Environment } from "./environment.ts";
+import { descriptions } from "./openapi.ts";
 import {
-  asProblem,
+  asRequestError,
   checked,
   episodeRequestSchema,
   MOST_REQUEST_BYTES,
-  Problem,
   parseJson,
+  RequestError,
   resetSchema,
   stepSchema,
 } from "./protocol.ts";
 import { openSession } from "./session.ts";
-import { bears } from "./token.ts";
+import { hasToken } from "./token.ts";
 
 /** OpenEnv expects a JSON-RPC reply at /mcp even of an environment that has no tools there. */
 const NO_MCP = { jsonrpc: "2.0", id: null, error: { code: -32601, message: "This environment has no MCP tools." } };
@@ -25,15 +25,15 @@ export function routesOf(environment: Environment, token: string | undefined): H
   const app = new Hono();
   app.get("/health", (context) => context.json({ status: "healthy" }));
   app.use(async (context, next) => {
-    if (token === undefined || bears(context.req.header("authorization"), token)) return next();
+    if (token === undefined || hasToken(context.req.header("authorization"), token)) return next();
     context.header("WWW-Authenticate", "Bearer");
-    throw new Problem("bad-token", "Send the server's token, as `Authorization: Bearer <token>`.");
+    throw new RequestError("bad-token", "Send the server's token, as `Authorization: Bearer <token>`.");
   });
   app.use(
     bodyLimit({
       maxSize: MOST_REQUEST_BYTES,
       onError() {
-        throw new Problem("too-large", `A request may have ${MOST_REQUEST_BYTES} bytes at most.`);
+        throw new RequestError("too-large", `A request may have ${MOST_REQUEST_BYTES} bytes at most.`);
       },
     }),
   );
@@ -65,10 +65,13 @@ export function routesOf(environment: Environment, token: string | undefined): H
   app.post("/mcp", (context) => context.json(NO_MCP));
 
   app.notFound(({ req }) => {
-    throw new Problem("unknown-route", `There is no ${req.method} ${req.path}. GET /openapi.json lists the routes.`);
+    throw new RequestError(
+      "unknown-route",
+      `There is no ${req.method} ${req.path}. GET /openapi.json lists the routes.`,
+    );
   });
   app.onError((error, context) => {
-    const { code, message, status } = asProblem(error);
+    const { code, message, status } = asRequestError(error);
     return context.json({ code, detail: message }, status);
   });
   return app;

@@ -1,22 +1,21 @@
 import { addAbortListener } from "node:events";
 import { WebSocketServer } from "ws";
-import { checkNumbers } from "../../api/check.ts";
-import type { ExecutionOptions } from "../../api/options.ts";
 import { untilAborted } from "../../runtime/abort.ts";
 import { scratchFolder } from "../../runtime/files.ts";
 import { listen } from "../../runtime/http-server.ts";
-import { openResources } from "../../runtime/resources.ts";
+import type { Resources } from "../../runtime/resources.ts";
 import { DEFAULT_SCRIPT_SECONDS } from "../../solver/search/timetable.ts";
+import type { TrainingEvent } from "../events.ts";
 import { openCatalogue } from "./catalogue.ts";
-import { openCourses } from "./courses.ts";
 import { openEnvironment } from "./environment.ts";
 import { MOST_REQUEST_BYTES } from "./protocol.ts";
 import { routesOf } from "./routes.ts";
+import { openTaskCache } from "./task-cache.ts";
 import { tokenFor } from "./token.ts";
 
-const MOST_IDLE_COURSES = 32;
+const MOST_IDLE_TASKS = 32;
 
-export interface ServeOptions extends ExecutionOptions {
+export interface ServerOptions {
   /** Default: 127.0.0.1. Any address beyond loopback needs a token. */
   host?: string;
   /** Default: 0, which takes any free port. */
@@ -35,6 +34,8 @@ export interface ServeOptions extends ExecutionOptions {
   maxEpisodes?: number;
   /** How long an episode waits for its next step. Default: 3600. */
   expirySeconds?: number;
+  signal?: AbortSignal;
+  onEvent?: (event: TrainingEvent) => void;
 }
 
 export interface EnvironmentServer extends AsyncDisposable {
@@ -48,11 +49,14 @@ export interface EnvironmentServer extends AsyncDisposable {
   close(): Promise<void>;
 }
 
-/** Serves tasks, folders of tasks or a `split.json` as an OpenEnv environment, until it is closed. */
-export async function serve(tasks: string | readonly string[], options: ServeOptions = {}): Promise<EnvironmentServer> {
+/** The resources must last as long as the server does, so it opens and closes them itself. */
+export async function startServer(
+  tasks: string | readonly string[],
+  openResources: () => Promise<Resources & AsyncDisposable>,
+  options: ServerOptions,
+): Promise<EnvironmentServer> {
   const { host = "127.0.0.1", port, seed = 0, steps = 15, scriptSeconds = DEFAULT_SCRIPT_SECONDS, onEvent } = options;
   const { maxEpisodes = 256, expirySeconds = 3600, signal = new AbortController().signal } = options;
-  checkNumbers(options);
   const token = tokenFor(host, options.tokenEnv);
   const { tasks: listed, leftOut } = await openCatalogue(tasks, options.set);
 
@@ -72,11 +76,11 @@ export async function serve(tasks: string | readonly string[], options: ServeOpt
 
   try {
     const { path: folder } = own(await scratchFolder());
-    const { executor } = own(await openResources(options));
+    const { executor } = own(await openResources());
     await untilAborted(executor.requireUntrusted(), signal);
-    const courses = own(openCourses({ executor, folder, scriptSeconds, mostIdle: MOST_IDLE_COURSES }));
+    const cache = own(openTaskCache({ executor, folder, scriptSeconds, mostIdle: MOST_IDLE_TASKS }));
     const limits = { steps, maxEpisodes, expirySeconds };
-    const environment = own(openEnvironment({ tasks: listed, courses, seed, ...limits, onEvent }));
+    const environment = own(openEnvironment({ tasks: listed, cache, seed, ...limits, onEvent }));
     const webSockets = new WebSocketServer({ noServer: true, maxPayload: MOST_REQUEST_BYTES });
     const { url } = own(await listen(routesOf(environment, token), { host, port, webSockets }));
     const listener = addAbortListener(signal, close);

@@ -3,16 +3,16 @@ import { z } from "zod";
 import type { Environment } from "./environment.ts";
 import {
   actionSchema,
-  asProblem,
+  asRequestError,
   checked,
   episodeOver,
-  Problem,
   parseJson,
+  RequestError,
   resetSchema,
   type State,
 } from "./protocol.ts";
 
-/** A client waits for each reply, so more than this is one that has run away. */
+/** A client should wait for each reply, so one with more unanswered messages than this is disconnected. */
 const MOST_WAITING = 16;
 const POLICY_VIOLATION = 1008;
 const NO_EPISODE = { episode_id: null, step_count: 0 };
@@ -31,7 +31,9 @@ export function openSession(environment: Environment): WSEvents {
 
   function current(): string {
     if (episode !== undefined) return episode;
-    throw last ? episodeOver(last) : new Problem("unknown-episode", "This session has no episode. Reset to start one.");
+    throw last
+      ? episodeOver(last)
+      : new RequestError("unknown-episode", "This session has no episode. Reset to start one.");
   }
 
   function leave(): void {
@@ -60,7 +62,7 @@ export function openSession(environment: Environment): WSEvents {
       case "close":
         return undefined;
       default:
-        throw new Problem("unknown-route", "A message's type is reset, step, state or close.");
+        throw new RequestError("unknown-route", "A message's type is reset, step, state or close.");
     }
   }
 
@@ -84,6 +86,6 @@ export function openSession(environment: Environment): WSEvents {
 }
 
 function errorReply(error: unknown): object {
-  const { message, socketCode, code } = asProblem(error);
+  const { message, socketCode, code } = asRequestError(error);
   return { type: "error", data: { message, code: socketCode, problem: code } };
 }

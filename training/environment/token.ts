@@ -5,7 +5,7 @@ import { isLoopbackHost } from "../../runtime/http-server.ts";
 
 const DEFAULT_VARIABLE = "HELDOUT_SERVE_TOKEN";
 /** What a header can carry, and too long to guess. */
-const SOUND_TOKEN = /^[\x21-\x7e]{16,}$/;
+const STRONG_TOKEN = /^[\x21-\x7e]{16,}$/;
 
 /** The token that clients must show, if there is one. Whoever reaches the server can run code on this machine. */
 export function tokenFor(host: string, variable: string | undefined): string | undefined {
@@ -17,12 +17,12 @@ export function tokenFor(host: string, variable: string | undefined): string | u
     const why = variable === undefined ? `Other machines can reach ${host}, so it needs a token, but ` : "";
     throw inputError("token-needed", `${why}${name} is not set.`, remedy);
   }
-  if (SOUND_TOKEN.test(token)) return token;
+  if (STRONG_TOKEN.test(token)) return token;
   throw inputError("weak-token", `${name} must hold 16 or more ASCII characters, and no space.`, remedy);
 }
 
 /** Hashes are compared, so that the time taken tells neither the token's content nor its length. */
-export function bears(authorization: string | undefined, token: string): boolean {
+export function hasToken(authorization: string | undefined, token: string): boolean {
   const [, shown = ""] = /^bearer +(.+)$/i.exec(authorization ?? "") ?? [];
   return timingSafeEqual(Buffer.from(sha256(shown)), Buffer.from(sha256(token)));
 }

@@ -21,7 +21,7 @@ export interface Exchange {
   attempt: number;
   outcome: SearchNode["outcome"];
   /** False for a reply that could not be used, after which the model was asked again. */
-  stood: boolean;
+  used: boolean;
 }
 
 /** The exchanges whose outcome is known. A candidate that was passed over never ran, so it has none. */
@@ -32,10 +32,10 @@ export function exchangesOf(run: StoredRun): Exchange[] {
     const calls = callsBehind(node, byNode.get(nodeScope(node.index)) ?? [], parentCode);
     return calls.flatMap(({ key, model, request, reply }, place) => {
       if (reply.text === "") return [];
-      const stood = place === calls.length - 1;
+      const used = place === calls.length - 1;
       const messages = [...messagesSchema.parse(request.messages), { role: "assistant", content: reply.text }];
-      const outcome = stood ? node.outcome : whyUnusable(reply, parentCode);
-      return [{ node, model, messages, reasoning: reply.reasoning, attempt: key.attempt, outcome, stood }];
+      const outcome = used ? node.outcome : whyUnusable(reply, parentCode);
+      return [{ node, model, messages, reasoning: reply.reasoning, attempt: key.attempt, outcome, used }];
     });
   });
 }
@@ -47,7 +47,7 @@ function writingCalls(folder: string): JournalEntry[] {
 
 /**
  * The attempts that ended in the node's script. A node may also have rival candidates, a rewrite, and calls about another
- * parent from before a resume; among several, only the script itself tells which one stood.
+ * parent from before a resume; among several, only the script itself tells which one was used.
  */
 function callsBehind(node: SearchNode, calls: JournalEntry[], parentCode: string | undefined): JournalEntry[] {
   if (node.author !== undefined) return [];

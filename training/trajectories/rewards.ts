@@ -1,6 +1,5 @@
 import { join } from "node:path";
-import type { CommonOptions } from "../../api/options.ts";
-import { describeTask } from "../../pipeline/task-index.ts";
+import { describeTask } from "../../pipeline/factory/folder.ts";
 import { isOwnInputError } from "../../runtime/errors.ts";
 import { scratchFolder } from "../../runtime/files.ts";
 import type { Resources } from "../../runtime/resources.ts";
@@ -11,7 +10,8 @@ import { taskVersion } from "../../task/hashes.ts";
 import { loadTask } from "../../task/load.ts";
 import { rewardOf } from "../../task/reward.ts";
 import type { Anchors, Task } from "../../task/schema.ts";
-import { measureAnchors } from "../environment/anchors.ts";
+import { measureAnchors } from "../anchors.ts";
+import type { TrainingEvent } from "../events.ts";
 import type { StoredRun } from "./runs.ts";
 
 /** How one run's validation scores become rewards. */
@@ -22,8 +22,12 @@ export interface Rewards {
   of(node: Pick<SearchNode, "validationScore">): Promise<number | null>;
 }
 
-/** Runs that were cut alike, as the contestants of an arena are, share one measurement. */
-export async function openRewards(taskPaths: readonly string[], resources: Resources, common: CommonOptions) {
+/** Runs with the same folds, as the contestants of an arena have, share one measurement of the anchors. */
+export async function openRewards(
+  taskPaths: readonly string[],
+  resources: Resources,
+  { signal, onEvent }: { signal?: AbortSignal; onEvent?: (event: TrainingEvent) => void },
+) {
   const listed = [];
   for (const path of taskPaths) listed.push({ path, id: (await describeTask(path).catch(unlessBroken))?.id });
   const pathsById = Map.groupBy(listed, ({ id }) => id);
@@ -43,10 +47,10 @@ export async function openRewards(taskPaths: readonly string[], resources: Resou
     const key = JSON.stringify([task.path, seed, maxRows, foldCount]);
     const known = measured.get(key);
     if (known) return known;
-    common.onEvent?.({ type: "anchors-measuring", task: task.spec.id, seed });
+    onEvent?.({ type: "anchors-measuring", task: task.spec.id, seed });
     await using scratch = await scratchFolder();
     const { executor } = resources;
-    const options = { executor, folder: scratch.path, signal: common.signal };
+    const options = { executor, folder: scratch.path, signal };
     const cutting = { folder: join(scratch.path, "folds"), seed, maxRows, ...foldCount };
     const validation = await openValidation(task, { ...options, ...cutting });
     const anchors = await measureAnchors(task, validation, await briefOnFolds(task, validation, executor), options);

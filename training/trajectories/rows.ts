@@ -40,18 +40,30 @@ export interface Filters {
 export async function rowsOf(run: StoredRun, exchanges: Exchange[], rewards: Rewards): Promise<TrajectoryRow[]> {
   const { submitted, line } = winners(run);
   const rows: TrajectoryRow[] = [];
-  for (const { node, stood, messages, reasoning, outcome, model, attempt } of exchanges) {
+  for (const { node, used, messages, reasoning, outcome, model, attempt } of exchanges) {
     const parent = run.nodes.find(({ index }) => index === node.parent);
-    const validationScore = stood && !node.selfReported ? node.validationScore : null;
-    const winningLine = stood && line.has(node.index);
+    const validationScore = used && !node.selfReported ? node.validationScore : null;
+    const winningLine = used && line.has(node.index);
     rows.push({
-      ...{ format: 1, messages, reasoning, outcome },
+      format: 1,
+      messages,
+      reasoning,
+      outcome,
       reward: await rewards.of({ validationScore }),
       parentReward: parent ? await rewards.of(parent) : null,
       testReward: winningLine ? (run.solution?.reward ?? null) : null,
-      ...{ validationScore, submitted: stood && submitted.has(node.index), winningLine },
-      ...{ model, task: rewards.taskId, run: run.name, strategy: run.strategy, seed: run.seed },
-      ...{ node: node.index, parent: node.parent, operator: node.operator, attempt },
+      validationScore,
+      submitted: used && submitted.has(node.index),
+      winningLine,
+      model,
+      task: rewards.taskId,
+      run: run.name,
+      strategy: run.strategy,
+      seed: run.seed,
+      node: node.index,
+      parent: node.parent,
+      operator: node.operator,
+      attempt,
     });
   }
   return rows;

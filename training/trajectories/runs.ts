@@ -16,14 +16,14 @@ import {
 import type { SearchNode } from "../../solver/search/node.ts";
 import { TASK_FILES } from "../../task/schema.ts";
 
-export interface Place {
+interface RunLocation {
   folder: string;
   /** Its path from the folder that was given, that folder's name included. */
   name: string;
 }
 
 /** A search, finished or not, as its folder has it. */
-export interface StoredRun extends Place {
+export interface StoredRun extends RunLocation {
   task: { version: string; id: string; path: string };
   strategy: string;
   seed: number;
@@ -35,8 +35,8 @@ export interface StoredRun extends Place {
 }
 
 /** The searches in or under each folder, in name order and each once. */
-export async function findRuns(given: readonly string[]): Promise<Place[]> {
-  const places = new Map<string, Place>();
+export async function findRuns(given: readonly string[]): Promise<RunLocation[]> {
+  const locations = new Map<string, RunLocation>();
   for (const folder of given.map((path) => resolve(path))) {
     const entry = await stat(folder).catch(() => undefined);
     const found = entry?.isDirectory() ? runsUnder({ folder, name: basename(folder) }) : [];
@@ -44,12 +44,12 @@ export async function findRuns(given: readonly string[]): Promise<Place[]> {
       const what = entry ? `${folder} holds no search.` : `There is no ${folder}.`;
       throw inputError("run-not-found", what, "Give a folder that `heldout solve`, `arena` or `compare` wrote.");
     }
-    for (const place of found) places.set(place.folder, places.get(place.folder) ?? place);
+    for (const location of found) locations.set(location.folder, locations.get(location.folder) ?? location);
   }
-  return [...places.values()];
+  return [...locations.values()];
 }
 
-function runsUnder({ folder, name }: Place): Place[] {
+function runsUnder({ folder, name }: RunLocation): RunLocation[] {
   if (isSearch(disk, folder)) return [{ folder, name }];
   if (disk.has(join(folder, TASK_FILES.spec))) return [];
   const children = disk.list(folder, "folders");
@@ -57,7 +57,7 @@ function runsUnder({ folder, name }: Place): Place[] {
 }
 
 /** Takes no lock and writes nothing, so the search may still be running. Undefined if it has only just begun. */
-export function readRun({ folder, name }: Place): StoredRun | undefined {
+export function readRun({ folder, name }: RunLocation): StoredRun | undefined {
   const settings = readSettings(disk, folder);
   const about = readAbout(disk, folder);
   if (!settings || !about) return undefined;

@@ -5,7 +5,7 @@ import { clip, tail } from "../../runtime/excerpt.ts";
 import { figure } from "../../runtime/figures.ts";
 import { fenced } from "../../solver/engineers/llm/fences.ts";
 import { taskPrompt } from "../../solver/engineers/llm/task-prompt.ts";
-import type { Course, Trial } from "./course.ts";
+import type { PreparedTask, ScriptStep } from "./prepared-task.ts";
 import { type Final, INFO_TYPES, type InfoType } from "./protocol.ts";
 
 const OUTPUT_CHARACTERS = { start: 2000, end: 4000 };
@@ -14,13 +14,13 @@ const SAMPLE = { bytes: 2000, lines: 6 };
 export const FAULT_TEXT = "The environment failed, which is not your doing. The episode is over.";
 
 /** The solver's own statement of the task. How a reply becomes an action is for the trainer to say. */
-export function opening({ brief }: Course, steps: number): string {
+export function openingText({ brief }: PreparedTask, steps: number): string {
   const allowed = steps === 1 ? "one step" : `${steps} steps`;
   return `${taskPrompt(brief, 1)}
 - You have ${allowed}. Each script starts in an empty folder. At the end, the one that scored best is submitted.`;
 }
 
-const INFORMATION: Record<Exclude<InfoType, "all">, (course: Course) => string | Promise<string>> = {
+const INFORMATION: Record<Exclude<InfoType, "all">, (prepared: PreparedTask) => string | Promise<string>> = {
   overview: ({ brief }) => brief.description.trim(),
   async sample_submission({ input }) {
     const start = await text(createReadStream(join(input, "sample_submission.csv"), { end: SAMPLE.bytes }));
@@ -33,16 +33,16 @@ const INFORMATION: Record<Exclude<InfoType, "all">, (course: Course) => string |
   metadata: ({ brief: { scoring, modality } }) => JSON.stringify({ ...scoring, modality }),
 };
 
-export async function information(course: Course, type: InfoType): Promise<string> {
-  if (type !== "all") return INFORMATION[type](course);
+export async function infoText(prepared: PreparedTask, type: InfoType): Promise<string> {
+  if (type !== "all") return INFORMATION[type](prepared);
   const parts = INFO_TYPES.filter((each) => each !== "all");
-  const sections = parts.map(async (part) => `# ${part}\n${await INFORMATION[part](course)}`);
+  const sections = parts.map(async (part) => `# ${part}\n${await INFORMATION[part](prepared)}`);
   return (await Promise.all(sections)).join("\n\n");
 }
 
-export function feedback(
-  { brief }: Course,
-  { outcome, valid, validation_score: score, detail, output }: Trial,
+export function feedbackText(
+  { brief }: PreparedTask,
+  { outcome, valid, validation_score: score, detail, output }: ScriptStep,
 ): string {
   const { metric, direction } = brief.scoring;
   const verdict =
@@ -55,7 +55,7 @@ export function feedback(
   return [verdict, detail, printed].filter(Boolean).join("\n");
 }
 
-export function closing({ outcome, detail, submitted_step: step, test_score: score }: Final): string {
+export function closingText({ outcome, detail, submitted_step: step, test_score: score }: Final): string {
   if (step === null) return "The episode is over. No script was scored, so nothing was submitted.";
   const result = score === null ? `It failed on all rows (${outcome}). ${detail}` : `Test score: ${figure(score)}.`;
   return `The episode is over, and the script of step ${step} was submitted. ${result}`;

@@ -2,54 +2,60 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import { untilAborted } from "../../runtime/abort.ts";
-import { type Course, type CourseOptions, openCourse } from "./course.ts";
+import { type PreparedTask, type PrepareOptions, prepareTask } from "./prepared-task.ts";
 
 export interface Lease extends Disposable {
-  course: Course;
+  prepared: PreparedTask;
 }
 
-/** Cuts each task and seed once, however many episodes ask for it. */
-export interface Courses extends AsyncDisposable {
+/** Prepares each task and seed once, however many episodes ask for it. */
+export interface TaskCache extends AsyncDisposable {
   lease(path: string, seed: number, signal: AbortSignal): Promise<Lease>;
 }
 
-interface Options extends Omit<CourseOptions, "seed" | "signal"> {
-  /** How many that no episode is using stay cut, the most recently used. */
+interface Options extends Omit<PrepareOptions, "seed" | "signal"> {
+  /** How many prepared tasks are kept while no episode uses them. The least recently used go first. */
   mostIdle: number;
 }
 
 interface Entry {
   folder: Promise<string>;
-  course: Promise<Course>;
-  cutting: AbortController;
+  prepared: Promise<PreparedTask>;
+  preparing: AbortController;
   ready: boolean;
   users: number;
 }
 
-export function openCourses(options: Options): Courses {
+export function openTaskCache(options: Options): TaskCache {
   /** The least recently used comes first. */
   const entries = new Map<string, Entry>();
   const removals = new Set<Promise<unknown>>();
-  // A cut can take as much memory as a script.
-  const turn = pLimit(options.executor.workers);
+  // Preparing a task can take as much memory as a script.
+  const limit = pLimit(options.executor.workers);
 
-  function cut(path: string, seed: number): Entry {
-    const cutting = new AbortController();
-    const folder = mkdtemp(join(options.folder, "course-"));
+  function prepare(path: string, seed: number): Entry {
+    const preparing = new AbortController();
+    const folder = mkdtemp(join(options.folder, "task-"));
     const open = async (own: string) => {
-      cutting.signal.throwIfAborted();
-      const course = await openCourse(path, { ...options, folder: own, seed, signal: cutting.signal });
+      preparing.signal.throwIfAborted();
+      const prepared = await prepareTask(path, { ...options, folder: own, seed, signal: preparing.signal });
       entry.ready = true;
-      return course;
+      return prepared;
     };
-    const entry: Entry = { folder, course: folder.then((own) => turn(open, own)), cutting, ready: false, users: 0 };
+    const entry: Entry = {
+      folder,
+      prepared: folder.then((own) => limit(open, own)),
+      preparing,
+      ready: false,
+      users: 0,
+    };
     return entry;
   }
 
   function remove(key: string, entry: Entry): void {
     entries.delete(key);
-    entry.cutting.abort();
-    const removal = Promise.allSettled([entry.course])
+    entry.preparing.abort();
+    const removal = Promise.allSettled([entry.prepared])
       .then(async () => rm(await entry.folder, { recursive: true, force: true }))
       // What cannot be removed now goes with the whole folder, at the end.
       .catch(() => {})
@@ -57,7 +63,7 @@ export function openCourses(options: Options): Courses {
     removals.add(removal);
   }
 
-  /** A cut that failed, or that nobody waits for any more, is forgotten, so that the next to ask tries again. */
+  /** An entry that failed, or that nobody waits for any more, is forgotten, so that the next to ask tries again. */
   function release(key: string, entry: Entry): void {
     if (--entry.users > 0 || !entries.delete(key)) return;
     if (entry.ready) entries.set(key, entry);
@@ -69,11 +75,11 @@ export function openCourses(options: Options): Courses {
   return {
     async lease(path, seed, signal) {
       const key = JSON.stringify([path, seed]);
-      const entry = entries.get(key) ?? cut(path, seed);
+      const entry = entries.get(key) ?? prepare(path, seed);
       entries.set(key, entry);
       entry.users++;
       try {
-        return { course: await untilAborted(entry.course, signal), [Symbol.dispose]: () => release(key, entry) };
+        return { prepared: await untilAborted(entry.prepared, signal), [Symbol.dispose]: () => release(key, entry) };
       } catch (error) {
         release(key, entry);
         throw error;

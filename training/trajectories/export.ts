@@ -1,26 +1,25 @@
 import { existsSync } from "node:fs";
 import { extname, join, resolve } from "node:path";
-import { checkNumbers } from "../../api/check.ts";
-import type { ExecutionOptions } from "../../api/options.ts";
 import { inputError } from "../../runtime/errors.ts";
 import { writeAtomic } from "../../runtime/files.ts";
-import { openResources } from "../../runtime/resources.ts";
+import type { Resources } from "../../runtime/resources.ts";
 import { RUNS_FOLDER } from "../../runtime/runs/names.ts";
 import { findTasks, TASKS_FOLDER, tasksIn } from "../../task/collection.ts";
+import type { TrainingEvent } from "../events.ts";
 import { exchangesOf } from "./exchanges.ts";
 import { openRewards, type Rewards } from "./rewards.ts";
 import { type Filters, isWanted, rowsOf } from "./rows.ts";
 import { findRuns, readRun } from "./runs.ts";
 
-export type { TrajectoryRow } from "./rows.ts";
-
-export interface TrajectoriesOptions extends ExecutionOptions, Filters {
+export interface ExportOptions extends Filters {
   /** A `.jsonl` file, which is replaced. Default: `runs/trajectories.jsonl`. */
   out?: string;
   /** The runs' tasks, or folders of them, if they have moved. Default: `generated-tasks`. */
   tasks?: string | readonly string[];
   /** Writes only `messages`, for tools that refuse other fields. */
   messagesOnly?: boolean;
+  signal?: AbortSignal;
+  onEvent?: (event: TrainingEvent) => void;
 }
 
 export interface TrajectoriesResult {
@@ -34,26 +33,25 @@ export interface TrajectoriesResult {
   unrewarded: { run: string; reason: NonNullable<Rewards["lacking"]> }[];
 }
 
-/** Writes what models were asked and answered in `solve`, `arena` and `compare` folders, as chat JSONL with rewards. */
-export async function trajectories(
-  folders: string | readonly string[],
-  options: TrajectoriesOptions = {},
+/** Writes a row for each reply that a model gave to a request for a script, in the searches under `folders`. */
+export async function exportTrajectories(
+  folders: readonly string[],
+  resources: Resources,
+  options: ExportOptions,
 ): Promise<TrajectoriesResult> {
-  checkNumbers(options);
   const path = resolve(options.out ?? join(RUNS_FOLDER, "trajectories.jsonl"));
   if (extname(path).toLowerCase() !== ".jsonl") {
     throw inputError("bad-setting", `${path} is not the name of a .jsonl file.`, "Give --out one that is.");
   }
-  const places = await findRuns([folders].flat());
+  const locations = await findRuns(folders);
   const taskPaths = options.tasks === undefined ? await defaultTasks() : await findTasks(options.tasks);
-  await using resources = await openResources(options);
   const rewardsOf = await openRewards(taskPaths, resources, options);
   const result: TrajectoriesResult = { path, rows: 0, filtered: 0, runs: 0, unrewarded: [] };
 
   async function* lines(): AsyncGenerator<string> {
-    for (const place of places) {
+    for (const location of locations) {
       options.signal?.throwIfAborted();
-      const run = readRun(place);
+      const run = readRun(location);
       if (!run) continue;
       const exchanges = exchangesOf(run);
       if (exchanges.length === 0) continue;

@@ -1,18 +1,18 @@
 import { mkdir, symlink } from "node:fs/promises";
 import { join } from "node:path";
-import { faultError } from "../../runtime/errors.ts";
-import { scratchFolder } from "../../runtime/files.ts";
-import type { UntimedBrief } from "../../solver/engineers/brief.ts";
-import { yardstickScript } from "../../solver/engineers/builtin/yardsticks.ts";
-import type { OpenFold } from "../../solver/scoring/rows.ts";
-import type { ScriptOptions } from "../../solver/scoring/score-script.ts";
-import type { Evaluation } from "../../solver/scoring/scorers.ts";
-import { meanOverFolds, scoreOnFolds, type Validation } from "../../solver/scoring/validation.ts";
-import type { Grader } from "../../task/grade.ts";
-import { isBetter } from "../../task/reward.ts";
-import { type Anchors, TASK_FILES, type Task } from "../../task/schema.ts";
-import { openGateContext } from "../../verifier/context.ts";
-import { type BlindOf, openBlind } from "../../verifier/worth/scored.ts";
+import { faultError } from "../runtime/errors.ts";
+import { scratchFolder } from "../runtime/files.ts";
+import type { UntimedBrief } from "../solver/engineers/brief.ts";
+import { yardstickScript } from "../solver/engineers/builtin/yardsticks.ts";
+import type { OpenFold } from "../solver/scoring/rows.ts";
+import type { ScriptOptions } from "../solver/scoring/score-script.ts";
+import type { Evaluation } from "../solver/scoring/scorers.ts";
+import { meanOverFolds, scoreOnFolds, type Validation } from "../solver/scoring/validation.ts";
+import type { Grader } from "../task/grade.ts";
+import { isBetter } from "../task/reward.ts";
+import { type Anchors, TASK_FILES, type Task } from "../task/schema.ts";
+import { openGateContext } from "../verifier/context.ts";
+import { type BlindOf, openBlind } from "../verifier/worth/scored.ts";
 
 /** As in verification, the second stands in where the first learns nothing. */
 const BASELINES = ["boosted", "linear"] as const;

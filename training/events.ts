@@ -7,7 +7,7 @@ interface About {
 /** How an episode ended. Only one that is `finished` has a final reward. */
 export type Ending = "finished" | "fault" | "closed" | "expired";
 
-export type ServeEvent =
+export type TrainingEvent =
   | ({ type: "episode-started" } & About)
   | ({ type: "episode-finished"; status: Ending; steps: number; reward: number | null } & About)
   /** For the server's owner. The message can quote the answers, so no client gets it. */

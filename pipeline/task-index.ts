@@ -1,1 +1,0 @@
-export { describeTask } from "./factory/folder.ts";
