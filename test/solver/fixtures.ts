@@ -12,7 +12,7 @@ import type { ScriptedServer } from "../support/scripted-server.ts";
 import { writeTask } from "../support/tasks.ts";
 
 export const TRAIN_ROWS = 200;
-export const TEST_ROWS = 50;
+const TEST_ROWS = 50;
 
 export const BRIEF: TaskBrief = {
   scoring: {

@@ -11,7 +11,7 @@ import { driftingFeature } from "./drift.ts";
 import { resample } from "./noise.ts";
 import type { Scored } from "./scored.ts";
 import { poolingFactor } from "./signal.ts";
-import type { Fitted, Rung, Validation } from "./validation.ts";
+import type { Rung, RungOnFold, Validation } from "./validation.ts";
 
 /** A fall from validation to test counts past this many standard errors, which repeated rows make a little too small. */
 const FALL_DEVIATIONS = 3.6;
@@ -49,7 +49,7 @@ export async function checkBelonging(
   validation: Validation,
   rung: Rung,
   test: Tested,
-  otherFolds: () => Promise<Fitted[]>,
+  otherFolds: () => Promise<RungOnFold[]>,
 ): Promise<Partial<GateResult>> {
   const { scoring, spec } = context.task;
   const after = agreementOf(scoring, test.predictions, test.grader.perfect());
@@ -110,10 +110,10 @@ function stillSmooth(scoring: Scoring, before: Grader, after: Grader): boolean {
 /** The share of its agreement on validation that a script lost on the test set; 0 where noise explains the fall. */
 async function lossOfSkill(
   scoring: Scoring,
-  folds: Fitted[],
+  folds: RungOnFold[],
   found: number,
   testRows: number,
-  otherFolds?: () => Promise<Fitted[]>,
+  otherFolds?: () => Promise<RungOnFold[]>,
 ): Promise<{ expected: number; loss: number }> {
   const measured = folds.map(({ validation: { grader, resampling }, rung }) => {
     const agreement = agreementOf(scoring, rung.predictions, grader.perfect());

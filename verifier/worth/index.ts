@@ -6,17 +6,17 @@ import { isBetter } from "../../task/reward.ts";
 import type { Scoring } from "../../task/schema.ts";
 import { combine, type Gate, type GateContext, type GateResult } from "../gate.ts";
 import { rounded } from "../wording.ts";
-import { LADDER, otherFolds, withoutIdleTime } from "./ladder.ts";
+import { LADDER, otherFolds, withoutNeedlessTimeSplit } from "./ladder.ts";
 import { type BlindOf, bestOf, openBlind } from "./scored.ts";
 import { checkHeadroom, isReal, isUseful, measureSignal, pooled, type Signal } from "./signal.ts";
 import { testOnce, type Worth } from "./test-run.ts";
-import { type Climb, type Fitted, type Validation, validate } from "./validation.ts";
+import { type RungOnFold, type Validation, type ValidationOptions, validate } from "./validation.ts";
 
 const ENGINEER_STEPS = 4;
 const ENGINEER_SCRIPT_SECONDS = 180;
 
 /** The best rung of a validation, and by how much it beats a blind score. */
-interface Proof extends Fitted {
+interface Proof extends RungOnFold {
   signal: Signal;
 }
 
@@ -26,9 +26,9 @@ export const worthGate: Gate = {
   async run(context) {
     const { task, engineer, searchSteps } = context;
     const blindOf = await openBlind(context);
-    const climb = (settings: Climb) => validate(context, blindOf, settings);
-    const ladder = await climb({ ...LADDER, seed: 0 });
-    const climbs = [ladder];
+    const validateWith = (settings: ValidationOptions) => validate(context, blindOf, settings);
+    const ladder = await validateWith({ ...LADDER, seed: 0 });
+    const validations = [ladder];
     const cheap = await proveOnFolds(context, blindOf, ladder);
     let proof = cheap;
     const proved = () => proof !== undefined && isUseful(proof.signal);
@@ -38,16 +38,18 @@ export const worthGate: Gate = {
       return validation;
     };
     if (searchSteps)
-      climbs.push(await consider(await climb({ engineer: builtinEngineer("search"), steps: searchSteps, seed: 0 })));
+      validations.push(
+        await consider(await validateWith({ engineer: builtinEngineer("search"), steps: searchSteps, seed: 0 })),
+      );
     // Each further step continues the same tree, so a model is paid only until it has shown a signal.
     let latest: Validation | undefined;
     for (let steps = 1; engineer && !proved() && steps <= ENGINEER_STEPS; steps++) {
-      latest = await consider(await climb({ engineer, steps, seed: 0, scriptSeconds: ENGINEER_SCRIPT_SECONDS }));
+      latest = await consider(await validateWith({ engineer, steps, seed: 0, scriptSeconds: ENGINEER_SCRIPT_SECONDS }));
     }
-    if (latest) climbs.push(latest);
+    if (latest) validations.push(latest);
 
-    const usage = climbs.reduce((total, { usage }) => addUsage(total, usage), NO_USAGE);
-    const rungs = climbs.flatMap((validation) => validation.rungs);
+    const usage = validations.reduce((total, { usage }) => addUsage(total, usage), NO_USAGE);
+    const rungs = validations.flatMap((validation) => validation.rungs);
     const untested = [{ name: "label-blind", score: ladder.blind.score }, ...rungs].map(({ name, score }) => ({
       name,
       validation: score,
@@ -79,7 +81,7 @@ async function proveOnFolds(context: GateContext, blindOf: BlindOf, first: Valid
   const proof = await prove(context, first);
   if (!proof || proof.signal.gain <= 0 || isUseful(proof.signal)) return proof;
   // Shuffled folds may confirm a gain that the fold in time order shows, but cannot stand in for one.
-  const recut = proof.signal.gain > proof.signal.error / 2 ? withoutIdleTime(context, first) : context;
+  const recut = proof.signal.gain > proof.signal.error / 2 ? withoutNeedlessTimeSplit(context, first) : context;
   const others = await otherFolds(recut, blindOf, proof);
   const proofs = await allEnded(others.map(({ validation }) => prove(context, validation)));
   return { ...proof, signal: pooled([proof, ...proofs].flatMap((one) => one?.signal ?? [])) };

@@ -3,19 +3,19 @@ import { builtinEngineer, ladderEngineer } from "../../solver/engineers/builtin/
 import type { GateContext } from "../gate.ts";
 import { agreementOf } from "./agreement.ts";
 import type { BlindOf } from "./scored.ts";
-import { type Fitted, type Validation, validate } from "./validation.ts";
+import { type RungOnFold, type Validation, validate } from "./validation.ts";
 
 export const BASELINE = "builtin/boosted";
 const YARDSTICKS = ["linear", "boosted"] as const;
 export const LADDER = { engineer: ladderEngineer(YARDSTICKS), steps: 2, names: ["builtin/linear", BASELINE] };
-/** A small fold that leaves the gain in doubt or the answers in doubt is followed by folds with these seeds. */
+/** Where a small fold leaves a doubt about the gain or the answers, more folds are cut with these seeds. */
 const OTHER_SEEDS = [1, 2, 3];
 const SMALL_FOLD_ROWS = 3000;
 /** Past this agreement of each label with the next in time, a shuffled fold would flatter a script. */
 const SERIAL_AGREEMENT = 0.12;
 
-/** The task with its time split set aside, if neighbours in time tell nothing of each other. It can be cut again. */
-export function withoutIdleTime(context: GateContext, { grader }: Validation): GateContext {
+/** Gives the task a random split if labels that are neighbours in time are unrelated, so that more folds can be cut. */
+export function withoutNeedlessTimeSplit(context: GateContext, { grader }: Validation): GateContext {
   const { task } = context;
   if (task.spec.split?.kind !== "time" || task.spec.sideTables?.some(({ rows }) => rows === "past")) return context;
   const labels = grader.perfect();
@@ -27,8 +27,8 @@ export function withoutIdleTime(context: GateContext, { grader }: Validation): G
 export async function otherFolds(
   context: GateContext,
   blindOf: BlindOf,
-  { validation, rung }: Fitted,
-): Promise<Fitted[]> {
+  { validation, rung }: RungOnFold,
+): Promise<RungOnFold[]> {
   const yardstick = YARDSTICKS.find((name) => rung.name === `builtin/${name}`);
   if (!yardstick || context.task.spec.split?.kind === "time" || validation.grader.ids.length > SMALL_FOLD_ROWS)
     return [];

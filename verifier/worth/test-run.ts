@@ -8,7 +8,7 @@ import type { GateContext, GateResult } from "../gate.ts";
 import { checkBelonging, type Tested } from "./belonging.ts";
 import { BASELINE, otherFolds } from "./ladder.ts";
 import type { BlindOf } from "./scored.ts";
-import type { Fitted, Rung } from "./validation.ts";
+import type { Rung, RungOnFold } from "./validation.ts";
 
 export interface Worth {
   /** `test` is null where a rung was not run on the test set, or failed there. */
@@ -23,7 +23,7 @@ export interface Worth {
 /** Only a task that has passed on validation is scored on its test set, so that repairs cannot select on it. */
 export async function testOnce(
   context: GateContext,
-  proof: Fitted,
+  proof: RungOnFold,
   rungs: Rung[],
   blindOf: BlindOf,
 ): Promise<Partial<GateResult> & { worth: Partial<Worth> }> {

@@ -11,7 +11,7 @@ export const FOLD_ROWS = 50_000;
 /** Fixed, since by default it would follow the steps, and a longer search could not continue a shorter one. */
 const DRAFTS = 2;
 
-/** A script that scored on the validation fold. */
+/** A script that scored on the validation fold. The ladder is the list of these, which the task's report shows. */
 export interface Rung extends Scored {
   name: string;
   script: { code: string; trusted: boolean };
@@ -29,12 +29,12 @@ export interface Validation {
 }
 
 /** One script's result on one fold. */
-export interface Fitted {
+export interface RungOnFold {
   validation: Validation;
   rung: Rung;
 }
 
-export interface Climb {
+export interface ValidationOptions {
   engineer: Engineer;
   seed: number;
   steps: number;
@@ -44,9 +44,13 @@ export interface Climb {
 }
 
 /** Runs an engineer on a fold of the training rows. The answers play no part. */
-export async function validate(context: GateContext, blindOf: BlindOf, climb: Climb): Promise<Validation> {
+export async function validate(
+  context: GateContext,
+  blindOf: BlindOf,
+  options: ValidationOptions,
+): Promise<Validation> {
   const { task, executor, signal } = context;
-  const { engineer, seed, steps, scriptSeconds, names } = climb;
+  const { engineer, seed, steps, scriptSeconds, names } = options;
   const folder = join(context.workFolder, "worth", `${encodeURIComponent(engineer.id)}-${seed}`);
   const workers = names?.length ?? 1;
   const result = await search(task, {
@@ -65,13 +69,13 @@ export async function validate(context: GateContext, blindOf: BlindOf, climb: Cl
 
   const rungs: Rung[] = [];
   for (const node of names ? result.ranked.toSorted((a, b) => a.index - b.index) : result.ranked.slice(0, 1)) {
-    const reading = await grader.read(result.validationPredictions(node));
-    if (!reading.valid) continue;
+    const parsed = await grader.read(result.validationPredictions(node));
+    if (!parsed.valid) continue;
     const script = { code: node.code, trusted: engineer.trusted };
     rungs.push({
       name: names?.[node.index] ?? engineer.id,
       script,
-      predictions: reading.predictions,
+      predictions: parsed.predictions,
       score: node.validationScore,
     });
   }

@@ -22,8 +22,8 @@ function byWorth(tried: readonly Tried[], brief: TaskBrief): Candidate[] {
 }
 
 /**
- * A repeatable search hides the other workers' nodes. So every possible script belongs to one worker's turns alone:
- * the drafts are dealt out in order, and the rest by chance.
+ * In a repeatable search a turn cannot see the other workers' nodes. To avoid writing the same script twice, every
+ * possible script is assigned to one worker: the drafts in order, and the rest by their hash.
  */
 function dealtTo({ index, nodes, brief }: Situation, workers: number): (design: Design) => boolean {
   const order = [...new Set(byWorth([], { ...brief, searchSeconds: undefined }).map(identity))];

@@ -1,7 +1,7 @@
 import { isForecast, isGrouped } from "../columns.ts";
 import type { Family } from "../family.ts";
 
-/** Where test rows are unlike training rows, every model can lose to this, and an ensemble can shrink towards it. */
+/** Where test rows are unlike training rows, every model can lose to a plain average, and an ensemble can shrink towards it. */
 export const average: Family = {
   name: "average",
   applies: () => true,

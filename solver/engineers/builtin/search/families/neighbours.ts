@@ -1,7 +1,7 @@
 import { columnParts, dataMutations, hasColumns, MANY_ROWS, outputs, preparingSeconds, width } from "../columns.ts";
 import { type Family, rowsUsed, steps } from "../family.ts";
 
-/** Kinds of answer that may have to be borrowed whole. */
+/** Kinds of prediction that may have to be copied whole from a similar training row. */
 const BORROWING: Record<string, number> = { text: 110, custom: 85 };
 
 export const neighbours: Family = {
