@@ -8,7 +8,7 @@ export type { ModelSpec, Usage } from "../runtime/model/types.ts";
 export type { Finding } from "../task/finding.ts";
 export type { Placing } from "../task/leaderboard.ts";
 export type { Recipe } from "../task/recipe.ts";
-export type { Verification } from "../verifier/verify.ts";
+export type { Verification } from "../task/verification.ts";
 export { type Agreement, type AgreeOptions, agree } from "./agree.ts";
 export { type ArenaOptions, type ArenaResult, arena } from "./arena.ts";
 export { type CompareOptions, type Comparison, compare } from "./compare.ts";

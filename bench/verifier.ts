@@ -10,7 +10,7 @@ import { messageOf } from "../runtime/errors.ts";
 import { writeJson } from "../runtime/files.ts";
 import { openExecutor } from "../runtime/sandbox/executor.ts";
 import type { Executor } from "../runtime/sandbox/types.ts";
-import type { Finding } from "../task/finding.ts";
+import { type Finding, findingFromError } from "../task/finding.ts";
 import { verifyTask } from "../verifier/verify.ts";
 import { foldersIn, strip, tasksIn } from "./plants/bases.ts";
 import { type Case, plant, unchanged } from "./plants/cases.ts";
@@ -41,7 +41,7 @@ async function judge(trial: Case, baseWarnings: Finding[], executor: Executor, s
   const { verdict, defects, warnings } = await verifyTask(trial.path, { executor, workFolder }).catch(
     (error: unknown) => ({
       verdict: "crashed" as const,
-      defects: [{ code: "crash", message: messageOf(error), fix: "Mend the verifier." }],
+      defects: [findingFromError({ code: "crash", message: messageOf(error), remedy: "Mend the verifier." })],
       warnings: [],
     }),
   );

@@ -44,7 +44,7 @@ export function writeFactory(folder: string, count: number): void {
   const anchors = { blind: 3.1, baseline: 2.1, perfect: 0 };
   const reward = { formula: 1, validation: anchors, test: anchors };
   const found = { defects: [], warnings: [], notChecked: [] };
-  const finding = { code: "target-from-columns", message: SENTENCE, fix: SENTENCE };
+  const finding = { code: "target-from-columns", message: SENTENCE, fix: SENTENCE, columns: [], figures: {} };
   const tasks = Array.from({ length: count }, (_, number) => {
     const [id, dataset] = [`task-${number}`, `dataset-${Math.floor(number / 3)}`];
     const listed = {
@@ -69,7 +69,7 @@ export function writeFactory(folder: string, count: number): void {
       verdict: "verified",
       evidence: Array(3).fill(SENTENCE),
       reward,
-      gates: Array(GATES).fill({ ...found, name: "gate", passed: true, evidence: [] }),
+      gates: Array(GATES).fill({ ...found, name: "gate", status: "passed", passed: true, evidence: [] }),
       ladder: Array(3).fill({ name: "builtin/boosted", validation: 2.1, test: 2.2 }),
     });
     write(join(folder, id, "private/history.json"), {

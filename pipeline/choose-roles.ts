@@ -5,8 +5,9 @@ import { type Recipe, recipeSchema } from "../task/recipe.ts";
 import { builtinBrainstormer } from "./builtin/brainstormer.ts";
 import { builtinDesigner } from "./builtin/designer.ts";
 import { builtinRefactor } from "./builtin/refactor.ts";
+import { recipeIsGiven } from "./findings.ts";
 import { modelFor, type PipelineOptions, ROLE_NAMES } from "./options.ts";
-import { type Roles, refusal } from "./roles.ts";
+import type { Roles } from "./roles.ts";
 
 const DEFAULT_AGENT_STEPS = 6;
 /** What a task records as its author when a person wrote its recipe. */
@@ -37,7 +38,7 @@ function rolesForRecipe(recipe: Recipe, reviewer: Roles["reviewer"]): Roles {
   const { id, targets, metric, source, description } = recipe;
   const table = source.kind === "table" ? source.table : "";
   const proposal = { id, name: id, table, targets, metric, idea: description.title, reason: "Given as a recipe." };
-  const unchanged = refusal("no-repair", "A given recipe is never changed.", "Edit the recipe.");
+  const unchanged = { ok: false, defect: recipeIsGiven({}) } as const;
   return {
     recipe,
     reviewer,

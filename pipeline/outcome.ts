@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { HeldoutError, messageOf } from "../runtime/errors.ts";
-import { type Finding, findingSchema } from "../task/finding.ts";
+import { type Finding, findingFromError, findingSchema, withSecretQuotes } from "../task/finding.ts";
 
 /** One trip back from the gates. */
 export const repairRecordSchema = z.object({
@@ -39,7 +39,9 @@ export interface DatasetFailure {
 /** What to record of an error that concerns one dataset, and not the whole command. */
 export function failureOf(error: unknown): DatasetFailure {
   const known = error instanceof HeldoutError ? error : undefined;
-  const fix = known?.remedy ?? "Repeat the command to try this dataset again.";
-  const defect = { code: known?.code ?? "internal-error", message: messageOf(error), fix };
-  return { cause: known?.kind === "input" ? "input" : "fault", defect };
+  if (known?.kind === "input") return { cause: "input", defect: findingFromError(known) };
+  // A fault can come from code that was reading the answers.
+  const message = withSecretQuotes(messageOf(error));
+  const remedy = known?.remedy ?? "Repeat the command to try this dataset again.";
+  return { cause: "fault", defect: findingFromError({ code: known?.code ?? "internal-error", message, remedy }) };
 }

@@ -73,7 +73,3 @@ export interface Roles {
   /** Set where a person's recipe stands in for the three agents. */
   recipe?: Recipe;
 }
-
-export function refusal(code: string, message: string, fix: string): { ok: false; defect: Finding } {
-  return { ok: false, defect: { code, message, fix } };
-}

@@ -23,9 +23,9 @@ const currentSchema = z.object({
   fix: z.string(),
   repair: repairSchema.optional(),
   /** The columns concerned. */
-  columns: z.array(z.string()).optional(),
+  columns: z.array(z.string()),
   /** The numbers behind the message, by name and unrounded. A share runs from 0 to 1. */
-  figures: z.record(z.string(), z.number()).optional(),
+  figures: z.record(z.string(), z.number()),
   /** The same sentences with `…` for each test answer. Present only where they quote one. */
   withoutAnswers: z.object({ message: z.string(), fix: z.string() }).optional(),
   /** Marks a finding that was stored before findings had facts, so that nothing says what it quotes. */

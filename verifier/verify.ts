@@ -158,4 +158,3 @@ async function store(verification: Verification): Promise<void> {
     reward: verification.reward,
   });
 }
-export type { Verification };

@@ -4,7 +4,8 @@ import type { z } from "zod";
 import { askStructured, parseStructured } from "../../runtime/model/structured.ts";
 import type { ChatMessage, ModelClient } from "../../runtime/model/types.ts";
 import type { Executor } from "../../runtime/sandbox/types.ts";
-import { type Answer, type RoleRequest, refusal } from "../roles.ts";
+import { type AgentRole, NO_USABLE_ANSWER } from "../findings.ts";
+import type { Answer, RoleRequest } from "../roles.ts";
 import { JournalledChatModel, toChatMessages } from "./chat-model.ts";
 import { explorationTools } from "./tools.ts";
 
@@ -16,7 +17,7 @@ export interface AgentSetup {
 }
 
 interface Question<T> {
-  role: string;
+  role: AgentRole;
   system: string;
   user: string;
   schema: z.ZodType<T>;
@@ -38,11 +39,12 @@ function stepBudget(steps: number) {
 
 /**
  * Lets a model explore with tools until it answers. An answer that is missing or invalid is asked for again without
- * tools, under the schema, which is what keeps a small model on the rails.
+ * tools, under the schema, which small models follow far more reliably.
  */
 export async function askAgent<T>(setup: AgentSetup, request: RoleRequest, question: Question<T>): Promise<Answer<T>> {
   const { node, dataset, journalFolder } = request;
-  // LangChain would show the model a tool's fault, such as a full disk, and the journal would keep its answer for good.
+  // A tool's fault, such as a full disk, aborts the agent. LangChain would otherwise show it to the model, whose
+  // reply to it the journal would then replay on every resume.
   const fault = new AbortController();
   const signal = AbortSignal.any(request.signal ? [request.signal, fault.signal] : [fault.signal]);
   const { role, system, user, schema, check } = question;
@@ -82,10 +84,8 @@ export async function askAgent<T>(setup: AgentSetup, request: RoleRequest, quest
     signal,
   });
   if (asked.ok) return { ok: true, value: asked.value };
-  const message = `${setup.client.id} gave no usable answer as ${role}: ${asked.detail}`;
-  return refusal(
-    `${role}-${asked.reason}`,
-    message,
-    `Give the ${role} a stronger model, a longer context, or builtin.`,
-  );
+  return {
+    ok: false,
+    defect: NO_USABLE_ANSWER[role][asked.reason]({ model: setup.client.id, role, detail: asked.detail }),
+  };
 }

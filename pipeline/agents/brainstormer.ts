@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { clip } from "../../runtime/excerpt.ts";
 import { findMetric } from "../../task/metrics/index.ts";
+import { noTargetFromModel } from "../findings.ts";
 import { brainstormerPrompt } from "../prompts/brainstormer.ts";
 import { datasetBrief } from "../prompts/dataset.ts";
-import { type Brainstormer, type Proposal, type RoleRequest, refusal } from "../roles.ts";
+import type { Brainstormer, Proposal, RoleRequest } from "../roles.ts";
 import { type AgentSetup, askAgent } from "./agent.ts";
 import { metricName, nameAmong, unknownMetric, unknownTable } from "./design.ts";
 
@@ -75,12 +76,10 @@ export function llmBrainstormer(setup: AgentSetup): Brainstormer {
           metric: steering.metric ?? findMetric(proposal.metric)?.name ?? proposal.metric,
         }));
       if (proposals.length > 0) return { ok: true, value: distinct(proposals) };
-      const why = answer.value.whyNone || "it gave no reason";
-      return refusal(
-        "no-target",
-        `${setup.client.id} proposed no task for ${dataset.name}: ${why}`,
-        "Steer it with --target or --goal.",
-      );
+      return {
+        ok: false,
+        defect: noTargetFromModel({ model: setup.client.id, dataset: dataset.name, why: answer.value.whyNone }),
+      };
     },
   };
 }

@@ -12,7 +12,9 @@ export function llmDesigner(setup: AgentSetup): Designer {
       const answer = await askAgent(setup, request, {
         role: "designer",
         ...designerPrompt({
-          ...{ dataset: await datasetBrief(dataset, proposal.table), steering, proposal },
+          dataset: await datasetBrief(dataset, proposal.table),
+          steering,
+          proposal,
           rejected: rejected && { design: toDesign(rejected.recipe), defects: rejected.defects },
         }),
         schema: designSchema,

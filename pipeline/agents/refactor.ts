@@ -1,7 +1,9 @@
 import { z } from "zod";
+import { Secret } from "../../task/finding.ts";
+import { refactorGaveUp } from "../findings.ts";
 import { datasetBrief } from "../prompts/dataset.ts";
 import { refactorPrompt } from "../prompts/refactor.ts";
-import { type Refactor, refusal } from "../roles.ts";
+import type { Refactor } from "../roles.ts";
 import { type AgentSetup, askAgent } from "./agent.ts";
 import { designSchema, toDesign, toRecipe, type WrittenDesign } from "./design.ts";
 
@@ -49,7 +51,11 @@ export function llmRefactor(setup: AgentSetup): Refactor {
       });
       if (!answer.ok) return answer;
       const { giveUp, summary } = answer.value;
-      if (giveUp) return refusal("refactor-gave-up", summary, "Try another target, or steer with --goal.");
+      if (giveUp) {
+        // A model that was shown an answer may repeat it in any form.
+        const sawAnswers = [...defects, ...warnings].some((finding) => finding.withoutAnswers || finding.sentencesOnly);
+        return { ok: false, defect: refactorGaveUp({ summary: sawAnswers ? new Secret(summary) : summary }) };
+      }
       return { ok: true, value: { recipe: toRecipe(amended(design, answer.value), recipe.id, ""), summary } };
     },
   };

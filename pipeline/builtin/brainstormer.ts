@@ -1,6 +1,7 @@
 import { columnKey } from "../../intake/tables/draft.ts";
 import type { Dataset, Sample, Table } from "../../intake/types.ts";
-import { type Brainstormer, type Proposal, refusal } from "../roles.ts";
+import { noTargetByRule } from "../findings.ts";
+import type { Brainstormer, Proposal } from "../roles.ts";
 import type { Steering } from "../steering.ts";
 import { columnsNamed, withoutBlanks } from "./columns.ts";
 import { canScore, chooseMetric } from "./metrics.ts";
@@ -48,13 +49,7 @@ export const builtinBrainstormer: Brainstormer = {
 
     const [best] = ranked;
     const first = folderTasks[0] ?? (best && best.weight >= 0 ? best : undefined);
-    if (!first) {
-      return refusal(
-        "no-target",
-        `No column of ${dataset.name} looks like something to predict: each is a key, a date, free text or a constant.`,
-        "Name one with --target, or let a model derive one with --model.",
-      );
-    }
+    if (!first) return { ok: false, defect: noTargetByRule({ dataset: dataset.name }) };
     const leastWeight = Math.max(STRONG_EVIDENCE, 0.6 * (best?.weight ?? 0));
     const further = ranked
       .filter((each) => each === first || (each.table === first.table && each.weight >= leastWeight))

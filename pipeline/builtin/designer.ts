@@ -2,7 +2,8 @@ import type { Column, Dataset, Table } from "../../intake/types.ts";
 import { findMetric } from "../../task/metrics/index.ts";
 import { RECIPE_FORMAT, type Recipe } from "../../task/recipe.ts";
 import { type Split, splitColumns } from "../../task/schema.ts";
-import { type Design, type Designer, type Proposal, refusal } from "../roles.ts";
+import { derivedTarget, noOtherDesign } from "../findings.ts";
+import type { Design, Designer, Proposal } from "../roles.ts";
 import { hasColumns, type Steering } from "../steering.ts";
 import { meaningOf, plainStory, storyOf } from "./card.ts";
 import type { Choice } from "./choice.ts";
@@ -89,11 +90,10 @@ export async function designByRule(
 export const builtinDesigner: Designer = {
   id: "builtin",
   async design({ dataset, steering, proposal, rejected }) {
-    if (rejected) return refusal("no-repair", "Rules have only one design for a target.", "Try another target.");
+    if (rejected) return { ok: false, defect: noOtherDesign({}) };
     const table = dataset.tables.find(({ name }) => name === proposal.table);
     if (!table || !hasColumns(table, proposal.targets)) {
-      const message = `The built-in Designer cannot derive ${proposal.targets.join(", ")}, which the table does not hold.`;
-      return refusal("derived-target", message, "Give the Designer a model too.");
+      return { ok: false, defect: derivedTarget({ columns: proposal.targets }) };
     }
     const { recipe, warnings } = await designByRule(dataset, table, proposal, steering);
     return { ok: true, value: { recipe, warnings } };

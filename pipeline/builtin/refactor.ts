@@ -3,12 +3,20 @@ import type { Dataset } from "../../intake/types.ts";
 import type { Finding } from "../../task/finding.ts";
 import type { Recipe } from "../../task/recipe.ts";
 import { splitColumns } from "../../task/schema.ts";
-import { type Refactor, type Revision, refusal } from "../roles.ts";
+import { noRepairByRule } from "../findings.ts";
+import type { Refactor, Revision } from "../roles.ts";
 import { plainStory } from "./card.ts";
 import { isPlainKey } from "./splits.ts";
 import { relativesOf } from "./withheld.ts";
 
 const LARGER_TEST_FRACTION = 0.4;
+const DESCRIPTION_CODES = [
+  "missing-description",
+  "description-disagrees",
+  "target-in-description",
+  "review-description",
+];
+const REPEAT_CODES = ["repeated-rows", "repeated-media", "nearly-repeated-rows", "nearly-repeated-media"];
 
 const quoted = (names: string[]) => names.map((name) => `\`${name}\``).join(", ");
 
@@ -43,7 +51,7 @@ async function apply(
   { code, repair, message }: Finding,
   dataset: Dataset,
 ): Promise<Revision | undefined> {
-  if (code.includes("description")) {
+  if (DESCRIPTION_CODES.includes(code)) {
     // The builder's own sections agree with the files, so the fault is in what was taken from the card.
     const description = { ...recipe.description, story: plainStory(dataset.name) };
     return { recipe: { ...recipe, description }, summary: "Left the card's story out of the description." };
@@ -81,7 +89,7 @@ export const builtinRefactor: Refactor = {
   heeds: ({ repair }) => repair?.kind === "split",
   async repair({ dataset, recipe, defects, warnings }) {
     // Rows that repeat across the split often share an entity, and then any such split is worth a try.
-    const repeats = defects.some(({ code }) => code.includes("repeated"));
+    const repeats = defects.some(({ code }) => REPEAT_CODES.includes(code));
     const splits = warnings.filter(
       ({ repair }) => repair?.kind === "split" && (repeats || isPlainKey(repair.split, dataset)),
     );
@@ -94,7 +102,7 @@ export const builtinRefactor: Refactor = {
       if (revision) revisions.push(revision);
     }
     const last = revisions.at(-1);
-    if (!last) return refusal("no-repair", "No rule repairs these defects.", "Edit the recipe, or give a --model.");
+    if (!last) return { ok: false, defect: noRepairByRule({}) };
     return { ok: true, value: { recipe: last.recipe, summary: revisions.map(({ summary }) => summary).join(" ") } };
   },
 };

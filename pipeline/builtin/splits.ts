@@ -3,6 +3,7 @@ import type { Column, Dataset, Table, TestRows } from "../../intake/types.ts";
 import { identifier } from "../../runtime/sql.ts";
 import type { Finding } from "../../task/finding.ts";
 import { type Split, splitColumns } from "../../task/schema.ts";
+import { tooFewGroupsToSplit } from "../findings.ts";
 import { type Steering, steeredSplit } from "../steering.ts";
 import type { Choice } from "./choice.ts";
 import { isMoment, isProse, named, namedLikeKey } from "./columns.ts";
@@ -96,11 +97,7 @@ export async function chooseSplit(
     const rest = columns.filter(({ name }) => !splitColumns(keyed).includes(name));
     return chooseSplit(dataset, table, { ...evidence, columns: rest });
   }
-  const warnings = subjects.map(({ name, distinct }) => ({
-    code: "too-few-groups-to-split",
-    message: `Rows belong to ${distinct} values of \`${name}\`, too few to hold some out, so each is on both sides of the split.`,
-    fix: `Scores say nothing about a new \`${name}\`. To measure that, add more of them and give --group.`,
-  }));
+  const warnings = subjects.map(({ name, distinct }) => tooFewGroupsToSplit({ column: name, groups: distinct }));
   return { value: { kind: stratify ? "stratified" : "random" }, reason: BY_DEFAULT, warnings };
 }
 

@@ -41,7 +41,7 @@ export async function stageHeldOut(dataset: Dataset, request: HeldOutRequest, fo
   await using resources = await openResources({ ...request, workers: 1 });
   const options = { folder, seed: request.seed ?? 0, signal: request.signal, executor: resources.executor };
   const built = await buildTask(dataset, { ...recipe, description: { ...recipe.description, story } }, options);
-  if (!built.ok) throw new RecipeDefect(built.defects);
+  if (!built.ok) throw new RecipeDefect(...built.defects);
 
   const { rows, split = recipe.split } = built.task.spec;
   const opening = `There is nothing to predict, so ${counted(rows?.test ?? 0, "row")} of ${listed(table.sources)} are held out for one test score.`;

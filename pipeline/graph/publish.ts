@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { z } from "zod";
 import type { Dataset } from "../../intake/types.ts";
 import { readJson, writeJson } from "../../runtime/files.ts";
-import { findingSchema } from "../../task/finding.ts";
 import { TASK_FILES } from "../../task/schema.ts";
+import { writeDesignWarnings } from "../../task/verification.ts";
 import { type Fingerprint, writeFingerprint, writeHistory } from "../factory/folder.ts";
 import type { Branch } from "./state.ts";
 
@@ -34,10 +34,7 @@ export async function publishTask(
   const intake = to.dataset.tables.flatMap((table) => table.notes);
   await writeHistory(draft, { proposal, notes: [...intake, ...notes], repairs });
   await writeFingerprint(draft, to.fingerprint);
-  const report = join(draft, TASK_FILES.verification);
-  const { warnings } = await readJson(report, z.object({ warnings: z.array(findingSchema) }));
-  const unsaid = doubts.filter((doubt) => !warnings.some(({ message }) => message === doubt.message));
-  await amend(report, { warnings: [...warnings, ...unsaid] });
+  await writeDesignWarnings(draft, doubts);
 
   for (let copy = 1; ; copy++) {
     const id = copy === 1 ? branch.id : `${branch.id}-${copy}`;

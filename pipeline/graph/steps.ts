@@ -1,14 +1,14 @@
-import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Dataset } from "../../intake/types.ts";
+import { disk } from "../../runtime/runs/reader.ts";
 import type { Executor } from "../../runtime/sandbox/types.ts";
 import type { Engineer } from "../../solver/engineers/engineer.ts";
 import { buildTask } from "../../task/build/build.ts";
 import type { Finding } from "../../task/finding.ts";
 import type { Recipe } from "../../task/recipe.ts";
-import { TASK_FILES } from "../../task/schema.ts";
+import { hasVerification } from "../../task/verification.ts";
 import { verifyTask } from "../../verifier/verify.ts";
 import { fingerprintOf } from "../evaluation-split/fingerprint.ts";
 import type { PipelineControl } from "../events.ts";
@@ -149,7 +149,7 @@ export function pipelineSteps(context: StepContext) {
 
   async function publish(branch: Branch): Promise<BranchUpdate> {
     // A run that died between the rename and its checkpoint has no draft left. Building it again gives the same bytes.
-    if (!existsSync(join(draftFolder(branch), TASK_FILES.verification))) await check(branch);
+    if (!hasVerification(disk, draftFolder(branch))) await check(branch);
     const { order, repairs, warnings } = branch;
     const id = await publishTask(draftFolder(branch), branch, { ...context, fingerprint: await fingerprint() });
     const withheld = (branch.recipe?.withheld ?? []).map(({ column, reason }) => `Withheld ${column}: ${reason}`);

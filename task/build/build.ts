@@ -10,9 +10,10 @@ import type { Recipe } from "../recipe.ts";
 import { TASK_FILES, type Task } from "../schema.ts";
 import { openWorkspace } from "../split/workspace.ts";
 import type { BuildContext } from "./context.ts";
-import { defect, REDESIGN, RecipeDefect } from "./defect.ts";
+import { RecipeDefect } from "./defect.ts";
 import type { Published } from "./description.ts";
 import { FEWEST_ROWS, gatherExamples } from "./examples.ts";
+import * as findings from "./findings.ts";
 import { publish } from "./publish.ts";
 import { type BuildSettings, recordTask } from "./record.ts";
 import { openSideTables } from "./side-tables.ts";
@@ -74,10 +75,7 @@ async function writeWithinLimits(context: BuildContext, settings: BuildSettings,
       if (limit < units.rows) context.notes.push(`Kept ${rows} of ${units.rows} rows to meet the size limit.`);
       return published;
     }
-    if (limit === FEWEST_ROWS) {
-      const message = `With only ${rows} rows the public files take ${bytes} bytes, and the limit is ${maxBytes}.`;
-      throw defect("too-large", message, "Raise the limit, or publish fewer columns and side tables.", REDESIGN);
-    }
+    if (limit === FEWEST_ROWS) throw new RecipeDefect(findings.tooLarge({ rows, bytes, maxBytes }));
     limit = Math.max(FEWEST_ROWS, Math.floor((BYTE_MARGIN * rows * maxBytes) / bytes));
   }
 }

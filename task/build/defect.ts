@@ -1,20 +1,14 @@
-import { listed, quoted } from "../../intake/wording.ts";
-import type { Finding, Repair } from "../finding.ts";
+import type { Finding } from "../finding.ts";
+import { unknownColumn, unknownTable } from "./findings.ts";
 
 /** Stops a build at a mistake in its recipe. It never leaves the builder, which returns the findings. */
 export class RecipeDefect extends Error {
   readonly findings: Finding[];
 
-  constructor(findings: Finding[]) {
+  constructor(...findings: Finding[]) {
     super(findings.map(({ message }) => message).join(" "));
     this.findings = findings;
   }
-}
-
-export const REDESIGN: Repair = { kind: "redesign" };
-
-export function defect(code: string, message: string, fix: string, repair?: Repair): RecipeDefect {
-  return new RecipeDefect([{ code, message, fix, ...(repair && { repair }) }]);
 }
 
 /** Reports every name that is not known at once, each with the nearest known ones, so that one repair mends them all. */
@@ -27,13 +21,12 @@ export function requireNames(
   const findings = Object.entries(wanted).flatMap(([field, names]) =>
     names
       .filter((name) => !known.includes(name))
-      .map((name) => ({
-        code: `unknown-${what}`,
-        message: `The recipe's ${field} names ${quoted(name)}, which is not a ${what} of ${place}.`,
-        fix: `Use the exact name. The nearest are ${listed(nearest(name, known).map(quoted))}.`,
-      })),
+      .map((name) => {
+        const facts = { field, place, nearest: nearest(name, known) };
+        return what === "column" ? unknownColumn({ ...facts, column: name }) : unknownTable({ ...facts, table: name });
+      }),
   );
-  if (findings.length > 0) throw new RecipeDefect(findings);
+  if (findings.length > 0) throw new RecipeDefect(...findings);
 }
 
 const SUGGESTIONS = 3;

@@ -1,4 +1,4 @@
-import { listed, quoted } from "../../intake/wording.ts";
+import { quoted } from "../../intake/wording.ts";
 import { counted } from "../../runtime/figures.ts";
 import { literal } from "../../runtime/sql.ts";
 import type { Recipe } from "../recipe.ts";
@@ -6,8 +6,9 @@ import { type Scoring, type Split, splitColumns } from "../schema.ts";
 import { textRows } from "../split/sample.ts";
 import { splitsByKey } from "../split/units.ts";
 import type { BuildContext, TableContext } from "./context.ts";
-import { defect, REDESIGN, requireNames } from "./defect.ts";
+import { RecipeDefect, requireNames } from "./defect.ts";
 import { type Field, fieldsNamed, flattened, isMedia } from "./fields.ts";
+import * as findings from "./findings.ts";
 import { reencodeMedia } from "./media.ts";
 import { openSource } from "./source.ts";
 import { fitTarget, requireVariedTargets, scoringOf } from "./targets.ts";
@@ -61,10 +62,7 @@ export async function gatherExamples(context: BuildContext): Promise<Examples> {
   checkSettings(recipe);
   const source = await openSource(context);
   const { fields, features, targets, keys, split } = await spellSource(context, source.fields);
-  if (features.length === 0) {
-    const message = "Every column is a target or is withheld, so there is nothing to predict from.";
-    throw defect("no-features", message, "Withhold fewer columns, or derive features in a query.", REDESIGN);
-  }
+  if (features.length === 0) throw new RecipeDefect(findings.noFeatures({}));
   const query = fieldsNamed(fields, [recipe.queryColumn ?? []].flat());
   const media = features.filter(isMedia);
   await dropIncompleteRows(context, [...new Set([...targets, ...keys, ...query, ...media])]);
@@ -72,10 +70,8 @@ export async function gatherExamples(context: BuildContext): Promise<Examples> {
   if (media.length > 0) await reencodeMedia(context, media, source.madeFiles);
   else await database.run("CREATE VIEW example AS FROM labelled");
   const rows = await database.number("SELECT count(*) FROM example");
-  if (rows < FEWEST_ROWS) {
-    const message = [`The source has ${counted(rows, "usable row")}; a task needs ${FEWEST_ROWS}.`, ...context.notes];
-    throw defect("too-few-rows", message.join(" "), "Filter less, or choose a target that more rows have.", REDESIGN);
-  }
+  if (rows < FEWEST_ROWS)
+    throw new RecipeDefect(findings.tooFewRows({ rows, needed: FEWEST_ROWS, notes: context.notes }));
   await requireVariedTargets(database, targets, "example", "rows");
 
   // The id's name must also be free of the classes, which may be the submission's columns.
@@ -94,15 +90,10 @@ export function namesOf(fields: Field[]): string[] {
 
 function checkSettings({ metric, customMetric, split }: Recipe): void {
   if ((metric.toLowerCase() === "custom") !== (customMetric !== undefined)) {
-    const message = `The metric is ${quoted(metric)}, but the recipe has ${customMetric ? "a" : "no"} customMetric.`;
-    throw defect(
-      "custom-metric-mismatch",
-      message,
-      'Give the metric "custom" and a customMetric together, or neither.',
-    );
+    throw new RecipeDefect(findings.customMetricMismatch({ metric, hasCode: customMetric !== undefined }));
   }
   if (splitsByKey(split.kind) && split.column === undefined) {
-    throw defect("split-without-column", `The ${split.kind} split names no column.`, "Set the split's column.");
+    throw new RecipeDefect(findings.splitWithoutColumn({ kind: split.kind }));
   }
 }
 
@@ -123,17 +114,10 @@ function checkColumns(recipe: Recipe, split: Split, fields: Field[]): void {
   const wanted = { targets, withheld, queryColumn, media, split: keys, "side table key": joined };
   requireNames("column", "the source", wanted, namesOf(fields));
 
-  const clash = (names: string[], others: string[], what: string, fix: string) => {
-    const both = names.filter((name) => others.includes(name));
-    if (both.length > 0) throw defect("column-in-two-roles", `${listed(both.map(quoted))} cannot be ${what}.`, fix);
-  };
-  clash(targets, keys, "both a target and the split's key", "Split by another column, or use a stratified split.");
-  clash(
-    [...joined, ...queryColumn],
-    [...withheld, ...targets],
-    "both hidden and a query or join key",
-    "Publish the column, or use another key.",
-  );
+  const targetKeys = targets.filter((name) => keys.includes(name));
+  if (targetKeys.length > 0) throw new RecipeDefect(findings.targetIsSplitKey({ columns: targetKeys }));
+  const hiddenKeys = [...joined, ...queryColumn].filter((name) => withheld.includes(name) || targets.includes(name));
+  if (hiddenKeys.length > 0) throw new RecipeDefect(findings.keyIsHidden({ columns: hiddenKeys }));
 }
 
 /** Makes the view `labelled` of the rows that have every required field. */

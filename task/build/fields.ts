@@ -1,9 +1,9 @@
 import type { Column, ColumnType } from "../../intake/types.ts";
-import { quoted } from "../../intake/wording.ts";
 import { type Database, identifier } from "../../runtime/sql.ts";
 import type { Cell } from "../split/csv.ts";
 import { type TimeKey, timeKeyFromText } from "../split/time-key.ts";
-import { defect } from "./defect.ts";
+import { RecipeDefect } from "./defect.ts";
+import * as findings from "./findings.ts";
 
 /** A column of the source or of a side table, with SQL for its value as it is published. */
 export interface Field extends Cell {
@@ -75,6 +75,5 @@ export async function timeKeyOf(database: Database, table: string, field: Field)
   if (type === "time") return { sql, scale: "clock" };
   const key = await timeKeyFromText(database, table, `(${sql})::VARCHAR`);
   if (!("problem" in key)) return key;
-  const message = `${quoted(name)} cannot be put in time order: ${key.problem}.`;
-  throw defect("unreadable-time", message, "Make a date or a number of it in a query, or use another column.");
+  throw new RecipeDefect(findings.unreadableTime({ column: name, problem: key.problem }));
 }

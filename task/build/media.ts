@@ -7,8 +7,9 @@ import { counted } from "../../runtime/figures.ts";
 import { literal } from "../../runtime/sql.ts";
 import { textRows } from "../split/sample.ts";
 import type { BuildContext } from "./context.ts";
-import { defect } from "./defect.ts";
+import { RecipeDefect } from "./defect.ts";
 import type { Field } from "./fields.ts";
+import * as findings from "./findings.ts";
 
 const REENCODE_LIMITS = { seconds: 4 * 3600, diskMb: 64_000 };
 /** Every published file gets this time, so that none looks older than another. */
@@ -48,10 +49,7 @@ export async function reencodeMedia(context: BuildContext, media: Field[], madeF
   const pathsThatAre = async (problem: string) =>
     (await textRows(database, ["path"], `encoded WHERE problem = '${problem}' ORDER BY path`)).flat();
   const [outside] = await pathsThatAre("outside");
-  if (outside !== undefined) {
-    const message = `The media path ${quoted(outside)} leads outside the dataset.`;
-    throw defect("media-outside", message, "Use paths relative to the dataset's folder, or under a script's files/.");
-  }
+  if (outside !== undefined) throw new RecipeDefect(findings.mediaOutside({ path: outside }));
   const unreadable = await pathsThatAre("unreadable");
   if (unreadable.length > 0) {
     const examples = listed(unreadable.map(quoted), 3);

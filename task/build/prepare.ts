@@ -7,13 +7,12 @@ import { identifier } from "../../runtime/sql.ts";
 import { findMetric } from "../metrics/index.ts";
 import { loadCsv, openCsv, writeCsv } from "../split/csv.ts";
 import { attach, type BuildContext } from "./context.ts";
-import { defect } from "./defect.ts";
+import { RecipeDefect } from "./defect.ts";
+import * as findings from "./findings.ts";
 import { stageDataset } from "./stage-dataset.ts";
 
 const PREPARE_SECONDS = 600;
 const OUTPUT_TAIL_CHARACTERS = 2000;
-const CONTRACT =
-  "It reads tables/<name>.csv and raw/, and writes rows.csv with a header, and any new media under files/.";
 
 /** Runs `prepare.py` in the sandbox, and attaches the rows that it wrote, typed as any dataset is. */
 export async function runPrepare(context: BuildContext, code: string): Promise<{ table: string; madeFiles: string }> {
@@ -30,10 +29,8 @@ export async function runPrepare(context: BuildContext, code: string): Promise<{
     signal,
   });
   if (execution.outcome !== "finished" || !execution.collected.includes("rows.csv")) {
-    const what = execution.outcome === "finished" ? "wrote no rows.csv" : `ended with the outcome ${execution.outcome}`;
-    const refusals = execution.refused.map(({ name, reason }) => `\n${name}: ${reason}`).join("");
-    const output = execution.output.slice(-OUTPUT_TAIL_CHARACTERS);
-    throw defect("script-failed", `prepare.py ${what}.${refusals}\n${output}`.trim(), `Mend the script. ${CONTRACT}`);
+    const { outcome, refused, output } = execution;
+    throw new RecipeDefect(findings.scriptFailed({ outcome, refused, output: output.slice(-OUTPUT_TAIL_CHARACTERS) }));
   }
   await mkdir(madeFiles, { recursive: true });
 
@@ -41,8 +38,7 @@ export async function runPrepare(context: BuildContext, code: string): Promise<{
     return { table: await typeRows(context, join(outFolder, "rows.csv")), madeFiles };
   } catch (error) {
     if (!(error instanceof HeldoutError && error.kind === "input")) throw error;
-    const message = `The rows.csv of prepare.py cannot be read: ${error.message.replaceAll(outFolder + sep, "")}`;
-    throw defect("script-failed", message, `Mend the script. ${CONTRACT}`);
+    throw new RecipeDefect(findings.scriptRowsUnreadable({ error: error.message.replaceAll(outFolder + sep, "") }));
   }
 }
 

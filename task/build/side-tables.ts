@@ -6,9 +6,10 @@ import { draw, stableHash } from "../split/hash.ts";
 import { joinsTo, type SideRule, visibleSideRows } from "../split/side-rows.ts";
 import type { TimeKey } from "../split/time-key.ts";
 import { datasetTable, type TableContext } from "./context.ts";
-import { defect, requireNames } from "./defect.ts";
+import { RecipeDefect, requireNames } from "./defect.ts";
 import { namesOf, sqlOf } from "./examples.ts";
 import { type Field, fieldsNamed, flattened, isMedia, timeKeyOf, viewFields } from "./fields.ts";
+import * as findings from "./findings.ts";
 import { findTable } from "./source.ts";
 
 type Wanted = Recipe["sideTables"][number];
@@ -30,30 +31,26 @@ export async function openSideTables(
   const tables: SideTable[] = [];
   for (const [index, wanted] of context.recipe.sideTables.entries()) {
     const view = `side${index}_`;
-    const { keys, rows, timeColumn } = wanted;
-    const file = freeFileName(wanted.table, tables);
+    const { table, keys, rows, timeColumn } = wanted;
+    const file = freeFileName(table, tables);
     const fields = await publishedFields(context, wanted, view);
-    const broken = (problem: string, fix: string) =>
-      defect("bad-side-table", `The side table ${quoted(wanted.table)} ${problem}.`, fix);
     const joins = keys.map(({ column, references }) => ({
       column: sqlOf(fieldsNamed(features, [column])).join(),
       references: sqlOf(fieldsNamed(fields, [references])).join(),
     }));
-    if (rows === "training" && keys.length === 0) throw broken("has no key to find training rows by", "Give it keys.");
+    if (rows === "training" && keys.length === 0) throw new RecipeDefect(findings.sideTableWithoutKey({ table }));
     for (const [place, key] of joins.entries()) {
       const joined = await context.database.rows(`SELECT 1 FROM ${view} WHERE ${joinsTo("example", [key])} LIMIT 1`);
-      if (joined.length > 0) continue;
-      throw broken(`has no row that joins by ${JSON.stringify(keys[place])}`, "Name two columns that share values.");
+      if (joined.length === 0) throw new RecipeDefect(findings.sideTableUnjoined({ table, key: keys[place] }));
     }
 
     let rule: SideRule = rows === "all" ? { rows } : { rows: "training", keys: joins };
     if (rows === "past") {
       const [field] = fieldsNamed(fields, [timeColumn ?? []].flat());
-      if (!splitTime || !field) throw broken("cannot be cut at a time", '"past" needs a time split and a timeColumn.');
+      if (!splitTime || !field) throw new RecipeDefect(findings.sideTableWithoutTime({ table }));
       const sideTime = await timeKeyOf(context.database, view, field);
       if (sideTime.scale !== splitTime.scale) {
-        const problem = `has times in ${quoted(field.name)} that do not compare with the split's first column`;
-        throw broken(problem, "Use two dates, or two numbers on the same scale.");
+        throw new RecipeDefect(findings.sideTableOnOtherScale({ table, column: field.name }));
       }
       rule = { rows, sideTime, splitTime };
     }
@@ -85,8 +82,7 @@ async function publishedFields(
     .flat()
     .find((column) => !namesOf(fields).includes(column));
   if (lost === undefined && fields.length > 0) return fields;
-  const message = `The side table ${quoted(name)} withholds ${lost === undefined ? "every column" : quoted(lost)}.`;
-  throw defect("bad-side-table", message, "Publish its keys and its timeColumn, or remove the side table.");
+  throw new RecipeDefect(findings.sideTableWithholdsTooMuch({ table: name, column: lost }));
 }
 
 function freeFileName(table: string, others: SideTable[]): string {
@@ -114,6 +110,5 @@ export async function writeSideTable(
   const order = [...(rule.rows === "past" ? [rule.sideTime.sql] : []), shuffled];
   const rows = await writeCsv(database, join(folder, spec.file), fields, `(${visible}) ORDER BY ${order}`);
   if (rows > 0) return rows;
-  const message = `No row of the side table ${spec.file} is left under the rule "${spec.rows}".`;
-  throw defect("bad-side-table", message, "Remove the side table.", { kind: "drop-side-table", file: spec.file });
+  throw new RecipeDefect(findings.sideTableLeftEmpty({ file: spec.file, rule: spec.rows }));
 }

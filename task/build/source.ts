@@ -3,8 +3,9 @@ import { materialize } from "../../intake/query.ts";
 import type { Dataset } from "../../intake/types.ts";
 import { identifier } from "../../runtime/sql.ts";
 import { attach, type BuildContext, datasetTable } from "./context.ts";
-import { defect, requireNames } from "./defect.ts";
+import { RecipeDefect, requireNames } from "./defect.ts";
 import { type Field, isMedia, viewFields } from "./fields.ts";
+import * as findings from "./findings.ts";
 import { runPrepare } from "./prepare.ts";
 
 /** The recipe's rows, as the view `source`. */
@@ -29,10 +30,7 @@ export async function openSource(context: BuildContext): Promise<Source> {
     case "query": {
       const file = join(scratch, "query.duckdb");
       const result = await materialize(dataset, source.sql, file, signal);
-      if (!result.ok) {
-        const fix = "Write one DuckDB SELECT over the dataset's tables.";
-        throw defect("query-failed", `The recipe's query failed: ${result.error}`, fix);
-      }
+      if (!result.ok) throw new RecipeDefect(findings.queryFailed({ error: result.error }));
       await attach(database, file, "selected");
       return {
         fields: await findRenamedMedia(context, await viewFields(database, "source", "selected.main.rows", known)),

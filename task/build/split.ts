@@ -1,4 +1,3 @@
-import { listed, quoted } from "../../intake/wording.ts";
 import { counted } from "../../runtime/figures.ts";
 import type { Repair } from "../finding.ts";
 import { type Cut, cutUnits, FEWEST_TRAINING_UNITS, MOST_TEST_ROWS } from "../split/cut.ts";
@@ -7,13 +6,20 @@ import { labelsOf, stratumOf } from "../split/labels.ts";
 import type { TimeKey } from "../split/time-key.ts";
 import { gatherUnits, type Units } from "../split/units.ts";
 import type { BuildContext } from "./context.ts";
-import { defect, REDESIGN } from "./defect.ts";
+import { RecipeDefect } from "./defect.ts";
 import { type Examples, namesOf, sqlOf } from "./examples.ts";
 import { fieldsNamed, isMedia, timeKeyOf } from "./fields.ts";
+import * as findings from "./findings.ts";
 import { requireVariedTargets } from "./targets.ts";
 
 const TEST_FRACTION = 0.2;
 const FEWEST_UNITS = FEWEST_TRAINING_UNITS + 1;
+const TOO_FEW_UNITS = {
+  group: findings.tooFewGroups,
+  time: findings.tooFewTimePoints,
+  random: findings.tooFewDistinctRows,
+  stratified: findings.tooFewDistinctRows,
+};
 
 export interface PlannedSplit {
   units: Units;
@@ -46,10 +52,8 @@ export async function planSplit(
   });
 
   if (units.count < FEWEST_UNITS) {
-    const noun = { group: "group", time: "time point", random: "distinct row", stratified: "distinct row" }[split.kind];
-    const columns = listed(namesOf(keys.length > 0 ? keys : features).map(quoted));
-    const message = `There are only ${counted(units.count, noun)} in ${columns}; a split needs ${FEWEST_UNITS}.`;
-    throw defect(`too-few-${noun.replace(" ", "-")}s`, message, "Split by a finer key, or in another way.", REDESIGN);
+    const columns = namesOf(keys.length > 0 ? keys : features);
+    throw new RecipeDefect(TOO_FEW_UNITS[split.kind]({ columns, count: units.count, needed: FEWEST_UNITS }));
   }
   if (units.coarse) {
     notes.push(
@@ -72,15 +76,7 @@ export async function cutTask(
   const fullTest = Math.min(Math.round((recipe.testFraction ?? TEST_FRACTION) * units.rows), MOST_TEST_ROWS);
   // Training rows go first; the test side shrinks only once it would be the larger.
   const cut = await cutUnits(database, units, { total, test: Math.min(fullTest, Math.floor(total / 2)) });
-  if (cut.test === 0) {
-    const message = ["The split leaves no test rows.", ...notesOnCut(cut)].join(" ");
-    throw defect(
-      "empty-test-set",
-      message,
-      "Choose a split under which test rows are new and their classes are not.",
-      REDESIGN,
-    );
-  }
+  if (cut.test === 0) throw new RecipeDefect(findings.emptyTestSet({ notes: notesOnCut(cut) }));
   // Leaving the few test rows out is far quicker than looking up each training row's place.
   const unplaced = cut.train + cut.test === units.rows ? "example ANTI JOIN test USING (row)" : "train";
   await database.run(`
@@ -89,7 +85,8 @@ export async function cutTask(
     CREATE OR REPLACE TABLE test AS FROM task_row WHERE is_test;
     CREATE OR REPLACE VIEW train_values AS FROM ${unplaced}`);
   await requireVariedTargets(database, examples.targets, "train_values", "training rows");
-  const repair: Repair = examples.split.kind === "random" ? { kind: "split", split: { kind: "stratified" } } : REDESIGN;
+  const repair: Repair | undefined =
+    examples.split.kind === "random" ? { kind: "split", split: { kind: "stratified" } } : undefined;
   // One rare label among several may be absent from the test rows.
   if (examples.targets.length === 1)
     await requireVariedTargets(database, examples.targets, "test", "test rows", repair);

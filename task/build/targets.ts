@@ -1,13 +1,14 @@
-import { quoted } from "../../intake/wording.ts";
 import { HeldoutError } from "../../runtime/errors.ts";
 import { type Database, literal } from "../../runtime/sql.ts";
+import { findingFromError, type Repair, Secret, withSecretQuotes } from "../finding.ts";
 import { findMetric } from "../metrics/index.ts";
 import type { Recipe } from "../recipe.ts";
 import type { Scoring } from "../schema.ts";
 import { resolveScoring } from "../scoring.ts";
 import { textRows } from "../split/sample.ts";
-import { defect, REDESIGN } from "./defect.ts";
+import { RecipeDefect } from "./defect.ts";
 import { type Field, isMedia, isNumeric } from "./fields.ts";
+import * as findings from "./findings.ts";
 
 /** Past this, a column holds names or measurements rather than classes. */
 const MOST_CLASSES = 20_000;
@@ -20,30 +21,16 @@ function metricOf({ metric, queryColumn }: Recipe) {
   return findMetric(metric.replace(/@\w+$/, queryColumn === undefined ? "_at_k" : ""));
 }
 
-function unfit(field: Field, recipe: Recipe, problem: string, fix: string) {
-  return defect("unfit-target", `${recipe.metric} cannot score ${quoted(field.name)}: ${problem}.`, fix);
-}
+const targetFacts = ({ metric }: Recipe, { name }: Field) => ({ metric, column: name });
 
 /** A target of the view `source`, spelled as its metric reads it. */
 export async function fitTarget(database: Database, recipe: Recipe, field: Field): Promise<Field> {
   const { sql, type } = field;
   const wanted = metricOf(recipe)?.target;
-  if (isMedia(field)) {
-    throw unfit(
-      field,
-      recipe,
-      "it holds files",
-      "Encode each file as text in prepare.py, such as a mask as run lengths.",
-    );
-  }
+  if (isMedia(field)) throw new RecipeDefect(findings.targetHoldsFiles(targetFacts(recipe, field)));
   if (type === "list") {
     if (wanted !== undefined && wanted !== "labels" && wanted !== "text") {
-      throw unfit(
-        field,
-        recipe,
-        "it holds lists",
-        "Use f1_micro, f1_samples, f1_labels or map_at_k, or pick one item in a query.",
-      );
+      throw new RecipeDefect(findings.targetHoldsLists(targetFacts(recipe, field)));
     }
     // Where a row may have no label, an empty list is an answer like any other.
     const joined = `array_to_string(${wanted === "labels" ? labelList(sql) : sql}, ' ')`;
@@ -82,19 +69,13 @@ async function asNumber(database: Database, recipe: Recipe, field: Field): Promi
     (await textRows(database, [`min(${field.sql})`], `source WHERE ${where}`)).flat()[0];
   const number = isNumeric(field) ? field.sql : `try_cast(${field.sql}::VARCHAR AS DOUBLE)`;
   const text = isNumeric(field) ? "" : await first(`${number} IS NULL`);
-  if (text) {
-    throw unfit(
-      field,
-      recipe,
-      `it holds ${quoted(text)}, which is not a number`,
-      "Use a metric for classes, or make numbers of it in a query.",
-    );
-  }
+  if (text)
+    throw new RecipeDefect(findings.targetHoldsText({ ...targetFacts(recipe, field), value: new Secret(text) }));
   const metric = metricOf(recipe);
   const least = metric?.target === "relevance" ? 0 : metric?.range?.min;
   const low = least === undefined ? "" : await first(`isfinite(${number}) AND ${number} < ${least}`);
   if (low)
-    throw unfit(field, recipe, `it holds ${low}, which is below ${least}`, "Use another metric, or filter in a query.");
+    throw new RecipeDefect(findings.targetTooLow({ ...targetFacts(recipe, field), value: new Secret(low), least }));
   return isNumeric(field) ? field : { ...field, type: "number", sql: `if(isfinite(${number}), ${number}, NULL)` };
 }
 
@@ -105,12 +86,7 @@ async function asNumberedClass(database: Database, recipe: Recipe, field: Field)
   );
   if (fractions === 0) return { ...field, type: "integer", sql: whole };
   if (fractions <= MOST_FRACTIONAL_CLASSES) return field;
-  throw unfit(
-    field,
-    recipe,
-    "it holds measurements, not classes",
-    "Use a metric for numbers, such as rmse, or bin it in a query.",
-  );
+  throw new RecipeDefect(findings.targetHoldsMeasurements(targetFacts(recipe, field)));
 }
 
 export async function requireVariedTargets(
@@ -118,14 +94,14 @@ export async function requireVariedTargets(
   targets: Field[],
   table: string,
   rows: string,
-  repair = REDESIGN,
+  repair?: Repair,
 ): Promise<void> {
   const onlyValues = targets.map(({ sql }) => `if(min(${sql}) = max(${sql}), to_json(min(${sql})::VARCHAR), NULL)`);
   const found = (await textRows(database, onlyValues, table)).flat();
   for (const [index, { name }] of targets.entries()) {
-    if (!found[index]) continue;
-    const message = `The target ${quoted(name)} is ${found[index]} in all ${rows}.`;
-    throw defect("constant-target", message, "Choose a target, or a split, under which it varies.", repair);
+    const value = found[index];
+    if (value)
+      throw new RecipeDefect(findings.constantTarget({ column: name, value: new Secret(value), among: rows, repair }));
   }
 }
 
@@ -145,8 +121,9 @@ export async function scoringOf(
   const distinctValues = async () => {
     const found = (await textRows(database, ["value"], `${values} LIMIT ${MOST_CLASSES + 1}`)).flat();
     if (found.length <= MOST_CLASSES) return found;
-    const problem = `it has more than ${MOST_CLASSES} classes`;
-    throw unfit(targets[0] as Field, recipe, problem, "Use a metric for numbers or text, or merge classes in a query.");
+    throw new RecipeDefect(
+      findings.tooManyClasses({ ...targetFacts(recipe, targets[0] as Field), mostClasses: MOST_CLASSES }),
+    );
   };
 
   const spec = {
@@ -157,15 +134,14 @@ export async function scoringOf(
   };
   const scoring = await resolveScoring(spec, distinctValues).catch((error: unknown) => {
     if (!(error instanceof HeldoutError && error.kind === "input")) throw error;
-    throw defect(error.code === "unknown-metric" ? error.code : "unfit-target", error.message, error.remedy);
+    const { code, message, remedy } = error;
+    if (code === "unknown-metric") throw new RecipeDefect(findingFromError(error));
+    throw new RecipeDefect(findingFromError({ code: "unfit-target", message: withSecretQuotes(message), remedy }));
   });
   if (recipe.classes && scoring.classes) {
     const unlisted = `${values} WHERE value NOT IN (${scoring.classes.map(literal)})`;
     const [value] = (await textRows(database, ["min(value)"], unlisted)).flat();
-    if (value) {
-      const message = `The target holds ${quoted(value)}, which is not among the recipe's classes.`;
-      throw defect("unlisted-class", message, 'List every class in "classes", spelled as in the data.');
-    }
+    if (value) throw new RecipeDefect(findings.unlistedClass({ columns: recipe.targets, value: new Secret(value) }));
   }
   return scoring;
 }

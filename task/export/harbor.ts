@@ -14,8 +14,9 @@ import {
   writeText,
 } from "./contents.ts";
 import type { ExportableTask } from "./exportable.ts";
+import { notVerified } from "./findings.ts";
 import type { ExportFormat } from "./format.ts";
-import { type Ladder, ladderOf, unverified } from "./ladder.ts";
+import { type Ladder, ladderOf } from "./ladder.ts";
 
 const SUBMISSION = "/app/submission.csv";
 const AGENT_SECONDS = 3600;
@@ -104,7 +105,7 @@ export const harbor: ExportFormat = {
       notes: [layout, `${reward} A missing or invalid submission earns 0.`],
       warnings: ladder.verified
         ? []
-        : [unverified("its reward is a straight line from a label-blind score to a perfect one")],
+        : [notVerified({ consequence: "its reward is a straight line from a label-blind score to a perfect one" })],
     };
   },
 

@@ -1,15 +1,13 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { z } from "zod";
 import { readRecords } from "../../intake/delimited/records.ts";
 import { inputError } from "../../runtime/errors.ts";
-import { readJson } from "../../runtime/files.ts";
+import { disk } from "../../runtime/runs/reader.ts";
 import { constantPrediction } from "../blind.ts";
-import type { Finding } from "../finding.ts";
 import { matcherOf } from "../grading/spelling.ts";
 import { isBetter } from "../reward.ts";
 import { type Anchors, TASK_FILES } from "../schema.ts";
+import { readTestScores } from "../verification.ts";
 import type { ExportableTask } from "./exportable.ts";
 
 export interface Rung {
@@ -25,18 +23,11 @@ export interface Ladder {
   verified: boolean;
 }
 
-const verificationSchema = z.object({
-  ladder: z.array(z.object({ name: z.string(), test: z.number().nullable() })).default([]),
-  reward: z.unknown().optional(),
-});
-
 /** The report counts only if it is the one that froze the task's anchors. */
-async function reportedRungs({ path, spec }: ExportableTask): Promise<Rung[]> {
-  const file = join(path, TASK_FILES.verification);
-  if (!existsSync(file)) return [];
-  const { ladder, reward } = await readJson(file, verificationSchema);
-  if (!isDeepStrictEqual(reward, spec.reward)) return [];
-  return ladder.flatMap(({ name, test }) => (test === null ? [] : [{ name, score: test }]));
+function reportedRungs({ path, spec }: ExportableTask): Rung[] {
+  const report = readTestScores(disk, path);
+  if (!report || !isDeepStrictEqual(report.reward, spec.reward)) return [];
+  return report.ladder.flatMap(({ name, test }) => (test === null ? [] : [{ name, score: test }]));
 }
 
 /** A hand-written sample may be all zeros, which is far worse than knowing nothing, so the best constant is tried too. */
@@ -57,7 +48,7 @@ export async function ladderOf(task: ExportableTask): Promise<Ladder> {
   const { spec, scoring, grader } = task;
   if (spec.reward) {
     const anchors = spec.reward.test;
-    const reported = await reportedRungs(task);
+    const reported = reportedRungs(task);
     const frozen = [
       { name: "label-blind", score: anchors.blind },
       { name: "baseline", score: anchors.baseline },
@@ -71,13 +62,5 @@ export async function ladderOf(task: ExportableTask): Promise<Ladder> {
     rungs: [{ name: "label-blind", score: blind }],
     anchors: { blind, baseline: blind, perfect },
     verified: false,
-  };
-}
-
-export function unverified(consequence: string): Finding {
-  return {
-    code: "not-verified",
-    message: `The task has no baseline ladder or reward anchors, so ${consequence}.`,
-    fix: "Run `heldout verify --write` on it, and export it again.",
   };
 }

@@ -3,7 +3,8 @@ import type { Finding } from "../finding.ts";
 import { readLeaderboard } from "../leaderboard.ts";
 import { isBetter } from "../reward.ts";
 import type { ExportableTask } from "./exportable.ts";
-import { ladderOf, type Rung, unverified } from "./ladder.ts";
+import { notVerified } from "./findings.ts";
+import { ladderOf, type Rung } from "./ladder.ts";
 
 /** A leaderboard, for a harness that cannot do without one. */
 export interface ExportedLeaderboard {
@@ -58,7 +59,9 @@ export async function leaderboardOf(task: ExportableTask): Promise<ExportedLeade
       "Find the fault with `heldout verify`.",
     );
   }
-  const warnings = verified ? [] : [unverified("its leaderboard holds only a perfect and a label-blind submission")];
+  const warnings = verified
+    ? []
+    : [notVerified({ consequence: "its leaderboard holds only a perfect and a label-blind submission" })];
   const table = tableOf(entries, task, false);
   return { table, publicTable: table, human: false, notice: NOT_HUMAN, warnings };
 }

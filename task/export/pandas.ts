@@ -1,11 +1,12 @@
 import { quoted } from "../../intake/wording.ts";
 import { inputError } from "../../runtime/errors.ts";
-import type { Finding } from "../finding.ts";
+import { type Finding, Secret } from "../finding.ts";
 import { isNumeric, looseSpelling } from "../grading/spelling.ts";
 import { columnOf } from "../metrics/columns.ts";
 import type { PredictionKind } from "../schema.ts";
 import { answerTable, writeTable } from "./contents.ts";
 import type { ExportableTask } from "./exportable.ts";
+import { answersReadAlike, RESPELL } from "./findings.ts";
 
 const READ_AS_MISSING = /^(|#N\/A( N\/A)?|#NA|-?1\.#(IND|QNAN)|-?(NaN|nan)|<NA>|N\/A|n\/a|NA|NULL|null|None)$/;
 /** Spellings that survive pandas: the grader can write them back exactly after pandas has parsed them. */
@@ -39,16 +40,14 @@ function readAlikeInColumn(cells: string[]): string | undefined {
 }
 
 function checkSpellings({ path, scoring: { prediction, classes = [], targets }, grader }: ExportableTask): Finding[] {
-  const fix = "Respell one of them, or export to harbor, whose grader reads the file itself.";
   const clash = readAlikeInColumn(grader.ids) ?? readAlike(NAMES_CLASSES.includes(prediction) ? classes : []);
   if (clash) {
     const message = `This harness reads submissions with pandas, which cannot tell ${clash} apart in ${path}.`;
-    throw inputError("read-alike", message, fix);
+    throw inputError("read-alike", message, RESPELL);
   }
   return (MAY_BE_EMPTY.includes(prediction) ? targets : []).flatMap((target, column) => {
     const alike = readAlikeInColumn(["", ...columnOf(grader.answers, column)]);
-    const message = `pandas reads ${alike} in ${quoted(target)} alike, so a submission that holds them can score differently.`;
-    return alike ? [{ code: "read-alike", message, fix }] : [];
+    return alike ? [answersReadAlike({ column: target, spellings: new Secret(alike) })] : [];
   });
 }
 

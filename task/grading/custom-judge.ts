@@ -28,7 +28,7 @@ export async function customJudge(scoring: Scoring, key: AnswerKey, options: Cus
       "Mend metric.py: score(answers, submission) must return a finite number, or raise ValueError for a bad submission.",
   };
   const metric = await readFile(metricScript, "utf8").catch((error: unknown) => {
-    throw graderFault(`${blame.subject} cannot be read: ${messageOf(error)}`, blame.remedy, error);
+    throw graderFault(`${blame.subject} cannot be read: ${messageOf(error)}`, blame.remedy);
   });
 
   return async (cases) => {

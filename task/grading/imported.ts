@@ -80,11 +80,7 @@ function gradeOf(verdict: Verdict, options: ImportedOptions, flaw?: () => Refusa
 
 function readTaskFile(path: string): Promise<Uint8Array> {
   return readFile(path).catch((error: unknown) => {
-    throw graderFault(
-      `Cannot read ${path}: ${messageOf(error)}`,
-      "Restore it, or import the competition again.",
-      error,
-    );
+    throw graderFault(`Cannot read ${path}: ${messageOf(error)}`, "Restore it, or import the competition again.");
   });
 }
 

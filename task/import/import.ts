@@ -3,7 +3,7 @@ import { listed } from "../../intake/wording.ts";
 import { inputError, isOwnInputError } from "../../runtime/errors.ts";
 import type { Resources } from "../../runtime/resources.ts";
 import { TASKS_FOLDER } from "../collection.ts";
-import type { Finding } from "../finding.ts";
+import { type Finding, findingFromError } from "../finding.ts";
 import { type Direction, directionSchema } from "../schema.ts";
 import { importCompetition } from "./competition.ts";
 import type { ImportEvent } from "./events.ts";
@@ -67,8 +67,7 @@ export async function importFolder(
       result.tasks.push({ path: task.path, id, metric, direction, layout, notes });
     } catch (error) {
       if (found.length === 1 || !isOwnInputError(error)) throw error;
-      const defect = { code: error.code, message: error.message, fix: error.remedy };
-      result.rejected.push({ competition: prepared.name, defects: [defect] });
+      result.rejected.push({ competition: prepared.name, defects: [findingFromError(error)] });
     }
   }
   return result;

@@ -13,7 +13,7 @@ import { recipeSchema } from "../../task/recipe.ts";
 import type { GateContext } from "../../verifier/gate.ts";
 import { sizeGate } from "../../verifier/size/index.ts";
 import { worthGate } from "../../verifier/worth/index.ts";
-import { withoutIdleTime } from "../../verifier/worth/ladder.ts";
+import { withoutNeedlessTimeSplit } from "../../verifier/worth/ladder.ts";
 import type { Validation } from "../../verifier/worth/validation.ts";
 import { needsSandbox, sharedExecutor } from "../support/executor.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
@@ -124,7 +124,7 @@ test.each([
   const rows = soundRows((row, at) => ({ ...row, day: at, y: Number(row.y) + 3 * wave(at) }));
   const task = await loadTask(await taskWith(rows, { split: { kind: "time", column: "day" } }));
   const validation = { grader: await graderFor(task) } as Validation;
-  expect(withoutIdleTime({ task } as GateContext, validation).task.spec.split?.kind).toBe(kind);
+  expect(withoutNeedlessTimeSplit({ task } as GateContext, validation).task.spec.split?.kind).toBe(kind);
 });
 
 test("a longer search joins the ladder on request", async () => {

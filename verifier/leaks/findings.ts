@@ -79,7 +79,7 @@ export function findingsOf(probed: Probed[], sideTables: string[]): Finding[] {
     );
     const rest = findings.slice(MOST_FINDINGS_PER_CODE);
     if (rest.length === 0 || rest.some(({ repair }) => repair?.kind !== "withhold")) return findings;
-    const merged = defineFinding(code, theSameHolds)({ columns: rest.flatMap(({ columns }) => columns ?? []) });
+    const merged = defineFinding(code, theSameHolds)({ columns: rest.flatMap(({ columns }) => columns) });
     return [...findings.slice(0, MOST_FINDINGS_PER_CODE), merged];
   });
 }

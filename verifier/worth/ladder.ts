@@ -3,11 +3,11 @@ import { builtinEngineer, ladderEngineer } from "../../solver/engineers/builtin/
 import type { GateContext } from "../gate.ts";
 import { agreementOf } from "./agreement.ts";
 import type { BlindOf } from "./scored.ts";
-import { type RungOnFold, type Validation, validate } from "./validation.ts";
+import { type SolutionOnFold, type Validation, validate } from "./validation.ts";
 
 export const BASELINE = "builtin/boosted";
-const YARDSTICKS = ["linear", "boosted"] as const;
-export const LADDER = { engineer: ladderEngineer(YARDSTICKS), steps: 2, names: ["builtin/linear", BASELINE] };
+const FIXED_SCRIPTS = ["linear", "boosted"] as const;
+export const LADDER = { engineer: ladderEngineer(FIXED_SCRIPTS), steps: 2, names: ["builtin/linear", BASELINE] };
 /** Where a small fold leaves a doubt about the gain or the answers, more folds are cut with these seeds. */
 const OTHER_SEEDS = [1, 2, 3];
 const SMALL_FOLD_ROWS = 3000;
@@ -23,16 +23,15 @@ export function withoutNeedlessTimeSplit(context: GateContext, { grader }: Valid
   return { ...context, task: { ...task, spec: { ...task.spec, split: { kind: "random" } } } };
 }
 
-/** The same rung on folds with other seeds, where they are cheap. A time split has only one fold. */
+/** The same solution on folds with other seeds, where they are cheap. A time split has only one fold. */
 export async function otherFolds(
   context: GateContext,
   blindOf: BlindOf,
-  { validation, rung }: RungOnFold,
-): Promise<RungOnFold[]> {
-  const yardstick = YARDSTICKS.find((name) => rung.name === `builtin/${name}`);
-  if (!yardstick || context.task.spec.split?.kind === "time" || validation.grader.ids.length > SMALL_FOLD_ROWS)
-    return [];
-  const engineer = builtinEngineer(yardstick);
+  { validation, solution }: SolutionOnFold,
+): Promise<SolutionOnFold[]> {
+  const fixed = FIXED_SCRIPTS.find((name) => solution.name === `builtin/${name}`);
+  if (!fixed || context.task.spec.split?.kind === "time" || validation.grader.ids.length > SMALL_FOLD_ROWS) return [];
+  const engineer = builtinEngineer(fixed);
   const folds = await allEnded(OTHER_SEEDS.map((seed) => validate(context, blindOf, { engineer, seed, steps: 1 })));
-  return folds.flatMap((fold) => fold.rungs.map((again) => ({ validation: fold, rung: again })));
+  return folds.flatMap((fold) => fold.solutions.map((again) => ({ validation: fold, solution: again })));
 }

@@ -1,11 +1,10 @@
 import { mean, standardDeviation } from "../../runtime/statistics.ts";
-import type { Finding } from "../../task/finding.ts";
 import type { Scoring } from "../../task/schema.ts";
 import type { GateResult } from "../gate.ts";
-import { percent, rounded } from "../wording.ts";
-import type { Rung, Validation } from "./validation.ts";
+import { littleHeadroom, noHeadroom } from "./findings.ts";
+import type { Solution, Validation } from "./validation.ts";
 
-/** In standard errors of the validation rows. The better of two rungs passes it by luck about once in a hundred. */
+/** In standard errors of the validation rows. The better of two solutions passes it by luck about once in a hundred. */
 const REAL_GAIN = 2.6;
 /** In standard errors of the test set, so that a contestant as good as the solver seldom loses to a blind one. */
 const USEFUL_GAIN = 1.5;
@@ -28,18 +27,18 @@ export interface Signal {
 
 export async function measureSignal(
   validation: Validation,
-  rung: Rung,
+  solution: Solution,
   scoring: Scoring,
   testRows: number,
 ): Promise<Signal> {
   const { grader, resampling, blind } = validation;
   const scoresOf = (predictions: string[][]) =>
     grader.scoreMany(resampling.resamples.map((rows) => ({ predictions, rows })));
-  const [scores, blindScores] = [await scoresOf(rung.predictions), await scoresOf(blind.predictions)];
+  const [scores, blindScores] = [await scoresOf(solution.predictions), await scoresOf(blind.predictions)];
   const error = resampling.errorOf(scores.map((score, at) => score - (blindScores[at] as number)));
   const toTest = Math.sqrt(grader.ids.length / testRows);
   return {
-    gain: (scoring.direction === "higher" ? 1 : -1) * (rung.score - blind.score),
+    gain: (scoring.direction === "higher" ? 1 : -1) * (solution.score - blind.score),
     // A few groups give an error that is itself uncertain, as with Student's t.
     error: error * (1 + 2 / Math.max(resampling.units - 1, 3)),
     testError: error * toTest,
@@ -68,25 +67,19 @@ export const isUseful = (signal: Signal) => isReal(signal) && signal.gain > USEF
 /** Is there anything left for a contestant to do? */
 export function checkHeadroom(
   validation: Validation,
-  rung: Rung,
+  solution: Solution,
   noise: number,
   scoring: Scoring,
 ): Partial<GateResult> {
   const { perfect, blind, grader } = validation;
-  const gap = Math.abs(perfect - rung.score);
+  const gap = Math.abs(perfect - solution.score);
   const numeric = scoring.prediction === "number";
-  const left = numeric ? unexplained(rung.predictions, grader.answers) : gap / Math.abs(perfect - blind.score);
+  const left = numeric ? unexplained(solution.predictions, grader.answers) : gap / Math.abs(perfect - blind.score);
   const limits = numeric ? ROOM.number : ROOM.other;
   const below = (level: "least" | "ample") => left <= limits[level] || (!numeric && gap < ROOM_IN_NOISE[level] * noise);
-  const finding: Finding = {
-    code: below("least") ? "no-headroom" : "little-headroom",
-    message:
-      `${rung.name} already scores ${rounded(rung.score)} on validation, where perfect is ${rounded(perfect)} and the test set's noise is ` +
-      `${rounded(noise)}. That leaves ${percent(left)} of ${numeric ? "the target's variance" : "the way from a blind score"}.`,
-    fix: "Look for a leak, or choose a harder target.",
-  };
-  if (below("least")) return { defects: [{ ...finding, repair: { kind: "redesign" } }] };
-  return { warnings: below("ample") ? [finding] : [] };
+  const facts = { script: solution.name, score: solution.score, perfect, noise, shareLeft: left, isNumeric: numeric };
+  if (below("least")) return { defects: [noHeadroom(facts)] };
+  return { warnings: below("ample") ? [littleHeadroom(facts)] : [] };
 }
 
 /** The largest over the targets. */

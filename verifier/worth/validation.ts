@@ -12,7 +12,7 @@ export const FOLD_ROWS = 50_000;
 const DRAFTS = 2;
 
 /** A script that scored on the validation fold. The ladder is the list of these, which the task's report shows. */
-export interface Rung extends Scored {
+export interface Solution extends Scored {
   name: string;
   script: { code: string; trusted: boolean };
 }
@@ -22,16 +22,16 @@ export interface Validation {
   resampling: Resampling;
   blind: Scored;
   perfect: number;
-  rungs: Rung[];
+  solutions: Solution[];
   /** Why each of the other scripts got no score. */
   failures: string[];
   usage: Usage;
 }
 
 /** One script's result on one fold. */
-export interface RungOnFold {
+export interface SolutionOnFold {
   validation: Validation;
-  rung: Rung;
+  solution: Solution;
 }
 
 export interface ValidationOptions {
@@ -39,7 +39,7 @@ export interface ValidationOptions {
   seed: number;
   steps: number;
   scriptSeconds?: number;
-  /** A rung's name for each node. Without them, the best node is the only rung, under the engineer's id. */
+  /** A solution's name for each node. Without them, the best node is the only solution, under the engineer's id. */
   names?: string[];
 }
 
@@ -67,12 +67,12 @@ export async function validate(
   });
   const { grader } = result.fold;
 
-  const rungs: Rung[] = [];
+  const solutions: Solution[] = [];
   for (const node of names ? result.ranked.toSorted((a, b) => a.index - b.index) : result.ranked.slice(0, 1)) {
     const parsed = await grader.read(result.validationPredictions(node));
     if (!parsed.valid) continue;
     const script = { code: node.code, trusted: engineer.trusted };
-    rungs.push({
+    solutions.push({
       name: names?.[node.index] ?? engineer.id,
       script,
       predictions: parsed.predictions,
@@ -87,7 +87,7 @@ export async function validate(
     resampling: resample(rows, unitOf),
     blind: await blindOf(grader),
     perfect: await grader.score(grader.perfect()),
-    rungs,
+    solutions,
     failures: result.nodes
       .filter(({ outcome }) => outcome !== "scored")
       .map(({ outcome, detail }) => `${outcome}: ${detail}`),

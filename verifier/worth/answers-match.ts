@@ -1,17 +1,16 @@
-import { counted } from "../../runtime/figures.ts";
 import { mean, standardDeviation } from "../../runtime/statistics.ts";
-import type { Finding } from "../../task/finding.ts";
+import { type Finding, Secret } from "../../task/finding.ts";
 import type { Grader } from "../../task/grade.ts";
 import type { Scoring } from "../../task/schema.ts";
 import type { GateContext, GateResult } from "../gate.ts";
 import { chanceOfExcess } from "../statistics.ts";
-import { percent, quoted, rounded } from "../wording.ts";
 import { type Agreement, agreementOf } from "./agreement.ts";
 import { driftingFeature } from "./drift.ts";
+import * as findings from "./findings.ts";
 import { resample } from "./noise.ts";
 import type { Scored } from "./scored.ts";
 import { poolingFactor } from "./signal.ts";
-import type { Rung, RungOnFold, Validation } from "./validation.ts";
+import type { Solution, SolutionOnFold, Validation } from "./validation.ts";
 
 /** A fall from validation to test counts past this many standard errors, which repeated rows make a little too small. */
 const FALL_DEVIATIONS = 3.6;
@@ -19,7 +18,7 @@ const FALL_DEVIATIONS = 3.6;
 const DOUBT_DEVIATIONS = 1.2;
 /** The share of its skill that a model may lose on test rows drawn like the training rows. */
 const ALLOWED_LOSS = 0.1;
-/** On later rows or new groups it may lose more, and a weak model, which leans on the period, more still. */
+/** The most that it may lose on later rows or new groups. A weak model depends most on its period, so it gets nearest to this. */
 const MOST_DRIFT_LOSS = 0.7;
 const FEW_GROUPS = 10;
 /** How far each label must agree with the next in a smooth series, and how much of that the answers must keep. */
@@ -37,68 +36,58 @@ export interface Tested extends Scored {
   grader: Grader;
 }
 
-const mismatch = (message: string): Finding => ({
-  code: "answers-mismatch",
-  message,
-  fix: "Check that each answer belongs to its id, in the training labels' units and classes. If the split is by time or group, declare it.",
-});
-
 /** The answers belong to the test rows if a model does about as well on them as it did on validation. */
-export async function checkBelonging(
+export async function checkAnswersMatch(
   context: GateContext,
   validation: Validation,
-  rung: Rung,
+  solution: Solution,
   test: Tested,
-  otherFolds: () => Promise<RungOnFold[]>,
+  otherFolds: () => Promise<SolutionOnFold[]>,
 ): Promise<Partial<GateResult>> {
   const { scoring, spec } = context.task;
   const after = agreementOf(scoring, test.predictions, test.grader.perfect());
   const everyRow = [...test.predictions.keys()];
   const found = after(everyRow) || 0;
   const { resampling } = validation;
-  const { expected, loss } = await lossOfSkill(scoring, [{ validation, rung }], found, everyRow.length, otherFolds);
-  const facts =
-    `${rung.name} scores ${rounded(rung.score)} on validation and ${rounded(test.score)} on the test set; ` +
-    `its agreement with the labels (0 by chance, 1 at best) goes from ${rounded(expected)} to ${rounded(found)}.`;
+  const { expected, loss } = await lossOfSkill(scoring, [{ validation, solution }], found, everyRow.length, otherFolds);
+  const fall = {
+    script: solution.name,
+    validationScore: solution.score,
+    testScore: test.score,
+    validationAgreement: expected,
+    testAgreement: found,
+  };
 
   const lag = loss > 0 ? betterLag(after, everyRow) : undefined;
-  if (lag)
-    return {
-      defects: [mismatch(`${facts} The answers fit far better when moved by ${counted(Math.abs(lag), "row")}.`)],
-    };
+  if (lag) return { defects: [findings.answersShifted({ ...fall, rows: Math.abs(lag) })] };
   const swap =
-    scoring.prediction === "class" ? swappedClass(rung.predictions, validation.grader.answers, test) : undefined;
+    scoring.prediction === "class"
+      ? swappedClass(fall, solution.predictions, validation.grader.answers, test)
+      : undefined;
   // Agreement is blind to a change of scale, which only the score shows.
   const scaled = scoring.prediction === "number" || scoring.prediction === "custom";
-  const suspect = loss > ALLOWED_LOSS || swap !== undefined || (scaled && (await scoreFell(validation, rung, test)));
-  if (!suspect) return {};
+  const fell = loss > ALLOWED_LOSS || swap !== undefined || (scaled && (await scoreFell(validation, solution, test)));
+  if (!fell) return {};
 
   const declared = spec.split?.kind === "time" || spec.split?.kind === "group";
   const drifting = declared ? undefined : await driftingFeature(context);
-  if (!declared && drifting === undefined) return { defects: [mismatch([facts, swap].join(" ").trim())] };
+  if (!declared && drifting === undefined) return { defects: [swap ?? findings.unexplainedFall(fall)] };
   const predictable =
     declared && resampling.units >= FEW_GROUPS && !stillSmooth(scoring, validation.grader, test.grader);
   const allowed = predictable
     ? Math.min(MOST_DRIFT_LOSS, ALLOWED_LOSS + Math.max(0.05, 1 - expected))
     : MOST_DRIFT_LOSS;
-  if (loss > allowed)
-    return {
-      defects: [mismatch(`${facts} That loses ${percent(loss)}, and drift explains up to ${percent(allowed)}.`)],
-    };
-  if (swap && predictable) return { defects: [mismatch(`${facts} ${swap}`)] };
+  if (loss > allowed) return { defects: [findings.fallBeyondDrift({ ...fall, loss, allowedLoss: allowed })] };
+  if (swap && predictable) return { defects: [swap] };
   const units =
     scoring.prediction === "number"
-      ? otherUnits(rung.predictions, validation.grader.answers, test, expected)
+      ? otherUnits(fall, solution.predictions, validation.grader.answers, test)
       : undefined;
-  if (units) return { defects: [mismatch(`${facts} ${units}`)] };
-  const cause =
-    drifting === undefined
-      ? `a ${spec.split?.kind} split can cause`
-      : `the change in ${quoted(drifting)} from training to test may explain`;
-  return { warnings: [{ ...mismatch(`${facts} This is a fall that ${cause}.`), code: "test-harder" }] };
+  if (units) return { defects: [units] };
+  return { warnings: [findings.testHarder({ ...fall, column: drifting, splitKind: spec.split?.kind })] };
 }
 
-/** Misplaced answers would break up a smooth series. One that is intact can have drifted much further. */
+/** Misplaced answers would break up a smooth series, so a fall on one that is still smooth is put down to drift. */
 function stillSmooth(scoring: Scoring, before: Grader, after: Grader): boolean {
   const [known = 0, tested = 0] = [before, after].map((grader) => {
     const answers = grader.perfect();
@@ -110,13 +99,13 @@ function stillSmooth(scoring: Scoring, before: Grader, after: Grader): boolean {
 /** The share of its agreement on validation that a script lost on the test set; 0 where noise explains the fall. */
 async function lossOfSkill(
   scoring: Scoring,
-  folds: RungOnFold[],
+  folds: SolutionOnFold[],
   found: number,
   testRows: number,
-  otherFolds?: () => Promise<RungOnFold[]>,
+  otherFolds?: () => Promise<SolutionOnFold[]>,
 ): Promise<{ expected: number; loss: number }> {
-  const measured = folds.map(({ validation: { grader, resampling }, rung }) => {
-    const agreement = agreementOf(scoring, rung.predictions, grader.perfect());
+  const measured = folds.map(({ validation: { grader, resampling }, solution }) => {
+    const agreement = agreementOf(scoring, solution.predictions, grader.perfect());
     const error = resampling.errorOf(resampling.resamples.map((rows) => agreement(rows)));
     return {
       value: agreement([...grader.ids.keys()]),
@@ -135,16 +124,23 @@ async function lossOfSkill(
   return { expected, loss: deviations > FALL_DEVIATIONS && expected > 0 ? 1 - found / expected : 0 };
 }
 
-async function scoreFell({ grader, resampling, blind }: Validation, rung: Rung, test: Tested): Promise<boolean> {
+async function scoreFell(
+  { grader, resampling, blind }: Validation,
+  solution: Solution,
+  test: Tested,
+): Promise<boolean> {
   const errorOf = async (
     judge: Grader,
     predictions: string[][],
     { resamples, errorOf } = resample(predictions.length),
   ) => errorOf(await judge.scoreMany(resamples.map((rows) => ({ predictions, rows }))));
-  const gain = rung.score - blind.score;
-  const fall = Math.sign(gain) * (rung.score - test.score);
+  const gain = solution.score - blind.score;
+  const fall = Math.sign(gain) * (solution.score - test.score);
   if (fall <= ALLOWED_LOSS * Math.abs(gain)) return false;
-  const errors = [await errorOf(grader, rung.predictions, resampling), await errorOf(test.grader, test.predictions)];
+  const errors = [
+    await errorOf(grader, solution.predictions, resampling),
+    await errorOf(test.grader, test.predictions),
+  ];
   return fall > (FALL_DEVIATIONS + 1) * Math.hypot(...errors);
 }
 
@@ -160,7 +156,12 @@ function betterLag(agreement: Agreement, everyRow: number[]): number | undefined
 }
 
 /** One class that was mostly right on validation and is almost never right on the test set. */
-function swappedClass(predictions: string[][], answers: string[][], test: Tested): string | undefined {
+function swappedClass(
+  fall: findings.Fall,
+  predictions: string[][],
+  answers: string[][],
+  test: Tested,
+): Finding | undefined {
   const precision = (guesses: string[][], truth: string[][]) =>
     new Map(
       [...Map.groupBy(guesses.keys(), (row) => guesses[row]?.[0])].map(([name, rows]) => [
@@ -178,27 +179,37 @@ function swappedClass(predictions: string[][], answers: string[][], test: Tested
       chanceOfExcess(before, after) > SWAP_CHANCE
     )
       continue;
-    return `Of the rows predicted as ${quoted(name)}, ${percent(before.hits / before.rows)} have that label on validation and ${percent(after.hits / after.rows)} on the test set.`;
+    return findings.classSwapped({
+      ...fall,
+      label: new Secret(name ?? ""),
+      validationPrecision: before.hits / before.rows,
+      testPrecision: after.hits / after.rows,
+    });
   }
   return undefined;
 }
 
 /** Rescaling keeps the order of the answers, so it shows only in their spread and level. */
-function otherUnits(predictions: string[][], answers: string[][], test: Tested, agreement: number): string | undefined {
-  const most = MOST_RESCALING + 3 * (1 - agreement);
+function otherUnits(
+  fall: findings.Fall,
+  predictions: string[][],
+  answers: string[][],
+  test: Tested,
+): Finding | undefined {
+  const most = MOST_RESCALING + 3 * (1 - fall.validationAgreement);
   for (const target of (answers[0] ?? []).keys()) {
     const [guessed, known, tested, given] = [predictions, answers, test.predictions, test.grader.answers].map((table) =>
       table.map((row) => Number(row[target])),
     ) as [number[], number[], number[], number[]];
     const spread = standardDeviation(given) / standardDeviation(known);
-    const unforeseen = standardDeviation(given) / standardDeviation(tested);
-    if ((spread > most && unforeseen > most) || (spread < 1 / most && unforeseen < 1 / most)) {
-      return `The answers spread ${rounded(spread)} times as widely as the validation labels.`;
+    const spreadOverPredictions = standardDeviation(given) / standardDeviation(tested);
+    if ((spread > most && spreadOverPredictions > most) || (spread < 1 / most && spreadOverPredictions < 1 / most)) {
+      return findings.answersRescaled({ ...fall, spreadRatio: spread });
     }
     const offset = (a: number[], b: number[]) =>
       Math.abs(mean(a) - mean(b)) / Math.max(standardDeviation(given), standardDeviation(known));
     if (offset(given, tested) > MOST_OFFSET && offset(known, guessed) < 1) {
-      return `The answers average ${rounded(mean(given))}, and the predictions ${rounded(mean(tested))}.`;
+      return findings.answersOffset({ ...fall, answerMean: mean(given), predictionMean: mean(tested) });
     }
   }
   return undefined;
