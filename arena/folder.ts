@@ -203,7 +203,10 @@ export function writeMatch(arena: string, match: Match): Promise<void> {
   return writeJson(matchFile(matchFolder(arena, match)), match);
 }
 
-/** Every match that a lineup calls for. Refuses a stored match whose task, contestant, seed or budget is not the lineup's. */
+/**
+ * Every match that a lineup calls for. Refuses a stored match whose task, contestant, seed or budget is not the
+ * lineup's.
+ */
 export function readMatches(files: StoredFiles, arena: string, lineup: Lineup): ScheduledMatch[] {
   const terms = ({ task, contestant, seed }: MatchKey, budget: MatchBudget) => [task.version, contestant, seed, budget];
   return matchKeys(lineup).map((key) => {

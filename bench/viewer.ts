@@ -12,7 +12,7 @@ import { scratchFolder } from "../runtime/files.ts";
 import { listen } from "../runtime/http-server.ts";
 import { table } from "../runtime/text-table.ts";
 import { loadApp } from "../viewer/server/built-app.ts";
-import { placeOf } from "../viewer/server/survey/survey.ts";
+import { entryOf } from "../viewer/server/folder/scan.ts";
 import { writeFactory, writeSearch } from "./viewer-folders.ts";
 
 const TARGET_SECONDS = 2;
@@ -88,9 +88,9 @@ await using browser = await chromium.launch({ executablePath: values.chromium })
 await using empty = await listen(new Hono().get("/", (context) => context.html("<!doctype html><p>Empty")));
 const cases = {
   "An empty page": () => open(empty.url, "p"),
-  [`A tree of ${nodes} nodes`]: () => openServed(search, `search/${placeOf(".", "search").id}`, "[role=tree] path"),
+  [`A tree of ${nodes} nodes`]: () => openServed(search, `search/${entryOf(".", "search").id}`, "[role=tree] path"),
   [`A list of ${tasks} tasks`]: () =>
-    openServed(factory, `factory/${placeOf(".", "factory").id}`, 'a[href^="#/task/"]'),
+    openServed(factory, `factory/${entryOf(".", "factory").id}`, 'a[href^="#/task/"]'),
 };
 
 const median = (all: number[]) => all.toSorted((a, b) => a - b)[all.length >> 1] ?? Number.NaN;

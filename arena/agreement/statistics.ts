@@ -1,4 +1,4 @@
-// Our own, because jstat and simple-statistics often give a set a correlation with itself that is just above or below 1.
+// jstat and simple-statistics are not used here: by theirs, a set's correlation with itself is often not exactly 1.
 
 import { mean, standardDeviation, sum } from "../../runtime/statistics.ts";
 import { tiedRuns } from "../../task/metrics/columns.ts";

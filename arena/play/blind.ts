@@ -14,7 +14,10 @@ const CREDIT_LINE = /^[-*> ]*(dataset|source|credit|citation|licen[cs]e)\**:\**\
 const TITLE = /^\s*# (.+)/;
 const LINK = /\[[^\]\n]*\]\([^)\s]+\)|\b(?:https?:\/\/|www\.|doi:\s*|10\.\d{4,9}\/)[^\s)>|]*[^\s)>|.,;]/gi;
 
-/** A copy of the task that does not say where its data came from. The copy is made of links under `parent`, and grades the same. */
+/**
+ * A copy of the task that does not say where its data came from. The copy is made of links under `parent`, and grades
+ * the same.
+ */
 export async function blindTask(task: Task, parent: string): Promise<Task & AsyncDisposable> {
   await mkdir(parent, { recursive: true });
   const { path, [Symbol.asyncDispose]: remove } = await scratchFolder(parent);

@@ -54,7 +54,10 @@ export async function versionOf(engineer: string): Promise<string | null> {
   return isBuiltin(engineer) ? search : `${search} with prompts ${(await promptsHash()).slice(0, 12)}`;
 }
 
-/** Whether the engineer's model, from any provider, helped to make the task. A reviewer only judges, so it does not count. */
+/**
+ * Whether the engineer's model, from any provider, helped to make the task. A reviewer only judges, so it does not
+ * count.
+ */
 export function designedTask(engineer: string, { spec }: Task): boolean {
   const { reviewer: _, ...designers } = spec.authors ?? {};
   const modelOf = (id: string) => id.split("/").at(-1)?.toLowerCase();

@@ -14,7 +14,10 @@ export async function readLeaderboards(versions: TasksByVersion): Promise<Leader
   return leaderboards;
 }
 
-/** Stores each finished match's place on its task's human leaderboard, even one that was added or mended since it was played. */
+/**
+ * Stores each finished match's place on its task's human leaderboard, even one that was added or mended since it was
+ * played.
+ */
 export async function placeMatches(folder: string, lineup: Lineup, leaderboards: Leaderboards): Promise<void> {
   for (const match of finishedMatches(readMatches(disk, folder, lineup))) {
     const leaderboard = leaderboards.get(match.task.version);

@@ -8,7 +8,10 @@ import { type PendingMatch, type PlayOptions, playMatch } from "./match.ts";
 export interface MatchRunner<Player extends ContestantInfo> {
   /** How many matches may be in play at once. */
   readonly concurrency: number;
-  /** Called once, before any match. Refuses contestants that it cannot run, and says what each script will get of its machine. */
+  /**
+   * Called once, before any match. Refuses contestants that it cannot run, and says what each script will get of its
+   * machine.
+   */
   prepare(contestants: Player[]): Promise<MachineShare>;
   /** Plays a match, and leaves its result in the arena's folder. */
   play(match: PendingMatch<Player>, options: PlayOptions): Promise<Outcome>;

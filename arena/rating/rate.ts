@@ -21,7 +21,7 @@ import { splitHalfOf } from "./table/split-half.ts";
 import { separationOf } from "./table/task-separation.ts";
 
 interface RatingOptions {
-  /** Pins one contestant's rating, by default at 1000, in origin of the mean. */
+  /** Pins one contestant's rating, by default at 1000, in place of the mean. */
   anchor?: Anchor;
   /** Picks the splits of the datasets into halves, and nothing else. Default: 0. */
   seed?: number;

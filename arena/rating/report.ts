@@ -6,7 +6,9 @@ export interface Anchor {
   elo?: number;
 }
 
-/** The chance that at least one of k runs on a task passes, by three standards. Null where no task has that standard. */
+/**
+ * The chance that at least one of k runs on a task passes, by three standards. Null where no task has that standard.
+ */
 export interface PassAtK {
   k: number;
   /** Those on which the contestant finished at least k runs. */

@@ -25,7 +25,9 @@ const CONFIG = "vite.config.ts";
 /** The built app's files, by their paths. */
 export type App = Map<string, Buffer>;
 
-/** `folder` holds the built app in `dist/`. In a checkout it holds the sources too, which are built when they are newer. */
+/**
+ * `folder` holds the built app in `dist/`. In a checkout it holds the sources too, which are built when they are newer.
+ */
 export async function loadApp(folder = APP_FOLDER, signal?: AbortSignal): Promise<App> {
   const built = join(folder, "dist");
   if (existsSync(join(folder, CONFIG)) && isStale(folder)) return build(folder, signal);
@@ -44,7 +46,9 @@ function isStale(folder: string): boolean {
   return Math.max(...sources.map(changedAt)) > changedAt(join("dist", PAGE));
 }
 
-/** Each build goes to a scratch folder of its own and is read from there, so any number of viewers can build at once. */
+/**
+ * Each build goes to a scratch folder of its own and is read from there, so any number of viewers can build at once.
+ */
 async function build(folder: string, signal: AbortSignal | undefined): Promise<App> {
   const { execa } = await import("execa");
   const started = new Date();

@@ -12,14 +12,20 @@ import { nodeDocument } from "./documents/node.ts";
 import { MEDIA_TYPES, readSample } from "./documents/sample.ts";
 import { searchDocument } from "./documents/search.ts";
 import { taskDocument } from "./documents/task.ts";
-import { FolderReader, newFolderCache } from "./folder-reader.ts";
+import { type Catalogue, catalogueOf } from "./folder/catalogue.ts";
+import { FolderReader, newFolderCache } from "./folder/reader.ts";
+import { scanFolder } from "./folder/scan.ts";
 import { withoutAnswers } from "./privacy/answers.ts";
-import { type Catalogue, catalogueOf } from "./survey/catalogue.ts";
-import { surveyFolder } from "./survey/survey.ts";
 
-/** A scan of a live folder is reused for this many times as long as it took, so that a large folder leaves the run its CPU. */
+/**
+ * A scan of a live folder is reused for this many times as long as it took, so that a large folder leaves the run its
+ * CPU.
+ */
 const SCAN_REUSE_FACTOR = 20;
-/** How long one request for a task list may spend on unread tasks. A long list's first request is brief, so it opens fast. */
+/**
+ * How long one request for a task list may spend on unread tasks. A long list's first request is brief, so it opens
+ * fast.
+ */
 const READ_BUDGET_MS = { first: 100, usual: 750 };
 const LONG_LIST = 1000;
 
@@ -46,7 +52,7 @@ export async function openSite(folder: string, mode: "live" | "snapshot"): Promi
   function catalogue(): Catalogue {
     const started = performance.now();
     if (latest && (mode === "snapshot" || started < latest.expiresAt)) return latest.catalogue;
-    const catalogue = catalogueOf(reader(), surveyFolder(reader(), basename(cache.root)));
+    const catalogue = catalogueOf(reader(), scanFolder(reader(), basename(cache.root)));
     latest = { catalogue, expiresAt: started + SCAN_REUSE_FACTOR * (performance.now() - started) };
     return catalogue;
   }

@@ -7,8 +7,8 @@ import { INDEX_FILE, WORK_FOLDER } from "../../../task/collection.ts";
 import { TASK_FILES, type Task } from "../../../task/schema.ts";
 
 /**
- * The paths that could tell an agent a task's answers: the task, the tasks beside it, which may share its rows, its dataset, and
- * the other contestants' work. The folder that the agent starts in is never among them.
+ * The paths that could tell an agent a task's answers: the task, the tasks beside it, which may share its rows, its
+ * dataset, and the other contestants' work. The folder that the agent starts in is never among them.
  */
 export function pathsToHide(task: Task, arena: string, cwd: string): string[] {
   const build = disk.json(join(task.path, TASK_FILES.build), buildRecordSchema.pick({ dataset: true }));

@@ -71,7 +71,10 @@ export async function playAgent(task: Task, match: AgentMatch): Promise<Outcome>
   };
 }
 
-/** Gives the agent the input that a search's script would see. It is a copy, since hard links would let it change the task. */
+/**
+ * Gives the agent the input that a search's script would see. It is a copy, since hard links would let it change the
+ * task.
+ */
 async function copyInput(task: Task, folder: string, input: string): Promise<void> {
   await mkdir(folder, { recursive: true });
   await using staged = await scratchFolder(folder);

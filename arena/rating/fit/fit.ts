@@ -15,7 +15,9 @@ export interface FitDataset {
   strengthsWithout: number[];
 }
 
-/** The fit for every contestant who has a battle. Arrays follow `names`, and strengths are log odds with a mean of 0. */
+/**
+ * The fit for every contestant who has a battle. Arrays follow `names`, and strengths are log odds with a mean of 0.
+ */
 export interface Fit extends WinTable {
   names: string[];
   indexes: ReadonlyMap<string, number>;

@@ -11,7 +11,9 @@ const QUANTILE = 0.975;
 /** Half the width of the interval, in log odds, for a's lead over b or, if b is not given, over the mean. */
 export type Margin = (a: number, b?: number) => number | null;
 
-/** Margins by a leave-one-dataset-out jackknife, since the tasks, seeds and battles of a dataset are not independent. */
+/**
+ * Margins by a leave-one-dataset-out jackknife, since the tasks, seeds and battles of a dataset are not independent.
+ */
 export function jackknifeMargins(fit: Fit): Margin {
   const { strengths, datasetCounts } = fit;
   const spread = jackknifeCovariance(fit);

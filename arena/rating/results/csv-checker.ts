@@ -13,7 +13,9 @@ interface TaskRecord {
   results: Map<string, number>;
 }
 
-/** Remembers what earlier lines of a results file said, so that a later line cannot quietly contradict or repeat them. */
+/**
+ * Remembers what earlier lines of a results file said, so that a later line cannot quietly contradict or repeat them.
+ */
 export class CsvChecker {
   private readonly spellings = {
     task: new Map<string, ValueOnLine>(),

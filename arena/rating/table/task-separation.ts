@@ -13,7 +13,10 @@ export function separationOf(fit: Fit): TaskSeparation[] {
     );
 }
 
-/** A task is compared with the ratings from the other datasets only, since any task agrees with ratings that it helped to make. */
+/**
+ * A task is compared with the ratings from the other datasets only, since any task agrees with ratings that it helped
+ * to make.
+ */
 function separationWithin({ indexes, datasetCounts }: Fit, { rounds, strengthsWithout }: FitDataset): TaskSeparation[] {
   const strengths = strengthsWithout.map(roundOff);
   const isRatedElsewhere = (index: number) => (datasetCounts[index] ?? 0) > 1;

@@ -43,7 +43,10 @@ export function describe({ node }: PlacedNode): string {
   return `Node ${node.index}, ${node.stage ?? node.operator}, ${node.score === null ? words(node.outcome) : score(node.score)}`;
 }
 
-/** The parts of the drawing that stay the same when another node is selected. Marks of one kind share a path, so a large tree is a few elements. */
+/**
+ * The parts of the drawing that stay the same when another node is selected. Marks of one kind share a path, so a large
+ * tree is a few elements.
+ */
 export const TreeMarks = memo(({ tree, geometry }: { tree: Tree; geometry: Geometry }) => {
   const { x, y, radius, labelled } = geometry;
   const all = [...tree.byIndex.values()];

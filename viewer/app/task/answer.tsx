@@ -14,7 +14,7 @@ export function TaskAnswer({ task }: { task: TaskDocument }) {
     case "unverified":
       return <Sentence text="No verification is stored with this task. `heldout verify --write` adds one." />;
     case "unread":
-      return "DocumentState this task's verdict…";
+      return "Reading this task's verdict…";
     case "unreadable":
       return "This task's files could not be read.";
   }

@@ -17,11 +17,15 @@ import type { RunState } from "../../../runtime/runs/run-folder.ts";
 import { type Locks, readLocks } from "../../../runtime/runs/run-folder.ts";
 import { hasBegun } from "../../../solver/run-folder.ts";
 import type { ArenaDocument, ArenaMatch, RatingSet } from "../../documents.ts";
-import type { FolderReader } from "../folder-reader.ts";
-import { type Catalogue, matchPlace } from "../survey/catalogue.ts";
-import { linkTo, type Place } from "../survey/survey.ts";
+import { type Catalogue, matchEntry } from "../folder/catalogue.ts";
+import type { FolderReader } from "../folder/reader.ts";
+import { type FolderEntry, linkTo } from "../folder/scan.ts";
 
-export function arenaDocument(reader: FolderReader, catalogue: Catalogue, arena: Place): ArenaDocument | undefined {
+export function arenaDocument(
+  reader: FolderReader,
+  catalogue: Catalogue,
+  arena: FolderEntry,
+): ArenaDocument | undefined {
   const lineup = readLineup(reader, arena.folder);
   if (!lineup) return undefined;
   const locks = readLocks(reader);
@@ -57,7 +61,7 @@ export function arenaDocument(reader: FolderReader, catalogue: Catalogue, arena:
 }
 
 /** A match that is unreadable, or was played with another budget, counts as not played. */
-export function readProgress(reader: FolderReader, locks: Locks, arena: Place, lineup: Lineup) {
+export function readProgress(reader: FolderReader, locks: Locks, arena: FolderEntry, lineup: Lineup) {
   const scheduled = matchKeys(lineup).map((key): ScheduledMatch => {
     const folder = matchFolder(arena.folder, key);
     const match = readMatch(reader, folder);
@@ -70,19 +74,19 @@ export function readProgress(reader: FolderReader, locks: Locks, arena: Place, l
   return { scheduled, state };
 }
 
-function matchStatus(reader: FolderReader, locks: Locks, arena: Place, { match, ...key }: ScheduledMatch) {
-  const place = matchPlace(arena, key);
-  const search = hasBegun(reader, place.folder) ? place.id : null;
+function matchStatus(reader: FolderReader, locks: Locks, arena: FolderEntry, { match, ...key }: ScheduledMatch) {
+  const entry = matchEntry(arena, key);
+  const search = hasBegun(reader, entry.folder) ? entry.id : null;
   const outcome = match?.outcome;
   if (outcome?.status === "finished") {
     return { status: outcome.status, score: outcome.score, reward: outcome.reward, search };
   }
   const unfinished = (): ArenaMatch["status"] => {
-    if (locks.isHeld(place.folder)) return "running";
+    if (locks.isHeld(entry.folder)) return "running";
     if (outcome) return outcome.status;
-    if (reader.has(matchFile(place.folder))) return "unreadable";
+    if (reader.has(matchFile(entry.folder))) return "unreadable";
     // An outside agent has no search, and plays under the arena's lock.
-    return reader.has(place.folder) ? locks.stateOf(search ? place.folder : arena.folder, false) : "waiting";
+    return reader.has(entry.folder) ? locks.stateOf(search ? entry.folder : arena.folder, false) : "waiting";
   };
   return { status: unfinished(), score: null, reward: null, search };
 }

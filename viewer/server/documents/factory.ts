@@ -4,8 +4,8 @@ import { countRepairs, type Listing, readTaskIndex } from "../../../pipeline/fac
 import { readLocks } from "../../../runtime/runs/run-folder.ts";
 import { TASK_FILES, taskSpecSchema } from "../../../task/schema.ts";
 import type { FactoryDocument, TaskRow } from "../../documents.ts";
-import type { FolderReader } from "../folder-reader.ts";
-import { type Factory, linkTo, type Place } from "../survey/survey.ts";
+import type { FolderReader } from "../folder/reader.ts";
+import { type Factory, type FolderEntry, linkTo } from "../folder/scan.ts";
 import { type Proposed, proposalsOf } from "./proposals.ts";
 
 const { format, id, title, modality, metric, rows } = taskSpecSchema.shape;
@@ -57,7 +57,7 @@ export function isGenerating(reader: FolderReader, { generations }: Factory): bo
   return generations.some(({ folder }) => locks.isHeld(folder));
 }
 
-export function taskRow(reader: FolderReader, task: Place): TaskRow {
+export function taskRow(reader: FolderReader, task: FolderEntry): TaskRow {
   const listing = reader.cachedJson(join(task.folder, TASK_FILES.spec), specSchema);
   const report = join(task.folder, TASK_FILES.verification);
   const verification = reader.cachedJson(report, verdictSchema);
@@ -71,7 +71,7 @@ export function taskRow(reader: FolderReader, task: Place): TaskRow {
   };
 }
 
-function unreadRow({ id, name }: Place, listing: Listing | undefined): TaskRow {
+function unreadRow({ id, name }: FolderEntry, listing: Listing | undefined): TaskRow {
   const { title = null, dataset = name, modality = null, metric = null, rows = null } = listing ?? {};
   return { id, name, title, dataset, modality, metric, rows, verdict: "unread", repairs: 0, warnings: 0, reason: null };
 }

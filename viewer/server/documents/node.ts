@@ -2,8 +2,8 @@ import { z } from "zod";
 import { usageSchema } from "../../../runtime/model/usage.ts";
 import { callFilesByNode, journalFolder, readNode, readSettings } from "../../../solver/run-folder.ts";
 import type { ModelCall, NodeDocument } from "../../documents.ts";
-import type { FolderReader } from "../folder-reader.ts";
-import type { Place } from "../survey/survey.ts";
+import type { FolderReader } from "../folder/reader.ts";
+import type { FolderEntry } from "../folder/scan.ts";
 import { treeNodeOf, UNKNOWN_SETTINGS } from "./search.ts";
 
 /** Only the messages of a request are shown. Its other fields are the user's own, and may hold a key. */
@@ -15,7 +15,7 @@ const callSchema = z.object({
   request: z.object({ messages: z.array(z.object({ role: z.string(), content: z.unknown() })).default([]) }),
 });
 
-export function nodeDocument(reader: FolderReader, { folder }: Place, index: number): NodeDocument | undefined {
+export function nodeDocument(reader: FolderReader, { folder }: FolderEntry, index: number): NodeDocument | undefined {
   const saved = readNode(reader, folder, index);
   if (!saved) return undefined;
   const { parent, author, plan, code, detail, output, foldScores = [], usage, confined } = saved.node;

@@ -8,8 +8,8 @@ import {
   type StoredState,
 } from "../../../pipeline/factory/stored-states.ts";
 import { runName } from "../../../runtime/runs/names.ts";
-import type { FolderReader } from "../folder-reader.ts";
-import type { Place } from "../survey/survey.ts";
+import type { FolderReader } from "../folder/reader.ts";
+import type { FolderEntry } from "../folder/scan.ts";
 
 /** What the pipeline recorded of one proposal, or of a dataset that has given none. */
 export interface Proposed extends Omit<StoredState, "id" | "outcomes"> {
@@ -22,7 +22,7 @@ export interface Proposed extends Omit<StoredState, "id" | "outcomes"> {
 }
 
 /** The proposals of one dataset's run. A rejected one leaves no folder, so its checkpoints are its only record. */
-export function proposalsOf(reader: FolderReader, generation: Place): Proposed[] {
+export function proposalsOf(reader: FolderReader, generation: FolderEntry): Proposed[] {
   const path = readDatasetPath(reader, generation.folder);
   const dataset = path ? stemOf(path.replace(/\/+$/, "")) : generation.name;
   const proposed = (key: unknown, { id, outcomes, ...state }: StoredState): Proposed => {

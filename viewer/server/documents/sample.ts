@@ -4,8 +4,8 @@ import { extensionOf } from "../../../intake/names.ts";
 import { clip } from "../../../runtime/excerpt.ts";
 import { TASK_FILES, type TaskSpec } from "../../../task/schema.ts";
 import type { Sample } from "../../documents.ts";
-import type { FolderReader } from "../folder-reader.ts";
-import type { Place } from "../survey/survey.ts";
+import type { FolderReader } from "../folder/reader.ts";
+import type { FolderEntry } from "../folder/scan.ts";
 
 const ROWS = 24;
 const HEAD_BYTES = 1_000_000;
@@ -30,7 +30,7 @@ export const MEDIA_TYPES = new Map([
 /** A task's first training rows, and the file behind each of their media addresses. */
 export function readSample(
   reader: FolderReader,
-  task: Place,
+  task: FolderEntry,
   spec: TaskSpec,
 ): { sample: Sample; files: Map<string, string> } | undefined {
   const [header, ...rows] = firstRecords(reader, join(task.folder, TASK_FILES.train));

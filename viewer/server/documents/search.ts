@@ -12,9 +12,9 @@ import {
 } from "../../../solver/run-folder.ts";
 import { TASK_FILES } from "../../../task/schema.ts";
 import type { SearchDocument, SearchResult, SearchSummary, TreeNode } from "../../documents.ts";
-import type { FolderReader } from "../folder-reader.ts";
-import type { Catalogue, SearchPlace } from "../survey/catalogue.ts";
-import { linkTo } from "../survey/survey.ts";
+import type { Catalogue, SearchEntry } from "../folder/catalogue.ts";
+import type { FolderReader } from "../folder/reader.ts";
+import { linkTo } from "../folder/scan.ts";
 
 /** For a match that has not begun, or a folder whose settings cannot be read. */
 export const UNKNOWN_SETTINGS = { engineer: "unknown", strategy: "unknown", seed: 0 };
@@ -39,7 +39,7 @@ export function treeNodeOf({ elapsedSeconds, node }: NodeOutline): TreeNode {
   };
 }
 
-export function searchDocument(reader: FolderReader, catalogue: Catalogue, search: SearchPlace): SearchDocument {
+export function searchDocument(reader: FolderReader, catalogue: Catalogue, search: SearchEntry): SearchDocument {
   // Before the nodes, so that a search is never called finished while its last node is missing.
   const summary = searchSummary(reader, catalogue, readLocks(reader), search);
   const nodes = readNodeOutlines(reader, search.folder).map(treeNodeOf);
@@ -56,7 +56,7 @@ export function searchSummary(
   reader: FolderReader,
   catalogue: Catalogue,
   locks: Locks,
-  search: SearchPlace,
+  search: SearchEntry,
 ): SearchSummary {
   const { folder, match } = search;
   const { engineer, strategy, seed } = readSettings(reader, folder) ?? UNKNOWN_SETTINGS;

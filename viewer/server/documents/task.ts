@@ -4,9 +4,9 @@ import { findMetric } from "../../../task/metrics/index.ts";
 import { recipeSchema } from "../../../task/recipe.ts";
 import { TASK_FILES, taskSpecSchema } from "../../../task/schema.ts";
 import type { TaskDocument } from "../../documents.ts";
-import type { FolderReader } from "../folder-reader.ts";
-import type { Catalogue } from "../survey/catalogue.ts";
-import { type Factory, linkTo, type Place, placeOf } from "../survey/survey.ts";
+import type { Catalogue } from "../folder/catalogue.ts";
+import type { FolderReader } from "../folder/reader.ts";
+import { entryOf, type Factory, type FolderEntry, linkTo } from "../folder/scan.ts";
 import { proposalRow, taskRow } from "./factory.ts";
 import { type Proposed, proposalsOf } from "./proposals.ts";
 import { readSample } from "./sample.ts";
@@ -23,12 +23,12 @@ export function taskDocument(reader: FolderReader, catalogue: Catalogue, id: str
   const proposed = found && proposalsOf(reader, found.generation).find((each) => each.id === id);
   if (!found || !proposed) return undefined;
   // Whoever was watching a proposal goes on to the task that it became.
-  const published = catalogue.tasks.get(placeOf(join(found.factory.folder, proposed.name)).id);
+  const published = catalogue.tasks.get(entryOf(join(found.factory.folder, proposed.name)).id);
   if (proposed.verdict === "verified" && published) return publishedTask(reader, catalogue, published);
   return unpublishedTask(reader, found.factory, proposed);
 }
 
-function publishedTask(reader: FolderReader, catalogue: Catalogue, task: Place): TaskDocument {
+function publishedTask(reader: FolderReader, catalogue: Catalogue, task: FolderEntry): TaskDocument {
   const spec = reader.json(join(task.folder, TASK_FILES.spec), taskSpecSchema);
   const history = readHistory(reader, task.folder);
   const factory = catalogue.factories.find(({ folder }) => task.folder !== "." && folder === dirname(task.folder));

@@ -2,45 +2,45 @@ import { dirname } from "node:path/posix";
 import { type MatchKey, matchFolder, matchKeys, readLineup } from "../../../arena/folder.ts";
 import { workFolder } from "../../../pipeline/factory/folder.ts";
 import { hasBegun, readAbout } from "../../../solver/run-folder.ts";
-import type { FolderReader } from "../folder-reader.ts";
-import { type Factory, type Place, placeOf, type Survey } from "./survey.ts";
+import type { FolderReader } from "./reader.ts";
+import { entryOf, type Factory, type FolderEntry, type FolderScan } from "./scan.ts";
 
-export interface SearchPlace extends Place {
-  match?: MatchKey & { arena: Place };
+export interface SearchEntry extends FolderEntry {
+  match?: MatchKey & { arena: FolderEntry };
 }
 
-/** A survey, with the links between what it found. Each lookup table is built on first use. */
-export interface Catalogue extends Survey {
-  generation(id: string): { factory: Factory; generation: Place } | undefined;
+/** A scan, plus the links between its tasks and runs. Each lookup table is built on first use. */
+export interface Catalogue extends FolderScan {
+  generation(id: string): { factory: Factory; generation: FolderEntry } | undefined;
   /** Also finds an arena's matches, even those that have not begun. */
-  search(id: string): SearchPlace | undefined;
-  /** The task that a run names. If several share the name, it is the one in whose collection `heldout run` put the run. */
-  taskNamed(name: string, run: Place): Place | undefined;
+  search(id: string): SearchEntry | undefined;
+  /**
+   * The task that a run names. If several share the name, it is the one in whose collection `heldout run` put the run.
+   */
+  taskNamed(name: string, run: FolderEntry): FolderEntry | undefined;
   /** The searches on a task that have begun. */
-  searchesOn(task: Place): SearchPlace[];
+  searchesOn(task: FolderEntry): SearchEntry[];
 }
 
-export function matchPlace(arena: Place, key: MatchKey): SearchPlace {
-  const { id, folder } = placeOf(matchFolder(arena.folder, key), `${key.task.id}-${key.contestant}`);
+export function matchEntry(arena: FolderEntry, key: MatchKey): SearchEntry {
+  const { id, folder } = entryOf(matchFolder(arena.folder, key), `${key.task.id}-${key.contestant}`);
   return { id, folder, name: `${key.contestant} on ${key.task.id}`, match: { ...key, arena } };
 }
 
-export function catalogueOf(reader: FolderReader, survey: Survey): Catalogue {
+export function catalogueOf(reader: FolderReader, scan: FolderScan): Catalogue {
   const generations = lazy(() => {
-    const all = survey.factories.flatMap((factory) =>
-      factory.generations.map((generation) => ({ factory, generation })),
-    );
+    const all = scan.factories.flatMap((factory) => factory.generations.map((generation) => ({ factory, generation })));
     return new Map(all.map((found) => [found.generation.id, found]));
   });
-  const searches = lazy((): SearchPlace[] => [
-    ...survey.searches,
-    ...survey.arenas.flatMap((arena) => {
+  const searches = lazy((): SearchEntry[] => [
+    ...scan.searches,
+    ...scan.arenas.flatMap((arena) => {
       const lineup = readLineup(reader, arena.folder);
-      return lineup ? matchKeys(lineup).map((key) => matchPlace(arena, key)) : [];
+      return lineup ? matchKeys(lineup).map((key) => matchEntry(arena, key)) : [];
     }),
   ]);
   const searchesById = lazy(() => new Map(searches().map((search) => [search.id, search])));
-  const tasksByName = lazy(() => Map.groupBy(survey.tasks.values(), ({ name }) => name));
+  const tasksByName = lazy(() => Map.groupBy(scan.tasks.values(), ({ name }) => name));
   const searchesByTask = lazy(() =>
     Map.groupBy(searches(), (search) => {
       const name = search.match?.task.id ?? readAbout(reader, search.folder)?.task;
@@ -48,14 +48,14 @@ export function catalogueOf(reader: FolderReader, survey: Survey): Catalogue {
     }),
   );
 
-  function taskNamed(name: string, run: Place): Place | undefined {
+  function taskNamed(name: string, run: FolderEntry): FolderEntry | undefined {
     const named = tasksByName().get(name) ?? [];
     if (named.length === 1) return named[0];
     return named.find(({ folder }) => run.folder.startsWith(workFolder(dirname(folder))));
   }
 
   return {
-    ...survey,
+    ...scan,
     generation: (id) => generations().get(id),
     search: (id) => searchesById().get(id),
     taskNamed,
