@@ -7,6 +7,7 @@ import type { Usage } from "../runtime/model/types.ts";
 import type { Finding } from "../task/finding.ts";
 import type { PipelineControl } from "./events.ts";
 import { describeTask, type TaskEntry, writeTaskIndex } from "./factory/folder.ts";
+import type { Funnel } from "./funnel.ts";
 import type { PipelineOptions } from "./options.ts";
 import { type DatasetResult, failureOf, type RepairRecord } from "./outcome.ts";
 import { type DatasetRunner, factoryOf } from "./runner.ts";
@@ -27,17 +28,6 @@ export interface Rejection {
   cause: "gates" | "input" | "fault";
   defects: Finding[];
   repairs: RepairRecord[];
-}
-
-export interface Funnel {
-  datasets: number;
-  proposed: number;
-  /** Proposals that went back at least once, whatever their verdict. */
-  repaired: number;
-  rejected: number;
-  verified: number;
-  /** Rejected proposals and datasets that gave none, counted by the code of their first defect. */
-  reasons: Record<string, number>;
 }
 
 export interface GenerateResult {

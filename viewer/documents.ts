@@ -1,7 +1,7 @@
 import type { Agreement } from "../arena/agreement/study.ts";
 import type { MatchBudget } from "../arena/folder.ts";
 import type { RatingReport } from "../arena/rating/report.ts";
-import type { Funnel } from "../pipeline/generate.ts";
+import type { Funnel } from "../pipeline/funnel.ts";
 import type { Usage } from "../runtime/model/types.ts";
 import type { RunState } from "../runtime/runs/run-folder.ts";
 import type { Operator, SearchNode } from "../solver/search/node.ts";
