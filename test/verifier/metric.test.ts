@@ -63,7 +63,11 @@ needsSandbox.test("finds two classes that are merged only in the answers", async
       'def score(answers, submission):\n    return (answers.y.replace("d", "a") == submission.y).mean()\n',
   });
   expect((await runGate(metricGate, folder)).defects).toMatchObject([
-    { code: "perfect-not-best", message: expect.stringContaining("with `a` for `d` scores 1") },
+    {
+      code: "perfect-not-best",
+      message: expect.stringContaining("with `a` for `d` scores 1"),
+      withoutAnswers: { message: expect.not.stringContaining("`d`") },
+    },
   ]);
 });
 

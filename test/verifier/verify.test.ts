@@ -30,6 +30,10 @@ test("verifies a sound task, and changes it only when asked to write", async () 
   const files = await listFiles(folder);
   const first = await verify(folder);
   expect(first).toMatchObject({ verdict: "verified", defects: [], provedBy: "builtin/linear" });
+  expect(first.gates.filter(({ status }) => status !== "passed")).toMatchObject([
+    { name: "rebuild", status: "skipped" },
+    { name: "review", status: "skipped" },
+  ]);
   expect(await listFiles(folder)).toEqual(files);
   await verify(folder, { write: true });
   const { reward } = (await loadTask(folder)).spec;
@@ -166,7 +170,9 @@ test("counts repeated test rows once", async () => {
 
 test("rejects a test set too small to rank on", async () => {
   const { defects } = await runGate(sizeGate, await taskWith({ test: soundRows().test.slice(0, 20) }));
-  expect(defects).toMatchObject([{ code: "test-too-small", repair: { kind: "enlarge-test" } }]);
+  expect(defects).toMatchObject([
+    { code: "test-too-small", figures: { count: 20, wanted: 50 }, repair: { kind: "enlarge-test" } },
+  ]);
 });
 
 test("takes a reviewer's defect, with a repair only for columns that exist", async () => {

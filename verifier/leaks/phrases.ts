@@ -47,7 +47,7 @@ function shiftedRow(shift: number): string {
   return `the row ${Math.abs(shift)} ${shift > 0 ? "later" : "earlier"}`;
 }
 
-const PHRASES: Record<string, (f: Fields) => string> = {
+export const PHRASES: Record<string, (f: Fields) => string> = {
   // Where a signal comes from.
   column: (f) => `\`${f.name}\``,
   formula: (f) => f.text,
