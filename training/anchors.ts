@@ -12,7 +12,7 @@ import type { Grader } from "../task/grade.ts";
 import { isBetter } from "../task/reward.ts";
 import { type Anchors, TASK_FILES, type Task } from "../task/schema.ts";
 import { openGateContext } from "../verifier/context.ts";
-import { type BlindOf, openBlind } from "../verifier/worth/scored.ts";
+import { type BlindScorer, openBlind } from "../verifier/worth/blind.ts";
 
 /** As in verification, the second stands in where the first learns nothing. */
 const BASELINES = ["boosted", "linear"] as const;
@@ -78,7 +78,11 @@ async function baselineScore(
 }
 
 /** The verifier loads a whole task, so it gets one in which a fold's labels take the place of the answers. */
-async function openBlindWithoutAnswers(task: Task, fold: OpenFold, { executor, signal }: Options): Promise<BlindOf> {
+async function openBlindWithoutAnswers(
+  task: Task,
+  fold: OpenFold,
+  { executor, signal }: Options,
+): Promise<BlindScorer> {
   await using scratch = await scratchFolder();
   const { path } = scratch;
   await mkdir(join(path, TASK_FILES.private));

@@ -5,10 +5,10 @@ import type { Scoring } from "../../task/schema.ts";
 import type { GateContext, GateResult } from "../gate.ts";
 import { chanceOfExcess } from "../statistics.ts";
 import { type Agreement, agreementOf } from "./agreement.ts";
+import type { Scored } from "./blind.ts";
 import { driftingFeature } from "./drift.ts";
 import * as findings from "./findings.ts";
 import { resample } from "./noise.ts";
-import type { Scored } from "./scored.ts";
 import { poolingFactor } from "./signal.ts";
 import type { Solution, SolutionOnFold, Validation } from "./validation.ts";
 

@@ -5,9 +5,9 @@ import { isBetter } from "../../task/reward.ts";
 import type { Scoring } from "../../task/schema.ts";
 import type { Worth } from "../../task/verification.ts";
 import { combine, type Gate, type GateContext, type GateResult } from "../gate.ts";
+import { type BlindScorer, bestOf, openBlind } from "./blind.ts";
 import * as findings from "./findings.ts";
 import { LADDER, otherFolds, withoutNeedlessTimeSplit } from "./ladder.ts";
-import { type BlindOf, bestOf, openBlind } from "./scored.ts";
 import { checkHeadroom, isReal, isUseful, measureSignal, pooled, type Signal } from "./signal.ts";
 import { testOnce } from "./test-run.ts";
 import { type SolutionOnFold, type Validation, type ValidationOptions, validate } from "./validation.ts";
@@ -25,11 +25,11 @@ export const worthGate: Gate = {
   name: "worth",
   async run(context) {
     const { task, engineer, searchSteps } = context;
-    const blindOf = await openBlind(context);
-    const validateWith = (settings: ValidationOptions) => validate(context, blindOf, settings);
+    const scoreBlind = await openBlind(context);
+    const validateWith = (settings: ValidationOptions) => validate(context, scoreBlind, settings);
     const ladder = await validateWith({ ...LADDER, seed: 0 });
     const validations = [ladder];
-    const cheap = await proveOnFolds(context, blindOf, ladder);
+    const cheap = await proveOnFolds(context, scoreBlind, ladder);
     let proof = cheap;
     const proved = () => proof !== undefined && isUseful(proof.signal);
     const consider = async (validation: Validation) => {
@@ -61,7 +61,7 @@ export const worthGate: Gate = {
       cheap && proof === cheap ? checkHeadroom(ladder, cheap.solution, cheap.signal.noise, task.scoring) : {};
     if (headroom.defects) return { ...combine([headroom]), worth, usage };
 
-    const tested = await testOnce(context, proof, solutions, blindOf);
+    const tested = await testOnce(context, proof, solutions, scoreBlind);
     return {
       ...combine([headroom, tested, tested.defects ? {} : checkTestGain(tested.worth, task.scoring)]),
       worth: { ...worth, ...tested.worth },
@@ -77,12 +77,16 @@ async function prove({ task, database }: GateContext, validation: Validation): P
   return { validation, solution, signal: await measureSignal(validation, solution, task.scoring, testRows) };
 }
 
-async function proveOnFolds(context: GateContext, blindOf: BlindOf, first: Validation): Promise<Proof | undefined> {
+async function proveOnFolds(
+  context: GateContext,
+  scoreBlind: BlindScorer,
+  first: Validation,
+): Promise<Proof | undefined> {
   const proof = await prove(context, first);
   if (!proof || proof.signal.gain <= 0 || isUseful(proof.signal)) return proof;
   // Shuffled folds may confirm a gain that the fold in time order shows, but cannot stand in for one.
   const recut = proof.signal.gain > proof.signal.error / 2 ? withoutNeedlessTimeSplit(context, first) : context;
-  const others = await otherFolds(recut, blindOf, proof);
+  const others = await otherFolds(recut, scoreBlind, proof);
   const proofs = await allEnded(others.map(({ validation }) => prove(context, validation)));
   return { ...proof, signal: pooled([proof, ...proofs].flatMap((one) => one?.signal ?? [])) };
 }

@@ -2,7 +2,7 @@ import { allEnded } from "../../runtime/abort.ts";
 import { builtinEngineer, ladderEngineer } from "../../solver/engineers/builtin/index.ts";
 import type { GateContext } from "../gate.ts";
 import { agreementOf } from "./agreement.ts";
-import type { BlindOf } from "./scored.ts";
+import type { BlindScorer } from "./blind.ts";
 import { type SolutionOnFold, type Validation, validate } from "./validation.ts";
 
 export const BASELINE = "builtin/boosted";
@@ -26,12 +26,12 @@ export function withoutNeedlessTimeSplit(context: GateContext, { grader }: Valid
 /** The same solution on folds with other seeds, where they are cheap. A time split has only one fold. */
 export async function otherFolds(
   context: GateContext,
-  blindOf: BlindOf,
+  scoreBlind: BlindScorer,
   { validation, solution }: SolutionOnFold,
 ): Promise<SolutionOnFold[]> {
   const fixed = FIXED_SCRIPTS.find((name) => solution.name === `builtin/${name}`);
   if (!fixed || context.task.spec.split?.kind === "time" || validation.grader.ids.length > SMALL_FOLD_ROWS) return [];
   const engineer = builtinEngineer(fixed);
-  const folds = await allEnded(OTHER_SEEDS.map((seed) => validate(context, blindOf, { engineer, seed, steps: 1 })));
+  const folds = await allEnded(OTHER_SEEDS.map((seed) => validate(context, scoreBlind, { engineer, seed, steps: 1 })));
   return folds.flatMap((fold) => fold.solutions.map((again) => ({ validation: fold, solution: again })));
 }

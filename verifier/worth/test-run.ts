@@ -6,9 +6,9 @@ import { isBetter } from "../../task/reward.ts";
 import type { Worth } from "../../task/verification.ts";
 import type { GateContext, GateResult } from "../gate.ts";
 import { checkAnswersMatch, type Tested } from "./answers-match.ts";
+import type { BlindScorer } from "./blind.ts";
 import { failedOnTestRows } from "./findings.ts";
 import { BASELINE, otherFolds } from "./ladder.ts";
-import type { BlindOf } from "./scored.ts";
 import type { Solution, SolutionOnFold } from "./validation.ts";
 
 /** Only a task that has passed on validation is scored on its test set, so that repairs cannot select on it. */
@@ -16,7 +16,7 @@ export async function testOnce(
   context: GateContext,
   proof: SolutionOnFold,
   solutions: Solution[],
-  blindOf: BlindOf,
+  scoreBlind: BlindScorer,
 ): Promise<Partial<GateResult> & { worth: Partial<Worth> }> {
   const { task, executor, signal } = context;
   const grader = await graderFor(task, { executor, signal });
@@ -34,7 +34,7 @@ export async function testOnce(
   };
   const [results, blind, perfect] = await allEnded([
     allEnded(solutions.map(run)),
-    blindOf(grader),
+    scoreBlind(grader),
     grader.score(grader.perfect()),
   ]);
   const scoreOf = (solution: Solution) => {
@@ -65,7 +65,7 @@ export async function testOnce(
   };
   return {
     ...(await checkAnswersMatch(context, validation, proof.solution, proved, () =>
-      otherFolds(context, blindOf, proof),
+      otherFolds(context, scoreBlind, proof),
     )),
     worth: { ladder, provedBy: proof.solution.name, reward },
   };

@@ -4,8 +4,8 @@ import type { Engineer } from "../../solver/engineers/engineer.ts";
 import { search } from "../../solver/search/search.ts";
 import type { Grader } from "../../task/grade.ts";
 import type { GateContext } from "../gate.ts";
+import type { BlindScorer, Scored } from "./blind.ts";
 import { blocksOf, type Resampling, resample } from "./noise.ts";
-import type { BlindOf, Scored } from "./scored.ts";
 
 export const FOLD_ROWS = 50_000;
 /** Fixed, since by default it would follow the steps, and a longer search could not continue a shorter one. */
@@ -46,7 +46,7 @@ export interface ValidationOptions {
 /** Runs an engineer on a fold of the training rows. The answers play no part. */
 export async function validate(
   context: GateContext,
-  blindOf: BlindOf,
+  scoreBlind: BlindScorer,
   options: ValidationOptions,
 ): Promise<Validation> {
   const { task, executor, signal } = context;
@@ -85,7 +85,7 @@ export async function validate(
   return {
     grader,
     resampling: resample(rows, unitOf),
-    blind: await blindOf(grader),
+    blind: await scoreBlind(grader),
     perfect: await grader.score(grader.perfect()),
     solutions,
     failures: result.nodes

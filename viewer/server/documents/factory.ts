@@ -3,6 +3,7 @@ import { z } from "zod";
 import { countRepairs, type Listing, readTaskIndex } from "../../../pipeline/factory/folder.ts";
 import { readLocks } from "../../../runtime/runs/run-folder.ts";
 import { TASK_FILES, taskSpecSchema } from "../../../task/schema.ts";
+import { hasVerification, readVerdict } from "../../../task/verification.ts";
 import type { FactoryDocument, TaskRow } from "../../documents.ts";
 import type { FolderReader } from "../folder/reader.ts";
 import { type Factory, type FolderEntry, linkTo } from "../folder/scan.ts";
@@ -20,9 +21,6 @@ const specSchema = z
       dataset: source?.dataset ?? id,
     }),
   );
-
-const codes = z.array(z.object({ code: z.string() }));
-const verdictSchema = z.object({ verdict: z.enum(["verified", "rejected"]), defects: codes, warnings: codes });
 
 export function factoryDocument(reader: FolderReader, factory: Factory): FactoryDocument {
   // The index may be out of date, so it only stands in for a task that there has been no time to read.
@@ -59,9 +57,8 @@ export function isGenerating(reader: FolderReader, { generations }: Factory): bo
 
 export function taskRow(reader: FolderReader, task: FolderEntry): TaskRow {
   const listing = reader.cachedJson(join(task.folder, TASK_FILES.spec), specSchema);
-  const report = join(task.folder, TASK_FILES.verification);
-  const verification = reader.cachedJson(report, verdictSchema);
-  const readable = listing && (verification || !reader.has(report));
+  const verification = readVerdict(reader, task.folder);
+  const readable = listing && (verification || !hasVerification(reader, task.folder));
   return {
     ...unreadRow(task, listing),
     verdict: readable ? (verification?.verdict ?? "unverified") : "unreadable",
@@ -94,7 +91,7 @@ export function proposalRow(proposed: Proposed): TaskRow {
 }
 
 /** Under `--strict` a warning is reason enough. */
-function reasonOf({ defects, warnings }: Pick<z.infer<typeof verdictSchema>, "defects" | "warnings">): string {
+function reasonOf({ defects, warnings }: Record<"defects" | "warnings", { code: string }[]>): string {
   return (defects[0] ?? warnings[0])?.code ?? "unknown";
 }
 

@@ -17,14 +17,14 @@ export interface Scored {
   score: number;
 }
 
-export type BlindOf = (grader: Grader) => Promise<Scored>;
+export type BlindScorer = (grader: Grader) => Promise<Scored>;
 
 export function bestOf<T extends { score: number }>(candidates: T[], direction: Direction): T {
   return candidates.reduce((best, other) => (isBetter(other.score, best.score, direction) ? other : best));
 }
 
 /** Gives the best score that takes no look at a row: by the best constant, shuffled labels or the shuffled sample. */
-export async function openBlind(context: GateContext): Promise<BlindOf> {
+export async function openBlind(context: GateContext): Promise<BlindScorer> {
   const { scoring } = context.task;
   const labels = await sampleLabels(context, LABEL_ROWS);
   const sample = await sampleCells(context, "sample", scoring.submissionColumns, LABEL_ROWS);
