@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { createReadStream, readFileSync } from "node:fs";
+import { createReadStream, existsSync, readFileSync } from "node:fs";
 import { lstat, mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join, relative, sep } from "node:path";
@@ -49,6 +49,13 @@ export function writeJson(path: string, value: unknown): Promise<void> {
 export async function readJson<Schema extends z.ZodType>(path: string, schema: Schema): Promise<z.output<Schema>> {
   const bytes = await readFile(path).catch((error) => Promise.reject(unreadableJson(path, error)));
   return parseJson(path, () => bytes, schema);
+}
+
+export async function readJsonIfPresent<Schema extends z.ZodType>(
+  path: string,
+  schema: Schema,
+): Promise<z.output<Schema> | undefined> {
+  return existsSync(path) ? readJson(path, schema) : undefined;
 }
 
 export function readJsonSync<Schema extends z.ZodType>(path: string, schema: Schema): z.output<Schema> {

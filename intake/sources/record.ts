@@ -1,7 +1,6 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { readJson, writeJson } from "../../runtime/files.ts";
+import { readJsonIfPresent, writeJson } from "../../runtime/files.ts";
 import { originSchema } from "../types.ts";
 
 /** Hidden, so that it is never taken for data. */
@@ -33,9 +32,8 @@ const recordSchema = z.object({
 /** Lies in a downloaded dataset's folder, so that the folder's path is all that a rebuild or a worker needs. */
 export type DownloadRecord = z.infer<typeof recordSchema>;
 
-export async function readRecord(folder: string): Promise<DownloadRecord | undefined> {
-  const file = join(folder, RECORD_FILE);
-  return existsSync(file) ? readJson(file, recordSchema) : undefined;
+export function readRecord(folder: string): Promise<DownloadRecord | undefined> {
+  return readJsonIfPresent(join(folder, RECORD_FILE), recordSchema);
 }
 
 export function writeRecord(folder: string, record: DownloadRecord): Promise<void> {

@@ -1,4 +1,5 @@
 import type { Database } from "../../runtime/sql.ts";
+import { sum } from "../../runtime/statistics.ts";
 import { extensionOf, withoutFormat } from "../names.ts";
 import { type Skipped, sourceOf } from "../readers/reader.ts";
 import { textRows } from "../staging.ts";
@@ -59,7 +60,7 @@ async function columnHashes(database: Database, shards: Part[], like: Part): Pro
  */
 async function findOtherFormats(database: Database, parts: Part[]): Promise<Map<Part, Skipped>> {
   const copies = new Map<Part, Skipped>();
-  const rowsIn = (shards: Part[]) => shards.reduce((rows, part) => rows + part.rows, 0);
+  const rowsIn = (shards: Part[]) => sum(shards.map((part) => part.rows));
   for (const named of Map.groupBy(parts, (part) => withoutFormat(part.file)).values()) {
     const formats = Map.groupBy(named, (part) => extensionOf(part.file));
     const [kept = []] = formats.has("parquet") ? [formats.get("parquet")] : formats.values();

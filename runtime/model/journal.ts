@@ -1,7 +1,6 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { readJson, sha256, writeJson } from "../files.ts";
+import { readJsonIfPresent, sha256, writeJson } from "../files.ts";
 import type { CallKey } from "./types.ts";
 import { usageSchema } from "./usage.ts";
 
@@ -32,7 +31,7 @@ export type JournalEntry = z.infer<typeof entrySchema>;
 
 export async function readEntry(folder: string, key: CallKey): Promise<JournalEntry | undefined> {
   const path = entryPath(folder, key);
-  return existsSync(path) ? readJson(path, entrySchema) : undefined;
+  return readJsonIfPresent(path, entrySchema);
 }
 
 export function writeEntry(folder: string, entry: JournalEntry): Promise<void> {

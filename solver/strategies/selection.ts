@@ -1,3 +1,4 @@
+import { sum } from "../../runtime/statistics.ts";
 import type { ScoredNode } from "../search/node.ts";
 import { children, rootOf } from "./lineage.ts";
 import type { Turn } from "./strategy.ts";
@@ -21,7 +22,7 @@ export function drawByRank(turn: Turn, ranked: readonly ScoredNode[], temperatur
   const weights = ranked.map(
     (node, rank) => (rank + 1) ** (-1 / temperature) / Math.sqrt(1 + children(node, turn.nodes).length),
   );
-  let ticket = turn.random() * weights.reduce((sum, weight) => sum + weight, 0);
+  let ticket = turn.random() * sum(weights);
   return ranked.find((_, rank) => {
     ticket -= weights[rank] as number;
     return ticket <= 0;

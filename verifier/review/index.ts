@@ -1,8 +1,7 @@
-import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import { readJson } from "../../runtime/files.ts";
+import { readJsonIfPresent } from "../../runtime/files.ts";
 import { askStructured } from "../../runtime/model/structured.ts";
 import { defineFinding, type Finding, type Public, type Repair, Secret, type Show } from "../../task/finding.ts";
 import { findMetric } from "../../task/metrics/index.ts";
@@ -56,7 +55,7 @@ export const reviewGate: Gate = {
     const features = (await columnsOf(database, "test")).filter((name) => name !== idColumn);
     const sideTables = (task.spec.sideTables ?? []).map(({ file }) => file);
     const recipePath = join(task.path, TASK_FILES.recipe);
-    const recipe = existsSync(recipePath) ? await readJson(recipePath, recipeSchema) : undefined;
+    const recipe = await readJsonIfPresent(recipePath, recipeSchema);
     const source = recipe?.source;
     const messages = reviewPrompt({
       scoring: JSON.stringify({ targets, metric, split: task.spec.split }),

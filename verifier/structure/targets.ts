@@ -1,4 +1,5 @@
 import { identifier } from "../../runtime/sql.ts";
+import { sum } from "../../runtime/statistics.ts";
 import { type Finding, Secret, withSecretQuotes } from "../../task/finding.ts";
 import { targetReader } from "../../task/grading/cells.ts";
 import { isNumeric } from "../../task/grading/spelling.ts";
@@ -16,7 +17,7 @@ interface Value {
   rows: number;
 }
 
-const rowsOf = (values: Value[]) => values.reduce((sum, { rows }) => sum + rows, 0);
+const rowsOf = (values: Value[]) => sum(values.map(({ rows }) => rows));
 
 /** Every training row and answer has a label that the metric can score. */
 export async function checkTargets({ task, database }: GateContext): Promise<GateResult> {

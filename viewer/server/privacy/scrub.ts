@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { basename } from "node:path";
+import { escapeRegExp } from "../../../runtime/regexp.ts";
 import { isSecret } from "../../../runtime/secrets.ts";
 
 type Scrub = (text: string) => string;
@@ -38,5 +39,5 @@ export function pathScrub(root: string): Scrub {
 
 /** Patterns that match the texts, longest first. */
 function alternatives(texts: string[]): string[] {
-  return texts.toSorted((a, b) => b.length - a.length).map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  return texts.toSorted((a, b) => b.length - a.length).map(escapeRegExp);
 }
