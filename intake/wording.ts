@@ -8,3 +8,8 @@ export function listed(items: readonly string[], most = 5): string {
   const shown = items.slice(0, most).join(", ");
   return items.length > most ? `${shown} and ${items.length - most} more` : shown;
 }
+
+/** The first dozen of some names or values, each in quotes. */
+export function quotedList(values: readonly string[]): string {
+  return listed(values.map(quoted), 12);
+}

@@ -1,6 +1,5 @@
-import { quoted } from "../intake/wording.ts";
+import { quoted, quotedList } from "../intake/wording.ts";
 import { inputError } from "../runtime/errors.ts";
-import { quotedList } from "./grading/refusal.ts";
 import { isNumeric, looseSpelling, matcherOf } from "./grading/spelling.ts";
 import { labelsOf } from "./metrics/columns.ts";
 import { type Metric, requireMetric } from "./metrics/index.ts";

@@ -1,6 +1,7 @@
 import { mkdir, readFile, symlink } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { listFiles, scratchFolder, writeAtomic } from "../../runtime/files.ts";
+import { escapeRegExp } from "../../runtime/regexp.ts";
 import { TASK_FILES, type Task } from "../../task/schema.ts";
 import { openCsv } from "../../task/split/csv.ts";
 import { linkFile } from "../../task/split/stage.ts";
@@ -54,7 +55,7 @@ function withoutSource(text: string, { spec: { id, title, source } }: Task, need
     ...(source?.files ?? []).map(({ path }) => basename(path)),
     ...credits.map(([, , name]) => name),
   ].flatMap((name) => name?.match(/[\p{L}\p{N}]+/gu)?.join("[^\\p{L}\\p{N}\\n]{1,3}") ?? []);
-  const literals = [...kept].map((name) => name.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"));
+  const literals = [...kept].map(escapeRegExp);
   const longestFirst = (patterns: string[]) => patterns.toSorted((a, b) => b.length - a.length).join("|");
   // Quoted names are matched first, so that hiding the dataset's name, wine, leaves the column `wine colour` alone.
   const quoted = `(?<=[\`"'])(?:${longestFirst(literals)})(?=[\`"'])`;

@@ -1,7 +1,7 @@
 import type { EstimateResult } from "../../api/estimate.ts";
 import type { ReplayResult } from "../../api/replay.ts";
 import { table } from "../../runtime/text-table.ts";
-import { sections, typed, whole } from "./text.ts";
+import { sections, shellPath, whole } from "./text.ts";
 
 const dollars = (usd: number | null) => (usd === null ? "unknown" : `$${usd.toFixed(2)}`);
 
@@ -23,7 +23,7 @@ export function renderEstimate({ contestants, costUsd, wallSeconds, margin, assu
   return sections(
     table(["contestant", "matches to play", "tokens", "cost", "time", "from"], rows),
     `Cost: ${dollars(costUsd)}. Time: ${duration(wallSeconds)}. 95% intervals: ${margins ? `${margins} Elo` : "none"}.`,
-    [...assumptions, `Nothing was run. The arena's folder would be ${typed(folder)}.`].join("\n"),
+    [...assumptions, `Nothing was run. The arena's folder would be ${shellPath(folder)}.`].join("\n"),
   );
 }
 

@@ -1,7 +1,7 @@
 import type { Comparison } from "../../api/compare.ts";
 import type { Usage } from "../../api/index.ts";
 import { table } from "../../runtime/text-table.ts";
-import { figure, sections, typed, whole } from "./text.ts";
+import { figure, sections, shellPath, whole } from "./text.ts";
 
 const EFFORT = ["Calls", "Tokens", "Cost", "Seconds"];
 
@@ -24,6 +24,6 @@ export function renderComparison({ model, strategies, runs, folder }: Comparison
     table(["Task", "Metric", "Strategy", "Seed", "Score", "Reward", "Nodes", ...EFFORT], each),
     runs.length > strategies.length && table(["Strategy", "Solved", "Mean reward", ...EFFORT], totals),
     !seeded && "With one seed, a small difference may be chance. --seeds repeats each search.",
-    `The searches by ${model} are in ${typed(folder)}.`,
+    `The searches by ${model} are in ${shellPath(folder)}.`,
   );
 }

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import type { Finding, HeldoutEvent } from "../../api/index.ts";
 import type { Narration } from "./narration.ts";
-import { counted, figure, typed, whole } from "./text.ts";
+import { counted, figure, shellPath, whole } from "./text.ts";
 import { narrateTraining } from "./training.ts";
 
 const STAGES = { design: "designing", build: "building", verify: "verifying", refactor: "repairing" };
@@ -91,7 +91,7 @@ export function narrate(event: HeldoutEvent): Narration {
     case "gate-started":
       return { subject: basename(event.path), doing: `verifying (${event.gate})` };
     case "verification-finished":
-      return { subject: basename(event.path), line: `Checked ${typed(event.path)}` };
+      return { subject: basename(event.path), line: `Checked ${shellPath(event.path)}` };
 
     case "data-staged":
       return { line: event.notes.join("\n") };

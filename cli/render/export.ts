@@ -1,14 +1,14 @@
 import type { ExportResult } from "../../api/export.ts";
-import { counted, findingLines, sections, typed } from "./text.ts";
+import { counted, findingLines, sections, shellPath } from "./text.ts";
 
 export function renderExport({ format, out, tasks }: ExportResult): string {
   const made = tasks.flatMap(({ path, id, name, warnings }) => [
-    `${typed(path)}${name === id ? "" : `  (the task ${JSON.stringify(id)})`}`,
+    `${shellPath(path)}${name === id ? "" : `  (the task ${JSON.stringify(id)})`}`,
     ...findingLines("warning", warnings),
   ]);
   const [first] = tasks;
   const shared = first?.notes.filter((note) => tasks.every(({ notes }) => notes.includes(note))) ?? [];
-  const commands = [`EXPORTS=$(realpath ${typed(out)})`, ...(first?.commands ?? [])];
+  const commands = [`EXPORTS=$(realpath ${shellPath(out)})`, ...(first?.commands ?? [])];
   return sections(
     `Exported ${counted(tasks.length, "task")} for ${format}:`,
     made.join("\n"),

@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import type { GenerateResult, RunResult, TaskSets } from "../../api/index.ts";
 import { table } from "../../runtime/text-table.ts";
 import { renderArena } from "./ratings.ts";
-import { command, counted, findingLines, sections, spending, typed, whole } from "./text.ts";
+import { command, counted, findingLines, sections, shellPath, spending, whole } from "./text.ts";
 
 function summary({ tasks, rejected, funnel, index, usage, budgetReached }: GenerateResult): string {
   const rows = tasks.map(({ id, modality, targets, metric, split, rows, warnings }) => [
@@ -21,7 +21,7 @@ function summary({ tasks, rejected, funnel, index, usage, budgetReached }: Gener
       `${counted(funnel.datasets, "dataset")}: ${stages}.`,
       reasons.length > 0 && `Lost to: ${reasons.join(", ")}.`,
       usage.calls > 0 && `Spent: ${spending(usage)}.`,
-      tasks.length > 0 && `The tasks are in ${typed(dirname(index))}, and listed in ${typed(index)}.`,
+      tasks.length > 0 && `The tasks are in ${shellPath(dirname(index))}, and listed in ${shellPath(index)}.`,
       budgetReached,
     ]
       .filter(Boolean)
@@ -31,8 +31,11 @@ function summary({ tasks, rejected, funnel, index, usage, budgetReached }: Gener
 
 export function renderGeneration(result: GenerateResult): string {
   const [first] = result.tasks;
-  const view = command(`view ${typed(dirname(result.index))}`);
-  return sections(summary(result), `Next: ${view}${first ? `\n  or: ${command(`solve ${typed(first.path)}`)}` : ""}`);
+  const view = command(`view ${shellPath(dirname(result.index))}`);
+  return sections(
+    summary(result),
+    `Next: ${view}${first ? `\n  or: ${command(`solve ${shellPath(first.path)}`)}` : ""}`,
+  );
 }
 
 export function renderRun(result: RunResult): string {
@@ -45,7 +48,7 @@ export function renderSets({ training, evaluation, leftOut, manifest }: TaskSets
   );
   return sections(
     table(["set", "task", "dataset", "reason"], rows),
-    `${counted(training.length, "task")} for training and ${evaluation.length} for evaluation, listed in ${typed(manifest)}.`,
+    `${counted(training.length, "task")} for training and ${evaluation.length} for evaluation, listed in ${shellPath(manifest)}.`,
     (training.length === 0 || evaluation.length === 0) &&
       "One set is empty, because each source is drawn on its own. Add datasets, or start again with another --seed or --evaluation-fraction.",
   );

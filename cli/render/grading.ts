@@ -3,7 +3,7 @@ import type { BatchReport, CompetitionReport } from "../../api/grade-batch.ts";
 import type { ImportResult } from "../../api/import.ts";
 import { table } from "../../runtime/text-table.ts";
 import { renderGrade } from "./scores.ts";
-import { counted, figure, findingLines, sections, typed, whole } from "./text.ts";
+import { counted, figure, findingLines, sections, shellPath, whole } from "./text.ts";
 
 export function renderGradeAndPlacing(result: GradeResult): string {
   if (!result.valid || !result.placing) return renderGrade(result);
@@ -33,7 +33,7 @@ export function renderBatch(batch: BatchReport): string {
 
 export function renderImport({ tasks, rejected }: ImportResult): string {
   const imported = tasks.flatMap(({ path, metric, direction, notes }) => [
-    `${typed(path)}: ${metric === "custom" ? "its own metric" : metric}, ${direction} is better`,
+    `${shellPath(path)}: ${metric === "custom" ? "its own metric" : metric}, ${direction} is better`,
     ...notes.map((note) => `  ${note}`),
   ]);
   const failed = rejected.flatMap(({ competition, defects }) => [

@@ -1,5 +1,5 @@
 import type { GradeResult, SolveDataResult, SolveResult } from "../../api/index.ts";
-import { command, counted, figure, sections, spending, typed } from "./text.ts";
+import { command, counted, figure, sections, shellPath, spending } from "./text.ts";
 
 const DETAILS_SHOWN = 3;
 
@@ -17,7 +17,7 @@ export function renderSolution(result: SolveResult | SolveDataResult): string {
   const data = "data" in result ? result.data : undefined;
   const lines = (...parts: (string | false | null | undefined)[]) => parts.filter(Boolean).join("\n");
   return sections(
-    data && readingOf(data),
+    data && dataNotes(data),
     lines(
       testLine(result),
       validationLine(result),
@@ -27,15 +27,15 @@ export function renderSolution(result: SolveResult | SolveDataResult): string {
       usage.calls > 0 && `Spent: ${spending(usage)}`,
       !confined && "Scripts ran without a sandbox.",
       solution && submission
-        ? `Solution: ${typed(solution)}${data ? `, which reads ${typed(data.input)}` : ""}\nSubmission: ${typed(submission)}`
-        : `The nodes are in ${typed(folder)}.`,
-      report && `Report: ${typed(report)}`,
+        ? `Solution: ${shellPath(solution)}${data ? `, which reads ${shellPath(data.input)}` : ""}\nSubmission: ${shellPath(submission)}`
+        : `The nodes are in ${shellPath(folder)}.`,
+      report && `Report: ${shellPath(report)}`,
     ),
-    `Next: ${command(`view ${typed(folder)}`)}`,
+    `Next: ${command(`view ${shellPath(folder)}`)}`,
   );
 }
 
-function readingOf({ notes, details }: SolveDataResult["data"]): string {
+function dataNotes({ notes, details }: SolveDataResult["data"]): string {
   const more = details.length - DETAILS_SHOWN;
   const rest = more > 0 ? [`The report has ${counted(more, "more note")} on how the files were read.`] : [];
   return [...notes, ...details.slice(0, DETAILS_SHOWN), ...rest].join("\n");

@@ -14,7 +14,7 @@ export function sections(...parts: (string | false | null | undefined)[]): strin
 }
 
 /** A path as the user would type it from here. */
-export function typed(path: string): string {
+export function shellPath(path: string): string {
   const near = relative(process.cwd(), path) || ".";
   return shellWord(near.startsWith("..") && isAbsolute(path) ? path : near);
 }

@@ -3,7 +3,7 @@ import type { TrajectoriesResult } from "../../api/trajectories.ts";
 import { listWithin } from "../../runtime/excerpt.ts";
 import type { TrainingEvent } from "../../training/events.ts";
 import type { Narration } from "./narration.ts";
-import { command, counted, figure, sections, typed, whole } from "./text.ts";
+import { command, counted, figure, sections, shellPath, whole } from "./text.ts";
 
 const LIST_CHARACTERS = 600;
 
@@ -14,7 +14,7 @@ const LACKING = {
 };
 
 export function renderServer({ url, tasks, unrewarded, leftOut }: EnvironmentServer): string {
-  const reasons = leftOut.map(({ path, reason }) => `${typed(path)}: ${reason}`);
+  const reasons = leftOut.map(({ path, reason }) => `${shellPath(path)}: ${reason}`);
   return sections(
     leftOut.length > 0 && `Left out:\n  ${listWithin(reasons, LIST_CHARACTERS, "\n  ")}`,
     unrewarded.length > 0 &&
@@ -30,7 +30,7 @@ export function renderTrajectories({ path, rows, filtered, runs, unrewarded }: T
   const dropped = filtered > 0 ? ` The filters dropped ${whole(filtered)}.` : "";
   return sections(
     notes.join("\n"),
-    `Wrote ${counted(rows, "row")} from ${counted(runs, "run")} to ${typed(path)}.${dropped}`,
+    `Wrote ${counted(rows, "row")} from ${counted(runs, "run")} to ${shellPath(path)}.${dropped}`,
   );
 }
 

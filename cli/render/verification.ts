@@ -1,9 +1,9 @@
 import type { Rebuilt, Verification } from "../../api/index.ts";
 import { table } from "../../runtime/text-table.ts";
-import { figure, findingLines, sections, typed } from "./text.ts";
+import { figure, findingLines, sections, shellPath } from "./text.ts";
 
 function verdictLines({ path, verdict, defects, warnings }: Rebuilt | Verification): string[] {
-  return [`${typed(path)}: ${verdict}`, ...findingLines("defect", defects), ...findingLines("warning", warnings)];
+  return [`${shellPath(path)}: ${verdict}`, ...findingLines("defect", defects), ...findingLines("warning", warnings)];
 }
 
 function ladderLines({ ladder = [], noise, provedBy }: Verification): string[] {
@@ -39,6 +39,6 @@ export function renderVerifications({ results }: { results: Verification[] }): s
 
 export function renderRebuilt({ results }: { results: Rebuilt[] }): string {
   const outcome = ({ previous }: Rebuilt) =>
-    previous ? `The earlier task is kept in ${typed(previous)}.` : "The task is unchanged.";
+    previous ? `The earlier task is kept in ${shellPath(previous)}.` : "The task is unchanged.";
   return sections(...results.map((result) => [...verdictLines(result), `  ${outcome(result)}`].join("\n")));
 }

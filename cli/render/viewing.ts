@@ -1,10 +1,10 @@
 import type { ExportedView, Viewer } from "../../api/view.ts";
-import { counted, typed } from "./text.ts";
+import { counted, shellPath } from "./text.ts";
 
 const PROBLEMS_SHOWN = 10;
 
 export function renderViewer({ url, folder }: Viewer): string {
-  return `Showing ${typed(folder)} at ${url}\nPress Ctrl-C to stop.`;
+  return `Showing ${shellPath(folder)} at ${url}\nPress Ctrl-C to stop.`;
 }
 
 export function renderExportedView({ folder, page, includesData, files, bytes, problems }: ExportedView): string {
@@ -12,10 +12,10 @@ export function renderExportedView({ folder, page, includesData, files, bytes, p
   return [
     ...problems.slice(0, PROBLEMS_SHOWN).map(({ file, message }) => `Left out ${file}: ${message}`),
     ...(unshown > 0 ? [`Left out ${counted(unshown, "more file")}.`] : []),
-    `Wrote ${counted(files, "file")} (${(bytes / 1e6).toFixed(1)} MB) to ${typed(folder)}.`,
+    `Wrote ${counted(files, "file")} (${(bytes / 1e6).toFixed(1)} MB) to ${shellPath(folder)}.`,
     includesData
       ? "It holds training rows, prompts and script output. Check that the datasets' licences let you share them."
       : "It holds no rows, descriptions, prompts or script output; --include-data adds them.",
-    `Next: open ${typed(page)}, or copy the folder to any static host.`,
+    `Next: open ${shellPath(page)}, or copy the folder to any static host.`,
   ].join("\n");
 }

@@ -29,7 +29,7 @@ type Key = Pick<Remote, "endpoint" | "address">;
 const digest = (value: unknown) => sha256(JSON.stringify(value)).slice(0, 16);
 
 /** Holds an address's pointer to its copy, its lock and its unfinished download. */
-function deskOf(cache: string, { endpoint, address }: Key): string {
+function addressFolder(cache: string, { endpoint, address }: Key): string {
   return join(cache, ".addresses", digest([endpoint.href, address]));
 }
 
@@ -53,12 +53,12 @@ async function wholeCopyAt(path: string): Promise<Copy | undefined> {
 
 /** The copy that an address led to last time. */
 export async function recall(cache: string, key: Key): Promise<Copy | undefined> {
-  const pointer = join(deskOf(cache, key), "copy.json");
+  const pointer = join(addressFolder(cache, key), "copy.json");
   return existsSync(pointer) ? wholeCopyAt(join(cache, (await readJson(pointer, pointerSchema)).folder)) : undefined;
 }
 
 export function remember(cache: string, key: Key, copy: Copy): Promise<void> {
-  return writeJson(join(deskOf(cache, key), "copy.json"), { format: 1, folder: basename(copy.path) });
+  return writeJson(join(addressFolder(cache, key), "copy.json"), { format: 1, folder: basename(copy.path) });
 }
 
 /** The copy of this revision, by whichever address it came. */
@@ -70,7 +70,7 @@ export function findCopy(cache: string, identity: Identity): Promise<Copy | unde
 export async function lockAddress(cache: string, key: Key, signal?: AbortSignal): Promise<AsyncDisposable> {
   for (;;) {
     try {
-      return await lockFolder(deskOf(cache, key));
+      return await lockFolder(addressFolder(cache, key));
     } catch (error) {
       if (!(error instanceof HeldoutError) || error.code !== "run-in-use")
         throw sharedInputError("unwritable-cache", messageOf(error), "Choose another --cache.", error);
@@ -88,7 +88,7 @@ export async function openDownload(
   key: Key,
   revision: string | undefined,
 ): Promise<{ folder: string; scratch: string }> {
-  const home = join(deskOf(cache, key), "unfinished");
+  const home = join(addressFolder(cache, key), "unfinished");
   const [folder, scratch] = [join(home, digest(revision ?? null)), join(home, "scratch")];
   for (const entry of existsSync(home) ? await readdir(home) : []) {
     if (revision === undefined || entry !== basename(folder)) await rm(join(home, entry), { recursive: true });
@@ -112,5 +112,5 @@ export async function store(cache: string, folder: string, identity: Identity): 
 
 /** Removes what is left of a download. */
 export function closeDownload(cache: string, key: Key): Promise<void> {
-  return rm(join(deskOf(cache, key), "unfinished"), { recursive: true, force: true });
+  return rm(join(addressFolder(cache, key), "unfinished"), { recursive: true, force: true });
 }

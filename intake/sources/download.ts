@@ -72,7 +72,7 @@ function flawIn(file: RemoteFile, headers: Headers, bytes: number, hash: Buffer)
   return isIntact ? undefined : "a file does not match its checksum";
 }
 
-async function refuseStandIns(path: string, host: string): Promise<void> {
+async function refusePageOrPointer(path: string, host: string): Promise<void> {
   const start = new TextDecoder().decode(await firstBytes(path, 2048));
   if (isWebPage(start)) throw webPageError(host);
   if (!start.startsWith("version https://git-lfs.github.com/spec/")) return;
@@ -96,7 +96,7 @@ async function receive(reply: Response, file: RemoteFile, path: string, meter: M
     if (reply.headers.has("content-length")) meter.expect(Number(reply.headers.get("content-length")));
     await pipeline(counted, createWriteStream(path, { flush: true }));
     // A file of the listed size is what the dataset holds, even if that is a web page.
-    if (bytes !== file.bytes) await refuseStandIns(path, new URL(reply.url).host);
+    if (bytes !== file.bytes) await refusePageOrPointer(path, new URL(reply.url).host);
     const flaw = flawIn(file, reply.headers, bytes, hash.digest());
     if (flaw) throw new Error(flaw);
   } catch (error) {

@@ -1,5 +1,6 @@
 import { wordsOf } from "../../intake/names.ts";
 import type { Card } from "../../intake/types.ts";
+import { escapeRegExp } from "../../runtime/regexp.ts";
 
 const FIELD_LINE =
   /^\W*(columns?|fields?|features?|attributes?|targets?|layout|credit|licen[cs]e|origin|source|changes|citation)\b[^:\n]{0,30}:/i;
@@ -15,7 +16,7 @@ const OPENING_WORD = /(?<=^|[.!?\n])\s*[AI] /g;
 
 /** A pattern for a column's name as a whole word. Cards write `_` in a name as a space or hyphen too. */
 function namePattern(name: string): string {
-  const escaped = name.replace(/[.*+?^${}()|[\]\\]/g, "\\$&").replace(/[_ ]/g, "[_ -]");
+  const escaped = escapeRegExp(name).replace(/[_ ]/g, "[_ -]");
   return `(?<![\\p{L}\\p{N}_-])${escaped}(?![\\p{L}\\p{N}_-])`;
 }
 

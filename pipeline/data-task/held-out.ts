@@ -1,11 +1,10 @@
 import type { Dataset } from "../../intake/types.ts";
-import { listed, quoted } from "../../intake/wording.ts";
+import { listed, quoted, quotedList } from "../../intake/wording.ts";
 import { HeldoutError } from "../../runtime/errors.ts";
 import { counted } from "../../runtime/figures.ts";
 import { openResources, type ResourceOptions } from "../../runtime/resources.ts";
 import { buildTask } from "../../task/build/build.ts";
 import { RecipeDefect } from "../../task/build/defect.ts";
-import { quotedList } from "../../task/grading/refusal.ts";
 import type { Task } from "../../task/schema.ts";
 import { openGateContext } from "../../verifier/context.ts";
 import { leakGate } from "../../verifier/leaks/index.ts";

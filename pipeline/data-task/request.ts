@@ -1,6 +1,5 @@
-import { quoted } from "../../intake/wording.ts";
+import { quoted, quotedList } from "../../intake/wording.ts";
 import { inputError } from "../../runtime/errors.ts";
-import { quotedList } from "../../task/grading/refusal.ts";
 import { METRICS } from "../../task/metrics/index.ts";
 import { type Direction, type Split, splitColumns } from "../../task/schema.ts";
 import { type Choice, refuseDoubt } from "../builtin/choice.ts";

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { columnKey } from "../../intake/tables/draft.ts";
-import { listed, quoted } from "../../intake/wording.ts";
+import { listed, quoted, quotedList } from "../../intake/wording.ts";
 import { inputError } from "../../runtime/errors.ts";
 import { counted } from "../../runtime/figures.ts";
 import { buildWithGivenTest } from "../../task/build/given-test.ts";
@@ -11,7 +11,6 @@ import {
   unknownClass,
   type WithTestRows,
 } from "../../task/build/submission-form.ts";
-import { quotedList } from "../../task/grading/refusal.ts";
 import { RECIPE_FORMAT, type Recipe } from "../../task/recipe.ts";
 import type { Scoring } from "../../task/schema.ts";
 import { type Choice, refuseDoubt } from "../builtin/choice.ts";

@@ -1,7 +1,7 @@
 import type { Interpreter } from "../python/interpreter.ts";
 import type { Environment } from "../python/program.ts";
 import type { Entry } from "../sandbox/layout.ts";
-import type { Workbench } from "../sandbox/types.ts";
+import type { ScriptResources } from "../sandbox/types.ts";
 import type { FoundGpus, Gpu } from "./detect.ts";
 import { deviceEntries, driverPaths, findDriverFolder } from "./driver.ts";
 
@@ -17,7 +17,7 @@ export interface GpuPlan {
   driver: string[];
   variables: Record<string, string>;
   /** The GPU memory that each worker is sure to have. */
-  share: Workbench["gpu"];
+  share: ScriptResources["gpu"];
   /** The plan in words, with anything that the user may not expect. */
   notes: string[];
 }

@@ -72,12 +72,12 @@ function parseLoosely(span: string): unknown {
   try {
     return JSON.parse(span);
   } catch {
-    return JSON.parse(jsonrepair(span.replace(TOKEN, shielded)));
+    return JSON.parse(jsonrepair(span.replace(TOKEN, withStringsEscaped)));
   }
 }
 
 /** Repair guesses at the brackets and backslashes inside strings too, which would silently change a query or a script. */
-function shielded(token: string): string {
+function withStringsEscaped(token: string): string {
   if (!/^["']/.test(token)) return token;
   const escaped = (mark: string) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`;
   const inside = token

@@ -50,7 +50,7 @@ interface Hold {
 }
 
 /** Counts a request that nobody will settle as having used all that it could. */
-export function forfeited({ reserves, ...entry }: Entry): Entry {
+export function settledInFull({ reserves, ...entry }: Entry): Entry {
   return { ...entry, settles: reserves };
 }
 
@@ -58,7 +58,7 @@ export function forfeited({ reserves, ...entry }: Entry): Entry {
 export async function openOwnLedger(path: string): Promise<Ledger> {
   const books = new Books();
   await entryReader(path, books)();
-  for (const entry of books.held.values()) books.enter(forfeited(entry));
+  for (const entry of books.held.values()) books.enter(settledInFull(entry));
   const settlements = new EventEmitter().setMaxListeners(0);
   let requests = 0;
 

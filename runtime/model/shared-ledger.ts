@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { HeldoutError } from "../errors.ts";
 import { lockFolder } from "../runs/run-folder.ts";
-import { appendEntry, Books, entryReader, forfeited, type Ledger } from "./ledger.ts";
+import { appendEntry, Books, entryReader, type Ledger, settledInFull } from "./ledger.ts";
 import type { Usage } from "./types.ts";
 
 const LOCK_RETRY_MS = 20;
@@ -42,7 +42,7 @@ export async function openSharedLedger(path: string): Promise<Ledger> {
       const lock = await tryLock(requestFolder(id));
       if (!lock) continue;
       await release(id, lock);
-      await appendEntry(path, forfeited(entry));
+      await appendEntry(path, settledInFull(entry));
     }
   }
 

@@ -14,7 +14,7 @@ import { chooseBackend } from "./choose.ts";
 import type { SandboxEvent } from "./events.ts";
 import { sandboxFault } from "./exchange.ts";
 import { runJob } from "./job.ts";
-import type { Execution, Executor, Job, Limits, Workbench } from "./types.ts";
+import type { Execution, Executor, Job, Limits, ScriptResources } from "./types.ts";
 import { openWeights, WEIGHTS_MOUNT } from "./weights.ts";
 
 export interface ExecutorOptions {
@@ -96,7 +96,7 @@ export function openExecutor(options: ExecutorOptions = {}): Executor {
     return result;
   }
 
-  async function describe(): Promise<Workbench> {
+  async function describe(): Promise<ScriptResources> {
     const { host, hardware, problem } = await starting;
     const { interpreter, gpus } = host;
     return {

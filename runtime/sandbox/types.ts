@@ -53,7 +53,7 @@ export interface Execution {
 }
 
 /** The software and hardware that one script has to work with. */
-export interface Workbench {
+export interface ScriptResources {
   python: string;
   /** Versions by package name. */
   packages: Record<string, string>;
@@ -71,7 +71,7 @@ export interface Workbench {
 export interface Executor {
   readonly workers: number;
   /** What a script will find, for prompts and manifests. */
-  describe(): Promise<Workbench>;
+  describe(): Promise<ScriptResources>;
   /** Throws `sandbox-unavailable` unless untrusted code may run, so that callers can refuse before paying a model. */
   requireUntrusted(): Promise<void>;
   /** A script's failure is an outcome. This throws only for our faults, a refusal to run unconfined, or an abort. */

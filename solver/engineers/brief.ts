@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
-import type { Executor, Workbench } from "../../runtime/sandbox/types.ts";
+import type { Executor, ScriptResources } from "../../runtime/sandbox/types.ts";
 import { type Modality, type Scoring, type Split, TASK_FILES, type Task, type TaskSpec } from "../../task/schema.ts";
 import type { Validation } from "../scoring/validation.ts";
 import { previewFolder } from "./preview-folder.ts";
 import { previewInput } from "./preview-tables.ts";
 
 /** All that an engineer knows about a task. None of it comes from the private answers. */
-export interface TaskBrief extends Pick<Workbench, "packages" | "cores" | "gpu" | "weights"> {
+export interface TaskBrief extends Pick<ScriptResources, "packages" | "cores" | "gpu" | "weights"> {
   scoring: Scoring;
   modality?: Modality;
   split?: Split;

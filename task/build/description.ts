@@ -1,5 +1,6 @@
 import { stringify } from "csv-stringify/sync";
 import type { Card, Dataset } from "../../intake/types.ts";
+import { whole } from "../../runtime/figures.ts";
 import { findMetric } from "../metrics/index.ts";
 import type { Recipe } from "../recipe.ts";
 import { type PredictionKind, type Scoring, type Split, splitColumns } from "../schema.ts";
@@ -59,10 +60,6 @@ function inWords(items: string[]): string {
   return items.length < 2 ? items.join("") : `${items.slice(0, -1).join(", ")} and ${items.at(-1)}`;
 }
 
-function figure(count: number): string {
-  return count.toLocaleString("en-US");
-}
-
 function describeSplit({ split, features, separatedRepeats, scoring }: Published): string {
   const columns = splitColumns(split);
   const hidden = columns.filter((column) => !features.some(({ name }) => name === column));
@@ -90,21 +87,17 @@ function describeFiles({ rows, mediaFiles, features, sideTables }: Published): s
   const sides = sideTables.map(({ spec, rows }) => {
     const joins = spec.keys.map(({ column, references }) => `its ${code(references)} matches ${code(column)}`);
     const joining = joins.length > 0 ? `: ${inWords(joins)} in the training and test files` : "";
-    return [code(spec.file), figure(rows), `A side table${joining}.${rules[spec.rows]}`];
+    return [code(spec.file), whole(rows), `A side table${joining}.${rules[spec.rows]}`];
   });
   const named = inWords(features.filter(isMedia).map(({ name }) => code(name)));
   return table(
     ["File", "Rows", "Contents"],
     [
-      ["`train.csv`", figure(rows.train), "The training rows, with their targets."],
-      ["`test.csv`", figure(rows.test), "The rows to predict, without them."],
-      [
-        "`sample_submission.csv`",
-        figure(rows.test),
-        "A valid submission that makes the same prediction for every row.",
-      ],
+      ["`train.csv`", whole(rows.train), "The training rows, with their targets."],
+      ["`test.csv`", whole(rows.test), "The rows to predict, without them."],
+      ["`sample_submission.csv`", whole(rows.test), "A valid submission that makes the same prediction for every row."],
       ...sides,
-      ...(mediaFiles > 0 ? [["`media/`", "", `The ${figure(mediaFiles)} files named in ${named}.`]] : []),
+      ...(mediaFiles > 0 ? [["`media/`", "", `The ${whole(mediaFiles)} files named in ${named}.`]] : []),
     ],
   );
 }
@@ -143,7 +136,7 @@ function describeValues(field: Summary, rows: number): string {
   const brief = (value: string) => (type === "number" ? String(Number(Number(value).toPrecision(8))) : value);
   const percent = (100 * missing) / rows;
   const parts = [
-    values && (values.length > MOST_LISTED_CLASSES ? `${figure(values.length)} classes` : values.map(code).join(", ")),
+    values && (values.length > MOST_LISTED_CLASSES ? `${whole(values.length)} classes` : values.map(code).join(", ")),
     !values && range?.map(brief).join(" to "),
     !values && type === "text" && field.prose && "free text",
     isMedia(field) && "a path under `media/`",

@@ -1,7 +1,7 @@
 import { counted } from "../../runtime/figures.ts";
 import type { Repair } from "../finding.ts";
 import { type Cut, cutUnits, FEWEST_TRAINING_UNITS, MOST_TEST_ROWS } from "../split/cut.ts";
-import { essence } from "../split/hash.ts";
+import { normalisedText } from "../split/hash.ts";
 import { labelsOf, stratumOf } from "../split/labels.ts";
 import type { TimeKey } from "../split/time-key.ts";
 import { gatherUnits, type Units } from "../split/units.ts";
@@ -42,7 +42,7 @@ export async function planSplit(
     source: "example",
     kind: split.kind,
     seed: options.seed,
-    features: features.map((field) => (texts.includes(field) ? essence(field.sql) : field.sql)),
+    features: features.map((field) => (texts.includes(field) ? normalisedText(field.sql) : field.sql)),
     media: sqlOf(features.filter(isMedia)),
     details: sqlOf([...targets, ...keys, ...texts]),
     keys: split.kind === "time" ? times.map(({ sql }) => sql) : sqlOf(keys),

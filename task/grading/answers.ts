@@ -1,10 +1,10 @@
 import { readRecords } from "../../intake/delimited/records.ts";
-import { quoted } from "../../intake/wording.ts";
+import { quoted, quotedList } from "../../intake/wording.ts";
 import { HeldoutError, messageOf } from "../../runtime/errors.ts";
 import { outcomesOf } from "../metrics/probability.ts";
 import type { Scoring } from "../schema.ts";
 import { targetReader } from "./cells.ts";
-import { graderFault, quotedList } from "./refusal.ts";
+import { graderFault } from "./refusal.ts";
 import { matcherOf } from "./spelling.ts";
 
 export interface AnswerKey {

@@ -1,8 +1,8 @@
-import { quoted } from "../../intake/wording.ts";
+import { quoted, quotedList } from "../../intake/wording.ts";
 import { findMetric } from "../metrics/index.ts";
 import { ANY_NUMBER, NOT_NEGATIVE, type Range } from "../metrics/metric.ts";
 import type { Scoring } from "../schema.ts";
-import { quotedList, type RefusalCode } from "./refusal.ts";
+import type { RefusalCode } from "./refusal.ts";
 import { isNumeric, matcherOf } from "./spelling.ts";
 
 /** What is wrong with a cell, in words that follow its place: "... is empty". */

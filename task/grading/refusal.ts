@@ -1,4 +1,3 @@
-import { listed, quoted } from "../../intake/wording.ts";
 import { type HeldoutError, inputError } from "../../runtime/errors.ts";
 
 export type RefusalCode =
@@ -44,9 +43,4 @@ export function refusedByMetric(complaint: string | null): Refusal {
 /** The task is broken, which is never a contestant's loss. Words that could quote an answer belong in `cause`. */
 export function graderFault(message: string, remedy: string, cause?: unknown): HeldoutError {
   return inputError("grader-fault", message, remedy, cause);
-}
-
-/** The first dozen of some names or values, each in quotes. */
-export function quotedList(values: readonly string[]): string {
-  return listed(values.map(quoted), 12);
 }

@@ -4,7 +4,7 @@ import type { Scoring } from "../schema.ts";
 import type { Cell } from "./csv.ts";
 import { MOST_TEST_ROWS, type Sizes } from "./cut.ts";
 import type { TrainingRows } from "./fold-rows.ts";
-import { essence } from "./hash.ts";
+import { normalisedText } from "./hash.ts";
 import { labelsOf, predictsClasses, stratumOf } from "./labels.ts";
 import { textRows } from "./sample.ts";
 import type { SplitPlan, Units } from "./units.ts";
@@ -39,7 +39,7 @@ export async function planFold(
     source: "example",
     kind,
     seed,
-    features: features.map((sql, column) => (holdsNumbers(column) ? sql : essence(sql))),
+    features: features.map((sql, column) => (holdsNumbers(column) ? sql : normalisedText(sql))),
     details: [id, ...targets],
     keys,
     query: scoring.queryColumn && file.cell(scoring.queryColumn).sql,

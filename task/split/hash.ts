@@ -12,6 +12,6 @@ export function draw(salt: string, value: string): string {
 }
 
 /** SQL for a text without its case, spacing and punctuation. A text that holds nothing else is left as it is. */
-export function essence(text: string): string {
+export function normalisedText(text: string): string {
   return `coalesce(nullif(regexp_replace(lower(${text}), '[^\\pL\\pN\\pM]+', '', 'g'), ''), ${text})`;
 }

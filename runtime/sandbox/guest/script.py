@@ -72,14 +72,14 @@ def exit_code_for(error: BaseException) -> int:
 
 
 def shut_down(main: ModuleType) -> None:
-    """What a script can notice of Python's own shutdown, which would spend a long time unloading the libraries."""
+    """Does the parts of Python's shutdown that a script can notice, without the slow unloading of libraries."""
     vars(threading)["_shutdown"]()
     atexit._run_exitfuncs()
     # Files left open are flushed, and then closed as the script's variables go.
     for stream in [found for found in gc.get_objects() if issubclass(type(found), io.IOBase)]:
         with contextlib.suppress(Exception):
             stream.flush()
-    # Python would stop daemon threads first. Here they run on without their globals, and must not be heard.
+    # Python would stop daemon threads first. Here they outlive their globals, so their errors are silenced.
     threading.excepthook = lambda _: None
     sys.unraisablehook = lambda _: None
     vars(main).clear()

@@ -131,7 +131,7 @@ def follow(processes: Processes, watch: Watch, transcript: Transcript, parent: i
             spent = time.process_time()
             if passed := watch.passed_limit(processes):
                 return passed
-            # Where measuring is dear, measure less often, so that the script keeps its core.
+            # Where measuring is slow, it is done less often, so that it takes little of the script's core.
             next_check = time.monotonic() + min(1, max(CHECK_SECONDS, 30 * (time.process_time() - spent)))
     if status < 0:
         transcript.note(f"The script was ended by a signal: {signal.strsignal(-status)}")

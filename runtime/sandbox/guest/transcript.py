@@ -33,7 +33,7 @@ class Transcript:
             self.tail = self.tail[-self.half :]
 
     def drain(self) -> None:
-        """Reads what is left in the pipe, without waiting on a writer that got away."""
+        """Reads what is left in the pipe, without waiting for an escaped process that still holds it open."""
         for _ in range(32):
             if not self.ended and select.select([self.pipe], [], [], 0)[0]:
                 self.read()

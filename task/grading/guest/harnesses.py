@@ -47,7 +47,7 @@ def mle_bench(entry: str) -> Harness:
 
 
 def metric_class(module: ModuleType) -> Any:
-    """MLE-Dojo takes the first subclass of its base by name. Its imitators go by the name's ending."""
+    """MLE-Dojo takes the first subclass of its base by name. Harnesses modelled on it go by the name's ending."""
     classes = [
         found
         for name, found in inspect.getmembers(module, inspect.isclass)

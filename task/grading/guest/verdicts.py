@@ -1,4 +1,4 @@
-"""What a metric's call comes to, in the terms of metric-job.ts."""
+"""The outcome of one call to a metric, in the shape that metric-job.ts reads."""
 
 import json
 import math

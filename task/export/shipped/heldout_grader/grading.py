@@ -1,4 +1,4 @@
-"""A submission and the answers to a score."""
+"""Scores a submission against the answers."""
 
 import math
 
