@@ -10,8 +10,9 @@ import { readJson, scratchFolder, writeJson } from "../runtime/files.ts";
 import { isLlm } from "../runtime/model/choice.ts";
 import { removeLeftovers } from "../runtime/runs/leftovers.ts";
 import { RUNS_FOLDER } from "../runtime/runs/names.ts";
+import { disk } from "../runtime/runs/reader.ts";
 import { lockFolder } from "../runtime/runs/run-folder.ts";
-import { RESULT_FILES } from "../solver/run-folder.ts";
+import { hasBegun, RESULT_FILES } from "../solver/run-folder.ts";
 import { stageInput } from "../task/fold.ts";
 import { taskVersion } from "../task/hashes.ts";
 import { loadTask } from "../task/load.ts";
@@ -20,7 +21,7 @@ import { runFolderFor, type SolveOptions, type SolveResult, solveIn } from "./so
 
 /** What a run folder holds besides those of any search. */
 const DATA_FILES = { record: "data.json", task: "task", input: "input" };
-const WRITTEN = [...Object.values(DATA_FILES), ...Object.values(RESULT_FILES), "run.json"];
+const WRITTEN = [...Object.values(DATA_FILES), ...Object.values(RESULT_FILES)];
 
 const recordSchema = z.object({ format: z.literal(1), layout: z.string(), notes: z.array(z.string()) });
 
@@ -53,13 +54,14 @@ async function requireRoomIn(folder: string, data: string): Promise<void> {
   if (!existsSync(folder) || !existsSync(data)) return;
   const holdsData = `${await realpath(data)}${sep}`.startsWith(join(await realpath(folder), sep));
   const record = await readJson(join(folder, DATA_FILES.record), recordSchema).catch(() => undefined);
-  const own = record ? undefined : WRITTEN.find((name) => existsSync(join(folder, name)));
+  const written = WRITTEN.find((name) => existsSync(join(folder, name)));
+  const own = record ? undefined : (written ?? (hasBegun(disk, folder) ? "run" : undefined));
   if (!holdsData && own === undefined) return;
   const message = `--out is ${folder}, which holds ${holdsData ? "the data" : `another ${own}`}.`;
   throw inputError("out-in-use", message, "Choose a new folder for --out.");
 }
 
-/** The task is written aside, since the run folder's name depends on it, and a resumed run must not lose its own. */
+/** Writes the task in a scratch folder first: the run folder is named after it, and a resumed run keeps the task it has. */
 async function stageIn(home: string, path: string, options: SolveDataOptions) {
   await mkdir(home, { recursive: true });
   await removeLeftovers(home);
@@ -72,7 +74,7 @@ async function stageIn(home: string, path: string, options: SolveDataOptions) {
   const folder = await runFolderFor(fresh, options);
   const [task, input] = [join(folder, DATA_FILES.task), join(folder, DATA_FILES.input)];
   await using _lock = await lockFolder(folder);
-  if (existsSync(join(folder, "run.json")) && existsSync(task)) {
+  if (hasBegun(disk, folder) && existsSync(task)) {
     if ((await taskVersion(await loadTask(task))) === (await taskVersion(fresh))) return { folder, staged };
     const message = `${folder} was started with other data, or another goal, target, metric or split.`;
     throw inputError(

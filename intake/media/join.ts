@@ -11,12 +11,13 @@ const ROWS_TRIED = 500;
 async function readColumns(draft: Draft, staging: Staging, limit: number | null) {
   const rows = await textRows(staging.database, `SELECT * EXCLUDE (position) FROM ${draft.from} LIMIT ${limit}`);
   const parts = rows.map((row) => Number(row.at(-1)));
+  const paths = draft.parts.map(({ side, file }) => (side ? `${side}/${file}` : file));
   return {
     columns: draft.columns.map(
       (column, index): FileColumn => ({ ...column, values: rows.map((row) => row[index] ?? "") }),
     ),
     parts,
-    sources: parts.map((part) => draft.parts[part]?.file ?? ""),
+    sources: parts.map((part) => paths[part] ?? ""),
   };
 }
 

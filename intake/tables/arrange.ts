@@ -13,6 +13,7 @@ import {
   type Group,
   groupKeyOf,
   holdsLabels,
+  isCompetition,
   namesOf,
   readSample,
   sampleAmong,
@@ -67,10 +68,14 @@ export async function arrange(
   }
 
   const layout = await layoutOf(database, sides, sample);
+  if (keepTestRows || isCompetition(layout)) {
+    for (const part of labelledRows(sides)) if (!sideOf(part.file)) part.side = "train";
+    for (const part of sides.test) if (!sideOf(part.file)) part.side = "test";
+  }
   if (keepTestRows) {
     const { drafts, skipped } = await stack(database, sides.others, datasetName);
     const testRows = await testRowsOf(database, sides, sample);
-    return { drafts: [together(sides, layout, testRows, collections), ...drafts], skipped, layout, testRows };
+    return { drafts: [together(sides, layout, testRows), ...drafts], skipped, layout, testRows };
   }
   if (layout.testIsLabelled) return { ...(await stack(database, parts, datasetName, setAside)), layout };
 
@@ -146,15 +151,12 @@ async function testRowsOf(database: Database, sides: TrainAndTest, sample: Sampl
 }
 
 /** The training and test rows as one table, so that each column is typed in the same way in both. */
-function together(sides: TrainAndTest, layout: Layout, { placeColumn }: TestRows, collections: Collection[]): Draft {
+function together(sides: TrainAndTest, layout: Layout, { placeColumn }: TestRows): Draft {
   const [train, test] = [labelledRows(sides), sides.test];
   const names = namesOf(train[0]);
   const cells = names.map((_, at) => `c${at}`);
   const shown = names.map((name, at) => (layout.testLacks.includes(name) ? "NULL" : `c${at}`));
   const parts = [...train, ...test];
-  // Where train/1.png and test/1.png both exist, the path of the table that names 1.png decides which is meant.
-  const placed = (side: string) => (part: Part) =>
-    collections.length > 0 && !sideOf(part.file) ? { ...part, file: `${side}/${part.file}` } : part;
   return {
     name: "rows",
     header: train[0].header,
@@ -163,7 +165,7 @@ function together(sides: TrainAndTest, layout: Layout, { placeColumn }: TestRows
       SELECT ${cells}, NULL::VARCHAR AS c${names.length}, part, position FROM ${rowsOf(train, names)} UNION ALL
       SELECT ${shown}, place::VARCHAR, part + ${train.length}, position FROM ${rowsOf(test, names)}
       ORDER BY part, position)`,
-    parts: [...train.map(placed("train")), ...test.map(placed("test"))],
+    parts,
     sources: parts.map(sourceOf),
     notes: parts.flatMap((part) => part.notes.map((note) => `${sourceOf(part)}: ${note}`)),
   };

@@ -23,6 +23,8 @@ export interface Part
   rows: number;
   /** A second file, whose columns were put beside these. */
   companion?: string;
+  /** The side that its rows are on, where its path does not say. It decides between train/1.png and test/1.png. */
+  side?: "train" | "test";
   /** `index` is the column's place in the staged table. */
   columns: { name: string; index: number; type?: DraftColumn["type"] }[];
 }

@@ -87,7 +87,7 @@ export async function findTrainAndTest(
   return { ...pair, labels, others: others.flat().filter((part) => part !== labels?.file) };
 }
 
-/** The same for the shards and copies of one side's table. */
+/** A key that the shards and copies of one side's table share. */
 export function groupKeyOf(part: Part): string | Part {
   const side = sideOfPart(part);
   return side ? JSON.stringify([side, namesOf(part).map(columnKey).sort()]) : part;

@@ -14,6 +14,7 @@ import { existsSync } from "node:fs";
 import { copyFile, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { z } from "zod";
+import { isCompetition } from "../../intake/tables/layout.ts";
 import type { Dataset } from "../../intake/types.ts";
 import { HeldoutError } from "../../runtime/errors.ts";
 import { readJson, sha256, writeJson } from "../../runtime/files.ts";
@@ -181,7 +182,15 @@ export const datasetRunFolder = (factory: string, settings: { dataset: string })
 export const intakeFolder = (run: string) => join(run, "intake");
 const failureFile = (run: string) => join(run, "failure.json");
 
-export const versionFolder = (run: string, { files, card }: Dataset) => join(run, digest([files, card?.text]));
+/** A competition gives other tables once its layout is recognised, so each of the two readings has its own folder. */
+export function versionFolder(run: string, { files, card, layout }: Dataset): string {
+  return join(run, digest([files, card?.text, ...(isCompetition(layout) ? ["competition"] : [])]));
+}
+
+export function hasVersions(files: StoredFiles, run: string): boolean {
+  return subfolders(files, run).some((folder) => files.has(checkpointFile(folder)));
+}
+
 export const checkpointFile = (version: string) => join(version, "checkpoints.sqlite");
 /** The journal of model calls. */
 export const callsFolder = (version: string) => join(version, "calls");

@@ -1,14 +1,17 @@
 import { existsSync } from "node:fs";
 import { mkdir, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { readDataset } from "../../intake/dataset.ts";
+import { type ReadOptions, readDataset } from "../../intake/dataset.ts";
+import { isCompetition } from "../../intake/tables/layout.ts";
 import type { Dataset, IntakeOptions } from "../../intake/types.ts";
 import { asFullDisk, HeldoutError } from "../../runtime/errors.ts";
+import { disk } from "../../runtime/runs/reader.ts";
 import { openRunFolder } from "../../runtime/runs/run-folder.ts";
 import {
   checkpointFile,
   datasetRunFolder,
   draftsFolder,
+  hasVersions,
   intakeFolder,
   removeFailure,
   versionFolder,
@@ -51,7 +54,7 @@ async function runInFolder(path: string, options: DatasetRunOptions): Promise<Da
   try {
     // LangGraph takes most of a second to load, so it is loaded while DuckDB's threads read the dataset.
     const [dataset] = await Promise.all([
-      readDataset(path, { ...intake, workFolder, signal, onEvent }),
+      readAsBegun(path, runFolder, { ...intake, workFolder, signal, onEvent }),
       import("./graph.ts"),
     ]);
     const { name, tables } = dataset;
@@ -74,6 +77,21 @@ async function runInFolder(path: string, options: DatasetRunOptions): Promise<Da
   } finally {
     await rm(workFolder, { recursive: true, force: true });
   }
+}
+
+/** Reads the dataset. A run that was begun with a competition's layout ignored continues so, since its recipes name those tables. */
+async function readAsBegun(path: string, runFolder: string, options: ReadOptions): Promise<Dataset> {
+  const dataset = await readDataset(path, options);
+  const isBegun = (reading: Dataset) => existsSync(versionFolder(runFolder, reading));
+  if (!isCompetition(dataset.layout) || isBegun(dataset) || !hasVersions(disk, runFolder)) return dataset;
+  const workFolder = join(options.workFolder, "without-layout");
+  const earlier = await readDataset(path, { ...options, workFolder, ignoreLayout: true, onEvent: undefined }).catch(
+    (error) => {
+      // Files that cannot be read in that way began no run.
+      if (!(error instanceof HeldoutError && error.kind === "input")) throw error;
+    },
+  );
+  return earlier && isBegun(earlier) ? earlier : dataset;
 }
 
 async function runGraph(dataset: Dataset, folder: string, options: DatasetRunOptions): Promise<Outcome[]> {
