@@ -6,8 +6,6 @@ import { scratchFolder } from "../runtime/files.ts";
 import { checkNumbers } from "./check.ts";
 import type { CommonOptions } from "./options.ts";
 
-export { intakeOptions };
-
 export interface InspectOptions extends IntakeOptions, SourceOptions, CommonOptions {}
 
 /** Reads a file, folder, archive or address, and tells what it holds and what was skipped. */

@@ -8,12 +8,7 @@ import type { SandboxEvent } from "../runtime/sandbox/events.ts";
 import type { SolverEvent } from "../solver/events.ts";
 import type { ImportEvent } from "../task/import/events.ts";
 import type { TrainingEvent } from "../training/events.ts";
-import type { VerifierEvent } from "../verifier/events.ts";
-
-type VerifyEvent =
-  | VerifierEvent
-  | { type: "verification-started"; path: string }
-  | { type: "verification-finished"; path: string; verdict: "verified" | "rejected" };
+import type { VerificationEvent } from "../verifier/request.ts";
 
 /** Later releases add kinds of event, so a listener must ignore those that it does not know. */
 export type HeldoutEvent =
@@ -22,7 +17,7 @@ export type HeldoutEvent =
   | IntakeEvent
   | ModelEvent
   | PipelineEvent
-  | VerifyEvent
+  | VerificationEvent
   | SolverEvent
   | ArenaEvent
   | TrainingEvent

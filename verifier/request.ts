@@ -32,7 +32,7 @@ export interface VerifyRequest {
 
 const journalRoot = (options: VerifyRequest) => options.out ?? join(RUNS_FOLDER, "verify");
 
-/** Stored replies belong to a task as it was, so an edited task gets a folder of its own. */
+/** The folder is named after the task's content, so that an edited task is not answered from stored replies. */
 async function journalOf(path: string, model: ModelChoice, options: VerifyRequest): Promise<string> {
   const state = await Promise.allSettled([hashTaskFiles(path), readFile(join(path, TASK_FILES.spec), "utf8")]);
   return join(journalRoot(options), runName(basename(path), [nameOf(model), state]));

@@ -47,7 +47,7 @@ function familiesOf(sources: Source[]): Source[][] {
   return families;
 }
 
-/** Drawn from the data, so that neither names nor the other tasks present can move a family. */
+/** The draw is seeded by the family's rows, so that its side depends neither on names nor on the other tasks. */
 function drawSide(family: Source[], seed: number, evaluationFraction: number): Side {
   const [key = ""] = family
     .flatMap(({ fingerprint }) => fingerprint.tables.flatMap(({ rows }) => rows.slice(0, 1)))

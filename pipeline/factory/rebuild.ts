@@ -34,7 +34,7 @@ async function restoreDataset(task: string, options: Options): Promise<string | 
   const record = join(task, TASK_FILES.build);
   if (!existsSync(record) || existsSync((await readJson(record, buildRecordSchema)).dataset)) return undefined;
   const origin = (await readJson(join(task, TASK_FILES.spec), taskSpecSchema)).source?.origin;
-  // A task may come from anyone, so its word is taken only for an address, never for a path.
+  // A task may come from anyone, so its origin is used only if it is an address, and never as a local path.
   if (origin === undefined || !sourceFor(origin.address)) return undefined;
   const path = await locateDataset(origin.address, options);
   if ((await readRecord(path))?.origin.revision === origin.revision) return path;

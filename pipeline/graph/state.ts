@@ -23,7 +23,7 @@ export const BranchState = Annotation.Root({
   /** What the builder changed on the way, such as rows dropped. */
   notes: Annotation<string[]>,
   repairs: Annotation<RepairRecord[]>,
-  /** Set once a role has nothing more to offer. */
+  /** Set once a role has refused, or has returned the recipe unchanged, so that no more repairs are tried. */
   stuck: Annotation<boolean>,
   outcomes,
 });

@@ -73,7 +73,7 @@ export function pipelineSteps(context: StepContext) {
     return proposals.map((proposal, order) => ({ ...fresh, order, id: proposal.id ?? ids[order], proposal }));
   }
 
-  /** A role that returns the recipe it was given has nothing more to offer. */
+  /** Records a repair. If the role returned the recipe unchanged, the branch is stuck instead. */
   function revised(branch: Branch, by: "refactor" | "designer", recipe: Recipe, summary: string): BranchUpdate {
     if (isDeepStrictEqual(JSON.parse(JSON.stringify(recipe)), JSON.parse(JSON.stringify(branch.recipe))))
       return { stuck: true };

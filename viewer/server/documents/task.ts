@@ -22,7 +22,7 @@ export function taskDocument(reader: FolderReader, catalogue: Catalogue, id: str
   const found = catalogue.generation(id.slice(id.lastIndexOf("_") + 1));
   const proposed = found && proposalsOf(reader, found.generation).find((each) => each.id === id);
   if (!found || !proposed) return undefined;
-  // Whoever was watching a proposal goes on to the task that it became.
+  // The page of a proposal that has since been verified shows the task that it became.
   const published = catalogue.tasks.get(entryOf(join(found.factory.folder, proposed.name)).id);
   if (proposed.verdict === "verified" && published) return publishedTask(reader, catalogue, published);
   return unpublishedTask(reader, found.factory, proposed);
