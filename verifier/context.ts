@@ -9,7 +9,7 @@ import { plainCsv } from "../task/grading/plain-csv.ts";
 import { TASK_FILES, type Task } from "../task/schema.ts";
 import { loadCsv, openCsv } from "../task/split/csv.ts";
 import type { GateContext, GateOptions } from "./gate.ts";
-import { quoted } from "./wording.ts";
+import { asCode } from "./wording.ts";
 
 const ROW = "#row";
 /** The gates' scripts and the cutting of a fold need their share of a command's 2 GB while this database is open. */
@@ -58,7 +58,7 @@ async function loadTable(database: Database, table: string, path: string, requir
   if (!names.includes(required[0] as string)) await refuseOtherDialect(path, names, required[0] as string);
   const repeated = names.find((name, at) => name !== "" && names.indexOf(name) < at);
   if (repeated !== undefined) {
-    throw inputError("repeated-column", `${path} has two columns called ${quoted(repeated)}.`, "Rename or remove one.");
+    throw inputError("repeated-column", `${path} has two columns called ${asCode(repeated)}.`, "Rename or remove one.");
   }
   // SQL ignores letter case, so of `x` and `X` one gets another name, and never the id or a target.
   const taken = new Set([
@@ -86,7 +86,7 @@ async function refuseOtherDialect(path: string, plainHeader: string[], idColumn:
   if (!(await readRecords(path)).header.includes(idColumn)) return;
   throw inputError(
     "not-plain-csv",
-    `${path} has another separator or encoding, or lines above its header: scripts would read its header as ${quoted(plainHeader)}.`,
+    `${path} has another separator or encoding, or lines above its header: scripts would read its header as ${asCode(plainHeader)}.`,
     "Save it as comma-separated UTF-8, with the header on the first line.",
   );
 }

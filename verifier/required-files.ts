@@ -4,12 +4,12 @@ import { join, relative } from "node:path";
 import { irregularFiles, readJson } from "../runtime/files.ts";
 import { defineFinding, type Finding, type Public } from "../task/finding.ts";
 import { TASK_FILES, taskSpecSchema } from "../task/schema.ts";
-import { listed } from "./wording.ts";
+import { asCodeList } from "./wording.ts";
 
 const REQUIRED = [TASK_FILES.spec, TASK_FILES.train, TASK_FILES.test, TASK_FILES.sample, TASK_FILES.answers];
 
 const notAFile = defineFinding("not-a-file", (f: { files: Public[] }) => ({
-  message: `The task holds links or devices, which would not travel with it and may lead to answers: ${listed(f.files)}.`,
+  message: `The task holds links or devices, which would not travel with it and may lead to answers: ${asCodeList(f.files)}.`,
   fix: "Put the files themselves there, or remove them.",
 }));
 

@@ -1,16 +1,16 @@
-import { listed as firstFew } from "../intake/wording.ts";
+import { listed } from "../intake/wording.ts";
 
 const LONGEST_VALUE = 60;
 
-/** A name or value from the task, set off from the sentence around it and kept to one short line. */
-export function quoted(value: unknown): string {
+/** A name or value from the task, as a Markdown code span, kept to one short line. */
+export function asCode(value: unknown): string {
   const text = String(value ?? "").replace(/\s+/g, " ");
   return `\`${text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}…` : text}\``;
 }
 
-/** Up to five names, and how many more there are. */
-export function listed(values: readonly unknown[]): string {
-  return firstFew(values.map(quoted));
+/** Up to five code spans, and how many more there are. */
+export function asCodeList(values: readonly unknown[]): string {
+  return listed(values.map(asCode));
 }
 
 export function percent(share: number): string {

@@ -17,7 +17,7 @@ import {
   versionFolder,
   writeFailure,
 } from "../factory/folder.ts";
-import { type DatasetResult, failureOf, type Outcome } from "../outcome.ts";
+import { type DatasetResult, failureOf, type Outcome, outcomeSchema } from "../outcome.ts";
 import { resolveSteering } from "../steering.ts";
 import type { StepContext } from "./steps.ts";
 import { suspendTracing } from "./tracing.ts";
@@ -121,7 +121,8 @@ async function runGraph(dataset: Dataset, folder: string, options: DatasetRunOpt
       ({ outcomes } = await start());
     }
     await rm(draftsFolder(folder), { recursive: true, force: true });
-    return outcomes;
+    // A checkpoint of the first release holds findings without facts, which the schema fills in.
+    return outcomes.map((outcome) => outcomeSchema.parse(outcome));
   } catch (error) {
     await steps.settled();
     throw error instanceof AggregateError ? error.errors[0] : error;

@@ -1,6 +1,6 @@
 import { defineFinding, type Public } from "../../task/finding.ts";
 import { type Direction, TASK_FILES } from "../../task/schema.ts";
-import { listed, quoted } from "../wording.ts";
+import { asCode, asCodeList } from "../wording.ts";
 
 export const missingDescription = defineFinding("missing-description", (f: { exists: boolean }) => ({
   message: `${TASK_FILES.description} is ${f.exists ? "empty" : "missing"}.`,
@@ -16,7 +16,7 @@ function disagreement<Facts extends object>(claim: (facts: Facts) => string) {
 
 export const wrongMetric = disagreement(
   (f: { stated: Public[]; metric?: Public }) =>
-    `names the metric ${listed(f.stated)}, but the task is scored by ${quoted(f.metric)}`,
+    `names the metric ${asCodeList(f.stated)}, but the task is scored by ${asCode(f.metric)}`,
 );
 
 export const wrongDirection = disagreement(
@@ -26,23 +26,23 @@ export const wrongDirection = disagreement(
 
 export const wrongColumns = disagreement(
   (f: { stated: Public[]; columns: Public[] }) =>
-    `gives the submission the columns ${listed(f.stated)}, but the grader wants ${listed(f.columns)}`,
+    `gives the submission the columns ${asCodeList(f.stated)}, but the grader wants ${asCodeList(f.columns)}`,
 );
 
 export const wrongTarget = disagreement(
   (f: { stated: Public[]; columns: Public[] }) =>
-    `asks for ${listed(f.stated)}, but the target is ${listed(f.columns)}`,
+    `asks for ${asCodeList(f.stated)}, but the target is ${asCodeList(f.columns)}`,
 );
 
 export const wrongIdColumn = disagreement(
-  (f: { stated: Public; column: Public }) => `calls the id column ${quoted(f.stated)}, but it is ${quoted(f.column)}`,
+  (f: { stated: Public; column: Public }) => `calls the id column ${asCode(f.stated)}, but it is ${asCode(f.column)}`,
 );
 
 export const wrongClasses = disagreement(
   (f: { stated: Public[]; classes: Public[] }) =>
-    `lists the class ${listed(f.stated)}, but the classes are ${listed(f.classes)}`,
+    `lists the class ${asCodeList(f.stated)}, but the classes are ${asCodeList(f.classes)}`,
 );
 
 export const absentFiles = disagreement(
-  (f: { files: Public[] }) => `mentions ${listed(f.files)}, which public/ does not hold`,
+  (f: { files: Public[] }) => `mentions ${asCodeList(f.files)}, which public/ does not hold`,
 );

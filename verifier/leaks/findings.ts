@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { defineFinding, type Finding, type Public, type Show, type Wording } from "../../task/finding.ts";
-import { percent, quoted } from "../wording.ts";
+import { asCode, percent } from "../wording.ts";
 import { joinedWithAnd, type ProbeFact, probeFactSchema, sentence } from "./phrases.ts";
 
 /** One-hot pieces of 77 classes are one fault. Past this many findings with one code, the rest are merged. */
@@ -104,7 +104,7 @@ export const answersCopied = defineFinding("answers-in-public", (f: { file: Publ
 export const answersInColumn = defineFinding(
   "answers-in-public",
   (f: { file: Public; column: Public; share: number }) => ({
-    message: `In public/${f.file}, ${quoted(f.column)} gives ${percent(f.share)} of the answers.`,
+    message: `In public/${f.file}, ${asCode(f.column)} gives ${percent(f.share)} of the answers.`,
     fix: REMOVE_ANSWERS,
   }),
 );

@@ -7,7 +7,7 @@ import { answersPath, goldPath } from "../../task/grading/imported.ts";
 import { TASK_FILES } from "../../task/schema.ts";
 import { type CsvFile, loadCsv, openCsv } from "../../task/split/csv.ts";
 import { combine, type GateContext, type GateResult } from "../gate.ts";
-import { listed } from "../wording.ts";
+import { asCodeList } from "../wording.ts";
 import { answersCopied, answersInColumn } from "./findings.ts";
 
 /** Some competitions have a table for each example. */
@@ -83,7 +83,7 @@ async function findColumns(context: GateContext, root: string, tables: string[])
       unread.push(file);
     }
   }
-  return { defects, notChecked: unread.length > 0 ? [`These tables were not read: ${listed(unread)}.`] : [] };
+  return { defects, notChecked: unread.length > 0 ? [`These tables were not read: ${asCodeList(unread)}.`] : [] };
 }
 
 async function leakedColumn({ task, database }: GateContext, { cells, scan }: CsvFile) {

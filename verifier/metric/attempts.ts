@@ -2,7 +2,7 @@ import { mean, standardDeviation } from "../../runtime/statistics.ts";
 import { Secret } from "../../task/finding.ts";
 import { isNumeric } from "../../task/grading/spelling.ts";
 import { byFrequency } from "../../task/metrics/columns.ts";
-import { quoted, rounded } from "../wording.ts";
+import { asCode, rounded } from "../wording.ts";
 import type { Trial } from "./trial.ts";
 
 const MOST_LISTED_WORDS = 2000;
@@ -28,7 +28,7 @@ export function blindAttempts({ perfect }: Trial): Attempt[] {
   const sorted = cells.filter(isNumeric).sort((a, b) => Number(a) - Number(b));
   const constants = new Set([...FIXED_CONSTANTS, ...commonest, ...sorted.slice(0, 1), ...sorted.slice(-1)]);
   const nameOf = (cell: string) => {
-    const name = `${quoted(cell || '""')} on every row`;
+    const name = `${asCode(cell || '""')} on every row`;
     return FIXED_CONSTANTS.includes(cell) ? name : new Secret(name, "… on every row");
   };
   return [
@@ -74,7 +74,7 @@ function relabelled(perfect: string[][], classes: string[]): Attempt[] {
     .sort((a, b) => a.distance - b.distance)
     .slice(0, MOST_RELABELLINGS)
     .map(({ from, to }) => [
-      new Secret(`the answers with ${quoted(to)} for ${quoted(from)}`, "the answers with … for …"),
+      new Secret(`the answers with ${asCode(to)} for ${asCode(from)}`, "the answers with … for …"),
       changed(perfect, (cell) => (cell === from ? to : cell)),
     ]);
 }

@@ -1,7 +1,7 @@
 import { counted } from "../../runtime/figures.ts";
 import { defineFinding, type Public, type Secret, type Show } from "../../task/finding.ts";
 import type { Direction } from "../../task/schema.ts";
-import { listed, percent, quoted, rounded } from "../wording.ts";
+import { asCode, asCodeList, percent, rounded } from "../wording.ts";
 
 const use = (metric: string) => ({ fix: `Use ${metric}.`, repair: { kind: "metric", metric } as const });
 
@@ -9,19 +9,19 @@ export const tooManyClasses = defineFinding(
   "metric-unfit",
   (f: { metric: Public; column: Public; classes: number; mostAppearOnce: boolean; better: Public }) => ({
     message:
-      `${f.metric} takes each of the ${counted(f.classes, "value")} of ${quoted(f.column)} as a class of its own.` +
+      `${f.metric} takes each of the ${counted(f.classes, "value")} of ${asCode(f.column)} as a class of its own.` +
       (f.mostAppearOnce ? " Most appear once." : ""),
     ...use(f.better),
   }),
 );
 
 export const dividesByZero = defineFinding("metric-unfit", (f: { metric: Public; column: Public; rows: number }) => ({
-  message: `${f.metric} divides by ${quoted(f.column)}, which is 0 on ${counted(f.rows, "row")}.`,
+  message: `${f.metric} divides by ${asCode(f.column)}, which is 0 on ${counted(f.rows, "row")}.`,
   ...use("mae"),
 }));
 
 export const lopsided = defineFinding("metric-lopsided", (f: { metric: Public; column: Public; share: number }) => ({
-  message: `One class has ${percent(f.share)} of ${quoted(f.column)}, so ${f.metric} says little about the others.`,
+  message: `One class has ${percent(f.share)} of ${asCode(f.column)}, so ${f.metric} says little about the others.`,
   ...use("balanced_accuracy"),
 }));
 
@@ -97,7 +97,7 @@ export const perfectNotBest = defineFinding("perfect-not-best", (f: Winners, sho
 }));
 
 export const fragile = defineFinding("metric-fragile", (f: { attempts: (Public | Secret)[] }, show) => ({
-  message: `The metric fails, rather than refusing the submission, on ${listed([...new Set(f.attempts.map((name) => show(name)))])}.`,
+  message: `The metric fails, rather than refusing the submission, on ${asCodeList([...new Set(f.attempts.map((name) => show(name)))])}.`,
   fix: "Raise ValueError for predictions that cannot be scored.",
 }));
 

@@ -7,12 +7,12 @@ import { changedFiles, hashTaskFiles } from "../../task/hashes.ts";
 import { readLeaderboard } from "../../task/leaderboard.ts";
 import { TASK_FILES, type Task } from "../../task/schema.ts";
 import { combine, type Gate, type GateContext, type GateResult } from "../gate.ts";
-import { listed } from "../wording.ts";
+import { asCodeList } from "../wording.ts";
 
 const COMMENTS = /^\s*("""[\s\S]*?"""|'''[\s\S]*?'''|#.*|pass\s*$|\.\.\.)/gm;
 
 const taskChanged = defineFinding("task-changed", (f: { files: Public[] }) => ({
-  message: `Since the hashes in task.json were taken, these were changed, added or removed: ${listed(f.files)}.`,
+  message: `Since the hashes in task.json were taken, these were changed, added or removed: ${asCodeList(f.files)}.`,
   fix: 'Restore them. If the change is meant, remove "hashes" from task.json and verify with --write.',
 }));
 

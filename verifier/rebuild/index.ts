@@ -7,7 +7,7 @@ import { defineFinding, type Public, type Secret, withSecretQuotes } from "../..
 import { changedFiles, hashTaskFiles } from "../../task/hashes.ts";
 import { TASK_FILES, type Task } from "../../task/schema.ts";
 import { combine, type Gate, skipped } from "../gate.ts";
-import { listed } from "../wording.ts";
+import { asCodeList } from "../wording.ts";
 
 const FIX = `Edit ${TASK_FILES.recipe} and rebuild instead of editing the files, or remove it to keep the task as hand-written.`;
 
@@ -17,7 +17,7 @@ const rebuildFailed = defineFinding("rebuild-failed", (f: { reasons: Secret[] },
 }));
 
 const rebuildDiffers = defineFinding("rebuild-differs", (f: { files: Public[] }) => ({
-  message: `Rebuilt from its unchanged source, the task differs in ${listed(f.files)}.`,
+  message: `Rebuilt from its unchanged source, the task differs in ${asCodeList(f.files)}.`,
   fix: FIX,
 }));
 

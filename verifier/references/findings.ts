@@ -1,20 +1,20 @@
 import { counted } from "../../runtime/figures.ts";
 import { defineFinding, type Public, type Wording } from "../../task/finding.ts";
-import { listed, percent, quoted } from "../wording.ts";
+import { asCode, asCodeList, percent } from "../wording.ts";
 
 export const emptyInTest = defineFinding("empty-in-test", (f: { columns: Public[] }) => ({
-  message: `test.csv leaves ${listed(f.columns)} empty, although the training rows have values there.`,
+  message: `test.csv leaves ${asCodeList(f.columns)} empty, although the training rows have values there.`,
   fix: "Fill it in, or withhold it from both files.",
   repair: { kind: "withhold", columns: f.columns },
 }));
 
 export const missingMedia = defineFinding("missing-media", (f: { column: Public; count: number; files: Public[] }) => ({
-  message: `${quoted(f.column)} names ${counted(f.count, "file")} that public/ lacks or that is empty: ${listed(f.files)}.`,
+  message: `${asCode(f.column)} names ${counted(f.count, "file")} that public/ lacks or that is empty: ${asCodeList(f.files)}.`,
   fix: "Add the files, or remove their rows. Paths are relative to public/.",
 }));
 
 export const missingSideTable = defineFinding("missing-file", (f: { file: Public }) => ({
-  message: `The side table ${quoted(f.file)} is not in public/.`,
+  message: `The side table ${asCode(f.file)} is not in public/.`,
   fix: "Add it, or remove it from task.json.",
   repair: { kind: "drop-side-table", file: f.file },
 }));
@@ -25,7 +25,7 @@ interface Join {
   references: Public;
 }
 
-const theJoin = (f: Join) => `The join from ${quoted(f.column)} to ${quoted(f.references)} of ${f.file}`;
+const theJoin = (f: Join) => `The join from ${asCode(f.column)} to ${asCode(f.references)} of ${f.file}`;
 
 export const missingJoinColumn = defineFinding("missing-column", (f: Join) => ({
   message: `${theJoin(f)} needs a column that test.csv lacks.`,
@@ -66,7 +66,7 @@ const runsLate = (f: { file: Public; rows: number; last: Public; testStart: Publ
   notAsDeclared(
     f.file,
     "past",
-    `it runs to ${quoted(f.last)}, with ${counted(f.rows, "row")} not before the test rows' start at ${quoted(f.testStart)}`,
+    `it runs to ${asCode(f.last)}, with ${counted(f.rows, "row")} not before the test rows' start at ${asCode(f.testStart)}`,
     "Remove the rows from that time on.",
   );
 

@@ -5,7 +5,7 @@ import { joinsTo, visibleSideRows } from "../../task/split/side-rows.ts";
 import { timeKeyFromText } from "../../task/split/time-key.ts";
 import { columnsOf } from "../context.ts";
 import type { GateContext, GateResult } from "../gate.ts";
-import { quoted } from "../wording.ts";
+import { asCode } from "../wording.ts";
 import * as findings from "./findings.ts";
 
 export type SideTable = NonNullable<TaskSpec["sideTables"]>[number];
@@ -42,7 +42,7 @@ async function checkPast(context: GateContext, table: SideTable, side: CsvFile):
   const splitTime = await timeKeyFromText(database, "references_times", "cell");
   const sideTime = await timeKeyFromText(database, "references_past", cell);
   if ("problem" in splitTime || "problem" in sideTime || sideTime.scale !== splitTime.scale) {
-    return { notChecked: [`The times in ${table.file} do not compare with ${quoted(key)}, so it may not be past.`] };
+    return { notChecked: [`The times in ${table.file} do not compare with ${asCode(key)}, so it may not be past.`] };
   }
   const [train, test] = ["(FROM references_times WHERE NOT test)", "(FROM references_times WHERE test)"];
   const past = visibleSideRows({ rows: "past", sideTime, splitTime }, { side: "references_past", train, test });

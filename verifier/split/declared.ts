@@ -3,7 +3,7 @@ import type { Repair } from "../../task/finding.ts";
 import { splitColumns } from "../../task/schema.ts";
 import { timeKeyFromText } from "../../task/split/time-key.ts";
 import { type GateContext, type GateResult, unchecked } from "../gate.ts";
-import { listed } from "../wording.ts";
+import { asCodeList } from "../wording.ts";
 import * as findings from "./findings.ts";
 import { asNumber, type SplitColumn } from "./rows.ts";
 
@@ -37,7 +37,7 @@ async function sharedGroups(
   if (Number(found?.groups) === 0) {
     return {
       evidence: [
-        `The test rows have ${counted(Number(found?.tested), "group")} of ${listed(columns)}, none seen in training.`,
+        `The test rows have ${counted(Number(found?.tested), "group")} of ${asCodeList(columns)}, none seen in training.`,
       ],
     };
   }
@@ -76,7 +76,7 @@ async function overlappingTimes(
   const [earlyTestRows, lateTrainRows, share] = [Number(found?.early), Number(found?.late), Number(found?.tied)];
   if (earlyTestRows > 0)
     return { defects: [findings.timesOverlap({ ...periods, earlyTestRows, lateTrainRows, repair })] };
-  if (!(share > 0)) return { evidence: [`By ${listed(columns)}, ${findings.periods(periods)}.`] };
+  if (!(share > 0)) return { evidence: [`By ${asCodeList(columns)}, ${findings.periods(periods)}.`] };
   // Cutting at a row rather than at a time shares one time point, which is harmless unless most of the test set is in it.
   if (share > 0.5) return { defects: [findings.testSetAtSharedTime({ ...periods, share, repair })] };
   return { warnings: [findings.timeBoundaryShared({ ...periods, share })] };

@@ -1,6 +1,6 @@
 import { counted } from "../../runtime/figures.ts";
 import { defineFinding, type Public, type Repair, type Secret, type Show } from "../../task/finding.ts";
-import { listed, percent, quoted } from "../wording.ts";
+import { asCode, asCodeList, percent } from "../wording.ts";
 import type { View } from "./lookup.ts";
 
 const REPEATS_FIX = "Remove the repeats, or keep each row and its copies on one side of the split.";
@@ -24,8 +24,8 @@ export const repeatRates = (f: RepeatRates) =>
 
 export const exactRepeats = defineFinding("repeated-rows", (f: RepeatRates & Twins & { ignored: Public[] }, show) => ({
   message:
-    `${repeatRates(f)} Test row ${show(f.testId, quoted)} equals training row ${show(f.trainId, quoted)}` +
-    (f.ignored.length > 0 ? `, apart from ${listed(f.ignored)}.` : "."),
+    `${repeatRates(f)} Test row ${show(f.testId, asCode)} equals training row ${show(f.trainId, asCode)}` +
+    (f.ignored.length > 0 ? `, apart from ${asCodeList(f.ignored)}.` : "."),
   fix: REPEATS_FIX,
   repair: f.repair,
 }));
@@ -36,7 +36,7 @@ interface Compared {
 }
 
 export const comparedThings = ({ kind, columns }: Compared) =>
-  kind === "table" ? "rows" : `${kind === "text" ? "texts" : "files"} in ${listed(columns)}`;
+  kind === "table" ? "rows" : `${kind === "text" ? "texts" : "files"} in ${asCodeList(columns)}`;
 
 type Copies = Compared & RepeatRates & Twins & { labelAgreement: number; neighbourAgreement: number };
 
@@ -46,7 +46,7 @@ const copies = (verb: string) => (f: Copies, show: Show) => ({
     `${verb} a training row, against ${percent(f.shareInTraining)} within training. ` +
     `Their labels agree with that row's in ${percent(f.labelAgreement)} of cases, and with the next nearest rows' in ` +
     `${percent(f.neighbourAgreement)}. ` +
-    `Compare test row ${show(f.testId, quoted)} with training row ${show(f.trainId, quoted)}.`,
+    `Compare test row ${show(f.testId, asCode)} with training row ${show(f.trainId, asCode)}.`,
   fix: REPEATS_FIX,
   repair: f.repair,
 });
@@ -65,7 +65,7 @@ export const groupsOverlap = defineFinding(
   "groups-overlap",
   (f: { columns: Public[]; groups: number; example: Public; share: number; repair: Repair }) => ({
     message:
-      `The split is by ${listed(f.columns)}, but ${counted(f.groups, "group")}, such as ${quoted(f.example)}, ` +
+      `The split is by ${asCodeList(f.columns)}, but ${counted(f.groups, "group")}, such as ${asCode(f.example)}, ` +
       `can be found on both sides, with ${percent(f.share)} of the test rows.`,
     fix: "Move every row of a group to one side of the split.",
     repair: f.repair,
@@ -73,7 +73,7 @@ export const groupsOverlap = defineFinding(
 );
 
 export const timeUnreadable = defineFinding("time-unreadable", (f: { column: Public; problem: Public }) => ({
-  message: `The order of the split could not be checked in ${quoted(f.column)}: ${f.problem}.`,
+  message: `The order of the split could not be checked in ${asCode(f.column)}: ${f.problem}.`,
   fix: "Write the times as numbers or as ISO dates (2024-01-31).",
 }));
 
@@ -87,13 +87,13 @@ interface Periods {
 const TIMES_FIX = "Cut at one time, and put every later row in the test set.";
 
 export const periods = (f: Periods) =>
-  `training runs to ${quoted(f.trainEnd)} and the test rows start at ${quoted(f.testStart)}`;
+  `training runs to ${asCode(f.trainEnd)} and the test rows start at ${asCode(f.testStart)}`;
 
 export const timesOverlap = defineFinding(
   "times-overlap",
   (f: Periods & { lateTrainRows: number; earlyTestRows: number }) => ({
     message:
-      `The split is by ${listed(f.columns)}, but ${periods(f)}: ${counted(f.lateTrainRows, "training row")} come after ` +
+      `The split is by ${asCodeList(f.columns)}, but ${periods(f)}: ${counted(f.lateTrainRows, "training row")} come after ` +
       `the first test row, and ${counted(f.earlyTestRows, "test row")} before the last training row.`,
     fix: TIMES_FIX,
     repair: f.repair,
@@ -101,7 +101,7 @@ export const timesOverlap = defineFinding(
 );
 
 const sharedTime = (f: Periods & { share: number }) => ({
-  message: `By ${listed(f.columns)}, ${periods(f)}, so ${percent(f.share)} of the test rows share their time with training rows.`,
+  message: `By ${asCodeList(f.columns)}, ${periods(f)}, so ${percent(f.share)} of the test rows share their time with training rows.`,
   fix: TIMES_FIX,
   repair: f.repair,
 });
@@ -113,7 +113,7 @@ export const timeOrderIgnored = defineFinding(
   "time-order-ignored",
   (f: { columns: Public[]; share: number; resemblance: number; repair?: Repair }) => ({
     message:
-      `In the order of ${listed(f.columns)}, ${percent(f.share)} of the test rows come before the last training row, ` +
+      `In the order of ${asCodeList(f.columns)}, ${percent(f.share)} of the test rows come before the last training row, ` +
       `and neighbouring rows' targets differ ${percent(f.resemblance)} less than strangers' do.`,
     fix: "If the task is to predict later rows, split by time: contestants can now interpolate.",
     repair: f.repair,
@@ -124,16 +124,16 @@ export const entityIgnored = defineFinding(
   "entity-ignored",
   (f: { column: Public; values: number; share: number; resemblance: number; repair?: Repair }) => ({
     message:
-      `${quoted(f.column)} has ${counted(f.values, "value")}, and ${percent(f.share)} of the test rows have one that ` +
+      `${asCode(f.column)} has ${counted(f.values, "value")}, and ${percent(f.share)} of the test rows have one that ` +
       `training shows. Rows that share it have targets that differ ${percent(f.resemblance)} less than strangers' do.`,
-    fix: `If the task is to predict for new values of ${quoted(f.column)}, split by it: contestants can now recognise them.`,
+    fix: `If the task is to predict for new values of ${asCode(f.column)}, split by it: contestants can now recognise them.`,
     repair: f.repair,
   }),
 );
 
 /** Each of `columns` in test.csv is like the column of train.csv at the same place in `resembled`. */
 export const columnsCrossed = defineFinding("columns-crossed", (f: { columns: Public[]; resembled: Public[] }) => {
-  const pairs = f.columns.slice(0, 4).map((name, at) => `${quoted(name)} is like ${quoted(f.resembled[at])}`);
+  const pairs = f.columns.slice(0, 4).map((name, at) => `${asCode(name)} is like ${asCode(f.resembled[at])}`);
   return {
     message: `The columns of test.csv are crossed: compared with train.csv, its ${pairs.join(", and its ")}.`,
     fix: "Put each column under its own header.",
@@ -145,8 +145,8 @@ export const columnsUnlike = defineFinding(
   "columns-unlike",
   (f: { kind: Public; columns: Public[]; testMedian?: Public | number; trainMedian?: Public | number }) => ({
     message:
-      `The split is ${f.kind}, yet test.csv has other values than train.csv in ${listed(f.columns)}: ` +
-      `a typical ${quoted(f.columns[0])} is ${quoted(f.testMedian)} there and ${quoted(f.trainMedian)} in training.`,
+      `The split is ${f.kind}, yet test.csv has other values than train.csv in ${asCodeList(f.columns)}: ` +
+      `a typical ${asCode(f.columns[0])} is ${asCode(f.testMedian)} there and ${asCode(f.trainMedian)} in training.`,
     fix: "Use the same units and codes in both files, or declare the split that was really made.",
     repair: { kind: "withhold", columns: f.columns },
   }),

@@ -1,23 +1,23 @@
 import { counted } from "../../runtime/figures.ts";
 import { defineFinding, type Public, type Secret, type Show } from "../../task/finding.ts";
 import { TASK_FILES } from "../../task/schema.ts";
-import { listed, quoted } from "../wording.ts";
+import { asCode, asCodeList } from "../wording.ts";
 
 /** The header of the answers is secret, since in a file that lacks one it is the first answer. */
 export const missingColumn = defineFinding(
   "missing-column",
   (f: { file: Public; columns: Public[]; header: Public[] | Secret<string[]> }, show) => ({
-    message: `${f.file} lacks ${listed(f.columns)}; its columns are ${show(f.header, listed)}.`,
+    message: `${f.file} lacks ${asCodeList(f.columns)}; its columns are ${show(f.header, asCodeList)}.`,
     fix: "Mend the header, or task.json.",
   }),
 );
 
 export const targetInTest = defineFinding("target-in-test", (f: { columns: Public[] }) => ({
-  message: `${TASK_FILES.test} holds the target ${listed(f.columns)}.`,
+  message: `${TASK_FILES.test} holds the target ${asCodeList(f.columns)}.`,
   fix: "Remove it from the test file.",
 }));
 
-const onlyIn = (file: string, names: string[]) => (names.length > 0 ? [`only ${file} has ${listed(names)}`] : []);
+const onlyIn = (file: string, names: string[]) => (names.length > 0 ? [`only ${file} has ${asCodeList(names)}`] : []);
 
 export const columnsDiffer = defineFinding(
   "columns-differ",
@@ -29,12 +29,12 @@ export const columnsDiffer = defineFinding(
 );
 
 export const surplusInSample = defineFinding("sample-invalid", (f: { columns: Public[]; wanted: Public[] }) => ({
-  message: `${TASK_FILES.sample} has ${listed(f.columns)}, which the grader refuses.`,
-  fix: `Keep only ${listed(f.wanted)}.`,
+  message: `${TASK_FILES.sample} has ${asCodeList(f.columns)}, which the grader refuses.`,
+  fix: `Keep only ${asCodeList(f.wanted)}.`,
 }));
 
 export const splitKeyMissing = defineFinding("split-key-missing", (f: { kind: Public; columns: Public[] }) => ({
-  message: `The ${f.kind} split's key, ${listed(f.columns) || "which task.json does not name"}, is in neither train.csv nor ${TASK_FILES.splitKeys}.`,
+  message: `The ${f.kind} split's key, ${asCodeList(f.columns) || "which task.json does not name"}, is in neither train.csv nor ${TASK_FILES.splitKeys}.`,
   fix: 'Name a column of one of them in "split".',
 }));
 
@@ -50,7 +50,7 @@ export interface FaultyIds {
   example?: Public | Secret;
 }
 
-const suchAs = ({ example }: FaultyIds, show: Show) => (example ? `, such as ${show(example, quoted)}` : "");
+const suchAs = ({ example }: FaultyIds, show: Show) => (example ? `, such as ${show(example, asCode)}` : "");
 
 export const emptyIds = defineFinding("empty-ids", (f: FaultyIds & { file: Public }, show) => ({
   message: `${f.file} has ${counted(f.count, "row")} with no id${suchAs(f, show)}.`,
@@ -82,18 +82,18 @@ interface BadLabels {
 }
 
 export const missingLabels = defineFinding("missing-labels", (f: BadLabels) => ({
-  message: `In ${f.file}, ${quoted(f.column)} is missing on ${counted(f.rows, "row")}.`,
+  message: `In ${f.file}, ${asCode(f.column)} is missing on ${counted(f.rows, "row")}.`,
   fix: "Remove the rows that have no label.",
 }));
 
 export const labelsOutOfRange = defineFinding("metric-unfit", (f: BadLabels, show) => ({
-  message: `In ${f.file}, ${quoted(f.column)} ${show(f.problem)} for ${f.metric}.`,
+  message: `In ${f.file}, ${asCode(f.column)} ${show(f.problem)} for ${f.metric}.`,
   fix: "Use rmse.",
   repair: { kind: "metric", metric: "rmse" },
 }));
 
 const cannotScore = (f: BadLabels, show: Show) => ({
-  message: `In ${f.file}, ${quoted(f.column)} ${show(f.problem)}; ${f.metric} cannot score ${counted(f.rows, "row")}.`,
+  message: `In ${f.file}, ${asCode(f.column)} ${show(f.problem)}; ${f.metric} cannot score ${counted(f.rows, "row")}.`,
   fix: "Mend those labels, or remove their rows.",
 });
 
@@ -109,7 +109,7 @@ export const labelsAreWords = defineFinding("metric-unfit", (f: BadLabels, show)
 export const undeclaredClasses = defineFinding(
   "unknown-class",
   (f: { column: Public; rows: number; labels: Secret<string[]>; classes: Public[] }, show) => ({
-    message: `${quoted(f.column)} holds ${show(f.labels, listed)} on ${counted(f.rows, "row")}, outside the declared classes ${listed(f.classes)}.`,
+    message: `${asCode(f.column)} holds ${show(f.labels, asCodeList)} on ${counted(f.rows, "row")}, outside the declared classes ${asCodeList(f.classes)}.`,
     fix: 'Map them to the classes, or add them to "classes".',
   }),
 );
@@ -117,7 +117,7 @@ export const undeclaredClasses = defineFinding(
 export const classesUnseenInTraining = defineFinding(
   "unknown-class",
   (f: { column: Public; rows: number; labels: Secret<string[]> }, show) => ({
-    message: `${counted(f.rows, "answer")} for ${quoted(f.column)} name a class that no training row has: ${show(f.labels, listed)}.`,
+    message: `${counted(f.rows, "answer")} for ${asCode(f.column)} name a class that no training row has: ${show(f.labels, asCodeList)}.`,
     fix: "Spell the classes as the training rows do, or give training some rows of each.",
   }),
 );

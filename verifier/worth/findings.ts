@@ -1,6 +1,6 @@
 import { counted } from "../../runtime/figures.ts";
 import { defineFinding, type Public, type Secret, type Show } from "../../task/finding.ts";
-import { percent, quoted, rounded } from "../wording.ts";
+import { asCode, percent, rounded } from "../wording.ts";
 
 /** The best script's gain on validation, or else why no script scored. `engineer` is a model that was tried as well. */
 type Unproven = { engineer?: Public } & (
@@ -107,7 +107,7 @@ export const fallBeyondDrift = fall(
 export const classSwapped = fall(
   "answers-mismatch",
   (f: { label: Secret; validationPrecision: number; testPrecision: number }, show) =>
-    `Of the rows predicted as ${show(f.label, quoted)}, ${percent(f.validationPrecision)} have that label on validation ` +
+    `Of the rows predicted as ${show(f.label, asCode)}, ${percent(f.validationPrecision)} have that label on validation ` +
     `and ${percent(f.testPrecision)} on the test set.`,
 );
 
@@ -127,5 +127,5 @@ export const answersOffset = fall(
 export const testHarder = fall("test-harder", (f: { column?: Public; splitKind?: Public }) =>
   f.column === undefined
     ? `This is a fall that a ${f.splitKind} split can cause.`
-    : `This is a fall that the change in ${quoted(f.column)} from training to test may explain.`,
+    : `This is a fall that the change in ${asCode(f.column)} from training to test may explain.`,
 );

@@ -24,7 +24,10 @@ export const WITHOUT_DATA = {
 
   task: (task: TaskDocument): TaskDocument => ({
     ...task,
-    ...{ description: null, sample: null, proposal: null, notes: [] },
+    description: null,
+    sample: null,
+    proposal: null,
+    notes: [],
     hiddenColumns: task.hiddenColumns.map(({ column }) => ({ column, reason: null })),
     gates: task.gates.map((gate) => ({ ...gate, ...codesOnly(gate) })),
     findings: codesOnly(task.findings),
@@ -43,7 +46,12 @@ export const WITHOUT_DATA = {
     const plan = isBuiltin(node.author) ? node.plan : null;
     return {
       ...node,
-      ...{ code, plan, parentCode: parent?.code ?? null, detail: null, output: null, calls: [] },
+      code,
+      plan,
+      parentCode: parent?.code ?? null,
+      detail: null,
+      output: null,
+      calls: [],
       withheld: ["output", "calls", code === null ? "code" : "code-text", ...(plan === null ? ["plan" as const] : [])],
     };
   },
