@@ -8,8 +8,8 @@ import { isBuiltin } from "../solver/engineers/engineer.ts";
 import type { Task } from "../task/schema.ts";
 import { asStored, type MatchKey, matchFolder, matchKeys, readMatch } from "./folder.ts";
 import { type ContestantInfo, playsFixedScript } from "./play/contestant.ts";
-import { type ArenaSettings, agentSeconds, checkLineup, limitsOf, tasksByVersion } from "./play/lineup.ts";
-import { isOutsideAgent } from "./play/outside/agent.ts";
+import { type ArenaSettings, checkLineup, limitsOf, tasksByVersion } from "./play/lineup.ts";
+import { agentSeconds, isOutsideAgent } from "./play/outside/agent.ts";
 import { MIN_DATASETS } from "./rating/fit/intervals.ts";
 
 /** Round guesses for one step, used until a contestant has finished a match in the folder. */

@@ -86,6 +86,11 @@ export interface Layout {
   testIsLabelled: boolean;
 }
 
+/** Whether the folder asks for predictions, as opposed to being a labelled dataset that its publisher has split. */
+export function isCompetition(layout: Layout | undefined): layout is Layout {
+  return layout !== undefined && (layout.sample !== undefined || !layout.testIsLabelled);
+}
+
 /** The rows to predict, where the reader asked to keep them. They follow the training rows in the first table. */
 export interface TestRows {
   count: number;

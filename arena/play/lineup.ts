@@ -1,5 +1,4 @@
 import { inputError } from "../../runtime/errors.ts";
-import { DEFAULT_SCRIPT_SECONDS } from "../../solver/search/timetable.ts";
 import { findStrategy } from "../../solver/strategies/index.ts";
 import { taskVersion } from "../../task/hashes.ts";
 import type { Task } from "../../task/schema.ts";
@@ -59,10 +58,4 @@ export async function tasksByVersion(tasks: Task[]): Promise<TasksByVersion> {
     if (!versions.has(version)) versions.set(version, { task, entry });
   }
   return versions;
-}
-
-/** An outside agent's time limit. Its scripts cannot be told from its waiting, so the clock is its only limit. */
-export function agentSeconds(budget: ArenaSettings | MatchBudget): number {
-  const { steps, timeLimitSeconds, executionLimitSeconds, scriptSeconds } = budget;
-  return timeLimitSeconds ?? executionLimitSeconds ?? steps * (scriptSeconds ?? DEFAULT_SCRIPT_SECONDS);
 }

@@ -7,13 +7,13 @@ import { freeName, isIdName } from "../names.ts";
 import { type Skipped, sourceOf } from "../readers/reader.ts";
 import { type Staging, textRows } from "../staging.ts";
 import type { Layout, Sample, TestRows } from "../types.ts";
+import { isCompetition } from "../types.ts";
 import { columnKey, type Draft, indexIn, type Part } from "./draft.ts";
 import {
   findTrainAndTest,
   type Group,
   groupKeyOf,
   holdsLabels,
-  isCompetition,
   namesOf,
   readSample,
   sampleAmong,

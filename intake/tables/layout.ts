@@ -5,7 +5,7 @@ import { pathColumns } from "../media/path-columns.ts";
 import { isIdName, stemOf, wordsOf } from "../names.ts";
 import { sourceOf } from "../readers/reader.ts";
 import { type Staging, textRows } from "../staging.ts";
-import type { Layout, Sample } from "../types.ts";
+import type { Sample } from "../types.ts";
 import { listed } from "../wording.ts";
 import { findCopies } from "./copies.ts";
 import { columnKey, indexIn, type Part } from "./draft.ts";
@@ -31,11 +31,6 @@ const SIDES = {
   test: /^(test(ing)?(set)?|unlabell?ed)\d*$/,
 };
 const LABELS = /^(y|labels?|targets?)$/;
-
-/** Whether the folder asks for predictions, as opposed to being a labelled dataset that its publisher has split. */
-export function isCompetition(layout: Layout | undefined): layout is Layout {
-  return layout !== undefined && (layout.sample !== undefined || !layout.testIsLabelled);
-}
 
 /** The last word of a path that names a side decides, so `test-data/train.csv` is for training. */
 export function sideOf(path: string): "train" | "test" | undefined {

@@ -1,7 +1,7 @@
 import { isIdName, wordsOf } from "../../intake/names.ts";
 import { columnKey } from "../../intake/tables/draft.ts";
-import { isCompetition } from "../../intake/tables/layout.ts";
 import type { Column, Dataset, Layout, Table } from "../../intake/types.ts";
+import { isCompetition } from "../../intake/types.ts";
 import { quotedList } from "../../intake/wording.ts";
 import { inputError } from "../../runtime/errors.ts";
 import { hasColumns, type Steering } from "../steering.ts";

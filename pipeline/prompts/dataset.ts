@@ -1,7 +1,7 @@
 import { sideTexts } from "../../intake/files/side-texts.ts";
 import { openQueries, type Queries } from "../../intake/query.ts";
-import { isCompetition } from "../../intake/tables/layout.ts";
 import type { Column, Dataset, Layout, Table } from "../../intake/types.ts";
+import { isCompetition } from "../../intake/types.ts";
 import { clip } from "../../runtime/excerpt.ts";
 import { identifier } from "../../runtime/sql.ts";
 

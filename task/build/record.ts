@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { z } from "zod";
-import { isCompetition } from "../../intake/tables/layout.ts";
+import { isCompetition } from "../../intake/types.ts";
 import { writeAtomic, writeJson } from "../../runtime/files.ts";
 import { hashTaskFiles } from "../hashes.ts";
 import { type Modality, type Scoring, TASK_FILES, TASK_FORMAT, type TaskSpec } from "../schema.ts";

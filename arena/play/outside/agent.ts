@@ -1,5 +1,7 @@
 import { inputError } from "../../../runtime/errors.ts";
 import { isSecret } from "../../../runtime/secrets.ts";
+import { DEFAULT_SCRIPT_SECONDS } from "../../../solver/search/timetable.ts";
+import type { MatchBudget } from "../../folder.ts";
 
 const PREFIX = "agent/";
 
@@ -36,4 +38,13 @@ function holdsKey(command: string): boolean {
 
 export function isOutsideAgent(engineer: string): boolean {
   return engineer.startsWith(PREFIX);
+}
+
+type TimeLimits = Pick<MatchBudget, "steps"> &
+  Partial<Pick<MatchBudget, "timeLimitSeconds" | "executionLimitSeconds" | "scriptSeconds">>;
+
+/** An outside agent's time limit. Its scripts cannot be told from its waiting, so the clock is its only limit. */
+export function agentSeconds(budget: TimeLimits): number {
+  const { steps, timeLimitSeconds, executionLimitSeconds, scriptSeconds } = budget;
+  return timeLimitSeconds ?? executionLimitSeconds ?? steps * (scriptSeconds ?? DEFAULT_SCRIPT_SECONDS);
 }

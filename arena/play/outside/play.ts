@@ -14,8 +14,8 @@ import { gradeSubmission } from "../../../task/grade.ts";
 import type { Task } from "../../../task/schema.ts";
 import { stageInput } from "../../../task/split/stage.ts";
 import type { MatchBudget, Outcome } from "../../folder.ts";
-import { agentSeconds } from "../lineup.ts";
 import type { OutsideAgent } from "./agent.ts";
+import { agentSeconds } from "./agent.ts";
 import { coveredCommand } from "./cover.ts";
 
 const LOG_FILE = "agent.log";

@@ -8,8 +8,7 @@ import {
   type TaskEntry,
 } from "../../folder.ts";
 import { usesSearch } from "../../play/contestant.ts";
-import { agentSeconds } from "../../play/lineup.ts";
-import { isOutsideAgent } from "../../play/outside/agent.ts";
+import { agentSeconds, isOutsideAgent } from "../../play/outside/agent.ts";
 import type { LeftOut, RatingReport } from "../report.ts";
 import { meritOf, type Origin, type Results, type Run, roundsOf } from "./rounds.ts";
 
