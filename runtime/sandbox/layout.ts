@@ -10,7 +10,7 @@ export type Entry =
   | { kind: "empty"; path: string };
 
 export const SANDBOX_FOLDER = "/heldout";
-export const WORK_FOLDER = `${SANDBOX_FOLDER}/work`;
+const WORK_FOLDER = `${SANDBOX_FOLDER}/work`;
 export const SCRATCH_FOLDERS = [WORK_FOLDER, "/tmp", "/dev/shm"];
 /** The Python package that runs inside the sandbox. */
 export const GUEST_PACKAGE = fileURLToPath(new URL("./guest", import.meta.url));
