@@ -30,7 +30,7 @@ export default {
       name: "the-app-knows-only-documents",
       comment: "The app runs in a browser, so it may share types with the server but no code.",
       severity: "error",
-      from: { path: "^viewer/app/" },
+      from: { path: "^viewer/app/", pathNot: "/vite.config.ts$" },
       to: { pathNot: "^(viewer/app|node_modules)/", dependencyTypesNot: ["type-only"] },
     },
   ],

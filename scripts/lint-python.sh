@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Ruff on all Python, and mypy on the source, against the packages that scripts really get.
+# Ruff on all Python, and mypy on the source, against the packages that scripts really get. With --format, only mends layout.
 set -euo pipefail
 tools=.venv-lint
 if ! cmp -s scripts/lint-requirements.txt "$tools/installed.txt"; then
@@ -7,6 +7,7 @@ if ! cmp -s scripts/lint-requirements.txt "$tools/installed.txt"; then
   "$tools/bin/pip" install --quiet --no-compile -r scripts/lint-requirements.txt -r runtime/python/requirements.txt
   cp scripts/lint-requirements.txt "$tools/installed.txt"
 fi
+if [ "${1:-}" = --format ]; then exec "$tools/bin/ruff" format .; fi
 "$tools/bin/ruff" check .
 "$tools/bin/ruff" format --check .
 git ls-files -z '*.py' ':!test/' | xargs -0 "$tools/bin/mypy"

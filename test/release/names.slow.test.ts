@@ -18,7 +18,7 @@ import { AGENT_VARIABLES, EVENTS, FIELDS, FLAGS, PROVIDER_KEYS, TYPES, VALUES, w
 import { type Json, unpack } from "./project.ts";
 
 // Removing or renaming a name that the first release made public fails here. Adding one does not.
-// The fields of verify, rebuild, generate, solve, arena, split, grade and trajectories are held by stored.test.ts.
+// The fields of verify, rebuild, generate, solve, arena, split, grade and trajectories are held by stored.slow.test.ts.
 
 const ROOT = join(import.meta.dirname, "../..");
 const TASK = "tasks/kiosk-takings";
