@@ -134,7 +134,7 @@ async function layoutOf(database: Database, sides: TrainAndTest, sample: Sample 
     labels: labels && sourceOf(labels.file),
     sample,
     testLacks,
-    testIsLabelled: hasOwnLabelsFile || !(lacksLabels || hasPlaceholders),
+    testIsLabelled: hasOwnLabelsFile || !(labels || lacksLabels || hasPlaceholders),
   };
 }
 

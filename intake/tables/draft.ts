@@ -16,7 +16,7 @@ export interface Draft extends Pick<Table, "name" | "header" | "sources" | "note
   parts: Part[];
 }
 
-/** A raw table that has been tidied and named. */
+/** One file's or sheet's table, tidied and with its columns named. Several parts may be stacked into one draft. */
 export interface Part
   extends Pick<RawTable, "file" | "section" | "table" | "delimiter" | "notes" | "classes" | "lineOf"> {
   header: Table["header"];

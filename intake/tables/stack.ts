@@ -43,7 +43,7 @@ export function isSampleSubmission(file: string): boolean {
   return SUBMISSION.test(stemOf(file));
 }
 
-/** Why a file that comes with a competition is of no use: it has no true labels. */
+/** Says why a sample submission, or a test file that lacks columns of its training file, has no true labels. */
 function whyUnlabelled(part: Part, parts: Part[]): string | undefined {
   if (parts.length > 1 && isSampleSubmission(part.file)) return PLACEHOLDERS;
   const says = (candidate: Part, pattern: RegExp) => wordsOf(sourceOf(candidate)).some((word) => pattern.test(word));

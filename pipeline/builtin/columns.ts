@@ -22,7 +22,7 @@ export function isConstant(column: Column): boolean {
   return column.distinct === 0 || (column.distinct === 1 && column.missing === 0);
 }
 
-/** Its values that mean "not known". Among codes of two capitals, `NA` is one more code. */
+/** The column's values that mean "not known". Among codes of two capitals, `NA` is one more code. */
 export function blanksOf({ top }: Column): Column["top"] {
   const codes = top.length > 2 && top.every(({ value }) => /^[A-Z]{2}$/.test(value));
   return codes ? [] : top.filter(({ value }) => /^(n\/?a|nan|null|\?)$/i.test(value));
@@ -39,13 +39,13 @@ export function withoutBlanks(column: Column): Column {
   };
 }
 
-/** Its name ends or starts as a key's does: `user_id`, `subject#`, `id_card`. */
+/** Whether the column's name ends or starts as a key's does: `user_id`, `subject#`, `id_card`. */
 export function namedLikeKey({ name }: Column): boolean {
   const words = wordsOf(name);
   return name.endsWith("#") || ID_WORDS.includes(words.at(-1) ?? "") || ["id", "unnamed"].includes(words[0] ?? "");
 }
 
-/** It names or counts rows, and says nothing about them. */
+/** Whether the column only names or counts rows, and so says nothing about them. */
 export function isRowKey(column: Column, table: Table): boolean {
   const present = table.rows - column.missing;
   if (column.distinct < 0.95 * present) return false;
@@ -54,13 +54,13 @@ export function isRowKey(column: Column, table: Table): boolean {
   return namedLikeKey(column) || Number(column.max) - Number(column.min) < 1.1 * table.rows;
 }
 
-/** Words differ in length and hold no digits; generated codes are the other way round. */
+/** Generated codes all have one length and hold digits, which words do not. */
 function isCode({ top }: Column): boolean {
   const lengths = new Set(top.map(({ value }) => value.length));
   return top.length > 5 && lengths.size === 1 && top.some(({ value }) => /\d/.test(value));
 }
 
-/** It says which of the publisher's files a row came in, such as train or test, rather than what the row is. */
+/** Whether the column only says which of the publisher's files a row came in, such as train or test. */
 export function isPackaging(column: Column): boolean {
   const partition =
     column.origin === "partition" || ["split", "fold", "set", "subset"].includes(column.name.toLowerCase());

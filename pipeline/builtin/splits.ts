@@ -9,7 +9,7 @@ import type { Choice } from "./choice.ts";
 import { isMoment, isProse, named, namedLikeKey } from "./columns.ts";
 import { measure, queryNumbers } from "./measure.ts";
 
-/** Those who are measured again and again. A model that recognises them has learnt nothing about the next one. */
+/** Names for subjects who have many rows each. A model that recognises a subject has learnt nothing about a new one. */
 const SUBJECT_WORDS = [
   ...["subject", "patient", "participant", "person", "individual", "speaker", "author", "writer", "respondent"],
   ...["user", "customer", "client", "student", "household", "animal", "donor", "session"],
@@ -57,7 +57,10 @@ async function panelYear(columns: Column[], table: Table, dataset: Dataset): Pro
   return (await measure(dataset, table, pairs)).includes(1) ? [year] : [];
 }
 
-/** Any category that bears on the target looks like an entity to a measurement, and any duration like a time. */
+/**
+ * Whether a split that a gate suggests is by a real id or date. The gates go by measurement, to which any category that
+ * bears on the target looks like an entity, and any duration like a time.
+ */
 export function isPlainKey(split: Split, dataset: Dataset): boolean {
   const keys = dataset.tables
     .flatMap(({ columns }) => columns)

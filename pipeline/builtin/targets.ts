@@ -105,7 +105,7 @@ function evidence(column: Column, table: Table, dataset: Dataset, usable: Column
   return facts.filter(([holds]) => holds).map(([, weight, reason]) => [weight, reason]);
 }
 
-/** A list of the same values as a plain column holds the votes behind that column. */
+/** Whether a list column holds the same values as a plain one, as annotators' votes do beside the agreed label. */
 function sharesValues(plain: Column, list: Column): boolean {
   return plain.type !== "list" && plain.top.every(({ value }) => list.top.some((item) => item.value === value));
 }

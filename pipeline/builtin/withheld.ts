@@ -30,7 +30,7 @@ function whyUseless(column: Column, table: Table, dataset: Dataset): string | un
   return undefined;
 }
 
-/** Another measure of the same outcome: it shares a word of the target's name and moves with it. */
+/** Finds other measures of the same outcome: columns that share a word of a target's name and correlate with it. */
 async function siblings(columns: Column[], targets: Column[], table: Table, dataset: Dataset): Promise<Withheld> {
   const pairs = targets.filter(isNumeric).flatMap((target) => {
     const stem = wordsOf(target.name).filter((word) => word.length > 2);
