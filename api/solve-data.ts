@@ -1,29 +1,10 @@
-import { existsSync } from "node:fs";
-import { mkdir, realpath, rename, rm } from "node:fs/promises";
-import { join, resolve, sep } from "node:path";
-import { z } from "zod";
+import { resolve } from "node:path";
 import type { IntakeOptions } from "../intake/types.ts";
 import type { DataRequest, Staged } from "../pipeline/data-task/request.ts";
-import { stageData } from "../pipeline/data-task/stage.ts";
-import { inputError } from "../runtime/errors.ts";
-import { readJson, scratchFolder, writeJson } from "../runtime/files.ts";
-import { isLlm } from "../runtime/model/choice.ts";
-import { removeLeftovers } from "../runtime/runs/leftovers.ts";
-import { RUNS_FOLDER } from "../runtime/runs/names.ts";
-import { disk } from "../runtime/runs/reader.ts";
-import { lockFolder } from "../runtime/runs/run-folder.ts";
-import { hasBegun, RESULT_FILES } from "../solver/run-folder.ts";
-import { stageInput } from "../task/fold.ts";
-import { taskVersion } from "../task/hashes.ts";
+import { stageInRunFolder } from "../pipeline/data-task/run-folder.ts";
 import { loadTask } from "../task/load.ts";
 import { checkNumbers } from "./check.ts";
 import { runFolderFor, type SolveOptions, type SolveResult, solveIn } from "./solve.ts";
-
-/** What a run folder holds besides those of any search. */
-const DATA_FILES = { record: "data.json", task: "task", input: "input" };
-const WRITTEN = [...Object.values(DATA_FILES), ...Object.values(RESULT_FILES)];
-
-const recordSchema = z.object({ format: z.literal(1), layout: z.string(), notes: z.array(z.string()) });
 
 export interface SolveDataOptions extends SolveOptions, DataRequest, IntakeOptions {}
 
@@ -38,55 +19,12 @@ export interface SolveDataResult extends SolveResult {
  */
 export async function solveData(data: string, options: SolveDataOptions = {}): Promise<SolveDataResult> {
   checkNumbers(options);
-  const path = resolve(data);
-  const home = resolve(options.out ?? RUNS_FOLDER);
-  if (options.out !== undefined) await requireRoomIn(home, path);
-  const { folder, staged } = await stageIn(home, path, options);
+  const { folder, task, input, staged } = await stageInRunFolder(resolve(data), options, (made) =>
+    runFolderFor(made, options),
+  );
   const { layout, targets, split, notes, details = [], metric } = staged;
   options.onEvent?.({ type: "data-staged", notes });
-  const delivery = { ...staged, notes: [...notes, ...details] };
-  const result = await solveIn(folder, await loadTask(join(folder, DATA_FILES.task)), options, delivery);
-  return { ...result, metric, data: { layout, targets, split, notes, details, input: join(folder, DATA_FILES.input) } };
-}
-
-/** A run writes files with everyday names, such as input/ and submission.csv, which must never be the user's own. */
-async function requireRoomIn(folder: string, data: string): Promise<void> {
-  if (!existsSync(folder) || !existsSync(data)) return;
-  const holdsData = `${await realpath(data)}${sep}`.startsWith(join(await realpath(folder), sep));
-  const record = await readJson(join(folder, DATA_FILES.record), recordSchema).catch(() => undefined);
-  const written = WRITTEN.find((name) => existsSync(join(folder, name)));
-  const own = record ? undefined : (written ?? (hasBegun(disk, folder) ? "run" : undefined));
-  if (!holdsData && own === undefined) return;
-  const message = `--out is ${folder}, which holds ${holdsData ? "the data" : `another ${own}`}.`;
-  throw inputError("out-in-use", message, "Choose a new folder for --out.");
-}
-
-/** Writes the task in a scratch folder first: the run folder is named after it, and a resumed run keeps the task it has. */
-async function stageIn(home: string, path: string, options: SolveDataOptions) {
-  await mkdir(home, { recursive: true });
-  await removeLeftovers(home);
-  await using work = await scratchFolder(home);
-  // Hidden, so that it is not taken for data when the runs are kept inside the user's folder.
-  const scratch = join(work.path, ".staging");
-  const draft = join(scratch, DATA_FILES.task);
-  const staged = await stageData(path, options, { folder: draft, scratch, hasModel: isLlm(options.model) });
-  const fresh = await loadTask(draft);
-  const folder = await runFolderFor(fresh, options);
-  const [task, input] = [join(folder, DATA_FILES.task), join(folder, DATA_FILES.input)];
-  await using _lock = await lockFolder(folder);
-  if (hasBegun(disk, folder) && existsSync(task)) {
-    if ((await taskVersion(await loadTask(task))) === (await taskVersion(fresh))) return { folder, staged };
-    const message = `${folder} was started with other data, or another goal, target, metric or split.`;
-    throw inputError(
-      "run-settings-changed",
-      message,
-      "Repeat the first command to resume it, or choose another --out.",
-    );
-  }
-  const { layout, targets, metric, split, notes } = staged;
-  await writeJson(join(folder, DATA_FILES.record), { format: 1, layout, targets, metric, split, notes });
-  await stageInput(fresh, input);
-  await rm(task, { recursive: true, force: true });
-  await rename(draft, task);
-  return { folder, staged };
+  const finishing = { ...staged, notes: [...notes, ...details] };
+  const result = await solveIn(folder, await loadTask(task), options, finishing);
+  return { ...result, metric, data: { layout, targets, split, notes, details, input } };
 }

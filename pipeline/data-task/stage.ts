@@ -17,9 +17,9 @@ import { type HeldOutRequest, stageHeldOut } from "./held-out.ts";
 import type { DataRequest, Staged } from "./request.ts";
 import { stageTrainAndTest } from "./train-test.ts";
 
-type Options = HeldOutRequest & IntakeOptions & { onEvent?: (event: IntakeEvent) => void };
+export type StageOptions = HeldOutRequest & IntakeOptions & { onEvent?: (event: IntakeEvent) => void };
 
-interface Setting {
+interface Destination {
   /** Gets the task. */
   folder: string;
   scratch: string;
@@ -28,11 +28,11 @@ interface Setting {
 }
 
 /** Makes the one task that `solve --data` solves, with folds wherever the user's files allow. */
-export async function stageData(path: string, options: Options, setting: Setting): Promise<Staged> {
+export async function stageData(path: string, options: StageOptions, destination: Destination): Promise<Staged> {
   checkSteering({ group: options.group, time: options.time });
   let why = reasonToSelfReport(options);
   try {
-    if (why === undefined) return await stageTables(path, options, setting);
+    if (why === undefined) return await stageTables(path, options, destination);
   } catch (error) {
     if (error instanceof RecipeDefect) {
       const code = error.findings[0]?.code ?? "unfit-data";
@@ -48,7 +48,7 @@ export async function stageData(path: string, options: Options, setting: Setting
     else throw error;
   }
 
-  if (!setting.hasModel) {
+  if (!destination.hasModel) {
     const message = `${why} So there are no folds, and the built-in engineers need them.`;
     throw inputError("needs-model", message, "Give --model, whose scripts can read any files and score themselves.");
   }
@@ -56,8 +56,8 @@ export async function stageData(path: string, options: Options, setting: Setting
     const message = `${why} So scripts get the files as they are, and no column can be withheld.`;
     throw inputError("bad-setting", message, "Leave out --drop, and remove the column from the files.");
   }
-  const workFolder = join(setting.scratch, "files");
-  return stageFree(path, { ...options, workFolder }, { folder: setting.folder, why });
+  const workFolder = join(destination.scratch, "files");
+  return stageFree(path, { ...options, workFolder }, { folder: destination.folder, why });
 }
 
 function reasonToSelfReport(request: DataRequest): string | undefined {
@@ -68,7 +68,7 @@ function reasonToSelfReport(request: DataRequest): string | undefined {
   return isKnown ? undefined : "--direction is given, and no metric that heldout can work out.";
 }
 
-async function stageTables(path: string, options: Options, { folder, scratch }: Setting): Promise<Staged> {
+async function stageTables(path: string, options: StageOptions, { folder, scratch }: Destination): Promise<Staged> {
   const { targets, goal = "" } = options;
   const flagged = targets?.flatMap((given) => [given, ...given.split(",")]).map((name) => columnKey(name.trim()));
   const isAskedFor = (name: string) => flagged?.includes(columnKey(name)) ?? askedFor(goal, [name]).length > 0;
