@@ -77,9 +77,12 @@ export async function arrange(
     const testRows = await testRowsOf(database, sides, sample);
     return { drafts: [together(sides, layout, testRows), ...drafts], skipped, layout, testRows };
   }
-  if (layout.testIsLabelled) return { ...(await stack(database, parts, datasetName, setAside)), layout };
-
   const { train, test, labels } = sides;
+  // With no sample to name the target, a column that the test file leaves blank may be a feature, so its rows stay.
+  const mayHaveLabels = !sample && !labels && namesOf(train[0]).every((name) => indexIn(test[0], name) !== undefined);
+  if (layout.testIsLabelled || mayHaveLabels)
+    return { ...(await stack(database, parts, datasetName, setAside)), layout };
+
   const partsLike = ([first]: Group) => tables.filter((part) => groupKeyOf(part) === groupKeyOf(first));
   for (const part of partsLike(test)) setAside.set(part, "It holds the rows to predict, which have no labels.");
   let kept = parts;
