@@ -19,7 +19,7 @@ import type { Proposal, RoleRequest, Roles } from "../roles.ts";
 import { type Steering, steer } from "../steering.ts";
 import { publishTask } from "./publish.ts";
 import { recipeColumns } from "./recipe-columns.ts";
-import type { Branch, BranchUpdate, DatasetValues } from "./state.ts";
+import type { Branch, BranchUpdate, DatasetValues, PassedVersion } from "./state.ts";
 
 export interface StepContext extends PipelineControl {
   dataset: Dataset;
@@ -79,7 +79,9 @@ export function pipelineSteps(context: StepContext) {
       return { stuck: true };
     const findings = branch.defects.length > 0 ? branch.defects : branch.warnings.filter(heeds);
     onEvent?.({ type: "repaired", dataset: dataset.name, task: branch.id, findings, summary });
-    return { recipe, repairs: [...branch.repairs, { by, findings, summary }] };
+    const { doubts, warnings, notes, repairs } = branch;
+    const passed = branch.defects.length === 0 && { recipe: branch.recipe, doubts, warnings, notes, repairs };
+    return { recipe, repairs: [...repairs, { by, findings, summary }], ...(passed && { lastPassed: passed }) };
   }
 
   /** A role's refusal is added to the defects of a task that is failing anyway. A task that has passed still passes. */
@@ -91,7 +93,9 @@ export function pipelineSteps(context: StepContext) {
   async function design(branch: Branch): Promise<BranchUpdate> {
     enter(branch, "design");
     const rejected = branch.recipe ? { recipe: branch.recipe, defects: branch.defects } : undefined;
-    const answer = await roles.designer.design({ ...request(round(branch)), proposal: branch.proposal, rejected });
+    // No repair need have come between the two designs, and the journal would answer the second with the first.
+    const node = rejected ? `${round(branch)}.again` : round(branch);
+    const answer = await roles.designer.design({ ...request(node), proposal: branch.proposal, rejected });
     if (!answer.ok) return gaveUp(branch, answer.defect);
     const recipe = await steered(answer.value.recipe, branch.id);
     const update = rejected ? revised(branch, "designer", recipe, "Designed the task again.") : { recipe };
@@ -147,9 +151,25 @@ export function pipelineSteps(context: StepContext) {
     return revised(branch, "refactor", await steered(answer.value.recipe, branch.id), answer.value.summary);
   }
 
+  /** Goes back to the version that passed, when the repair of its warnings has ended in defects. */
+  async function restore(branch: Branch): Promise<BranchUpdate> {
+    const passed = branch.lastPassed as PassedVersion;
+    await rm(draftFolder(branch), { recursive: true, force: true });
+    const codes = [...new Set(branch.defects.map(({ code }) => code))].join(", ");
+    return {
+      ...passed,
+      defects: [],
+      notes: [...passed.notes, `Undid the repair of a warning, which led to ${codes}.`],
+    };
+  }
+
   async function publish(branch: Branch): Promise<BranchUpdate> {
-    // A run that died between the rename and its checkpoint has no draft left. Building it again gives the same bytes.
-    if (!hasVerification(disk, draftFolder(branch))) await check(branch);
+    // A restored version has no draft, nor has a run that died between the rename and its checkpoint. Building it again
+    // gives the same bytes, and the journal gives the same review.
+    if (!hasVerification(disk, draftFolder(branch))) {
+      const { defects = [] } = await check(branch);
+      if (defects.length > 0) return reject({ ...branch, defects });
+    }
     const { order, repairs, warnings } = branch;
     const id = await publishTask(draftFolder(branch), branch, { ...context, fingerprint: await fingerprint() });
     const withheld = (branch.recipe?.withheld ?? []).map(({ column, reason }) => `Withheld ${column}: ${reason}`);
@@ -181,6 +201,7 @@ export function pipelineSteps(context: StepContext) {
     design: tracked(design),
     check: tracked(check),
     refactor: tracked(refactor),
+    restore: tracked(restore),
     publish: tracked(publish),
     reject: tracked(reject),
     branches,

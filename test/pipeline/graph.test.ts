@@ -1,0 +1,85 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { llmDesigner } from "../../pipeline/agents/index.ts";
+import { builtinBrainstormer } from "../../pipeline/builtin/brainstormer.ts";
+import { builtinDesigner } from "../../pipeline/builtin/designer.ts";
+import { builtinRefactor } from "../../pipeline/builtin/refactor.ts";
+import { type DatasetRunOptions, runDataset } from "../../pipeline/graph/run.ts";
+import { settingsSchema } from "../../pipeline/options.ts";
+import type { Refactor, Roles } from "../../pipeline/roles.ts";
+import { connectModel } from "../../runtime/model/client.ts";
+import { defineFinding } from "../../task/finding.ts";
+import { csv, datasetFolder, shopRows } from "../support/datasets.ts";
+import { sharedExecutor } from "../support/executor.ts";
+import { tempFolder } from "../support/folders.ts";
+import { startScriptedServer } from "../support/scripted-server.ts";
+
+const shop = () => {
+  const rows = shopRows(600).map(({ warmth = 0, rain = 0, staff = 0, takings = 0 }) => ({
+    warmth,
+    rain,
+    staff,
+    takings,
+  }));
+  return datasetFolder("shop", { "shop.csv": csv(rows) });
+};
+
+async function optionsWith(roles: Partial<Roles>): Promise<DatasetRunOptions> {
+  return {
+    out: await tempFolder(),
+    intake: {},
+    steering: { targets: ["takings"] },
+    settings: settingsSchema.parse({}),
+    roles: { brainstormer: builtinBrainstormer, designer: builtinDesigner, refactor: builtinRefactor, ...roles },
+    localOnly: true,
+    executor: sharedExecutor(),
+  };
+}
+
+test("a task that passed is published when the repair of its warning fails, across a resume too", async () => {
+  const doubt = defineFinding("doubt", () => ({ message: "A doubt.", fix: "Look again." }))({});
+  const stop = new AbortController();
+  const refactor: Refactor = {
+    id: "clumsy",
+    heeds: ({ code }) => code === "doubt",
+    async repair({ recipe, defects, signal }) {
+      if (defects.length === 0)
+        return { ok: true, value: { recipe: { ...recipe, metric: "roc_auc" }, summary: "Oops." } };
+      stop.abort(new Error("Interrupted."));
+      signal?.throwIfAborted();
+      return { ok: true, value: { recipe, summary: "No idea." } };
+    },
+  };
+  const designer: Roles["designer"] = {
+    id: "doubtful",
+    async design(request) {
+      const answer = await builtinDesigner.design(request);
+      return answer.ok ? { ok: true, value: { ...answer.value, warnings: [doubt] } } : answer;
+    },
+  };
+  const [dataset, options] = [await shop(), await optionsWith({ designer, refactor })];
+  await expect(runDataset(dataset, { ...options, signal: stop.signal })).rejects.toThrow("Interrupted.");
+
+  const { outcomes } = await runDataset(dataset, options);
+  expect(outcomes).toMatchObject([{ verdict: "verified", repairs: [], warnings: expect.arrayContaining([doubt]) }]);
+  const stored = async (file: string) => JSON.parse(await readFile(join(options.out, "shop-takings", file), "utf8"));
+  expect(await stored("task.json")).toMatchObject({ metric: "rmse", reward: expect.any(Object) });
+  expect((await stored("private/history.json")).notes).toContainEqual(expect.stringContaining("Undid the repair"));
+});
+
+test("a redesign is asked of the model, and not answered with the first design", async () => {
+  const design = (sql: string) =>
+    JSON.stringify({ sql, targets: ["takings"], metric: "rmse", split: { kind: "random" }, title: "T", story: "S" });
+  await using server = await startScriptedServer([
+    design("SELECT warmth, rain, hash(warmth, rain) % 997 AS takings FROM shop"),
+    design("SELECT warmth, rain, staff, takings FROM shop"),
+  ]);
+  const client = connectModel({ model: "scripted", baseUrl: server.baseUrl }, { env: {} });
+  const designer = llmDesigner({ client, executor: sharedExecutor(), steps: 1 });
+  const { outcomes } = await runDataset(await shop(), await optionsWith({ designer }));
+  expect(outcomes).toMatchObject([
+    { verdict: "verified", repairs: [{ by: "designer", findings: [{ code: "no-signal" }] }] },
+  ]);
+  expect(server.requests[1]?.text).toContain("no-signal");
+});
