@@ -6,6 +6,7 @@ import { inputError } from "../runtime/errors.ts";
 import { writeAtomic } from "../runtime/files.ts";
 import { type Database, identifier, literal, openDatabase } from "../runtime/sql.ts";
 import { plainCsv } from "../task/grading/plain-csv.ts";
+import { readTable } from "../task/grading/read-table.ts";
 import { TASK_FILES, type Task } from "../task/schema.ts";
 import { loadCsv, openCsv } from "../task/split/csv.ts";
 import type { GateContext, GateOptions } from "./gate.ts";
@@ -92,6 +93,6 @@ async function refuseOtherDialect(path: string, plainHeader: string[], idColumn:
 }
 
 async function asPlainCsv(path: string, into: string, expected: string[]): Promise<string> {
-  await writeAtomic(into, plainCsv(await readRecords(path), expected));
+  await writeAtomic(into, plainCsv(await readTable(path, expected), expected));
   return into;
 }

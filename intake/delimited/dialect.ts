@@ -122,10 +122,23 @@ function dialectFor(text: string, delimiter: string): Dialect {
   return wellQuoted ? usual : (rivals.sort((a, b) => reach(b) - reach(a))[0] ?? usual);
 }
 
+/** Tells whether some cells are the header that a reader expects. */
+export type HeaderTest = (cells: string[]) => boolean;
+
+/** A guess goes wrong where cells are full of another delimiter, as lists are, so a known header overrules it. */
+function settleDelimiter(text: string, isHeader: HeaderTest | undefined): string {
+  const guess = detectDelimiter(text);
+  if (!isHeader) return guess;
+  const showsHeader = (delimiter: string) =>
+    sampleLines(text, { ...plain(delimiter), padded: delimiter !== "\t" }).some(({ cells }) => isHeader(cells));
+  return [guess, ...DELIMITERS, " "].find(showsHeader) ?? guess;
+}
+
 /** How a text separates and quotes its cells, judged from its first rows. */
-export function detectDialect(text: string, given: string | undefined): Dialect {
+export function detectDialect(text: string, given: string | undefined, isHeader?: HeaderTest): Dialect {
   const declared = /^"?sep=(.)"?\W*?[\r\n]/i.exec(text)?.[1];
-  const delimiter = given === undefined ? (declared ?? detectDelimiter(text)) : (DELIMITER_NAMES[given] ?? given);
+  const delimiter =
+    given === undefined ? (declared ?? settleDelimiter(text, isHeader)) : (DELIMITER_NAMES[given] ?? given);
   if (!/^[^"\r\n]{1,4}$/.test(delimiter)) {
     const remedy = 'Give --delimiter one to four characters, such as ";", or the word tab or space.';
     throw inputError("bad-delimiter", `${quoted(delimiter)} cannot separate cells.`, remedy);

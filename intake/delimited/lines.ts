@@ -5,7 +5,15 @@ import { counted } from "../../runtime/figures.ts";
 import { filledCells, shapeOf } from "../cells.ts";
 import type { IntakeOptions } from "../types.ts";
 import { quoted } from "../wording.ts";
-import { type Dialect, detectDialect, type Line, lineCounter, parserOptions, sampleLines } from "./dialect.ts";
+import {
+  type Dialect,
+  detectDialect,
+  type HeaderTest,
+  type Line,
+  lineCounter,
+  parserOptions,
+  sampleLines,
+} from "./dialect.ts";
 import { findLayout, isFootnote, type Layout } from "./layout.ts";
 import { readText, type TextFile, textChunks } from "./text.ts";
 
@@ -21,7 +29,11 @@ const SAMPLE_LENGTH = 250_000;
 const LONGEST_SPLIT_TEXT = 64_000_000;
 
 /** Works out how a file is written from its first rows. Gives nothing if it is blank. */
-export async function sniff(file: TextFile, options: IntakeOptions): Promise<DelimitedFile | undefined> {
+export async function sniff(
+  file: TextFile,
+  options: IntakeOptions,
+  isHeader?: HeaderTest,
+): Promise<DelimitedFile | undefined> {
   const start = await readText(file, SAMPLE_LENGTH);
   const text =
     start.length > SAMPLE_LENGTH
@@ -33,6 +45,7 @@ export async function sniff(file: TextFile, options: IntakeOptions): Promise<Del
       .slice(options.skipRows ?? 0)
       .join("\n") || text,
     options.delimiter,
+    isHeader,
   );
   const sample = sampleLines(text, dialect, { to: 200 + (options.skipRows ?? 0) });
   const layout = findLayout(file.name, sample, options);

@@ -1,5 +1,6 @@
 import { inputError } from "../../runtime/errors.ts";
 import type { IntakeOptions } from "../types.ts";
+import type { HeaderTest } from "./dialect.ts";
 import { dataLines, sniff, unquotedLines } from "./lines.ts";
 import { openText } from "./text.ts";
 
@@ -23,8 +24,8 @@ function decimalMarkIn(rows: string[][], delimiter: string): "." | "," {
 }
 
 /** Reads a small delimited file with a header, however it was saved, and leaves its cells as text. */
-export async function readRecords(path: string, options: IntakeOptions = {}): Promise<Records> {
-  const file = await sniff(await openText(path, path, options.encoding), { ...options, header: true });
+export async function readRecords(path: string, options: IntakeOptions = {}, isHeader?: HeaderTest): Promise<Records> {
+  const file = await sniff(await openText(path, path, options.encoding), { ...options, header: true }, isHeader);
   if (file === undefined) throw inputError("empty-file", `${path} is empty.`, "Give a file with a header and rows.");
   const rows: string[][] = [];
   const lines: number[] = [];

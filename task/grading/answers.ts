@@ -1,9 +1,9 @@
-import { readRecords } from "../../intake/delimited/records.ts";
 import { quoted, quotedList } from "../../intake/wording.ts";
 import { HeldoutError, messageOf } from "../../runtime/errors.ts";
 import { outcomesOf } from "../metrics/probability.ts";
 import type { Scoring } from "../schema.ts";
 import { targetReader } from "./cells.ts";
+import { readTable } from "./read-table.ts";
 import { graderFault } from "./refusal.ts";
 import { matcherOf } from "./spelling.ts";
 
@@ -19,11 +19,13 @@ export interface AnswerKey {
 export async function readAnswers(scoring: Scoring, path: string): Promise<AnswerKey> {
   const broken = (problem: string, cause?: unknown) =>
     graderFault(`The answers in ${path} ${problem}`, "Mend the answers file, or build the task again.", cause);
-  const { header, rows, lines, decimal } = await readRecords(path).catch((error: unknown) => {
-    const line = /\bline \d+/i.exec(messageOf(error))?.[0];
-    const why = [error instanceof HeldoutError ? error.code : "unreadable", line].filter(Boolean).join(", ");
-    throw broken(`cannot be read (${why}).`, error);
-  });
+  const { header, rows, lines, decimal } = await readTable(path, [scoring.idColumn, ...scoring.targets]).catch(
+    (error: unknown) => {
+      const line = /\bline \d+/i.exec(messageOf(error))?.[0];
+      const why = [error instanceof HeldoutError ? error.code : "unreadable", line].filter(Boolean).join(", ");
+      throw broken(`cannot be read (${why}).`, error);
+    },
+  );
   const column = (name: string) => {
     const place = matcherOf(header)(name);
     if (place === undefined) throw broken(`have no column ${quoted(name)}.`);

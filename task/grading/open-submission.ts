@@ -1,9 +1,10 @@
 import { lstat } from "node:fs/promises";
-import { type Records, readRecords } from "../../intake/delimited/records.ts";
+import type { Records } from "../../intake/delimited/records.ts";
 import { openText, readText } from "../../intake/delimited/text.ts";
 import { quoted } from "../../intake/wording.ts";
 import { HeldoutError } from "../../runtime/errors.ts";
 import type { PredictionKind, Scoring } from "../schema.ts";
+import { readTable } from "./read-table.ts";
 import { type Refusal, refusal } from "./refusal.ts";
 
 const MEGABYTE = 2 ** 20;
@@ -41,7 +42,7 @@ export async function openSubmission(path: string, scoring: Scoring, testRows: n
     return refusal("too-large", `The submission is ${size} MB; this task allows ${limit} MB.`);
   }
   try {
-    const records = await readRecords(path);
+    const records = await readTable(path, [scoring.idColumn, ...scoring.submissionColumns]);
     return (await lineBelowTable(path, records)) ?? records;
   } catch (error) {
     if (!(error instanceof HeldoutError) || error.kind !== "input") throw error;

@@ -93,6 +93,7 @@ export const AWKWARD_PLANS: Plan[] = [
   awkward("huge-ids", "mae", amount, (row) => `${10n ** 24n + BigInt(row)}`),
   awkward("fraction-ids", "exact_match", oneOf(["007", "1.50", "12"]), (row) => String(row / 701)),
   awkward("none-text", "chrf", oneOf(["None", "some", "Nothing"])),
+  awkward("semicolons", "exact_match", oneOf(["1;2;3;4", "5;6;7;8", "2;4;6;8"])),
   awkward("digit-labels", "f1_samples", oneOf(["", "1", "02", "3"])),
   {
     spec: { id: "../Ünï_code $(id)", idColumn: "row #", targets: ['a "b", c', "Ü%"], metric: "rmse" },

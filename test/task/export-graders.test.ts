@@ -89,7 +89,11 @@ const ofKind = (kind: string) => jobs.flatMap((job, at) => (job.kind === kind ? 
 beforeAll(async () => {
   const root = await tempFolder();
   const write = (plans: Plan[], group: string, only: RegExp) =>
-    Promise.all(plans.map((plan, at) => writeCase(plan, join(root, group, `${at}-${plan.spec.metric}`), { only })));
+    Promise.all(
+      plans.map((plan, at) =>
+        writeCase(plan, join(root, group, `${at}-${plan.spec.id.replace(/\W/g, "-")}`), { only }),
+      ),
+    );
   const zeros = (await write(AWKWARD_PLANS.slice(0, 1), "zeros", /./))[0] as ExportCase;
   const cases = [
     zeros,
@@ -115,6 +119,8 @@ beforeAll(async () => {
 });
 
 test("the exported grader gives our score and reward for every metric, from a DataFrame and from a file", () => {
+  const lists = ofKind("shared").find(({ folder }) => folder.endsWith("-semicolons"));
+  expect(lists?.submissions.map(({ valid }) => valid)).toEqual([true, true]);
   expect(new Set(METRIC_PLANS.map(({ spec }) => spec.metric)).size).toBe(METRICS.length);
   for (const { folder, submissions, found } of ofKind("shared")) {
     const expected = submissions.map((ours) => ({ score: sameScore(ours), reward: sameReward(ours) }));

@@ -55,6 +55,18 @@ describe("a submission as people save it", () => {
     expect(graded).toEqual({ valid: true, score: 0.25, reward: null, reason: null, code: null });
   });
 
+  test.each([
+    [",", ";"],
+    [",", "|"],
+    [",", " "],
+    [";", ","],
+    ["\t", ";"],
+  ])("with the separator %j and lists joined by %j in its cells", async (separator, joint) => {
+    const lists = Array.from({ length: 40 }, (_, row) => [row, row + 0.5, 7, 8].join(joint));
+    const lines = [["id", "y"], ...lists.map((list, row) => [row + 1, list])].map((cells) => cells.join(separator));
+    expect(await grade(await taskWith("exact_match", lists), lines.join("\n"))).toMatchObject({ score: 1 });
+  });
+
   test.each<[string[], string[]]>([
     [
       ["TRUE", "FALSE"],
