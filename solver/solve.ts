@@ -18,9 +18,9 @@ import {
   writeAbout,
   writeFoldCount,
 } from "./run-folder.ts";
+import { growTree } from "./search/grow-tree.ts";
 import { openFoldHarness, openSelfReportHarness } from "./search/harness.ts";
 import { rankNodes } from "./search/node.ts";
-import { growTree } from "./search/runner.ts";
 
 /** Fewer than for a table, since each fold reads every media file again. */
 const MOST_MEDIA_FOLDS = 3;

@@ -5,9 +5,9 @@ import { TASK_FILES, type Task } from "../../task/schema.ts";
 import { checkOptions, fixedSettings, type SearchOptions } from "../options.ts";
 import { foldFiles, openSearchFolder } from "../run-folder.ts";
 import type { OpenFold } from "../scoring/rows.ts";
+import { growTree } from "./grow-tree.ts";
 import { openFoldHarness } from "./harness.ts";
 import { rankNodes, type ScoredNode, type SearchNode, totalUsage } from "./node.ts";
-import { growTree } from "./runner.ts";
 
 export type { SearchOptions };
 

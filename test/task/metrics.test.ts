@@ -141,9 +141,9 @@ describe("against scikit-learn and SciPy", () => {
   }
 
   test("every metric that has a peer agrees with it, on whole sets and on resamples", async () => {
-    const random = seededRandom("peers");
     const cases: Case[] = [];
     for (const { name, target } of WITH_PEER.map(requireMetric)) {
+      const random = seededRandom("peers", name);
       for (let index = 0; index < 40; index++) {
         const made = await randomCase(name, random);
         const resample = times(made.answers.length, () => Math.floor(random() * made.answers.length));

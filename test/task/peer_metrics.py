@@ -49,6 +49,10 @@ def correlation(score):
     return each_column(lambda y, p: np.nan_to_num(score(y, p).statistic))
 
 
+def kappa(**options):
+    return each_column(lambda y, p: np.nan_to_num(metrics.cohen_kappa_score(y, p, **options)))
+
+
 def peers(classes, k):
     return {
         "rmse": metrics.root_mean_squared_error,
@@ -68,8 +72,8 @@ def peers(classes, k):
         "f1_samples": f1("samples", 1),
         "f1_labels": f1_labels,
         "mcc": each_column(metrics.matthews_corrcoef),
-        "cohen_kappa": each_column(metrics.cohen_kappa_score),
-        "qwk": each_column(lambda y, p: metrics.cohen_kappa_score(y, p, labels=range(classes), weights="quadratic")),
+        "cohen_kappa": kappa(),
+        "qwk": kappa(labels=range(classes), weights="quadratic"),
         "roc_auc": one_against_rest(metrics.roc_auc_score),
         "gini": one_against_rest(lambda y, p: 2 * metrics.roc_auc_score(y, p) - 1),
         "average_precision": one_against_rest(metrics.average_precision_score),
