@@ -77,15 +77,17 @@ export function steer(recipe: Recipe, steering: Steering, dataset: Dataset, colu
   ];
   const inTable = (name: string) => (column: string) =>
     dataset.tables.some((table) => table.name === name && hasColumns(table, [column]));
+  const asked = steeredSplit(steering);
   return {
     ...recipe,
     targets: steering.targets ?? recipe.targets,
     ...(steering.metric && { metric: steering.metric, customMetric: undefined }),
-    split: steeredSplit(steering) ?? recipe.split,
+    // A forecast keeps its horizon and gap.
+    split: asked && asked.kind !== recipe.split.kind ? asked : { ...recipe.split, ...asked },
     withheld: withDropped(recipe.withheld, (name) => columns.includes(name)),
     sideTables: recipe.sideTables.map((side) => ({
       ...side,
-      withheld: withDropped(side.withheld, inTable(side.table)),
+      withheld: side.trainSql ? side.withheld : withDropped(side.withheld, inTable(side.table)),
     })),
   };
 }

@@ -41,7 +41,16 @@ export const recipeSchema = z.object({
   /** Columns that contestants do not get. A withheld split key is still used to split. */
   withheld: withheldSchema.default([]),
   sideTables: z
-    .array(z.object({ table: z.string(), ...sideTableFields, withheld: withheldSchema.default([]) }))
+    .array(
+      z.object({
+        /** A table of the dataset; with `sql` or `trainSql`, the name to give to their result. */
+        table: z.string(),
+        /** A SELECT over the dataset's tables that makes this table. */
+        sql: z.string().optional(),
+        ...sideTableFields,
+        withheld: withheldSchema.default([]),
+      }),
+    )
     .default([]),
   /** The prose of `description.md`. The builder adds the files, column types, metric, submission format and credit. */
   description: z.object({

@@ -13,6 +13,10 @@ export const splitSchema = z.object({
   kind: z.enum(["random", "stratified", "group", "time"]),
   /** The column to split by; a list is one compound key. If it is withheld, it is in `private/split_keys.csv`. */
   column: z.union([z.string(), z.array(z.string()).min(1)]).optional(),
+  /** For a time split: the test set, and each validation set, is this many time points long. */
+  horizon: z.number().int().positive().optional(),
+  /** For a time split: this many time points before the test set, and before each validation set, are on neither side. */
+  gap: z.number().int().nonnegative().optional(),
 });
 export type Split = z.infer<typeof splitSchema>;
 
@@ -33,6 +37,8 @@ export const sideTableFields = {
   rows: z.enum(["all", "training", "past"]),
   /** For `past`: the side table's column that compares with the time split's first column. */
   timeColumn: z.string().optional(),
+  /** A SELECT over `train.csv`, as the table `train`, that makes this table. A fold runs it on its own training rows. */
+  trainSql: z.string().optional(),
 };
 
 /**

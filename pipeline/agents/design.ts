@@ -11,6 +11,9 @@ export const metricName = nameAmong([...METRICS.map(({ name }) => name), "custom
 
 const withheld = z.array(z.object({ column: z.string(), reason: z.string() }));
 
+/** A model may write 0 for a horizon or a gap that it does not want. */
+const pointCount = splitSchema.shape.gap;
+
 /** A recipe as a model writes it: flat, with everything that is rarely needed left optional. */
 export const designSchema = z.object({
   table: z.string().optional(),
@@ -18,7 +21,12 @@ export const designSchema = z.object({
   prepareScript: z.string().optional(),
   targets: z.array(z.string()).min(1),
   metric: metricName,
-  split: z.object({ kind: splitSchema.shape.kind, columns: z.array(z.string()).optional() }),
+  split: z.object({
+    kind: splitSchema.shape.kind,
+    columns: z.array(z.string()).optional(),
+    horizon: pointCount,
+    gap: pointCount,
+  }),
   withheld: withheld.optional(),
   title: z.string(),
   story: z.string(),
@@ -30,7 +38,11 @@ export const designSchema = z.object({
   k: recipeSchema.shape.k,
   testFraction: recipeSchema.shape.testFraction,
   media: z.array(mediaSchema).optional(),
-  sideTables: z.array(z.object({ table: z.string(), ...sideTableFields, withheld: withheld.optional() })).optional(),
+  sideTables: z
+    .array(
+      z.object({ table: z.string(), sql: z.string().optional(), ...sideTableFields, withheld: withheld.optional() }),
+    )
+    .optional(),
   customMetric: recipeSchema.shape.customMetric,
 });
 export type WrittenDesign = z.infer<typeof designSchema>;
@@ -63,10 +75,19 @@ export function toRecipe(design: WrittenDesign, id: string, fallbackTable: strin
     positiveClass: design.positiveClass || undefined,
     queryColumn: design.queryColumn || undefined,
     classes: design.classes?.length ? design.classes : undefined,
-    split: { kind: split.kind, column: keyed ? (keyed === 1 ? split.columns?.[0] : split.columns) : undefined },
+    split: {
+      kind: split.kind,
+      column: keyed ? (keyed === 1 ? split.columns?.[0] : split.columns) : undefined,
+      ...(split.kind === "time" && { horizon: split.horizon || undefined, gap: split.gap || undefined }),
+    },
     media: design.media ?? [],
     withheld: design.withheld ?? [],
-    sideTables: (design.sideTables ?? []).map((side) => ({ ...side, withheld: side.withheld ?? [] })),
+    sideTables: (design.sideTables ?? []).map((side) => ({
+      ...side,
+      sql: side.sql || undefined,
+      trainSql: side.trainSql || undefined,
+      withheld: side.withheld ?? [],
+    })),
     description: { title, story, columns },
   };
 }
@@ -78,5 +99,6 @@ export function toDesign({ format, id, source, split, description, ...rest }: Re
       : source.kind === "query"
         ? { sql: source.sql }
         : { prepareScript: source.code };
-  return { ...rows, ...rest, split: { kind: split.kind, columns: splitColumns(split) }, ...description };
+  const { column: _, ...settings } = split;
+  return { ...rows, ...rest, split: { ...settings, columns: splitColumns(split) }, ...description };
 }

@@ -19,9 +19,14 @@ It always has:
 - "columns": [{"name", "meaning"}] for the targets and published columns, with units and codes.
 Only where needed:
 - "unlabelled": [values of the target that mean unknown]; "positiveClass"; "classes" (lowest first, for ordered words); "queryColumn" and "k" (ranking); "testFraction" (0.2, rounded to whole groups or time points)
+- in a time "split": "horizon" (the test set is the last so many distinct values of the key, in place of testFraction; let it hold several hundred rows) and "gap" (so many more before it are on neither side)
 - "media": [{"column", "kind": "image" | "audio"}] for path columns that SQL renames or a script makes
-- "sideTables": [{"table", "keys": [{"column": in your rows, "references": in the side table}], "rows", "timeColumn", "withheld"}]. "rows" is "all" (facts known beforehand), "training" (only rows that join to training examples) or "past" (before the test period, by timeColumn).
+- "sideTables": [{"table", "keys": [{"column": in your rows, "references": in the side table}], "rows", "timeColumn", "withheld"}]. "rows" is "all" (facts known beforehand), "training" (only rows that join to training examples) or "past" (before the test period, by timeColumn). To make one by a query, let "table" be its name and add "sql" (over the dataset's tables) or, with "rows": "all", "trainSql" (over \`train\`: the published training rows with their targets).
 - "customMetric": {"code": Python defining score(answers, submission) over aligned DataFrames of text, raising ValueError for a malformed prediction, "direction": "higher" | "lower", "explanation", "sampleValue"}
+Contestants see all test rows at once, so nothing published may be computed from any test row's label. Code proves this: it changes those labels in the source, builds again, and rejects whatever moves. So:
+- A lag, trailing mean or running count of the target's column, or its present value beside a future target, needs a time split with a "horizon", and may read only values at least that many time points older than the label. With "horizon": 28 on daily rows, lag(sales, 28) OVER (PARTITION BY shop ORDER BY day) is honest and lag(sales, 1) is not.
+- A target that spans n time points needs a "gap" of n - 1. Write a target's threshold or scale as a constant.
+- An aggregate of the target, such as its mean by category, belongs in a side table with "trainSql": SELECT shop, round(avg(sales), 2) AS usual_sales FROM train GROUP BY shop.
 Code gives rows new ids, shuffles them, drops those with no target, keeps rows with equal published features on one side, renames media, and ignores any split that the source has. No other file of the dataset is published.`;
 
 export function steeringText({ targets, metric, group, time, drop, goal }: Steering): string {

@@ -1,12 +1,12 @@
 import { stringify } from "csv-stringify/sync";
 import type { Card, Dataset } from "../../intake/types.ts";
-import { whole } from "../../runtime/figures.ts";
+import { counted, whole } from "../../runtime/figures.ts";
 import { findMetric } from "../metrics/index.ts";
 import type { Recipe } from "../recipe.ts";
 import { type PredictionKind, type Scoring, type Split, splitColumns } from "../schema.ts";
 import { isMedia } from "./fields.ts";
 import { code, codeBlock, plain, table } from "./markdown.ts";
-import type { SideTable } from "./side-tables.ts";
+import type { WrittenSideTable } from "./side-tables.ts";
 import type { Summary } from "./summary.ts";
 
 /** What was really written. Nothing here depends on a test row's label. */
@@ -20,7 +20,7 @@ export interface Published {
   /** Whether rows with equal features were kept from being on both sides. */
   separatedRepeats: boolean;
   mediaFiles: number;
-  sideTables: (SideTable & { rows: number })[];
+  sideTables: WrittenSideTable[];
   /** The first rows of the sample submission. */
   sample: string[][];
 }
@@ -71,6 +71,8 @@ function describeSplit({ split, features, separatedRepeats, scoring }: Published
       group: `Rows were split by ${key}: each group is wholly in one file, so the test rows come from groups that training does not have.`,
       time: `Rows were split by time (${key}): every test row is later than every training row, and both files are in time order.`,
     }[split.kind],
+    split.horizon && `The forecast horizon is ${counted(split.horizon, "time point")}, which the test rows span.`,
+    split.gap && `A gap of ${counted(split.gap, "time point")} between the two files is in neither.`,
     hidden.length > 0 && `The files do not include ${inWords(hidden.map(code))}.`,
     separatedRepeats && "No test row repeats the features of a training row.",
     scoring.queryColumn !== undefined && "All rows of a query are in the same file.",
@@ -87,7 +89,8 @@ function describeFiles({ rows, mediaFiles, features, sideTables }: Published): s
   const sides = sideTables.map(({ spec, rows }) => {
     const joins = spec.keys.map(({ column, references }) => `its ${code(references)} matches ${code(column)}`);
     const joining = joins.length > 0 ? `: ${inWords(joins)} in the training and test files` : "";
-    return [code(spec.file), whole(rows), `A side table${joining}.${rules[spec.rows]}`];
+    const rule = spec.trainSql ? " It is computed from `train.csv` alone, targets included." : rules[spec.rows];
+    return [code(spec.file), whole(rows), `A side table${joining}.${rule}`];
   });
   const named = inWords(features.filter(isMedia).map(({ name }) => code(name)));
   return table(

@@ -4,7 +4,7 @@ import { literal } from "../../runtime/sql.ts";
 import type { Recipe } from "../recipe.ts";
 import { type Scoring, type Split, splitColumns } from "../schema.ts";
 import { textRows } from "../split/sample.ts";
-import { splitsByKey } from "../split/units.ts";
+import { pointsHeldOut, splitsByKey } from "../split/units.ts";
 import type { BuildContext, TableContext } from "./context.ts";
 import { RecipeDefect, requireNames } from "./defect.ts";
 import { type Field, fieldsNamed, flattened, isMedia } from "./fields.ts";
@@ -94,6 +94,9 @@ function checkSettings({ metric, customMetric, split }: Recipe): void {
   }
   if (splitsByKey(split.kind) && split.column === undefined) {
     throw new RecipeDefect(findings.splitWithoutColumn({ kind: split.kind }));
+  }
+  if (split.kind !== "time" && pointsHeldOut(split) > 0) {
+    throw new RecipeDefect(findings.horizonWithoutTime({ kind: split.kind }));
   }
 }
 

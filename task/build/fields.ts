@@ -49,6 +49,10 @@ export async function viewFields(
   return fields.map(({ value: _, ...field }) => field);
 }
 
+export function typeOfSql(sqlType: string): ColumnType {
+  return cleaned("", sqlType).type;
+}
+
 function cleaned(column: string, sqlType: string): { type: ColumnType; value: string } {
   const finite = (value: string) => `CASE WHEN isfinite(${value}) THEN ${value} END`;
   if (/\[\d*\]$/.test(sqlType)) return { type: "list", value: `${column}::VARCHAR[]` };

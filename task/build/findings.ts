@@ -32,6 +32,21 @@ export const splitWithoutColumn = defineFinding("split-without-column", (f: { ki
   fix: "Set the split's column.",
 }));
 
+export const horizonWithoutTime = defineFinding("bad-horizon", (f: { kind: Public }) => ({
+  message: `A ${f.kind} split cannot have a horizon or a gap.`,
+  fix: "Split by time, or remove them.",
+}));
+
+export const horizonTooLong = defineFinding(
+  "bad-horizon",
+  (f: { columns: Public[]; count: number; needed: number }) => ({
+    message:
+      `There are ${counted(f.count, "time point")} in ${listed(f.columns.map(quoted))}. ` +
+      `With this horizon and gap, the test set and a validation fold need ${f.needed}.`,
+    fix: "Shorten the horizon or the gap. Both count distinct values of the split's key.",
+  }),
+);
+
 export const targetIsSplitKey = defineFinding("column-in-two-roles", (f: { columns: Public[] }) => ({
   message: `${listed(f.columns.map(quoted))} cannot be both a target and the split's key.`,
   fix: "Split by another column, or use a stratified split.",
@@ -157,6 +172,16 @@ export const constantTarget = defineFinding(
 export const unlistedClass = defineFinding("unlisted-class", (f: { columns: Public[]; value: Secret }, show) => ({
   message: `The target holds ${show(f.value, quoted)}, which is not among the recipe's classes.`,
   fix: 'List every class in "classes", spelled as in the data.',
+}));
+
+export const sideQueryFailed = defineFinding("query-failed", (f: { table: Public; error: Public }) => ({
+  message: `The query of the side table ${quoted(f.table)} failed: ${f.error}`,
+  fix: "Write one DuckDB SELECT: as sql over the dataset's tables, or as trainSql over the table train alone.",
+}));
+
+export const trainSqlWithOtherRules = defineFinding("bad-side-table", (f: { table: Public }) => ({
+  message: `The side table ${quoted(f.table)} is made by trainSql, which alone decides its rows and columns.`,
+  fix: 'Give it "rows": "all", and neither sql nor withheld.',
 }));
 
 export const sideTableWithoutKey = defineFinding("bad-side-table", (f: { table: Public }) => ({

@@ -89,9 +89,8 @@ export async function buildWithGivenTest(
   for (const [index, side] of (await openSideTables(context, spelled.features)).entries()) {
     taken.push(freeName(recipe.sideTables[index]?.table ?? "", taken));
     const keys = side.spec.keys.map((key) => ({ ...key, column: nameOf(key.column) }));
-    const spec = { ...side.spec, file: `${taken.at(-1)}.csv`, keys };
-    await writeSideTable(context, { ...side, spec }, join(folder, TASK_FILES.public));
-    sideTables.push(spec);
+    Object.assign(side.spec, { file: `${taken.at(-1)}.csv`, keys });
+    sideTables.push((await writeSideTable(context, side, join(folder, TASK_FILES.public))).spec);
   }
 
   await writeJson(join(folder, TASK_FILES.spec), {

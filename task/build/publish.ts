@@ -74,8 +74,7 @@ export async function publish(
   await writeSample(join(folder, TASK_FILES.sample), scoring, ids, constant);
 
   const sides = [];
-  for (const side of sideTables)
-    sides.push({ ...side, rows: await writeSideTable(context, side, publicFolder, units.salt) });
+  for (const side of sideTables) sides.push(await writeSideTable(context, side, publicFolder, units.salt));
   const summaries = await summarise(database, [...features, ...targets], "train_values");
   const published = {
     scoring,

@@ -1,25 +1,42 @@
-import { join } from "node:path";
+import { basename, join } from "node:path";
+import { materialize } from "../../intake/query.ts";
+import type { Column } from "../../intake/types.ts";
 import { quoted } from "../../intake/wording.ts";
 import type { Recipe } from "../recipe.ts";
+import { TASK_FILES } from "../schema.ts";
 import { writeCsv } from "../split/csv.ts";
 import { draw, stableHash } from "../split/hash.ts";
 import { joinsTo, type SideRule, visibleSideRows } from "../split/side-rows.ts";
 import type { TimeKey } from "../split/time-key.ts";
-import { datasetTable, type TableContext } from "./context.ts";
+import { writeTrainQuery } from "../split/train-query.ts";
+import { attach, datasetTable, type TableContext } from "./context.ts";
 import { RecipeDefect, requireNames } from "./defect.ts";
 import { namesOf, sqlOf } from "./examples.ts";
-import { type Field, fieldsNamed, flattened, isMedia, timeKeyOf, viewFields } from "./fields.ts";
+import { type Field, fieldsNamed, flattened, isMedia, timeKeyOf, typeOfSql, viewFields } from "./fields.ts";
 import * as findings from "./findings.ts";
-import { findTable } from "./source.ts";
+import { findRenamedMedia, findTable } from "./source.ts";
 
 type Wanted = Recipe["sideTables"][number];
 
-export interface SideTable {
-  /** Its entry in `task.json`. */
-  spec: Pick<Wanted, "keys" | "rows" | "timeColumn"> & { file: string };
+/** A side table's entry in `task.json`. */
+type Spec = Pick<Wanted, "keys" | "rows" | "timeColumn" | "trainSql"> & { file: string };
+
+/** A side table whose rows come from the dataset. */
+export interface SourceSideTable {
+  wanted: Wanted;
+  spec: Spec;
   view: string;
   fields: Field[];
   rule: SideRule;
+}
+
+/** One with no view is made by its `trainSql`, once the training file has been written. */
+export type SideTable = SourceSideTable | { wanted: Wanted; spec: Spec & { trainSql: string } };
+
+export interface WrittenSideTable {
+  spec: Spec;
+  fields: Pick<Field, "name" | "type">[];
+  rows: number;
 }
 
 /** Checks the recipe's side tables against the view `example`. `splitTime` is a time split's first key. */
@@ -31,8 +48,15 @@ export async function openSideTables(
   const tables: SideTable[] = [];
   for (const [index, wanted] of context.recipe.sideTables.entries()) {
     const view = `side${index}_`;
-    const { table, keys, rows, timeColumn } = wanted;
+    const { table, keys, rows, timeColumn, trainSql } = wanted;
     const file = freeFileName(table, tables);
+    if (trainSql !== undefined) {
+      if (rows !== "all" || wanted.sql !== undefined || wanted.withheld.length > 0) {
+        throw new RecipeDefect(findings.trainSqlWithOtherRules({ table }));
+      }
+      tables.push({ wanted, spec: { file, keys, rows, trainSql } });
+      continue;
+    }
     const fields = await publishedFields(context, wanted, view);
     const joins = keys.map(({ column, references }) => ({
       column: sqlOf(fieldsNamed(features, [column])).join(),
@@ -54,18 +78,31 @@ export async function openSideTables(
       }
       rule = { rows, sideTime, splitTime };
     }
-    tables.push({ spec: { file, keys, rows, ...(rows === "past" && { timeColumn }) }, view, fields, rule });
+    tables.push({ wanted, spec: { file, keys, rows, ...(rows === "past" && { timeColumn }) }, view, fields, rule });
   }
   return tables;
 }
 
-async function publishedFields(
-  { database, dataset, notes }: TableContext,
-  wanted: Wanted,
+/** SQL for the table that holds a side table's rows, and the columns whose types intake knows. */
+async function openRows(
+  { database, dataset, scratch, signal }: TableContext,
+  { table, sql }: Wanted,
   view: string,
-): Promise<Field[]> {
-  const { name, columns } = findTable(dataset, wanted.table, "sideTables");
-  const all = await viewFields(database, view, datasetTable(name), columns);
+): Promise<{ from: string; columns: Column[] }> {
+  if (sql === undefined) return { from: datasetTable(table), columns: findTable(dataset, table, "sideTables").columns };
+  const file = join(scratch, `${view}.duckdb`);
+  const result = await materialize(dataset, sql, file, signal);
+  if (!result.ok) throw new RecipeDefect(findings.sideQueryFailed({ table, error: result.error }));
+  await attach(database, file, `${view}selected`);
+  return { from: `${view}selected.main.rows`, columns: dataset.tables.flatMap(({ columns }) => columns) };
+}
+
+async function publishedFields(context: TableContext, wanted: Wanted, view: string): Promise<Field[]> {
+  const { database, notes } = context;
+  const name = wanted.table;
+  const { from, columns } = await openRows(context, wanted, view);
+  const viewed = await viewFields(database, view, from, columns);
+  const all = wanted.sql === undefined ? viewed : await findRenamedMedia(context, viewed, view);
   const withheld = wanted.withheld.map(({ column }) => column);
   const needed = {
     references: wanted.keys.map(({ references }) => references),
@@ -97,18 +134,47 @@ function freeFileName(table: string, others: SideTable[]): string {
   return file;
 }
 
-/** Writes the rows that the table's rule allows, and returns how many. A `salt` shuffles them within each time. */
+/** Writes a side table into `folder`, which already has the training file. A `salt` shuffles rows within each time. */
 export async function writeSideTable(
-  { database }: TableContext,
+  context: TableContext,
   table: SideTable,
   folder: string,
   salt?: string,
-): Promise<number> {
+): Promise<WrittenSideTable> {
+  const { spec } = table;
+  const written =
+    "view" in table
+      ? await writeVisibleRows(context, table, folder, salt)
+      : await writeFromTraining(context, table.wanted.table, table.spec, folder);
+  if (written.rows > 0) return { ...written, spec };
+  throw new RecipeDefect(findings.sideTableLeftEmpty({ file: spec.file, rule: spec.rows }));
+}
+
+async function writeFromTraining(
+  context: TableContext,
+  table: string,
+  spec: Spec & { trainSql: string },
+  folder: string,
+) {
+  const [train, into] = [join(folder, basename(TASK_FILES.train)), join(folder, spec.file)];
+  const made = await writeTrainQuery(spec.trainSql, { train, into, scratch: join(context.scratch, "train-query") });
+  if ("error" in made) throw new RecipeDefect(findings.sideQueryFailed({ table, error: made.error }));
+  const fields = made.columns.map(({ name, sqlType }) => ({ name, type: typeOfSql(sqlType) }));
+  const references = spec.keys.map(({ references }) => references);
+  requireNames(
+    "column",
+    `the table ${quoted(table)}`,
+    { references },
+    fields.map(({ name }) => name),
+  );
+  return { fields, rows: made.rows };
+}
+
+async function writeVisibleRows({ database }: TableContext, table: SourceSideTable, folder: string, salt?: string) {
   const { spec, view, fields, rule } = table;
   const visible = visibleSideRows(rule, { side: view, train: "train", test: "test" });
   const shuffled = salt === undefined ? "row" : draw(salt, stableHash(sqlOf(fields)));
   const order = [...(rule.rows === "past" ? [rule.sideTime.sql] : []), shuffled];
   const rows = await writeCsv(database, join(folder, spec.file), fields, `(${visible}) ORDER BY ${order}`);
-  if (rows > 0) return rows;
-  throw new RecipeDefect(findings.sideTableLeftEmpty({ file: spec.file, rule: spec.rows }));
+  return { fields, rows };
 }

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { materialize } from "../../intake/query.ts";
 import type { Dataset } from "../../intake/types.ts";
 import { identifier } from "../../runtime/sql.ts";
-import { attach, type BuildContext, datasetTable } from "./context.ts";
+import { attach, type BuildContext, datasetTable, type TableContext } from "./context.ts";
 import { RecipeDefect, requireNames } from "./defect.ts";
 import { type Field, isMedia, viewFields } from "./fields.ts";
 import * as findings from "./findings.ts";
@@ -32,9 +32,8 @@ export async function openSource(context: BuildContext): Promise<Source> {
       const result = await materialize(dataset, source.sql, file, signal);
       if (!result.ok) throw new RecipeDefect(findings.queryFailed({ error: result.error }));
       await attach(database, file, "selected");
-      return {
-        fields: await findRenamedMedia(context, await viewFields(database, "source", "selected.main.rows", known)),
-      };
+      const fields = await viewFields(database, "source", "selected.main.rows", known);
+      return { fields: await findRenamedMedia(context, fields, "source") };
     }
     case "script": {
       const { table, madeFiles } = await runPrepare(context, source.code);
@@ -44,13 +43,17 @@ export async function openSource(context: BuildContext): Promise<Source> {
 }
 
 /** A media column that a query renames is still media. Published as text, its paths would be useless and could leak. */
-async function findRenamedMedia({ database, dataset }: BuildContext, fields: Field[]): Promise<Field[]> {
+export async function findRenamedMedia(
+  { database, dataset }: TableContext,
+  fields: Field[],
+  view: string,
+): Promise<Field[]> {
   let found = fields;
   for (const table of dataset.tables) {
     for (const { name, type } of table.columns.filter(isMedia)) {
       const paths = `(SELECT ${identifier(name)} FROM ${datasetTable(table.name)})`;
       for (const text of found.filter((field) => field.type === "text")) {
-        const holdsPaths = await database.number(`SELECT bool_and(${text.sql} IN ${paths})::INTEGER FROM source`);
+        const holdsPaths = await database.number(`SELECT bool_and(${text.sql} IN ${paths})::INTEGER FROM ${view}`);
         if (holdsPaths === 1) found = found.map((field) => (field === text ? { ...field, type } : field));
       }
     }

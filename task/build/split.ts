@@ -4,7 +4,7 @@ import { type Cut, cutUnits, FEWEST_TRAINING_UNITS, MOST_TEST_ROWS } from "../sp
 import { normalisedText } from "../split/hash.ts";
 import { labelsOf, stratumOf } from "../split/labels.ts";
 import type { TimeKey } from "../split/time-key.ts";
-import { gatherUnits, type Units } from "../split/units.ts";
+import { gatherUnits, pointsHeldOut, type Units } from "../split/units.ts";
 import type { BuildContext } from "./context.ts";
 import { RecipeDefect } from "./defect.ts";
 import { type Examples, namesOf, sqlOf } from "./examples.ts";
@@ -46,6 +46,8 @@ export async function planSplit(
     media: sqlOf(features.filter(isMedia)),
     details: sqlOf([...targets, ...keys, ...texts]),
     keys: split.kind === "time" ? times.map(({ sql }) => sql) : sqlOf(keys),
+    horizon: split.horizon,
+    gap: split.gap,
     query: fieldsNamed(features, [scoring.queryColumn ?? []].flat())[0]?.sql,
     labels,
     stratum: split.kind === "stratified" || (limited && labels) ? stratumOf(scoring, sqlOf(targets)) : undefined,
@@ -55,6 +57,12 @@ export async function planSplit(
     const columns = namesOf(keys.length > 0 ? keys : features);
     throw new RecipeDefect(TOO_FEW_UNITS[split.kind]({ columns, count: units.count, needed: FEWEST_UNITS }));
   }
+  // A fold holds out as many time points again.
+  const needed = 2 * pointsHeldOut(split) + FEWEST_TRAINING_UNITS;
+  if (units.count < needed) {
+    throw new RecipeDefect(findings.horizonTooLong({ columns: namesOf(keys), count: units.count, needed }));
+  }
+  if (split.gap) notes.push(`Left out the ${counted(split.gap, "time point")} before the test rows, as a gap.`);
   if (units.coarse) {
     notes.push(
       "The features take so few values that most rows have an equal by chance; equal rows may be on both sides.",

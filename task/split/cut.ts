@@ -1,5 +1,5 @@
 import { amongSmallest, type Database } from "../../runtime/sql.ts";
-import { splitsByKey, type Units } from "./units.ts";
+import { pointsHeldOut, splitsByKey, type Units } from "./units.ts";
 
 /** More test rows than this add nothing to a ranking, and slow every grading. */
 export const MOST_TEST_ROWS = 100_000;
@@ -7,7 +7,7 @@ export const MOST_TEST_ROWS = 100_000;
 export const FEWEST_TRAINING_UNITS = 3;
 
 export interface Sizes {
-  /** The number of test rows wanted. It is met as nearly as whole units allow. */
+  /** The number of test rows wanted. It is met as nearly as whole units allow, unless the plan has a horizon. */
   test: number;
   /** The most rows that training and test may have together. */
   total: number;
@@ -34,7 +34,7 @@ export interface Cut {
  * the strata evenly interleaved. The test side is the head of the line, and training is as much of the rest as
  * `sizes.total` allows. So a smaller task still keeps its groups whole, its classes in proportion and its latest times.
  * With `testStart`, the units ahead of the test side go to training too, except under a time split, where they are
- * later than the test rows and are dropped.
+ * later than the test rows and are dropped. The units of a gap follow the test side, and are dropped too.
  */
 export async function cutUnits(database: Database, units: Units, sizes: Sizes): Promise<Cut> {
   const { plan } = units;
@@ -53,19 +53,24 @@ export async function cutUnits(database: Database, units: Units, sizes: Sizes): 
     FROM (SELECT *, ${stratified ? PLACE_IN_STRATUM : "0"} AS place
       FROM (SELECT *, unit IN (FROM pin) AS pinned FROM unit WHERE ${head}))`);
   const trainsOnHead = testStart > 0 && plan.kind !== "time";
-  const testEnd = await database.number(`
-    SELECT coalesce(max(reach) FILTER (reach - size / 2 <= ${testStart + sizes.test}), min(reach), ${testStart})
-    FROM line WHERE reach > ${testStart} AND (reach < ${units.rows} OR ${trainsOnHead} AND NOT pinned)`);
-  const leastEnd = await database.number(`
-    SELECT coalesce(max(reach), 0)
-    FROM (SELECT reach FROM line WHERE reach > ${testEnd} ORDER BY reach LIMIT ${FEWEST_TRAINING_UNITS})`);
+  const reachAfter = (start: number, count: number) =>
+    database.number(`
+      SELECT coalesce(max(reach), ${start}) FROM (SELECT reach FROM line WHERE reach > ${start} ORDER BY reach LIMIT ${count})`);
+  const testEnd = plan.horizon
+    ? await reachAfter(testStart, plan.horizon)
+    : await database.number(`
+        SELECT coalesce(max(reach) FILTER (reach - size / 2 <= ${testStart + sizes.test}), min(reach), ${testStart})
+        FROM line WHERE reach > ${testStart} AND (reach < ${units.rows} OR ${trainsOnHead} AND NOT pinned)`);
+  const gapEnd = plan.gap ? await reachAfter(testEnd, plan.gap) : testEnd;
+  const leastEnd = await reachAfter(gapEnd, FEWEST_TRAINING_UNITS + pointsHeldOut(plan));
   const tested = `SELECT unit FROM line WHERE reach > ${testStart} AND reach <= ${testEnd}`;
   const tooLate = plan.kind === "time" ? `reach <= ${testStart}` : "false";
-  const surplus = `NOT pinned AND reach > ${Math.max(sizes.total - pinnedRows, leastEnd)}`;
+  const inGap = `reach > ${testEnd} AND reach <= ${gapEnd}`;
+  const surplus = `NOT pinned AND reach > ${Math.max(sizes.total - pinnedRows + gapEnd - testEnd, leastEnd)}`;
   await database.run(`
     CREATE OR REPLACE TABLE chosen AS
     SELECT * EXCLUDE (stratum), unit IN (${tested}) AS is_test FROM member
-    ANTI JOIN (FROM line WHERE ${tooLate} OR ${surplus}) USING (unit);
+    ANTI JOIN (FROM line WHERE ${tooLate} OR ${inGap} OR ${surplus}) USING (unit);
     DROP TABLE line`);
 
   await thinOut(database, sizes);

@@ -1,5 +1,5 @@
 import { writeFile } from "node:fs/promises";
-import { extname, join, posix } from "node:path";
+import { basename, extname, join, posix } from "node:path";
 import { inputError } from "../../runtime/errors.ts";
 import { listFiles, sha256File } from "../../runtime/files.ts";
 import { type Database, literal } from "../../runtime/sql.ts";
@@ -9,6 +9,7 @@ import { requireTime, type TrainingRows } from "./fold-rows.ts";
 import { textRows } from "./sample.ts";
 import { joinsTo, type SideRule, visibleSideRows } from "./side-rows.ts";
 import { linkFile } from "./stage.ts";
+import { writeTrainQuery } from "./train-query.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** The names that the builder gives to media: a hash of the content, which cannot give a label away. */
@@ -53,7 +54,7 @@ export async function linkMedia(database: Database, task: Task, queries: string[
 
 type SideTable = NonNullable<TaskSpec["sideTables"]>[number];
 
-/** Applies each side table's rule again, with the validation rows in the place of the test rows. */
+/** Applies each side table's rule again, or runs its query again, with the validation rows in the place of the test rows. */
 export async function writeFoldSideTables(
   database: Database,
   task: Task,
@@ -63,6 +64,13 @@ export async function writeFoldSideTables(
   for (const table of task.spec.sideTables ?? []) {
     if (posix.isAbsolute(table.file) || table.file.split(/[/\\]/).includes("..")) {
       throw inputError("side-table-outside", `"${table.file}" is outside public/.`, "Mend sideTables in task.json.");
+    }
+    if (table.trainSql !== undefined) {
+      const [train, into] = [join(input, basename(TASK_FILES.train)), join(input, table.file)];
+      const made = await writeTrainQuery(table.trainSql, { train, into, scratch: `${input}.query` });
+      if (!("error" in made)) continue;
+      const message = `The trainSql of ${table.file} failed on a fold: ${made.error}`;
+      throw inputError("query-failed", message, "Write one DuckDB SELECT over the table train.");
     }
     const path = join(task.path, TASK_FILES.public, table.file);
     const side = await openCsv(path, "side");

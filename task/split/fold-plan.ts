@@ -21,7 +21,7 @@ const TYPING_ROWS = 100;
 export async function planFold(
   database: Database,
   scoring: Scoring,
-  { file, kind, keys }: TrainingRows,
+  { file, kind, keys, horizon, gap }: TrainingRows,
   shown: Cell[],
   seed: number,
 ): Promise<SplitPlan> {
@@ -42,6 +42,8 @@ export async function planFold(
     features: features.map((sql, column) => (holdsNumbers(column) ? sql : normalisedText(sql))),
     details: [id, ...targets],
     keys,
+    horizon,
+    gap,
     query: scoring.queryColumn && file.cell(scoring.queryColumn).sql,
     labels: labelsOf(scoring, targets),
     // A small fold that lacked a rare class could not be scored.
@@ -61,7 +63,8 @@ export function foldSizes(
 }
 
 /** As many folds as it takes to validate on enough rows. Neighbours in time are alike, so they count for less. */
-export function foldsWanted({ rows, plan }: Units): number {
+export function foldsWanted({ rows, count, plan }: Units): number {
   const { rowsInAll, most } = plan.kind === "time" ? ENOUGH.rolling : ENOUGH.shuffled;
-  return Math.min(most, Math.ceil(rowsInAll / (VALIDATION.share * rows)));
+  const share = plan.horizon ? plan.horizon / count : VALIDATION.share;
+  return Math.min(most, Math.ceil(rowsInAll / (share * rows)));
 }

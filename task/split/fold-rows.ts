@@ -9,10 +9,10 @@ import { FEWEST_TRAINING_UNITS } from "./cut.ts";
 import { draw, stableHash } from "./hash.ts";
 import { labelsOf } from "./labels.ts";
 import { type TimeKey, timeKeyFromText } from "./time-key.ts";
-import { compoundKey, splitsByKey } from "./units.ts";
+import { compoundKey, pointsHeldOut, splitsByKey } from "./units.ts";
 
 /** The table `example`: a task's training rows as text, with `row` in file order and the split's keys. */
-export interface TrainingRows {
+export interface TrainingRows extends Pick<Split, "horizon" | "gap"> {
   file: CsvFile;
   kind: Split["kind"];
   /** SQL for the split's keys; under a time split, those of `times`. */
@@ -33,6 +33,7 @@ export async function loadTrainingRows(
   const path = join(task.path, TASK_FILES.train);
   const file = await openCsv(path, "cell");
   const { kind, names } = foldSplit(task);
+  const { horizon, gap } = (kind === "time" && task.spec.split) || {};
   const id = file.cell(task.scoring.idColumn).sql;
   const targets = task.scoring.targets.map((name) => file.cell(name).sql);
   const shown = file.cells.filter(({ name }) => names.includes(name)).map(({ sql }) => sql);
@@ -55,7 +56,7 @@ export async function loadTrainingRows(
   } else {
     const salt = `sample:${options.seed}`;
     const sample = splitsByKey(kind)
-      ? sampleOfUnits(keys, kind === "time" ? "unit DESC" : draw(salt, "name"), rows)
+      ? sampleOfUnits(keys, kind === "time" ? "unit DESC" : draw(salt, "name"), rows, pointsHeldOut({ horizon, gap }))
       : sampleOfRows(draw(salt, "row"), labelsOf(task.scoring, targets), rows, usable);
     const rest = file.cells.filter(({ sql }) => !read.includes(sql)).map(({ sql }) => `, whole.${sql}`);
     // Left to a plain join, DuckDB takes the file for the smaller side and holds all of it in memory.
@@ -68,7 +69,7 @@ export async function loadTrainingRows(
        CREATE TABLE example AS SELECT sampled.*${rest.join("")} FROM ${whole}`,
     );
   }
-  return { file, kind, keys, times };
+  return { file, kind, keys, times, horizon, gap };
 }
 
 /** The task's own split, except that a ranking query is always a group. */
@@ -118,7 +119,7 @@ function sampleOfRows(order: string, labels: string | undefined, rows: number, u
   return `${first} UNION SELECT min(row) FROM (SELECT row, unnest(${labels}) AS label FROM usable) GROUP BY label`;
 }
 
-function sampleOfUnits(keys: string[], order: string, rows: number): string {
+function sampleOfUnits(keys: string[], order: string, rows: number, heldOut: number): string {
   const unit = compoundKey(keys);
   const names = keys.map((_, index) => `unit.part${index}`);
   return `
@@ -126,5 +127,5 @@ function sampleOfUnits(keys: string[], order: string, rows: number): string {
       SELECT unit FROM (SELECT *, ${stableHash(names)} AS name
         FROM (SELECT ${unit} AS unit, count(*) AS size FROM usable GROUP BY ALL))
       QUALIFY sum(size) OVER (ORDER BY ${order}) - size < ${rows}
-        OR row_number() OVER (ORDER BY ${order}) <= ${SAMPLE_MARGIN * FEWEST_TRAINING_UNITS})`;
+        OR row_number() OVER (ORDER BY ${order}) <= ${SAMPLE_MARGIN * (FEWEST_TRAINING_UNITS + heldOut)})`;
 }

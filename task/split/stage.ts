@@ -34,7 +34,7 @@ export async function writeContestantSpec(task: Task, folder: string): Promise<v
     id,
     ...scoring,
     layout,
-    split: split && { kind: split.kind, column },
+    split: split && { ...split, column },
     modality,
     media,
     sideTables,

@@ -3,7 +3,7 @@ import type { Split } from "../schema.ts";
 import { draw, stableHash } from "./hash.ts";
 
 /** What a split needs to know about some rows. Every string is an SQL expression over `source`. */
-export interface SplitPlan {
+export interface SplitPlan extends Pick<Split, "horizon" | "gap"> {
   /** A table or view with a unique column `row`. The split does not depend on how the rows are numbered. */
   source: string;
   kind: Split["kind"];
@@ -48,6 +48,11 @@ const MOST_ROWS_PER_FILE = 10;
 
 export function splitsByKey(kind: Split["kind"]): boolean {
   return kind === "group" || kind === "time";
+}
+
+/** How many time points a split's horizon and gap take. */
+export function pointsHeldOut({ horizon = 0, gap = 0 }: Pick<Split, "horizon" | "gap">): number {
+  return horizon + gap;
 }
 
 /** Makes the tables `member` (row, draw, unit, content, query, labels) and `unit` (unit, size, stratum, draw). */

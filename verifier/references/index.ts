@@ -78,9 +78,12 @@ async function checkSideTable(
       const [train, test] = [await unjoined("train"), await unjoined("test")];
       const [trainShare, testShare] = [train.hits / train.rows, test.hits / test.rows];
       const shortfall = testShare > trainShare + (train.hits === 0 ? 0 : JOIN_SHORTFALL);
-      // A table of training rows or of the past leaves out the test rows on purpose.
+      // A table of training rows, of the past or made from the training file leaves out the test rows on purpose.
       const omitsTest =
-        table.rows === "all" && shortfall && (train.hits === 0 || chanceOfExcess(test, train) < JOIN_CHANCE);
+        table.rows === "all" &&
+        table.trainSql === undefined &&
+        shortfall &&
+        (train.hits === 0 || chanceOfExcess(test, train) < JOIN_CHANCE);
       if (!omitsTest && !(trainShare === 1 && testShare === 1)) continue;
       defects.push(findings.brokenJoin({ file, column, references, testShare, trainShare }));
     }

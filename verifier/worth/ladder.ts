@@ -18,6 +18,8 @@ const SERIAL_AGREEMENT = 0.12;
 export function withoutNeedlessTimeSplit(context: GateContext, { grader }: Validation): GateContext {
   const { task } = context;
   if (task.spec.split?.kind !== "time" || task.spec.sideTables?.some(({ rows }) => rows === "past")) return context;
+  // Lags that are honest within a horizon would show a shuffled fold its own labels.
+  if (task.spec.split.horizon || task.spec.split.gap) return context;
   const labels = grader.perfect();
   if (!(agreementOf(task.scoring, labels, labels)([...labels.keys()], 1) < SERIAL_AGREEMENT)) return context;
   return { ...context, task: { ...task, spec: { ...task.spec, split: { kind: "random" } } } };
