@@ -5,12 +5,13 @@ import { withTemporal } from "../cluster/sdk.ts";
 import { openResources } from "../runtime/resources.ts";
 import { LEDGER_FILE, RUNS_FOLDER } from "../runtime/runs/names.ts";
 import { loadTasks } from "../task/collection.ts";
+import { checkSelection, selectTasks, type TaskSelection } from "../task/selection.ts";
 import { checkNumbers } from "./check.ts";
 import type { ClusterChoice, ExecutionOptions, SearchBudget } from "./options.ts";
 
 export type { ArenaResult };
 
-export interface ArenaOptions extends SearchBudget, ArenaRequest, ExecutionOptions, ClusterChoice {
+export interface ArenaOptions extends SearchBudget, ArenaRequest, TaskSelection, ExecutionOptions, ClusterChoice {
   /** A YAML or JSON file of contestants, and perhaps tasks and a budget. Tasks and options given here replace its own. */
   config?: string;
   /** The run folder. Default: one under `runs`, named after the budget. */
@@ -27,8 +28,9 @@ export async function planArena(tasks: string | readonly string[], given: ArenaO
     ...(config && { agents: [...config.agents, ...(given.agents ?? [])] }),
   };
   checkNumbers(options);
+  checkSelection(options);
   return {
-    tasks: await loadTasks(tasks.length > 0 ? tasks : (config?.tasks ?? [])),
+    ...selectTasks(await loadTasks(tasks.length > 0 ? tasks : (config?.tasks ?? [])), options),
     folder: options.out ?? join(RUNS_FOLDER, arenaName(options)),
     options,
   };

@@ -20,6 +20,8 @@ const numbers = z
     steps: count,
     folds: count.max(10),
     searchSteps: count,
+    calibrationSteps: z.number().int().nonnegative(),
+    minHeadroom: z.number().nonnegative(),
     timeLimitSeconds: seconds,
     executionLimitSeconds: seconds,
     heartbeatSeconds: seconds,

@@ -1,4 +1,5 @@
 import type { SourceOptions } from "../intake/sources/locate.ts";
+import { refreshIndexes } from "../pipeline/factory/folder.ts";
 import { type Rebuilt, rebuildInPlace } from "../pipeline/factory/rebuild.ts";
 import { openResources } from "../runtime/resources.ts";
 import { findTasks } from "../task/collection.ts";
@@ -20,5 +21,6 @@ export async function rebuild(
   await using resources = await openResources(options, verificationLedger(paths, options));
   const results: Rebuilt[] = [];
   for (const path of paths) results.push(await rebuildInPlace(path, resources, options));
+  await refreshIndexes(paths);
   return { results };
 }

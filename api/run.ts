@@ -7,13 +7,14 @@ import { checkRequest, ledgerOf, localDatasetRunner } from "../pipeline/runner.t
 import { isLlm } from "../runtime/model/choice.ts";
 import { openResources } from "../runtime/resources.ts";
 import { loadTasks, TASKS_FOLDER } from "../task/collection.ts";
+import type { TaskSelection } from "../task/selection.ts";
 import type { ArenaOptions, ArenaResult } from "./arena.ts";
 import { checkNumbers } from "./check.ts";
 import type { GenerateOptions, GenerateResult } from "./generate.ts";
 import type { ClusterChoice } from "./options.ts";
 
 export interface RunOptions
-  extends Omit<ArenaOptions, "out" | "config" | keyof ClusterChoice>,
+  extends Omit<ArenaOptions, "out" | "config" | keyof TaskSelection | keyof ClusterChoice>,
     Omit<GenerateOptions, keyof ClusterChoice> {}
 
 export interface RunResult extends GenerateResult {
@@ -41,6 +42,6 @@ export async function run(datasets: string | readonly string[], options: RunOpti
   if (generated.tasks.length === 0 || generated.budgetReached) return { ...generated, ratings: [], arena: null };
   const folder = keptArenaFolder(options.out ?? TASKS_FOLDER, arenaName(options));
   const tasks = await loadTasks(generated.tasks.map(({ path }) => path));
-  const arena = await playPlan({ tasks, folder, options: ranking }, localSetup(ranking, resources));
+  const arena = await playPlan({ tasks, unselected: [], folder, options: ranking }, localSetup(ranking, resources));
   return { ...generated, usage: resources.spent(), ratings: arena.ratings, arena };
 }

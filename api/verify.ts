@@ -1,4 +1,5 @@
 import pLimit from "p-limit";
+import { refreshIndexes } from "../pipeline/factory/folder.ts";
 import type { ModelOptions } from "../runtime/model/choice.ts";
 import { openResources } from "../runtime/resources.ts";
 import { findTasks } from "../task/collection.ts";
@@ -18,5 +19,7 @@ export async function verify(
   checkNumbers(options);
   await using resources = await openResources(options, verificationLedger(paths, options));
   const limit = pLimit(resources.executor.workers);
-  return { results: await limit.map(paths, (path) => verifyAsRequested(path, resources, options)) };
+  const results = await limit.map(paths, (path) => verifyAsRequested(path, resources, options));
+  if (options.write) await refreshIndexes(paths);
+  return { results };
 }

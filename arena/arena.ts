@@ -72,7 +72,7 @@ export async function runArena<Player extends ContestantInfo>(
     });
   }
 
-  await placeMatches(folder, lineup, leaderboards);
+  await placeMatches(folder, lineup, versions, leaderboards);
   const report = rateMatches(readMatches(disk, folder, lineup), lineup);
   await writeRatings(folder, report);
   return report;

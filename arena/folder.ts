@@ -106,6 +106,8 @@ const matchSchema = z.object({
   budget: budgetSchema,
   environment: environmentSchema,
   outcome: outcomeSchema,
+  /** What the baseline of a calibrated task earns. */
+  baselineReward: z.number().optional(),
   /** Its place on the task's human leaderboard, if there is one. */
   placing: placingSchema.optional(),
 });

@@ -8,6 +8,7 @@ import { runName } from "../runtime/runs/names.ts";
 import { chooseEngineer } from "../solver/engineers/choose.ts";
 import { findStrategy } from "../solver/strategies/index.ts";
 import type { Task } from "../task/schema.ts";
+import type { LeftOutTask } from "../task/selection.ts";
 import { type RunArenaOptions, runArena } from "./arena.ts";
 import {
   type AgentSpec,
@@ -43,6 +44,8 @@ export interface ArenaRequest extends Partial<Omit<ArenaSettings, "seeds">>, San
 /** What a command asks for, once its config file has been read. */
 interface ArenaPlan {
   tasks: Task[];
+  /** The tasks that the selection left out. */
+  unselected: LeftOutTask[];
   folder: string;
   options: ArenaRequest & Pick<RunArenaOptions, "signal" | "onEvent">;
 }
@@ -55,10 +58,14 @@ export interface ArenaSetup<Player extends ContestantInfo> {
 
 export interface ArenaResult extends RatingReport {
   folder: string;
+  /** The tasks that the selection left out. */
+  unselected: LeftOutTask[];
 }
 
 export interface EstimateResult extends Estimate {
   folder: string;
+  /** The tasks that the selection left out. */
+  unselected: LeftOutTask[];
 }
 
 /** Results under different budgets are never pooled, so each budget has a folder of its own. */
@@ -118,16 +125,16 @@ export function localSetup(options: ArenaRequest, resources: Resources): ArenaSe
 }
 
 export async function playPlan<Player extends ContestantInfo>(
-  { tasks, folder, options }: ArenaPlan,
+  { tasks, unselected, folder, options }: ArenaPlan,
   { contestants, runner }: ArenaSetup<Player>,
 ): Promise<ArenaResult> {
   const { signal, onEvent } = options;
   const report = await runArena(tasks, contestants, runner, { ...settingsOf(options), folder, signal, onEvent });
-  return { ...report, folder: resolve(folder) };
+  return { ...report, folder: resolve(folder), unselected };
 }
 
 export async function estimatePlan(
-  { tasks, folder, options }: ArenaPlan,
+  { tasks, unselected, folder, options }: ArenaPlan,
   resources: Resources,
 ): Promise<EstimateResult> {
   const priced = specsOf(options).map((spec) => ({
@@ -135,7 +142,11 @@ export async function estimatePlan(
     prices: isLlm(spec.model) ? pricesOf(spec, options.localOnly) : undefined,
   }));
   const settings = { ...settingsOf(options), folder, workers: options.workers };
-  return { ...(await estimateMatches(tasks, [...priced, ...agentsOf(options)], settings)), folder: resolve(folder) };
+  return {
+    ...(await estimateMatches(tasks, [...priced, ...agentsOf(options)], settings)),
+    folder: resolve(folder),
+    unselected,
+  };
 }
 
 /** Nothing is sent, so a stand-in for the key lets the rest of the endpoint be checked. */

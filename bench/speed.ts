@@ -51,9 +51,10 @@ async function timed(program: string, args: string[], watchMemory = false) {
 
 const heldout = (args: string[], watchMemory = false) =>
   timed(process.execPath, [here("../cli/bin.js"), ...args, "--json"], watchMemory);
-const generate = async (table: string, watchMemory = false) =>
-  heldout(["generate", table, "--out", await mkdtemp(join(scratch, "out-"))], watchMemory);
-const taskOf = async (table: string): Promise<string> => JSON.parse((await generate(table)).stdout).tasks[0].path;
+const generate = async (table: string, flags: string[] = [], watchMemory = false) =>
+  heldout(["generate", table, "--out", await mkdtemp(join(scratch, "out-")), ...flags], watchMemory);
+const taskOf = async (table: string): Promise<string> =>
+  JSON.parse((await generate(table, ["--calibration-steps", "0"])).stdout).tasks[0].path;
 
 /** Runs the commands in turn, so that the machine's moods fall on all of them, and gives each one's median. */
 async function medians(commands: (() => Promise<{ seconds: number }>)[]): Promise<number[]> {
@@ -64,9 +65,10 @@ async function medians(commands: (() => Promise<{ seconds: number }>)[]): Promis
   return times.map((each) => each.sort((a, b) => a - b)[Math.floor(REPEATS / 2)] ?? Number.NaN);
 }
 
-function report(what: string, seconds = Number.NaN, peer: string, peerSeconds = Number.NaN): void {
+function report(what: string, seconds = Number.NaN, peer: string, peerSeconds = Number.NaN, most?: number): void {
+  const target = most === undefined ? "" : `; the target is at most ${most} times`;
   console.log(
-    `${what}: ${seconds.toFixed(2)} s, ${(seconds / peerSeconds).toFixed(2)} times ${peer} (${peerSeconds.toFixed(2)} s)`,
+    `${what}: ${seconds.toFixed(2)} s, ${(seconds / peerSeconds).toFixed(2)} times ${peer} (${peerSeconds.toFixed(2)} s)${target}`,
   );
 }
 
@@ -74,7 +76,7 @@ const benchmarks: Record<string, () => Promise<void>> = {
   async generate() {
     const table = await writeTable(50_000);
     const [ours, peer] = await medians([() => generate(table), () => timed(python, [here("fit_once.py"), table])]);
-    report("generate, 50,000 rows", ours, "one LightGBM script", peer);
+    report("generate with calibration, 50,000 rows", ours, "one LightGBM script", peer, 12);
   },
   async verify() {
     const table = await writeTable(50_000);
@@ -84,14 +86,14 @@ const benchmarks: Record<string, () => Promise<void>> = {
       () => heldout(["verify", large]),
       () => timed(python, [here("fit_once.py"), table]),
     ]);
-    report("verify, 50,000 rows", ours, "one LightGBM script", peer);
+    report("verify, 50,000 rows", ours, "one LightGBM script", peer, 5);
     report("verify, 500,000 rows", tenfold, "50,000 rows", ours);
   },
   async scale() {
     const table = await writeTable(5_000_000);
     await mkdir(join(scratch, "bare"));
     const peer = await timed(process.execPath, [here("bare-split.ts"), table, join(scratch, "bare")], true);
-    const ours = await generate(table, true);
+    const ours = await generate(table, [], true);
     report("generate, 5,000,000 rows", ours.seconds, "a bare DuckDB load, split and write", peer.seconds);
     console.log(
       `Peak memory, Python included: ${ours.megabytes.toFixed(0)} MB, against ${peer.megabytes.toFixed(0)} MB`,

@@ -31,7 +31,13 @@ function refuse(reason: string): never {
 }
 
 async function generateFrom(corpus: string, out: string, seed: number): Promise<string[]> {
-  const { tasks } = await generate(await foldersIn(corpus), { out, maxTasks: 1, maxRows: MOST_ROWS, seed });
+  const { tasks } = await generate(await foldersIn(corpus), {
+    out,
+    maxTasks: 1,
+    maxRows: MOST_ROWS,
+    seed,
+    calibrationSteps: 0,
+  });
   return tasks.map(({ path }) => path);
 }
 

@@ -73,6 +73,27 @@ export function sourceFlags(command: Command): void {
     .option("--refresh", "look for a newer revision of a cached dataset");
 }
 
+export function calibrationFlag(command: Command): void {
+  command.option(
+    "--calibration-steps <n>",
+    "nodes in the search that anchors a new task's rewards (default: 8)",
+    number,
+  );
+}
+
+export function selectionFlags(command: Command): void {
+  const levels = (text: string, earlier: string[] = []) => [...earlier, ...text.split(",")];
+  command
+    .optionsGroup("Selection:")
+    .option("--difficulty <levels>", "only tasks of these, such as medium,hard (repeatable)", levels)
+    .option(
+      "--min-headroom <n>",
+      "only tasks whose best score known is this many standard errors over the baseline",
+      number,
+    )
+    .option("--reviewed", "only tasks that a model has reviewed");
+}
+
 export function generateFlags(command: Command): void {
   command
     .optionsGroup("Tasks:")

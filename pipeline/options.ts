@@ -34,6 +34,8 @@ export interface PipelineOptions extends Partial<PipelineSettings>, Steering, In
   out?: string;
   /** The replies that an agent may spend on exploring. Default: 6. */
   agentSteps?: number;
+  /** The nodes of the search that calibrates each new task. Default: 8. With 0, only the yardsticks are ranked. */
+  calibrationSteps?: number;
   /** A recipe file to build, in place of the agents' own. */
   recipe?: string;
   /** Fills every role. Default: the built-in rules. */

@@ -44,6 +44,7 @@ export async function localDatasetRunner(
     roles: await chooseRoles(options, resources),
     engineer: isLlm(engineer) ? chooseEngineer(engineer, resources) : undefined,
     localOnly: options.localOnly ?? false,
+    calibrationSteps: options.calibrationSteps,
     executor,
     signal: options.signal,
     onEvent: options.onEvent,

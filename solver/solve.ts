@@ -44,7 +44,7 @@ export async function solveTask(
   await writeAbout(folder, { task: task.spec.id, path: options.taskPath ?? task.path, metric, direction });
   const foldCount = await settleFoldCount(task, options);
   try {
-    const finished = finishedSolution(options);
+    const finished = await finishedSolution(task, options);
     if (finished) return finished;
     const search = foldCount ? await searchOnFolds(task, options, foldCount) : await searchSelfReported(task, options);
     return await finish(task, search, options, finishing);

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import pLimit from "p-limit";
+import { listed } from "../intake/wording.ts";
 import { inputError } from "../runtime/errors.ts";
 import { listFiles, sha256, sha256File } from "../runtime/files.ts";
 import { TASK_FILES, type Task } from "./schema.ts";
@@ -70,4 +71,16 @@ export async function requireUnchangedGrader({ path, spec }: Task): Promise<void
       'Restore the file. If the change is meant, remove "hashes" from task.json and run `heldout verify --write`.',
     );
   }
+}
+
+/** Throws `task-changed` if any file differs from the hashes in task.json. */
+export async function requireUnchangedFiles({ path, spec: { hashes } }: Task): Promise<void> {
+  if (!hashes) return;
+  const changed = changedFiles(hashes, await hashTaskFiles(path));
+  if (changed.length === 0) return;
+  throw inputError(
+    "task-changed",
+    `${path} no longer matches the hashes in its task.json: ${listed(changed)}.`,
+    'Restore the files. If the change is meant, remove "hashes" from task.json and run `heldout verify --write`.',
+  );
 }

@@ -1,17 +1,44 @@
-import type { Anchors, Direction } from "./schema.ts";
+import type { Anchors, Direction, Task } from "./schema.ts";
 
 /** Whether score `a` is strictly better than score `b`. */
 export function isBetter(a: number, b: number, direction: Direction): boolean {
   return direction === "higher" ? a > b : a < b;
 }
 
-/** Piecewise linear through 0 at `blind`, 0.5 at `baseline` and 1 at `perfect`, and clipped to that range. */
-export function rewardOf(score: number, { blind, baseline, perfect }: Anchors, direction: Direction): number {
+/** The height at `x` of the broken line through points in order of x. It is level beyond its ends. */
+export function interpolate(points: readonly [x: number, y: number][], x: number): number {
+  const next = points.findIndex(([at]) => at >= x);
+  const [from, to] = [points.at(next < 0 ? -1 : Math.max(0, next - 1)), points.at(next)];
+  if (!from || !to) return Number.NaN;
+  return from === to || x === to[0] ? to[1] : from[1] + ((to[1] - from[1]) * (x - from[0])) / (to[0] - from[0]);
+}
+
+/** What a test score earns under the anchors that the task has now: 0 for no score, and null where it has none. */
+export function testReward({ spec, scoring }: Task, score: number | null): number | null {
+  if (!spec.reward) return null;
+  return score === null ? 0 : rewardOf(score, spec.reward.test, scoring.direction);
+}
+
+/** Piecewise linear from 0 at `blind` to 1 at `perfect`: through `points`, or without them through 0.5 at `baseline`. */
+export function rewardOf(score: number, { blind, baseline, perfect, points }: Anchors, direction: Direction): number {
   // This comes first so that, where a blind submission is already perfect, nothing is paid for learning nothing.
   if (!isBetter(score, blind, direction)) return 0;
   if (!isBetter(perfect, score, direction)) return 1;
+  const sign = direction === "higher" ? 1 : -1;
+  const line = points?.map((point): [number, number] => [sign * point.score, point.reward]);
+  if (line) return interpolate(line, sign * score);
   const progress = (from: number, to: number) => (score - from) / (to - from);
   // A baseline that is no better than blind, or is perfect, marks no midpoint.
   if (!isBetter(baseline, blind, direction) || !isBetter(perfect, baseline, direction)) return progress(blind, perfect);
   return isBetter(score, baseline, direction) ? 0.5 + progress(baseline, perfect) / 2 : progress(blind, baseline) / 2;
+}
+
+/** One sentence that says what each anchor earns. */
+export function describeReward(anchors: Anchors, direction: Direction, spell: (score: number) => string): string {
+  const { blind, baseline, best = baseline } = anchors;
+  const earns = (score: number, whose: string) =>
+    `${Number(rewardOf(score, anchors, direction).toFixed(2))} for ${whose} (${spell(score)})`;
+  const steps = [earns(blind, "a label-blind test score"), earns(baseline, "the baseline's score")];
+  if (best !== baseline) steps.push(earns(best, "the best honest score known"));
+  return `The reward is ${steps.join(", ")} and 1 for a perfect score.`;
 }

@@ -42,11 +42,47 @@ export const sideTableFields = {
 };
 
 /**
- * The three scores that fix a reward: 0 at `blind` (the best guess that uses no features), 0.5 at `baseline` (a cheap
- * model) and 1 at `perfect` (the answers themselves).
+ * The scores of the best guess that uses no features, of a cheap model and of the answers themselves. Under formula 1
+ * they earn 0, 0.5 and 1.
  */
-export const anchorsSchema = z.object({ blind: z.number(), baseline: z.number(), perfect: z.number() });
-export type Anchors = z.infer<typeof anchorsSchema>;
+const plainAnchorsSchema = z.object({ blind: z.number(), baseline: z.number(), perfect: z.number() });
+
+/** Formula 2 adds the best honest score known, and lists the points that the reward runs through, worst first. */
+const calibratedAnchorsSchema = plainAnchorsSchema.extend({
+  best: z.number(),
+  points: z.array(z.object({ score: z.number(), reward: z.number().min(0).max(1) })).min(2),
+});
+export type CalibratedAnchors = z.infer<typeof calibratedAnchorsSchema>;
+export type Anchors = z.infer<typeof plainAnchorsSchema> & Partial<CalibratedAnchors>;
+
+const calibratedRewardSchema = z.object({
+  formula: z.literal(2),
+  validation: calibratedAnchorsSchema,
+  test: calibratedAnchorsSchema,
+});
+const rewardSchema = z.discriminatedUnion("formula", [
+  z.object({ formula: z.literal(1), validation: plainAnchorsSchema.optional(), test: plainAnchorsSchema }),
+  calibratedRewardSchema,
+]);
+
+export const difficultySchema = z.enum(["easy", "medium", "hard"]);
+export type Difficulty = z.infer<typeof difficultySchema>;
+
+const calibrationSchema = z.object({
+  /** How far `best` is above `baseline`, in standard errors of their paired difference: the less of validation and test. */
+  headroom: z.number(),
+  difficulty: difficultySchema,
+  /** Two names from `ladder`. */
+  baseline: z.string(),
+  best: z.string(),
+  ladder: z.array(z.object({ name: z.string(), validation: z.number(), test: z.number() })),
+});
+
+/** The fields of task.json that calibration writes. */
+export interface Calibrated {
+  reward: z.infer<typeof calibratedRewardSchema>;
+  calibration: z.infer<typeof calibrationSchema>;
+}
 
 /** Settings that some metrics need. Each has a default worked out from the training rows, where one makes sense. */
 export const metricFields = {
@@ -119,14 +155,23 @@ export const taskSpecSchema = z
     authors: z.record(z.string(), z.string()).optional(),
     /** SHA-256 by path within the task. A path that ends in a slash is a folder, hashed over its files. */
     hashes: z.record(z.string(), z.string()).optional(),
-    /** The reward's anchors, as verification measured them. Those of `validation` are for the fold cut with seed 0. */
-    reward: z.object({ formula: z.literal(1), validation: anchorsSchema.optional(), test: anchorsSchema }).optional(),
+    /** The reward's anchors, as they were frozen. Those of `validation` are for the fold cut with seed 0. */
+    reward: rewardSchema.optional(),
+    /** What was measured along with a reward of formula 2. */
+    calibration: calibrationSchema.optional(),
+    /** Whether a model judged the task's meaning. */
+    reviewed: z.boolean().optional(),
   })
   .refine(({ targets, layout }) => targets.length > 0 || layout === "free", {
     path: ["targets"],
     error: "Name at least one target",
   });
 export type TaskSpec = z.infer<typeof taskSpecSchema>;
+
+/** The first release recorded a review only by naming the reviewer among the authors. */
+export function isReviewed({ reviewed, authors }: TaskSpec): boolean {
+  return reviewed ?? authors?.reviewer !== undefined;
+}
 
 /** What a submission's cells hold. */
 export type PredictionKind =

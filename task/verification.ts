@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { readJson, writeJson } from "../runtime/files.ts";
@@ -5,7 +6,7 @@ import type { Usage } from "../runtime/model/types.ts";
 import type { StoredFiles } from "../runtime/runs/reader.ts";
 import { type Finding, findingSchema } from "./finding.ts";
 import { guessGateStatus } from "./first-release.ts";
-import { TASK_FILES, type TaskSpec } from "./schema.ts";
+import { type Calibrated, TASK_FILES, type TaskSpec } from "./schema.ts";
 
 /** What the worth gate measured. */
 export interface Worth {
@@ -15,7 +16,9 @@ export interface Worth {
   noise: number;
   /** The engineer whose script beat the blind score. */
   provedBy: string;
+  /** The task's own where they still hold, and otherwise what the ladder gives. */
   reward: TaskSpec["reward"];
+  calibration: TaskSpec["calibration"];
 }
 
 const findings = z.array(findingSchema);
@@ -46,6 +49,8 @@ export interface Verification extends Partial<Worth> {
   evidence: string[];
   /** The same, gate by gate. */
   gates: GateReport[];
+  /** What became of the rewards that the task had, or would with `write`. Absent if it had none, or is rejected. */
+  earlierRewards?: "kept" | "replaced";
   usage: Usage;
   seconds: number;
 }
@@ -64,6 +69,12 @@ export async function writeDesignWarnings(taskFolder: string, warnings: Finding[
     ...stored,
     warnings: [...gates.flatMap((gate) => gate.warnings), ...warnings],
   });
+}
+
+/** task.json is written last and in one step, so a task never has half of a calibration. */
+export async function writeCalibration(taskFolder: string, calibrated: Calibrated): Promise<void> {
+  for (const file of [fileOf(taskFolder), join(taskFolder, TASK_FILES.spec)].filter(existsSync))
+    await writeJson(file, { ...(await readJson(file, z.looseObject({}))), ...calibrated });
 }
 
 export function hasVerification(files: StoredFiles, taskFolder: string): boolean {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { faultError } from "../runtime/errors.ts";
 import { scratchFolder } from "../runtime/files.ts";
 import type { UntimedBrief } from "../solver/engineers/brief.ts";
-import { yardstickScript } from "../solver/engineers/builtin/yardsticks.ts";
+import { isUnsuited, type YardstickName, yardstickScript } from "../solver/engineers/builtin/yardsticks.ts";
 import type { OpenFold } from "../solver/scoring/rows.ts";
 import type { ScriptOptions } from "../solver/scoring/score-script.ts";
 import type { Evaluation } from "../solver/scoring/scorers.ts";
@@ -11,20 +11,20 @@ import { meanOverFolds, scoreOnFolds, type Validation } from "../solver/scoring/
 import type { Grader } from "../task/grade.ts";
 import { isBetter } from "../task/reward.ts";
 import { type Anchors, TASK_FILES, type Task } from "../task/schema.ts";
+import { moveAnchors } from "../verifier/calibration/anchors.ts";
 import { openGateContext } from "../verifier/context.ts";
 import { type BlindScorer, openBlind } from "../verifier/worth/blind.ts";
 
-/** As in verification, the second stands in where the first learns nothing. */
+/** Under formula 1, the second stands in where the first learns nothing. */
 const BASELINES = ["boosted", "linear"] as const;
 const BASELINE_SECONDS = 600;
-/** How a yardstick fails on a task that it does not suit, as opposed to one that this machine is too small for. */
-const UNSUITED = ["exception", "invalid-submission"];
 
 type Options = Pick<ScriptOptions, "executor" | "folder" | "signal">;
 
 /**
  * Measures the anchors on these validation rows, as verification does on those of seed 0. Other rows are easier
- * or harder, so the frozen anchors would pay a policy for its luck.
+ * or harder, so the frozen anchors would pay a policy for its luck. A search would be too dear for every seed, so a
+ * calibrated task's best score keeps its distance from the baseline.
  */
 export async function measureAnchors(
   task: Task,
@@ -42,12 +42,16 @@ export async function measureAnchors(
   const blind = await overFolds(async (grader) => (await blindOf(grader)).score);
   const perfect = await overFolds((grader) => grader.score(grader.perfect()));
 
-  const baseline = await baselineScore(task, validation, brief, blind, options);
-  return { blind, baseline: baseline ?? blind, perfect };
+  const { reward, calibration } = task.spec;
+  const names = BASELINES.filter((name) => !calibration || calibration.baseline === `builtin/${name}`);
+  const baseline = await baselineScore(names, task, validation, brief, blind, options);
+  const measured = { blind, baseline: baseline ?? blind, perfect };
+  return reward?.formula === 2 ? moveAnchors(reward.validation, measured) : measured;
 }
 
 /** Undefined where no yardstick beats the blind score. A failure that may be this machine's throws, as it would move the scale. */
 async function baselineScore(
+  names: YardstickName[],
   { spec, scoring }: Task,
   validation: Validation,
   brief: UntimedBrief,
@@ -63,17 +67,17 @@ async function baselineScore(
       "Run `heldout solve --model builtin/boosted` on the task to see why.",
     );
   };
-  for (const name of BASELINES) {
+  for (const name of names) {
     const code = await yardstickScript(name, { ...brief, scriptSeconds: BASELINE_SECONDS });
     const run = await scoreOnFolds({ code, trusted: true }, validation, { ...options, seconds: BASELINE_SECONDS });
     if (run.validationScore !== null) {
       if (isBetter(run.validationScore, blind, scoring.direction)) return run.validationScore;
-    } else if (UNSUITED.includes(run.outcome)) failures.push(run);
+    } else if (isUnsuited(run.outcome)) failures.push(run);
     else throw fault(run);
   }
   // The yardsticks can only guess at a custom metric or generated text.
-  const excused = failures.length < BASELINES.length || ["custom", "text"].includes(scoring.prediction);
-  if (!excused) throw fault(failures[0] as Evaluation);
+  const excused = failures.length < names.length || ["custom", "text"].includes(scoring.prediction);
+  if (failures[0] && !excused) throw fault(failures[0]);
   return undefined;
 }
 

@@ -9,8 +9,9 @@ import { chooseEngineer } from "../solver/engineers/choose.ts";
 import { hashTaskFiles } from "../task/hashes.ts";
 import { TASK_FILES } from "../task/schema.ts";
 import type { Verification } from "../task/verification.ts";
+import { calibrateNewTask } from "./calibration/calibrate.ts";
 import type { VerifierEvent } from "./events.ts";
-import { verifyTask } from "./verify.ts";
+import { type VerifyOptions, verifyTask } from "./verify.ts";
 
 export type VerificationEvent =
   | VerifierEvent
@@ -28,6 +29,8 @@ export interface VerifyRequest {
   write?: boolean;
   /** Adds a search of this many nodes to the ladder. */
   searchSteps?: number;
+  /** The nodes of the search that calibrates a task which gets new rewards. Default: 8. */
+  calibrationSteps?: number;
 }
 
 const journalRoot = (options: VerifyRequest) => options.out ?? join(RUNS_FOLDER, "verify");
@@ -41,9 +44,13 @@ async function journalOf(path: string, model: ModelChoice, options: VerifyReques
 export async function verifyAsRequested(
   path: string,
   resources: Resources,
-  options: VerifyRequest & { rebuild?: boolean; signal?: AbortSignal; onEvent?: (event: VerificationEvent) => void },
+  options: VerifyRequest &
+    Pick<VerifyOptions, "rebuild" | "replaces"> & {
+      signal?: AbortSignal;
+      onEvent?: (event: VerificationEvent) => void;
+    },
 ): Promise<Verification> {
-  const { model, strict, write, searchSteps, rebuild, signal, onEvent } = options;
+  const { model, strict, write, searchSteps, rebuild, replaces, signal, onEvent } = options;
   onEvent?.({ type: "verification-started", path });
   await using scratch = await scratchFolder();
   const journal = isLlm(model) ? await journalOf(path, model, options) : undefined;
@@ -60,11 +67,18 @@ export async function verifyAsRequested(
     write,
     searchSteps,
     rebuild,
+    replaces,
     signal,
     onEvent,
   });
-  onEvent?.({ type: "verification-finished", path, verdict: verification.verdict });
-  return verification;
+  const { verdict, earlierRewards } = verification;
+  const calibrating = { executor: resources.executor, folder: join(scratch.path, "calibration"), signal, onEvent };
+  const calibrated =
+    write && verdict === "verified" && earlierRewards !== "kept"
+      ? await calibrateNewTask(path, { ...calibrating, steps: options.calibrationSteps })
+      : undefined;
+  onEvent?.({ type: "verification-finished", path, verdict });
+  return { ...verification, ...calibrated };
 }
 
 export function verificationLedger(paths: string[], options: VerifyRequest): string {

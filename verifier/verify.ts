@@ -8,10 +8,11 @@ import { readJson, writeJson } from "../runtime/files.ts";
 import { addUsage, NO_USAGE } from "../runtime/model/usage.ts";
 import type { Engineer } from "../solver/engineers/engineer.ts";
 import { type Finding, findingFromError, withSecretQuotes } from "../task/finding.ts";
-import { hashTaskFiles } from "../task/hashes.ts";
+import { changedFiles, hashTaskFiles } from "../task/hashes.ts";
 import { loadTask } from "../task/load.ts";
-import { TASK_FILES } from "../task/schema.ts";
+import { isReviewed, TASK_FILES, type TaskSpec } from "../task/schema.ts";
 import { type Verification, writeVerification } from "../task/verification.ts";
+import { rewardsStillHold } from "./calibration/kept.ts";
 import { openGateContext } from "./context.ts";
 import type { VerifierEvent } from "./events.ts";
 import { combine, type Gate, type GateContext, type GateOptions, type GateResult, skipped } from "./gate.ts";
@@ -27,6 +28,8 @@ export interface VerifyOptions extends GateOptions {
   strict?: boolean;
   /** Stores the verification and, for a verified task, freezes its reward and hashes. */
   write?: boolean;
+  /** The task that this one is to replace, whose rewards it keeps where they still hold. By default it keeps its own. */
+  replaces?: TaskSpec;
   onEvent?: (event: VerifierEvent) => void;
 }
 
@@ -69,7 +72,8 @@ export async function verifyTask(given: string, options: VerifyOptions): Promise
     usage: outcomes.reduce((total, { usage = NO_USAGE }) => addUsage(total, usage), NO_USAGE),
     seconds: (performance.now() - started) / 1000,
   };
-  if (options.write) await store(verification);
+  if (verification.verdict === "verified") return await accept(verification, options);
+  if (options.write) await writeVerification(verification);
   return verification;
 }
 
@@ -146,15 +150,24 @@ function asDefect(error: unknown): Finding {
   });
 }
 
-async function store(verification: Verification): Promise<void> {
-  const { path } = verification;
+/** Policies may have been trained on a task's rewards, so verifying it again leaves them alone where they still hold. */
+async function accept(measured: Verification, { write, replaces, reviewer }: VerifyOptions): Promise<Verification> {
+  const { path, gates } = measured;
+  const earlier = replaces ?? (await loadTask(path)).spec;
+  const hashes = await hashTaskFiles(path);
+  const kept = rewardsStillHold(earlier, hashes, measured);
+  const { reward, calibration } = kept ? earlier : measured;
+  const verification: Verification = { ...measured, reward, calibration };
+  if (earlier.reward) verification.earlierRewards = kept ? "kept" : "replaced";
+  if (!write) return verification;
+
   await writeVerification(verification);
-  if (verification.verdict !== "verified") return;
+  const isUnchanged = earlier.hashes !== undefined && changedFiles(earlier.hashes, hashes).length === 0;
+  const reviewedNow =
+    reviewer !== undefined && gates.some(({ name, status }) => name === "review" && status === "passed");
+  const reviewed = reviewedNow || (kept && isUnchanged && isReviewed(earlier));
   // Fields that heldout does not know are the author's, and stay.
   const spec = await readJson(join(path, TASK_FILES.spec), z.looseObject({}));
-  await writeJson(join(path, TASK_FILES.spec), {
-    ...spec,
-    hashes: await hashTaskFiles(path),
-    reward: verification.reward,
-  });
+  await writeJson(join(path, TASK_FILES.spec), { ...spec, hashes, reward, calibration, reviewed });
+  return verification;
 }

@@ -5,7 +5,7 @@ import type { Funnel } from "../pipeline/funnel.ts";
 import type { Usage } from "../runtime/model/types.ts";
 import type { RunState } from "../runtime/runs/run-folder.ts";
 import type { Operator, SearchNode } from "../solver/search/node.ts";
-import type { Anchors, Direction, Modality, Split } from "../task/schema.ts";
+import type { Anchors, Calibrated, Direction, Modality, Split } from "../task/schema.ts";
 
 /**
  * All that the viewer's app reads, by path. Ids hold only letters, digits, `_` and `-`, and stay the same for as long
@@ -175,8 +175,9 @@ export interface TaskDocument extends Document, Omit<TaskRow, "repairs" | "warni
   provedBy: string | null;
   /** The standard error of a test score. */
   noise: number | null;
-  /** The test scores that earn a reward of 0, 0.5 and 1. */
+  /** The test scores that fix the reward. */
   anchors: Anchors | null;
+  calibration: Omit<Calibrated["calibration"], "ladder"> | null;
   /** In the order that they run. Empty where only the verdict was kept, as for a rejected proposal. */
   gates: GateReport[];
   /** Those that are not under one of `gates`. */

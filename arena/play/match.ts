@@ -16,6 +16,7 @@ import { blindTask } from "./blind.ts";
 import { type Contestant, type ContestantInfo, designedTask, versionOf } from "./contestant.ts";
 import { pathsToHide } from "./outside/cover.ts";
 import { playAgent } from "./outside/play.ts";
+import { baselineRewardOf } from "./placings.ts";
 
 /** By error code: failures that are not the contestant's fault. The match is left out, and the arena goes on. */
 const NO_FAULT_STATUS = new Map<string, Exclude<Outcome["status"], "finished">>([
@@ -57,6 +58,7 @@ export async function playMatch(match: PendingMatch, executor: Executor, options
     budget,
     environment: { heldout: heldout.version, python, packages, hardware },
     outcome,
+    baselineReward: baselineRewardOf(task),
   });
   return outcome;
 }

@@ -14,7 +14,7 @@ export interface PassAtK {
   /** Those on which the contestant finished at least k runs. */
   tasks: number;
   valid: number;
-  /** A reward of 0.5 or more: as good as the task's fixed baseline. */
+  /** A reward above 0, and at least that of the task's baseline. */
   baseline: number | null;
   medal: number | null;
 }

@@ -27,7 +27,7 @@ const SEARCH_PHASES = {
 
 export const WORKLOADS: Record<string, Workload> = {
   generate: {
-    prepare: async (folder) => ["generate", ...(await writeDatasets(folder)), ...MODEL],
+    prepare: async (folder) => ["generate", ...(await writeDatasets(folder)), ...MODEL, "--calibration-steps", "0"],
     phases: {
       "model call": /\/calls|spending/,
       script: /\/temporary\//,

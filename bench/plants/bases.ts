@@ -34,7 +34,7 @@ export async function strip(given: string, into: string): Promise<Base> {
     if (!existsSync(join(origin, part))) continue;
     await cp(join(origin, part), join(path, part), { recursive: true, preserveTimestamps: true });
   }
-  const { hashes, reward, source, authors, rows, ...byHand } = spec;
+  const { hashes, reward, calibration, reviewed, source, authors, rows, ...byHand } = spec;
   await writeJson(join(path, TASK_FILES.spec), byHand);
   return { name, path, origin, scoring };
 }

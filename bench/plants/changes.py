@@ -160,4 +160,4 @@ def keep_recipe(task: Task) -> None:
         if (task.origin / name).exists():
             task.files[name] = (task.origin / name).read_bytes()
     spec = json.loads((task.origin / "task.json").read_text())
-    task.spec = {name: value for name, value in spec.items() if name not in ("hashes", "reward")}
+    task.spec = {name: value for name, value in spec.items() if name not in ("hashes", "reward", "calibration")}

@@ -1,6 +1,15 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { AgentSpec, RatingReport } from "../../api/index.ts";
-import { clusterFlags, executionFlags, flagFor, modelFlags, number, repeated, searchFlags } from "../flags.ts";
+import {
+  clusterFlags,
+  executionFlags,
+  flagFor,
+  modelFlags,
+  number,
+  repeated,
+  searchFlags,
+  selectionFlags,
+} from "../flags.ts";
 import { EXIT, type Perform } from "../perform.ts";
 
 function agent(text: string, earlier: AgentSpec[] = []): AgentSpec[] {
@@ -55,6 +64,7 @@ export function addRankingCommands(program: Command, perform: Perform): void {
         exit: exitOfArena,
       });
     });
+  selectionFlags(arena);
   clusterFlags(arena);
   searchFlags(arena, 10);
   modelFlags(arena);

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { GenerateResult, RunResult } from "../../api/index.ts";
 import {
+  calibrationFlag,
   clusterFlags,
   downloadFlags,
   executionFlags,
@@ -11,6 +12,7 @@ import {
   number,
   repeated,
   searchFlags,
+  selectionFlags,
   sourceFlags,
 } from "../flags.ts";
 import { EXIT, type Perform } from "../perform.ts";
@@ -95,7 +97,7 @@ export function addTaskCommands(program: Command, perform: Perform): void {
       .option("--out <folder>", "where that model's calls are kept (default: runs/verify)");
 
   const verify = gated("verify", "run the gates on any task folder")
-    .option("--write", "store the report in the task, and freeze its hashes and reward anchors")
+    .option("--write", "store the report in the task, freeze its hashes, and calibrate it if it has no rewards")
     .action((tasks, flags) =>
       perform({
         work: async (common) => (await import("../../api/verify.ts")).verify(tasks, { ...flags, ...common }),
@@ -112,7 +114,21 @@ export function addTaskCommands(program: Command, perform: Perform): void {
     }),
   );
 
-  program
+  const calibrate = program
+    .command("calibrate")
+    .description("measure tasks' reward anchors, headroom and difficulty again, with a longer search or a model")
+    .argument("<task...>", "verified task folders, or folders of tasks")
+    .option("--model <provider/name>", "who searches (default: builtin/search)")
+    .option("--steps <n>", "nodes in each search (default: 40, or 20 for a model)", number)
+    .option("--out <folder>", "where the searches are kept (default: runs/calibrate)")
+    .action((tasks, flags) =>
+      perform({
+        work: async (common) => (await import("../../api/calibrate.ts")).calibrate(tasks, { ...flags, ...common }),
+        render: (text) => text.renderCalibration,
+      }),
+    );
+
+  const split = program
     .command("split")
     .description("deal tasks into training and evaluation sets that share no source data")
     .argument("<task...>", "task folders, or folders of tasks")
@@ -126,12 +142,14 @@ export function addTaskCommands(program: Command, perform: Perform): void {
       }),
     );
 
+  selectionFlags(split);
   [run, generate].forEach(generateFlags);
+  [run, generate, verify, rebuild].forEach(calibrationFlag);
   [run, generate, inspect].forEach(sourceFlags);
   inspect.option("--local-only", "refuse any host but loopback");
   downloadFlags(rebuild);
   [run, generate, inspect].forEach(intakeFlags);
-  [run, generate, verify, rebuild].forEach(modelFlags);
-  [run, generate, verify, rebuild].forEach(executionFlags);
+  [run, generate, verify, rebuild, calibrate].forEach(modelFlags);
+  [run, generate, verify, rebuild, calibrate].forEach(executionFlags);
   clusterFlags(generate);
 }

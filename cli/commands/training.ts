@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { executionFlags, flagFor, number, repeated } from "../flags.ts";
+import { executionFlags, flagFor, number, repeated, selectionFlags } from "../flags.ts";
 import type { Perform } from "../perform.ts";
 
 export function addTrainingCommands(program: Command, perform: Perform): void {
@@ -25,6 +25,7 @@ export function addTrainingCommands(program: Command, perform: Perform): void {
         render: (text) => text.renderServer,
       }),
     );
+  selectionFlags(serve);
   executionFlags(serve);
 
   const trajectories = program

@@ -1,7 +1,7 @@
 import type { EstimateResult } from "../../api/estimate.ts";
 import type { ReplayResult } from "../../api/replay.ts";
 import { table } from "../../runtime/text-table.ts";
-import { sections, shellPath, whole } from "./text.ts";
+import { leftOutLines, sections, shellPath, whole } from "./text.ts";
 
 const dollars = (usd: number | null) => (usd === null ? "unknown" : `$${usd.toFixed(2)}`);
 
@@ -10,7 +10,8 @@ function duration(seconds: number): string {
   return seconds < 7200 ? `${whole(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
 
-export function renderEstimate({ contestants, costUsd, wallSeconds, margin, assumptions, folder }: EstimateResult) {
+export function renderEstimate(estimate: EstimateResult) {
+  const { contestants, costUsd, wallSeconds, margin, assumptions, folder, unselected } = estimate;
   const rows = contestants.map((each) => [
     each.contestant,
     whole(each.matches),
@@ -21,6 +22,7 @@ export function renderEstimate({ contestants, costUsd, wallSeconds, margin, assu
   ]);
   const margins = margin && [...new Set([margin.least, margin.most].map((elo) => `±${whole(elo)}`))].join(" to ");
   return sections(
+    leftOutLines(unselected),
     table(["contestant", "matches to play", "tokens", "cost", "time", "from"], rows),
     `Cost: ${dollars(costUsd)}. Time: ${duration(wallSeconds)}. 95% intervals: ${margins ? `${margins} Elo` : "none"}.`,
     [...assumptions, `Nothing was run. The arena's folder would be ${shellPath(folder)}.`].join("\n"),

@@ -90,6 +90,10 @@ export function narrate(event: HeldoutEvent): Narration {
       return { subject: basename(event.path), doing: "verifying" };
     case "gate-started":
       return { subject: basename(event.path), doing: `verifying (${event.gate})` };
+    case "calibration-started":
+      return { subject: basename(event.path), doing: "calibrating" };
+    case "calibration-finished":
+      return { subject: basename(event.path), line: `Calibrated ${shellPath(event.path)}` };
     case "verification-finished":
       return { subject: basename(event.path), line: `Checked ${shellPath(event.path)}` };
 

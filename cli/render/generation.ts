@@ -5,9 +5,10 @@ import { renderArena } from "./ratings.ts";
 import { command, counted, findingLines, sections, shellPath, spending, whole } from "./text.ts";
 
 function summary({ tasks, rejected, funnel, index, usage, budgetReached }: GenerateResult): string {
-  const rows = tasks.map(({ id, modality, targets, metric, split, rows, warnings }) => [
+  const rows = tasks.map(({ id, modality, targets, metric, split, rows, warnings, ...task }) => [
     ...[id, modality ?? "", targets.join(", "), metric, split?.kind ?? ""],
     ...(rows ? [whole(rows.train), whole(rows.test)] : ["", ""]),
+    ...[task.headroom?.toFixed(2) ?? "", task.difficulty ?? "", task.reviewed ? "yes" : "no"],
     warnings.length > 0 ? whole(warnings.length) : "",
   ]);
   const reasons = Object.entries(funnel.reasons).map(([code, count]) => `${count} ${code}`);
@@ -16,7 +17,8 @@ function summary({ tasks, rejected, funnel, index, usage, budgetReached }: Gener
     ...rejected.map(({ dataset, id, defects }) =>
       [`No task from ${id ?? dataset}`, ...findingLines("defect", defects)].join("\n"),
     ),
-    rows.length > 0 && table(["task", "modality", "target", "metric", "split", "train", "test", "warnings"], rows),
+    rows.length > 0 &&
+      table("task modality target metric split train test headroom difficulty reviewed warnings".split(" "), rows),
     [
       `${counted(funnel.datasets, "dataset")}: ${stages}.`,
       reasons.length > 0 && `Lost to: ${reasons.join(", ")}.`,

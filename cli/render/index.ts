@@ -1,5 +1,6 @@
 export * from "./agreement.ts";
 export * from "./arena.ts";
+export * from "./calibration.ts";
 export * from "./comparison.ts";
 export * from "./export.ts";
 export * from "./generation.ts";

@@ -1,8 +1,12 @@
 import { isAbsolute, relative } from "node:path";
 import type { Finding, Usage } from "../../api/index.ts";
+import { listWithin } from "../../runtime/excerpt.ts";
 import { counted, figure, whole } from "../../runtime/figures.ts";
+import type { LeftOutTask } from "../../task/selection.ts";
 
 export { counted, figure, whole };
+
+export const LIST_CHARACTERS = 600;
 
 /** Text from datasets and models must not be able to drive the terminal. */
 export function printable(text: string): string {
@@ -34,6 +38,11 @@ export function command(args: string): string {
 export function spending({ calls, inputTokens, outputTokens, costUsd }: Usage): string {
   const cost = costUsd === null ? "cost unknown" : `$${costUsd.toFixed(2)}`;
   return `${counted(calls, "model call")}, ${whole(inputTokens + outputTokens)} tokens, ${cost}`;
+}
+
+export function leftOutLines(tasks: LeftOutTask[]): string | false {
+  const reasons = tasks.map(({ path, reason }) => `${shellPath(path)}: ${reason}`);
+  return tasks.length > 0 && `Left out:\n  ${listWithin(reasons, LIST_CHARACTERS, "\n  ")}`;
 }
 
 export function findingLines(label: string, findings: Finding[]): string[] {

@@ -3,9 +3,7 @@ import type { TrajectoriesResult } from "../../api/trajectories.ts";
 import { listWithin } from "../../runtime/excerpt.ts";
 import type { TrainingEvent } from "../../training/events.ts";
 import type { Narration } from "./narration.ts";
-import { command, counted, figure, sections, shellPath, whole } from "./text.ts";
-
-const LIST_CHARACTERS = 600;
+import { command, counted, figure, LIST_CHARACTERS, leftOutLines, sections, shellPath, whole } from "./text.ts";
 
 const LACKING = {
   "task-not-found": "whose task was not found, or has changed. Say where it is with --tasks",
@@ -14,9 +12,8 @@ const LACKING = {
 };
 
 export function renderServer({ url, tasks, unrewarded, leftOut }: EnvironmentServer): string {
-  const reasons = leftOut.map(({ path, reason }) => `${shellPath(path)}: ${reason}`);
   return sections(
-    leftOut.length > 0 && `Left out:\n  ${listWithin(reasons, LIST_CHARACTERS, "\n  ")}`,
+    leftOutLines(leftOut),
     unrewarded.length > 0 &&
       `These give null rewards until \`${command("verify --write")}\` has anchored them: ${listWithin(unrewarded, LIST_CHARACTERS)}`,
     `Serving ${counted(tasks, "task")} at ${url} until Ctrl-C.\nNext: POST ${url}/reset, or give that address to an OpenEnv client.`,

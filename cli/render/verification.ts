@@ -2,11 +2,23 @@ import type { Rebuilt, Verification } from "../../api/index.ts";
 import { table } from "../../runtime/text-table.ts";
 import { figure, findingLines, sections, shellPath } from "./text.ts";
 
-function verdictLines({ path, verdict, defects, warnings }: Rebuilt | Verification): string[] {
-  return [`${shellPath(path)}: ${verdict}`, ...findingLines("defect", defects), ...findingLines("warning", warnings)];
+const EARLIER_REWARDS = {
+  kept: "Its rewards still hold.",
+  replaced: "Its data or metric has changed, so the rewards that it had do not hold, and storing it gives it new ones.",
+};
+
+function verdictLines({ path, verdict, defects, warnings, earlierRewards }: Rebuilt | Verification): string[] {
+  return [
+    `${shellPath(path)}: ${verdict}`,
+    ...findingLines("defect", defects),
+    ...findingLines("warning", warnings),
+    ...(earlierRewards ? [`  ${EARLIER_REWARDS[earlierRewards]}`] : []),
+  ];
 }
 
-function ladderLines({ ladder = [], noise, provedBy }: Verification): string[] {
+function ladderLines({ ladder: measured = [], calibration, noise, provedBy }: Verification): string[] {
+  const searched = calibration?.ladder.filter(({ name }) => measured.every((rung) => rung.name !== name)) ?? [];
+  const ladder = [...measured, ...searched];
   if (ladder.length === 0) return [];
   const rows = ladder.map(({ name, validation, test }) => [
     name,

@@ -3,10 +3,11 @@ import { join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { readDataset } from "../../intake/dataset.ts";
 import { inputError } from "../../runtime/errors.ts";
-import { scratchFolder } from "../../runtime/files.ts";
+import { readJson, scratchFolder } from "../../runtime/files.ts";
 import { seededRandom } from "../../runtime/random.ts";
 import { disk } from "../../runtime/runs/reader.ts";
-import { TASK_FILES } from "../../task/schema.ts";
+import { TASK_FILES, taskSpecSchema } from "../../task/schema.ts";
+import { type TaskSelection, whyUnselected } from "../../task/selection.ts";
 import { describeTask, type Fingerprint, readFingerprint } from "../factory/folder.ts";
 import { fingerprintOf, sharesData } from "./fingerprint.ts";
 import { type Member, readManifest, type Side, SPLIT_FILE, type TaskSets, writeManifest } from "./manifest.ts";
@@ -58,7 +59,7 @@ function drawSide(family: Source[], seed: number, evaluationFraction: number): S
 /** Deals tasks into a training and an evaluation set that share no source data, and keeps the sides that an earlier split gave. */
 export async function splitTasks(
   paths: readonly string[],
-  options: { out: string; seed?: number; evaluationFraction?: number },
+  options: TaskSelection & { out: string; seed?: number; evaluationFraction?: number },
 ): Promise<TaskSets> {
   const manifest = resolve(options.out, SPLIT_FILE);
   const earlier = existsSync(manifest) ? await readManifest(manifest) : undefined;
@@ -86,7 +87,12 @@ export async function splitTasks(
         sets.leftOut.push(...source.members.map((member) => ({ ...member, reason })));
         continue;
       }
-      sets[side].push(...source.members);
+      // Every task is dealt, so that the sides do not depend on the selection.
+      for (const member of source.members) {
+        const reason = whyUnselected(await readJson(join(member.path, TASK_FILES.spec), taskSpecSchema), options);
+        if (reason) sets.leftOut.push({ ...member, reason });
+        else sets[side].push(member);
+      }
       if (!isPlaced(source)) placed.push({ side, fingerprint: source.fingerprint });
     }
   }

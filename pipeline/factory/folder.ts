@@ -12,7 +12,7 @@
 //     arena-*/                      the arenas of `run`
 import { existsSync } from "node:fs";
 import { copyFile, rm } from "node:fs/promises";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { z } from "zod";
 import type { Dataset } from "../../intake/types.ts";
 import { isCompetition } from "../../intake/types.ts";
@@ -23,7 +23,15 @@ import { runName } from "../../runtime/runs/names.ts";
 import type { StoredFiles } from "../../runtime/runs/reader.ts";
 import { INDEX_FILE, tasksIn, WORK_FOLDER } from "../../task/collection.ts";
 import { findingSchema } from "../../task/finding.ts";
-import { type Modality, modalitySchema, type Split, TASK_FILES, taskSpecSchema } from "../../task/schema.ts";
+import {
+  type Difficulty,
+  isReviewed,
+  type Modality,
+  modalitySchema,
+  type Split,
+  TASK_FILES,
+  taskSpecSchema,
+} from "../../task/schema.ts";
 import { type DatasetFailure, outcomeSchema, repairRecordSchema } from "../outcome.ts";
 
 const digest = (value: unknown, length = 12) => sha256(JSON.stringify(value)).slice(0, length);
@@ -66,6 +74,10 @@ export interface TaskEntry {
   metric: string;
   split: Split | null;
   rows: { train: number; test: number } | null;
+  /** Both are null for a task that has not been calibrated. */
+  headroom: number | null;
+  difficulty: Difficulty | null;
+  reviewed: boolean;
 }
 
 export async function describeTask(path: string): Promise<TaskEntry> {
@@ -81,6 +93,9 @@ export async function describeTask(path: string): Promise<TaskEntry> {
     metric: spec.metric,
     split: spec.split ?? null,
     rows: spec.rows ?? null,
+    headroom: spec.calibration?.headroom ?? null,
+    difficulty: spec.calibration?.difficulty ?? null,
+    reviewed: isReviewed(spec),
   };
 }
 
@@ -101,6 +116,21 @@ export async function writeTaskIndex(factory: string): Promise<string> {
   await writeJson(index, { format: 1, tasks, unreadable });
   return index;
 }
+
+/** Brings up to date the index of each factory that holds one of these tasks. */
+export async function refreshIndexes(tasks: readonly string[]): Promise<void> {
+  for (const folder of new Set(tasks.map((task) => dirname(task)))) {
+    // Another program's index.json may lie beside tasks too.
+    const listed = await readJson(join(folder, INDEX_FILE), ownIndexSchema).catch(() => undefined);
+    if (listed) await writeTaskIndex(folder);
+  }
+}
+
+const ownIndexSchema = z.object({
+  format: z.literal(1),
+  tasks: z.array(z.object({})),
+  unreadable: z.array(z.string()),
+});
 
 const listingSchema = z.object({
   title: z.string().nullable(),
@@ -194,6 +224,8 @@ export function hasVersions(files: StoredFiles, run: string): boolean {
 export const checkpointFile = (version: string) => join(version, "checkpoints.sqlite");
 /** The journal of model calls. */
 export const callsFolder = (version: string) => join(version, "calls");
+/** The search that calibrates a draft. It is removed along with the drafts. */
+export const calibrationFolder = (version: string, id: string) => join(draftsFolder(version), ".calibration", id);
 /** Holds each task until it has passed the gates. */
 export const draftsFolder = (version: string) => join(version, "drafts");
 

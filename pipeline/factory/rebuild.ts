@@ -12,6 +12,7 @@ import { rebuildTask } from "../../task/build/rebuild.ts";
 import { buildRecordSchema } from "../../task/build/record.ts";
 import type { Finding } from "../../task/finding.ts";
 import { TASK_FILES, taskSpecSchema } from "../../task/schema.ts";
+import type { Verification } from "../../task/verification.ts";
 import { type VerificationEvent, type VerifyRequest, verifyAsRequested } from "../../verifier/request.ts";
 import { copyFingerprint, replacedFolder } from "./folder.ts";
 
@@ -20,7 +21,7 @@ interface Options extends VerifyRequest, SourceOptions {
   onEvent?: (event: VerificationEvent | DownloadEvent) => void;
 }
 
-export interface Rebuilt {
+export interface Rebuilt extends Pick<Verification, "earlierRewards"> {
   path: string;
   verdict: "verified" | "rejected";
   defects: Finding[];
@@ -61,14 +62,15 @@ export async function rebuildInPlace(path: string, resources: Resources, options
         "Only a generated task whose dataset is still in its place can be rebuilt; see `generate --recipe`.";
       throw inputError("source-missing", `${path} cannot be rebuilt. ${built.sourceMissing}`, remedy);
     }
-    const { defects, warnings } = built.ok
-      ? await verifyAsRequested(draft, resources, { ...options, write: true, rebuild: false })
-      : { defects: built.defects, warnings: [] };
+    const replaces = await readJson(join(path, TASK_FILES.spec), taskSpecSchema);
+    const { defects, warnings, earlierRewards } = built.ok
+      ? await verifyAsRequested(draft, resources, { ...options, write: true, rebuild: false, replaces })
+      : { defects: built.defects, warnings: [], earlierRewards: undefined };
     if (defects.length > 0) return { path, verdict: "rejected", defects, warnings, previous: null };
     await copyFingerprint(path, draft);
     await rename(path, previous);
     await rename(draft, path);
-    return { path, verdict: "verified", defects, warnings, previous };
+    return { path, verdict: "verified", defects, warnings, previous, earlierRewards };
   } finally {
     if (!existsSync(previous)) await rm(place, { recursive: true, force: true });
   }

@@ -1,36 +1,53 @@
 import { existsSync } from "node:fs";
-import { readFile, rename } from "node:fs/promises";
+import { rename } from "node:fs/promises";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import type { Dataset } from "../../intake/types.ts";
 import { readJson, writeJson } from "../../runtime/files.ts";
+import type { Executor } from "../../runtime/sandbox/types.ts";
 import { TASK_FILES } from "../../task/schema.ts";
 import { writeDesignWarnings } from "../../task/verification.ts";
-import { type Fingerprint, writeFingerprint, writeHistory } from "../factory/folder.ts";
+import { calibrateNewTask } from "../../verifier/calibration/calibrate.ts";
+import type { PipelineControl } from "../events.ts";
+import { calibrationFolder, type Fingerprint, writeFingerprint, writeHistory } from "../factory/folder.ts";
+import type { PipelineOptions } from "../options.ts";
 import type { Branch } from "./state.ts";
+
+interface Destination extends PipelineControl, Pick<PipelineOptions, "calibrationSteps"> {
+  out: string;
+  dataset: Dataset;
+  fingerprint: Fingerprint;
+  executor: Executor;
+  /** The folder of this version of the dataset. */
+  folder: string;
+}
 
 async function amend(path: string, fields: object): Promise<void> {
   await writeJson(path, { ...(await readJson(path, z.looseObject({}))), ...fields });
 }
 
-/** Comparing task.json is enough, since it holds the hash of every file that matters. */
+/** Comparing task.json is enough, since it holds the hash of every file that matters. Calibration leaves a task the same. */
 async function sameTask(first: string, second: string): Promise<boolean> {
   const specs = [first, second].map((folder) => join(folder, TASK_FILES.spec));
   if (!specs.every(existsSync)) return false;
-  const [a, b] = await Promise.all(specs.map((spec) => readFile(spec, "utf8")));
-  return a === b;
+  const [a, b] = await Promise.all(
+    specs.map(async (file) => {
+      const spec = await readJson(file, z.looseObject({})).catch(() => undefined);
+      return spec && { ...spec, reward: null, calibration: null, reviewed: null };
+    }),
+  );
+  return isDeepStrictEqual(a, b);
 }
 
 /**
- * Moves a verified draft to its place in one rename, and returns its id. A task already there is never replaced,
+ * Calibrates a verified draft, moves it to its place in one rename, and returns its id. A task already there is never replaced,
  * since results may refer to it: the newcomer takes the next free id, unless the two are the same.
  */
-export async function publishTask(
-  draft: string,
-  branch: Branch,
-  to: { out: string; dataset: Dataset; fingerprint: Fingerprint },
-): Promise<string> {
+export async function publishTask(draft: string, branch: Branch, to: Destination): Promise<string> {
   const { proposal, repairs, notes, doubts } = branch;
+  const { executor, signal, onEvent, calibrationSteps: steps } = to;
+  await calibrateNewTask(draft, { executor, signal, onEvent, steps, folder: calibrationFolder(to.folder, branch.id) });
   const intake = to.dataset.tables.flatMap((table) => table.notes);
   await writeHistory(draft, { proposal, notes: [...intake, ...notes], repairs });
   await writeFingerprint(draft, to.fingerprint);

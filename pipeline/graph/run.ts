@@ -22,7 +22,12 @@ import { resolveSteering } from "../steering.ts";
 import type { StepContext } from "./steps.ts";
 import { suspendTracing } from "./tracing.ts";
 
-export type DatasetRunOptions = Omit<StepContext, "dataset" | "folder"> & { intake: IntakeOptions; localOnly: boolean };
+export type DatasetRunOptions = Omit<StepContext, "dataset" | "folder"> & {
+  intake: IntakeOptions;
+  localOnly: boolean;
+  /** Not among the settings that name a run, since it does not change which tasks come out. */
+  calibrationSteps?: number;
+};
 
 /**
  * Takes one dataset through the pipeline. Its folder is named after its path, settings and content, so repeating a

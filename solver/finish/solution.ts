@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { writeAtomic } from "../../runtime/files.ts";
 import { disk } from "../../runtime/runs/reader.ts";
 import { gradeSubmission } from "../../task/grade.ts";
+import { testReward } from "../../task/reward.ts";
 import type { Task } from "../../task/schema.ts";
 import type { SearchOptions } from "../options.ts";
 import {
@@ -111,7 +112,7 @@ function whyUnsolved([first]: SearchNode[], { outcomes }: Pick<Solution, "outcom
 }
 
 /** The folder's solution, if its files are still there and the options ask for no more steps or time than it had. */
-export function finishedSolution(options: SearchOptions): Solution | undefined {
+export async function finishedSolution(task: Task, options: SearchOptions): Promise<Solution | undefined> {
   const result = readResult(disk, resolve(options.folder));
   if (!result) return undefined;
   const { format: _, steps, timeLimitSeconds, executionLimitSeconds, blending, ...stored } = result;
@@ -123,7 +124,11 @@ export function finishedSolution(options: SearchOptions): Solution | undefined {
   if (wantsMore || options.ensemble !== blending) return undefined;
   const solution = withAbsolutePaths(stored, options.folder);
   const isWhole = [solution.submission, solution.solution].every((file) => file === null || existsSync(file));
-  return isWhole ? solution : undefined;
+  if (!isWhole) return undefined;
+  // The task may have been calibrated since, which leaves its version and so this folder as they were.
+  const reward = stored.graded === false ? stored.reward : testReward(task, stored.score);
+  if (reward !== stored.reward) await writeResult(options.folder, { ...result, reward });
+  return { ...solution, reward };
 }
 
 function withAbsolutePaths(stored: Solution, folder: string): Solution {

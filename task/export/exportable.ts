@@ -7,7 +7,7 @@ import { inputError } from "../../runtime/errors.ts";
 import { irregularFiles, listFiles, sha256 } from "../../runtime/files.ts";
 import { type Grader, graderFor } from "../grade.ts";
 import type { CustomMetricOptions } from "../grading/custom-judge.ts";
-import { changedFiles, hashTaskFiles } from "../hashes.ts";
+import { requireUnchangedFiles } from "../hashes.ts";
 import { TASK_FILES, type Task } from "../schema.ts";
 
 /** A task whose files are all there and unchanged, with what every export format needs from it. */
@@ -53,17 +53,6 @@ async function requireWhole({ path, spec }: Task): Promise<string[]> {
   throw inputError("missing-file", message, "Move it there, and name it in task.json by its path from public/.");
 }
 
-async function requireUnchanged({ path, spec: { hashes } }: Task): Promise<void> {
-  if (!hashes) return;
-  const changed = changedFiles(hashes, await hashTaskFiles(path));
-  if (changed.length === 0) return;
-  throw inputError(
-    "task-changed",
-    `${path} no longer matches the hashes in its task.json: ${listed(changed)}.`,
-    'Restore the files. If the change is meant, remove "hashes" from task.json and run `heldout verify --write`.',
-  );
-}
-
 async function readMetric(file: string): Promise<string> {
   const source = new TextDecoder().decode(await readFile(file));
   if (/^[^#\n]*\bscore\b/m.test(source)) return source;
@@ -77,7 +66,7 @@ export async function openExportable(task: Task, options: CustomMetricOptions): 
     throw inputError("imported-grader", message, "Use the competition that it was imported from.");
   }
   const publicFiles = await requireWhole(task);
-  await requireUnchanged(task);
+  await requireUnchangedFiles(task);
   return {
     ...task,
     name: exportName(spec.id),

@@ -1,7 +1,9 @@
 import { chmod, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
+import { figure } from "../../runtime/figures.ts";
 import { writeAtomic, writeJson } from "../../runtime/files.ts";
+import { describeReward } from "../reward.ts";
 import { writeSubmission } from "../submission-file.ts";
 import {
   answerTable,
@@ -71,7 +73,7 @@ async function writeEnvironment(task: ExportableTask, folder: string): Promise<v
 async function writeTests(task: ExportableTask, { anchors }: Ladder, folder: string): Promise<void> {
   const { metricSource } = task;
   await writeTable(join(folder, "answers.csv"), answerTable(task));
-  await writeJson(join(folder, "anchors.json"), { format: 1, ...anchors });
+  await writeJson(join(folder, "anchors.json"), { format: anchors.points ? 2 : 1, ...anchors });
   if (metricSource !== undefined) await writeAtomic(join(folder, "metric.py"), metricSource);
   await copyOriginals(task, folder);
   await shipGrader(task, folder);
@@ -99,7 +101,7 @@ export const harbor: ExportFormat = {
       "An agent gets `instruction.md` and `environment/`. The answers are in `tests/`, which runs in a container of " +
       "its own, and in `solution/`, which only Harbor's oracle gets. Neither container has a network.";
     const reward = ladder.verified
-      ? "The reward is 0 at the best label-blind score, 0.5 at heldout's baseline and 1 at a perfect score."
+      ? describeReward(ladder.anchors, scoring.direction, figure)
       : "The task was not verified, so the reward is a stand-in: a straight line from 0 at a label-blind score to 1 at a perfect one.";
     return {
       notes: [layout, `${reward} A missing or invalid submission earns 0.`],

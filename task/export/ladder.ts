@@ -23,8 +23,9 @@ export interface Ladder {
   verified: boolean;
 }
 
-/** The report counts only if it is the one that froze the task's anchors. */
+/** A calibrated task holds its own ladder. For any other, the report counts only if it froze the task's anchors. */
 function reportedRungs({ path, spec }: ExportableTask): Rung[] {
+  if (spec.calibration) return spec.calibration.ladder.map(({ name, test }) => ({ name, score: test }));
   const report = readTestScores(disk, path);
   if (!report || !isDeepStrictEqual(report.reward, spec.reward)) return [];
   return report.ladder.flatMap(({ name, test }) => (test === null ? [] : [{ name, score: test }]));

@@ -164,8 +164,8 @@ describe("before it listens", () => {
     const split = at("sets/split.json");
     await writeJson(split, { format: 1, training: [{ path: "../tasks/1" }], evaluation: [{ path: "../tasks/2" }] });
     expect((await openCatalogue(split)).tasks).toEqual([tasks[1]]);
-    expect((await openCatalogue(split, "evaluation")).tasks).toEqual([tasks[0]]);
+    expect((await openCatalogue(split, { set: "evaluation" })).tasks).toEqual([tasks[0]]);
     await expect(openCatalogue([at("tasks"), split])).rejects.toMatchObject({ code: "bad-setting" });
-    await expect(openCatalogue(at("tasks"), "training")).rejects.toMatchObject({ code: "bad-setting" });
+    await expect(openCatalogue(at("tasks"), { set: "training" })).rejects.toMatchObject({ code: "bad-setting" });
   });
 });

@@ -150,7 +150,13 @@ async function generatesTheSame(): Promise<void> {
   const { address } = await sharedCluster();
   await using server = await startScriptedServer(() => JSON.stringify({ findings: [] }));
   const datasets = [await shopFolder(), await datasetFolder("broken", { "rows.csv": "a,b\n1,2\n3,4\n5,6,a-cell\n" })];
-  const options = { roles: { reviewer: "vllm/a" }, baseUrl: server.baseUrl, drop: ["cash", "card"], maxRows: 1000 };
+  const options = {
+    roles: { reviewer: "vllm/a" },
+    baseUrl: server.baseUrl,
+    drop: ["cash", "card"],
+    maxRows: 1000,
+    calibrationSteps: 0,
+  };
   const [local, out] = [await tempFolder(), await tempFolder()];
   const onCluster = { ...options, out, temporal: address, apiKeyEnv: "WORKER_KEY" };
 

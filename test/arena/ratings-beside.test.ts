@@ -129,7 +129,7 @@ test("an arena's tables show strategies, designers, time, and places on a leader
   expect((await ratePath(folder)).ratings[0]?.humans).toBeNull();
 
   await writeFiles(task.path, { "private/leaderboard.csv": "score\n1\n2\n3\n4\n5\n" });
-  await placeMatches(folder, lineup, await readLeaderboards(entered));
+  await placeMatches(folder, lineup, entered, await readLeaderboards(entered));
   const report = await ratePath(folder);
   expect(report.ratings).toMatchObject([
     {

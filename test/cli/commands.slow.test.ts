@@ -14,7 +14,10 @@ const TASK = "generated-tasks/shop-takings";
 
 beforeAll(async () => {
   [cwd, dataset] = [await tempFolder(), await shopFolder()];
-  const { exitCode, stdout, stderr } = await startCli(["generate", dataset, "--target", "TAKINGS"], { cwd });
+  const { exitCode, stdout, stderr } = await startCli(
+    ["generate", dataset, "--target", "TAKINGS", "--calibration-steps", "0"],
+    { cwd },
+  );
   expect(exitCode, stderr).toBe(0);
   expect(stdout).toContain("1 proposed, 1 repaired, 0 rejected, 1 verified");
   expect(stderr).toMatch(/shop-takings: verified\n {2}Withheld receipt_no: /);
@@ -30,6 +33,7 @@ test("every command has help, and takes --json", async () => {
       "inspect",
       "generate",
       "verify",
+      "calibrate",
       "grade",
       "solve",
       "compare",
@@ -153,7 +157,10 @@ test("with no bubblewrap, the built-in path works and a model is refused before 
   const table = await datasetFolder("kiosk", {
     "kiosk.csv": csv(shopRows(800).map(({ cash, card, ...rest }) => rest)),
   });
-  const { exitCode, json } = await heldout(["run", table, "--steps", "1", "--out", await tempFolder()], { env });
+  const { exitCode, json } = await heldout(
+    ["run", table, "--calibration-steps", "0", "--steps", "1", "--out", await tempFolder()],
+    { env },
+  );
   expect([exitCode, json.ratings.length, json.arena.confined]).toEqual([0, 4, false]);
 
   await using server = await startScriptedServer([]);

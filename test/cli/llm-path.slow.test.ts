@@ -91,6 +91,8 @@ needsSandbox.test("run takes a table to Elo with a model in every role, and repe
     "openai/cheat",
     "--base-url",
     server.baseUrl,
+    "--calibration-steps",
+    "0",
     "--steps",
     "2",
     "--out",
@@ -154,7 +156,18 @@ needsSandbox.test(
       running?.kill(signal);
       return { content: "Too late.", delayMs: 60_000 };
     });
-    const args = ["generate", dataset, "--model", "scripted", "--base-url", server.baseUrl, "--out", out];
+    const args = [
+      "generate",
+      dataset,
+      "--calibration-steps",
+      "0",
+      "--model",
+      "scripted",
+      "--base-url",
+      server.baseUrl,
+      "--out",
+      out,
+    ];
 
     expect(await heldout([...args, "--max-tokens", "10"])).toMatchObject({ exitCode: 4, json: { tasks: [] } });
     running = startCli(args);

@@ -39,6 +39,7 @@ function overridesFor([name]: string[]): string[] {
     "--base-url": [model.baseUrl],
     "--local-only": [],
     "--steps": ["1"],
+    "--calibration-steps": ["0"],
     "--folds": ["1"],
     "--seeds": ["1"],
   };

@@ -142,7 +142,11 @@ describe("a competition's folder", () => {
     const [path, out] = [await datasetFolder("gym", Object.fromEntries(few)), await tempFolder()];
     const tablesRead: number[] = [];
     const run = () =>
-      generate(path, { out, onEvent: (event) => event.type === "dataset-read" && tablesRead.push(event.tables) });
+      generate(path, {
+        out,
+        calibrationSteps: 0,
+        onEvent: (event) => event.type === "dataset-read" && tablesRead.push(event.tables),
+      });
     await run();
     const [runFolder = ""] = listWork(disk, out).datasetRuns;
     const folderFor = async (ignoreLayout: boolean) =>

@@ -18,7 +18,7 @@ test("one bad dataset does not stop the rest, and the funnel accounts for each",
     await shopFolder(),
   ];
   const out = await tempFolder();
-  const { tasks, rejected, funnel, index } = await generate(datasets, { out });
+  const { tasks, rejected, funnel, index } = await generate(datasets, { out, calibrationSteps: 0 });
 
   expect(tasks.map(({ id }) => id)).toEqual(["shop-takings"]);
   expect(await headerOf(join(out, "shop-takings"))).toBe("id,warmth,rain,staff");
@@ -29,7 +29,7 @@ test("one bad dataset does not stop the rest, and the funnel accounts for each",
   expect(funnel).toMatchObject({ datasets: 3, proposed: 2, rejected: 1, verified: 1, reasons: { "no-signal": 1 } });
   expect(JSON.parse(await read(index))).toMatchObject({
     format: 1,
-    tasks: [{ path: "shop-takings", modality: "tabular" }],
+    tasks: [{ path: "shop-takings", modality: "tabular", headroom: 0, difficulty: "easy", reviewed: false }],
   });
   expect(existsSync(join(out, "noise-target"))).toBe(false);
 });
@@ -41,7 +41,7 @@ test("the same seed gives the same bytes, a removed task comes back, and another
     const files = (await listFiles(task)).filter((file) => file !== "private/verification.json");
     return Promise.all(files.map(async (file) => [file, await read(task, file)]));
   };
-  const steering = { out, drop: ["cash", "card"], metric: "MAE", maxRows: 1000 };
+  const steering = { out, drop: ["cash", "card"], metric: "MAE", maxRows: 1000, calibrationSteps: 2 };
   expect((await generate(dataset, steering)).tasks).toMatchObject([{ metric: "mae", repairs: [] }]);
   const first = await contents();
 
@@ -55,7 +55,7 @@ test("the same seed gives the same bytes, a removed task comes back, and another
 test("an edited recipe is rebuilt if it passes, and changes nothing if it does not", async () => {
   const rows = shopRows().map((row, index) => ({ branch: `B${index % 60}`, ...row }));
   const [dataset, out] = [await datasetFolder("shop", { "shop.csv": csv(rows) }), await tempFolder()];
-  const { tasks } = await generate(dataset, { out, group: ["branch"], drop: ["cash", "card"] });
+  const { tasks } = await generate(dataset, { out, group: ["branch"], drop: ["cash", "card"], calibrationSteps: 0 });
   expect(tasks[0]?.split).toEqual({ kind: "group", column: "branch" });
   const task = join(out, "shop-takings");
   const file = join(task, "private/recipe.json");
@@ -69,12 +69,13 @@ test("an edited recipe is rebuilt if it passes, and changes nothing if it does n
     file,
     JSON.stringify({ ...recipe, withheld: [...recipe.withheld, { column: "rain", reason: "Harder." }] }),
   );
-  const [rebuilt] = (await rebuild(task)).results;
+  const [rebuilt] = (await rebuild(task, { calibrationSteps: 0 })).results;
+  expect(rebuilt?.earlierRewards).toBe("replaced");
   expect([await headerOf(task), await headerOf(rebuilt?.previous ?? "")]).toEqual([
     "id,branch,warmth,staff",
     "id,branch,warmth,rain,staff",
   ]);
 
-  const copy = await generate(dataset, { out: await tempFolder(), recipe: file });
+  const copy = await generate(dataset, { out: await tempFolder(), recipe: file, calibrationSteps: 0 });
   expect(await read(copy.tasks[0]?.path ?? "", "public/train.csv")).toBe(await read(task, "public/train.csv"));
 });

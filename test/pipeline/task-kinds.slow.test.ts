@@ -34,12 +34,12 @@ async function verified(files: Files, options: GenerateOptions = {}, recipe?: ob
   }
   const resources = { executor: sharedExecutor(), connect: noModel, spent: () => NO_USAGE };
   const dataset = await datasetFolder("sample", files);
-  const request = { ...options, out, recipe: recipe && join(out, "recipe.json") };
+  const request = { calibrationSteps: 0, ...options, out, recipe: recipe && join(out, "recipe.json") };
   const { tasks, rejected } = await generateTasks([dataset], await localDatasetRunner(request, resources), request);
   expect(rejected).toEqual([]);
   const { spec, scoring } = await loadTask(tasks[0]?.path ?? "");
   const anchors = spec.reward?.test;
-  expect(anchors && rewardOf(anchors.baseline, anchors, scoring.direction)).toBe(0.5);
+  expect(anchors && rewardOf(anchors.baseline, anchors, scoring.direction)).toBeGreaterThan(0.5);
   return { modality: spec.modality, metric: spec.metric, prediction: scoring.prediction, split: spec.split?.kind };
 }
 

@@ -162,7 +162,7 @@ needsSandbox.test("a paused factory run continues from its checkpoint, with the 
   const { at, printed } = await unpack(server.baseUrl);
   const verified: string[] = [];
   const result = await heldout.generate(at("data/kiosk.csv"), {
-    ...{ ...CLI_INTAKE, out: at("paused-tasks"), roles: ROLES, baseUrl: server.baseUrl },
+    ...{ ...CLI_INTAKE, out: at("paused-tasks"), roles: ROLES, baseUrl: server.baseUrl, calibrationSteps: 0 },
     onEvent: (event) => void (event.type === "gate-started" && event.gate === "structure" && verified.push(event.path)),
   });
   const { tasks, rejected, funnel, usage } = printed.resumedGenerate;

@@ -48,7 +48,7 @@ export async function makeRun(folder: string) {
     description: DESCRIPTION,
   });
   await writeFiles(clips, { "public/a.bmp": bitmap(Array(256).fill(90)), "public/a.wav": wave(Array(800).fill(128)) });
-  await verify(regression, { write: true });
+  await verify(regression, { write: true, calibrationSteps: 0 });
 
   const models = ["builtin/constant", { model: "builtin/linear", name: "<b>linear</b>" }];
   await arena([regression, classification], { models, folds: 1, out: join(folder, "arena") });

@@ -5,6 +5,7 @@ import { inputError, messageOf } from "../../runtime/errors.ts";
 import { readJson } from "../../runtime/files.ts";
 import { findTasks } from "../../task/collection.ts";
 import { TASK_FILES, taskSpecSchema } from "../../task/schema.ts";
+import { type LeftOutTask, type TaskSelection, whyUnselected } from "../../task/selection.ts";
 
 const OPEN_FILES = 32;
 
@@ -18,18 +19,26 @@ export interface ServedTask {
 export interface Catalogue {
   /** In order of id, so that a seed picks the same task wherever the folders are. */
   tasks: ServedTask[];
-  leftOut: { path: string; reason: string }[];
+  leftOut: LeftOutTask[];
 }
 
 /** Lists the tasks that can be served. Only each one's task.json is read. */
-export async function openCatalogue(given: string | readonly string[], set?: Side): Promise<Catalogue> {
-  const entries = await pLimit(OPEN_FILES).map(await pathsOf([given].flat(), set), list);
+export async function openCatalogue(
+  given: string | readonly string[],
+  options: TaskSelection & { set?: Side } = {},
+): Promise<Catalogue> {
+  const { set } = options;
+  const entries = await pLimit(OPEN_FILES).map(await pathsOf([given].flat(), set), (path) => list(path, options));
   const tasks = entries.filter((entry) => "id" in entry).sort((a, b) => (a.id < b.id ? -1 : Number(a.id > b.id)));
   const leftOut = entries.filter((entry) => "reason" in entry);
   if (tasks.length === 0) {
     const [first] = leftOut;
     const why = first ? `${first.path}: ${first.reason}` : `The ${set ?? "training"} set is empty.`;
-    throw inputError("nothing-to-serve", `No task can be served. ${why}`, "Give tasks that `heldout generate` made.");
+    throw inputError(
+      "nothing-to-serve",
+      `No task can be served. ${why}`,
+      "Give tasks that `heldout generate` made, and a selection that takes some.",
+    );
   }
   const repeat = tasks.findIndex(({ id }, place) => id === tasks[place + 1]?.id);
   if (repeat >= 0) {
@@ -53,9 +62,12 @@ async function pathsOf(given: string[], set: Side | undefined): Promise<string[]
   return readTaskSet(manifest, set ?? "training");
 }
 
-async function list(path: string): Promise<ServedTask | Catalogue["leftOut"][number]> {
+async function list(path: string, selection: TaskSelection): Promise<ServedTask | LeftOutTask> {
   try {
-    const { id, layout, reward } = await readJson(join(path, TASK_FILES.spec), taskSpecSchema);
+    const spec = await readJson(join(path, TASK_FILES.spec), taskSpecSchema);
+    const { id, layout, reward } = spec;
+    const reason = whyUnselected(spec, selection);
+    if (reason) return { path, reason };
     if (layout !== "free") return { id, path, rewarded: reward !== undefined };
     return { path, reason: "No validation rows can be cut from it, and a script's own score is never a reward." };
   } catch (error) {

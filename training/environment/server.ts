@@ -5,6 +5,7 @@ import { scratchFolder } from "../../runtime/files.ts";
 import { listen } from "../../runtime/http-server.ts";
 import type { Resources } from "../../runtime/resources.ts";
 import { DEFAULT_SCRIPT_SECONDS } from "../../solver/search/timetable.ts";
+import type { LeftOutTask, TaskSelection } from "../../task/selection.ts";
 import type { TrainingEvent } from "../events.ts";
 import { openCatalogue } from "./catalogue.ts";
 import { openEnvironment } from "./environment.ts";
@@ -15,7 +16,7 @@ import { tokenFor } from "./token.ts";
 
 const MOST_IDLE_TASKS = 32;
 
-export interface ServerOptions {
+export interface ServerOptions extends TaskSelection {
   /** Default: 127.0.0.1. Any address beyond loopback needs a token. */
   host?: string;
   /** Default: 0, which takes any free port. */
@@ -44,7 +45,7 @@ export interface EnvironmentServer extends AsyncDisposable {
   tasks: number;
   /** The ids of those that have no anchors, and so give scores but null rewards. */
   unrewarded: string[];
-  leftOut: { path: string; reason: string }[];
+  leftOut: LeftOutTask[];
   /** Ends every episode and script, and removes all that the server wrote. Aborting `signal` does the same. */
   close(): Promise<void>;
 }
@@ -58,7 +59,7 @@ export async function startServer(
   const { host = "127.0.0.1", port, seed = 0, steps = 15, scriptSeconds = DEFAULT_SCRIPT_SECONDS, onEvent } = options;
   const { maxEpisodes = 256, expirySeconds = 3600, signal = new AbortController().signal } = options;
   const token = tokenFor(host, options.tokenEnv);
-  const { tasks: listed, leftOut } = await openCatalogue(tasks, options.set);
+  const { tasks: listed, leftOut } = await openCatalogue(tasks, options);
 
   // Closed last to first. Node 22 has no AsyncDisposableStack.
   const parts: AsyncDisposable[] = [];

@@ -8,7 +8,7 @@ import { openValidation } from "../../solver/scoring/validation.ts";
 import type { SearchNode } from "../../solver/search/node.ts";
 import { taskVersion } from "../../task/hashes.ts";
 import { loadTask } from "../../task/load.ts";
-import { rewardOf } from "../../task/reward.ts";
+import { rewardOf, testReward } from "../../task/reward.ts";
 import type { Anchors, Task } from "../../task/schema.ts";
 import { measureAnchors } from "../anchors.ts";
 import type { TrainingEvent } from "../events.ts";
@@ -19,6 +19,8 @@ export interface Rewards {
   taskId: string;
   /** Why every reward is null, if it is. */
   lacking?: "task-not-found" | "no-anchors" | "self-reported";
+  /** The submission's, under the anchors that the task has now. As it was stored, if the task is not found. */
+  test: number | null;
   of(node: Pick<SearchNode, "validationScore">): Promise<number | null>;
 }
 
@@ -61,13 +63,16 @@ export async function openRewards(
   return async (run: StoredRun): Promise<Rewards> => {
     const task = await findTask(run.task);
     const taskId = task?.spec.id ?? run.task.id;
-    const without = (lacking: Rewards["lacking"]) => ({ taskId, lacking, of: async () => null });
+    const { solution } = run;
+    const test = task && solution ? testReward(task, solution.score) : (solution?.reward ?? null);
+    const without = (lacking: Rewards["lacking"]) => ({ taskId, test, lacking, of: async () => null });
     if (task?.spec.layout === "free" || run.nodes.some((node) => node.selfReported)) return without("self-reported");
     if (!task) return without("task-not-found");
     if (!task.spec.reward) return without("no-anchors");
     let anchors: Anchors | undefined;
     return {
       taskId,
+      test,
       async of({ validationScore: score }) {
         if (score === null) return 0;
         anchors ??= await anchorsOf(task, run);

@@ -51,7 +51,7 @@ export async function rowsOf(run: StoredRun, exchanges: Exchange[], rewards: Rew
       outcome,
       reward: await rewards.of({ validationScore }),
       parentReward: parent ? await rewards.of(parent) : null,
-      testReward: winningLine ? (run.solution?.reward ?? null) : null,
+      testReward: winningLine ? rewards.test : null,
       validationScore,
       submitted: used && submitted.has(node.index),
       winningLine,

@@ -2,13 +2,13 @@ import { allEnded } from "../../runtime/abort.ts";
 import { allRows } from "../../solver/scoring/rows.ts";
 import { type Scorer, scoreScript } from "../../solver/scoring/score-script.ts";
 import { graderFor } from "../../task/grade.ts";
-import { isBetter } from "../../task/reward.ts";
 import type { Worth } from "../../task/verification.ts";
+import { LABEL_BLIND, measureCalibration, resampleTestRows } from "../calibration/measure.ts";
 import type { GateContext, GateResult } from "../gate.ts";
 import { checkAnswersMatch, type Tested } from "./answers-match.ts";
 import type { BlindScorer } from "./blind.ts";
 import { failedOnTestRows } from "./findings.ts";
-import { BASELINE, otherFolds } from "./ladder.ts";
+import { LADDER, otherFolds } from "./ladder.ts";
 import type { Solution, SolutionOnFold } from "./validation.ts";
 
 /** Only a task that has passed on validation is scored on its test set, so that repairs cannot select on it. */
@@ -32,41 +32,37 @@ export async function testOnce(
     const result = await scoreScript(script, rows, onTestLabels, { executor, folder: context.workFolder, signal });
     return result.ok ? result : { failure: `${result.outcome}: ${result.detail}` };
   };
-  const [results, blind, perfect] = await allEnded([
-    allEnded(solutions.map(run)),
-    scoreBlind(grader),
-    grader.score(grader.perfect()),
-  ]);
+  const [results, blind] = await allEnded([allEnded(solutions.map(run)), scoreBlind(grader)]);
   const scoreOf = (solution: Solution) => {
     const result = results[solutions.indexOf(solution)];
     return result && "score" in result ? result.score : null;
   };
   const { validation } = proof;
   const ladder = [
-    { name: "label-blind", validation: validation.blind.score, test: blind.score },
+    { name: LABEL_BLIND, validation: validation.blind.score, test: blind.score },
     ...solutions.map((solution) => ({ name: solution.name, validation: solution.score, test: scoreOf(solution) })),
   ];
   const proved = results[solutions.indexOf(proof.solution)] as (typeof results)[number];
   if ("failure" in proved) {
     return { defects: [failedOnTestRows({ script: proof.solution.name, failure: proved.failure })], worth: { ladder } };
   }
-  // The reward is 0.5 at the baseline. If the usual one learned nothing, the script that proved the task takes its place.
-  const baseline =
-    solutions.find(
-      (solution) =>
-        solution.name === BASELINE &&
-        isBetter(solution.score, validation.blind.score, task.scoring.direction) &&
-        scoreOf(solution) !== null,
-    ) ?? proof.solution;
-  const reward = {
-    formula: 1 as const,
-    validation: { blind: validation.blind.score, baseline: baseline.score, perfect: validation.perfect },
-    test: { blind: blind.score, baseline: scoreOf(baseline) ?? proved.score, perfect },
-  };
+  const entrants = solutions.flatMap((solution, at) => {
+    const test = results[at];
+    return test && "score" in test ? [{ name: solution.name, validation: solution, test }] : [];
+  });
+  const calibrated = await measureCalibration(
+    {
+      blind: { name: LABEL_BLIND, validation: validation.blind, test: blind },
+      yardsticks: entrants.filter(({ name }) => LADDER.names.includes(name)),
+      others: entrants.filter(({ name }) => !LADDER.names.includes(name)),
+    },
+    { validation, test: await resampleTestRows(context, grader) },
+    task.scoring.direction,
+  );
   return {
     ...(await checkAnswersMatch(context, validation, proof.solution, proved, () =>
       otherFolds(context, scoreBlind, proof),
     )),
-    worth: { ladder, provedBy: proof.solution.name, reward },
+    worth: { ladder, provedBy: proof.solution.name, ...calibrated },
   };
 }

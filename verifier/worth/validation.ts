@@ -1,8 +1,10 @@
 import { join } from "node:path";
 import type { Usage } from "../../runtime/model/types.ts";
 import type { Engineer } from "../../solver/engineers/engineer.ts";
+import type { OpenFold } from "../../solver/scoring/rows.ts";
 import { search } from "../../solver/search/search.ts";
 import type { Grader } from "../../task/grade.ts";
+import type { Task } from "../../task/schema.ts";
 import type { GateContext } from "../gate.ts";
 import type { BlindScorer, Scored } from "./blind.ts";
 import { blocksOf, type Resampling, resample } from "./noise.ts";
@@ -79,12 +81,9 @@ export async function validate(
       score: node.validationScore,
     });
   }
-  const rows = grader.ids.length;
-  const groups = result.fold.groups ?? grader.queries;
-  const unitOf = groups ? (row: number) => groups[row] : task.spec.split?.kind === "time" ? blocksOf(rows) : undefined;
   return {
     grader,
-    resampling: resample(rows, unitOf),
+    resampling: resampleFold(task, result.fold),
     blind: await scoreBlind(grader),
     perfect: await grader.score(grader.perfect()),
     solutions,
@@ -93,4 +92,9 @@ export async function validate(
       .map(({ outcome, detail }) => `${outcome}: ${detail}`),
     usage: result.usage,
   };
+}
+
+export function resampleFold({ spec }: Task, { grader, groups = grader.queries }: OpenFold): Resampling {
+  const rows = grader.ids.length;
+  return resample(rows, groups ? (row) => groups[row] : spec.split?.kind === "time" ? blocksOf(rows) : undefined);
 }

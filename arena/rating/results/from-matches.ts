@@ -27,13 +27,14 @@ export function resultsOfMatches(
     if (outcome.status !== "finished") {
       leftOut.push({ task: task.id, contestant, seed, reason: outcome.status, detail: outcome.detail });
     } else if (match) {
-      const { engineer, strategy, designedTask, placing } = match;
+      const { engineer, strategy, designedTask, placing, baselineReward } = match;
       runs.push({
         ...outcome,
         contestant,
         seed,
         designedTask,
         placing,
+        baselineReward,
         origin: originOf(task, tasksById.get(task.id)?.length === 1),
         merit: meritOf(outcome.score, task.direction),
         strategy: usesSearch(engineer) ? strategy : undefined,

@@ -24,6 +24,8 @@ export interface Run {
   contestant: string;
   merit: number;
   reward?: number | null;
+  /** What the baseline earns, if the task is calibrated. */
+  baselineReward?: number;
   usage?: Usage;
   executionSeconds?: number;
   gpuSeconds?: number;

@@ -4,15 +4,15 @@ import type { Medal, Placing } from "../../../task/leaderboard.ts";
 import type { AgainstHumans, PassAtK, RunSummary } from "../report.ts";
 import type { Run } from "../results/rounds.ts";
 
-/** What the task's fixed baseline earns. */
+/** What the baseline earns on a task that is not calibrated. */
 const BASELINE_REWARD = 0.5;
 
 /** Whether a run passes, or undefined if the criterion does not apply to its task. */
 type PassCriterion = (run: Run) => boolean | undefined;
 
 const isValid = ({ merit }: Run) => merit > -Infinity;
-const reachesBaseline: PassCriterion = ({ reward }) =>
-  typeof reward === "number" ? reward >= BASELINE_REWARD : undefined;
+const reachesBaseline: PassCriterion = ({ reward, baselineReward = BASELINE_REWARD }) =>
+  typeof reward === "number" ? reward > 0 && reward >= baselineReward : undefined;
 const winsMedal: PassCriterion = ({ placing }) => placing && placing.medal !== null;
 
 /** What one contestant's runs show beside its rating. */

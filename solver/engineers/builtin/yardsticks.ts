@@ -33,3 +33,8 @@ export async function yardstickScript(name: YardstickName, brief: TaskBrief): Pr
   const code = await assemble([...sideTables, ...media, "learned"]);
   return withSettings(code, { ...SETTINGS, models: { [name]: 1 } });
 }
+
+/** Whether a yardstick failed on a task that it does not suit, as opposed to one that this machine is too small for. */
+export function isUnsuited(outcome: string): boolean {
+  return outcome === "exception" || outcome === "invalid-submission";
+}

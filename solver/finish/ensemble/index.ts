@@ -27,6 +27,8 @@ export interface Blend {
   rule: Rule;
   /** Cross-validated: each row is predicted with the weights and the rule that other rows chose. */
   validationScore: number;
+  /** The predictions that have that score. */
+  validationPredictions: string[][];
   /** The score of the best single node, cross-validated in the same way. */
   singleScore: number;
 }
@@ -88,15 +90,15 @@ export function openEnsembler(folder: string, space: BlendSpace, validation: Val
     return best.option;
   }
 
-  /** Scores a way of choosing: each part is predicted by what the other parts chose. */
-  async function crossScore(choose: (part: number, keep: (row: number) => boolean) => Promise<string[][]>) {
+  /** Tries a way of choosing: each part is predicted by what the other parts chose. */
+  async function crossPredict(choose: (part: number, keep: (row: number) => boolean) => Promise<string[][]>) {
     const predictions = new Array<string[]>(partOf.length);
     for (const [part, rows] of parts.entries()) {
       const own = partOf[rows[0] as number];
       const chosen = await choose(part, (row) => partOf[row] !== own);
       for (const row of rows) predictions[row] = chosen[row] as string[];
     }
-    return scorePredictions(validation, predictions);
+    return { predictions, score: await scorePredictions(validation, predictions) };
   }
 
   async function choose(ranked: readonly ScoredNode[], affordable: Affordable): Promise<Blend | undefined> {
@@ -107,16 +109,16 @@ export function openEnsembler(folder: string, space: BlendSpace, validation: Val
       const forecast = weightedSum(weigh(over));
       return rules.map((rule) => ({ rule, predictions: decide(rule, forecast, space.names) }));
     };
-    const singleScore = await crossScore(
+    const { score: singleScore } = await crossPredict(
       async (_, keep) => (await bestOf(candidates.slice(0, RIVALS), keep)).predictions,
     );
-    const validationScore = await crossScore(
+    const { score: validationScore, predictions: validationPredictions } = await crossPredict(
       async (part, keep) => (await bestOf(decisions(products.toSpliced(part, 1)), keep)).predictions,
     );
     if (!isBetter(validationScore, singleScore, scoring.direction)) return undefined;
     const { rule } = await bestOf(decisions(products));
     const kept = members.map(({ node, weight, probabilities }) => ({ node, weight, probabilities }));
-    return { members: kept, rule, validationScore, singleScore };
+    return { members: kept, rule, validationScore, validationPredictions, singleScore };
   }
 
   return {

@@ -37,6 +37,7 @@ test("a generation is shown while it runs, and then with its rejections and repa
   const glimpses: Promise<FactoryDocument | undefined>[] = [];
   const result = await generate(datasets, {
     out,
+    calibrationSteps: 0,
     onEvent(event) {
       if (event.type !== "stage" || event.stage !== "verify" || event.dataset !== "shop") return;
       glimpses.push(openSite(out, "snapshot").then((site) => site.factory(firstOf(site.home().factories).id)));

@@ -1,4 +1,5 @@
 import * as Plot from "@observablehq/plot";
+import { describeReward } from "../../../task/reward.ts";
 import type { TaskDocument } from "../../documents.ts";
 import { Chart } from "../charts/chart.tsx";
 import { Figure } from "../charts/figure.tsx";
@@ -12,7 +13,10 @@ const RUNG_HEIGHT = 40;
 const LANE_OFFSET = 6;
 
 export function LadderFigure({ task }: { task: TaskDocument }) {
-  const { anchors, noise, ladder } = task;
+  const { anchors, noise, ladder, direction, calibration } = task;
+  const standing = calibration
+    ? ` The task is ${calibration.difficulty}, with a headroom of ${calibration.headroom} standard errors over ${calibration.baseline}.`
+    : "";
   return (
     <Figure
       title="Baseline ladder"
@@ -21,10 +25,7 @@ export function LadderFigure({ task }: { task: TaskDocument }) {
         { glyph: "ring", colour: COLOURS.neutral, label: "Validation" },
         noise !== null && { glyph: "line", colour: COLOURS.accent, label: "Noise: ± 1 standard error" },
       ]}
-      note={
-        anchors &&
-        `The reward is 0 for a test score of ${score(anchors.blind)}, 0.5 for ${score(anchors.baseline)} and 1 for a perfect one.`
-      }
+      note={anchors && direction && `${describeReward(anchors, direction, score)}${standing}`}
     >
       <Chart label="Each baseline's validation and test score" data={task} draw={drawLadder} />
       <Table

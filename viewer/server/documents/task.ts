@@ -48,7 +48,9 @@ function publishedTask(reader: FolderReader, catalogue: Catalogue, task: FolderE
     notes: history?.notes ?? [],
     hiddenColumns: reader.json(join(task.folder, TASK_FILES.recipe), withheldSchema)?.withheld ?? [],
     anchors: spec?.reward?.test ?? null,
+    calibration: spec?.calibration ?? null,
     ...verificationFields(reader, task.folder),
+    ...(spec?.calibration && { ladder: spec.calibration.ladder }),
     repairs: history?.repairs ?? [],
     searches: catalogue.searchesOn(task).map((search) => ({
       ...linkTo(search),
@@ -75,6 +77,7 @@ function unpublishedTask(reader: FolderReader, factory: Factory, proposed: Propo
     description: null,
     sample: null,
     anchors: null,
+    calibration: null,
     proposal: proposal ? { idea: proposal.idea, reason: proposal.reason } : null,
     notes,
     repairs,

@@ -6,22 +6,28 @@ It runs in the folder that holds answers.csv, anchors.json and any metric.py.
 import json
 import sys
 from contextlib import redirect_stdout
+from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from .files import open_submission, parse
 from .grading import score_submission
 from .scoring import RefusalError, Scoring, load_scoring
 
 
-def reward_of(score: float, anchors: dict[str, float], scoring: Scoring) -> float:
-    """Piecewise linear through 0 at `blind`, 0.5 at `baseline` and 1 at `perfect`, and clipped to that range."""
+def reward_of(score: float, anchors: dict[str, Any], scoring: Scoring) -> float:
+    """Piecewise linear from 0 at `blind` to 1 at `perfect`: through `points`, or else through 0.5 at `baseline`."""
     sign = 1 if scoring.higher_is_better else -1
-    blind, baseline, perfect = (sign * anchors[name] for name in ("blind", "baseline", "perfect"))
+    blind, baseline, perfect = (sign * float(anchors[name]) for name in ("blind", "baseline", "perfect"))
     merit = sign * score
     if merit <= blind:
         return 0.0
     if merit >= perfect:
         return 1.0
+    points = [(sign * float(point["score"]), float(point["reward"])) for point in anchors.get("points", [])]
+    for (start, low), (end, high) in pairwise(points):
+        if start < merit <= end:
+            return low + (high - low) * (merit - start) / (end - start)
     if not blind < baseline < perfect:
         return (merit - blind) / (perfect - blind)
     if merit > baseline:

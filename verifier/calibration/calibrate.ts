@@ -1,0 +1,131 @@
+import { join } from "node:path";
+import { allEnded } from "../../runtime/abort.ts";
+import { faultError } from "../../runtime/errors.ts";
+import { scratchFolder } from "../../runtime/files.ts";
+import { builtinEngineer } from "../../solver/engineers/builtin/index.ts";
+import { isUnsuited, type YardstickName, yardstickScript } from "../../solver/engineers/builtin/yardsticks.ts";
+import { allRows, foldRows, type Rows } from "../../solver/scoring/rows.ts";
+import { type Scorer, scoreScript } from "../../solver/scoring/score-script.ts";
+import { DEFAULT_SCRIPT_SECONDS } from "../../solver/search/timetable.ts";
+import { type Grader, graderFor } from "../../task/grade.ts";
+import { loadTask } from "../../task/load.ts";
+import { isBetter } from "../../task/reward.ts";
+import type { Calibrated, Task } from "../../task/schema.ts";
+import { writeCalibration } from "../../task/verification.ts";
+import { openGateContext } from "../context.ts";
+import type { VerifierEvent } from "../events.ts";
+import type { GateContext } from "../gate.ts";
+import { openBlind, type Scored } from "../worth/blind.ts";
+import { resampleFold } from "../worth/validation.ts";
+import { type Entrant, LABEL_BLIND, measureCalibration, resampleTestRows } from "./measure.ts";
+import { type CalibrationSearch, type Searched, searchForBest, withinEstimate } from "./search.ts";
+
+const SHORT_STEPS = 8;
+/** The estimated seconds of one script in the short search. Media must be decoded, which no sample makes cheap. */
+const SHORT_SCRIPT_SECONDS = { tables: 3, media: 12 };
+const YARDSTICKS = ["linear", "boosted"] as const;
+
+interface ShortOptions extends Pick<CalibrationSearch, "executor" | "folder" | "signal"> {
+  steps?: number;
+  onEvent?: (event: VerifierEvent) => void;
+}
+
+/** The short built-in search that follows a task's first verification. The gates have already ranked the yardsticks. */
+export async function calibrateNewTask(path: string, { steps = SHORT_STEPS, onEvent, ...options }: ShortOptions) {
+  const task = await loadTask(path);
+  const { reward, calibration, media } = task.spec;
+  if (!reward || (steps === 0 && calibration)) return undefined;
+  onEvent?.({ type: "calibration-started", path });
+  const engineer = withinEstimate(builtinEngineer("search"), SHORT_SCRIPT_SECONDS[media?.length ? "media" : "tables"]);
+  return await calibrateTask(task, { ...options, engineer, steps });
+}
+
+/** Searches, and freezes new anchors in a verified task unless it already has a best score that is as good. */
+export async function calibrateTask(task: Task, options: CalibrationSearch): Promise<Calibrated> {
+  const { executor, signal, engineer } = options;
+  const { reward, calibration } = task.spec;
+  const { direction } = task.scoring;
+  const frozen = reward?.formula === 2 && calibration ? { reward, calibration } : undefined;
+  await using searched = await searchForBest(task, options);
+  await using scratch = await scratchFolder();
+  using context = await openGateContext(task, { executor, signal, workFolder: join(scratch.path, "work") });
+  const [{ fold }, grader] = [searched, await graderFor(task, { executor, signal })];
+
+  const names = YARDSTICKS.filter((name) => !frozen || frozen.calibration.baseline === `builtin/${name}`);
+  const [winner, scoreBlind, results] = await allEnded([
+    searched.finish(),
+    openBlind(context),
+    allEnded(names.map((name) => runYardstick(name, context, searched, grader))),
+  ]);
+  const blind = { name: LABEL_BLIND, validation: await scoreBlind(fold.grader), test: await scoreBlind(grader) };
+  const yardsticks = results.filter((result) => result !== undefined);
+  const others = earlierEntrants(task, [blind, ...yardsticks]);
+
+  // Only a winner that leads on the validation rows is scored on the test set, so that searches cannot select on it.
+  const leads = ({ score }: Scored) =>
+    [blind, ...yardsticks, ...others].every(({ validation }) => isBetter(score, validation.score, direction));
+  const submitted = winner && leads(winner.validation) ? await grader.read(winner.submission) : undefined;
+  const test = submitted?.valid ? await scored(grader, submitted.predictions) : undefined;
+  if (frozen && !(test && isBetter(test.score, frozen.reward.test.best, direction))) return frozen;
+
+  const entrant = winner && test && { name: engineer.id, validation: winner.validation, test };
+  const calibrated = await measureCalibration(
+    { blind, yardsticks, others: entrant ? [...others.filter(({ name }) => name !== entrant.name), entrant] : others },
+    {
+      validation: { grader: fold.grader, resampling: resampleFold(task, fold) },
+      test: await resampleTestRows(context, grader),
+    },
+    direction,
+  );
+  await writeCalibration(task.path, calibrated);
+  return calibrated;
+}
+
+async function scored(grader: Grader, predictions: string[][]): Promise<Scored> {
+  return { predictions, score: await grader.score(predictions) };
+}
+
+/** The scores that the task holds and that were not measured again. Under formula 1, a model may have set the baseline. */
+function earlierEntrants({ spec: { reward, calibration }, scoring }: Task, measured: Entrant[]): Entrant[] {
+  const asEntrant = (name: string, validation: number, test: number) => [
+    { name, validation: { score: validation }, test: { score: test } },
+  ];
+  if (calibration) {
+    const isNew = (name: string) => measured.every((entrant) => entrant.name !== name);
+    return calibration.ladder.flatMap(({ name, validation, test }) =>
+      isNew(name) ? asEntrant(name, validation, test) : [],
+    );
+  }
+  const isBest = (score: number) => measured.every(({ test }) => isBetter(score, test.score, scoring.direction));
+  if (!reward?.validation || !isBest(reward.test.baseline)) return [];
+  return asEntrant("earlier baseline", reward.validation.baseline, reward.test.baseline);
+}
+
+/** Undefined where the yardstick does not suit the task. Any other failure throws, as it would move the scale. */
+async function runYardstick(
+  name: YardstickName,
+  { task, executor, signal, workFolder: folder }: GateContext,
+  { fold, brief }: Searched,
+  testGrader: Grader,
+): Promise<Entrant | undefined> {
+  const code = await yardstickScript(name, { ...brief, scriptSeconds: DEFAULT_SCRIPT_SECONDS });
+  async function run(rows: Rows, grader: Grader): Promise<Scored | undefined> {
+    const scorer: Scorer<Scored> = async ({ path }) => {
+      const parsed = await grader.read(path);
+      if (!parsed.valid) return { ok: false, outcome: "invalid-submission", detail: parsed.reason };
+      return { ok: true, ...(await scored(grader, parsed.predictions)) };
+    };
+    const result = await scoreScript({ code, trusted: true }, rows, scorer, { executor, folder, signal });
+    if (result.ok) return { predictions: result.predictions, score: result.score };
+    if (isUnsuited(result.outcome) && task.spec.calibration?.baseline !== `builtin/${name}`) return undefined;
+    const message = `builtin/${name}, which anchors the rewards of ${task.spec.id}, ended in ${result.outcome}.`;
+    throw faultError(
+      "baseline-failed",
+      message,
+      `Run \`heldout solve --model builtin/${name}\` on the task to see why.`,
+    );
+  }
+  const rows = await allRows(task, testGrader);
+  const [validation, test] = await allEnded([run(foldRows(fold), fold.grader), run(rows, testGrader)]);
+  return validation && test && { name: `builtin/${name}`, validation, test };
+}
