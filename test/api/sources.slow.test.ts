@@ -19,7 +19,7 @@ async function startShop() {
   const none = { HF_TOKEN: "", HUGGING_FACE_HUB_TOKEN: "", HF_TOKEN_PATH: "" };
   for (const [name, value] of Object.entries({ ...hubs.env, ...none, KAGGLE_API_TOKEN: TOKEN }))
     vi.stubEnv(name, value);
-  return { ...hubs, options: { out: join(hubs.home, "tasks"), cache: hubs.cache, workers: 1 } };
+  return { ...hubs, options: { out: join(hubs.home, "tasks"), cache: hubs.cache, workers: 1, calibrationSteps: 0 } };
 }
 
 test("a list gives tasks that know their origin, resume offline, and rebuild once the cache is gone", async () => {

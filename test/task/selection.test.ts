@@ -21,7 +21,7 @@ let folder: string;
 beforeAll(async () => {
   folder = await tempFolder();
   for (const [id, fields] of Object.entries(SPECS)) {
-    const file = join(await regressionTask(join(folder, id), 20), "task.json");
+    const file = join(await regressionTask(join(folder, id), 20 + Object.keys(SPECS).indexOf(id)), "task.json");
     await writeJson(file, { ...(await readJson(file, taskSpecSchema)), id, ...fields });
   }
 });

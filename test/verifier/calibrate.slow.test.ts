@@ -39,7 +39,12 @@ beforeAll(async () => {
     return { id, a, b, c, y: (2 * a + Math.sin(9 * (b + c)) + random() - 0.5).toFixed(3) };
   });
   const spec = { id: "waves", targets: ["y"], metric: "rmse" };
-  verified = await writeTask(await tempFolder(), { spec, train: rows.slice(0, 700), test: rows.slice(700) });
+  verified = await writeTask(await tempFolder(), {
+    spec,
+    train: rows.slice(0, 700),
+    test: rows.slice(700),
+    description: "Predict y.",
+  });
   const { results } = await verify(verified, { write: true, calibrationSteps: 0 });
   expect(results).toMatchObject([{ verdict: "verified", calibration: { headroom: 0, difficulty: "easy" } }]);
 });
@@ -96,7 +101,7 @@ needsSandbox.test("a model's score anchors a task of formula 1, and all that pay
   const exported = await exportTasks(task, { format: "harbor", out: join(out, "harbor") });
   const anchors = JSON.parse(await readFile(join(exported.tasks[0]?.path ?? "", "tests/anchors.json"), "utf8"));
   expect(anchors).toEqual({ format: 2, ...results[0]?.reward.test });
-  const imported = await importTasks(join(out, "harbor"), { out: join(out, "imported") });
+  const imported = await importTasks(join(out, "harbor"), { format: "harbor", out: join(out, "imported") });
   expect(await specOf(imported.tasks[0]?.path ?? "")).toEqual(await specOf(task));
 });
 
