@@ -108,6 +108,7 @@ export const CUSTOM_PLAN: Plan = {
     print("0.75")
     if (submission["y"] == "oops").any():
         raise ValueError(f"Expected something like {answers['y'].tolist()}.")
+    assert submission["y"].nunique() > 1, answers["y"].tolist()
     return (submission["y"].astype(float) - answers["y"].astype(float)).abs().max()
 `,
 };

@@ -148,11 +148,12 @@ test("test.sh replaces the rewards that an agent left, and leaves none if the gr
 
 needsSandbox.test("a custom metric gives our score in each format, and its complaints quote no answer", async () => {
   const root = await tempFolder();
-  const made = await writeCase(CUSTOM_PLAN, root, { executor: sharedExecutor(), only: /good|odd-cell/ });
-  const [good, odd] = made.submissions as [Submissions[number], Submissions[number]];
+  const made = await writeCase(CUSTOM_PLAN, root, { executor: sharedExecutor(), only: /good|constant|odd-cell/ });
+  const [good, , odd] = made.submissions as [Submissions[number], unknown, Submissions[number]];
   const harbor = await exportedJob("harbor", { ...made, submissions: [good] }, root);
   const others = [await exportedJob("mle-bench", made, root), await exportedJob("mle-dojo", made, root)];
-  const scores = [{ score: sameScore(good) }, { score: `${odd.reason} [refused-by-metric]` }];
+  const refused = { score: `${odd.reason} [refused-by-metric]` };
+  const scores = [{ score: sameScore(good) }, refused, refused];
   expect(odd.reason).not.toMatch(/\d/);
   expect(await runGraders(root, join(harbor.folder, "tests"), [harbor, ...others])).toEqual([
     [{ rewards: [sameReward(good)], failed: false }],

@@ -291,6 +291,15 @@ needsSandbox.describe("a custom metric", () => {
     expect(reason).not.toMatch(/secret|expected/);
   });
 
+  test.each(["{}[answers.y[2]]", "float('nan')"])(
+    "a submission that makes a working metric give `%s` is refused",
+    async (failure) => {
+      const task = await customTask(`if 'oops' in set(submission.y): return ${failure}`, MATCHES);
+      const { code, reason } = await grade(task, SUBMISSION);
+      expect([code, reason]).toEqual(["refused-by-metric", expect.not.stringContaining("secret")]);
+    },
+  );
+
   test.each([
     ["return 1 / 0", /ZeroDivisionError/],
     ["return float('nan')", /returned nan/],

@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import math
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -20,6 +21,16 @@ def load_metric() -> Score:
     return score
 
 
+def works(score: Score, answers: pd.DataFrame) -> bool:
+    """Whether the metric scores the answers, both as they are and each moved to the next row."""
+    moved = answers.iloc[[-1, *range(len(answers) - 1)]].reset_index(drop=True)
+    moved[answers.columns[0]] = answers.iloc[:, 0]
+    try:
+        return all(math.isfinite(score(answers.copy(), table.copy())) for table in (answers, moved))
+    except Exception:
+        return False
+
+
 def judge(score: Score, answers: pd.DataFrame, submission: pd.DataFrame) -> Verdict:
     try:
         try:
@@ -30,7 +41,8 @@ def judge(score: Score, answers: pd.DataFrame, submission: pd.DataFrame) -> Verd
             return refused(error, lambda: load_metric()(submission.copy(), submission.copy()))
         return scored(result)
     except Exception as error:
-        return crashed(error)
+        # A fault is nobody's loss, so a submission must not be able to cause one in a metric that works.
+        return {"kind": "refused", "complaint": None} if works(score, answers) else crashed(error)
 
 
 def main() -> None:

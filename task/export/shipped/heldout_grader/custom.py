@@ -1,5 +1,6 @@
 """Runs a task's own metric.py, in this process."""
 
+import math
 import sys
 from types import ModuleType
 
@@ -27,6 +28,14 @@ def complaint_about(source: str, answers: pd.DataFrame, submission: pd.DataFrame
     return None
 
 
+def scores_all(source: str, answers: pd.DataFrame, submissions: list[pd.DataFrame]) -> bool:
+    """A metric that scores right and wrong answers works, so a submission on which it fails is refused."""
+    try:
+        return all(math.isfinite(run_metric(source, answers, submission)) for submission in submissions)
+    except Exception:
+        return False
+
+
 def custom_score(source: str, ids: list[str], comparison: Comparison) -> float:
     def frame(cells: Rows) -> pd.DataFrame:
         table = pd.DataFrame(cells, columns=comparison.scoring.targets, dtype=str)
@@ -34,13 +43,18 @@ def custom_score(source: str, ids: list[str], comparison: Comparison) -> float:
         return table
 
     answers, submission = frame(comparison.answers), frame(comparison.predictions)
+    moved = frame(comparison.answers[-1:] + comparison.answers[:-1])
+    complaint = ""
     try:
-        return run_metric(source, answers, submission)
+        score = run_metric(source, answers, submission)
+        if math.isfinite(score) or not scores_all(source, answers, [answers, moved]):
+            return score
     except ValueError as error:
         complaint = str(error)
     except Exception as error:
-        # Harnesses show a contestant the text of any exception, and this one's could quote an answer.
-        raise GraderError(f"The task's metric failed with {type(error).__name__}.") from None
+        if not scores_all(source, answers, [answers, moved]):
+            # Harnesses show a contestant the text of any exception, and this one's could quote an answer.
+            raise GraderError(f"The task's metric failed with {type(error).__name__}.") from None
 
     if complaint_about(source, answers, answers) is not None:
         raise GraderError("The task's metric refuses the task's own answers.")
