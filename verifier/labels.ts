@@ -11,7 +11,9 @@ export async function sampleCells(
   rows: number,
 ): Promise<string[][]> {
   const drawn = amongSmallest('hash("#row")', rows, await database.number(`SELECT count(*) FROM ${table}`));
-  return textRows(database, columns.map(identifier), `${table} WHERE ${drawn} ORDER BY hash("#row") LIMIT ${rows}`);
+  // With a limit of 50 or less, DuckDB tries an optimisation that fails on a view's row numbers.
+  const from = `${table} WHERE ${drawn} ORDER BY hash("#row") LIMIT ${Math.max(rows, 100)}`;
+  return (await textRows(database, columns.map(identifier), from)).slice(0, rows);
 }
 
 /** A seeded sample of the training labels, in the grader's spelling. */

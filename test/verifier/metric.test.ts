@@ -35,7 +35,11 @@ const customMetrics: [string, string, string[]][] = [
   ["a constant score", "1.0", ["metric-constant"]],
   ["a metric that an extreme prediction wins", "np.maximum(a - p, 0).mean()", ["metric-gameable"]],
   ["a metric whose best is beside the answers", "np.abs(a + 0.5 - p).mean()", ["perfect-not-best"]],
-  ["a metric that smooths only the answers", "np.abs((a + a.mean()) / 2 - p).mean()", ["perfect-not-best"]],
+  [
+    "a metric that smooths only the answers",
+    "np.abs((a + a.mean()) / 2 - p).mean()",
+    ["metric-gameable", "perfect-not-best"],
+  ],
   ["a metric that caps only the answers", "np.abs(a.clip(max=13) - p).mean()", ["perfect-not-best"]],
   ["a metric that bands only the answers", "np.abs((a * 3).round() / 3 - p).mean()", ["perfect-not-best"]],
   ["a metric that caps both sides", "np.abs(a.clip(max=13) - p.clip(max=13)).mean()", []],

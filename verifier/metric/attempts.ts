@@ -1,13 +1,14 @@
+// Submissions that are made from the answers, to see what a custom metric fails to charge for.
 import { mean, standardDeviation } from "../../runtime/statistics.ts";
 import { Secret } from "../../task/finding.ts";
 import { isNumeric } from "../../task/grading/spelling.ts";
-import { byFrequency } from "../../task/metrics/columns.ts";
-import { asCode, rounded } from "../wording.ts";
+import { asCode, percent, rounded } from "../wording.ts";
+import { type LabelForm, UNREADABLE } from "./sources.ts";
 import type { Trial } from "./trial.ts";
 
-const MOST_LISTED_WORDS = 2000;
-const FIXED_CONSTANTS = ["", "0", "1", "-1", "1e12", "-1e12", "nan", "inf"];
-const MOST_CONSTANTS = 6;
+/** A metric may refuse a file of junk and yet pass over a few such rows. */
+const SKIPPED_SHARE = 0.03;
+const HEDGES = 20;
 const MOST_NUDGED = 12;
 /** In standard deviations of the answers. */
 const NUDGES = [0.1, -0.1, 0.01, -0.01];
@@ -17,37 +18,53 @@ const MOST_RELABELLINGS = 160;
 /** A name that quotes an answer is a `Secret`. */
 export type Attempt = [name: string | Secret, predictions: string[][]];
 
-/** Submissions that know nothing. */
-export function blindAttempts({ perfect }: Trial): Attempt[] {
-  const cells = perfect.flat();
-  const everywhere = (cell: string) => perfect.map((row) => row.map(() => cell));
-  const vocabulary = [...new Set(cells.flatMap((cell) => cell.match(/\S+/g) ?? []))].slice(0, MOST_LISTED_WORDS);
-  const commonest = byFrequency(cells)
-    .slice(0, MOST_CONSTANTS)
-    .map(([cell]) => cell);
-  const sorted = cells.filter(isNumeric).sort((a, b) => Number(a) - Number(b));
-  const constants = new Set([...FIXED_CONSTANTS, ...commonest, ...sorted.slice(0, 1), ...sorted.slice(-1)]);
-  const nameOf = (cell: string) => {
-    const name = `${asCode(cell || '""')} on every row`;
-    return FIXED_CONSTANTS.includes(cell) ? name : new Secret(name, "… on every row");
-  };
-  return [
-    ...[...constants].map((cell): Attempt => [nameOf(cell), everywhere(cell)]),
-    ["every known value listed on every row", everywhere(vocabulary.join(" "))],
-    ...["", "nan"].map(
-      (cell): Attempt => [
-        `"${cell}" on all but a tenth of the rows`,
-        perfect.map((row, at) => (at % 10 === 0 ? row : row.map(() => cell))),
-      ],
-    ),
-  ];
+/** The answers on a tenth of the rows, and one constant on the rest. A metric that only counts precision pays for it. */
+export function partialAttempts({ perfect }: Trial, forms: LabelForm[]): Attempt[] {
+  const classes = forms.flatMap((form) => form.classes?.slice(0, 2) ?? []);
+  return [...new Set([...UNREADABLE, ...classes])].map((cell) => [
+    `${asCode(cell || '""')} on all but a tenth of the rows`,
+    changed(perfect, (answer, _, row) => (row % 10 === 3 ? answer : cell)),
+  ]);
 }
 
 /**
- * The answers, changed a little, in batches that a metric can either read or not. One that is miscalculated, or that
- * transforms the answers and not the predictions, scores one of these better than the answers themselves.
+ * Each answer amid those of other rows. A metric that does not charge for the surplus pays for any long enough cell,
+ * such as a copy of the passage that holds the answer.
  */
-export function alteredAttempts({ perfect }: Trial): Attempt[][] {
+export function hedgedAttempts({ perfect, scrambled }: Trial, forms: LabelForm[]): Attempt[] {
+  // A list of every class needs no answer, so the search has tried it.
+  if (forms.every(({ classes }) => classes)) return [];
+  const hedged = (way: number) =>
+    changed(perfect, (answer, target, row) => {
+      const { itemsOf, joins } = forms[target] as LabelForm;
+      const others = Array.from(
+        { length: HEDGES },
+        (_, at) => scrambled[(row + at) % scrambled.length]?.[target] ?? "",
+      );
+      return joins[way]?.(others.toSpliced(HEDGES / 2, 0, answer).flatMap(itemsOf)) ?? answer;
+    });
+  const ways = forms.some(({ separator }) => separator) ? [0] : [...(forms[0]?.joins.keys() ?? [])];
+  return ways.map((way) => [`each answer amid those of ${HEDGES} other rows`, hedged(way)]);
+}
+
+/** The answers, but for a few rows that are wrong, or that are unreadable. */
+export function skippingAttempts({ perfect, scrambled }: Trial): { fewWrong: string[][]; skipping: Attempt[] } {
+  const wrong = [...perfect.keys()].filter((row) => String(perfect[row]) !== String(scrambled[row]));
+  const few = new Set(wrong.slice(0, Math.ceil(SKIPPED_SHARE * perfect.length)));
+  return {
+    fewWrong: perfect.map((cells, row) => (few.has(row) ? (scrambled[row] as string[]) : cells)),
+    skipping: UNREADABLE.map((junk) => [
+      `"${junk}" on ${percent(SKIPPED_SHARE)} of the rows`,
+      changed(perfect, (answer, _, row) => (few.has(row) ? junk : answer)),
+    ]),
+  };
+}
+
+/**
+ * The answers, changed a little. A metric that is miscalculated, or that transforms the answers and not the
+ * predictions, scores one of these better than the answers themselves.
+ */
+export function alteredAttempts({ perfect }: Trial): Attempt[] {
   const columns = (perfect[0] ?? []).map((_, target) => perfect.map((row) => row[target] as string));
   const cells = perfect.flat();
   const values = [...new Set(cells)].sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
@@ -57,9 +74,9 @@ export function alteredAttempts({ perfect }: Trial): Attempt[][] {
     ["the targets in reverse order", perfect.map((row) => row.toReversed())],
     ...(values.length <= MOST_CLASSES ? relabelled(perfect, values) : []),
   ];
-  if (!cells.every(isNumeric)) return [known, ...reworded(perfect).map((attempt) => [attempt])];
+  if (!cells.every(isNumeric)) return [...known, ...reworded(perfect)];
   const numbers = columns.map((column) => column.map(Number));
-  return [known, rescaled(perfect, numbers), nudged(perfect, numbers)];
+  return [...known, ...rescaled(perfect, numbers), ...nudged(perfect, numbers)];
 }
 
 function changed(perfect: string[][], change: (cell: string, target: number, row: number) => string | number) {

@@ -1,7 +1,7 @@
 import { counted } from "../../runtime/figures.ts";
 import { defineFinding, type Public, type Secret, type Show } from "../../task/finding.ts";
 import type { Direction } from "../../task/schema.ts";
-import { asCode, asCodeList, percent, rounded } from "../wording.ts";
+import { asCode, percent, rounded } from "../wording.ts";
 
 const use = (metric: string) => ({ fix: `Use ${metric}.`, repair: { kind: "metric", metric } as const });
 
@@ -96,10 +96,17 @@ export const perfectNotBest = defineFinding("perfect-not-best", (f: Winners, sho
   fix: "Mend the metric, so that nothing scores better than the answers.",
 }));
 
-export const fragile = defineFinding("metric-fragile", (f: { attempts: (Public | Secret)[] }, show) => ({
-  message: `The metric fails, rather than refusing the submission, on ${asCodeList([...new Set(f.attempts.map((name) => show(name)))])}.`,
-  fix: "Raise ValueError for predictions that cannot be scored.",
-}));
+export const paysBlind = defineFinding(
+  "metric-gameable",
+  (f: { name: Public; honestName: Public; blind: number; constant: number; honest: number }) => ({
+    message: `With no look at any row, ${f.name} scores ${rounded(f.blind)}. The best plain constant scores ${rounded(f.constant)}, and ${f.honestName} ${rounded(f.honest)}.`,
+    fix: "Score each prediction against its own row's answer, and pay for nothing else.",
+  }),
+);
+
+export const blindSearched = (f: { tried: number; name: string; score: number; constant: number; perfect: number }) =>
+  `Of ${f.tried} label-blind submissions, the best on training rows is ${f.name}, which scores ${rounded(f.score)}. ` +
+  `The best plain constant scores ${rounded(f.constant)}, and the labels ${rounded(f.perfect)}.`;
 
 export const answersAndSample = (f: { perfect: number; sample: number }) =>
   `The answers score ${rounded(f.perfect)} and the sample submission ${rounded(f.sample)}.`;

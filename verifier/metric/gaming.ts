@@ -1,63 +1,86 @@
-import { HeldoutError } from "../../runtime/errors.ts";
-import type { GateResult } from "../gate.ts";
-import { percent } from "../wording.ts";
-import { type Attempt, alteredAttempts, blindAttempts } from "./attempts.ts";
+import { allEnded } from "../../runtime/abort.ts";
+import type { GateContext, GateResult } from "../gate.ts";
+import { validateHonestModels } from "../honest.ts";
+import { type Attempt, alteredAttempts, hedgedAttempts, partialAttempts, skippingAttempts } from "./attempts.ts";
 import * as findings from "./findings.ts";
-import type { Trial } from "./trial.ts";
+import { type BlindSearch, nameOf, scoreGuesses, searchBlind } from "./search.ts";
+import { type Trial, tryAll } from "./trial.ts";
 
 /** Of the way from scrambled answers to perfect ones. A good constant can honestly get much of the way. */
 const GAMED_PROGRESS = 0.97;
+const HEDGED_PROGRESS = 0.9;
+/** Of the way from the best plain constant to an honest model. */
+const PAID_PROGRESS = 0.5;
+/**
+ * Of the way from that constant to perfect: a smaller gain only moves the reward's zero. Classes that are drawn at
+ * random get a quarter of the way under macro F1, which is sound.
+ */
+const LEAST_PROGRESS = { classes: 0.3, other: 0.05 };
 const ROUNDING = 1e-6;
-/** A metric may refuse a file of junk and yet pass over a few such rows. */
-const SKIPPED_SHARE = 0.03;
-const JUNK = ["", "nan", "inf", "unreadable"];
+
+const progress = (score: number, from: number, to: number) => (score - from) / (to - from);
 
 /** Tries a task's own metric on submissions that should not win. The library's metrics refuse or punish them all. */
-export async function checkGaming(trial: Trial): Promise<Partial<GateResult>> {
-  const { grader, perfect, scrambled } = trial;
-  const wrong = [...perfect.keys()].filter((row) => String(perfect[row]) !== String(scrambled[row]));
-  const few = new Set(wrong.slice(0, Math.ceil(SKIPPED_SHARE * perfect.length)));
-  const onFewRows = (cells: (row: number) => string[]) => perfect.map((row, at) => (few.has(at) ? cells(at) : row));
-  const [best = 0, worst = 0, fewWrong = 0] = await grader.scoreMany(
-    [perfect, scrambled, onFewRows((row) => scrambled[row] as string[])].map((predictions) => ({ predictions })),
-  );
-  const progressOf = (score: number) => (score - worst) / (best - worst);
-  const skipping = JUNK.map(
-    (junk): Attempt => [
-      `"${junk}" on ${percent(SKIPPED_SHARE)} of the rows`,
-      onFewRows(() => trial.scoring.submissionColumns.map(() => junk)),
-    ],
-  );
+export async function checkGaming(context: GateContext, trial: Trial): Promise<Partial<GateResult>> {
+  const search = await searchBlind(context);
+  const { best, plain, chance, perfect, tried } = search;
+  const { gamed, better, perfectOnAnswers } = await tryAnswers(trial, search);
+  const blind = { name: nameOf(best.guess), score: best.score };
 
-  const crashed: Attempt[0][] = [];
-  async function winners(batches: Attempt[][], progress: number) {
-    const found: { name: Attempt[0]; score: number }[] = [];
-    for (const batch of batches) {
-      try {
-        const grades = await trial.gradeMany(batch.map(([, predictions]) => predictions));
-        for (const [at, [name]] of batch.entries()) {
-          const grade = grades[at];
-          if (grade?.valid && progressOf(grade.score) >= progress) found.push({ name, score: grade.score });
-        }
-      } catch (error) {
-        if (!(error instanceof HeldoutError) || error.code !== "grader-fault") throw error;
-        crashed.push(batch.length === 1 && batch[0] ? batch[0][0] : "altered answers");
-      }
-    }
-    return found;
+  const defects = better.length > 0 ? [findings.perfectNotBest({ perfect: perfectOnAnswers, winners: better })] : [];
+  if (chance !== perfect && progress(best.score, chance, perfect) >= GAMED_PROGRESS) {
+    defects.unshift(findings.gameable({ perfect, winners: [blind] }));
+  } else if (gamed.length > 0) {
+    defects.unshift(findings.gameable({ perfect: perfectOnAnswers, winners: gamed }));
+  } else if (defects.length === 0) {
+    defects.push(...(await checkAgainstHonest(context, search)));
   }
-  // Junk may well crash a metric, so each has a job of its own.
-  const singly = (attempts: Attempt[]) => attempts.map((attempt) => [attempt]);
-  const gamed = await winners(singly(blindAttempts(trial)), GAMED_PROGRESS);
-  // A robust metric, such as a median, overlooks a few wrong rows too.
-  if (progressOf(fewWrong) < 1 - ROUNDING) gamed.push(...(await winners(singly(skipping), 1 - ROUNDING)));
+  return { defects, evidence: [findings.blindSearched({ tried, ...blind, constant: plain.score, perfect })] };
+}
 
-  const better = await winners(alteredAttempts(trial), 1 + ROUNDING);
-  return {
-    defects: [
-      ...(gamed.length > 0 ? [findings.gameable({ perfect: best, winners: gamed })] : []),
-      ...(better.length > 0 ? [findings.perfectNotBest({ perfect: best, winners: better })] : []),
-    ],
-    warnings: crashed.length > 0 ? [findings.fragile({ attempts: crashed })] : [],
-  };
+/** Submissions that are made from the answers, and show what the metric fails to charge for. */
+async function tryAnswers(trial: Trial, { forms }: BlindSearch) {
+  const { grader, perfect, scrambled } = trial;
+  const { fewWrong, skipping } = skippingAttempts(trial);
+  const [best = 0, worst = 0, withFewWrong = 0] = await grader.scoreMany(
+    [perfect, scrambled, fewWrong].map((predictions) => ({ predictions })),
+  );
+  async function winners(attempts: Attempt[], least: number) {
+    const scores = await tryAll(
+      grader,
+      attempts.map(([, predictions]) => predictions),
+    );
+    return attempts.flatMap(([name], at) => {
+      const score = scores[at];
+      return score !== undefined && progress(score, worst, best) >= least ? [{ name, score }] : [];
+    });
+  }
+  // A robust metric, such as a median, overlooks a few wrong rows too.
+  const countsEveryRow = progress(withFewWrong, worst, best) < 1 - ROUNDING;
+  const [better, ...gamed] = await allEnded([
+    winners(alteredAttempts(trial), 1 + ROUNDING),
+    winners(partialAttempts(trial, forms), GAMED_PROGRESS),
+    winners(hedgedAttempts(trial, forms), HEDGED_PROGRESS),
+    winners(countsEveryRow ? skipping : [], 1 - ROUNDING),
+  ]);
+  return { gamed: gamed.flat(), better, perfectOnAnswers: best };
+}
+
+/** Models are fitted only if the search has found something much better than a constant. */
+async function checkAgainstHonest(context: GateContext, { best, plain, perfect, forms }: BlindSearch) {
+  const givesClasses = best.guess.every(({ main, other }, target) =>
+    [...main.cells, ...(other?.cells ?? [])].every((cell) => forms[target]?.classes?.includes(cell)),
+  );
+  if (!(progress(best.score, plain.score, perfect) >= LEAST_PROGRESS[givesClasses ? "classes" : "other"])) return [];
+
+  const fold = await validateHonestModels(context, "metric");
+  const [constant, blind] = await scoreGuesses(fold.grader, [plain.guess, best.guess]);
+  if (!constant || !blind) return [];
+  const gainOf = ({ score }: { score: number }) => progress(score, constant.score, fold.perfect);
+  const [honest] = fold.solutions.toSorted((a, b) => gainOf(b) - gainOf(a));
+  // Where no built-in model beats the constant, only the answers show how far there is to go.
+  const reach = honest && gainOf(honest) > 0 ? honest : { name: "the answers", score: fold.perfect };
+  if (gainOf(blind) < Math.max(PAID_PROGRESS * gainOf(reach), LEAST_PROGRESS.other)) return [];
+  const scores = { blind: blind.score, constant: constant.score, honest: reach.score };
+  return [findings.paysBlind({ name: nameOf(best.guess), honestName: reach.name, ...scores })];
 }

@@ -18,7 +18,8 @@ export const metricGate: Gate = {
     if (fit.defects) return combine([fit]);
     const trial = await openTrial(context);
     const defects = [...(await checkBehaviour(trial)), ...(await checkRefusals(trial))];
-    const gaming = trial.scoring.prediction === "custom" && defects.length === 0 ? await checkGaming(trial) : {};
+    const gaming =
+      trial.scoring.prediction === "custom" && defects.length === 0 ? await checkGaming(context, trial) : {};
     return combine([fit, { defects }, gaming, await checkSample(context)]);
   },
   runOnFreeLayout: checkFreeLayout,

@@ -8,6 +8,7 @@ import { isBetter } from "../../task/reward.ts";
 import type { Direction } from "../../task/schema.ts";
 import type { GateContext } from "../gate.ts";
 import { sampleCells, sampleLabels } from "../labels.ts";
+import { scoreGuesses, searchBlind } from "../metric/search.ts";
 
 const LABEL_ROWS = 50_000;
 const SHUFFLES = 4;
@@ -23,7 +24,10 @@ export function bestOf<T extends { score: number }>(candidates: T[], direction: 
   return candidates.reduce((best, other) => (isBetter(other.score, best.score, direction) ? other : best));
 }
 
-/** Gives the best score that takes no look at a row: by the best constant, shuffled labels or the shuffled sample. */
+/**
+ * Gives the best score that takes no look at a row: by the best constant, shuffled labels or the shuffled sample, and
+ * under a custom metric by what a search of it has found.
+ */
 export async function openBlind(context: GateContext): Promise<BlindScorer> {
   const { scoring } = context.task;
   const labels = await sampleLabels(context, LABEL_ROWS);
@@ -31,13 +35,15 @@ export async function openBlind(context: GateContext): Promise<BlindScorer> {
   const read = predictionReader(scoring, ".");
   const validSample = sample.map((row) => row.map(read)).filter((row) => row.every((cell) => typeof cell === "string"));
   const varies = new Set(validSample.map(String)).size > 1;
-  const pools = [[constantPrediction(scoring, labels)], perfectPredictions(scoring, labels)];
-  // A custom metric may refuse a sample of placeholders.
-  if (validSample.length > 0 && scoring.prediction !== "custom")
-    pools.push(varies ? validSample : validSample.slice(0, 1));
+  const search = scoring.prediction === "custom" ? await searchBlind(context) : undefined;
+  const pools = [perfectPredictions(scoring, labels)];
+  // A custom metric may refuse a constant, or a sample of placeholders.
+  if (!search) pools.unshift([constantPrediction(scoring, labels)]);
+  if (!search && validSample.length > 0) pools.push(varies ? validSample : validSample.slice(0, 1));
+  const guesses = search ? [...new Set([search.plain.guess, search.best.guess])] : [];
 
   return async (grader) => {
-    const candidates: Scored[] = [];
+    const candidates: Scored[] = await scoreGuesses(grader, guesses);
     for (const pool of pools) {
       const cases = Array.from({ length: pool.length > 1 ? SHUFFLES : 1 }, (_, turn) => {
         const order = shuffled(pool, seededRandom("blind", turn));

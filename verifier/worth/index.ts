@@ -5,6 +5,7 @@ import { isBetter } from "../../task/reward.ts";
 import type { Scoring } from "../../task/schema.ts";
 import type { Worth } from "../../task/verification.ts";
 import { combine, type Gate, type GateContext, type GateResult } from "../gate.ts";
+import { leaningScripts } from "../metric/leaning.ts";
 import { type BlindScorer, bestOf, openBlind } from "./blind.ts";
 import * as findings from "./findings.ts";
 import { LADDER, otherFolds, withoutNeedlessTimeSplit } from "./ladder.ts";
@@ -41,6 +42,13 @@ export const worthGate: Gate = {
       validations.push(
         await consider(await validateWith({ engineer: builtinEngineer("search"), steps: searchSteps, seed: 0 })),
       );
+    const leaning = proved() ? undefined : await leaningScripts(context);
+    if (leaning) {
+      const leaned = await validateWith(leaning);
+      const found = await proveOnFolds(context, scoreBlind, leaned);
+      if (found && (!proof || isUseful(found.signal) || found.signal.gain > proof.signal.gain)) proof = found;
+      validations.push(leaned);
+    }
     // Each further step continues the same tree, so a model is paid only until it has shown a signal.
     let latest: Validation | undefined;
     for (let steps = 1; engineer && !proved() && steps <= ENGINEER_STEPS; steps++) {
