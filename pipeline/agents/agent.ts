@@ -1,13 +1,12 @@
-import { AsyncLocalStorageProviderSingleton } from "@langchain/core/singletons";
-import { createAgent, createMiddleware } from "langchain";
-import type { z } from "zod";
-import { askStructured, parseStructured } from "../../runtime/model/structured.ts";
-import type { ChatMessage, ModelClient } from "../../runtime/model/types.ts";
+import { dirname } from "node:path";
+import { explorationTools } from "../../intake/exploration.ts";
+import type { Dataset } from "../../intake/types.ts";
+import { type Question, runAgent, type Tool } from "../../runtime/agent/loop.ts";
+import type { ModelClient } from "../../runtime/model/types.ts";
 import type { Executor } from "../../runtime/sandbox/types.ts";
+import { stageDataset } from "../../task/build/stage-dataset.ts";
 import { type AgentRole, NO_USABLE_ANSWER } from "../findings.ts";
 import type { Answer, RoleRequest } from "../roles.ts";
-import { JournalledChatModel, toChatMessages } from "./chat-model.ts";
-import { explorationTools } from "./tools.ts";
 
 export interface AgentSetup {
   client: ModelClient;
@@ -16,76 +15,32 @@ export interface AgentSetup {
   steps: number;
 }
 
-interface Question<T> {
-  role: AgentRole;
-  system: string;
-  user: string;
-  schema: z.ZodType<T>;
-  /** What is wrong with an answer that fits the schema, in words for the model. */
-  check?: (value: T) => string | undefined;
-}
-
-/** Ends the loop once the budget is spent. The last tool results stay, so that the answer can use them. */
-function stepBudget(steps: number) {
-  return createMiddleware({
-    name: "StepBudget",
-    beforeModel: {
-      canJumpTo: ["end"],
-      hook: ({ messages }) =>
-        messages.filter(({ type }) => type === "ai").length >= steps ? { jumpTo: "end" } : undefined,
+function datasetTools(dataset: Dataset, executor: Executor): Tool[] {
+  // Only files that intake itself met can be read: a lone file's folder may hold anything.
+  const files = [...dataset.files.map(({ path }) => path), ...dataset.skipped.map(({ file }) => file)];
+  if (dataset.card) files.push(dataset.card.file);
+  return explorationTools({
+    database: async () => dataset.database,
+    root: dataset.root,
+    files,
+    sandbox: {
+      executor,
+      workFolder: dirname(dataset.database),
+      stage: (folder) => stageDataset(dataset, folder),
+      contents: "tables/<name>.csv and raw/",
     },
   });
 }
 
-/**
- * Lets a model explore with tools until it answers. An answer that is missing or invalid is asked for again without
- * tools, under the schema, which small models follow far more reliably.
- */
-export async function askAgent<T>(setup: AgentSetup, request: RoleRequest, question: Question<T>): Promise<Answer<T>> {
-  const { node, dataset, journalFolder } = request;
-  // A tool's fault, such as a full disk, aborts the agent. LangChain would otherwise show it to the model, whose
-  // reply to it the journal would then replay on every resume.
-  const fault = new AbortController();
-  const signal = AbortSignal.any(request.signal ? [request.signal, fault.signal] : [fault.signal]);
-  const { role, system, user, schema, check } = question;
-  const journalled = setup.client.journalled(journalFolder);
-  const model = new JournalledChatModel(journalled, { node, role, signal });
-  const tools = explorationTools(dataset, setup.executor, { signal, onFault: (error) => fault.abort(error) });
-  const agent = createAgent({ model, tools, systemPrompt: system, middleware: [stepBudget(setup.steps)] });
-  // The journal already makes the conversation resumable, so it stays out of the pipeline's checkpoints.
-  const { messages } = await AsyncLocalStorageProviderSingleton.getInstance().run(undefined, () =>
-    agent.invoke({ messages: [{ role: "user", content: user }] }, { recursionLimit: 4 * setup.steps + 10 }),
-  );
-
-  const reply = model.lastReply;
-  let complaint = "There are no steps left for tools. Answer now.";
-  if (reply && messages.at(-1)?.type === "ai") {
-    const parsed = reply.finish === "complete" ? parseStructured(reply.text, schema) : undefined;
-    const mistake = parsed?.ok ? check?.(parsed.value) : (parsed?.detail ?? `The reply ended as ${reply.finish}.`);
-    if (parsed?.ok && !mistake) return parsed;
-    complaint = `That answer cannot be used:\n${mistake}`;
-  }
-  // An unfinished reply would only fill the context again.
-  const conversation =
-    reply?.finish === "complete" ? messages : messages.slice(0, reply?.finish === "prompt-too-long" ? 1 : -1);
-  const history: ChatMessage[] = [
-    { role: "system", content: system },
-    ...toChatMessages(conversation),
-    { role: "user", content: complaint },
-  ];
-  const asked = await askStructured(journalled, {
-    node,
-    role: `${role}-answer`,
-    messages: history,
-    name: role,
-    schema,
-    check,
-    maxAttempts: 2,
-    signal,
-  });
+/** Puts a role's question to its model, which may first explore the dataset. */
+export async function askAgent<T>(
+  { client, executor, steps }: AgentSetup,
+  { node, dataset, journalFolder, signal }: RoleRequest,
+  question: Question<T> & { role: AgentRole },
+): Promise<Answer<T>> {
+  const tools = datasetTools(dataset, executor);
+  const asked = await runAgent(client.journalled(journalFolder), question, { node, tools, steps, signal });
   if (asked.ok) return { ok: true, value: asked.value };
-  return {
-    ok: false,
-    defect: NO_USABLE_ANSWER[role][asked.reason]({ model: setup.client.id, role, detail: asked.detail }),
-  };
+  const { role } = question;
+  return { ok: false, defect: NO_USABLE_ANSWER[role][asked.reason]({ model: client.id, role, detail: asked.detail }) };
 }

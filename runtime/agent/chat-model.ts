@@ -3,8 +3,9 @@ import { AIMessage, type BaseMessage, ToolMessage } from "@langchain/core/messag
 import type { ChatResult } from "@langchain/core/outputs";
 import { convertToOpenAITool } from "@langchain/core/utils/function_calling";
 import { z } from "zod";
-import { parseStructured } from "../../runtime/model/structured.ts";
-import type { ChatCall, ChatMessage, ChatModel, ChatReply } from "../../runtime/model/types.ts";
+import { parseStructured } from "../model/structured.ts";
+import type { ChatCall, ChatMessage, ChatModel, ChatReply } from "../model/types.ts";
+import { addUsage, NO_USAGE } from "../model/usage.ts";
 
 const argumentsSchema = z.record(z.string(), z.unknown());
 
@@ -56,6 +57,7 @@ export class JournalledChatModel extends BaseChatModel {
   #tools: ChatCall["tools"];
   /** The latest reply, which says how the conversation ended. */
   lastReply: ChatReply | undefined;
+  usage = NO_USAGE;
 
   constructor(model: ChatModel, place: { node: string; role: string; signal?: AbortSignal }) {
     super({});
@@ -82,6 +84,7 @@ export class JournalledChatModel extends BaseChatModel {
     const call = { key: { node, role, attempt }, messages: toChatMessages(messages), tools: this.#tools, signal };
     const reply = await this.#model.complete(call);
     this.lastReply = reply;
+    this.usage = addUsage(this.usage, reply.usage);
     const message = new AIMessage({
       content: reply.text,
       tool_calls: toolCallsOf(reply, attempt),
