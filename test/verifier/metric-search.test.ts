@@ -38,7 +38,7 @@ async function customTask(kind: keyof typeof LABELS, expression: string) {
 }
 
 const PINBALL = "-np.maximum(0.95 * (a - p), 0.05 * (p - a)).mean()";
-const COSTS = "-(6 * (a & ~p) + (p & ~a)).mean()";
+const F3 = "10 * (a & p).sum() / (9 * a.sum() + p.sum())";
 
 const gameable: [string, keyof typeof LABELS, string][] = [
   ["recall", "flag", "(a & p).sum() / a.sum()"],
@@ -69,7 +69,7 @@ for (const [name, kind, expression] of sound) {
 
 const lopsided: [string, keyof typeof LABELS, string, string[]][] = [
   ["a pinball loss", "number", PINBALL, ["12", "13", "13.5", "14", "15"]],
-  ["uneven costs", "flag", COSTS, ["yes", "no"]],
+  ["F3", "flag", F3, ["yes", "no"]],
 ];
 for (const [name, kind, expression, constants] of lopsided) {
   needsSandbox.test(

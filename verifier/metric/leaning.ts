@@ -2,7 +2,7 @@
 // and without this they would lose to the best constant under a pinball loss or an F-beta.
 import { seededRandom, shuffled } from "../../runtime/random.ts";
 import { mean } from "../../runtime/statistics.ts";
-import { type Lean, leaningEngineer } from "../../solver/engineers/builtin/leaning.ts";
+import { LEANING, type Lean, leaningEngineer } from "../../solver/engineers/builtin/leaning.ts";
 import { isNumeric } from "../../task/grading/spelling.ts";
 import type { GateContext } from "../gate.ts";
 import { type BlindSearch, searchBlind } from "./search.ts";
@@ -25,7 +25,7 @@ export async function leaningScripts(context: GateContext) {
   ];
   const leans = kinds.filter((kind): kind is Lean[] => kind.every((lean) => lean !== undefined));
   if (leans.length === 0) return undefined;
-  const names = leans.map((kind) => `builtin/leaning-${kind[0]?.kind}`);
+  const names = leans.map((kind) => `${LEANING}-${kind[0]?.kind}`);
   return { engineer: leaningEngineer(leans), steps: leans.length, names, seed: 0 };
 }
 

@@ -1,5 +1,8 @@
 import { allEnded } from "../../runtime/abort.ts";
-import { builtinEngineer, ladderEngineer } from "../../solver/engineers/builtin/index.ts";
+import { NO_USAGE } from "../../runtime/model/usage.ts";
+import { ladderEngineer } from "../../solver/engineers/builtin/index.ts";
+import { LEANING } from "../../solver/engineers/builtin/leaning.ts";
+import type { Engineer } from "../../solver/engineers/engineer.ts";
 import type { GateContext } from "../gate.ts";
 import { agreementOf } from "./agreement.ts";
 import type { BlindScorer } from "./blind.ts";
@@ -31,9 +34,16 @@ export async function otherFolds(
   scoreBlind: BlindScorer,
   { validation, solution }: SolutionOnFold,
 ): Promise<SolutionOnFold[]> {
-  const fixed = FIXED_SCRIPTS.find((name) => solution.name === `builtin/${name}`);
-  if (!fixed || context.task.spec.split?.kind === "time" || validation.grader.ids.length > SMALL_FOLD_ROWS) return [];
-  const engineer = builtinEngineer(fixed);
+  const { name, script } = solution;
+  // The best of a search was chosen on the first fold, and may be slow.
+  const isFixed = LADDER.names.includes(name) || name.startsWith(LEANING);
+  if (!isFixed || context.task.spec.split?.kind === "time" || validation.grader.ids.length > SMALL_FOLD_ROWS) return [];
+  const engineer: Engineer = {
+    id: name,
+    trusted: true,
+    single: true,
+    write: async () => ({ kind: "script", plan: "The same script again.", code: script.code, usage: NO_USAGE }),
+  };
   const folds = await allEnded(OTHER_SEEDS.map((seed) => validate(context, scoreBlind, { engineer, seed, steps: 1 })));
   return folds.flatMap((fold) => fold.solutions.map((again) => ({ validation: fold, solution: again })));
 }

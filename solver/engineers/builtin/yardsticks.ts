@@ -28,10 +28,15 @@ export async function yardstickScript(name: YardstickName, brief: TaskBrief): Pr
       "Install lightgbm there, or leave out --python. builtin/search works without it.",
     );
   }
+  return learnedScript(brief, { models: { [name]: 1 } });
+}
+
+/** A script with the yardsticks' features and settings. `parts` are further modules for it. */
+export async function learnedScript(brief: TaskBrief, settings: object, parts: string[] = []): Promise<string> {
   const sideTables = brief.sideTables.length > 0 ? ["side_tables"] : [];
   const media = brief.media.map(({ kind }) => (kind === "image" ? "images" : "audio"));
-  const code = await assemble([...sideTables, ...media, "learned"]);
-  return withSettings(code, { ...SETTINGS, models: { [name]: 1 } });
+  const code = await assemble([...sideTables, ...media, ...parts, "learned"]);
+  return withSettings(code, { ...SETTINGS, ...settings });
 }
 
 /** Whether a yardstick failed on a task that it does not suit, as opposed to one that this machine is too small for. */
