@@ -13,8 +13,11 @@ export function rewardsStillHold(earlier: TaskSpec, hashes: Record<string, strin
   const [before, now] = [earlier.reward?.test, measured.reward?.test];
   if (!before || !now) return false;
   const isSame = (a: number, b: number) => Math.abs(a - b) <= TOLERANCE * Math.abs(now.perfect - now.blind);
-  if (!isSame(before.blind, now.blind) || !isSame(before.perfect, now.perfect)) return false;
-  if (earlier.hashes && changedFiles(earlier.hashes, hashes).every((file) => file === TASK_FILES.description))
-    return true;
+  const isUnchanged =
+    earlier.hashes && changedFiles(earlier.hashes, hashes).every((file) => file === TASK_FILES.description);
+  // A custom metric is among the hashed files, and its blind score is the result of a search, which may improve.
+  const isSameMetric = isSame(before.blind, now.blind) || (isUnchanged && earlier.metric === "custom");
+  if (!isSameMetric || !isSame(before.perfect, now.perfect)) return false;
+  if (isUnchanged) return true;
   return measured.ladder?.some(({ test }) => test !== null && isSame(test, before.baseline)) ?? false;
 }
