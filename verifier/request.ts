@@ -54,6 +54,7 @@ export async function verifyAsRequested(
   onEvent?.({ type: "verification-started", path });
   await using scratch = await scratchFolder();
   const journal = isLlm(model) ? await journalOf(path, model, options) : undefined;
+  const calibrating = { executor: resources.executor, folder: join(scratch.path, "calibration"), signal, onEvent };
   const verification = await verifyTask(path, {
     executor: resources.executor,
     workFolder: scratch.path,
@@ -68,17 +69,12 @@ export async function verifyAsRequested(
     searchSteps,
     rebuild,
     replaces,
+    calibrate: (task) => calibrateNewTask(task, { ...calibrating, steps: options.calibrationSteps }),
     signal,
     onEvent,
   });
-  const { verdict, earlierRewards } = verification;
-  const calibrating = { executor: resources.executor, folder: join(scratch.path, "calibration"), signal, onEvent };
-  const calibrated =
-    write && verdict === "verified" && earlierRewards !== "kept"
-      ? await calibrateNewTask(path, { ...calibrating, steps: options.calibrationSteps })
-      : undefined;
-  onEvent?.({ type: "verification-finished", path, verdict });
-  return { ...verification, ...calibrated };
+  onEvent?.({ type: "verification-finished", path, verdict: verification.verdict });
+  return verification;
 }
 
 export function verificationLedger(paths: string[], options: VerifyRequest): string {

@@ -10,7 +10,7 @@ import type { Engineer } from "../solver/engineers/engineer.ts";
 import { type Finding, findingFromError, withSecretQuotes } from "../task/finding.ts";
 import { changedFiles, hashTaskFiles } from "../task/hashes.ts";
 import { loadTask } from "../task/load.ts";
-import { isReviewed, TASK_FILES, type TaskSpec } from "../task/schema.ts";
+import { type Calibrated, isReviewed, TASK_FILES, type Task, type TaskSpec } from "../task/schema.ts";
 import { type Verification, writeVerification } from "../task/verification.ts";
 import { rewardsStillHold } from "./calibration/kept.ts";
 import { openGateContext } from "./context.ts";
@@ -30,6 +30,8 @@ export interface VerifyOptions extends GateOptions {
   write?: boolean;
   /** The task that this one is to replace, whose rewards it keeps where they still hold. By default it keeps its own. */
   replaces?: TaskSpec;
+  /** Improves on new rewards before any is stored, so that an interrupted command leaves none that a repeat would keep. */
+  calibrate?: (task: Task) => Promise<Calibrated | undefined>;
   onEvent?: (event: VerifierEvent) => void;
 }
 
@@ -151,12 +153,16 @@ function asDefect(error: unknown): Finding {
 }
 
 /** Policies may have been trained on a task's rewards, so verifying it again leaves them alone where they still hold. */
-async function accept(measured: Verification, { write, replaces, reviewer }: VerifyOptions): Promise<Verification> {
+async function accept(measured: Verification, options: VerifyOptions): Promise<Verification> {
+  const { write, replaces, reviewer, calibrate } = options;
   const { path, gates } = measured;
-  const earlier = replaces ?? (await loadTask(path)).spec;
+  const task = await loadTask(path);
+  const earlier = replaces ?? task.spec;
   const hashes = await hashTaskFiles(path);
   const kept = rewardsStillHold(earlier, hashes, measured);
-  const { reward, calibration } = kept ? earlier : measured;
+  const spec = { ...task.spec, reward: measured.reward, calibration: measured.calibration };
+  const calibrated = write && !kept ? await calibrate?.({ ...task, spec }) : undefined;
+  const { reward, calibration } = kept ? earlier : (calibrated ?? measured);
   const verification: Verification = { ...measured, reward, calibration };
   if (earlier.reward) verification.earlierRewards = kept ? "kept" : "replaced";
   if (!write) return verification;
@@ -167,7 +173,7 @@ async function accept(measured: Verification, { write, replaces, reviewer }: Ver
     reviewer !== undefined && gates.some(({ name, status }) => name === "review" && status === "passed");
   const reviewed = reviewedNow || (kept && isUnchanged && isReviewed(earlier));
   // Fields that heldout does not know are the author's, and stay.
-  const spec = await readJson(join(path, TASK_FILES.spec), z.looseObject({}));
-  await writeJson(join(path, TASK_FILES.spec), { ...spec, hashes, reward, calibration, reviewed });
+  const stored = await readJson(join(path, TASK_FILES.spec), z.looseObject({}));
+  await writeJson(join(path, TASK_FILES.spec), { ...stored, hashes, reward, calibration, reviewed });
   return verification;
 }

@@ -6,8 +6,9 @@ import { z } from "zod";
 import type { Dataset } from "../../intake/types.ts";
 import { readJson, writeJson } from "../../runtime/files.ts";
 import type { Executor } from "../../runtime/sandbox/types.ts";
+import { loadTask } from "../../task/load.ts";
 import { TASK_FILES } from "../../task/schema.ts";
-import { writeDesignWarnings } from "../../task/verification.ts";
+import { writeCalibration, writeDesignWarnings } from "../../task/verification.ts";
 import { calibrateNewTask } from "../../verifier/calibration/calibrate.ts";
 import type { PipelineControl } from "../events.ts";
 import { calibrationFolder, type Fingerprint, writeFingerprint, writeHistory } from "../factory/folder.ts";
@@ -47,7 +48,9 @@ async function sameTask(first: string, second: string): Promise<boolean> {
 export async function publishTask(draft: string, branch: Branch, to: Destination): Promise<string> {
   const { proposal, repairs, notes, doubts } = branch;
   const { executor, signal, onEvent, calibrationSteps: steps } = to;
-  await calibrateNewTask(draft, { executor, signal, onEvent, steps, folder: calibrationFolder(to.folder, branch.id) });
+  const folder = calibrationFolder(to.folder, branch.id);
+  const calibrated = await calibrateNewTask(await loadTask(draft), { executor, signal, onEvent, steps, folder });
+  if (calibrated) await writeCalibration(draft, calibrated);
   const intake = to.dataset.tables.flatMap((table) => table.notes);
   await writeHistory(draft, { proposal, notes: [...intake, ...notes], repairs });
   await writeFingerprint(draft, to.fingerprint);

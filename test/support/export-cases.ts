@@ -171,7 +171,20 @@ export async function writeCase(plan: Plan, folder: string, options: CaseOptions
     ...Object.fromEntries(spec.targets.map((target) => [target, draw(random)])),
   }));
   const [blind, perfect] = (findMetric(spec.metric) ?? spec).direction === "higher" ? [0.1, 1] : [8, 0];
-  const reward = { formula: 1 as const, test: { blind, baseline: 0.3 * blind + 0.7 * perfect, perfect } };
+  const at = (share: number) => (1 - share) * blind + share * perfect;
+  const plain = { blind, baseline: 0.3 * blind + 0.7 * perfect, perfect };
+  const points = [
+    [0, 0],
+    [0.3, 0.4],
+    [0.5, 0.9],
+    [1, 1],
+  ].map(([share = 0, reward = 0]) => ({ score: at(share), reward }));
+  const calibrated = { blind, baseline: at(0.3), best: at(0.5), perfect, points };
+  // Each formula gets about half of the metrics, of both directions.
+  const reward =
+    spec.metric.length % 2
+      ? { formula: 1 as const, test: plain }
+      : { formula: 2 as const, validation: calibrated, test: calibrated };
   const [train, test] = [rows.slice(0, ROWS), rows.slice(ROWS)];
   const path = await writeTask(join(folder, "task"), { spec: { ...spec, reward }, train, test });
   if (metricSource) await writeFile(join(path, TASK_FILES.metric), metricSource);

@@ -8,10 +8,8 @@ import { allRows, foldRows, type Rows } from "../../solver/scoring/rows.ts";
 import { type Scorer, scoreScript } from "../../solver/scoring/score-script.ts";
 import { DEFAULT_SCRIPT_SECONDS } from "../../solver/search/timetable.ts";
 import { type Grader, graderFor } from "../../task/grade.ts";
-import { loadTask } from "../../task/load.ts";
 import { isBetter } from "../../task/reward.ts";
 import type { Calibrated, Task } from "../../task/schema.ts";
-import { writeCalibration } from "../../task/verification.ts";
 import { openGateContext } from "../context.ts";
 import type { VerifierEvent } from "../events.ts";
 import type { GateContext } from "../gate.ts";
@@ -31,16 +29,15 @@ interface ShortOptions extends Pick<CalibrationSearch, "executor" | "folder" | "
 }
 
 /** The short built-in search that follows a task's first verification. The gates have already ranked the yardsticks. */
-export async function calibrateNewTask(path: string, { steps = SHORT_STEPS, onEvent, ...options }: ShortOptions) {
-  const task = await loadTask(path);
+export async function calibrateNewTask(task: Task, { steps = SHORT_STEPS, onEvent, ...options }: ShortOptions) {
   const { reward, calibration, media } = task.spec;
   if (!reward || (steps === 0 && calibration)) return undefined;
-  onEvent?.({ type: "calibration-started", path });
+  onEvent?.({ type: "calibration-started", path: task.path });
   const engineer = withinEstimate(builtinEngineer("search"), SHORT_SCRIPT_SECONDS[media?.length ? "media" : "tables"]);
   return await calibrateTask(task, { ...options, engineer, steps });
 }
 
-/** Searches, and freezes new anchors in a verified task unless it already has a best score that is as good. */
+/** Searches, and gives a verified task's new anchors, or its own if their best score is as good. The task is not changed. */
 export async function calibrateTask(task: Task, options: CalibrationSearch): Promise<Calibrated> {
   const { executor, signal, engineer } = options;
   const { reward, calibration } = task.spec;
@@ -58,18 +55,20 @@ export async function calibrateTask(task: Task, options: CalibrationSearch): Pro
     allEnded(names.map((name) => runYardstick(name, context, searched, grader))),
   ]);
   const blind = { name: LABEL_BLIND, validation: await scoreBlind(fold.grader), test: await scoreBlind(grader) };
-  const yardsticks = results.filter((result) => result !== undefined);
-  const others = earlierEntrants(task, [blind, ...yardsticks]);
+  const measured = results.filter((result) => result !== undefined);
+  const known = [...measured, ...earlierEntrants(task, [blind, ...measured])];
+  const yardsticks = YARDSTICKS.flatMap((name) => known.filter((entrant) => entrant.name === `builtin/${name}`));
+  const others = known.filter((entrant) => !yardsticks.includes(entrant));
 
   // Only a winner that leads on the validation rows is scored on the test set, so that searches cannot select on it.
   const leads = ({ score }: Scored) =>
-    [blind, ...yardsticks, ...others].every(({ validation }) => isBetter(score, validation.score, direction));
+    [blind, ...known].every(({ validation }) => isBetter(score, validation.score, direction));
   const submitted = winner && leads(winner.validation) ? await grader.read(winner.submission) : undefined;
   const test = submitted?.valid ? await scored(grader, submitted.predictions) : undefined;
   if (frozen && !(test && isBetter(test.score, frozen.reward.test.best, direction))) return frozen;
 
   const entrant = winner && test && { name: engineer.id, validation: winner.validation, test };
-  const calibrated = await measureCalibration(
+  return await measureCalibration(
     { blind, yardsticks, others: entrant ? [...others.filter(({ name }) => name !== entrant.name), entrant] : others },
     {
       validation: { grader: fold.grader, resampling: resampleFold(task, fold) },
@@ -77,8 +76,6 @@ export async function calibrateTask(task: Task, options: CalibrationSearch): Pro
     },
     direction,
   );
-  await writeCalibration(task.path, calibrated);
-  return calibrated;
 }
 
 async function scored(grader: Grader, predictions: string[][]): Promise<Scored> {

@@ -92,7 +92,9 @@ async function pairedErrors({ grader, resampling }: ScoredRows, one: Result) {
   const own = await resampled(one);
   return async (other: Result) => {
     const theirs = own && (await resampled(other));
-    return own && theirs && resampling.errorOf(own.map((score, at) => score - (theirs[at] as number)));
+    const differences = (theirs && own.map((score, at) => score - (theirs[at] as number))) ?? [];
+    // An imported grader may refuse every resample, which would otherwise pass for an error of 0.
+    return differences.filter(Number.isFinite).length > 1 ? resampling.errorOf(differences) : undefined;
   };
 }
 

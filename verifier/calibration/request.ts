@@ -10,6 +10,7 @@ import { DEFAULT_MODEL } from "../../solver/request.ts";
 import { requireUnchangedFiles, taskVersion } from "../../task/hashes.ts";
 import { type Calibrated, isReviewed, type Task } from "../../task/schema.ts";
 import type { LeftOutTask } from "../../task/selection.ts";
+import { writeCalibration } from "../../task/verification.ts";
 import type { VerifierEvent } from "../events.ts";
 import { calibrateTask } from "./calibrate.ts";
 
@@ -72,6 +73,8 @@ export async function calibrateAsRequested(
 
   onEvent?.({ type: "calibration-started", path });
   const { reward, calibration } = await calibrateTask(task, { engineer, executor, folder, steps, signal, onEvent });
+  const changed = reward !== spec.reward;
+  if (changed) await writeCalibration(path, { reward, calibration });
   onEvent?.({ type: "calibration-finished", path });
-  return { path, id: spec.id, ...calibration, reviewed: isReviewed(spec), reward, changed: reward !== spec.reward };
+  return { path, id: spec.id, ...calibration, reviewed: isReviewed(spec), reward, changed };
 }
