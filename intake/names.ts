@@ -52,3 +52,17 @@ export function isSplitWord(word: string): boolean {
 export function isIdName(name: string): boolean {
   return /(^| )id$|^(id .*|index|row|key|column1)$/.test(wordsOf(name).join(" "));
 }
+
+/** Names for subjects who have many rows each. A model that recognises a subject has learnt nothing about a new one. */
+const SUBJECT_WORDS = [
+  ...["subject", "patient", "participant", "person", "individual", "speaker", "author", "writer", "respondent"],
+  ...["user", "customer", "client", "student", "household", "animal", "donor", "session"],
+];
+const SUBJECT_NAME = new RegExp(
+  `^(id )?(${SUBJECT_WORDS.join("|")}) ?(id|uuid|guid|key|code|index|idx|no|nr|num|number|name)?$`,
+);
+
+/** Whether a column's name says that it tells subjects apart: `patient` or `user_id`, but not `customer_age`. */
+export function isSubjectName(name: string): boolean {
+  return SUBJECT_NAME.test(wordsOf(name).join(" "));
+}

@@ -20,7 +20,7 @@ export const tooFewGroupsToSplit = defineFinding(
   "too-few-groups-to-split",
   (f: { column: Public; groups: number }) => ({
     message: `Rows belong to ${f.groups} values of \`${f.column}\`, too few to hold some out, so each is on both sides of the split.`,
-    fix: `Scores say nothing about a new \`${f.column}\`. To measure that, add more of them and give --group.`,
+    fix: `Scores say nothing about a new \`${f.column}\`. To measure that, add more of them.`,
   }),
 );
 

@@ -9,6 +9,7 @@ const repairSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("drop-side-table"), file: z.string() }),
   z.object({ kind: z.literal("metric"), metric: z.string() }),
   z.object({ kind: z.literal("enlarge-test") }),
+  z.object({ kind: z.literal("drop-copies"), ids: z.array(z.string()) }),
   /** The idea itself is at fault, so it goes back to the Designer. */
   z.object({ kind: z.literal("redesign") }),
 ]);

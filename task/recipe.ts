@@ -36,6 +36,8 @@ export const recipeSchema = z.object({
     .optional(),
   split: splitSchema,
   testFraction: z.number().min(0.05).max(0.5).optional(),
+  /** The ids of rows that copy others, as a gate found them. They are dropped after the cut, so no other row moves. */
+  copies: z.array(z.number().int()).optional(),
   /** Needed only for columns that a query renames or a script makes; intake knows the rest. */
   media: z.array(mediaSchema).default([]),
   /** Columns that contestants do not get. A withheld split key is still used to split. */

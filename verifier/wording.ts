@@ -14,6 +14,8 @@ export function asCodeList(values: readonly unknown[]): string {
 }
 
 export function percent(share: number): string {
+  // One row among thousands is evidence, and must not read as none.
+  if (share > 0 && share < 0.0005) return "under 0.1%";
   return `${Number((100 * share).toFixed(Math.abs(share) < 0.1 ? 1 : 0))}%`;
 }
 

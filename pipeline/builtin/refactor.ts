@@ -1,12 +1,15 @@
 import { basename } from "node:path";
-import type { Dataset } from "../../intake/types.ts";
+import type { Dataset, Table } from "../../intake/types.ts";
+import { counted } from "../../runtime/figures.ts";
 import type { Finding } from "../../task/finding.ts";
 import type { Recipe } from "../../task/recipe.ts";
-import { splitColumns } from "../../task/schema.ts";
+import { type Split, splitColumns } from "../../task/schema.ts";
 import { noRepairByRule } from "../findings.ts";
 import type { Refactor, Revision } from "../roles.ts";
+import { type Steering, steeredSplit } from "../steering.ts";
 import { plainStory } from "./card.ts";
-import { isPlainKey } from "./splits.ts";
+import { chooseSideTables } from "./side-tables.ts";
+import { keyBehind } from "./splits.ts";
 import { relativesOf } from "./withheld.ts";
 
 const LARGER_TEST_FRACTION = 0.4;
@@ -16,22 +19,26 @@ const DESCRIPTION_CODES = [
   "target-in-description",
   "review-description",
 ];
-const REPEAT_CODES = ["repeated-rows", "repeated-media", "nearly-repeated-rows", "nearly-repeated-media"];
+const IGNORED_CODES = ["time-order-ignored", "entity-ignored"];
 
 const quoted = (names: string[]) => names.map((name) => `\`${name}\``).join(", ");
+
+function tableOf({ source }: Recipe, dataset: Dataset): Table | undefined {
+  return dataset.tables.find(({ name }) => source.kind === "table" && name === source.table);
+}
 
 async function withhold(
   recipe: Recipe,
   columns: string[],
   reason: string,
   dataset: Dataset,
+  withRelatives: boolean,
 ): Promise<Revision | undefined> {
   const published = (name: string) =>
     !recipe.targets.includes(name) && !recipe.withheld.some(({ column }) => column === name);
   const added = columns.filter(published).map((column) => ({ column, reason }));
-  const { source } = recipe;
-  const table = dataset.tables.find(({ name }) => source.kind === "table" && name === source.table);
-  if (table) {
+  const table = tableOf(recipe, dataset);
+  if (table && withRelatives) {
     const spared = [...columns, ...splitColumns(recipe.split)];
     const leaks = table.columns.filter(({ name }) => columns.includes(name));
     const others = table.columns.filter(({ name }) => published(name) && !spared.includes(name));
@@ -43,6 +50,26 @@ async function withhold(
   return {
     recipe: { ...recipe, withheld: [...recipe.withheld, ...added], sideTables },
     summary: `Withheld ${quoted(names)}.`,
+  };
+}
+
+async function splitBy(recipe: Recipe, wanted: Split, dataset: Dataset): Promise<Revision> {
+  const table = tableOf(recipe, dataset);
+  const withheld = table?.columns.filter(({ name }) => recipe.withheld.some(({ column }) => column === name)) ?? [];
+  const isTraits = wanted.kind === "group" && !withheld.some(({ name }) => splitColumns(wanted).includes(name));
+  const key = table && isTraits ? await keyBehind(splitColumns(wanted), withheld, table, dataset) : undefined;
+  const split = key === undefined ? wanted : { ...wanted, column: key };
+  const by = splitColumns(split);
+  // Side tables were chosen for the earlier split. Only a time split has a past, and in a forecast they may hold the future.
+  const allowed =
+    table && split.kind === "time" && recipe.split.kind !== "time" && chooseSideTables(dataset, table, split);
+  const sideTables = recipe.sideTables.flatMap((side) => {
+    if (!allowed) return side.rows === "past" && split.kind !== "time" ? [] : [side];
+    return allowed.filter(({ table }) => table === side.table).map(({ rows }) => ({ ...side, rows }));
+  });
+  return {
+    recipe: { ...recipe, split, sideTables },
+    summary: `Changed to a ${split.kind} split${by.length > 0 ? ` on ${quoted(by)}` : ""}.`,
   };
 }
 
@@ -58,16 +85,10 @@ async function apply(
   }
   switch (repair?.kind) {
     case "withhold":
-      return withhold(recipe, repair.columns, message, dataset);
-    case "split": {
-      const by = splitColumns(repair.split);
-      const summary = `Changed to a ${repair.split.kind} split${by.length > 0 ? ` on ${quoted(by)}` : ""}.`;
-      // Side tables were chosen for the earlier split, and only a time split has a past.
-      return {
-        recipe: { ...recipe, split: repair.split, sideTables: recipe.sideTables.filter(({ rows }) => rows !== "past") },
-        summary,
-      };
-    }
+      // What follows from a key, such as a firm's sector, is an honest feature. What follows from a leak is not.
+      return withhold(recipe, repair.columns, message, dataset, !IGNORED_CODES.includes(code));
+    case "split":
+      return splitBy(recipe, repair.split, dataset);
     case "drop-side-table": {
       const sideTables = recipe.sideTables.filter(({ table }) => table !== basename(repair.file, ".csv"));
       return sideTables.length < recipe.sideTables.length
@@ -83,26 +104,47 @@ async function apply(
   }
 }
 
+/**
+ * A recipe has one split, so one finding may change it: that of a time before that of an entity, since a forecast may
+ * have its entities on both sides. Where the user chose the split, an ignored key is withheld instead.
+ */
+function withOneSplit(findings: Finding[], steering: Steering): Finding[] {
+  const splits = findings.filter(({ repair }) => repair?.kind === "split");
+  const others = findings.filter((finding) => !splits.includes(finding));
+  if (steeredSplit(steering)) {
+    const ignored = splits.filter(({ code }) => IGNORED_CODES.includes(code));
+    return [
+      ...others,
+      ...ignored.map((one): Finding => ({ ...one, repair: { kind: "withhold", columns: one.columns } })),
+    ];
+  }
+  const chosen = splits.find(({ code }) => code === "time-order-ignored") ?? splits[0];
+  return chosen ? [...others, chosen] : others;
+}
+
+function dropCopies(recipe: Recipe, defects: Finding[]): Revision | undefined {
+  const ids = new Set(defects.flatMap(({ repair }) => (repair?.kind === "drop-copies" ? repair.ids.map(Number) : [])));
+  if (ids.size === 0) return undefined;
+  const copies = [...(recipe.copies ?? []), ...ids].sort((a, b) => a - b);
+  return { recipe: { ...recipe, copies }, summary: `Dropped ${counted(ids.size, "row")} that copy others.` };
+}
+
 /** Makes the repairs that the gates name. */
 export const builtinRefactor: Refactor = {
   id: "builtin",
   heeds: ({ repair }) => repair?.kind === "split",
-  async repair({ dataset, recipe, defects, warnings }) {
-    // Rows that repeat across the split often share an entity, and then any such split is worth a try.
-    const repeats = defects.some(({ code }) => REPEAT_CODES.includes(code));
-    const splits = warnings.filter(
-      ({ repair }) => repair?.kind === "split" && (repeats || isPlainKey(repair.split, dataset)),
-    );
-    const findings = [...defects, ...splits];
-    const firstSplit = findings.find(({ repair }) => repair?.kind === "split");
+  async repair({ dataset, steering, recipe, defects, warnings }) {
     const revisions: Revision[] = [];
-    for (const finding of findings) {
-      if (finding.repair?.kind === "split" && finding !== firstSplit) continue;
-      const revision = await apply(revisions.at(-1)?.recipe ?? recipe, finding, dataset);
+    // Copies are named by their ids, which any other change deals afresh. So they are dropped last, and alone.
+    const { copies: _, ...whole } = recipe;
+    for (const finding of withOneSplit([...defects, ...warnings.filter(builtinRefactor.heeds)], steering)) {
+      const revision = await apply(revisions.at(-1)?.recipe ?? whole, finding, dataset);
       if (revision) revisions.push(revision);
     }
     const last = revisions.at(-1);
-    if (!last) return { ok: false, defect: noRepairByRule({}) };
-    return { ok: true, value: { recipe: last.recipe, summary: revisions.map(({ summary }) => summary).join(" ") } };
+    const value = last
+      ? { recipe: last.recipe, summary: revisions.map(({ summary }) => summary).join(" ") }
+      : dropCopies(recipe, defects);
+    return value ? { ok: true, value } : { ok: false, defect: noRepairByRule({}) };
   },
 };

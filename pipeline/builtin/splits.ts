@@ -1,4 +1,4 @@
-import { wordsOf } from "../../intake/names.ts";
+import { isSubjectName, wordsOf } from "../../intake/names.ts";
 import type { Column, Dataset, Table, TestRows } from "../../intake/types.ts";
 import { identifier } from "../../runtime/sql.ts";
 import type { Finding } from "../../task/finding.ts";
@@ -6,20 +6,17 @@ import { type Split, splitColumns } from "../../task/schema.ts";
 import { tooFewGroupsToSplit } from "../findings.ts";
 import { type Steering, steeredSplit } from "../steering.ts";
 import type { Choice } from "./choice.ts";
-import { isMoment, isProse, named, namedLikeKey } from "./columns.ts";
+import { isMoment, isRowKey, named, namedLikeKey } from "./columns.ts";
 import { measure, queryNumbers } from "./measure.ts";
 
-/** Names for subjects who have many rows each. A model that recognises a subject has learnt nothing about a new one. */
-const SUBJECT_WORDS = [
-  ...["subject", "patient", "participant", "person", "individual", "speaker", "author", "writer", "respondent"],
-  ...["user", "customer", "client", "student", "household", "animal", "donor", "session"],
-];
 const BY_DEFAULT = "by default; --group or --time asks for another";
-const LEAST_GROUPS = 10;
+/** One to test on, one to validate on, and the three that a fold must leave to train on. */
+const LEAST_GROUPS = 5;
 const LEAST_TIME_POINTS = 10;
 const LEAST_YEARS = 5;
 const PLENTY_OF_DAYS = 50;
 const CALENDAR = [/^(year|yr)$/, /^(month|mnth|mo)$/, /^(day|dayofmonth)$/, /^(hour|hr)$/, /^minute$/];
+const TICK = /^(time|period|day|week|month|year|instant)$/i;
 
 const complete = (column: Column, table: Table) => column.missing <= 0.05 * table.rows;
 
@@ -45,7 +42,11 @@ function timeColumns(columns: Column[], table: Table): Column[] {
   const parts = CALENDAR.map((pattern) => calendarPart(usable, pattern));
   const leading = parts.slice(0, parts.includes(undefined) ? parts.indexOf(undefined) : undefined) as Column[];
   const points = leading.reduce((product, { distinct }) => product * distinct, 1);
-  return leading.length >= 2 && points >= LEAST_TIME_POINTS ? leading : [];
+  if (leading.length >= 2 && points >= LEAST_TIME_POINTS) return leading;
+  // A counter is otherwise withheld as a row's key, and no gate would then see that the rows are a series.
+  return usable
+    .filter((column) => column.type === "integer" && TICK.test(column.name) && isRowKey(column, table))
+    .slice(0, 1);
 }
 
 /** A year alone is as often an attribute, such as a car's. It is a time where each country or firm has one row a year. */
@@ -58,21 +59,27 @@ async function panelYear(columns: Column[], table: Table, dataset: Dataset): Pro
 }
 
 /**
- * Whether a split that a gate suggests is by a real id or date. The gates go by measurement, to which any category that
- * bears on the target looks like an entity, and any duration like a time.
+ * The withheld key that some published traits give away, if there is one: a column within which they never change. It
+ * keeps an entity's rows together more surely than the traits do.
  */
-export function isPlainKey(split: Split, dataset: Dataset): boolean {
-  const keys = dataset.tables
-    .flatMap(({ columns }) => columns)
-    .filter(({ name }) => splitColumns(split).includes(name));
-  return split.kind === "time" ? keys.some(isMoment) : keys.some((key) => namedLikeKey(key) || isProse(key));
+export async function keyBehind(traits: string[], withheld: Column[], table: Table, dataset: Dataset) {
+  const keys = withheld.filter((column) => isEntityKey(column, table) && column.distinct >= LEAST_GROUPS);
+  const determined = keys.map(
+    ({ name }) => `count(DISTINCT (${[name, ...traits].map(identifier)})) = count(DISTINCT row(${identifier(name)}))`,
+  );
+  return keys[(await measure(dataset, table, determined)).indexOf(1)]?.name;
 }
 
-function isSubject(column: Column, table: Table): boolean {
-  const words = wordsOf(column.name);
-  const namesOne = words.length === 1 || (words.length === 2 && (namedLikeKey(column) || words[1] === "name"));
+function isEntityKey(column: Column, table: Table): boolean {
   const repeats = column.distinct > 2 && column.distinct <= 0.8 * table.rows;
-  return namesOne && repeats && named(column, SUBJECT_WORDS) && complete(column, table) && column.type !== "number";
+  const isNamed = isSubjectName(column.name) || namedLikeKey(column);
+  return isNamed && repeats && complete(column, table) && column.type !== "number";
+}
+
+/** The gates judge any other id by what it gains. They cannot judge one that --drop hides from them. */
+function isSubject(column: Column, table: Table, { drop = [] }: Steering): boolean {
+  const isHiddenId = drop.includes(column.name) && column.distinct ** 2 >= table.rows;
+  return isEntityKey(column, table) && (isSubjectName(column.name) || isHiddenId);
 }
 
 /**
@@ -90,7 +97,7 @@ export async function chooseSplit(
 
   const dated = timeColumns(columns, table);
   const time = (dated.length > 0 ? dated : await panelYear(columns, table, dataset)).map(({ name }) => name);
-  const subjects = columns.filter((column) => isSubject(column, table));
+  const subjects = columns.filter((column) => isSubject(column, table, steering));
   const group = subjects.find(({ distinct }) => distinct >= LEAST_GROUPS);
   const keyed = steeredSplit(time.length > 0 ? { time } : { group: group && [group.name] });
   if (keyed) {

@@ -10,6 +10,7 @@ import type { Recipe } from "../recipe.ts";
 import { TASK_FILES, type Task } from "../schema.ts";
 import { openWorkspace } from "../split/workspace.ts";
 import type { BuildContext } from "./context.ts";
+import { dropCopies } from "./copies.ts";
 import { RecipeDefect } from "./defect.ts";
 import type { Published } from "./description.ts";
 import { FEWEST_ROWS, gatherExamples } from "./examples.ts";
@@ -73,7 +74,7 @@ async function writeWithinLimits(context: BuildContext, settings: BuildSettings,
     if (maxBytes === undefined || bytes <= maxBytes) {
       context.notes.push(...notesOnCut(cut));
       if (limit < units.rows) context.notes.push(`Kept ${rows} of ${units.rows} rows to meet the size limit.`);
-      return published;
+      return (await dropCopies(context)) ? publish(context, { examples, units, sideTables }, folder) : published;
     }
     if (limit === FEWEST_ROWS) throw new RecipeDefect(findings.tooLarge({ rows, bytes, maxBytes }));
     limit = Math.max(FEWEST_ROWS, Math.floor((BYTE_MARGIN * rows * maxBytes) / bytes));

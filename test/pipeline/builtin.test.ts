@@ -7,6 +7,8 @@ import { builtinRefactor } from "../../pipeline/builtin/refactor.ts";
 import { taskIds } from "../../pipeline/factory/task-ids.ts";
 import type { Answer } from "../../pipeline/roles.ts";
 import { checkSteering, resolveSteering, type Steering } from "../../pipeline/steering.ts";
+import type { Finding, Repair } from "../../task/finding.ts";
+import type { Recipe } from "../../task/recipe.ts";
 import { csv, datasetOf, day, rowsOf } from "../support/datasets.ts";
 
 type Columns = Parameters<typeof rowsOf>[2];
@@ -85,6 +87,8 @@ describe("the built-in Designer", () => {
     [(i) => ({ make: `M${i % 7}`, year: 1990 + (i % 20) }), { kind: "random" }],
     [(i) => ({ birth_date: day(i) }), { kind: "random" }],
     [(i) => ({ patient_id: `P${i >> 3}` }), { kind: "group", column: "patient_id" }],
+    [(i) => ({ speaker: `s${i % 6}` }), { kind: "group", column: "speaker" }],
+    [(i) => ({ period: i + 1 }), { kind: "time", column: "period" }],
     [(i) => ({ customer_age: 20 + (i % 40) }), { kind: "random" }],
   ])("splits as the columns suggest (%#)", async (columns, split) => {
     const { recipe } = await design(await tableOf((i, r) => ({ ...columns(i, r), ...measures(i, r) })));
@@ -176,20 +180,51 @@ test("the built-in Refactor withholds a leak with what is computed from it or na
   expect(revision.recipe.withheld.map(({ column }) => column)).toEqual(["margin", "is_close", "margin_at_half"]);
 });
 
-test.each([
-  ["shop_id", true],
-  ["region", false],
-])("the built-in Refactor takes a warning about %s as a reason to split by it: %s", async (column, heeded) => {
-  const dataset = await tableOf((i, r) => ({ shop_id: i % 40, region: `R${i % 20}`, ...measures(i, r) }));
-  const { recipe } = await design(dataset);
-  const warning = {
-    code: "entity-ignored",
-    message: "",
-    fix: "",
-    repair: { kind: "split", split: { kind: "group", column } },
-  } as const;
-  const answer = await builtinRefactor.repair({ ...request(dataset), recipe, defects: [], warnings: [warning] });
-  expect(answer.ok).toBe(heeded);
+describe("the built-in Refactor", () => {
+  const finding = (code: string, repair: Repair, columns: string[] = []) => {
+    return { code, message: "", fix: "", repair, columns, figures: {} };
+  };
+  const ignored = (kind: "group" | "time", column: string) =>
+    finding(kind === "time" ? "time-order-ignored" : "entity-ignored", { kind: "split", split: { kind, column } }, [
+      column,
+    ]);
+  const copies = (...ids: string[]) => finding("nearly-repeated-rows", { kind: "drop-copies", ids });
+
+  async function repaired(defects: Finding[], change: Partial<Recipe> = {}, steering: Steering = {}) {
+    const dataset = await tableOf((i, r) => ({
+      shop_id: i % 40,
+      floor_area: 50 + (i % 40) / 2,
+      wave: Math.floor(i / 40),
+      ...measures(i, r),
+    }));
+    const recipe = { ...(await design(dataset, steering)).recipe, ...change };
+    return given(await builtinRefactor.repair({ ...request(dataset, steering), recipe, defects, warnings: [] })).recipe;
+  }
+
+  test("splits by time where a time and an entity are both ignored", async () => {
+    const { split, withheld } = await repaired([ignored("group", "shop_id"), ignored("time", "wave")]);
+    expect([split, withheld]).toEqual([{ kind: "time", column: "wave" }, []]);
+  });
+
+  test("splits by the withheld key that a trait gives away", async () => {
+    const withheld = [{ column: "shop_id", reason: "A key." }];
+    expect(await repaired([ignored("group", "floor_area")], { withheld })).toMatchObject({
+      split: { kind: "group", column: "shop_id" },
+      withheld,
+    });
+  });
+
+  test("keeps the split that the user chose, and withholds the other key alone", async () => {
+    expect(await repaired([ignored("group", "shop_id")], {}, { group: ["wave"] })).toMatchObject({
+      split: { kind: "group", column: "wave" },
+      withheld: [{ column: "shop_id" }],
+    });
+  });
+
+  test("drops copies only once nothing else changes their ids", async () => {
+    expect((await repaired([copies("12", "3")], { copies: [7] })).copies).toEqual([3, 7, 12]);
+    expect((await repaired([copies("12"), ignored("time", "wave")], { copies: [7] })).copies).toBeUndefined();
+  });
 });
 
 describe("steering", () => {

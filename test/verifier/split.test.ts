@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { seededRandom, shuffled } from "../../runtime/random.ts";
 import { splitGate } from "../../verifier/split/index.ts";
+import { day } from "../support/datasets.ts";
+import { writeFiles } from "../support/folders.ts";
 import { bell, codes, type Row, runGate, soundRows, taskWith } from "./fixtures.ts";
 
 /** Makes one test row in twenty a copy of a training row. */
@@ -47,7 +49,7 @@ test("finds lightly edited texts", async () => {
 });
 
 test.each([
-  [0.15, []],
+  [0.04, []],
   [0.5, ["nearly-repeated-rows"]],
 ])("where a share of %d of all texts reword another, the defects are %j", async (share, expected) => {
   const sentence = (topic: number) => {
@@ -91,22 +93,83 @@ test("compares times by value, and finds future rows in training", async () => {
   expect(codes((await split(future, spec)).defects)).toEqual(["times-overlap"]);
 });
 
-test("warns of an entity that only a trait names", async () => {
-  const rows = soundRows((row, at) => ({
-    ...row,
-    height: (170 + 20 * bell(seededRandom("height", at % 40))).toFixed(2),
-    y: Number(row.y) + 8 * bell(seededRandom(at % 40)),
-  }));
-  expect((await split(rows)).warnings).toMatchObject([
-    { code: "entity-ignored", message: expect.stringContaining("height") },
-  ]);
+const levelOf = (unit: number) => 4 * bell(seededRandom("level", unit));
+const unitOf = (at: number, units: number) => Math.floor(units * seededRandom("unit", at)());
+const withLevels = (units: number, cells: (unit: number, at: number) => Row, weight = 1) =>
+  soundRows((row, at) => {
+    const unit = unitOf(at, units);
+    return { ...row, ...cells(unit, at), y: Number(row.y) + weight * levelOf(unit) };
+  });
+const traitOf = (name: string, unit: number) => (100 + 20 * bell(seededRandom(name, unit))).toFixed(1);
+
+test.each<[string, number, (unit: number) => Row, string[]]>([
+  ["its name", 8, (unit) => ({ speaker: `s${unit}` }), ["speaker"]],
+  ["its many small groups", 80, (unit) => ({ site: unit }), ["site"]],
+  [
+    "its traits",
+    25,
+    (unit) => Object.fromEntries(["height", "mass", "reach"].map((name) => [name, traitOf(name, unit)])),
+    [expect.stringMatching(/height|mass|reach/)],
+  ],
+])("rejects a split through an entity that is known by %s", async (_, units, cells, columns) => {
+  const { defects } = await split(withLevels(units, cells));
+  expect(defects).toMatchObject([{ code: "entity-ignored", repair: { kind: "split", split: { kind: "group" } } }]);
+  expect(defects[0]?.columns).toEqual(expect.arrayContaining(columns));
+  expect(defects[0]?.figures.gain).toBeGreaterThan(0.5);
 });
 
-test("warns of an entity that the split ignores", async () => {
-  const rows = soundRows((row, at) => ({ ...row, site: at % 40, y: Number(row.y) + 8 * bell(seededRandom(at % 40)) }));
-  expect((await split(rows)).warnings).toMatchObject([
-    { code: "entity-ignored", repair: { split: { kind: "group", column: "site" } } },
+test.each<[string, ReturnType<typeof soundRows>]>([
+  ["an ordinary category, however strong", withLevels(16, (unit) => ({ region: `r${unit}` }))],
+  ["a subject that says nothing of the label", withLevels(80, (unit) => ({ patient_id: `p${unit}` }), 0)],
+  [
+    "a coarse number with a curved effect",
+    soundRows((row, at) => ({ ...row, age: unitOf(at, 70), y: Number(row.y) + 3 * Math.sin(unitOf(at, 70) / 10) })),
+  ],
+  [
+    "a date with a smooth effect",
+    soundRows((row, at) => ({ ...row, born: day(-unitOf(at, 9000)), y: Number(row.y) + unitOf(at, 9000) / 1500 })),
+  ],
+])("accepts %s", async (_, rows) => {
+  expect(await split(rows)).toMatchObject({ defects: [], warnings: [] });
+});
+
+test("counts no gain from an id for what its side table explains", async () => {
+  const rows = withLevels(60, (unit) => ({ depot_id: `d${unit}` }));
+  const depots = Array.from({ length: 60 }, (_, unit) => `d${unit},${levelOf(unit)}\n`);
+  const sideTables = [{ file: "depots.csv", keys: [{ column: "depot_id", references: "key" }], rows: "all" as const }];
+  const folder = await taskWith(rows, { sideTables });
+  await writeFiles(folder, { "public/depots.csv": `key,size\n${depots.join("")}` });
+  expect((await runGate(splitGate, folder)).defects).toEqual([]);
+  expect(codes((await split(rows)).defects)).toEqual(["entity-ignored"]);
+});
+
+test("rejects a series that is split at random, but not one whose test rows come last", async () => {
+  const series = (dayOf: (at: number) => number) =>
+    soundRows((row, at) => ({ ...row, seen: day(dayOf(at)), y: Number(row.y) + levelOf(Math.floor(dayOf(at) / 15)) }));
+  expect((await split(series((at) => unitOf(at, 900)))).defects).toMatchObject([
+    { code: "time-order-ignored", repair: { split: { kind: "time", column: "seen" } } },
   ]);
+  expect((await split(series((at) => at))).defects).toEqual([]);
+});
+
+test("lets a panel that is split by time have its entities on both sides", async () => {
+  const panel = withLevels(40, (unit, at) => ({ patient_id: `p${unit}`, week: Math.floor(at / 20) }));
+  expect((await split(panel, { split: { kind: "time", column: "week" } })).defects).toEqual([]);
+});
+
+test.each<[string, (unit: number, at: number) => string, object]>([
+  ["splits by it if it holds the groups", (unit, at) => `${unit}-${Math.floor(at / 100)}`, { kind: "split" }],
+  ["withholds it if it crosses them", (_, at) => `v${Math.floor(at / 20)}`, { kind: "withhold", columns: ["patient"] }],
+])("finds a second entity under a group split, and %s", async (_, visit, repair) => {
+  const rows = withLevels(40, (unit, at) => ({ patient: `p${unit}`, visit: visit(unit, at) }));
+  const { defects } = await split(rows, { split: { kind: "group", column: "visit" } });
+  expect(defects).toMatchObject([{ code: "entity-ignored", repair }]);
+});
+
+test("accepts near repeats whose labels say nothing of each other", async () => {
+  const { train, test } = soundRows();
+  const rows = planted({ train, test }, (row, at) => ({ ...row, c: 0.123, y: test[at]?.y as number }));
+  expect((await split(rows)).defects).toEqual([]);
 });
 
 test("takes no amount for an entity because its commonest value has calm targets", async () => {
@@ -115,7 +178,7 @@ test("takes no amount for an entity because its commonest value has calm targets
     const y = !idle && random() < 0.35 ? "yes" : "no";
     return { ...row, y, seconds: idle ? 0 : 0.5 + Math.floor(random() ** 3 * 400) };
   });
-  expect((await split(rows, { metric: "accuracy" })).warnings).toEqual([]);
+  expect((await split(rows, { metric: "accuracy" })).defects).toEqual([]);
 });
 
 test.each<[string, "random" | "time", (row: Row) => Row, string[]]>([

@@ -1,68 +1,82 @@
-import { mean } from "../../runtime/statistics.ts";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { mean, standardDeviation, sum } from "../../runtime/statistics.ts";
 import { type Finding, type Repair, Secret } from "../../task/finding.ts";
-import { combine, type GateContext, type GateResult, unchecked } from "../gate.ts";
-import { binomialTail, chanceOfExcess } from "../statistics.ts";
+import { TASK_FILES } from "../../task/schema.ts";
+import { combine, type GateContext, type GateResult } from "../gate.ts";
+import { chanceOfExcess } from "../statistics.ts";
 import { percent } from "../wording.ts";
 import * as findings from "./findings.ts";
-import { type Lookup, lookUpNeighbours, type Match, type View } from "./lookup.ts";
+import { type Lookup, lookUpNeighbours, type Match, type View, viewsOf } from "./lookup.ts";
 import { withholdSerials } from "./repeats.ts";
 import type { SplitColumn } from "./rows.ts";
 
 /** Copies of different faithfulness stand out from the control at different levels of closeness. */
 const CLOSENESS_LEVELS = [0.6, 0.8, 1, 1.4, 2];
-/** Counting only matches with the same label leaves fewer chance matches, but a copy's label may have been changed. */
-const MEASURES: ((match: Match) => number)[] = [
-  ({ closeness }) => closeness,
-  ({ closeness, sameLabel }) => (sameLabel ? closeness : 0),
-  ({ isolation, sameLabel }) => (sameLabel ? isolation : 0),
-];
-/** For one of the thirty or so comparisons that a view makes. */
+const MEASURES = ["closeness", "isolation"] as const;
+/** A twin's label is the row's own, or within a fiftieth of the rows of it in rank. */
+const SAME_LABEL_ERROR = 0.02 ** 2;
+/** For one of the twenty or so comparisons that a view makes. */
 const EXCESS_CHANCE = 5e-5;
 const EXCESS_RATIO = 1.8;
 const EXCESS_SHARE = 0.0075;
 
-/** Where training rows copy each other too, the control is no help, and the share of the test set decides. */
-const WIDESPREAD_EXACT_SHARE = 0.04;
-const WIDESPREAD_NEAR_SHARE = 0.1;
-/** Different people put one request in nearly the same words, so short texts are alike far more often than rows are. */
-const WIDESPREAD_NEAR_TEXT_SHARE = 0.25;
-/** A lower share is enough where the split kept most copies on one side, since the rest then crossed by mistake. */
-const STRAY_SHARE = 0.015;
-const STRAY_RATIO = 3;
-/** Copies share their labels. Rows that are merely alike agree about as often as their other neighbours do. */
-const COPY_AGREEMENT = 0.93;
-const AGREEMENT_CHANCE = 0.02;
+/** Where training rows copy each other too, the control is no help, and the share of all error that copies remove decides. */
+const LEAST_GAIN = { exact: 0.02, near: 0.1 };
+/** A copy gives its label away. A row that is merely alike does little better than the other neighbours. */
+const LEAST_GAIN_ON_COPIES = 0.6;
+const LEAST_DEVIATIONS = 2;
 
 interface Copies {
   matches: Match[];
   /** Of the test rows that were looked up, and of the control. */
   share: number;
   natural: number;
+  /** Which rows to drop. It does not look at labels, so that dropping them selects no answers. */
+  isCopy(match: Match): boolean;
 }
 
-/** Finds test rows that are copies of training rows, exact or altered, rather than alike by chance. */
+/** Finds test rows that are copies of training rows, exact or altered, and whose labels a contestant could look up. */
 export async function checkCopies(context: GateContext, columns: SplitColumn[]): Promise<GateResult> {
-  const result = await lookUpNeighbours(context, columns);
-  if (!result.ok) return combine([unchecked(findings.repeatsUnchecked(result))]);
+  const views = await viewsOf(context, columns);
+  const result = await lookUpNeighbours(context, views);
+  if (!result.ok) return combine([{ defects: [findings.splitUnchecked({ sought: "near repeats", ...result })] }]);
   const trainRows = await context.database.number("SELECT count(*) FROM train");
-  return combine(
-    result.found.map(({ view, lookup }) => {
-      if (!lookup) return {};
-      const searched = Math.min(1, view.trainRows / trainRows);
-      const copies = excess(lookup, searched) ?? widespread(lookup, view, true) ?? widespread(lookup, view, false);
-      const things = findings.comparedThings({ kind: view.kind, columns: view.columns.map(({ name }) => name) });
-      const partial = `Near repeats of ${things} were sought among ${percent(searched)} of the training rows.`;
-      return { defects: copies ? [findingOf(copies, view, columns)] : [], notChecked: searched < 1 ? [partial] : [] };
-    }),
-  );
+  const results: Partial<GateResult>[] = [];
+  for (const [at, view] of views.entries()) {
+    const lookup = result.value[at];
+    if (!lookup) continue;
+    const searched = Math.min(1, view.trainRows / trainRows);
+    // In a forecast, a row is meant to be like the same entity's earlier rows.
+    const isPanel = view.kind === "table" && context.task.spec.split?.kind === "time";
+    const copies =
+      excess(lookup, searched) ?? widespread(lookup, "exact") ?? (isPanel ? undefined : widespread(lookup, "near"));
+    if (copies) {
+      const repair = (isExact(copies) && withholdSerials(columns)) || (await dropCopies(context, view, copies));
+      results.push({ defects: [findingOf(copies, lookup, view, repair)] });
+    }
+    const things = findings.comparedThings({ kind: view.kind, columns: view.columns.map(({ name }) => name) });
+    const partial = `Near repeats of ${things} were sought among ${percent(searched)} of the training rows.`;
+    if (searched < 1) results.push({ notChecked: [partial] });
+  }
+  return combine(results);
 }
 
-function select({ test, control }: Lookup, isCopy: (match: Match) => boolean): Copies {
-  const matches = test.filter(isCopy);
-  return { matches, share: matches.length / test.length, natural: control.filter(isCopy).length / control.length };
+function select({ test, control }: Lookup, isCopy: Copies["isCopy"], counts = isCopy): Copies {
+  const matches = test.filter(counts);
+  const natural = control.filter(counts).length / control.length;
+  return { matches, share: matches.length / test.length, natural, isCopy };
 }
 
-/** More close twins for test rows than for training rows: someone put them there. */
+const isExact = ({ matches }: Copies) => matches.filter(({ exact }) => exact).length > matches.length / 2;
+const savedBy = (matches: Match[]) => matches.map(({ neighboursError, twinError }) => neighboursError - twinError);
+
+/** The share of the next nearest rows' error on `among` that goes when `matches` take their twins' labels. */
+function gainOf(matches: Match[], among: Match[]): number {
+  return sum(savedBy(matches)) / sum(among.map(({ neighboursError }) => neighboursError)) || 0;
+}
+
+/** More test rows than training rows have a close twin with their label: someone put them there. */
 function excess(lookup: Lookup, searched: number): Copies | undefined {
   const inexact = (matches: Match[]) => matches.filter(({ exact }) => !exact);
   // Natural exact repeats would hide a few altered copies, so those are also compared on their own.
@@ -72,50 +86,71 @@ function excess(lookup: Lookup, searched: number): Copies | undefined {
   for (const rows of [lookup, withoutExact]) {
     for (const level of CLOSENESS_LEVELS) {
       for (const measure of MEASURES) {
-        const copies = select(rows, (match) => measure(match) >= level);
+        const isCopy = (match: Match) => match[measure] >= level;
+        const copies = select(rows, isCopy, (match) => isCopy(match) && match.twinError <= SAME_LABEL_ERROR);
         const surplus = ((copies.share - copies.natural) * rows.test.length) / lookup.test.length;
         if (!(copies.share >= EXCESS_RATIO * copies.natural && surplus >= EXCESS_SHARE * searched)) continue;
+        // Drift also gives test rows more twins than the control has, but not twins that know their labels.
+        const close = rows.test.filter(isCopy);
+        if (sum(savedBy(close)) < 0) continue;
         const chance = chanceOfExcess(
           { hits: copies.matches.length, rows: rows.test.length },
           { hits: Math.round(copies.natural * rows.control.length), rows: rows.control.length },
         );
-        if (chance < leastChance) [strongest, leastChance] = [copies, chance];
+        if (chance < leastChance) [strongest, leastChance] = [select(rows, isCopy), chance];
       }
     }
   }
   return strongest;
 }
 
-/** A random split of data that is full of copies, where remembering a row gives a label that its neighbours do not. */
-function widespread(lookup: Lookup, view: View, exact: boolean): Copies | undefined {
-  const copies = select(lookup, (match) => match.closeness >= 1 && match.exact === exact);
-  const stray = copies.natural >= STRAY_RATIO * copies.share;
-  const near = view.kind === "text" ? WIDESPREAD_NEAR_TEXT_SHARE : WIDESPREAD_NEAR_SHARE;
-  const least = exact ? (stray ? STRAY_SHARE : WIDESPREAD_EXACT_SHARE) : near;
-  const agreeing = copies.matches.filter(({ sameLabel }) => sameLabel).length;
-  if (copies.share < least || agreeing < COPY_AGREEMENT * copies.matches.length) return undefined;
-  const expected = mean(copies.matches.map(({ neighboursAgree }) => neighboursAgree));
-  return binomialTail(agreeing, copies.matches.length, expected) < AGREEMENT_CHANCE ? copies : undefined;
+/** A split of data that is full of copies, where remembering a row gives a label that its neighbours do not. */
+function widespread(lookup: Lookup, kind: keyof typeof LEAST_GAIN): Copies | undefined {
+  const copies = select(lookup, (match) => match.closeness >= 1 && match.exact === (kind === "exact"));
+  const { matches } = copies;
+  const saved = savedBy(matches);
+  const pays =
+    gainOf(matches, lookup.test) >= LEAST_GAIN[kind] &&
+    gainOf(matches, matches) >= LEAST_GAIN_ON_COPIES &&
+    mean(saved) * Math.sqrt(saved.length - 1) > LEAST_DEVIATIONS * standardDeviation(saved);
+  return pays ? copies : undefined;
 }
 
-function findingOf({ matches, share, natural }: Copies, view: View, columns: SplitColumn[]): Finding {
-  const exact = matches.filter((match) => match.exact).length > matches.length / 2;
+/** Names all rows but one of each set of copies. Copies within training go too, or they would flatter validation. */
+async function dropCopies(context: GateContext, view: View, { isCopy }: Copies): Promise<Repair | undefined> {
+  // Looking up every row is dear, and only a task with a recipe can be built again without them.
+  if (!existsSync(join(context.task.path, TASK_FILES.recipe))) return undefined;
+  const result = await lookUpNeighbours(context, [view], true);
+  const [lookup] = result.ok ? result.value : [];
+  if (!lookup) return undefined;
+  const originals = new Map<string, string>();
+  const originalOf = (id: string) => {
+    let original = id;
+    while (originals.has(original)) original = originals.get(original) as string;
+    return original;
+  };
+  for (const { id, twin } of [...lookup.control, ...lookup.test].filter(isCopy)) {
+    if (originalOf(id) !== originalOf(twin)) originals.set(originalOf(id), originalOf(twin));
+  }
+  return { kind: "drop-copies", ids: [...originals.keys()].sort() };
+}
+
+function findingOf(copies: Copies, lookup: Lookup, view: View, repair: Repair | undefined): Finding {
+  const { matches, share, natural } = copies;
   const example = matches.reduce((best, match) => (match.closeness > best.closeness ? match : best));
-  const names = view.columns.map(({ name }) => name);
-  const byText: Repair = { kind: "split", split: { kind: "group", column: names } };
   const facts = {
     kind: view.kind,
-    columns: names,
+    columns: view.columns.map(({ name }) => name),
     rows: matches.length,
     share,
     shareInTraining: natural,
-    labelAgreement: mean(matches.map(({ sameLabel }) => Number(sameLabel))),
-    neighbourAgreement: mean(matches.map(({ neighboursAgree }) => neighboursAgree)),
+    gainOnCopies: gainOf(matches, matches),
+    gain: gainOf(matches, lookup.test),
     testId: new Secret(example.id),
     trainId: new Secret(example.twin),
+    repair,
   };
   const isMedia = view.kind === "image" || view.kind === "audio";
-  if (!exact) return (isMedia ? findings.nearlyRepeatedMedia : findings.nearlyRepeatedRows)(facts);
-  const repair = view.kind === "text" ? byText : withholdSerials(columns);
-  return (isMedia ? findings.repeatedMedia : findings.repeatedRows)({ ...facts, repair });
+  if (isExact(copies)) return (isMedia ? findings.repeatedMedia : findings.repeatedRows)(facts);
+  return (isMedia ? findings.nearlyRepeatedMedia : findings.nearlyRepeatedRows)(facts);
 }

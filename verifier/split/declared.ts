@@ -2,7 +2,7 @@ import { counted } from "../../runtime/figures.ts";
 import type { Repair } from "../../task/finding.ts";
 import { splitColumns } from "../../task/schema.ts";
 import { timeKeyFromText } from "../../task/split/time-key.ts";
-import { type GateContext, type GateResult, unchecked } from "../gate.ts";
+import type { GateContext, GateResult } from "../gate.ts";
 import { asCodeList } from "../wording.ts";
 import * as findings from "./findings.ts";
 import { asNumber, type SplitColumn } from "./rows.ts";
@@ -59,7 +59,7 @@ async function overlappingTimes(
   const parts: string[] = [];
   for (const { alias, name } of keys) {
     const time = await timeKeyFromText(database, "split_rows", alias);
-    if ("problem" in time) return unchecked(findings.timeUnreadable({ column: name, problem: time.problem }));
+    if ("problem" in time) return { defects: [findings.timeUnreadable({ column: name, problem: time.problem })] };
     parts.push(time.sql);
   }
   const [found] = await database.rows(`

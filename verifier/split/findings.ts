@@ -38,14 +38,14 @@ interface Compared {
 export const comparedThings = ({ kind, columns }: Compared) =>
   kind === "table" ? "rows" : `${kind === "text" ? "texts" : "files"} in ${asCodeList(columns)}`;
 
-type Copies = Compared & RepeatRates & Twins & { labelAgreement: number; neighbourAgreement: number };
+type Copies = Compared & RepeatRates & Twins & { gainOnCopies: number; gain: number };
 
 const copies = (verb: string) => (f: Copies, show: Show) => ({
   message:
     `${percent(f.share)} of test ${comparedThings(f)} (${counted(f.rows, "row")} of those looked up) ` +
     `${verb} a training row, against ${percent(f.shareInTraining)} within training. ` +
-    `Their labels agree with that row's in ${percent(f.labelAgreement)} of cases, and with the next nearest rows' in ` +
-    `${percent(f.neighbourAgreement)}. ` +
+    `Taking that row's label, instead of the next nearest rows', removes ${percent(f.gainOnCopies)} of the error on ` +
+    `these rows and ${percent(f.gain)} on all. ` +
     `Compare test row ${show(f.testId, asCode)} with training row ${show(f.trainId, asCode)}.`,
   fix: REPEATS_FIX,
   repair: f.repair,
@@ -56,8 +56,8 @@ export const repeatedMedia = defineFinding("repeated-media", copies("repeat"));
 export const nearlyRepeatedRows = defineFinding("nearly-repeated-rows", copies("nearly repeat"));
 export const nearlyRepeatedMedia = defineFinding("nearly-repeated-media", copies("nearly repeat"));
 
-export const repeatsUnchecked = defineFinding("repeats-unchecked", (f: { reason: Public }) => ({
-  message: `The search for near repeats did not finish (${f.reason}).`,
+export const splitUnchecked = defineFinding("split-unchecked", (f: { sought: Public; reason: Public }) => ({
+  message: `The search for ${f.sought} did not finish (${f.reason}).`,
   fix: "Run `heldout doctor`, then verify again.",
 }));
 
@@ -109,24 +109,41 @@ const sharedTime = (f: Periods & { share: number }) => ({
 export const testSetAtSharedTime = defineFinding("times-overlap", sharedTime);
 export const timeBoundaryShared = defineFinding("time-boundary-shared", sharedTime);
 
-export const timeOrderIgnored = defineFinding(
-  "time-order-ignored",
-  (f: { columns: Public[]; share: number; resemblance: number; repair?: Repair }) => ({
-    message:
-      `In the order of ${asCodeList(f.columns)}, ${percent(f.share)} of the test rows come before the last training row, ` +
-      `and neighbouring rows' targets differ ${percent(f.resemblance)} less than strangers' do.`,
-    fix: "If the task is to predict later rows, split by time: contestants can now interpolate.",
-    repair: f.repair,
-  }),
-);
+interface Ignored {
+  columns: Public[];
+  /** Of the test rows, those that the structure reaches. */
+  share: number;
+  /** The share of an honest model's squared error that it removes. */
+  gain: number;
+  repair: Repair;
+}
+
+export const timeOrderIgnored = defineFinding("time-order-ignored", (f: Ignored) => ({
+  message:
+    `In the order of ${asCodeList(f.columns)}, ${percent(f.share)} of the test rows come before the last training row. ` +
+    `The labels of the rows just before and after a row remove ${percent(f.gain)} of an honest model's error.`,
+  fix: `Split by time, or withhold ${asCodeList(f.columns)} if it is no time.`,
+  repair: f.repair,
+}));
+
+const ENTITY_SIGNS = {
+  subject: "names a subject",
+  text: "is a text that rows share",
+  id: "is an id",
+  traits: "has traits that stay the same from row to row",
+  panel: "has one row for each time",
+  "small-groups": "has few rows for each value",
+  measurement: "is a measurement that recurs to the last digit",
+};
 
 export const entityIgnored = defineFinding(
   "entity-ignored",
-  (f: { column: Public; values: number; share: number; resemblance: number; repair?: Repair }) => ({
+  (f: Ignored & { sign: keyof typeof ENTITY_SIGNS; values: number }) => ({
     message:
-      `${asCode(f.column)} has ${counted(f.values, "value")}, and ${percent(f.share)} of the test rows have one that ` +
-      `training shows. Rows that share it have targets that differ ${percent(f.resemblance)} less than strangers' do.`,
-    fix: `If the task is to predict for new values of ${asCode(f.column)}, split by it: contestants can now recognise them.`,
+      `${f.columns.map(asCode).join(" with ")} ${ENTITY_SIGNS[f.sign]}. It has ${counted(f.values, "value")}, and ` +
+      `${percent(f.share)} of the test rows have one that training shows. Looking up the labels of the rows that ` +
+      `share it removes ${percent(f.gain)} of an honest model's error.`,
+    fix: `Split by ${asCodeList(f.columns)}, or by time if the task is a forecast. If the split must stay, withhold it.`,
     repair: f.repair,
   }),
 );

@@ -19,14 +19,10 @@ export const splitGate: Gate = {
       checkUndeclaredStructure(context, columns),
       checkDistributions(context, columns),
     ]);
-    // Both searches find exact repeats, and one report of them is enough.
-    const reported = new Set(repeats.defects?.map(({ code }) => code));
-    return combine([
-      declared,
-      repeats,
-      { ...copies, defects: copies.defects.filter(({ code }) => !reported.has(code)) },
-      undeclared,
-      distributions,
-    ]);
+    // Both searches find exact repeats. One report of them is enough, and it should be the one with a repair.
+    const found = [...(repeats.defects ?? []), ...copies.defects];
+    const best = (code: string) => found.find((one) => one.code === code && one.repair) ?? repeats.defects?.[0];
+    const defects = found.filter((one) => one.code !== repeats.defects?.[0]?.code || one === best(one.code));
+    return combine([declared, { ...repeats, defects }, { ...copies, defects: [] }, undeclared, distributions]);
   },
 };

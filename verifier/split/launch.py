@@ -1,5 +1,5 @@
-"""Starts the search package, which the sandbox mounts in the working folder."""
+"""Starts the measuring package, which the sandbox mounts in the working folder."""
 
 import runpy
 
-runpy.run_module("nearest", run_name="__main__")
+runpy.run_module("measure", run_name="__main__")

@@ -1,13 +1,12 @@
-import { mkdir, readFile, stat } from "node:fs/promises";
+import { stat } from "node:fs/promises";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { z } from "zod";
-import { readJson } from "../../runtime/files.ts";
-import { amongSmallest, literal } from "../../runtime/sql.ts";
+import { amongSmallest } from "../../runtime/sql.ts";
 import { mean } from "../../runtime/statistics.ts";
 import { TASK_FILES } from "../../task/schema.ts";
 import type { GateContext } from "../gate.ts";
-import { contentColumns, normalised, type SplitColumn } from "./rows.ts";
+import { type Measured, measureRows } from "./measure.ts";
+import { asNumber, contentColumns, normalised, type SplitColumn } from "./rows.ts";
 
 /** One way of comparing rows: by their cells, their texts, or the files of one media column. */
 export interface View {
@@ -26,9 +25,9 @@ const matchSchema = z.object({
   closeness: z.number(),
   /** The same by a second measure. */
   isolation: z.number(),
-  sameLabel: z.boolean(),
-  /** The share of the next nearest rows that have the row's label. */
-  neighboursAgree: z.number(),
+  /** The squared error of guessing the row's label by its twin's, and by the next nearest rows'. */
+  twinError: z.number(),
+  neighboursError: z.number(),
 });
 export type Match = z.infer<typeof matchSchema>;
 
@@ -36,14 +35,14 @@ export type Match = z.infer<typeof matchSchema>;
 const lookupSchema = z.object({ trainRows: z.number(), test: z.array(matchSchema), control: z.array(matchSchema) });
 export type Lookup = z.infer<typeof lookupSchema>;
 
-const TEST_ROWS = 3000;
+const LOOKED_UP_ROWS = 3000;
 const TABLE_CELLS = 2_500_000;
 const TEXT_ROWS = 60_000;
 const TEXT_CHARACTERS = 400;
 const MEDIA_FILES = 20_000;
 const MEDIA_BYTES = 400e6;
 
-async function viewsOf({ database, task }: GateContext, columns: SplitColumn[]): Promise<View[]> {
+export async function viewsOf({ database, task }: GateContext, columns: SplitColumn[]): Promise<View[]> {
   const content = contentColumns(columns).filter(({ distinct }) => distinct > 1);
   const texts = content.filter(({ kind }) => kind === "text");
   const cells = content.filter(({ kind }) => kind === "number" || kind === "category");
@@ -61,18 +60,19 @@ async function viewsOf({ database, task }: GateContext, columns: SplitColumn[]):
   return views;
 }
 
-/** Finds the nearest training rows to a sample of the test rows, in every view. Null where a view has too few rows. */
+/**
+ * Finds the nearest training rows to a sample of the test rows, in every view; with `everyRow`, to all the rows that can
+ * be searched. A lookup is null where its view has too few rows.
+ */
 export async function lookUpNeighbours(
   context: GateContext,
-  columns: SplitColumn[],
-): Promise<{ ok: true; found: { view: View; lookup: Lookup | null }[] } | { ok: false; reason: string }> {
-  const { database, executor, task, signal } = context;
-  const views = await viewsOf(context, columns);
-  if (views.length === 0) return { ok: true, found: [] };
-
-  const folder = join(context.workFolder, "split");
-  const rows = join(folder, "rows");
-  await mkdir(rows, { recursive: true });
+  views: View[],
+  everyRow = false,
+): Promise<Measured<(Lookup | null)[]>> {
+  const { database, task } = context;
+  if (views.length === 0) return { ok: true, value: [] };
+  const numbers = task.scoring.prediction === "number";
+  const label = numbers ? asNumber("target") : "hash(label)";
   const used = [...new Set(views.flatMap((view) => view.columns))];
   const cells = used.map((column) => {
     const cell = column.kind === "text" ? endsOf(normalised(column)) : normalised(column);
@@ -81,37 +81,26 @@ export async function lookUpNeighbours(
   const trainRows = Math.max(...views.map((view) => view.trainRows));
   const drawn = async (table: "train" | "test", wanted: number) => {
     const smallest = amongSmallest("hash(row)", wanted, await database.number(`SELECT count(*) FROM ${table}`));
-    return `(SELECT test, id, hash(label) AS label, ${cells}, hash(row) AS draw FROM split_rows
+    return `(SELECT test, id, ${label} AS label, ${cells}, hash(row) AS draw FROM split_rows
       WHERE test = ${table === "test"} AND ${smallest} ORDER BY draw LIMIT ${wanted})`;
   };
-  const sides = [await drawn("train", trainRows), await drawn("test", Math.min(TEST_ROWS, trainRows))];
-  await database.run(`
-    COPY (SELECT * EXCLUDE (draw) FROM (${sides.join(" UNION ALL ")}) ORDER BY test, draw)
-    TO ${literal(join(rows, "rows.csv"))} (HEADER)`);
-
+  const lookedUp = everyRow ? trainRows : Math.min(LOOKED_UP_ROWS, trainRows);
+  const sides = [await drawn("train", trainRows), await drawn("test", lookedUp)];
   const numeric = used.map(({ alias, kind }) => [alias, kind === "number"]);
-  const plan = {
-    numeric: { test: false, id: false, label: false, ...Object.fromEntries(numeric) },
-    views: views.map((view) => ({ ...view, columns: view.columns.map(({ alias }) => alias) })),
-  };
-  const execution = await executor.run({
-    code: await readFile(new URL("./launch.py", import.meta.url), "utf8"),
-    trusted: true,
-    mounts: {
-      nearest: fileURLToPath(new URL("./nearest", import.meta.url)),
-      rows,
-      public: join(task.path, TASK_FILES.public),
+  return measureRows(context, {
+    name: "nearest",
+    query: `SELECT * EXCLUDE (draw) FROM (${sides.join(" UNION ALL ")}) ORDER BY test, draw`,
+    plan: {
+      numeric: { test: false, id: false, label: numbers, ...Object.fromEntries(numeric) },
+      views: views.map((view) => ({
+        ...view,
+        columns: view.columns.map(({ alias }) => alias),
+        controlRows: lookedUp,
+        everyRow,
+      })),
     },
-    files: { "plan.json": JSON.stringify(plan) },
-    outputs: ["lookups.json"],
-    outFolder: folder,
-    signal,
+    schema: z.array(lookupSchema.nullable()),
   });
-  if (execution.outcome !== "finished") {
-    return { ok: false, reason: `${execution.outcome}: ${execution.output.trim().split("\n").at(-1)}` };
-  }
-  const lookups = await readJson(join(folder, "lookups.json"), z.array(lookupSchema.nullable()));
-  return { ok: true, found: views.map((view, at) => ({ view, lookup: lookups[at] ?? null })) };
 }
 
 /** Long texts often share an opening, such as a header, so their endings are compared too. */

@@ -1,166 +1,167 @@
-import { wordsOf } from "../../intake/names.ts";
-import type { Database } from "../../runtime/sql.ts";
-import type { Finding } from "../../task/finding.ts";
-import { timeKeyFromText } from "../../task/split/time-key.ts";
+import { z } from "zod";
+import { amongSmallest, type Database } from "../../runtime/sql.ts";
+import type { Finding, Repair } from "../../task/finding.ts";
 import type { GateContext, GateResult } from "../gate.ts";
-import { entityIgnored, timeOrderIgnored } from "./findings.ts";
-import { asNumber, type SplitColumn } from "./rows.ts";
+import { entityCandidates, namedSign, occasionsAmong, type TimeOrder, timeOrders } from "./candidates.ts";
+import { entityIgnored, splitUnchecked, timeOrderIgnored } from "./findings.ts";
+import { type Measured, measureRows } from "./measure.ts";
+import { asNumber, normalised, type SplitColumn } from "./rows.ts";
+import { sideFeatures } from "./side-features.ts";
 
-const ENTITY_NAME =
-  /(^|[^a-z])(id|subject|user|patient|speaker|customer|client|person|participant|author|session|device|account|household|group|entity)([^a-z]|$)/;
-const TIME_NAME = /(^|[^a-z])(time|timestamp|date|datetime|epoch|instant)([^a-z]|$)/;
-const CALENDAR_NAMES = [/^(year|yr)$/, /^(month|mnth|mon|week)$/, /^day$/, /^(hour|hr)$/];
+/**
+ * The share of an honest model's error that must go, by what marks the column as an entity. The less certain the
+ * mark, the likelier an ordinary category, whose effect a contestant is right to learn.
+ */
+const LEAST_GAIN = {
+  subject: 0.05,
+  text: 0.05,
+  id: 0.05,
+  traits: 0.1,
+  panel: 0.1,
+  "small-groups": 0.25,
+  measurement: 0.7,
+};
+/** A date is plainly a time. A year may be a car's, and a number called `time` a duration. */
+const LEAST_TIME_GAIN = { date: 0.05, number: 0.1, counter: 0.1 };
+const LEAST_DEVIATIONS = 2;
+const MOST_ROWS = 30_000;
+const MOST_FEATURES = 40;
 
-/** With fewer values, a column is a category, and too few groups to split by. */
-const LEAST_GROUPS = 15;
-const LEAST_SEEN_SHARE = 0.3;
-/** An amount that is mostly zero has many values too, but no entity holds half the rows. */
-const LARGEST_GROUP_SHARE = 0.5;
-/** A number on more rows than this, such as no time spent, is a state of its own, so the others must be alike too. */
-const COMMON_AMOUNT_SHARE = 0.25;
-const MOST_CANDIDATES = 20;
-/** How much more alike than strangers the targets of related rows must be. 0 is chance and 1 is equality. */
-const LEAST_RESEMBLANCE = 0.15;
-/** The same for a column of measurements. It is higher, since rows that are merely repeated share those too. */
-const LEAST_TRAIT_RESEMBLANCE = 0.3;
-/** Resemblance is a mean over pairs, so by chance it reaches about this over the root of their number. */
-const CHANCE_DEVIATIONS = 4;
-/** Under a random split nearly all test rows lie within the training period. */
-const LEAST_INTERLEAVED = 0.5;
+const gainSchema = z.object({ share: z.number(), deviations: z.number() });
+const measuredSchema = z.object({
+  times: z.array(gainSchema),
+  entities: z.array(
+    gainSchema.extend({
+      columns: z.array(z.string()),
+      sign: z.enum(["subject", "text", "id", "traits", "panel", "small-groups", "measurement"]),
+      /** Each group of the declared split lies within one entity. */
+      holdsGroups: z.boolean(),
+    }),
+  ),
+});
+type Gains = z.infer<typeof measuredSchema>;
 
-type Resemblance = (pairs: string) => Promise<number>;
+const oneOrList = (names: string[]) => (names.length === 1 ? names[0] : names);
 
-/** Warns where the rows have entities or a time order, and the split is by neither. */
+/**
+ * Finds a time order or an entity that the split runs through, where the training rows show that it would pay.
+ * A split by time asks about the same entities later, and one by group about new groups in the same period.
+ */
 export async function checkUndeclaredStructure(
   context: GateContext,
   columns: SplitColumn[],
 ): Promise<Partial<GateResult>> {
   const { database, task } = context;
   const kind = task.spec.split?.kind;
-  if (kind === "group" || kind === "time") return {};
-  const resemblance = await openResemblance(database, task.scoring.prediction === "number");
-  const time = await ignoredTime(database, columns, resemblance);
-  const others = columns.filter((column) => !time?.columns.includes(column));
-  const entity = await ignoredEntity(database, others, resemblance);
-  return { warnings: [time?.warning, entity].filter((warning) => warning !== undefined) };
+  if (kind === "time") return {};
+  const shown = columns.filter(({ key, hidden }) => !key && !hidden);
+  const orders = await timeOrders(database, shown);
+  const times = kind === "group" ? [] : orders;
+  const entities = entityCandidates(shown, orders, await database.number("SELECT count(*) FROM split_sample"));
+  if (times.length + entities.length === 0) return {};
+
+  const measured = await measureGains(context, columns, { orders, times, entities });
+  if (!measured.ok) return { defects: [splitUnchecked({ sought: "an ignored entity or time", ...measured })] };
+  const time = await ignoredTime(database, times, measured.value.times);
+  const entity = await ignoredEntity(database, columns, measured.value.entities, kind === "group");
+  return { defects: [time, entity].filter((defect) => defect !== undefined) };
 }
 
-/** Measures pairs of targets `a` and `b`, drawn from the view `split_targets`, against pairs of strangers. */
-async function openResemblance(database: Database, numeric: boolean): Promise<Resemblance> {
-  const target = numeric ? `percent_rank() OVER (ORDER BY ${asNumber("target")})` : "label";
-  await database.run(
-    `CREATE OR REPLACE TABLE split_targets AS SELECT *, ${target} AS a, hash(row, 1) AS draw FROM split_sample`,
-  );
-  const measure = async (pairs: string) => {
-    const apart = numeric ? "(a - b) ** 2" : "(a <> b)::INTEGER";
-    const [found] = await database.rows(`SELECT avg(${apart}) AS apart, count(b) AS pairs FROM (${pairs})`);
-    return { apart: Number(found?.apart), pairs: Number(found?.pairs) };
-  };
-  const strangers = await measure("SELECT a, lag(a) OVER (ORDER BY draw) AS b FROM split_targets");
-  return async (pairs) => {
-    const related = await measure(pairs);
-    const resemblance = 1 - related.apart / strangers.apart;
-    return Math.abs(resemblance) > CHANCE_DEVIATIONS / Math.sqrt(related.pairs) ? resemblance : 0;
-  };
+async function measureGains(
+  context: GateContext,
+  columns: SplitColumn[],
+  { orders, times, entities }: { orders: TimeOrder[]; times: TimeOrder[]; entities: SplitColumn[] },
+): Promise<Measured<Gains>> {
+  const { database, task } = context;
+  const plain = columns.filter(({ kind, key }) => !key && (kind === "number" || kind === "category"));
+  const occasions = occasionsAmong(plain, orders);
+  const features = [...new Set([...entities, ...occasions, ...plain])].slice(0, MOST_FEATURES);
+  const keys = columns.filter(({ key }) => key);
+  const code = (sql: string) => `if(${sql} IS NULL, NULL, hash(${sql}) >> 16)`;
+  const finite = (sql: string) => `if(isfinite(${sql}), ${sql}, NULL)`;
+  const number = (name: string, sql: string) => ({ name, sql, numeric: true });
+  const category = (name: string, sql: string) => ({ name, sql: code(sql), numeric: false });
+  const rankOf = (sql: string[]) => `if(${sql[0]} IS NULL, NULL, dense_rank() OVER (ORDER BY ${sql}))`;
+  const joined = (await sideFeatures(context, entities)).map((sql, at) => number(`s${at}`, finite(sql)));
+  const cells = [
+    task.scoring.prediction === "number" || task.scoring.prediction === "rank-score"
+      ? number("target", finite(asNumber("target")))
+      : category("target", "label"),
+    // Rows of one declared group, and equal rows, are other checks' business, so they count as no fellows of each other.
+    category("unit", `hash(${(keys.length > 0 ? keys : columns).map(({ alias }) => alias)})`),
+    ...features.map((column) =>
+      column.kind === "number"
+        ? number(column.alias, finite(normalised(column)))
+        : category(column.alias, normalised(column)),
+    ),
+    ...joined,
+    ...times.map(({ sql, kind }, at) => number(`t${at}`, kind === "date" ? String(sql) : rankOf(sql))),
+  ];
+  const drawn = amongSmallest("hash(row)", MOST_ROWS, await database.number("SELECT count(*) FROM train"));
+  return measureRows(context, {
+    name: "ignored",
+    query: `
+      SELECT ${cells.map(({ name, sql }) => `${sql} AS ${name}`)}
+      FROM (FROM split_rows WHERE NOT test AND ${drawn} ORDER BY hash(row) LIMIT ${MOST_ROWS}) ORDER BY hash(row)`,
+    plan: {
+      numeric: Object.fromEntries(cells.map(({ name, numeric }) => [name, numeric])),
+      features: features.map(({ alias }) => alias),
+      joined: joined.map(({ name }) => name),
+      entities: Object.fromEntries(entities.map((column) => [column.alias, namedSign(column)])),
+      occasions: occasions.filter((column) => features.includes(column)).map(({ alias }) => alias),
+      times: times.map(({ kind }, at) => ({ name: `t${at}`, dated: kind === "date" })),
+    },
+    schema: measuredSchema,
+  });
 }
 
-async function timeOrders(database: Database, columns: SplitColumn[]) {
-  const orders: { columns: SplitColumn[]; sql: string[] }[] = [];
-  for (const column of columns) {
-    if (column.kind === "number" || column.whole) {
-      if (column.kind === "serial" || TIME_NAME.test(wordsOf(column.name).join(" "))) {
-        orders.push({ columns: [column], sql: [asNumber(column.alias)] });
-      }
-    } else if (column.distinct >= LEAST_GROUPS && (column.kind === "category" || column.kind === "serial")) {
-      const time = await timeKeyFromText(database, "split_sample", column.alias);
-      if ("sql" in time && time.scale === "moment") return [{ columns: [column], sql: [time.sql] }];
-    }
-  }
-  const numbers = columns.filter(({ kind }) => kind === "number");
-  const parts = CALENDAR_NAMES.map((pattern) => numbers.find(({ name }) => pattern.test(name.trim().toLowerCase())));
-  const calendar = parts.filter((part) => part !== undefined);
-  if (parts[0]) orders.unshift({ columns: calendar, sql: calendar.map(({ alias }) => asNumber(alias)) });
-  return orders;
-}
-
-async function ignoredTime(database: Database, columns: SplitColumn[], resemblance: Resemblance) {
-  for (const order of await timeOrders(database, columns)) {
-    const interleaved = await database.number(`
+async function ignoredTime(
+  database: Database,
+  times: TimeOrder[],
+  gains: Gains["times"],
+): Promise<Finding | undefined> {
+  for (const [at, { share: gain, deviations }] of gains.entries()) {
+    const order = times[at] as TimeOrder;
+    if (gain < LEAST_TIME_GAIN[order.kind] || deviations < LEAST_DEVIATIONS) continue;
+    const share = await database.number(`
       SELECT avg((place < last)::INTEGER) FILTER (test) FROM (
         SELECT test, place, max(place) FILTER (NOT test) OVER () AS last
-        FROM (SELECT test, rank() OVER (ORDER BY ${order.sql}) AS place FROM split_targets))`);
-    if (!(interleaved >= LEAST_INTERLEAVED)) continue;
-    const alike = await resemblance(`SELECT a, lag(a) OVER (ORDER BY ${order.sql}, draw) AS b FROM split_targets`);
-    // A date is plainly a time. A counter or a duration needs the measurement before it is worth a warning.
-    const dated = order.columns.every(({ kind, whole }) => kind !== "number" && !whole);
-    if (alike < LEAST_RESEMBLANCE && !(dated && alike > 0)) continue;
-    const names = order.columns.map(({ name }) => name);
-    const warning = timeOrderIgnored({
-      columns: names,
-      share: interleaved,
-      resemblance: alike,
-      repair: alike >= LEAST_RESEMBLANCE ? { kind: "split", split: { kind: "time", column: names } } : undefined,
-    });
-    return { columns: order.columns, warning };
+        FROM (SELECT test, rank() OVER (ORDER BY ${order.sql}) AS place FROM split_sample))`);
+    if (!(gain * share >= LEAST_TIME_GAIN[order.kind])) continue;
+    const columns = order.columns.map(({ name }) => name);
+    // A bare counter may follow a file that was sorted by anything, the label included.
+    const repair: Repair =
+      order.kind === "counter"
+        ? { kind: "withhold", columns }
+        : { kind: "split", split: { kind: "time", column: oneOrList(columns) } };
+    return timeOrderIgnored({ columns, share, gain: gain * share, repair });
   }
   return undefined;
 }
 
-async function ignoredEntity(database: Database, columns: SplitColumn[], resemblance: Resemblance) {
-  const named = ({ name }: SplitColumn) => ENTITY_NAME.test(wordsOf(name).join(" "));
-  const rows = await database.number("SELECT count(*) FROM split_sample");
-  const candidates = columns
-    // With no id in sight, a trait that never changes, such as a height, names the entity.
-    .filter(
-      ({ kind, whole, distinct }) =>
-        kind === "category" || kind === "text" || (kind === "number" && (whole || distinct <= rows / 3)),
-    )
-    .filter((column) => column.distinct >= (named(column) ? 3 : LEAST_GROUPS))
-    .sort((a, b) => Number(named(b)) - Number(named(a)) || b.distinct - a.distinct)
-    .slice(0, MOST_CANDIDATES);
-
-  let strongest: { strength: number; warning: Finding } | undefined;
-  for (const column of candidates) {
-    const { alias, name, distinct, kind } = column;
-    const seen = await database.number(`
-      SELECT avg(coalesce(${alias} IN (SELECT ${alias} FROM split_sample WHERE NOT test), false)::INTEGER)
-      FROM split_sample WHERE test`);
-    if (!(seen >= LEAST_SEEN_SHARE)) continue;
-    const shares = `(SELECT ${alias}, count(*) / ${rows} AS share FROM split_sample GROUP BY ${alias})`;
-    const largest = await database.number(`SELECT max(share) FROM ${shares}`);
-    if (largest > LARGEST_GROUP_SHARE) continue;
-    const amongGroupsUpTo = (share: number) =>
-      resemblance(`
-        SELECT a, lag(a) OVER (PARTITION BY ${alias} ORDER BY draw) AS b
-        FROM split_targets WHERE ${alias} IN (SELECT ${alias} FROM ${shares} WHERE share <= ${share})`);
-    let alike = await amongGroupsUpTo(1);
-    if (kind === "number" && largest > COMMON_AMOUNT_SHARE && alike >= LEAST_RESEMBLANCE) {
-      alike = Math.min(alike, await amongGroupsUpTo(COMMON_AMOUNT_SHARE));
-    }
-    const ofQuantity = kind === "number" && alike >= LEAST_RESEMBLANCE ? await adjacent(column, resemblance) : 0;
-    const beyond = alike - Math.max(ofQuantity, 0);
-    const least = kind === "number" && !column.whole ? LEAST_TRAIT_RESEMBLANCE : LEAST_RESEMBLANCE;
-    if (beyond < least && !named(column) && kind !== "text") continue;
-    const strength = beyond + Number(named(column));
-    if (strongest && strongest.strength >= strength) continue;
-    const warning = entityIgnored({
-      column: name,
-      values: distinct,
-      share: seen,
-      resemblance: Math.max(alike, 0),
-      repair: distinct >= LEAST_GROUPS ? { kind: "split", split: { kind: "group", column: name } } : undefined,
-    });
-    strongest = { strength, warning };
+async function ignoredEntity(
+  database: Database,
+  all: SplitColumn[],
+  entities: Gains["entities"],
+  isGrouped: boolean,
+): Promise<Finding | undefined> {
+  for (const { columns: aliases, sign, share: gain, deviations, holdsGroups } of entities) {
+    // Whoever splits by patient may well mean the hospitals to be known, so a second key must be as plain or gain more.
+    const least = Math.max(LEAST_GAIN[sign], isGrouped && sign !== "subject" ? LEAST_GAIN["small-groups"] : 0);
+    if (gain < least || deviations < LEAST_DEVIATIONS) continue;
+    const keys = all.filter(({ alias }) => aliases.includes(alias));
+    const [found] = await database.rows(`
+      SELECT count(*) AS values, sum(tests) FILTER (tests < rows AND present) / sum(tests) AS share
+      FROM (SELECT count(*) FILTER (test) AS tests, count(*) AS rows, count(coalesce(${aliases})) > 0 AS present
+        FROM split_rows GROUP BY ${keys.map(normalised)})`);
+    const share = Number(found?.share);
+    if (!(gain * share >= least)) continue;
+    const columns = keys.map(({ name }) => name);
+    // One split cannot keep two crossed keys apart, so the second is hidden instead.
+    const repair: Repair = holdsGroups
+      ? { kind: "split", split: { kind: "group", column: oneOrList(columns) } }
+      : { kind: "withhold", columns };
+    return entityIgnored({ columns, sign, values: Number(found?.values), share, gain: gain * share, repair });
   }
-  return strongest?.warning;
-}
-
-/** A quantity, such as an age, makes rows with adjacent values alike too. An entity's number does not. */
-function adjacent({ alias }: SplitColumn, resemblance: Resemblance): Promise<number> {
-  return resemblance(`
-    WITH placed AS (
-      SELECT a, dense_rank() OVER (ORDER BY ${asNumber(alias)}) AS place,
-        row_number() OVER (PARTITION BY ${asNumber(alias)} ORDER BY draw) AS member
-      FROM split_targets WHERE ${alias} IS NOT NULL)
-    SELECT one.a, next.a AS b FROM placed one JOIN placed next ON next.place = one.place + 1 AND next.member = one.member`);
+  return undefined;
 }

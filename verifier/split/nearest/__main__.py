@@ -13,13 +13,14 @@ import numpy as np
 import pandas as pd
 
 from .media_view import fingerprints, media_neighbours
-from .neighbours import REFERENCE_RANK, Indexes, Neighbours
+from .neighbours import REFERENCE_RANK, Floats, Indexes, Neighbours
 from .table_view import table_neighbours
 from .text_view import text_neighbours
 
 Search = Callable[[Indexes, Indexes, Indexes], Neighbours]
 
-CONTROL_ROWS = 3000
+# With fewer of its rows in training than this, a test set was cut so as to keep equal rows together.
+STRAY_SHARE = 0.005
 
 
 def open_view(view: dict[str, Any], rows: pd.DataFrame) -> tuple[Indexes, Search]:
@@ -36,6 +37,17 @@ def open_view(view: dict[str, Any], rows: pd.DataFrame) -> tuple[Indexes, Search
     return identity, partial(media_neighbours, prints, view["kind"])
 
 
+def guessing_error(labels: pd.Series, asked: Indexes, others: Indexes) -> Floats:
+    """The squared error of the mean of the other rows' labels: in ranks for a number, as a Brier score for a class."""
+    if pd.api.types.is_float_dtype(labels):
+        places = labels.rank(pct=True).fillna(0.5).to_numpy()
+        return np.asarray((places[asked] - places[others].mean(axis=1)) ** 2)
+    codes = pd.factorize(labels)[0]
+    votes = codes[others]
+    right, united = (votes == codes[asked, None]).mean(axis=1), (votes[:, None] == votes[:, :, None]).mean(axis=(1, 2))
+    return np.asarray((1 + united) / 2 - right).clip(0)
+
+
 def look_up(view: dict[str, Any], rows: pd.DataFrame) -> dict[str, Any] | None:
     is_test = rows["test"].to_numpy() == "true"
     rows = rows[is_test | (np.arange(len(rows)) < view["trainRows"])]
@@ -50,11 +62,16 @@ def look_up(view: dict[str, Any], rows: pd.DataFrame) -> dict[str, Any] | None:
     place[identity[pool]] = np.arange(len(pool))
     copies = np.bincount(identity[train], minlength=len(place))
 
-    queries = np.concatenate([test, train[:CONTROL_ROWS]])
-    exact = copies[identity[queries]] > np.where(is_test[queries], 0, 1)
+    control = train[: view["controlRows"]]
+    # Where the split kept equal rows together, a test row has lost its equals, so a control row must lose its own.
+    together = (copies[identity[test]] > 0).mean() < STRAY_SHARE
+    if together and not view["everyRow"]:
+        test, control = (side[np.sort(np.unique(identity[side], return_index=True)[1])] for side in (test, control))
+    queries = np.concatenate([test, control])
+    exact = copies[identity[queries]] > np.where(is_test[queries], 0, len(rows) if together else 1)
     found = search(pool, queries, np.where(exact, -1, place[identity[queries]]))
     twins = np.where(exact, pool[place[identity[queries]]], pool[found.nearest[:, 0]])
-    labels, ids = pd.factorize(rows["label"])[0], rows["id"].to_numpy()
+    ids = rows["id"].to_numpy()
     measured = pd.DataFrame(
         {
             "id": ids[queries],
@@ -62,8 +79,8 @@ def look_up(view: dict[str, Any], rows: pd.DataFrame) -> dict[str, Any] | None:
             "exact": exact,
             "closeness": found.closeness,
             "isolation": found.isolation,
-            "sameLabel": labels[queries] == labels[twins],
-            "neighboursAgree": (labels[queries, None] == labels[pool[found.nearest[:, 1:]]]).mean(axis=1),
+            "twinError": guessing_error(rows["label"], queries, twins[:, None]),
+            "neighboursError": guessing_error(rows["label"], queries, pool[found.nearest[:, 1:]]),
         }
     ).to_dict("records")
     return {"trainRows": len(train), "test": measured[: len(test)], "control": measured[len(test) :]}
@@ -73,7 +90,7 @@ def main() -> None:
     plan = json.loads(Path("plan.json").read_text(encoding="utf-8"))
     types: dict[str, Any] = {name: float if numeric else object for name, numeric in plan["numeric"].items()}
     rows = pd.read_csv("rows/rows.csv", dtype=types, keep_default_na=False, na_values=[""])
-    Path("lookups.json").write_text(json.dumps([look_up(view, rows) for view in plan["views"]]), encoding="utf-8")
+    Path("measured.json").write_text(json.dumps([look_up(view, rows) for view in plan["views"]]), encoding="utf-8")
 
 
 if __name__ == "__main__":
