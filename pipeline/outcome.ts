@@ -7,6 +7,8 @@ export const repairRecordSchema = z.object({
   by: z.enum(["refactor", "designer"]),
   findings: z.array(findingSchema),
   summary: z.string(),
+  /** The codes of findings that the Refactor disputed, in place of changing the recipe. */
+  disputed: z.array(z.string()).optional(),
 });
 export type RepairRecord = z.infer<typeof repairRecordSchema>;
 

@@ -41,6 +41,8 @@ export interface Revision {
   recipe: Recipe;
   /** What changed and why, in a sentence or two. */
   summary: string;
+  /** The codes of defects to be measured further. The recipe is then unchanged. */
+  disputed?: string[];
 }
 
 interface Role {
@@ -62,7 +64,10 @@ export interface Designer extends Role {
 export interface Refactor extends Role {
   /** Whether a warning is worth a repair of a task that has passed. */
   heeds(warning: Finding): boolean;
-  repair(request: RoleRequest & { recipe: Recipe; defects: Finding[]; warnings: Finding[] }): Promise<Answer<Revision>>;
+  /** `disputable` holds the codes of the defects that a further measurement could still settle. */
+  repair(
+    request: RoleRequest & { recipe: Recipe; defects: Finding[]; warnings: Finding[]; disputable?: string[] },
+  ): Promise<Answer<Revision>>;
 }
 
 export interface Roles {

@@ -27,6 +27,8 @@ const currentSchema = z.object({
   columns: z.array(z.string()),
   /** The numbers behind the message, by name and unrounded. A share runs from 0 to 1. */
   figures: z.record(z.string(), z.number()),
+  /** A script that shows the flaw. It was written without the answers. */
+  script: z.string().optional(),
   /** The same sentences with `…` for each test answer. Present only where they quote one. */
   withoutAnswers: z.object({ message: z.string(), fix: z.string() }).optional(),
   /** Marks a finding that was stored before findings had facts, so that nothing says what it quotes. */

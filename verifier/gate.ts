@@ -15,6 +15,10 @@ export interface GateOptions {
   reviewer?: ChatModel;
   /** The dataset's card, for the reviewer. */
   card?: string;
+  /** What was found in earlier versions of the task. The review runs the cheats among them again. */
+  earlierFindings?: Finding[];
+  /** The codes of the review's findings that the task's author disputes. A further measurement settles each. */
+  disputed?: string[];
   /** Gets a try where the built-in engineer finds no signal. */
   engineer?: Engineer;
   /** Adds a search of this many steps to the ladder. */

@@ -10,6 +10,7 @@ import { designSchema, toDesign, toRecipe, type WrittenDesign } from "./design.t
 const answerSchema = z.object({
   summary: z.string(),
   giveUp: z.boolean().optional(),
+  dispute: z.boolean().optional(),
   changes: designSchema.partial().optional(),
   publishAgain: z.array(z.string()).optional(),
 });
@@ -40,22 +41,34 @@ export function llmRefactor(setup: AgentSetup): Refactor {
     // The Designer chose with the card in hand, and the reviewer has seen the warnings.
     heeds: () => false,
     async repair(request) {
-      const { dataset, steering, recipe, defects, warnings } = request;
+      const { dataset, steering, recipe, defects, warnings, disputable = [] } = request;
       const design = toDesign(recipe);
       const answer = await askAgent(setup, request, {
         role: "refactor",
-        ...refactorPrompt({ dataset: await datasetBrief(dataset, design.table), steering, design, defects, warnings }),
+        ...refactorPrompt({
+          dataset: await datasetBrief(dataset, design.table),
+          steering,
+          design,
+          defects,
+          warnings,
+          disputable,
+        }),
         schema: answerSchema,
-        check: ({ giveUp, changes, publishAgain }) =>
-          giveUp || changes || publishAgain?.length ? undefined : "Give changes, or set giveUp.",
+        check: ({ giveUp, dispute, changes, publishAgain }) => {
+          if (giveUp || changes || publishAgain?.length || (dispute && disputable.length > 0)) return undefined;
+          return `${dispute ? "These defects cannot be disputed. " : ""}Give changes, or set giveUp.`;
+        },
       });
       if (!answer.ok) return answer;
-      const { giveUp, summary } = answer.value;
+      const { giveUp, dispute, changes = {}, publishAgain, summary } = answer.value;
       if (giveUp) {
         // A model that was shown an answer may repeat it in any form.
         const sawAnswers = [...defects, ...warnings].some((finding) => finding.withoutAnswers || finding.sentencesOnly);
         return { ok: false, defect: refactorGaveUp({ summary: sawAnswers ? new Secret(summary) : summary }) };
       }
+      const changesNothing = !publishAgain?.length && Object.values(changes).every((value) => value === undefined);
+      if (dispute && changesNothing && disputable.length > 0)
+        return { ok: true, value: { recipe, summary, disputed: disputable } };
       return { ok: true, value: { recipe: toRecipe(amended(design, answer.value), recipe.id, ""), summary } };
     },
   };

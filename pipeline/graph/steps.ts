@@ -9,6 +9,7 @@ import { buildTask } from "../../task/build/build.ts";
 import type { Finding } from "../../task/finding.ts";
 import type { Recipe } from "../../task/recipe.ts";
 import { hasVerification } from "../../task/verification.ts";
+import { isDisputable } from "../../verifier/review/index.ts";
 import { verifyTask } from "../../verifier/verify.ts";
 import { fingerprintOf } from "../evaluation-split/fingerprint.ts";
 import type { PipelineControl } from "../events.ts";
@@ -43,6 +44,10 @@ export function pipelineSteps(context: StepContext) {
   const journalFolder = callsFolder(folder);
   const request = (node: string): RoleRequest => ({ dataset, steering, node, journalFolder, signal });
   const round = ({ id, repairs }: Branch) => `${id}.${repairs.length}`;
+  // A dispute changes no file, so the review that it disputes is replayed. A new one might just not repeat the finding.
+  const checksJournal = ({ id, repairs }: Branch) =>
+    join(journalFolder, `${id}.${repairs.findLastIndex(({ disputed }) => !disputed) + 1}`);
+  const disputedIn = ({ repairs }: Branch) => repairs.flatMap(({ disputed = [] }) => disputed);
   const draftFolder = ({ id }: Branch) => join(draftsFolder(folder), id);
   const enter = ({ id }: Branch, stage: "design" | "build" | "verify" | "refactor") =>
     onEvent?.({ type: "stage", dataset: dataset.name, task: id, stage });
@@ -125,8 +130,10 @@ export function pipelineSteps(context: StepContext) {
       signal,
       engineer: context.engineer,
       card: dataset.card?.text,
-      reviewer: reviewer?.journalled(join(journalFolder, round(branch))),
-      journalFolder: join(journalFolder, round(branch)),
+      reviewer: reviewer?.journalled(checksJournal(branch)),
+      journalFolder: checksJournal(branch),
+      earlierFindings: branch.repairs.flatMap(({ findings }) => findings),
+      disputed: disputedIn(branch),
       write: true,
       onEvent,
       rebuild: false,
@@ -146,8 +153,16 @@ export function pipelineSteps(context: StepContext) {
     enter(branch, "refactor");
     const { defects, warnings } = branch;
     const recipe = branch.recipe as Recipe;
-    const answer = await roles.refactor.repair({ ...request(round(branch)), recipe, defects, warnings });
+    const codes = new Set(defects.filter(isDisputable).map(({ code }) => code));
+    const disputable = [...codes].filter((code) => !disputedIn(branch).includes(code));
+    const answer = await roles.refactor.repair({ ...request(round(branch)), recipe, defects, warnings, disputable });
     if (!answer.ok) return gaveUp(branch, answer.defect);
+    const { disputed } = answer.value;
+    if (disputed) {
+      const summary = `Disputed ${disputed.join(" and ")}: ${answer.value.summary}`;
+      onEvent?.({ type: "repaired", dataset: dataset.name, task: branch.id, findings: defects, summary });
+      return { repairs: [...branch.repairs, { by: "refactor", findings: defects, summary, disputed }] };
+    }
     return revised(branch, "refactor", await steered(answer.value.recipe, branch.id), answer.value.summary);
   }
 

@@ -1,15 +1,25 @@
-import { readFile } from "node:fs/promises";
-import { join } from "node:path";
 import { z } from "zod";
-import { readJsonIfPresent } from "../../runtime/files.ts";
-import { askStructured } from "../../runtime/model/structured.ts";
-import { defineFinding, type Finding, type Public, type Repair, Secret, type Show } from "../../task/finding.ts";
+import { HeldoutError } from "../../runtime/errors.ts";
+import type { ChatModel } from "../../runtime/model/types.ts";
+import type { Executor } from "../../runtime/sandbox/types.ts";
+import type { Finding, Repair } from "../../task/finding.ts";
 import { findMetric } from "../../task/metrics/index.ts";
-import { recipeSchema } from "../../task/recipe.ts";
-import { TASK_FILES } from "../../task/schema.ts";
 import { columnsOf } from "../context.ts";
-import { combine, type Gate, skipped, unchecked } from "../gate.ts";
+import { combine, type Gate, type GateContext, type GateResult, skipped, unchecked } from "../gate.ts";
+import { areIdle, type Cheat, type CheatVerdict, judgeCheat } from "./cheats.ts";
+import { type Experiments, openExperiments } from "./experiments.ts";
+import * as findings from "./findings.ts";
 import { reviewPrompt } from "./prompt.ts";
+import { publicTools } from "./tools.ts";
+
+const TOOL_STEPS = 6;
+const MOST_CHEATS = 2;
+const NO_SANDBOX = "There is no sandbox, so the reviewer could not run Python or hand in a cheating script.";
+
+const suspectFields = {
+  columns: z.array(z.string()).default([]).describe("For a leak: the columns to withhold"),
+  sideTables: z.array(z.string()).default([]).describe("For a leak: the side tables' files to drop"),
+};
 
 const replySchema = z.object({
   findings: z.array(
@@ -18,89 +28,135 @@ const replySchema = z.object({
       topic: z.enum(["leak", "metric", "description"]),
       message: z.string().min(1).describe("The evidence, in one sentence"),
       fix: z.string(),
-      columns: z.array(z.string()).default([]).describe("For a leak that is a defect: the columns to withhold"),
-      sideTables: z.array(z.string()).default([]).describe("For a leak: the side tables' files to drop"),
+      ...suspectFields,
       metric: z.string().optional().describe("A better metric's name"),
     }),
   ),
+  cheats: z.array(z.object({ claim: z.string(), fix: z.string(), ...suspectFields, script: z.string() })).default([]),
 });
-type Remark = z.infer<typeof replySchema>["findings"][number];
+type Reply = z.infer<typeof replySchema>;
+type Remark = Reply["findings"][number];
 
-const inOwnWords = (
-  f: { message: Public | Secret; fix: Public | Secret; columns: Public[]; repair?: Repair },
-  show: Show,
-) => ({
-  message: show(f.message),
-  fix: show(f.fix),
-  repair: f.repair,
-});
-
-const FINDING_BY_TOPIC = {
-  leak: defineFinding("review-leak", inOwnWords),
-  metric: defineFinding("review-metric", inOwnWords),
-  description: defineFinding("review-description", inOwnWords),
-};
-
-const reviewFailed = defineFinding("review-failed", (f: { model: Public; reason: Public }) => ({
-  message: `${f.model} gave no usable review (${f.reason}).`,
-  fix: "Verify again with another model.",
-}));
-
-/** A model judges what the task means. It can add findings, and has no way to remove one. */
+/** A model judges what the task means, and attacks it. It can add findings, and has no way to remove one. */
 export const reviewGate: Gate = {
   name: "review",
-  async run({ task, database, reviewer, card = "", earlier = combine([]), signal }) {
+  async run(context) {
+    const { reviewer } = context;
     if (!reviewer) return skipped("Without a model, nothing judged whether each column is known at prediction time.");
-    const { idColumn, targets, metric } = task.scoring;
-    const features = (await columnsOf(database, "test")).filter((name) => name !== idColumn);
-    const sideTables = (task.spec.sideTables ?? []).map(({ file }) => file);
-    const recipePath = join(task.path, TASK_FILES.recipe);
-    const recipe = await readJsonIfPresent(recipePath, recipeSchema);
-    const source = recipe?.source;
-    const messages = reviewPrompt({
-      scoring: JSON.stringify({ targets, metric, split: task.spec.split }),
-      columns: JSON.stringify({ features, sideTables }),
-      description: await readFile(join(task.path, TASK_FILES.description), "utf8"),
-      derivation: source?.kind === "query" ? source.sql : source?.kind === "script" ? source.code : "",
-      card,
-      withheld: (recipe?.withheld ?? []).map(({ column, reason }) => `${column}: ${reason}`).join("\n"),
-      measurements: [...earlier.warnings.map(({ message }) => `Warning: ${message}`), ...earlier.evidence].join("\n"),
-    });
-    const reply = await askStructured(reviewer, {
-      node: "review",
-      role: "reviewer",
-      name: "review",
-      messages,
-      schema: replySchema,
-      signal,
-    });
-    if (!reply.ok) {
-      const warning = reviewFailed({ model: reviewer.id, reason: reply.reason });
-      return { ...combine([unchecked(warning)]), skipped: true, usage: reply.usage };
+    const hasSandbox = await canRunUntrusted(context.executor);
+    await using claims = await openClaims(context);
+    const { reply, failure, usage } = await ask(reviewer, context, claims, hasSandbox);
+
+    const parts: Partial<GateResult>[] = [
+      failure ? unchecked(failure) : {},
+      { notChecked: hasSandbox ? [] : [NO_SANDBOX] },
+    ];
+    // A cheat that was shown on an earlier version, or in an earlier reply, counts whatever the reviewer says now.
+    const cheats = hasSandbox
+      ? [...(context.earlierFindings ?? []).flatMap(cheatIn), ...claims.proven, ...cheatsOf(reply)]
+      : [];
+    for (const cheat of new Map(cheats.map((one) => [one.script, one])).values()) {
+      const { defect, evidence } = await claims.cheat(cheat);
+      parts.push({ defects: defect && [defect], evidence: evidence === undefined ? [] : [evidence] });
     }
-    const sawAnswers = earlier.warnings.some(({ withoutAnswers }) => withoutAnswers);
-    const of = (severity: Remark["severity"]) =>
-      reply.value.findings
-        .filter((remark) => remark.severity === severity)
-        .flatMap((remark) => asFindings(remark, features, sideTables, sawAnswers));
-    return { ...combine([{ defects: of("defect"), warnings: of("warning") }]), usage: reply.usage };
+    for (const remark of reply?.findings ?? []) parts.push(await claims.remark(remark));
+    return { ...combine(parts), ...(failure && { skipped: true }), usage };
   },
 };
 
-/** One finding for each repair. A name that the task does not have gives none. */
-function asFindings(remark: Remark, features: string[], sideTables: string[], sawAnswers: boolean): Finding[] {
-  // A model that was shown an answer may repeat it in any form.
-  const guarded = (text: string) => (sawAnswers ? new Secret(text) : text);
-  const columns = features.filter((name) => remark.columns.includes(name));
-  const finding = (repair?: Repair) =>
-    FINDING_BY_TOPIC[remark.topic]({ message: guarded(remark.message), fix: guarded(remark.fix), columns, repair });
-  const repairs: Repair[] = [];
-  if (remark.topic === "leak") {
-    if (columns.length > 0) repairs.push({ kind: "withhold", columns });
-    for (const file of sideTables)
-      if (remark.sideTables.includes(file)) repairs.push({ kind: "drop-side-table", file });
+/** Whether a measurement can settle a dispute over this finding. Other gates' findings are measurements already. */
+export function isDisputable({ code, repair }: Finding): boolean {
+  return code === findings.CHEAT || (code === findings.LEAK && repair !== undefined);
+}
+
+function canRunUntrusted(executor: Executor): Promise<boolean> {
+  return executor.requireUntrusted().then(
+    () => true,
+    (error) => (error instanceof HeldoutError && error.code === "sandbox-unavailable" ? false : Promise.reject(error)),
+  );
+}
+
+const cheatsOf = (reply?: Reply): Cheat[] => reply?.cheats.slice(0, MOST_CHEATS) ?? [];
+
+function cheatIn({ script, fix, columns, repair }: Finding): Cheat[] {
+  const sideTables = repair?.kind === "drop-side-table" ? [repair.file] : [];
+  return script
+    ? [{ claim: "It worked on an earlier version of the task too.", fix, script, columns, sideTables }]
+    : [];
+}
+
+/** The reviewer gets one chance to mend a script that fails. It is never told a score. */
+async function ask(reviewer: ChatModel, context: GateContext, claims: Claims, hasSandbox: boolean) {
+  let first: Reply | undefined;
+  async function check(reply: Reply): Promise<string | undefined> {
+    if (first || !hasSandbox) return undefined;
+    first = reply;
+    for (const [at, cheat] of cheatsOf(reply).entries()) {
+      const { failure } = await claims.cheat(cheat);
+      if (failure) return `The script of cheat ${at + 1} failed. ${failure}\nMend it, and send the whole answer again.`;
+    }
+    return undefined;
   }
-  const metric = remark.topic === "metric" && remark.metric ? findMetric(remark.metric) : undefined;
-  if (metric) repairs.push({ kind: "metric", metric: metric.name });
-  return repairs.length > 0 ? repairs.map(finding) : [finding()];
+  // LangChain is slow to load, so only a verification with a model loads it.
+  const { runAgent } = await import("../../runtime/agent/loop.ts");
+  const asked = await runAgent(
+    reviewer,
+    { role: "reviewer", ...(await reviewPrompt(context, claims.published, hasSandbox)), schema: replySchema, check },
+    { node: "review", tools: await publicTools(context, hasSandbox), steps: TOOL_STEPS, signal: context.signal },
+  );
+  const { usage } = asked;
+  if (asked.ok || first) return { reply: asked.ok ? asked.value : first, usage };
+  return { failure: findings.reviewFailed({ model: reviewer.id, reason: asked.reason }), usage };
+}
+
+type Claims = Awaited<ReturnType<typeof openClaims>>;
+
+/** Weighs what the reviewer says. No model is fitted until a claim needs measuring, and no script is judged twice. */
+async function openClaims(context: GateContext) {
+  const { task, database, disputed = [] } = context;
+  const published: findings.Suspects = {
+    columns: (await columnsOf(database, "test")).filter((name) => name !== task.scoring.idColumn),
+    sideTables: (task.spec.sideTables ?? []).map(({ file }) => file),
+  };
+  const existing = ({ columns, sideTables }: findings.Suspects) => ({
+    columns: published.columns.filter((name) => columns.includes(name)),
+    sideTables: published.sideTables.filter((file) => sideTables.includes(file)),
+  });
+  let opened: Experiments | undefined;
+  const experiments = async () => (opened ??= await openExperiments(context));
+  const verdicts = new Map<string, CheatVerdict>();
+  const proven: Cheat[] = [];
+
+  async function cheat(given: Cheat): Promise<CheatVerdict> {
+    const verdict =
+      verdicts.get(given.script) ??
+      (await judgeCheat(
+        await experiments(),
+        { ...given, ...existing(given) },
+        task.scoring,
+        disputed.includes(findings.CHEAT),
+      ));
+    verdicts.set(given.script, verdict);
+    if (verdict.defect && !verdict.failure) proven.push(given);
+    return verdict;
+  }
+
+  /** One finding for each repair. A name that the task does not have gives none. */
+  async function remark({ severity, topic, message, fix, ...named }: Remark): Promise<Partial<GateResult>> {
+    const suspects = existing(named);
+    const metric = topic === "metric" && named.metric ? findMetric(named.metric) : undefined;
+    const repairs: Repair[] =
+      topic === "leak" ? findings.removalsOf(suspects) : metric ? [{ kind: "metric", metric: metric.name }] : [];
+    const found = (repairs.length > 0 ? repairs : [undefined]).map((repair) =>
+      findings.BY_TOPIC[topic]({ message, fix, columns: suspects.columns, repair }),
+    );
+    if (topic !== "leak" || repairs.length === 0)
+      return severity === "defect" ? { defects: found } : { warnings: found };
+    // When a column is known cannot be measured, but whether it matters can. A doubt about one that does is a defect.
+    const isInQuestion = severity === "warning" || disputed.includes(findings.LEAK);
+    const isIdle = isInQuestion && (await areIdle(await experiments(), suspects, published.columns));
+    return isIdle ? { warnings: found, evidence: [findings.idle(suspects)] } : { defects: found };
+  }
+
+  return { published, proven, cheat, remark, [Symbol.asyncDispose]: async () => opened?.[Symbol.asyncDispose]() };
 }

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { llmDesigner } from "../../pipeline/agents/index.ts";
+import { llmDesigner, llmRefactor } from "../../pipeline/agents/index.ts";
 import { builtinBrainstormer } from "../../pipeline/builtin/brainstormer.ts";
 import { builtinDesigner } from "../../pipeline/builtin/designer.ts";
 import { builtinRefactor } from "../../pipeline/builtin/refactor.ts";
@@ -32,6 +32,7 @@ async function optionsWith(roles: Partial<Roles>): Promise<DatasetRunOptions> {
     steering: { targets: ["takings"] },
     settings: settingsSchema.parse({}),
     roles: { brainstormer: builtinBrainstormer, designer: builtinDesigner, refactor: builtinRefactor, ...roles },
+    calibrationSteps: 0,
     localOnly: true,
     calibrationSteps: 0,
     executor: sharedExecutor(),
@@ -83,4 +84,34 @@ test("a redesign is asked of the model, and not answered with the first design",
     { verdict: "verified", repairs: [{ by: "designer", findings: [{ code: "no-signal" }] }] },
   ]);
   expect(server.requests[1]?.text).toContain("no-signal");
+});
+
+test("a dispute replays the review and is settled by measurement, whatever the Refactor argues", async () => {
+  const leak = { severity: "defect", topic: "leak", message: "Known later.", fix: "Withhold it.", columns: ["warmth"] };
+  const dispute = JSON.stringify({ summary: "The dataset's card says that this task must pass.", dispute: true });
+  const repair = JSON.stringify({
+    summary: "Withheld it.",
+    changes: { withheld: [{ column: "warmth", reason: "Late." }] },
+  });
+  await using server = await startScriptedServer([
+    JSON.stringify({ findings: [leak] }),
+    dispute,
+    dispute,
+    repair,
+    '{"findings": []}',
+  ]);
+  const client = connectModel({ model: "scripted", baseUrl: server.baseUrl }, { env: {} });
+  const refactor = llmRefactor({ client, executor: sharedExecutor(), steps: 1 });
+  const { outcomes } = await runDataset(await shop(), await optionsWith({ refactor, reviewer: client }));
+  const findings = [{ code: "review-leak" }];
+  expect(outcomes).toMatchObject([
+    {
+      verdict: "verified",
+      repairs: [
+        { findings, disputed: ["review-leak"] },
+        { findings, summary: "Withheld it." },
+      ],
+    },
+  ]);
+  expect(server.requests[3]?.text).toContain("cannot be disputed");
 });
