@@ -15,6 +15,8 @@ import { asCode } from "./wording.ts";
 const ROW = "#row";
 /** The gates' scripts and the cutting of a fold need their share of a command's 2 GB while this database is open. */
 const MEMORY_LIMIT = "600MB";
+/** Each column of each table takes at least a block, and 2,000 columns of DuckDB's usual 256 kB would pass the limit. */
+const BLOCK_BYTES = "16384";
 
 /** Loads a task's tables as text, once, for all gates; a free layout has none. A table that cannot be read is an input error. */
 export async function openGateContext(task: Task, options: GateOptions): Promise<GateContext & Disposable> {
@@ -23,6 +25,7 @@ export async function openGateContext(task: Task, options: GateOptions): Promise
   const database = await openDatabase(":memory:", {
     temp_directory: join(workFolder, "spill"),
     memory_limit: MEMORY_LIMIT,
+    default_block_size: BLOCK_BYTES,
   });
   const inTask = (file: string) => join(task.path, file);
   const { idColumn, targets, submissionColumns } = task.scoring;

@@ -91,7 +91,7 @@ function ranking(placeOfBest: (size: number, query: number) => number): Case {
 const words = (uniform: () => number) =>
   Array.from({ length: 6 }, () => `word${"abcdefghijklmnopqrstuvwxyz"[Math.floor(uniform() * 26)]}`).join(" ");
 
-function png(comment = ""): Uint8Array {
+function png(comment = "", pixel = 0): Uint8Array {
   const chunk = (kind: string, body: Buffer) => {
     const whole = Buffer.concat([Buffer.alloc(4), Buffer.from(kind), body, Buffer.alloc(4)]);
     whole.writeUInt32BE(body.length);
@@ -100,9 +100,9 @@ function png(comment = ""): Uint8Array {
   };
   return Buffer.concat([
     Buffer.from("89504e470d0a1a0a", "hex"),
-    chunk("IHDR", Buffer.from("00000001000000010800000000", "hex")),
+    chunk("IHDR", Buffer.from("00000001000000010806000000", "hex")),
     chunk("tEXt", Buffer.from(`Comment\0${comment}`)),
-    chunk("IDAT", deflateSync(Buffer.alloc(2))),
+    chunk("IDAT", deflateSync(Buffer.from(pixel.toString(16).padStart(10, "0"), "hex"), { level: 0 })),
     chunk("IEND", Buffer.alloc(0)),
   ]);
 }
@@ -124,6 +124,40 @@ const twoSteps = (third: (y: number, p: number, q: number) => number): Case => (
     return { p, q, other: third(r.y, p, q).toFixed(2) };
   },
 });
+
+const BY_TIME: Case["spec"] = { split: { kind: "time", column: "t" } };
+const rowAt = (rows: Row[], row: Row, shift: number) => rows[Number(row.id) - 1000 + shift];
+const timed = (derive: Case["derive"]): Case => ({ spec: BY_TIME, add: (row) => ({ t: row.id }), derive });
+const inAnyOrder = (rows: Row[]) => shuffled(rows, seededRandom("order"));
+const trailingMean = (row: Row, rows: Row[]) => {
+  const earlier = [-1, -2, -3].flatMap((shift) => rowAt(rows, row, shift) ?? []);
+  return { p: earlier.length > 0 ? meanOf(earlier).toFixed(1) : "" };
+};
+/** Twenty accounts over forty weeks, in shuffled files. */
+const countOfPositives = (isCounted: (row: Row) => boolean): Case => ({
+  classes: 2,
+  spec: BY_TIME,
+  add: ({ id }) => ({ account: `a${Number(id) % 20}`, t: Math.floor(Number(id) / 20) }),
+  derive: (row, rows) => ({
+    p: rows.filter((r) => r.account === row.account && r.id < row.id && r.y && isCounted(r)).length,
+  }),
+  arrange: inAnyOrder,
+});
+/** Each cell has a file of its own, so only the content shows that an image recurs. */
+function imagePairs(matchesRecur: boolean): Case {
+  const sides = ["left", "right"];
+  const content = (row: Row, side: string) =>
+    `image ${Math.floor(seededRandom(side, Number(row.id))() * (matchesRecur && row.y ? 200 : 1200))}`;
+  return {
+    classes: 2,
+    spec: { media: sides.map((column) => ({ column, kind: "image" })) },
+    add: ({ id }) => Object.fromEntries(sides.map((side) => [side, `${side}/${id}.png`])),
+    files: (tested, train) =>
+      Object.fromEntries(
+        [...train, ...tested].flatMap((row) => sides.map((side) => [row[side], png("", crc32(content(row, side)))])),
+      ),
+  };
+}
 
 const LEAKS: [name: string, code: string, planted: Case][] = [
   [
@@ -358,6 +392,35 @@ const LEAKS: [name: string, code: string, planted: Case][] = [
         ),
     },
   ],
+  ["the target of a row far ahead", "target-in-other-row", { arrange: shifted(37) }],
+  ["a trailing mean of three earlier rows", "target-in-other-row", timed(trailingMean)],
+  ["a count of an account's earlier positives", "target-in-other-row", countOfPositives(() => true)],
+  ["pairs whose images recur if they match", "target-in-recurrence", imagePairs(true)],
+  [
+    "a lag among the test rows alone",
+    "target-in-other-row",
+    timed((r, rows) => ({ p: rowAt(rows, r, isTraining(r) ? 0 : -1)?.[isTraining(r) ? "id" : "y"] })),
+  ],
+  [
+    "a side table with each account's later balances",
+    "target-in-file",
+    {
+      spec: { ...BY_TIME, sideTables: [{ file: "log.csv", keys: [{ column: "k", references: "k" }], rows: "all" }] },
+      add: (r) => ({ t: r.id, k: `k${r.id}` }),
+      files: (t, train) => ({
+        "log.csv": lines(
+          [...train, ...t],
+          (r) => `${r.k},${Number(r.t) - 1},${9 * Number(r.id)}\n${r.k},${Number(r.t) + 1},${9 * Number(r.id) + r.y}`,
+          "k,t,balance\n",
+        ),
+      }),
+    },
+  ],
+  [
+    "ids that lean towards the target",
+    "target-in-id",
+    { add: (r, d) => ({ id: Math.round(r.y + 15 * d.normal()) * 10_000 + Number(r.id) }) },
+  ],
   ["a running total of the target", "target-in-other-row", { arrange: accumulated(1) }],
   ["a smoothed average of the target", "target-in-other-row", { arrange: accumulated(0.8) }],
   [
@@ -407,7 +470,31 @@ const SOUND: [name: string, sound: Case][] = [
       add: (r, d) => ({ t: r.id, y: Math.sin(Number(r.id) / 9) + 0.2 * d.normal() }),
     },
   ],
-  ["another series' values", { arrange: (rows) => shifted(37)(rows) }],
+  ["a lag that reaches back past the first test row", timed((row, rows) => ({ p: rowAt(rows, row, -200)?.y }))],
+  ["a count of earlier positives that stops at the split", countOfPositives(isTraining)],
+  ["pairs whose images recur whatever the label", imagePairs(false)],
+  [
+    "a noisy sensor that its neighbours confirm",
+    {
+      spec: BY_TIME,
+      add: (r, d) => {
+        const level = Math.sin(Number(r.id) / 11) + Math.sin(Number(r.id) / 4.7);
+        return { t: r.id, p: level + 0.7 * d.normal(), y: 9 + level + 0.3 * d.normal() };
+      },
+    },
+  ],
+  ["a cause that acts one row later", timed((r, rows) => ({ y: r.y + 12 * Number(rowAt(rows, r, -1)?.a ?? 0) }))],
+  [
+    "a topic word in half of each class's texts",
+    {
+      classes: 3,
+      add: (r, d) => ({ text: `${d.uniform() < 0.5 ? ["goal", "vote", "stock"][r.y] : "news"} ${words(d.uniform)}` }),
+    },
+  ],
+  [
+    "an optional field that a few rows of one class fill",
+    { classes: 2, add: (r, d) => ({ spouse: r.y && d.uniform() < 0.14 ? d.normal() : "" }) },
+  ],
   [
     "a shuffled sample submission",
     {
@@ -469,14 +556,44 @@ describe.concurrent("the leak gate", () => {
     ]);
   });
 
+  test("names a lag and, in the same pass, the correlated columns that would stand in for it", async () => {
+    const { defects } = await probe({
+      spec: BY_TIME,
+      add: (row, draw) => ({ t: row.id, p: 12 * draw.normal(), q: 12 * draw.normal() }),
+      derive: (row, rows) => {
+        const lag = rowAt(rows, row, -1)?.y ?? 200;
+        return { lag, p: (lag + Number(row.p)) / 50, q: 3 * (Number(row.q) - lag) };
+      },
+    });
+    expect(defects.flatMap(({ columns }) => columns).sort()).toEqual(["lag", "p", "q"]);
+    expect(defects[0]).toMatchObject({
+      message: expect.stringMatching(/^Reading `lag` of the other rows by `t` removes (99|100)% of an honest model's/),
+      repair: { kind: "withhold", columns: ["lag"] },
+    });
+    expect(defects[0]?.figures.gain).toBeGreaterThan(0.98);
+  });
+
+  test("asks for a time split where the ids follow a column and their neighbours share the target", async () => {
+    const { defects } = await probe({
+      add: (row, draw) => {
+        const step = (Number(row.id) * 337) % 800;
+        return { id: step, clock: step / 4, y: Math.sin(step / 2.5) + 0.2 * draw.normal() };
+      },
+    });
+    expect(defects).toMatchObject([{ code: "ordered-rows", repair: { split: { kind: "time", column: ["clock"] } } }]);
+  });
+
   test("warns of a strong column and gives the evidence", async () => {
     const { warnings, evidence } = await probe({ add: (row, draw) => ({ gauge: row.y + 7 * draw.normal() }) });
     expect(warnings.map((warning) => warning.code)).toEqual(["strong-column"]);
     expect(evidence[0]).toMatch(/are `gauge` \(0\.(8|9)\d\)/);
+    expect(evidence.at(-1)).toMatch(/^An adversary .* which is no clear gain\.$/);
   });
 
   test("owns up to files that it cannot read or account for", async () => {
-    const result = await probe({ files: () => ({ "model.bin": new Uint8Array(99), "todo.txt": "Buy milk." }) });
+    const files = { "model.bin": new Uint8Array(99), "todo.txt": "Buy milk." };
+    expect((await probe({ files: () => files })).defects).toMatchObject([{ code: "unreadable-file" }]);
+    const result = await probe({ files: () => ({ ...files, "description.md": "model.bin holds starting weights." }) });
     expect(result.defects).toEqual([]);
     expect(result.warnings.map((warning) => warning.code)).toEqual(["unreadable-file", "unlisted-file"]);
     expect(result.notChecked).toEqual([expect.stringContaining("model.bin"), expect.stringContaining("todo.txt")]);

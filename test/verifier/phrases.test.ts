@@ -4,7 +4,7 @@ import { Secret } from "../../task/finding.ts";
 import { PHRASES, sentence } from "../../verifier/leaks/phrases.ts";
 
 const folder = new URL("../../verifier/leaks/probes/", import.meta.url);
-const probes = readdirSync(folder)
+const probes = readdirSync(folder, { recursive: true, encoding: "utf8" })
   .filter((name) => name.endsWith(".py"))
   .map((name) => readFileSync(new URL(name, folder), "utf8"))
   .join("\n");

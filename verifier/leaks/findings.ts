@@ -22,6 +22,12 @@ const withhold = ({ columns }: Pick<Leak, "columns">): Omit<Wording, "message"> 
 });
 
 const shuffle = () => ({ fix: "Shuffle the rows, then give them new ids." });
+const splitBy =
+  (kind: "time" | "group") =>
+  ({ columns }: Leak): Omit<Wording, "message"> => ({
+    fix: `Split by ${namesOf(columns)}, or shuffle the rows and give them new ids.`,
+    repair: { kind: "split", split: { kind, column: columns } },
+  });
 const saveAsTable = () => ({ fix: "Remove the file from public/, or save it as CSV, JSON or Parquet." });
 
 /** Each code that a probe reports, and what to do about it. Its message is the probe's claim, as `phrases.ts` words it. */
@@ -51,9 +57,14 @@ const REMEDIES = {
     return { fix: `Remove ${file} from public/, or its rows for the test set.`, repair };
   },
   "strong-column": (f) => ({
-    fix: `Check that ${namesOf(f.columns)} is known at prediction time; if not, withhold it.`,
+    fix: `Nothing, if ${namesOf(f.columns)} is known at prediction time. The review judges that.`,
   }),
-  "ordered-rows": (f) => ({ fix: `If ${namesOf(f.columns)} is a time or an entity, split by it.` }),
+  "ordered-rows": splitBy("time"),
+  "grouped-rows": splitBy("group"),
+  "target-in-recurrence": () => ({
+    fix: "Draw the examples so that each text or file is used equally often whatever the label, and on one side only.",
+    repair: { kind: "redesign" },
+  }),
   "unlisted-file": () => ({ fix: "Remove each file from public/, or say in the description what it is." }),
   "unreadable-file": saveAsTable,
 } satisfies Record<string, (leak: Leak) => Omit<Wording, "message">>;

@@ -10,12 +10,12 @@ export type ProbeFact = { kind: Public; [field: string]: unknown };
 type Fields = Record<
   | ("signal" | "target" | "claim" | "among" | "of" | "name" | "file" | "value" | "key" | "by" | "row" | "order")
   | ("formula" | "text" | "group" | "function" | "encoding" | "state" | "answer" | "word" | "label" | "pattern")
-  | ("leader" | "example" | "problem" | "error" | "suffix" | "unit" | "which" | "part" | "column"),
+  | ("leader" | "example" | "problem" | "error" | "suffix" | "unit" | "which" | "part" | "column" | "means"),
   string
 > &
   Record<
     | ("share" | "r2" | "skill" | "nextSkill" | "chance" | "standardErrors" | "rows" | "classes" | "markedClasses")
-    | ("size" | "place" | "modulus" | "shift" | "gap" | "period" | "probed" | "total" | "targets"),
+    | ("size" | "place" | "modulus" | "gap" | "period" | "probed" | "total" | "targets" | "gain"),
     number
   > &
   Record<"columns" | "files" | "examples", string[]> &
@@ -42,10 +42,7 @@ export function joinedWithAnd(items: string[], most = 12): string {
   return [shown.slice(0, -1).join(", "), ...shown.slice(-1)].filter(Boolean).join(" and ");
 }
 
-function shiftedRow(shift: number): string {
-  if (Math.abs(shift) === 1) return shift > 0 ? "the next row" : "the previous row";
-  return `the row ${Math.abs(shift)} ${shift > 0 ? "later" : "earlier"}`;
-}
+const rowsAround = (f: Fields) => `${f.same === null ? "" : ` with the same ${f.same}`} ${f.order}`;
 
 export const PHRASES: Record<string, (f: Fields) => string> = {
   // Where a signal comes from.
@@ -95,9 +92,7 @@ export const PHRASES: Record<string, (f: Fields) => string> = {
   "or-more": (f) => `${f.value} or more`,
   "or-less": (f) => `${f.value} or less`,
   "pointed-row": (f) => `the row that ${f.by} points to`,
-  "pointed-training-row": (f) => `the training row that ${f.by} points to`,
   "pointing-row": (f) => `the row whose ${f.by} points here`,
-  "shifted-row": (f) => `${shiftedRow(f.shift)}${f.same === null ? "" : ` with the same ${f.same}`} ${f.order}`,
   "file-order": () => "in the file",
   "sorted-by": (f) => `by ${f.columns.join(", ")}`,
   "row-order": (f) => `the row order of ${f.file}`,
@@ -105,7 +100,25 @@ export const PHRASES: Record<string, (f: Fields) => string> = {
   "adjacent-rows": () => "neighbouring rows give each other's",
   "rows-apart": (f) => `rows ${f.gap} apart give each other's`,
   "same-place-in-cycle": (f) => `the place modulo ${f.period} gives`,
-  "place-within": (f) => `the place within ${f.of} gives`,
+
+  // What the adversary reads.
+  together: (f) => joinedWithAnd(f.columns),
+  "side-column": (f) => `\`${f.name}\` of ${f.file}`,
+  "whole-row": () => "the whole row",
+  "cells-around": (f) => `${joinedWithAnd(f.columns)} of the other rows${rowsAround(f)}`,
+  "later-rows": (f) => `the number and distance of the later rows${rowsAround(f)}`,
+  "place-among": (f) => `a row's place and spacing among the rows${rowsAround(f)}`,
+  "group-mates": (f) => `${f.of} of the other rows with the same ${f.key}`,
+  "group-total": (f) => `${f.of}, less the training labels with the same ${f.key},`,
+  "pointing-count": (f) => `the number of rows whose ${f.by} points to a row`,
+  "linked-label": (f) => `the labels of the training rows that ${f.by} links to a row`,
+  recurs: (f) => `how often the values of ${joinedWithAnd(f.columns)} recur in the two files`,
+  chained: (f) => `which values of ${joinedWithAnd(f.columns)} the training pairs chain together`,
+  "parts-of": (f) => `the spelling and numbering of ${f.of}`,
+  "names-apart": (f) => `how far apart the names in ${f.of} are`,
+  "times-apart": (f) => `how far apart the modification times of the files in ${f.of} are`,
+  "order-following": (f) => `${f.of}, which follows ${f.leader},`,
+  "later-records": (f) => `the records of ${f.file} with the same ${f.key} that are dated after a row`,
 
   // Claims.
   equals: (f) => `${f.signal} equals ${f.target} on ${shareOf(f.share, f.among)}`,
@@ -129,9 +142,11 @@ export const PHRASES: Record<string, (f: Fields) => string> = {
     `${f.signal} has a token that gives ${f.target} for ${f.markedClasses} of ${f.classes} classes (${f.among}s): ` +
     joinedWithAnd(f.examples),
   marks: (f) => `\`${f.word}\` marks ${wholePercent(f.share)} of \`${f.label}\``,
-  "with-neighbour": (f) => `${f.signal} and that of ${f.row} together give ${f.target} with R² ${fixed(f.r2, 4)}`,
-  "group-mean": (f) =>
-    `${f.signal} is a group's mean of ${f.target}, test rows included, on ${shareOf(f.share, "test row")}`,
+  gains: (f) =>
+    `reading ${f.means} removes ${wholePercent(f.gain)} of an honest model's squared error in ${f.target} ` +
+    `on the test rows (${fixed(f.standardErrors, 1)} standard errors)`,
+  "group-summary": (f) =>
+    `${f.signal} is a group's ${f.function} of ${f.target}, test rows included, in ${counted(f.size, "group")}`,
   "line-in-group": (f) =>
     `among rows with the same ${f.group}, a line on ${f.signal} gives ${f.target} with ${rSquared(f.r2)}`,
   "total-of-target": (f) =>
@@ -153,7 +168,9 @@ export const PHRASES: Record<string, (f: Fields) => string> = {
   "chance-in-training": (f) => `${f.claim}, and no better than chance on the training rows`,
   "stands-out": (f) =>
     `${f.claim}: a skill of ${fixed(f.skill, 2)}, where the next column has ${fixed(f.nextSkill, 2)}`,
-  "order-follows": (f) => `${f.claim}, but the order follows ${f.leader}`,
+  removes: (f) => `${f.claim}, which removes ${wholePercent(f.gain)} of the error that the other columns leave`,
+  "gains-little": (f) => `${f.claim}; that gains little, and is a leak only if it is recorded after the outcome`,
+  unexplained: (f) => `${f.claim}, and neither task.json nor the description accounts for it`,
   "in-row-files": (f) => `${f.claim} (such as ${f.example})`,
   "named-as-answers": (f) => `${f.claim}, and its name says that it holds answers`,
 
@@ -171,6 +188,13 @@ export const PHRASES: Record<string, (f: Fields) => string> = {
       ? `no single column predicts ${f.target} by a line or a lookup; texts and media were not modelled`
       : `the strongest single columns for ${f.target}, by held-out skill ` +
         `(${f.ordered ? "R²" : "share of a constant's errors avoided, classes weighed equally"}), are ${joinedWithAnd(f.columns)}`,
+  "adversary-passed": (f) =>
+    `an adversary that also reads other rows, ids, positions and recurrence removes ` +
+    (f.gain < 0.01 ? "less than 1%" : `${wholePercent(f.gain)} (${fixed(f.standardErrors, 1)} standard errors)`) +
+    ` of an honest model's squared error in ${f.target}, which is no clear gain`,
+  "too-few-to-attack": () => "there are too few rows to measure what other rows give away",
+  "not-attacked": (f) => `what other rows give away of ${f.target} was not measured, as it is free text or constant`,
+  "some-targets-attacked": (f) => `what other rows give away was measured for only the first ${f.targets} targets`,
   "some-rows-probed": (f) =>
     `joins, totals and neighbouring rows were probed on ${whole(f.rows)} of the rows, not on all`,
   "some-targets-probed": (f) => `only the first ${f.targets} targets were probed for leaks`,

@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 
 from . import (
+    adversary,
     arithmetic,
     columns,
     files,
@@ -11,13 +12,11 @@ from . import (
     linear,
     media,
     missingness,
-    neighbours,
     order,
     pairs,
     pieces,
     sample,
     tokens,
-    totals,
     votes,
 )
 from .facts import fact
@@ -35,12 +34,11 @@ PROBES = [
     arithmetic,
     votes,
     pairs,
-    neighbours,
-    totals,
     groups,
     order,
     sample,
     files,
+    adversary,
 ]
 
 

@@ -37,13 +37,20 @@ def probe(task: TaskRows, report: Report) -> None:
     leaking = {content.path for content in readable[:MOST_PROBED] if probe_content(task, report, content)}
     if len(readable) > MOST_PROBED:
         report.not_checked.append(fact("some-files-probed", probed=MOST_PROBED, total=len(readable)))
-    report_unread([content for content in contents if content.problem], report)
     described = next((content.text for content in others if content.path == DESCRIPTION), "")
     declared = {DESCRIPTION, *(table["file"] for table in task.plan["sideTables"])}
+    unread = [content for content in contents if content.problem]
+    unexplained = {c.path for c in others if c.problem and c.path not in declared and not is_named(c.path, described)}
+    report_unread(sorted(unread, key=lambda content: content.path not in unexplained), unexplained, report)
     strays = [c.path for c in others if c.path not in declared | leaking and not c.problem and c.path not in described]
     if strays:
         report.warn("unlisted-file", fact("unaccounted-for", files=strays))
         report.not_checked.append(fact("meaning-unknown", files=strays))
+
+
+def is_named(path: str, description: str) -> bool:
+    """Whether the description names the file, or a folder or an archive that holds it."""
+    return any(part in description for part in re.split(r"[/!:]", path) if len(part) > 2)
 
 
 def stem(path: str) -> str:
@@ -102,7 +109,7 @@ def probe_attached(task: TaskRows, report: Report, attached: list[Content], medi
             report.reject("target-in-file", fact("in-row-files", claim=claim, example=secret(example)))
 
 
-def report_unread(unread: list[Content], report: Report) -> None:
+def report_unread(unread: list[Content], unexplained: set[str], report: Report) -> None:
     for content in unread[:5]:
         claim = fact(
             "not-probed", file=content.path, problem=content.problem, unread=len(unread) if len(unread) > 5 else None
@@ -110,5 +117,7 @@ def report_unread(unread: list[Content], report: Report) -> None:
         report.not_checked.append(claim)
         if TELLING_NAME.search(content.path):
             report.reject("target-in-file", fact("named-as-answers", claim=claim))
+        elif content.path in unexplained:
+            report.reject("unreadable-file", fact("unexplained", claim=claim))
         else:
             report.warn("unreadable-file", claim)

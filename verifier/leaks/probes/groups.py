@@ -1,4 +1,7 @@
-"""A column computed from the targets of a row's group, test rows included: a mean, or a distance from one."""
+"""A column computed from the targets of a row's group, test rows included: a mean, or a distance from one.
+
+The adversary cannot see these where the row's own cell gives the gain, since the honest model then has it too.
+"""
 
 import numpy as np
 
@@ -7,7 +10,7 @@ from .facts import Fact, fact
 from .judge import LOOKUP_COVERAGE
 from .report import Report
 from .signals import Array, Signal
-from .skill import FEWEST_ROWS, correlation, group_means, number_score
+from .skill import correlation, group_means, number_score
 from .task_rows import Target, TaskRows
 
 # The share of the target's variance within groups that a line for each group must explain.
@@ -17,8 +20,9 @@ MOST_GROUPINGS = 12
 SCREEN_PAIRS, SCREEN_CONCORDANCE = 300, 0.8
 # The mean of a larger group tells next to nothing about any one of its rows.
 LARGEST_GROUP = 25
-# In standard deviations of the target, to allow for rounding.
-EQUAL = 0.002
+# An honest column cannot foresee the luck in a group's mean. One that leaves at most this share of it was made from it.
+LUCK_LEFT = 0.15
+FEWEST_GROUPS = 20
 
 
 def probe(task: TaskRows, report: Report) -> None:
@@ -38,9 +42,13 @@ def probe(task: TaskRows, report: Report) -> None:
         for at, name in enumerate(numeric):
             if name in report.withheld:
                 continue
-            claim = None
-            if task.is_complete and could_be_mean(matrix[:, at], values):
-                claim = group_mean(task.rows.column(name), task.rows.targets[number])
+            keys = [rows.column(name), *groupings] if task.is_complete else []
+            summaries = (
+                group_summary(task.rows.column(name), task.rows.column(key.name or ""), task.rows.targets[number])
+                for key in keys
+                if is_constant_within(rows.column(name), key)
+            )
+            claim = next(filter(None, summaries), None)
             lines = (line_for_each_group(rows.column(name), group, target) for group, moves in screened if moves[at])
             if claim := claim or next(filter(None, lines), None):
                 report.withhold("target-in-other-row", claim, [name])
@@ -55,27 +63,34 @@ def move_together(matrix: Array, values: Array, group: Signal) -> Array:
     return np.asarray(np.abs(steps.sum(axis=0)) > SCREEN_CONCORDANCE * np.abs(steps).sum(axis=0))
 
 
-def could_be_mean(numbers: Array, values: Array) -> bool:
-    centred = abs(np.nanmean(numbers) - values.mean()) < 0.1 * values.std()
-    return bool(centred and correlation(numbers, values) ** 2 >= 1 / LARGEST_GROUP)
+def is_constant_within(signal: Signal, group: Signal) -> bool:
+    """Nearly so, and in groups small enough to matter."""
+    if not len(group.codes) / LARGEST_GROUP <= len(group.levels) <= len(group.codes) / 1.5:
+        return False
+    numbers = np.asarray(signal.numbers)
+    rows = ~np.isnan(numbers) & group.filled
+    means = group_means(group.codes[rows], numbers[rows], len(group.levels))
+    return correlation(means[group.codes[rows]], numbers[rows]) > 0.95
 
 
-def group_mean(signal: Signal, target: Target) -> Fact | None:
-    """The rows that share a mean are its group, so the key need not be known."""
+def group_summary(signal: Signal, group: Signal, target: Target) -> Fact | None:
+    """A mean or a sum of the group's targets. The rows that share a mean are its group, so the key may be hidden."""
     numbers, values = np.asarray(signal.numbers), np.asarray(target.numbers)
-    known = ~np.isnan(numbers + values)
-
-    def equals_mean_of(rows: Array) -> Array:
-        means = group_means(signal.codes[rows], values[rows], len(signal.levels))
-        return np.asarray(np.abs(means[signal.codes] - numbers) <= EQUAL * np.nanstd(values))
-
-    tested = known & target.is_test
-    if tested.sum() < FEWEST_ROWS or known.sum() > LARGEST_GROUP * len(signal.levels):
+    known = ~np.isnan(numbers + values) & group.filled
+    codes, size = group.codes[known], len(group.levels)
+    numbers, values, is_test = numbers[known], values[known], target.is_test[known]
+    counts, tested = np.bincount(codes, minlength=size), np.bincount(codes, is_test, size)
+    used = (tested > 0) & (counts > 1)
+    if used.sum() < FEWEST_GROUPS:
         return None
-    share = float(equals_mean_of(known)[tested].mean())
-    if share < 0.9 or equals_mean_of(known & ~target.is_test)[tested].mean() > share - 0.25:
-        return None
-    return fact("group-mean", signal=signal.origin, target=target.origin, share=share)
+    means, cells = group_means(codes, values, size), group_means(codes, numbers, size)
+    within = ((values - means[codes]) ** 2)[used[codes]].sum() / (counts[used] - 1).sum()
+    # Only the test rows' luck counts, since a summary of the training rows is honest.
+    luck = (within * tested / counts**2)[used].mean()
+    for function, of_row in (("mean", cells[used]), ("sum", (cells / counts)[used])):
+        if (1 - correlation(of_row, means[used]) ** 2) * means[used].var() < LUCK_LEFT * luck:
+            return fact("group-summary", signal=signal.origin, function=function, target=target.origin, size=used.sum())
+    return None
 
 
 def line_for_each_group(signal: Signal, group: Signal, target: Target) -> Fact | None:

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 import soundfile
@@ -11,11 +12,11 @@ from PIL import Image
 from .combinations import MOST_TARGETS
 from .contents import MOST_BYTES
 from .facts import Fact, fact
-from .missingness import marks_target
+from .missingness import marking
 from .pieces import hidden_in
 from .report import Report
 from .screening import first_leak
-from .signals import Signal
+from .signals import Array, Signal
 from .task_rows import PUBLIC, Target, TaskRows
 from .tokens import marked
 
@@ -43,21 +44,32 @@ def leak_in_words(signal: Signal, targets: list[Target], enough: float) -> Fact 
         return found
     tested = np.flatnonzero(targets[0].is_test)
     signal, targets = signal.take(tested), [target.take(tested) for target in targets]
-    return marked(signal, targets) or next(filter(None, (marks_target(signal, target) for target in targets)), None)
+    markings = filter(None, (marking(signal, target) for target in targets))
+    return marked(signal, targets) or next((claim for claim, _, _ in markings), None)
 
 
-def leak_in_files(paths: Signal, targets: list[Target]) -> Fact | None:
+def public_file(word: str) -> Path | None:
+    path = PUBLIC / word
+    return None if ".." in word.split("/") or word.startswith("/") or not path.is_file() else path
+
+
+def file_figures(paths: Signal) -> tuple[Array, Array]:
+    """For each row, its file's time, mode, size, padding, width and height; and the text that it carries."""
     figures, embedded, budget = np.full((len(paths.levels), 6), np.nan), [""] * len(paths.levels), MOST_READ
     for at, word in enumerate(paths.words):
-        path = PUBLIC / word
-        if ".." in word.split("/") or word.startswith("/") or not path.is_file():
+        if (path := public_file(word)) is None:
             continue
         status = path.stat()
         figures[at, :3] = status.st_mtime, status.st_mode, status.st_size
         if status.st_size <= min(MOST_BYTES, budget):
             budget -= status.st_size
             embedded[at], figures[at, 3:] = metadata(path.read_bytes())
-    time, mode, size, trailing, width, height = np.vstack([figures, np.full(6, np.nan)])[paths.codes].T
+    return np.vstack([figures, np.full(6, np.nan)])[paths.codes], np.array([*embedded, ""], dtype=object)[paths.codes]
+
+
+def leak_in_files(paths: Signal, targets: list[Target]) -> Fact | None:
+    figures, embedded = file_figures(paths)
+    time, mode, size, trailing, width, height = figures.T
     of = paths.origin
     arbitrary = [
         (fact("file-time", of=of), time),
@@ -71,7 +83,7 @@ def leak_in_files(paths: Signal, targets: list[Target]) -> Fact | None:
         signals = (Signal.of_numbers(origin, values) for origin, values in numbers)
         if verdict := first_leak(signals, targets, enough):
             return verdict.claim
-    text = Signal.of_text(fact("file-metadata", of=of), np.array([*embedded, ""], dtype=object)[paths.codes], [""])
+    text = Signal.of_text(fact("file-metadata", of=of), embedded, [""])
     return leak_in_words(text, targets, ENOUGH_FROM_CONTENT)
 
 

@@ -3,9 +3,10 @@
 import numpy as np
 
 from .facts import Fact, fact, scope, secret
+from .others import OtherColumns, explained_share
 from .report import Report
 from .signals import Array, Signal
-from .task_rows import Target, TaskRows
+from .task_rows import FEW_VALUES, Target, TaskRows
 
 # Chance must put this many of the marked rows outside the class, and at most this share of that may be there.
 EXPECTED_OUTSIDE, EXCEPTIONS = 18, 0.04
@@ -13,17 +14,45 @@ EXPECTED_OUTSIDE, EXCEPTIONS = 18, 0.04
 BLANK_COVERAGE, FLAG_COVERAGE = 0.05, 0.45
 # For a number, the marked rows cover this share of the rows beyond a cut that shuts out this share of all rows.
 RANGE_COVERAGE, RANGE_EXCLUDED = 0.25, 0.4
+# One class may honestly be alone in having reason to fill a field. So the mark must remove this share of the error
+# that the other columns leave, or else cover so much of its class that it determines it.
+LEAST_GAIN, DETERMINES = 0.1, 0.9
 
 
 def probe(task: TaskRows, report: Report) -> None:
-    for name, signal in task.sample.columns.items():
-        if name not in report.withheld and name not in task.plan["keys"]:
-            claims = (marks_target(signal, target) for target in task.sample.targets)
-            if claim := next(filter(None, claims), None):
-                report.withhold("target-in-missingness", claim, [name])
+    rows = task.sample
+    others = [OtherColumns(rows, target) for target in rows.targets]
+    for name, signal in rows.columns.items():
+        for target, rest in zip(rows.targets, others, strict=True):
+            if name in report.withheld or name in task.plan["keys"] or not (found := marking(signal, target)):
+                continue
+            claim, marked, scope_rows = found
+            gain = gain_of(marked[scope_rows], target, scope_rows, rest.without({name, *report.withheld}, scope_rows))
+            if gain >= LEAST_GAIN or claim["share"] >= DETERMINES:
+                report.withhold(
+                    "target-in-missingness", fact("removes", claim=claim, gain=gain) if gain >= 0.01 else claim, [name]
+                )
+            else:
+                report.evidence.append(fact("gains-little", claim=claim))
 
 
-def marks_target(signal: Signal, target: Target) -> Fact | None:
+def gain_of(marked: Array, target: Target, rows: Array, matrix: Array) -> float:
+    """The share of a linear model's squared error that knowing the marked rows removes."""
+    if target.is_ordered and target.numbers is not None:
+        responses = [target.numbers[rows]]
+    else:
+        responses = [(target.codes[rows] == code) * 1.0 for code in np.argsort(-target.signal.counts)[:FEW_VALUES]]
+
+    def error(values: Array, kept: Array) -> float:
+        explained = explained_share(matrix[kept], values[kept]) if kept.sum() > 2 * matrix.shape[1] else 0
+        return float(values[kept].var() * kept.sum() * (1 - max(explained, 0))) if kept.any() else 0.0
+
+    before = sum(error(values, np.ones_like(marked)) for values in responses)
+    return 1 - sum(error(values, marked) + error(values, ~marked) for values in responses) / before if before else 0.0
+
+
+def marking(signal: Signal, target: Target) -> tuple[Fact, Array, Array] | None:
+    """The claim, the marked rows, and the rows among which it holds."""
     marks = [(fact("filled"), signal.filled, BLANK_COVERAGE), (fact("blank"), ~signal.filled, BLANK_COVERAGE)]
     if len(signal.levels) >= 2 and signal.counts.max() >= 0.3 * len(signal.codes):
         usual = signal.counts.argmax()
@@ -39,7 +68,7 @@ def marks_target(signal: Signal, target: Target) -> Fact | None:
                 where = one_end(marked[rows], target.numbers[rows])
             if where:
                 answer, share = where
-                return fact(
+                claim = fact(
                     "only-where",
                     signal=signal.origin,
                     state=state,
@@ -48,6 +77,7 @@ def marks_target(signal: Signal, target: Target) -> Fact | None:
                     share=share,
                     among=among,
                 )
+                return claim, marked, np.flatnonzero(rows)
     return None
 
 

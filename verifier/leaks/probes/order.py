@@ -1,17 +1,20 @@
-"""The target in ids, or in the order of the rows: sorted, in blocks or in cycles."""
+"""The target in ids, or in the order of the rows: sorted, in blocks or in cycles.
+
+The adversary finds what order gains over a model. Runs among the test rows alone need no model, only a few probes of
+the score, so they are found here by rule.
+"""
 
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 
 from .combinations import MOST_TARGETS
-from .facts import Fact, fact, named_column
+from .facts import Fact, fact
 from .pieces import hidden_in
 from .report import Report
 from .screening import first_leak
 from .signals import Array, Signal
-from .skill import FEWEST_ROWS, agreement, correlation, cross_fit, mean_lookup, number_score
+from .skill import FEWEST_ROWS, agreement, correlation
 from .task_rows import Rows, Target, TaskRows
 
 # Ids and positions carry no honest information, so this much skill from one is a leak.
@@ -43,10 +46,7 @@ def probe(task: TaskRows, report: Report) -> None:
         seen.append(order)
         # Runs of adjacent rows from all over the file, since a sorted file may start with one class.
         kept = order[np.arange(len(order)) // 200 % (1 + len(order) // MOST_ROWS) == 0]
-        rows, earlier = tested.take(kept), len(report.defects)
-        check_order(task, report, code, within, rows, None if counter is None else counter[kept])
-        if len(report.defects) == earlier and (claim := sorted_within_queries(rows, within)):
-            report.reject(code, claim)
+        check_order(report, code, within, tested.take(kept), None if counter is None else counter[kept])
 
 
 def hidden_in_ids(task: TaskRows) -> Fact | None:
@@ -57,7 +57,7 @@ def hidden_in_ids(task: TaskRows) -> Fact | None:
     return verdict.claim if verdict else hidden_in(rows.ids, rows.targets, max(enough, 0.8))
 
 
-def check_order(task: TaskRows, report: Report, code: str, within: Fact, rows: Rows, counter: Array | None) -> None:
+def check_order(report: Report, code: str, within: Fact, rows: Rows, counter: Array | None) -> None:
     for target in rows.targets[:MOST_TARGETS]:
         runs = orderliness(target.signal, target.kind == "number")
         patterns = [(runs, fact("adjacent-rows")), *cycles(target, counter)]
@@ -65,30 +65,14 @@ def check_order(task: TaskRows, report: Report, code: str, within: Fact, rows: R
         if skill < ENOUGH or skill**2 * len(rows) < 30:
             continue
         visible = [s for column, s in rows.columns.items() if column not in report.withheld]
-        leads = [(orderliness(s, s.numbers is not None), s.name or "") for s in [*rows.keys, *visible[:200]]]
-        led, leader = max(leads, default=(0.0, ""))
+        leads = [orderliness(s, s.numbers is not None) for s in [*rows.keys, *visible[:200]]]
+        led = max(leads, default=0.0)
         claim = fact("in-order", order=within, pattern=pattern, target=target.origin, skill=skill)
-        declared = any(score >= PLAINLY_ORDERED for score, _ in leads[: len(rows.keys)])
+        declared = any(score >= PLAINLY_ORDERED for score in leads[: len(rows.keys)])
         honest = declared or (led >= PLAINLY_ORDERED and (led >= runs if skill == runs else skill < 0.95))
         if not honest or (skill != runs and skill >= 0.95 and not declared):
             report.reject(code, claim)
-        elif task.plan["splitKind"] not in ("time", "group") and not report.has_warned("ordered-rows"):
-            report.warn("ordered-rows", fact("order-follows", claim=claim, leader=named_column(leader)), [leader])
         return
-
-
-def sorted_within_queries(rows: Rows, within: Fact) -> Fact | None:
-    """Candidates are often listed best first, and lists of varied lengths make neither runs nor cycles."""
-    query = rows.plan["scoring"].get("queryColumn")
-    values = rows.targets[0].numbers
-    if query not in rows.plan["features"] or values is None:
-        return None
-    lists = pd.Series(values).groupby(rows.column(query).codes)
-    places = (lists.cumcount(ascending=forwards).to_numpy() for forwards in (True, False))
-    skill = max(number_score(cross_fit(mean_lookup(p, values), np.arange(len(rows))), values).skill for p in places)
-    pattern = fact("place-within", of=named_column(query))
-    claim = fact("in-order", order=within, pattern=pattern, target=rows.targets[0].origin, skill=skill)
-    return claim if skill >= ENOUGH else None
 
 
 def orderliness(signal: Signal, is_number: bool) -> float:

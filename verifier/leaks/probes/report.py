@@ -26,8 +26,8 @@ class Report:
     def warn(self, code: str, claim: Fact, columns: Sequence[str] = ()) -> None:
         self.warnings.append({"code": code, "claim": claim, "columns": columns, "file": None})
 
-    def has_warned(self, code: str) -> bool:
-        return any(warning["code"] == code for warning in self.warnings)
+    def has_rejected(self, file: str) -> bool:
+        return any(defect["file"] == file for defect in self.defects)
 
     def to_json(self) -> dict[str, Any]:
         return {

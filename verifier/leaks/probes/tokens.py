@@ -15,14 +15,14 @@ from .task_rows import Target, TaskRows
 TOKEN = re.compile(r"\w+(?:[-:=.]\w+)*|[^\w\s]+")
 CODE = re.compile(r"[^\W\d_].*[\d_:=]|\d\d\d")
 MOST_CHARACTERS = 1_000
-EDGES = (slice(1), slice(1, 2), slice(2, 3), slice(-1, None), slice(-2, -1))
+SETS_OFF = re.compile(r"[][{}<>|#:=]")
 # A marker's rows are of its class this often, and it is this many times commoner inside the class than outside.
 PRECISION, LIFT = 0.9, 15
 # Honest keywords mark a few classes. Stamps mark this share of the classes that have enough rows to show one.
 MARKED_CLASSES = 0.75
-# The share of a class that its marker covers: if it looks like a code or sits at an edge; if it is any word, without
-# exceptions; and if only one class is marked.
-STAMP_RECALL, WORD_RECALL, LONE_RECALL = 0.06, 0.25, 0.9
+# The share of a class that its marker covers if it is a stamp. A plain word may be the topic, so it must all but
+# determine the class.
+STAMP_RECALL, WORD_RECALL = 0.06, 0.9
 
 
 def probe(task: TaskRows, report: Report) -> None:
@@ -68,6 +68,17 @@ def written_out(texts: list[str], target: Target, rows: Array) -> float:
     return float(cue.iloc[0] / len(rows)) if len(cue) and cue.iloc[0] >= 0.2 * len(rows) else 0.0
 
 
+def is_stamp(word: str, label: str, texts: list[list[str]]) -> bool:
+    """A code, a word that brackets or a colon set off, or the label itself at one end of the text."""
+    if CODE.search(word):
+        return True
+    places = [text.index(word) for text in texts]
+    around = ["".join(text[max(at - 1, 0) : at + 2]) for text, at in zip(texts, places, strict=True)]
+    at_end = max(np.mean([text[end] == word for text in texts]) for end in (0, -1)) >= 0.98
+    is_set_off = np.mean([bool(SETS_OFF.search(near)) for near in around]) >= 0.9
+    return bool(is_set_off or (at_end and (word == label.lower() or not word.isalpha())))
+
+
 def markers(words: list[list[str]], target: Target, rows: Array) -> Fact | None:
     distinct = [list(dict.fromkeys(row)) for row in words]
     owner = np.repeat(np.arange(len(rows)), [len(row) for row in distinct])
@@ -84,22 +95,19 @@ def markers(words: list[list[str]], target: Target, rows: Array) -> Fact | None:
         hits = np.bincount(tokens[np.isin(owner, inside)], minlength=len(totals))
         recall, outside = hits / len(inside), (totals - hits) / (len(rows) - len(inside))
         sure = hits * np.log(len(rows) / len(inside)) >= 13
-        precise = (hits >= PRECISION * totals) | (recall >= LONE_RECALL)
+        precise = (hits >= PRECISION * totals) | (recall >= WORD_RECALL)
         best = int(np.where(sure & precise & (recall >= LIFT * outside), recall, 0).argmax())
         if sure[best] and precise[best] and recall[best] >= max(STAMP_RECALL, LIFT * outside[best]):
             word = str(vocabulary[best])
-            at_edge = max(np.mean([word in words[r][part] for r in inside if word in words[r]]) for part in EDGES)
-            stamp = bool(at_edge >= 0.98 or CODE.search(word))
+            stamp = is_stamp(word, label, [words[row] for row in inside if word in words[row]])
             found[label] = (word, float(recall[best]), stamp, bool(hits[best] >= 0.99 * totals[best]))
     telling = {
-        label: (word, recall)
-        for label, (word, recall, stamp, pure) in found.items()
-        if stamp or recall >= (WORD_RECALL if pure else 0.8)
+        label: (word, recall) for label, (word, recall, stamp, _) in found.items() if stamp or recall >= WORD_RECALL
     }
     lone = {
         label: (word, recall)
         for label, (word, recall, stamp, pure) in found.items()
-        if (len(classes) == 2 and recall >= LONE_RECALL)
+        if (len(classes) == 2 and recall >= WORD_RECALL)
         or (stamp and pure and recall >= (0.25, 0.98)[len(classes) > 2])
     }
     # A class too small to show a marker at the rate of the others does not count against them.

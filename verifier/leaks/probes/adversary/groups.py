@@ -1,0 +1,169 @@
+"""What the rows that share a key, or that point to each other, say of a row's target."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..facts import fact
+from ..signals import Array, Signal, find_rows
+from ..skill import correlation, standardised
+from .neighbours import PAST_AT_MOST, SCREEN, cells_at, is_best_in_own_row, is_like_target
+from .table import Field, Key, Table, is_whole, key_of
+from .trial import Excuse, Study, Trial, curve, unexplained
+
+MOST_TRIED, MOST_FIELDS, MOST_POINTERS = 6, 60, 6
+# The total of more test rows than this tells next to nothing about any one of them.
+LARGEST_GROUP = 25
+# A training row that a pointer leads to may honestly resemble the row, up to this share of the error.
+RELATIVE_AT_MOST = 0.5
+
+
+def trials(study: Study) -> Iterator[Trial]:
+    yield from group_mates(study)
+    yield from totals(study)
+    for signal, pointed in list(pointers(study.table))[:MOST_POINTERS]:
+        yield from pointed_rows(study, signal, pointed)
+
+
+def known_of(study: Study, key: Key, field: Field) -> list[Array]:
+    """What the training rows say of the key."""
+    training = ~study.table.is_test
+    means = [key.mean_of_others(values, training)[study.rows] for values in (study.truth, study.left, field.matrix)]
+    return [*means, study.on_test_rows(np.column_stack(means))]
+
+
+def group_mates(study: Study) -> Iterator[Trial]:
+    """A column of the group's other rows, or one that holds the mean of their targets."""
+    table, rows, found = study.table, study.rows, []
+    fields = table.fields[:MOST_FIELDS]
+    if not fields:
+        return
+    matrix = standardised(np.column_stack([field.matrix for field in fields]))
+    owners = np.repeat(np.arange(len(fields)), [field.matrix.shape[1] for field in fields])
+    for key in table.keys:
+        sizes, own = key.sizes[rows], matrix[rows]
+        others = np.where(sizes > 1, (key.total(matrix)[rows] - own) / (sizes - 1), np.nan)
+        scores = np.maximum(study.relatedness(others), study.relatedness((own - others) * (sizes - 1)))
+        scores[np.nanmax(np.abs(own - others), axis=0) < 1e-9] = 0
+        found += [(scores[owners == at].max(), key, fields[at]) for at in np.unique(owners[scores >= SCREEN])]
+    for _, key, field in sorted(found, key=lambda entry: -entry[0])[:MOST_TRIED]:
+        sizes, own, others = key.sizes[rows], field.matrix[rows], key.mean_of_others(field.matrix)[rows]
+        trained = key.mean_of_others(field.matrix, ~table.is_test)[rows]
+        terms = [others, others * (sizes - 1), (own - others) * (sizes - 1), (own - trained) * (sizes - 1)]
+        honest = [*known_of(study, key, field), curve(np.log(sizes[:, 0]))]
+        excuses = []
+        if is_mean_of_others(study, key, field):
+            honest = [key.mean_of_others(study.truth, ~table.is_test)[rows], honest[-1]]
+        elif is_best_in_own_row(study, own, [field.matrix[key.mates[rows]]]):
+            # The others then confirm the row's own cell, or are its rivals. Only one rival's cell can settle a match.
+            if np.median(sizes) > 2:
+                continue
+            excuses.append(Excuse(terms, PAST_AT_MOST))
+        else:
+            excuses.append(Excuse([(own - trained) * (sizes - 1)]))
+        means = fact("group-mates", of=field.origin, key=key.origin)
+        reached = sizes[:, 0] > 1
+        yield Trial("target-in-other-row", means, terms, field.columns, field.file, [own], honest, excuses, reached)
+
+
+def is_mean_of_others(study: Study, key: Key, field: Field) -> bool:
+    """Such a column follows the other rows' targets, and within a group falls as the row's own target rises."""
+    values, truth = field.matrix[:, :1], study.truth[:, :1]
+    others = key.mean_of_others(truth)
+    follows = max(correlation(values[:, 0], of[:, 0]) for of in (others, others * (key.sizes - 1)))
+    within = correlation((values - key.mean_of_others(values))[:, 0], (truth - others)[:, 0])
+    return follows > 0.5 and within < -0.2
+
+
+def totals(study: Study) -> Iterator[Trial]:
+    """A group's total or mean over both files, less its training labels, is the total of its test labels."""
+    table, rows, found = study.table, study.rows, []
+    tested = table.is_test[:, None]
+    for key in table.keys:
+        count = key.total(tested)[rows]
+        if np.median(count[study.is_test]) > LARGEST_GROUP:
+            continue
+        sums = key.total(study.truth)[rows]
+        whole = standardised(np.column_stack([sums, sums / key.sizes[rows]]))
+        for field in table.fields[:MOST_FIELDS]:
+            if field.is_number:
+                likeness = np.abs(standardised(field.matrix[rows, :1]).T @ whole).max() / len(rows)
+                found.append((likeness, key, field, count, sums))
+    for likeness, key, field, count, sums in sorted(found, key=lambda entry: -entry[0])[:MOST_TRIED]:
+        if likeness < 0.5:
+            return
+        sizes, own = key.sizes[rows], field.matrix[rows, :1]
+        rest = key.total(np.where(tested, study.honest.with_keys, study.truth))[rows]
+        # A column of training labels alone is matched by the training total, and then nothing is left over.
+        terms = [(own * sizes - rest) / count, (own - rest) / count]
+        for scale in (sizes, 1):
+            basis = np.nan_to_num(np.column_stack([own * scale, own, sizes, np.ones(len(rows))]))
+            terms.append((basis @ np.linalg.lstsq(basis, sums, rcond=None)[0] - rest) / count)
+        honest = [curve(np.log(sizes[:, 0])), 1 / count]
+        if not is_subtracted(study, key, own):
+            honest += known_of(study, key, field)
+        honest += [key.mean_of_others(study.honest.with_keys, table.is_test)[rows]]
+        means = fact("group-total", of=field.origin, key=key.origin)
+        reached = study.is_test & ~np.isnan(own[:, 0])
+        yield Trial("target-in-other-row", means, terms, field.columns, field.file, [own], honest, rows=reached)
+
+
+def is_subtracted(study: Study, key: Key, own: Array) -> bool:
+    """Given a total of both files, high training labels mean low test labels. Given an honest trait they never do."""
+    rows = study.rows[study.is_test]
+    trained = key.mean_of_others(study.truth, ~study.table.is_test)[rows, :1]
+    cells, sizes = own[study.is_test], key.sizes[rows]
+    left = unexplained(
+        np.column_stack([trained, study.truth[rows, :1]]), np.column_stack([cells, cells / sizes, sizes])
+    )
+    return correlation(*left.T) < -2 / np.sqrt(len(rows))
+
+
+def pointers(table: Table) -> Iterator[tuple[Signal, Array]]:
+    """Columns that hold the id, or another unique name, of other rows; and the row that each row points to."""
+    many = [s for s in table.signals.values() if len(s.levels) > max(12, 0.03 * len(s.codes)) and is_whole(s)]
+    many = sorted((s for s in many if s.name not in table.content), key=lambda s: -len(s.levels))[: 2 * MOST_POINTERS]
+    names = [table.task.rows.ids, *[signal for signal in many if len(signal.levels) == len(signal.codes)][:2]]
+    for signal in many:
+        for name in names:
+            if signal.numbers is not None and name.numbers is not None:
+                pointed = find_rows(name.numbers, signal.numbers)
+            else:
+                pointed = find_rows(name.text, signal.text)
+            if (pointed[signal.filled] >= 0).mean() > 0.5 and (pointed == np.arange(len(pointed))).mean() < 0.5:
+                yield signal, np.where(pointed == np.arange(len(pointed)), -1, pointed)
+
+
+def pointed_rows(study: Study, signal: Signal, pointed: Array) -> Iterator[Trial]:
+    table, rows, by = study.table, study.rows, signal.origin
+    columns = key_of(signal).columns
+
+    def received(values: Array) -> Array:
+        return np.column_stack([np.bincount(pointed + 1, v, len(pointed) + 1)[1:][rows] for v in values.T])
+
+    count = received(np.ones((len(pointed), 1)))
+    yield Trial("target-in-other-row", fact("pointing-count", by=by), [curve(np.log1p(count[:, 0]))], columns)
+    known = np.where(table.is_test[:, None], np.nan, study.truth)
+    labels = [cells_at(known, pointed[rows]), received(np.nan_to_num(known)) / received(~np.isnan(known))]
+    for label in labels:
+        excuses, reached = [Excuse([label], RELATIVE_AT_MOST)], ~np.isnan(label[:, 0])
+        yield Trial("target-in-other-row", fact("linked-label", by=by), [label], columns, excuses=excuses, rows=reached)
+    found = []
+    for field in table.fields[:MOST_FIELDS]:
+        sums = received(np.nan_to_num(field.matrix))
+        ways = [("pointed-row", [cells_at(field.matrix, pointed[rows])])]
+        ways.append(("pointing-row", [sums / received(~np.isnan(field.matrix)), sums]))
+        found += [(study.relatedness(terms[0]).max(), field, kind, terms) for kind, terms in ways]
+    for score, field, kind, terms in sorted(found, key=lambda entry: -entry[0])[:3]:
+        if score < SCREEN:
+            return
+        # A row points to what came before it, such as its parent.
+        is_past = kind == "pointed-row" and not is_like_target(study, field)
+        excuses = [Excuse(terms, PAST_AT_MOST)] if is_past else []
+        own, reached = field.matrix[rows], ~np.isnan(terms[0]).all(axis=1)
+        if is_best_in_own_row(study, own, terms[:1]):
+            excuses.append(Excuse(terms, PAST_AT_MOST))
+        means = fact("cell-of", of=field.origin, row=fact(kind, by=by))
+        yield Trial("target-in-other-row", means, terms, field.columns, field.file, [own], labels, excuses, reached)

@@ -1,0 +1,263 @@
+"""What earlier and later rows say of a row's target: lags, windows, running totals, and that they exist at all."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import fft
+
+from ..facts import fact
+from ..signals import Array
+from ..skill import standardised
+from .table import Field, field_of
+from .trial import Excuse, Study, Trial, curve, unexplained
+from .walks import Walk, numbers_rows, walks_of
+
+# Cells that the screen reads over all walks, and the bounds on their number.
+SCREENED_CELLS, FEWEST_WALKS, MOST_WALKS = 12_000_000, 12, 160
+LONGEST_STRETCH = 4_000
+# Every distance is tried on this many walks, and the nearest on the others.
+FAR_WALKS = 10
+NEAR = (1, 0, -1, 2, -2, 3)
+REACH = 8
+# In standard errors. The best of thousands of distances is larger by chance, so it is marked down.
+SCREEN, FAR_DISCOUNT = 3.3, 1.2
+MOST_TRIED, MOST_JOINED = 10, 8
+# The past is an honest cause, unless it removes this much of the error: then the column looks ahead.
+PAST_AT_MOST = 0.8
+# How fast the weights fall off in an average over the rows around.
+DECAYS = (0.2, 0.45, 0.65, 0.8, 0.92)
+
+
+@dataclass(frozen=True)
+class Lead:
+    score: float
+    walk: Walk
+    field: Field
+    shifts: list[int]
+    """The distances at which the field is most like the honest errors, best first."""
+
+
+def trials(study: Study) -> Iterator[Trial]:
+    table = study.table
+    fields = table.fields
+    matrix = standardised(np.column_stack([np.empty((len(table.is_test), 0)), *(f.matrix for f in fields)]))
+    cells = min(len(matrix), LONGEST_STRETCH) * matrix.shape[1] + 10 * len(matrix)
+    walks = walks_of(table, int(np.clip(SCREENED_CELLS // cells, FEWEST_WALKS, MOST_WALKS)))
+    leads = [
+        # Keys that split a series in two or three give nearly its own walk, so the likelier walk gets a start.
+        replace(lead, score=lead.score * (1 + 0.3 / (2 + at)))
+        for at, walk in enumerate(walks if fields else [])
+        for lead in screen(study, walk, matrix, at < FAR_WALKS and matrix.shape[1] <= 300)
+    ]
+    leads.sort(key=lambda lead: -lead.score)
+    # A smooth column resembles the errors along many walks, and must leave room for the others.
+    tried = [lead for at, lead in enumerate(leads[:200]) if sum(o.field is lead.field for o in leads[:at]) < 3]
+    for lead in tried[:MOST_TRIED]:
+        yield from shifted_cells(study, [lead])
+    for walk in list(dict.fromkeys(lead.walk for lead in leads))[:2]:
+        if len(together := [lead for lead in leads if lead.walk is walk][:MOST_JOINED]) > 1:
+            yield from shifted_cells(study, together)
+    yield from later_rows(study, walks)
+
+
+def screen(study: Study, walk: Walk, matrix: Array, is_far: bool) -> Iterator[Lead]:
+    """Correlates the honest errors with what is new in each field from one row to the next."""
+    table = study.table
+    tested = np.flatnonzero(table.is_test[walk.line])
+    start = int(np.clip(tested[0] - LONGEST_STRETCH // 4, 0, max(0, len(walk.line) - LONGEST_STRETCH)))
+    line = walk.line[start : start + LONGEST_STRETCH]
+    cells = matrix[line].astype(np.float32)
+    follows = ((np.diff(walk.groups[line]) == 0) & (line[1:] >= 0) & (line[:-1] >= 0))[:, None]
+    before, after = cells[:-1] * follows, cells[1:] * follows
+    carried = np.nan_to_num(np.einsum("ij,ij->j", before, after) / np.einsum("ij,ij->j", before, before))
+    news = squashed(after - before * np.where(carried > 0.7, 1, carried))
+    sides = [(line[1:] >= 0), (line[1:] >= 0) & table.is_test[line[1:]]]
+    left = np.column_stack([standardised(np.where(side[:, None], study.left[line[1:]], np.nan)) for side in sides])
+    left = (left / np.sqrt(len(left))).astype(np.float32)
+    shifts = np.array(NEAR)
+    scores = np.array([np.abs(np.roll(left, shift, axis=0).T @ news).max(axis=0) for shift in NEAR])
+    if is_far:
+        size = fft.next_fast_len(len(news) * 3 // 2, real=True)
+        spectrum, far = fft.rfft(news.T, size), np.zeros((news.shape[1], size), dtype=np.float32)
+        for response in np.conj(fft.rfft(left.T, size)):
+            np.maximum(far, np.abs(fft.irfft(spectrum * response, size)), out=far)
+        shifts = np.append(shifts, (np.arange(size) + size // 2) % size - size // 2)
+        # A balance moves by the target and by other columns, which hide it until they are taken out.
+        later = np.roll(left, 1, axis=0).T @ squashed(unexplained(after, before))
+        earlier = left.T @ squashed(unexplained(before, after))
+        shifts = np.append(shifts, [1, 0])
+        scores = np.vstack([scores, far.T - FAR_DISCOUNT, np.abs(later).max(axis=0), np.abs(earlier).max(axis=0)])
+    ends, peaks = np.cumsum([field.matrix.shape[1] for field in table.fields]), scores.max(axis=0)
+    for field, end in zip(table.fields, ends, strict=True):
+        part = slice(end - field.matrix.shape[1], end)
+        if peaks[part].max() >= SCREEN:
+            own = scores[:, part].max(axis=1)
+            best = [at for at in np.argsort(-own, kind="stable")[:6] if own[at] >= SCREEN]
+            yield Lead(float(own[best[0]]), walk, field, list(dict.fromkeys(shifts[best].tolist()))[:4])
+
+
+def squashed(news: Array) -> Array:
+    """Standardised, so that the jump where a total starts afresh does not drown its steps."""
+    few = np.sort(news[:: 1 + len(news) // 200], axis=0)
+    spread = few[len(few) * 9 // 10] - few[len(few) // 10]
+    news = np.tanh((news - few[len(few) // 2]) / (spread + 0.01 * np.abs(news).mean(axis=0) + 1e-12))
+    news -= news.mean(axis=0)
+    return np.asarray(news / (np.sqrt(np.einsum("ij,ij->j", news, news) / len(news)) + 1e-12))
+
+
+def cells_at(matrix: Array, rows: Array) -> Array:
+    return np.where(rows[:, None] >= 0, matrix[rows], np.nan)
+
+
+def shifted_cells(study: Study, leads: list[Lead]) -> Iterator[Trial]:
+    walk, rows, first = leads[0].walk, study.rows, leads[0]
+    around = {shift: walk.shifted(rows, shift) for shift in range(-2 * REACH, 2 * REACH + 1)}
+
+    def at(matrix: Array, shift: int) -> Array:
+        if shift not in around:
+            around[shift] = walk.shifted(rows, shift)
+        return cells_at(matrix, around[shift])
+
+    own, terms, past, smooth = [], [], [], []
+    for lead in leads:
+        matrix = lead.field.matrix
+        mine = matrix[rows]
+        # A blank cell takes the value of a near one, so that differences from it still mean something.
+        for shift in (-1, 1):
+            mine = np.where(np.isnan(mine), at(matrix, shift), mine)
+        mine = np.where(np.isnan(mine), np.nanmean(matrix, axis=0), mine)
+        own.append(matrix[rows])
+        reach = REACH if len(leads) == 1 and matrix.shape[1] <= 2 else 1
+        for shift in sorted({*range(-reach, reach + 1), *lead.shifts}):
+            step = at(matrix, shift) - at(matrix, shift - 1)
+            made = [at(matrix, shift) - mine, step]
+            if lead.field.is_number and shift in (0, 1, lead.shifts[0]):
+                # These undo a mean of all earlier rows, a total that starts afresh, and compound growth.
+                step, level = step[:, 0], at(matrix, shift)[:, 0]
+                made += [step * (walk.places[rows] + shift), np.maximum(step, 0), np.sign(step), step / level]
+                made += [np.where(step < 0, level, step), at(matrix, shift)]
+            if lead.field.is_number and abs(shift) == 1:
+                made.append(unexplained(at(matrix, shift), np.column_stack([study.honest.inputs[rows], mine])))
+            made = [np.where(np.isfinite(term), term, np.nan) for term in made]
+            terms += made
+            past += made if shift <= 0 else []
+        differences = np.array([at(matrix, s) - mine for s in range(-2 * REACH, 2 * REACH + 1)])
+        smooth.append(average_around(study, mine, differences))
+
+    excuses = []
+    shift = first.shifts[0]
+    near = [at(first.field.matrix, s) for s in {1, -1, shift} - {0}]
+    if is_best_in_own_row(study, own[0], near):
+        excuses.append(Excuse(smooth))
+    if walk.order.is_time and not is_like_target(study, first.field, own[0] - at(first.field.matrix, -1)):
+        excuses.append(Excuse(past, PAST_AT_MOST))
+    named = [lead.field for lead in leads if lead.score >= 0.8 * first.score and lead.field.file == first.field.file]
+    means = walk.describe("cells-around", columns=[field.origin for field in named])
+    reached = ~np.isnan(at(first.field.matrix, shift or -1)).all(axis=1)
+    history = training_history(study, walk)
+    # The honest predictions of the rows around take the explicable part out of a window, and leave this row's share.
+    predicted = study.honest.from_cells
+    distances = {1, -1, 2, -2, -3} | {sign * s + k for s in first.shifts for sign in (1, -1) for k in (0, 1)}
+    distances = distances | set(range(-REACH, 0)) if predicted.shape[1] == 1 else {1, -1}
+    expected = [at(predicted, s) - predicted[rows] for s in sorted(distances - {0})]
+    columns = [name for field in named for name in field.columns]
+    trial = Trial("target-in-other-row", means, terms, columns, first.field.file, own, history, excuses, reached)
+    is_plain = walk.order.is_time or walk.order.is_counter or (walk.key and numbers_rows(walk.order, walk.key))
+    trial = replace(
+        trial, is_far_fetched=not is_plain and not any(lead.field.columns == walk.order.columns for lead in leads)
+    )
+    yield replace(trial, is_direct=len(leads) == 1)
+    yield replace(trial, honest=[*history, *expected])
+
+
+def average_around(study: Study, own: Array, differences: Array) -> Array:
+    """For each column, the average over the rows on both sides that best removes noise from the row's own cell."""
+    distance = np.abs(np.arange(len(differences)) - len(differences) // 2)
+    weights = np.array(DECAYS)[:, None] ** distance
+    averages = np.tensordot(weights, np.nan_to_num(differences), 1) / np.tensordot(weights, ~np.isnan(differences), 1)
+    known = np.column_stack([own, study.honest.with_keys[study.rows]])
+    best = [column[:, study.relatedness(unexplained(column, known)).argmax()] for column in averages.transpose(2, 1, 0)]
+    return np.column_stack(best)
+
+
+def is_best_in_own_row(study: Study, own: Array, others: list[Array]) -> bool:
+    """An honest measure says most about its own row. Other rows can then only confirm it."""
+    truth = study.truth[study.rows]
+
+    def strength(cells: Array, rows: Array) -> float:
+        return float(np.abs(standardised(cells[rows]).T @ standardised(truth[rows])).max() / rows.sum())
+
+    for other in others:
+        for side in (np.ones_like(study.is_test), study.is_test):
+            rows = side & ~np.isnan(other).all(axis=1)
+            if rows.any() and strength(other, rows) > strength(own, rows) + 0.02 + 2 / np.sqrt(rows.sum()):
+                return False
+    return True
+
+
+def is_like_target(study: Study, field: Field, *steps: Array) -> bool:
+    """Whether the field, or its steps, are in the target's own units or classes."""
+    if not field.is_number or study.truth.shape[1] > 1:
+        return field.matrix.shape[1] - field_of(study.target.signal).matrix.shape[1] in (0, 1)
+    truth = study.truth[study.rows, 0]
+    return any(
+        abs(np.nanmean(cells) - truth.mean()) < 0.2 * truth.std()
+        and (0.7 if abs(truth.mean()) < 0.5 * truth.std() else 0.2) < np.nanstd(cells) / truth.std() < 1.5
+        for cells in (matrix[:, 0] for matrix in (field.matrix[study.rows], *steps))
+    )
+
+
+def training_history(study: Study, walk: Walk) -> list[Array]:
+    """What the last training labels before a test row say of it. A lag that reaches only those gives nothing more."""
+    rows, line = study.rows, walk.line[walk.line >= 0]
+    is_known = ~study.table.is_test[line]
+    known, count = line[is_known], np.empty(len(line), dtype=int)
+    count[line] = np.cumsum(is_known)
+    places = count[rows] - 1 - np.arange(REACH)[:, None]
+    last = known[np.maximum(places, 0)]
+    found = ((places >= 0) & (walk.groups[last] == walk.groups[rows]))[:, :, None]
+    fading = 1 / np.sqrt(np.maximum(walk.slots[rows] - walk.slots[last[0]], 1))[:, None]
+    terms = list(study.drifts)
+    for values, mine in ((study.truth, study.honest.with_keys[rows]), (study.left, 0)):
+        for size in (1, 3, REACH) if study.truth.shape[1] == 1 else (3,):
+            mean = (values[last[:size]] * found[:size]).sum(axis=0) / found[:size].sum(axis=0) - mine
+            terms += [study.on_test_rows(mean), study.on_test_rows(mean * fading)]
+    return terms
+
+
+def later_rows(study: Study, walks: list[Walk]) -> Iterator[Trial]:
+    """Whether a key has more rows and how soon, and where a row was put among them."""
+    rows, found = study.rows, []
+    for walk in walks:
+        order, key = walk.order, walk.key
+        if (order.columns and not order.is_time) or (walk.line < 0).any():
+            continue
+        values, earlier = order.values[:, None], walk.places[rows]
+        sizes = np.full(len(rows), len(values)) if key is None else key.sizes[rows, 0]
+        gaps = [np.abs(cells_at(values, walk.shifted(rows, s)) - values[rows])[:, 0] for s in (1, -1, -4)]
+        after, before, long_before = (np.log1p(gap / (np.nanmean(gap) / 10 or 1)) for gap in gaps)
+        later, past = [after], [before, long_before]
+        if key is not None:
+            later += [np.log(sizes - earlier), np.isnan(after) * 1.0, earlier / np.maximum(sizes - 1, 1)]
+            past += [np.log1p(earlier), np.isnan(before) * 1.0]
+        # Only time has a past. In a file or among ids, the rows before a row say as little as those after it.
+        terms = later if order.is_time else later + past
+        found.append((study.relatedness(np.column_stack(terms)).max(), walk, terms, past if order.is_time else []))
+    for score, walk, terms, past in sorted(found, key=lambda entry: -entry[0])[:4]:
+        if score < SCREEN:
+            return
+        honest = [curve(term) for term in past] + training_history(study, walk)
+        curves = [curve(term) for term in terms]
+        if walk.key is not None and not walk.order.is_time:
+            # A group's size is another trial's.
+            honest.append(curve(np.log(walk.key.sizes[rows, 0])))
+        if walk.order.is_time:
+            columns = walk.key.columns[:1] if walk.key else walk.order.columns
+            code = "target-in-other-row" if columns else "target-in-id"
+            yield Trial(code, walk.describe("later-rows"), curves, columns, honest=honest)
+        else:
+            code = "target-in-order" if walk.order.origin == fact("file-order") else "target-in-id"
+            yield Trial(code, walk.describe("place-among"), curves, honest=honest)

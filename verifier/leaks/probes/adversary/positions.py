@@ -1,0 +1,122 @@
+"""What should be arbitrary: a row's id and its place in the file, and the names, times and padding of its files."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import combinations
+
+import numpy as np
+
+from ..facts import Fact, fact
+from ..media import file_figures
+from ..signals import Array, Signal, ranks_of
+from .neighbours import SCREEN, cells_at
+from .table import Table, indicators, sortable
+from .trial import Study, Trial, curve
+from .walks import Order, Walk
+
+MODULI = (2, 3, 4, 5, 7, 10)
+MOST_FILES = 12_000
+# The order follows a column that changes between adjacent rows this much less than between any two.
+FOLLOWS = 0.1
+
+
+def trials(study: Study) -> Iterator[Trial]:
+    table, rows = study.table, study.rows
+    ids = table.task.rows.ids
+    counts = table.task.plan["rowCounts"]
+    positions = table.task.rows.positions
+    if table.split != "time":
+        places = (positions + 0.5) / np.where(table.is_test, counts["test"], counts["train"])
+        yield from along(study, "target-in-id", fact("id-order", of=ids.origin), sortable(ids))
+        yield from along(study, "target-in-order", fact("row-order", file="test.csv"), places)
+        yield from screened(study, "target-in-order", fact("row-order", file="test.csv"), remainders(positions[rows]))
+    if table.split != "time" or ids.numbers is None:
+        yield from screened(study, "target-in-id", fact("parts-of", of=ids.origin), parts_of(ids.take(rows), table))
+    media = [table.signals[name] for name in table.task.media if name in table.signals][:3]
+    for paths in media:
+        columns, named = [paths.name or ""], fact("parts-of", of=paths.origin)
+        stems = paths.map(paths.origin, lambda path: re.sub(r"\.\w{2,4}$", "", path))
+        terms = parts_of(stems.take(rows), table) + indicators(paths.take(rows).map({}, lambda p: p[-4:]), 4)
+        yield from screened(study, "target-in-file-name", named, terms, columns)
+        if table.split != "time":
+            yield from along(study, "target-in-file-name", named, sortable(paths), columns)
+        for kind, values in figures_of(paths).items():
+            if kind != "file-time" or table.split != "time":
+                yield from screened(
+                    study, "target-in-metadata", fact(kind, of=paths.origin), [curve(values[rows])], columns
+                )
+    for first, second in combinations(media, 2):
+        both = Signal.of_text({}, np.concatenate([first.text, second.text]))
+        means, columns = fact("together", columns=[first.origin, second.origin]), [first.name or "", second.name or ""]
+        gaps = [("target-in-file-name", "names-apart", np.subtract(*np.split(sortable(both), 2)))]
+        gaps.append(
+            ("target-in-metadata", "times-apart", figures_of(first)["file-time"] - figures_of(second)["file-time"])
+        )
+        for code, kind, gap in gaps:
+            yield from screened(study, code, fact(kind, of=means), [curve(ranks_of(np.abs(gap[rows])))], columns)
+
+
+@cache
+def figures_of(paths: Signal) -> dict[str, Array]:
+    figures = file_figures(paths.only(paths.codes < MOST_FILES))[0]
+    return {"file-time": figures[:, 0], "file-mode": figures[:, 1], "file-padding": figures[:, 3]}
+
+
+def screened(study: Study, code: str, means: Fact, terms: list[Array], columns: list[str] | None = None) -> list[Trial]:
+    is_related = bool(terms) and study.relatedness(np.column_stack(terms).astype(float)).max() >= SCREEN
+    return [Trial(code, means, terms, columns or [])] if is_related else []
+
+
+def remainders(numbers: Array) -> list[Array]:
+    return [numbers[:, None] % modulus == np.arange(modulus) for modulus in MODULI]
+
+
+def parts_of(names: Signal, table: Table) -> list[Array]:
+    """The length, the characters at either end, and the remainders of the last number."""
+    if table.split == "time":
+        # Under a time split, the digits of a name honestly count the hours.
+        names = names.map(names.origin, lambda text: re.sub(r"\d+", "", text))
+    terms = [curve(np.array([len(text) for text in names.text], dtype=float), 3)]
+    if names.numbers is None:
+        for part in (slice(1), slice(1, 2), slice(2, 3), slice(-1, None), slice(-2, -1)):
+            ends = [text.rpartition("/")[2][part] for text in names.text]
+            terms += indicators(Signal.of_text({}, ends, [""]), 16)
+    numbers = [re.findall(r"\d{1,15}", text) for text in names.text]
+    return terms + remainders(np.array([float(found[-1]) if found else np.nan for found in numbers]))
+
+
+def along(study: Study, code: str, means: Fact, values: Array, columns: list[str] | None = None) -> Iterator[Trial]:
+    """A trend along an order, and what the rows nearby in it have for labels and for predictions."""
+    table, rows = study.table, study.rows
+    order = Order(means, values, False, [])
+    terms = [curve(ranks_of(values)[rows], 8), study.on_test_rows(curve(ranks_of(values)[rows]))]
+    # Under a group split the rows nearby are of the same group, and honestly alike.
+    if table.split != "group":
+        walk = Walk(order, None, order.rows)
+        near = [walk.shifted(rows, shift) for distance in range(1, 13) for shift in (distance, -distance)]
+        for known in (np.where(table.is_test[:, None], np.nan, study.left), study.honest.from_cells):
+            cells = np.array([cells_at(known, found) for found in near])
+            terms += [np.nansum(cells[:n], axis=0) / (~np.isnan(cells[:n])).sum(axis=0) for n in (2, 6, 24)]
+    for trial in screened(study, code, means, terms, columns):
+        leader = leader_of(table, order.rows) if table.split != "group" and not columns else None
+        if leader is None:
+            yield trial
+        else:
+            code = "ordered-rows" if leader.numbers is not None else "grouped-rows"
+            yield Trial(code, fact("order-following", of=means, leader=leader.origin), terms, [leader.name or ""])
+
+
+def leader_of(table: Table, rows: Array) -> Signal | None:
+    """The public column that an order follows."""
+
+    def change(signal: Signal, rows: Array) -> float:
+        steps = np.diff(signal.codes[rows]) != 0 if signal.numbers is None else np.abs(np.diff(signal.ranks[rows]))
+        return float(np.nanmean(steps))
+
+    many = [signal for signal in table.signals.values() if len(signal.levels) > 12]
+    ratios = [(change(signal, rows) / change(signal, table.shuffled), signal) for signal in many]
+    ratio, leader = min(ratios, key=lambda entry: entry[0], default=(1, None))
+    return leader if ratio <= FOLLOWS else None

@@ -1,0 +1,251 @@
+"""Measures one way to cheat: how much of the honest model's test error its terms remove.
+
+The terms enter a linear model of the honest errors, since trees learn a difference or a sum badly. It is cross-fitted
+twice, with the training rows and without them, so a leak is found though it exists only among the test rows.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ..facts import Fact
+from ..signals import Array
+from ..skill import FEWEST_ROWS, standardised
+from ..task_rows import Target
+from .honest import fit_honest
+from .table import FOLDS, Key, Table
+
+# The share of the squared error that a leak removes. Labels are mostly noise, so less of it moves a metric as far.
+LEAST_GAIN_NUMBER, LEAST_GAIN_CLASS = 0.1, 0.07
+# In standard errors: on the test rows alone, or else on the test rows and on all rows.
+SURE, LIKELY, SURE_OVERALL = 3.5, 1.5, 5.0
+# Roots of errors also reward a slight shift of every prediction, so they may only this much outdo the squares.
+ROOTS_AT_MOST = 2
+# Where something honest explains a gain, a leak must go this far beyond it: as a share of the error, and of the gain.
+BEYOND_EXCUSE, BEYOND_SHARE = 0.04, 0.2
+# A term is taken if it removes this many rows' worth of error, which one of noise seldom does.
+WORTH_ROWS, MOST_TERMS = 9, 14
+# An honest model that leaves less of the variance than this has left nothing to cheat for.
+SOLVED = 0.002
+OWN_INPUTS, DRIFTING_KEYS = 8, 4
+
+Terms = Sequence[Array]
+"""Vectors or matrices with a row for each scored row. NaN is a blank."""
+
+
+@dataclass(frozen=True)
+class Excuse:
+    """An honest reading of the same rows. It holds unless it removes more of the error than `most`."""
+
+    terms: Terms
+    most: float = 1.0
+
+
+@dataclass(frozen=True)
+class Trial:
+    code: str
+    means: Fact
+    """What the adversary reads."""
+    terms: Terms
+    columns: list[str] = field(default_factory=list)
+    file: str | None = None
+    own: Terms = ()
+    """Honest terms that both models always have."""
+    honest: Terms = ()
+    """Honest terms that both models may take."""
+    excuses: Sequence[Excuse] = ()
+    rows: Array | None = None
+    """The scored rows that the terms reach."""
+    is_far_fetched: bool = False
+    """Whether the trial is one of very many with nothing to commend it, so that the test rows must prove it alone."""
+    is_direct: bool = False
+    """Whether the terms come from one column alone, so that it cannot owe its gain to another."""
+
+    @property
+    def is_removable(self) -> bool:
+        """Whether taking away a column or a side table ends the leak."""
+        return bool(self.file or (self.columns and self.code == "target-in-other-row"))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    trial: Trial
+    gain: float = 0.0
+    standard_errors: float = 0.0
+    is_leak: bool = False
+
+
+class Study:
+    """One target, and the honest model of it that every trial is measured against."""
+
+    def __init__(self, table: Table, target: Target, truth: Array) -> None:
+        self.table, self.target, self.truth = table, target, truth
+        self.honest = fit_honest(table, truth)
+        self.left = truth - self.honest.with_keys
+        self.least_gain = LEAST_GAIN_NUMBER if target.is_ordered else LEAST_GAIN_CLASS
+        self.rows = rows = table.scored
+        self.is_test, self.clusters = table.is_test[rows], table.clusters[rows]
+        predicted, tested = self.honest.with_keys[rows], self.is_test[:, None]
+        self.bounds = truth.min(axis=0) - predicted, truth.max(axis=0) - predicted
+        self.fixed = [self.is_test, predicted]
+        # Where the test rows differ from the training rows, their own cells get the first chance to say so.
+        inputs = self.honest.inputs[rows]
+        strongest = np.argsort(-self.relatedness(inputs), kind="stable")[:OWN_INPUTS]
+        self.offered = [
+            inputs[:, strongest],
+            self.honest.linear[rows],
+            self.honest.from_cells[rows],
+            predicted * tested,
+        ]
+        if table.split == "time":
+            self.offered.append(self.on_test_rows(table.time[rows]))
+        self.plain = (self.left[rows] ** 2).sum(axis=1)
+        self.plain = self.errors([], [], None)
+        self.is_solved = self.tested(self.plain) <= SOLVED * truth[rows][self.is_test].var(axis=0).sum()
+
+    @cached_property
+    def drifts(self) -> list[Array]:
+        """How far each key's test rows in the other folds lie from the honest model.
+
+        Fitting on the answers learns such a drift through any term that tells the keys apart, so trials whose terms
+        do that offer it to the honest model too.
+        """
+        folds, drifts = self.table.clusters % FOLDS, []
+        for key in self.table.keys[:DRIFTING_KEYS] if self.table.split != "group" else ():
+            same_fold = Key(key.origin, key.codes * FOLDS + folds, [])
+            known = np.column_stack([self.left, np.ones(len(folds))]) * self.table.is_test[:, None]
+            sums = (key.total(known) - same_fold.total(known))[self.rows]
+            drifts.append(self.on_test_rows(sums[:, :-1] / (sums[:, -1:] + 1)))
+        return drifts
+
+    def on_test_rows(self, values: Array) -> Array:
+        """A term that means something else on the training rows, and so is fitted on the test rows alone."""
+        values = values.reshape(len(values), -1)
+        term = np.zeros(values.shape)
+        term[self.is_test] = standardised(values[self.is_test])
+        return term
+
+    def relatedness(self, matrix: Array) -> Array:
+        """A quick screen: each column's correlation with the honest errors, in standard errors."""
+        scores = []
+        for rows in (slice(None), self.is_test):
+            left = standardised(self.left[self.rows][rows])
+            scores.append(np.abs(standardised(matrix[rows]).T @ left).max(axis=1) / np.sqrt(len(left)))
+        return np.asarray(np.maximum(*scores))
+
+    def tested(self, errors: Array) -> float:
+        return float(errors[self.is_test].mean())
+
+    def measure(self, trial: Trial) -> Outcome:
+        reached = self.is_test if trial.rows is None else self.is_test & trial.rows
+        if reached.sum() < FEWEST_ROWS // 2:
+            return Outcome(trial)
+        cheat = self.errors(trial.own, [*trial.honest, *trial.terms], trial.rows, self.least_gain / 2)
+        if self.gain(self.plain, cheat) <= 0:
+            return Outcome(trial)
+        honest = min(self.errors(trial.own, trial.honest, trial.rows), self.plain, key=self.tested)
+        gain, sureness = self.gain(honest, cheat), self.sureness(honest, cheat, self.is_test)
+        if gain < self.least_gain:
+            return Outcome(trial, gain, sureness)
+        for excuse in trial.excuses:
+            excused = self.errors(trial.own, [*trial.honest, *excuse.terms], trial.rows)
+            beyond = self.gain(excused, cheat)
+            stands = beyond >= max(BEYOND_EXCUSE, BEYOND_SHARE * gain) and self.is_sure(excused, cheat, SURE - 1)
+            if not stands and self.gain(honest, excused) <= excuse.most:
+                return Outcome(trial, beyond, self.sureness(excused, cheat, self.is_test))
+        is_sure = sureness >= SURE_OVERALL if trial.is_far_fetched else self.is_sure(honest, cheat, SURE)
+        return Outcome(trial, gain, sureness, is_sure)
+
+    def gain(self, before: Array, after: Array) -> float:
+        return 1 - self.tested(after) / self.tested(before) if self.tested(before) > 0 else 0.0
+
+    def is_sure(self, before: Array, after: Array, needed: float) -> bool:
+        on_test = self.sureness(before, after, self.is_test)
+        everywhere = self.sureness(before, after, np.ones_like(self.is_test))
+        return on_test >= needed or (on_test >= LIKELY and everywhere >= needed + SURE_OVERALL - SURE)
+
+    def sureness(self, before: Array, after: Array, rows: Array) -> float:
+        """The drop in error, in standard errors over clusters. Roots keep a few large errors from hiding it."""
+        clusters = np.unique(self.clusters[rows], return_inverse=True)[1]
+        # A handful of groups cannot show their own spread.
+        clusters = clusters if clusters.max() >= FEWEST_ROWS else np.arange(len(clusters)) // 5
+        found = []
+        for drop in ((before - after)[rows], (np.sqrt(before) - np.sqrt(after))[rows]):
+            spread = np.sqrt((np.bincount(clusters, drop - drop.mean()) ** 2).sum())
+            found.append(float(drop.sum() / spread) if spread > 0 else 0.0)
+        return min(max(found), ROOTS_AT_MOST * found[0])
+
+    def errors(self, own: Terms, offered: Terms, reached: Array | None, least_gain: float = 0) -> Array:
+        """Each row's cross-fitted error. A fit that cannot gain `least_gain` even on its own rows is not made."""
+        rows = np.arange(len(self.rows)) if reached is None else np.flatnonzero(reached)
+        fixed = np.column_stack([*self.fixed, *own])
+        terms = np.clip(standardised(np.column_stack([fixed, *self.offered, *offered])[rows].astype(float)), -8, 8)
+        left, is_test = self.left[self.rows[rows]], self.is_test[rows]
+        data = np.column_stack([np.ones(len(rows)), terms, left])
+        forced, width = 1 + fixed.shape[1], 1 + terms.shape[1]
+        folds = self.clusters[rows] % FOLDS
+        parts = [[data[(folds == fold) & (is_test == side)] for fold in range(FOLDS)] for side in (False, True)]
+        grams = np.array([[part.T @ part for part in side] for side in parts])
+        best = self.plain
+        for by_fold in (grams.sum(axis=0), grams[1]) if not is_test.all() else (grams[1],):
+            whole = by_fold.sum(axis=0)
+            if whole[0, 0] < 2 * FEWEST_ROWS:
+                continue
+            if least_gain:
+                missed = (left - data[:, :width] @ select(whole, forced, width))[is_test]
+                if self.plain[rows][is_test].sum() - (missed**2).sum() < least_gain * self.plain[self.is_test].sum():
+                    continue
+            predicted = np.zeros_like(left)
+            for fold in np.unique(folds):
+                predicted[folds == fold] = data[folds == fold, :width] @ select(whole - by_fold[fold], forced, width)
+            errors = self.plain.copy()
+            errors[rows] = ((left - np.clip(predicted, self.bounds[0][rows], self.bounds[1][rows])) ** 2).sum(axis=1)
+            best = min(best, errors, key=self.tested)
+        return best
+
+
+def select(gram: Array, forced: int, width: int) -> Array:
+    """Least squares by forward selection, from the products of `width` terms and then the responses."""
+    rows = gram[0, 0]
+    ridge = 1e-9 * rows + 1e-9
+    factors = np.zeros((forced + MOST_TERMS, len(gram)))
+    lower = np.linalg.cholesky(gram[:forced, :forced] + ridge * np.eye(forced))
+    factors[:forced] = np.linalg.solve(lower, gram[:forced])
+    spread = np.diag(gram) - (factors**2).sum(axis=0)
+    toward = gram[:width, width:] - factors[:, :width].T @ factors[:, width:]
+    chosen = list(range(forced))
+    for step in range(forced, len(factors)):
+        gains = np.where(spread[:width] > 100 * ridge, (toward**2).sum(axis=1) / spread[:width], 0)
+        best = int(gains.argmax())
+        if gains[best] * rows <= WORTH_ROWS * max(spread[width:].sum(), 1e-6 * np.trace(gram[width:, width:])):
+            break
+        factor = factors[step] = (gram[best] - factors[:, best] @ factors) / np.sqrt(spread[best])
+        spread = spread - factor**2
+        toward = toward - factor[:width, None] * factor[width:]
+        chosen.append(best)
+    weights = np.zeros((width, len(gram) - width))
+    weights[chosen] = np.linalg.solve(gram[np.ix_(chosen, chosen)] + ridge * np.eye(len(chosen)), gram[chosen, width:])
+    return weights
+
+
+def unexplained(values: Array, basis: Array) -> Array:
+    """What a line on the basis leaves of each column of values. A row with a blank value stays blank."""
+    rows = ~np.isnan(values).any(axis=1)
+    left = np.full(values.shape, np.nan)
+    if rows.any():
+        basis, centred = standardised(basis[rows].astype(float)), values[rows] - values[rows].mean(axis=0)
+        gram = basis.T @ basis + 1e-9 * len(basis) * np.eye(basis.shape[1])
+        left[rows] = centred - basis @ np.linalg.solve(gram, basis.T @ centred)
+    return left
+
+
+def curve(values: Array, knots: int = 6) -> Array:
+    """Terms that let a linear model follow any smooth function of the values, and their blanks."""
+    known = values[~np.isnan(values)]
+    cuts = np.unique(np.quantile(known, np.linspace(0, 1, knots + 2)[:-1])) if len(known) else np.zeros(1)
+    column = values[:, None]
+    return np.column_stack([values, np.isnan(values), column > cuts, np.maximum(column - cuts[1:], 0)])
