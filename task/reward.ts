@@ -32,13 +32,3 @@ export function rewardOf(score: number, { blind, baseline, perfect, points }: An
   if (!isBetter(baseline, blind, direction) || !isBetter(perfect, baseline, direction)) return progress(blind, perfect);
   return isBetter(score, baseline, direction) ? 0.5 + progress(baseline, perfect) / 2 : progress(blind, baseline) / 2;
 }
-
-/** One sentence that says what each anchor earns. */
-export function describeReward(anchors: Anchors, direction: Direction, spell: (score: number) => string): string {
-  const { blind, baseline, best = baseline } = anchors;
-  const earns = (score: number, whose: string) =>
-    `${Number(rewardOf(score, anchors, direction).toFixed(2))} for ${whose} (${spell(score)})`;
-  const steps = [earns(blind, "a label-blind test score"), earns(baseline, "the baseline's score")];
-  if (best !== baseline) steps.push(earns(best, "the best honest score known"));
-  return `The reward is ${steps.join(", ")} and 1 for a perfect score.`;
-}

@@ -25,8 +25,6 @@ import { suspendTracing } from "./tracing.ts";
 export type DatasetRunOptions = Omit<StepContext, "dataset" | "folder"> & {
   intake: IntakeOptions;
   localOnly: boolean;
-  /** Not among the settings that name a run, since it does not change which tasks come out. */
-  calibrationSteps?: number;
 };
 
 /**

@@ -26,6 +26,8 @@ export interface StepContext extends PipelineControl {
   dataset: Dataset;
   steering: Steering;
   settings: PipelineSettings;
+  /** Not among the settings that name a run, since it does not change which tasks come out. */
+  calibrationSteps?: number;
   roles: Roles;
   /** A model that tries a task in which the built-in engineer finds no signal. */
   engineer?: Engineer;

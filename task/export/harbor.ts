@@ -1,9 +1,7 @@
 import { chmod, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
-import { figure } from "../../runtime/figures.ts";
 import { writeAtomic, writeJson } from "../../runtime/files.ts";
-import { describeReward } from "../reward.ts";
 import { writeSubmission } from "../submission-file.ts";
 import {
   answerTable,
@@ -18,7 +16,7 @@ import {
 import type { ExportableTask } from "./exportable.ts";
 import { notVerified } from "./findings.ts";
 import type { ExportFormat } from "./format.ts";
-import { type Ladder, ladderOf } from "./ladder.ts";
+import { describeReward, type Ladder, ladderOf } from "./ladder.ts";
 
 const SUBMISSION = "/app/submission.csv";
 const AGENT_SECONDS = 3600;
@@ -101,7 +99,7 @@ export const harbor: ExportFormat = {
       "An agent gets `instruction.md` and `environment/`. The answers are in `tests/`, which runs in a container of " +
       "its own, and in `solution/`, which only Harbor's oracle gets. Neither container has a network.";
     const reward = ladder.verified
-      ? describeReward(ladder.anchors, scoring.direction, figure)
+      ? describeReward(ladder.anchors, scoring.direction)
       : "The task was not verified, so the reward is a stand-in: a straight line from 0 at a label-blind score to 1 at a perfect one.";
     return {
       notes: [layout, `${reward} A missing or invalid submission earns 0.`],

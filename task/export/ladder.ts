@@ -2,11 +2,12 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { readRecords } from "../../intake/delimited/records.ts";
 import { inputError } from "../../runtime/errors.ts";
+import { figure } from "../../runtime/figures.ts";
 import { disk } from "../../runtime/runs/reader.ts";
 import { constantPrediction } from "../blind.ts";
 import { matcherOf } from "../grading/spelling.ts";
-import { isBetter } from "../reward.ts";
-import { type Anchors, TASK_FILES } from "../schema.ts";
+import { isBetter, rewardOf } from "../reward.ts";
+import { type Anchors, type Direction, TASK_FILES } from "../schema.ts";
 import { readTestScores } from "../verification.ts";
 import type { ExportableTask } from "./exportable.ts";
 
@@ -64,4 +65,14 @@ export async function ladderOf(task: ExportableTask): Promise<Ladder> {
     anchors: { blind, baseline: blind, perfect },
     verified: false,
   };
+}
+
+/** One sentence that says what each anchor earns. */
+export function describeReward(anchors: Anchors, direction: Direction): string {
+  const { blind, baseline, best = baseline } = anchors;
+  const earns = (score: number, whose: string) =>
+    `${Number(rewardOf(score, anchors, direction).toFixed(2))} for ${whose} (${figure(score)})`;
+  const steps = [earns(blind, "a label-blind test score"), earns(baseline, "the baseline's score")];
+  if (best !== baseline) steps.push(earns(best, "the best honest score known"));
+  return `The reward is ${steps.join(", ")} and 1 for a perfect score.`;
 }

@@ -88,6 +88,20 @@ needsSandbox.test("rebuild makes the same files from the release's recipe", asyn
   expect(now).toMatchObject(like(before));
 });
 
+needsSandbox.test("calibrate gives the release's task formula 2, under a custom metric too, and lists it", async () => {
+  const { at } = await unpack();
+  const task = at("tasks/ferry-minutes");
+  const before = await readJson(join(task, "task.json"));
+  const [calibrated] = (await heldout.calibrate(task, { steps: 2, out: at("runs/calibrate") })).results;
+  expect(calibrated).toMatchObject({ changed: true, reward: { formula: 2 } });
+  expect(calibrated?.reward.test.best).toBeLessThanOrEqual(before.reward.test.baseline + 1e-9);
+  expect((await readJson(join(task, "task.json"))).hashes).toEqual(before.hashes);
+  expect((await readJson(at("tasks/index.json"))).tasks).toMatchObject([
+    { id: "ferry-minutes", headroom: calibrated?.headroom, difficulty: calibrated?.difficulty, reviewed: false },
+    { id: "kiosk-takings", headroom: null, difficulty: null, reviewed: true },
+  ]);
+});
+
 needsSandbox.test("repeating a finished solve gives its result, with no new node or call", async () => {
   await using server = await startScriptedServer([]);
   const { at, printed } = await unpack(server.baseUrl);

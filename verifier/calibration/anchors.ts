@@ -3,7 +3,7 @@ import { interpolate } from "../../task/reward.ts";
 import type { Anchors, CalibratedAnchors, Difficulty, Direction } from "../../task/schema.ts";
 
 /** A gap of fewer standard errors than this may be noise, and is never stretched. */
-export const REAL_GAP = 2;
+const REAL_GAP = 2;
 /** What is left above it is all that the answers themselves can add. */
 const BEST_REWARD = 0.9;
 /** Where there is headroom, the half of the range from here to the best score pays for beating the baseline. */

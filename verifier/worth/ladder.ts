@@ -8,9 +8,12 @@ import { agreementOf } from "./agreement.ts";
 import type { BlindScorer } from "./blind.ts";
 import { type SolutionOnFold, type Validation, validate } from "./validation.ts";
 
-export const BASELINE = "builtin/boosted";
 const FIXED_SCRIPTS = ["linear", "boosted"] as const;
-export const LADDER = { engineer: ladderEngineer(FIXED_SCRIPTS), steps: 2, names: ["builtin/linear", BASELINE] };
+export const LADDER = {
+  engineer: ladderEngineer(FIXED_SCRIPTS),
+  steps: 2,
+  names: ["builtin/linear", "builtin/boosted"],
+};
 /** Where a small fold leaves a doubt about the gain or the answers, more folds are cut with these seeds. */
 const OTHER_SEEDS = [1, 2, 3];
 const SMALL_FOLD_ROWS = 3000;

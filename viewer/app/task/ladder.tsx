@@ -1,5 +1,4 @@
 import * as Plot from "@observablehq/plot";
-import { describeReward } from "../../../task/reward.ts";
 import type { TaskDocument } from "../../documents.ts";
 import { Chart } from "../charts/chart.tsx";
 import { Figure } from "../charts/figure.tsx";
@@ -13,10 +12,7 @@ const RUNG_HEIGHT = 40;
 const LANE_OFFSET = 6;
 
 export function LadderFigure({ task }: { task: TaskDocument }) {
-  const { anchors, noise, ladder, direction, calibration } = task;
-  const standing = calibration
-    ? ` The task is ${calibration.difficulty}, with a headroom of ${calibration.headroom} standard errors over ${calibration.baseline}.`
-    : "";
+  const { noise, ladder } = task;
   return (
     <Figure
       title="Baseline ladder"
@@ -25,7 +21,7 @@ export function LadderFigure({ task }: { task: TaskDocument }) {
         { glyph: "ring", colour: COLOURS.neutral, label: "Validation" },
         noise !== null && { glyph: "line", colour: COLOURS.accent, label: "Noise: ± 1 standard error" },
       ]}
-      note={anchors && direction && `${describeReward(anchors, direction, score)}${standing}`}
+      note={rewardNote(task)}
     >
       <Chart label="Each baseline's validation and test score" data={task} draw={drawLadder} />
       <Table
@@ -39,6 +35,18 @@ export function LadderFigure({ task }: { task: TaskDocument }) {
       />
     </Figure>
   );
+}
+
+function rewardNote({ anchors, calibration }: TaskDocument): string | null {
+  if (!anchors) return null;
+  const { blind, baseline, points } = anchors;
+  const between = (points?.slice(1, -1) ?? [{ score: baseline, reward: 0.5 }])
+    .map((point) => `, ${Number(point.reward.toFixed(2))} for ${score(point.score)}`)
+    .join("");
+  const reward = `The reward is 0 for a test score of ${score(blind)}${between} and 1 for a perfect one.`;
+  if (!calibration) return reward;
+  const { difficulty, headroom } = calibration;
+  return `${reward} The task is ${difficulty}: its headroom over ${calibration.baseline} is ${headroom} standard errors.`;
 }
 
 function drawLadder(task: TaskDocument, width: number): Plot.PlotOptions {
