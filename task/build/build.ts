@@ -13,11 +13,11 @@ import type { BuildContext } from "./context.ts";
 import { dropCopies } from "./copies.ts";
 import { RecipeDefect } from "./defect.ts";
 import type { Published } from "./description.ts";
-import { FEWEST_ROWS, gatherExamples } from "./examples.ts";
+import { type Examples, FEWEST_ROWS, gatherExamples } from "./examples.ts";
 import * as findings from "./findings.ts";
 import { publish } from "./publish.ts";
 import { type BuildSettings, recordTask } from "./record.ts";
-import { openSideTables } from "./side-tables.ts";
+import { openSideTables, type SideTable } from "./side-tables.ts";
 import { cutTask, notesOnCut, planSplit } from "./split.ts";
 
 export interface BuildOptions extends BuildSettings {
@@ -42,7 +42,7 @@ export async function buildTask(dataset: Dataset, recipe: Recipe, options: Build
   const context: BuildContext = { dataset, recipe, database, scratch, executor, signal, notes: [] };
   const draft = join(scratch, "task");
   try {
-    await recordTask(context, await writeWithinLimits(context, options, draft), options, draft);
+    await recordTask(context, (await writeWithinLimits(context, options, draft)).published, options, draft);
   } catch (error) {
     if (error instanceof RecipeDefect) return { ok: false, defects: error.findings };
     throw error;
@@ -52,7 +52,12 @@ export async function buildTask(dataset: Dataset, recipe: Recipe, options: Build
   return { ok: true, task: await loadTask(folder), notes: context.notes };
 }
 
-async function writeWithinLimits(context: BuildContext, settings: BuildSettings, folder: string): Promise<Published> {
+/** Writes a task's rows into `folder`, and leaves its split in the database. Throws `RecipeDefect`. */
+export async function writeWithinLimits(
+  context: BuildContext,
+  settings: BuildSettings,
+  folder: string,
+): Promise<{ published: Published; examples: Examples; sideTables: SideTable[] }> {
   const { maxBytes, maxRows = Infinity } = settings;
   const examples = await gatherExamples(context);
   context.signal?.throwIfAborted();
@@ -74,7 +79,8 @@ async function writeWithinLimits(context: BuildContext, settings: BuildSettings,
     if (maxBytes === undefined || bytes <= maxBytes) {
       context.notes.push(...notesOnCut(cut));
       if (limit < units.rows) context.notes.push(`Kept ${rows} of ${units.rows} rows to meet the size limit.`);
-      return (await dropCopies(context)) ? publish(context, { examples, units, sideTables }, folder) : published;
+      const kept = (await dropCopies(context)) && (await publish(context, { examples, units, sideTables }, folder));
+      return { published: kept || published, examples, sideTables };
     }
     if (limit === FEWEST_ROWS) throw new RecipeDefect(findings.tooLarge({ rows, bytes, maxBytes }));
     limit = Math.max(FEWEST_ROWS, Math.floor((BYTE_MARGIN * rows * maxBytes) / bytes));

@@ -3,6 +3,7 @@ import { join, sep } from "node:path";
 import { readDataset } from "../../intake/dataset.ts";
 import type { Table } from "../../intake/types.ts";
 import { HeldoutError } from "../../runtime/errors.ts";
+import type { Execution } from "../../runtime/sandbox/types.ts";
 import { identifier } from "../../runtime/sql.ts";
 import { findMetric } from "../metrics/index.ts";
 import { loadCsv, openCsv, writeCsv } from "../split/csv.ts";
@@ -14,20 +15,32 @@ import { stageDataset } from "./stage-dataset.ts";
 const PREPARE_SECONDS = 600;
 const OUTPUT_TAIL_CHARACTERS = 2000;
 
+/** Where a build keeps what `prepare.py` wrote. */
+export function preparedFolder(scratch: string): string {
+  return join(scratch, "prepared");
+}
+
+export function executePrepare(
+  { executor, signal }: BuildContext,
+  code: string,
+  mounts: { tables: string; raw: string },
+  outFolder: string,
+): Promise<Execution> {
+  const limits = { seconds: PREPARE_SECONDS };
+  return executor.run({ code, trusted: false, mounts, outputs: ["rows.csv", "files"], outFolder, limits, signal });
+}
+
 /** Runs `prepare.py` in the sandbox, and attaches the rows that it wrote, typed as any dataset is. */
 export async function runPrepare(context: BuildContext, code: string): Promise<{ table: string; madeFiles: string }> {
-  const { dataset, executor, scratch, signal } = context;
-  const outFolder = join(scratch, "prepared");
+  const { dataset, scratch } = context;
+  const outFolder = preparedFolder(scratch);
   const madeFiles = join(outFolder, "files");
-  const execution = await executor.run({
+  const execution = await executePrepare(
+    context,
     code,
-    trusted: false,
-    mounts: await stageDataset(dataset, join(scratch, "staged")),
-    outputs: ["rows.csv", "files"],
+    await stageDataset(dataset, join(scratch, "staged")),
     outFolder,
-    limits: { seconds: PREPARE_SECONDS },
-    signal,
-  });
+  );
   if (execution.outcome !== "finished" || !execution.collected.includes("rows.csv")) {
     const { outcome, refused, output } = execution;
     throw new RecipeDefect(findings.scriptFailed({ outcome, refused, output: output.slice(-OUTPUT_TAIL_CHARACTERS) }));
@@ -65,6 +78,11 @@ async function typeRows({ database, recipe, scratch, signal }: BuildContext, pat
     if (original === undefined) return column;
     return `(SELECT ${original.sql} FROM written WHERE written.rowid = ${column}::BIGINT) AS ${identifier(name)}`;
   });
-  await database.run(`CREATE TABLE prepared AS SELECT ${selected} FROM typed.main.${identifier(name)} AS typed_row`);
+  // The proof finds a row by its place in the file, which the lookups would otherwise disturb.
+  const numbering = columns.find(({ name }) => verbatim.some((cell) => cell.name === name));
+  const order = numbering ? `ORDER BY typed_row.${identifier(numbering.name)}::BIGINT` : "";
+  await database.run(
+    `CREATE TABLE prepared AS SELECT ${selected} FROM typed.main.${identifier(name)} AS typed_row ${order}`,
+  );
   return "prepared";
 }

@@ -2,11 +2,12 @@ import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, readFile, rm } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { readDataset } from "../../intake/dataset.ts";
+import type { Dataset } from "../../intake/types.ts";
 import { readJson, sha256 } from "../../runtime/files.ts";
 import type { Executor } from "../../runtime/sandbox/types.ts";
 import { type Recipe, recipeSchema } from "../recipe.ts";
 import { TASK_FILES, taskSpecSchema } from "../schema.ts";
-import { type Built, buildTask } from "./build.ts";
+import { type BuildOptions, type Built, buildTask } from "./build.ts";
 import { buildRecordSchema } from "./record.ts";
 
 interface RebuildOptions {
@@ -18,11 +19,19 @@ interface RebuildOptions {
   signal?: AbortSignal;
 }
 
+type SourceMissing = { ok: false; sourceMissing: string };
+
 /** Builds a task again from its recipe and code, edits included. */
-export async function rebuildTask(
+export function rebuildTask(taskFolder: string, options: RebuildOptions): Promise<Built | SourceMissing> {
+  return withSource(taskFolder, options, buildTask);
+}
+
+/** Reads a task's dataset again, and calls `work` with what the task was built from. */
+export async function withSource<Result>(
   taskFolder: string,
   { into, executor, signal, datasetPath }: RebuildOptions,
-): Promise<Built | { ok: false; sourceMissing: string }> {
+  work: (dataset: Dataset, recipe: Recipe, options: BuildOptions) => Promise<Result>,
+): Promise<Result | SourceMissing> {
   const absent = [TASK_FILES.recipe, TASK_FILES.build]
     .map((file) => join(taskFolder, file))
     .find((path) => !existsSync(path));
@@ -39,7 +48,7 @@ export async function rebuildTask(
   const workFolder = await mkdtemp(join(parent, ".intake-"));
   try {
     const dataset = await readDataset(path, { ...options, ignoreLayout: !record.competition, workFolder, signal });
-    return await buildTask(dataset, recipe, { folder: into, seed, maxRows, maxBytes, authors, executor, signal });
+    return await work(dataset, recipe, { folder: into, seed, maxRows, maxBytes, authors, executor, signal });
   } finally {
     await rm(workFolder, { recursive: true, force: true });
   }

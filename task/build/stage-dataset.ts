@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { realpath } from "node:fs/promises";
 import { join, sep } from "node:path";
-import type { Dataset } from "../../intake/types.ts";
+import type { Dataset, Table } from "../../intake/types.ts";
 import { type Database, identifier } from "../../runtime/sql.ts";
 import { writeCsv } from "../split/csv.ts";
 import { textRows } from "../split/sample.ts";
@@ -16,16 +16,18 @@ export async function stageDataset(dataset: Dataset, folder: string): Promise<{ 
   const { database } = workspace;
   await attach(database, dataset.database, "dataset");
   const tables = join(folder, "tables");
-  for (const table of dataset.tables) {
-    // A list is written as JSON, which a script can read back exactly.
-    const cells = table.columns.map(({ name, type }) => ({
-      name,
-      sql: type === "list" ? `to_json(${identifier(name)})` : identifier(name),
-    }));
-    await writeCsv(database, join(tables, `${table.name}.csv`), cells, datasetTable(table.name));
-  }
+  for (const table of dataset.tables) await stageTable(database, table, datasetTable(table.name), tables);
   const isOneFile = dataset.path.startsWith(join(dataset.root, sep)) && isFile(dataset.path);
   return { tables, raw: isOneFile ? await linkOwnFiles(database, dataset, join(folder, "raw")) : dataset.root };
+}
+
+/** Writes the rows of `from` as a table's file. A list is written as JSON, which a script can read back exactly. */
+export async function stageTable(database: Database, table: Table, from: string, folder: string): Promise<void> {
+  const cells = table.columns.map(({ name, type }) => ({
+    name,
+    sql: type === "list" ? `to_json(${identifier(name)})` : identifier(name),
+  }));
+  await writeCsv(database, join(folder, `${table.name}.csv`), cells, from);
 }
 
 function isFile(path: string): boolean {

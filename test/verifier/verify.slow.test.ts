@@ -31,6 +31,7 @@ test("verifies a sound task, and changes it only when asked to write", async () 
   const first = await verify(folder);
   expect(first).toMatchObject({ verdict: "verified", defects: [], provedBy: "builtin/linear" });
   expect(first.gates.filter(({ status }) => status !== "passed")).toMatchObject([
+    { name: "proof", status: "skipped" },
     { name: "rebuild", status: "skipped" },
     { name: "review", status: "skipped" },
   ]);

@@ -14,6 +14,7 @@ const PASS_CONDITIONS: Record<string, string> = {
   metric: "It pays for good predictions and nothing else",
   leaks: "Nobody can score without learning",
   split: "No rows, groups or times are on both sides",
+  proof: "Nothing published is computed from a test label",
   rebuild: "The recipe still gives this task",
   review: "Each column is known at prediction time",
   worth: "It can be learned, and the answers belong to the rows",
