@@ -4,7 +4,7 @@ export interface Rate {
 }
 
 /** The chance of `least` or more successes. */
-export function binomialTail(least: number, trials: number, chance: number): number {
+function binomialTail(least: number, trials: number, chance: number): number {
   if (least <= 0 || chance >= 1) return 1;
   let logTerm = trials * Math.log(chance);
   let tail = 0;

@@ -4,14 +4,14 @@ import { asCode, percent, rounded } from "../wording.ts";
 
 /** The best script's gain on validation, or else why no script scored. `engineer` is a model that was tried as well. */
 type Unproven = { engineer?: Public } & (
-  | { script: Public; score: number; blind: number; gain: number; gainError: number; testError: number }
+  | { script: Public; score: number; blind: number; folds: number; gain: number; gainError: number; testError: number }
   | { failure?: Public }
 );
 
 function bestResult(f: Unproven): string {
   const result =
     "script" in f
-      ? `On validation, ${f.script} scores ${rounded(f.score)} and a label-blind submission ${rounded(f.blind)}. ` +
+      ? `${f.folds > 1 ? `Over ${f.folds} validation folds` : "On validation"}, ${f.script} scores ${rounded(f.score)} and a label-blind submission ${rounded(f.blind)}. ` +
         `The gain is ${rounded(f.gain)} ± ${rounded(f.gainError)}, and its noise on the test set ${rounded(f.testError)}.`
       : `No built-in script gave a valid submission (${f.failure}).`;
   return f.engineer === undefined ? result : `${result} ${f.engineer} did no better.`;

@@ -2,17 +2,21 @@ import { allEnded } from "../../runtime/abort.ts";
 import { addUsage, NO_USAGE } from "../../runtime/model/usage.ts";
 import { builtinEngineer } from "../../solver/engineers/builtin/index.ts";
 import { isBetter } from "../../task/reward.ts";
-import type { Scoring } from "../../task/schema.ts";
+import type { Scoring, Task } from "../../task/schema.ts";
+import { splitsByKey } from "../../task/split/units.ts";
 import type { Worth } from "../../task/verification.ts";
 import { combine, type Gate, type GateContext, type GateResult } from "../gate.ts";
 import { leaningScripts } from "../metric/leaning.ts";
 import { type BlindScorer, bestOf, openBlind } from "./blind.ts";
 import * as findings from "./findings.ts";
 import { LADDER, otherFolds, withoutNeedlessTimeSplit } from "./ladder.ts";
+import { signalsOverPeriods } from "./periods.ts";
 import { checkHeadroom, isReal, isUseful, measureSignal, pooled, type Signal } from "./signal.ts";
 import { testOnce } from "./test-run.ts";
 import { type SolutionOnFold, type Validation, type ValidationOptions, validate } from "./validation.ts";
 
+/** Enough for the search's first drafts, which read text without spaces and compare the texts of a pair. */
+const SECOND_LOOK_STEPS = 3;
 const ENGINEER_STEPS = 4;
 const ENGINEER_SCRIPT_SECONDS = 180;
 
@@ -20,6 +24,9 @@ const ENGINEER_SCRIPT_SECONDS = 180;
 interface Proof extends SolutionOnFold {
   signal: Signal;
 }
+
+/** The built-in engineer can only guess at a custom metric or generated text. */
+const isGuesswork = ({ prediction }: Scoring) => prediction === "custom" || prediction === "text";
 
 /** Can the task be learned, is there room to do better, and do the answers belong to the test rows? */
 export const worthGate: Gate = {
@@ -38,9 +45,12 @@ export const worthGate: Gate = {
       if (found && isUseful(found.signal) && !proved()) proof = found;
       return validation;
     };
-    if (searchSteps)
+    // What the fixed scripts cannot read, such as text without spaces, gets a short search before it is given up.
+    const isUnread = !isGuesswork(task.scoring) && !(proof && isReal(proof.signal));
+    const length = searchSteps || (isUnread ? SECOND_LOOK_STEPS : 0);
+    if (length > 0)
       validations.push(
-        await consider(await validateWith({ engineer: builtinEngineer("search"), steps: searchSteps, seed: 0 })),
+        await consider(await validateWith({ engineer: builtinEngineer("search"), steps: length, seed: 0 })),
       );
     const leaning = proved() ? undefined : await leaningScripts(context);
     if (leaning) {
@@ -71,7 +81,7 @@ export const worthGate: Gate = {
 
     const tested = await testOnce(context, proof, solutions, scoreBlind);
     return {
-      ...combine([headroom, tested, tested.defects ? {} : checkTestGain(tested.worth, task.scoring)]),
+      ...combine([headroom, tested, tested.defects ? {} : checkTestGain(tested.worth, task)]),
       worth: { ...worth, ...tested.worth },
       usage,
     };
@@ -91,7 +101,16 @@ async function proveOnFolds(
   first: Validation,
 ): Promise<Proof | undefined> {
   const proof = await prove(context, first);
-  if (!proof || proof.signal.gain <= 0 || isUseful(proof.signal)) return proof;
+  if (!proof || isUseful(proof.signal)) return proof;
+  if (context.task.spec.split?.kind === "time") {
+    const signals = await signalsOverPeriods(context, scoreBlind, first.solutions);
+    const overPeriods = first.solutions.flatMap((solution, at) => {
+      const signal = signals[at];
+      return signal && isUseful(signal) ? [{ validation: first, solution, signal }] : [];
+    });
+    if (overPeriods.length > 0) return overPeriods.reduce((a, b) => (b.signal.gain > a.signal.gain ? b : a));
+  }
+  if (proof.signal.gain <= 0) return proof;
   // Shuffled folds may confirm a gain that the fold in time order shows, but cannot stand in for one.
   const recut = proof.signal.gain > proof.signal.error / 2 ? withoutNeedlessTimeSplit(context, first) : context;
   const others = await otherFolds(recut, scoreBlind, proof);
@@ -100,15 +119,17 @@ async function proveOnFolds(
 }
 
 /**
- * A gain that vanishes on the test set is a defect for the best of a search, which may have been lucky on validation.
- * For one of the ladder's fixed scripts the likelier cause is drift, so it is a warning.
+ * A gain that vanishes on the test set is a defect, unless drift can explain it. It cannot under a random split, nor
+ * for the best of a search, which may have been lucky on validation.
  */
-function checkTestGain({ ladder = [], provedBy }: Partial<Worth>, { direction }: Scoring): Partial<GateResult> {
+function checkTestGain({ ladder = [], provedBy }: Partial<Worth>, { spec, scoring }: Task): Partial<GateResult> {
+  const { direction } = scoring;
   const [blind, ...solutions] = ladder.flatMap(({ name, test }) => (test === null ? [] : [{ name, score: test }]));
   if (!blind || solutions.some(({ score }) => isBetter(score, blind.score, direction))) return {};
   const best = bestOf(solutions, direction);
   const finding = findings.noTestGain({ script: best.name, score: best.score, blind: blind.score });
-  return LADDER.names.includes(provedBy ?? "") ? { warnings: [finding] } : { defects: [finding] };
+  const mayDrift = spec.split === undefined || splitsByKey(spec.split.kind);
+  return mayDrift && LADDER.names.includes(provedBy ?? "") ? { warnings: [finding] } : { defects: [finding] };
 }
 
 function unproven({ task, engineer }: GateContext, ladder: Validation, proof: Proof | undefined): Partial<GateResult> {
@@ -118,15 +139,15 @@ function unproven({ task, engineer }: GateContext, ladder: Validation, proof: Pr
 
   const best = proof && {
     script: proof.solution.name,
-    score: proof.solution.score,
-    blind: ladder.blind.score,
+    score: proof.signal.score,
+    blind: proof.signal.blind,
+    folds: proof.signal.folds,
     gain: proof.signal.gain,
     gainError: proof.signal.error,
     testError: proof.signal.testError,
   };
   const facts = { ...(best ?? { failure: ladder.failures[0] }), engineer: engineer?.id };
   if (proof && isReal(proof.signal)) return { defects: [findings.gainWithinTestNoise(facts)] };
-  if (!engineer && ["custom", "text"].includes(task.scoring.prediction))
-    return { defects: [findings.signalUnproven(facts)] };
+  if (!engineer && isGuesswork(task.scoring)) return { defects: [findings.signalUnproven(facts)] };
   return { defects: [proof ? findings.noSignal(facts) : findings.noScriptScored(facts)] };
 }

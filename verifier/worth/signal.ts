@@ -1,6 +1,7 @@
 import { mean, standardDeviation } from "../../runtime/statistics.ts";
 import type { Scoring } from "../../task/schema.ts";
 import type { GateResult } from "../gate.ts";
+import type { Scored } from "./blind.ts";
 import { littleHeadroom, noHeadroom } from "./findings.ts";
 import type { Solution, Validation } from "./validation.ts";
 
@@ -17,6 +18,10 @@ const ROOM = { number: { least: 0.003, ample: 0.015 }, other: { least: 0.01, amp
 const ROOM_IN_NOISE = { least: 1.5, ample: 3 };
 
 export interface Signal {
+  /** The script's score and the blind one. Like every figure here, they are means over `folds` folds. */
+  score: number;
+  blind: number;
+  folds: number;
   /** Over the blind score; positive is better. */
   gain: number;
   /** Standard errors: of the gain as measured, of the gain on the test set, and of a score on the test set. */
@@ -26,18 +31,20 @@ export interface Signal {
 }
 
 export async function measureSignal(
-  validation: Validation,
-  solution: Solution,
+  { grader, resampling, blind }: Pick<Validation, "grader" | "resampling" | "blind">,
+  solution: Scored,
   scoring: Scoring,
   testRows: number,
 ): Promise<Signal> {
-  const { grader, resampling, blind } = validation;
   const scoresOf = (predictions: string[][]) =>
     grader.scoreMany(resampling.resamples.map((rows) => ({ predictions, rows })));
   const [scores, blindScores] = [await scoresOf(solution.predictions), await scoresOf(blind.predictions)];
   const error = resampling.errorOf(scores.map((score, at) => score - (blindScores[at] as number)));
   const toTest = Math.sqrt(grader.ids.length / testRows);
   return {
+    score: solution.score,
+    blind: blind.score,
+    folds: 1,
     gain: (scoring.direction === "higher" ? 1 : -1) * (solution.score - blind.score),
     // A few groups give an error that is itself uncertain, as with Student's t.
     error: error * (1 + 2 / Math.max(resampling.units - 1, 3)),
@@ -51,11 +58,17 @@ export function poolingFactor(folds: number): number {
   return Math.sqrt(SHARED_VARIANCE + (1 - SHARED_VARIANCE) / folds);
 }
 
-export function pooled(signals: Signal[]): Signal {
+/** Folds of `separate` periods share no validation rows and no spell of luck, so their errors are independent. */
+export function pooled(signals: Signal[], separate = false): Signal {
   const meanOf = (key: keyof Signal) => mean(signals.map((signal) => signal[key]));
   return {
+    score: meanOf("score"),
+    blind: meanOf("blind"),
+    folds: signals.length,
     gain: meanOf("gain"),
-    error: meanOf("error") * poolingFactor(signals.length),
+    error: separate
+      ? Math.hypot(...signals.map(({ error }) => error)) / signals.length
+      : meanOf("error") * poolingFactor(signals.length),
     testError: meanOf("testError"),
     noise: meanOf("noise"),
   };

@@ -139,7 +139,7 @@ class Table:
         own = joint(key, self.groups[rows])
         labels = self.y[rows] - self.y[rows].mean(axis=0)
         fellows = (sharing(key) - sharing(own) + 1)[:, None]
-        hints = [(totals(values, key) - totals(values, own)) / fellows for values in (misses, labels)]
+        hints: list[Floats] = [(totals(values, key) - totals(values, own)) / fellows for values in (misses, labels)]
         # What a quantity's adjacent values tell as well is a curve that the model fitted badly, and no entity.
         is_quantity = not names and entity.sign in ("small-groups", "measurement")
         allowed = [adjacent_means(misses, key)] if is_quantity else []

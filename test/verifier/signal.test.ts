@@ -1,0 +1,34 @@
+import { expect, test } from "vitest";
+import { worthGate } from "../../verifier/worth/index.ts";
+import { bell, runGate, soundRows, taskWith } from "./fixtures.ts";
+
+test("finds a signal that the latest period of training happens to lack", async () => {
+  const rows = soundRows((row, at, random) => ({
+    ...row,
+    day: at,
+    y: at >= 490 && at < 700 ? 10 + Number(row.a) - Number(row.b) + bell(random) : Number(row.y),
+  }));
+  const { defects, worth } = await runGate(worthGate, await taskWith(rows, { split: { kind: "time", column: "day" } }));
+  expect([defects, worth?.provedBy]).toEqual([[], "builtin/linear"]);
+});
+
+test("finds the signal in how two texts without spaces relate", async () => {
+  const rows = soundRows(({ id }, _, random) => {
+    const letter = () => String.fromCodePoint(0x4e00 + Math.floor(random() * 900));
+    const [first, share] = [Array.from({ length: 16 }, letter), random()];
+    const second = first.map((kept) => (random() < share ? kept : letter()));
+    return { id, first: first.join(""), second: second.join(""), y: 5 * share + bell(random) };
+  });
+  expect(await runGate(worthGate, await taskWith(rows))).toMatchObject({
+    defects: [],
+    worth: { provedBy: "builtin/search" },
+  });
+});
+
+test("quotes a gain that is the difference of the scores beside it", async () => {
+  const rows = soundRows((row, _, random) => ({ ...row, y: 0.22 * Number(row.a) + bell(random) }));
+  const [finding] = (await runGate(worthGate, await taskWith(rows))).defects;
+  const { blind = 0, score = 0, gain, folds } = finding?.figures ?? {};
+  expect([finding?.code, folds]).toEqual(["no-signal", 4]);
+  expect(gain).toBeCloseTo(blind - score, 10);
+});
