@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Secret } from "../../task/finding.ts";
+import { withoutCopies } from "../copies.ts";
 import { refactorGaveUp } from "../findings.ts";
 import { datasetBrief } from "../prompts/dataset.ts";
 import { refactorPrompt } from "../prompts/refactor.ts";
@@ -42,7 +43,11 @@ export function llmRefactor(setup: AgentSetup): Refactor {
     heeds: () => false,
     async repair(request) {
       const { dataset, steering, recipe, defects, warnings, disputable = [] } = request;
-      const design = toDesign(recipe);
+      // A model cannot write down which rows are copies, and the gate already has.
+      const dropped = defects.every(({ repair }) => repair?.kind === "drop-copies") && withoutCopies(recipe, defects);
+      if (dropped) return { ok: true, value: dropped };
+      const { copies: _, ...whole } = recipe;
+      const design = toDesign(whole);
       const answer = await askAgent(setup, request, {
         role: "refactor",
         ...refactorPrompt({

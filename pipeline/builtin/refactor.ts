@@ -1,9 +1,9 @@
 import { basename } from "node:path";
 import type { Dataset, Table } from "../../intake/types.ts";
-import { counted } from "../../runtime/figures.ts";
 import type { Finding } from "../../task/finding.ts";
 import type { Recipe } from "../../task/recipe.ts";
 import { type Split, splitColumns } from "../../task/schema.ts";
+import { withoutCopies } from "../copies.ts";
 import { noRepairByRule } from "../findings.ts";
 import type { Refactor, Revision } from "../roles.ts";
 import { type Steering, steeredSplit } from "../steering.ts";
@@ -122,13 +122,6 @@ function withOneSplit(findings: Finding[], steering: Steering): Finding[] {
   return chosen ? [...others, chosen] : others;
 }
 
-function dropCopies(recipe: Recipe, defects: Finding[]): Revision | undefined {
-  const ids = new Set(defects.flatMap(({ repair }) => (repair?.kind === "drop-copies" ? repair.ids.map(Number) : [])));
-  if (ids.size === 0) return undefined;
-  const copies = [...(recipe.copies ?? []), ...ids].sort((a, b) => a - b);
-  return { recipe: { ...recipe, copies }, summary: `Dropped ${counted(ids.size, "row")} that copy others.` };
-}
-
 /** Makes the repairs that the gates name. */
 export const builtinRefactor: Refactor = {
   id: "builtin",
@@ -144,7 +137,7 @@ export const builtinRefactor: Refactor = {
     const last = revisions.at(-1);
     const value = last
       ? { recipe: last.recipe, summary: revisions.map(({ summary }) => summary).join(" ") }
-      : dropCopies(recipe, defects);
+      : withoutCopies(recipe, defects);
     return value ? { ok: true, value } : { ok: false, defect: noRepairByRule({}) };
   },
 };

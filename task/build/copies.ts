@@ -7,6 +7,6 @@ export async function dropCopies({ database, recipe: { copies = [] }, notes }: B
   const isCopy = `position IN (SELECT unnest([${copies}]))`;
   const rows = await database.number(`DELETE FROM placed WHERE ${isCopy}`);
   await database.run(`DELETE FROM test WHERE ${isCopy}; CREATE OR REPLACE VIEW train_values AS FROM train`);
-  notes.push(`Dropped ${counted(rows, "row")} that copy other rows.`);
+  notes.push(`Dropped ${counted(rows, "copied row")}.`);
   return true;
 }

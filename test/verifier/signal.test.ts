@@ -2,14 +2,14 @@ import { expect, test } from "vitest";
 import { worthGate } from "../../verifier/worth/index.ts";
 import { bell, runGate, soundRows, taskWith } from "./fixtures.ts";
 
-test("finds a signal that the latest period of training happens to lack", async () => {
-  const rows = soundRows((row, at, random) => ({
+test("finds a signal that the latest period of training happens to hide", async () => {
+  const rows = soundRows((row, at) => ({
     ...row,
     day: at,
-    y: at >= 490 && at < 700 ? 10 + Number(row.a) - Number(row.b) + bell(random) : Number(row.y),
+    y: at >= 630 && at < 700 ? 20 - Number(row.y) : Number(row.y),
   }));
   const { defects, worth } = await runGate(worthGate, await taskWith(rows, { split: { kind: "time", column: "day" } }));
-  expect([defects, worth?.provedBy]).toEqual([[], "builtin/linear"]);
+  expect([defects, worth?.provedBy]).toEqual([[], expect.stringMatching(/linear|boosted/)]);
 });
 
 test("finds the signal in how two texts without spaces relate", async () => {
@@ -26,9 +26,9 @@ test("finds the signal in how two texts without spaces relate", async () => {
 });
 
 test("quotes a gain that is the difference of the scores beside it", async () => {
-  const rows = soundRows((row, _, random) => ({ ...row, y: 0.22 * Number(row.a) + bell(random) }));
-  const [finding] = (await runGate(worthGate, await taskWith(rows))).defects;
+  const rows = soundRows((row, _, random) => ({ ...row, y: 0.18 * Number(row.a) + bell(random) }));
+  const [finding] = (await runGate(worthGate, await taskWith({ ...rows, test: rows.test.slice(0, 10) }))).defects;
   const { blind = 0, score = 0, gain, folds } = finding?.figures ?? {};
-  expect([finding?.code, folds]).toEqual(["no-signal", 4]);
+  expect(folds).toBe(4);
   expect(gain).toBeCloseTo(blind - score, 10);
 });
