@@ -85,7 +85,11 @@ for (const { name, expect, targets, must, warn } of sets) {
   totals.seconds += seconds;
   if (values.model) continue;
 
-  const steered = await generate(path, { out: join(out, "steered"), targets: natural.slice(0, 1) });
+  const steered = await generate(path, {
+    out: join(out, "steered"),
+    targets: natural.slice(0, 1),
+    calibrationSteps: 0,
+  });
   console.log(`  --target ${natural[0]}: ${steered.tasks.length > 0 ? "verified" : "NOT verified"}`);
   if (!hit) await show(steered);
   totals.steered += Number(expect === "verified" && steered.tasks.length > 0);

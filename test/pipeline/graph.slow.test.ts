@@ -34,7 +34,6 @@ async function optionsWith(roles: Partial<Roles>): Promise<DatasetRunOptions> {
     roles: { brainstormer: builtinBrainstormer, designer: builtinDesigner, refactor: builtinRefactor, ...roles },
     calibrationSteps: 0,
     localOnly: true,
-    calibrationSteps: 0,
     executor: sharedExecutor(),
   };
 }
