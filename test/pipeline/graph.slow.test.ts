@@ -32,7 +32,6 @@ async function optionsWith(roles: Partial<Roles>): Promise<DatasetRunOptions> {
     steering: { targets: ["takings"] },
     settings: settingsSchema.parse({}),
     roles: { brainstormer: builtinBrainstormer, designer: builtinDesigner, refactor: builtinRefactor, ...roles },
-    calibrationSteps: 0,
     localOnly: true,
     executor: sharedExecutor(),
   };

@@ -42,6 +42,7 @@ const F3 = "10 * (a & p).sum() / (9 * a.sum() + p.sum())";
 
 const gameable: [string, keyof typeof LABELS, string][] = [
   ["recall", "flag", "(a & p).sum() / a.sum()"],
+  ["recall with a token penalty", "flag", "(a & p).sum() / a.sum() - 0.02 * p.mean()"],
   ["precision", "flag", "(a & p).sum() / max(1, p.sum())"],
   ["recall of labels", "set", "np.mean([len(x & y) / len(x) for x, y in zip(a, p)])"],
   ["whether the answer is anywhere in the cell", "text", "np.mean([x in y for x, y in zip(a, p)])"],
@@ -57,6 +58,11 @@ for (const [name, kind, expression] of gameable) {
 
 const sound: [string, keyof typeof LABELS, string][] = [
   ["a tolerance", "number", "(np.abs(a - p) < 1).mean()"],
+  [
+    "a penalty that grows exponentially",
+    "number",
+    "-np.expm1(np.minimum(np.where(p > a, 2, 1.5) * np.abs(a - p), 99)).mean()",
+  ],
   ["a correlation", "number", "np.corrcoef(a, p)[0, 1] if np.ptp(p) > 0 else -1"],
   ["macro F1", "flag", "np.mean([2 * (x & y).sum() / (x.sum() + y.sum()) for x, y in ((a, p), (~a, ~p))])"],
   ["F2 of labels", "set", "np.mean([5 * len(x & y) / (4 * len(x) + len(y)) for x, y in zip(a, p)])"],

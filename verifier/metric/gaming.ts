@@ -1,12 +1,14 @@
 import { allEnded } from "../../runtime/abort.ts";
+import { isBetter } from "../../task/reward.ts";
 import type { GateContext, GateResult } from "../gate.ts";
 import { validateHonestModels } from "../honest.ts";
 import { type Attempt, alteredAttempts, hedgedAttempts, partialAttempts, skippingAttempts } from "./attempts.ts";
+import { differ } from "./behaviour.ts";
 import * as findings from "./findings.ts";
 import { type BlindSearch, nameOf, scoreGuesses, searchBlind } from "./search.ts";
 import { type Trial, tryAll } from "./trial.ts";
 
-/** Of the way from scrambled answers to perfect ones. A good constant can honestly get much of the way. */
+/** Of the way from an uninformed submission to the answers. */
 const GAMED_PROGRESS = 0.97;
 const HEDGED_PROGRESS = 0.9;
 /** Of the way from the best plain constant to an honest model. */
@@ -23,12 +25,12 @@ const progress = (score: number, from: number, to: number) => (score - from) / (
 /** Tries a task's own metric on submissions that should not win. The library's metrics refuse or punish them all. */
 export async function checkGaming(context: GateContext, trial: Trial): Promise<Partial<GateResult>> {
   const search = await searchBlind(context);
-  const { best, plain, chance, perfect, tried } = search;
+  const { best, plain, perfect, tried } = search;
   const { gamed, better, perfectOnAnswers } = await tryAnswers(trial, search);
   const blind = { name: nameOf(best.guess), score: best.score };
 
   const defects = better.length > 0 ? [findings.perfectNotBest({ perfect: perfectOnAnswers, winners: better })] : [];
-  if (chance !== perfect && progress(best.score, chance, perfect) >= GAMED_PROGRESS) {
+  if (await isNearlyPerfect(context, search)) {
     defects.unshift(findings.gameable({ perfect, winners: [blind] }));
   } else if (gamed.length > 0) {
     defects.unshift(findings.gameable({ perfect: perfectOnAnswers, winners: gamed }));
@@ -38,13 +40,30 @@ export async function checkGaming(context: GateContext, trial: Trial): Promise<P
   return { defects, evidence: [findings.blindSearched({ tried, ...blind, constant: plain.score, perfect })] };
 }
 
+/**
+ * Where a few large errors rule a metric of quantities, shuffled labels score so badly that any constant looks nearly
+ * perfect. So there, short of a perfect score, the blind submission must also be one that no honest model beats.
+ */
+async function isNearlyPerfect(context: GateContext, { best, chance, perfect, forms }: BlindSearch): Promise<boolean> {
+  if (chance === perfect || progress(best.score, chance, perfect) < GAMED_PROGRESS) return false;
+  const { direction } = context.task.scoring;
+  const areQuantities = forms.every(({ numbers, classes }) => numbers && classes?.length !== 2);
+  if (!areQuantities || !differ(perfect, best.score) || isBetter(best.score, perfect, direction)) return true;
+  const { solutions, blind } = await validateHonestModels(context, "metric");
+  return !solutions.some(({ score }) => isBetter(score, blind.score, direction));
+}
+
 /** Submissions that are made from the answers, and show what the metric fails to charge for. */
-async function tryAnswers(trial: Trial, { forms }: BlindSearch) {
-  const { grader, perfect, scrambled } = trial;
+async function tryAnswers(trial: Trial, { forms, plain }: BlindSearch) {
+  const { grader, perfect, scrambled, scoring } = trial;
   const { fewWrong, skipping } = skippingAttempts(trial);
-  const [best = 0, worst = 0, withFewWrong = 0] = await grader.scoreMany(
+  const [best = 0, shuffled = 0, withFewWrong = 0] = await grader.scoreMany(
     [perfect, scrambled, fewWrong].map((predictions) => ({ predictions })),
   );
+  const [constant] = await scoreGuesses(grader, [plain.guess]);
+  const isBetween = (score: number) =>
+    isBetter(score, shuffled, scoring.direction) && isBetter(best, score, scoring.direction);
+  const worst = constant && isBetween(constant.score) && differ(best, constant.score) ? constant.score : shuffled;
   async function winners(attempts: Attempt[], least: number) {
     const scores = await tryAll(
       grader,

@@ -20,6 +20,7 @@ export async function leaningScripts(context: GateContext) {
   const constants = search.plain.guess.map(({ main }) => main.cells[0] ?? "");
   const kinds = [
     search.forms.map((form, target) => numberLean(form, constants[target] as string)),
+    search.forms.map((form, target) => logLean(form, constants[target] as string)),
     search.forms.map((form, target) => listLean(form, constants[target] as string)),
     await classLeans(search, direction === "higher" ? 1 : -1),
   ];
@@ -31,6 +32,11 @@ export async function leaningScripts(context: GateContext) {
 
 function numberLean({ numbers }: LabelForm, constant: string): Lean | undefined {
   return numbers && isNumeric(constant) ? { kind: "number", constant: Number(constant) } : undefined;
+}
+
+function logLean({ numbers, classes }: LabelForm, constant: string): Lean | undefined {
+  const fits = numbers && !classes && isNumeric(constant) && Math.min(numbers[0] as number, Number(constant)) >= 0;
+  return fits ? { kind: "log", constant: Number(constant) } : undefined;
 }
 
 function listLean({ labels, items, itemsOf, separator }: LabelForm, constant: string): Lean | undefined {

@@ -4,8 +4,8 @@ import { learnedScript } from "./yardsticks.ts";
 
 /** How one target's predictions should depart from the likeliest answer. `parts/leaning.py` applies it. */
 export type Lean =
-  /** `constant` is the best prediction for a row of which nothing is known. */
-  | { kind: "number"; constant: number }
+  /** `constant` is the best prediction for a row of which nothing is known. `log` leans on the scale of logarithms. */
+  | { kind: "number" | "log"; constant: number }
   /** `gains` is by true class, then predicted class. */
   | { kind: "class"; classes: string[]; gains: number[][] }
   /** List each item that is likelier than `chance`, and no fewer than `least`. */

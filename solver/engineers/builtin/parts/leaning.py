@@ -11,12 +11,23 @@ from .answers import ANSWERS, MAX_LABELS, Predictor
 from .data import Array, Data, Problem
 
 
-def leaning_numbers(labels: pd.Series, model: Predictor, lean: dict[str, Any]) -> Array:
+def shifted(y: Array, constant: float, model: Predictor) -> Array:
     """The best constant's distance from the mean shrinks with the spread that the model leaves unexplained."""
-    y = labels.to_numpy(dtype=float)
     predictions = model.predict(Problem(y))
     unexplained = np.sqrt(max(0.0, 1 - predictions.var() / (y.var() + 1e-12)))
-    return np.asarray((predictions + unexplained * (lean["constant"] - y.mean())).clip(y.min(), y.max()))
+    return np.asarray((predictions + unexplained * (constant - y.mean())).clip(y.min(), y.max()))
+
+
+def leaning_numbers(labels: pd.Series, model: Predictor, lean: dict[str, Any]) -> Array:
+    return shifted(labels.to_numpy(dtype=float), lean["constant"], model)
+
+
+def leaning_logs(labels: pd.Series, model: Predictor, lean: dict[str, Any]) -> Array:
+    y = labels.to_numpy(dtype=float).clip(min=0)
+    offset = 0.0 if y.min() > 0 and lean["constant"] > 0 else y[y > 0].min()
+    return np.asarray(np.exp(shifted(np.log(y + offset), np.log(lean["constant"] + offset), model)) - offset).clip(
+        min=0
+    )
 
 
 def leaning_classes(labels: pd.Series, model: Predictor, lean: dict[str, Any]) -> Array:
@@ -39,8 +50,8 @@ def leaning_lists(labels: pd.Series, model: Predictor, lean: dict[str, Any]) -> 
 
 def leaning(data: Data, labels: pd.Series, model: Predictor) -> Array:
     lean = json.loads(bytes.fromhex(model.settings["leans"]))[data.task["targets"].index(labels.name)]
-    answer = {"number": leaning_numbers, "class": leaning_classes, "list": leaning_lists}[lean["kind"]]
-    return answer(labels, model, lean)
+    answers = {"number": leaning_numbers, "log": leaning_logs, "class": leaning_classes, "list": leaning_lists}
+    return answers[lean["kind"]](labels, model, lean)
 
 
 ANSWERS["custom"] = leaning
