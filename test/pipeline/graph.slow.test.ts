@@ -33,6 +33,7 @@ async function optionsWith(roles: Partial<Roles>): Promise<DatasetRunOptions> {
     settings: settingsSchema.parse({}),
     roles: { brainstormer: builtinBrainstormer, designer: builtinDesigner, refactor: builtinRefactor, ...roles },
     localOnly: true,
+    calibrationSteps: 0,
     executor: sharedExecutor(),
   };
 }
