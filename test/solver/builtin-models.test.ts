@@ -84,6 +84,20 @@ test("every family learns numbers from an untidy table, and the same again on a 
   expect(found.slice(wanted.length)).toEqual(found.slice(0, 4));
 });
 
+test("every draft of every family runs", async () => {
+  const write: Engineer["write"] = async ({ index, brief }) => {
+    const drafts = FAMILIES.filter(({ name }) => MODELS.includes(name)).flatMap((family) =>
+      family.drafts(brief).map(({ parameters }) => ({ family, parameters })),
+    );
+    const draft = drafts[index];
+    if (!draft) return { kind: "exhausted" };
+    return { kind: "script", plan: draft.family.name, code: await searchScript(draft, brief), usage: NO_USAGE };
+  };
+  const path = await taskOf({ targets: ["y"], metric: "rmse" }, (random) => ({ x: random(), y: random() }), 200);
+  const { nodes } = await searchWith(path, { id: "drafts", trusted: true, write }, 100);
+  expect(nodes.length).toBeGreaterThan(MODELS.length);
+});
+
 test("every family gives probabilities for classes, one of which has a single row", async () => {
   const path = await taskOf({ targets: ["y"], metric: "log_loss" }, (random, id) => {
     const { columns, signal } = untidy(random, id);

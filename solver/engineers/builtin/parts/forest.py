@@ -37,7 +37,7 @@ class Forest(TableModel):
         return [bell_shaped(values, self.rows, ranks) + 0 * values for values in self.numbers(problem)]
 
     def grow(self, problem: Problem, matrix: Array, seed: int) -> Array:
-        if self.settings["randomCuts"]:
+        if self.settings.get("randomCuts"):
             kind = ExtraTreesClassifier if problem.classes else ExtraTreesRegressor
         else:
             kind = RandomForestClassifier if problem.classes else RandomForestRegressor
