@@ -5,7 +5,7 @@ import { readJson, writeJson } from "../runtime/files.ts";
 import type { Usage } from "../runtime/model/types.ts";
 import type { StoredFiles } from "../runtime/runs/reader.ts";
 import { type Finding, findingSchema } from "./finding.ts";
-import { guessGateStatus } from "./first-release.ts";
+import { FIRST_PASS_CONDITIONS, guessGateStatus } from "./first-release.ts";
 import { type Calibrated, TASK_FILES, type TaskSpec } from "./schema.ts";
 
 /** What the worth gate measured. */
@@ -26,6 +26,7 @@ const findings = z.array(findingSchema);
 const gateSchema = z
   .object({
     name: z.string(),
+    passesIf: z.string().optional(),
     status: z.enum(["passed", "failed", "skipped"]).optional(),
     /** Whether the gates that need this one could run. A gate that had nothing to work on is skipped, and yet lets them. */
     passed: z.boolean(),
@@ -34,7 +35,11 @@ const gateSchema = z
     notChecked: z.array(z.string()),
     evidence: z.array(z.string()),
   })
-  .transform((gate) => ({ ...gate, status: gate.status ?? guessGateStatus(gate) }));
+  .transform((gate) => ({
+    ...gate,
+    passesIf: gate.passesIf ?? FIRST_PASS_CONDITIONS[gate.name],
+    status: gate.status ?? guessGateStatus(gate),
+  }));
 export type GateReport = z.infer<typeof gateSchema>;
 
 /** The verdict on a task. Its `private/verification.json` holds all of this but `path`. */

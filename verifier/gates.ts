@@ -17,19 +17,31 @@ const MEASURING = [structureGate, referencesGate, sizeGate, metricGate, leakGate
 
 /**
  * Every gate, in the report's order, each below those that it needs. A gate starts as soon as they have passed, and is
- * skipped if one has not. On a free layout no gate needs another.
+ * skipped if one has not. On a free layout no gate needs another. `passesIf` is shown beside it in the viewer.
  */
-export const GATES: { gate: Gate; needs: Gate[] }[] = [
-  { gate: structureGate, needs: [] },
-  { gate: descriptionGate, needs: [] },
-  { gate: provenanceGate, needs: [] },
-  { gate: referencesGate, needs: [structureGate] },
-  { gate: sizeGate, needs: [structureGate] },
-  { gate: metricGate, needs: [structureGate] },
-  { gate: leakGate, needs: [referencesGate, metricGate] },
-  { gate: splitGate, needs: [referencesGate] },
-  { gate: proofGate, needs: [structureGate] },
-  { gate: rebuildGate, needs: [structureGate] },
-  { gate: reviewGate, needs: [...MEASURING, descriptionGate] },
-  { gate: worthGate, needs: [...MEASURING, reviewGate] },
+export const GATES: { gate: Gate; needs: Gate[]; passesIf: string }[] = [
+  { gate: structureGate, needs: [], passesIf: "The tables agree on columns, ids and classes" },
+  { gate: descriptionGate, needs: [], passesIf: "What it says is true of the files" },
+  { gate: provenanceGate, needs: [], passesIf: "The hashes match, and custom code is there" },
+  {
+    gate: referencesGate,
+    needs: [structureGate],
+    passesIf: "Every row has its files and joins, and no column is empty in the test rows alone",
+  },
+  { gate: sizeGate, needs: [structureGate], passesIf: "The test set is large enough to rank on" },
+  { gate: metricGate, needs: [structureGate], passesIf: "It pays for good predictions and nothing else" },
+  { gate: leakGate, needs: [referencesGate, metricGate], passesIf: "Nobody can score without learning" },
+  { gate: splitGate, needs: [referencesGate], passesIf: "No rows, groups or times are on both sides" },
+  { gate: proofGate, needs: [structureGate], passesIf: "Nothing published is computed from a test label" },
+  { gate: rebuildGate, needs: [structureGate], passesIf: "The recipe still gives this task" },
+  {
+    gate: reviewGate,
+    needs: [...MEASURING, descriptionGate],
+    passesIf: "Each column is known at prediction time, and a model found no cheat",
+  },
+  {
+    gate: worthGate,
+    needs: [...MEASURING, reviewGate],
+    passesIf: "It can be learned, and the answers belong to the rows",
+  },
 ];

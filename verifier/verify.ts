@@ -64,8 +64,9 @@ export async function verifyTask(given: string, options: VerifyOptions): Promise
     warnings,
     notChecked: outcomes.flatMap(({ gate, notChecked }) => notChecked.map((reason) => ({ gate, reason }))),
     evidence,
-    gates: outcomes.map((outcome) => ({
+    gates: outcomes.map((outcome, at) => ({
       name: outcome.gate,
+      passesIf: GATES[at]?.passesIf,
       status: outcome.defects.length > 0 ? "failed" : outcome.skipped ? "skipped" : "passed",
       passed: outcome.passed,
       ...combine([outcome]),

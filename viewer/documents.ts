@@ -135,6 +135,7 @@ export interface Findings {
 
 export interface GateReport extends Findings {
   name: string;
+  passesIf?: string;
   status: "passed" | "failed" | "skipped";
 }
 

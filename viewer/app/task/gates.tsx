@@ -4,22 +4,6 @@ import { Card } from "../parts/page.tsx";
 import { Empty, LeftOut } from "../parts/states.tsx";
 import { Sentence, Sentences } from "../parts/text.tsx";
 
-/** What must hold for each gate to pass. */
-const PASS_CONDITIONS: Record<string, string> = {
-  structure: "The tables agree on columns, ids and classes",
-  description: "What it says is true of the files",
-  provenance: "The hashes match, and custom code is there",
-  references: "Every row has its files and joins",
-  size: "The test set is large enough to rank on",
-  metric: "It pays for good predictions and nothing else",
-  leaks: "Nobody can score without learning",
-  split: "No rows, groups or times are on both sides",
-  proof: "Nothing published is computed from a test label",
-  rebuild: "The recipe still gives this task",
-  review: "Each column is known at prediction time",
-  worth: "It can be learned, and the answers belong to the rows",
-};
-
 export function Gates({ task: { gates, findings, withheld } }: { task: TaskDocument }) {
   return (
     <Card title="Gates">
@@ -45,7 +29,7 @@ function Gate({ gate }: { gate: GateReport }) {
     <li>
       <div className="gate">
         <h3>{gate.name}</h3>
-        <span className="muted">{PASS_CONDITIONS[gate.name]}</span>
+        <span className="muted">{gate.passesIf}</span>
         <Badge state={gate.status} />
       </div>
       {hasAny(gate) && <FindingLists findings={gate} />}
