@@ -4,7 +4,6 @@ import { builtinEngineer } from "../../solver/engineers/builtin/index.ts";
 import { isBetter } from "../../task/reward.ts";
 import type { Scoring, Task } from "../../task/schema.ts";
 import { splitsByKey } from "../../task/split/units.ts";
-import type { Worth } from "../../task/verification.ts";
 import { combine, type Gate, type GateContext, type GateResult } from "../gate.ts";
 import { leaningScripts } from "../metric/leaning.ts";
 import { type BlindScorer, bestOf, openBlind } from "./blind.ts";
@@ -17,6 +16,8 @@ import { type SolutionOnFold, type Validation, type ValidationOptions, validate 
 
 /** Enough for the search's first drafts, which read text without spaces and compare the texts of a pair. */
 const SECOND_LOOK_STEPS = 3;
+/** The share of its agreement with the labels that a script keeps when only their level has drifted. */
+const KEPT_AGREEMENT = 0.5;
 const ENGINEER_STEPS = 4;
 const ENGINEER_SCRIPT_SECONDS = 180;
 
@@ -81,7 +82,7 @@ export const worthGate: Gate = {
 
     const tested = await testOnce(context, proof, solutions, scoreBlind);
     return {
-      ...combine([headroom, tested, tested.defects ? {} : checkTestGain(tested.worth, task)]),
+      ...combine([headroom, tested, tested.defects ? {} : checkTestGain(tested, task)]),
       worth: { ...worth, ...tested.worth },
       usage,
     };
@@ -119,17 +120,24 @@ async function proveOnFolds(
 }
 
 /**
- * A gain that vanishes on the test set is a defect, unless drift can explain it. It cannot under a random split, nor
- * for the best of a search, which may have been lucky on validation.
+ * A gain that vanishes on the test set is a defect, unless drift can explain it, which it cannot under a random split.
+ * The best of a search may have been lucky on validation, so its predictions must still follow the answers.
  */
-function checkTestGain({ ladder = [], provedBy }: Partial<Worth>, { spec, scoring }: Task): Partial<GateResult> {
+function checkTestGain({ worth, warnings = [] }: Partial<GateResult>, { spec, scoring }: Task): Partial<GateResult> {
+  const { ladder = [], provedBy = "" } = worth ?? {};
   const { direction } = scoring;
   const [blind, ...solutions] = ladder.flatMap(({ name, test }) => (test === null ? [] : [{ name, score: test }]));
   if (!blind || solutions.some(({ score }) => isBetter(score, blind.score, direction))) return {};
   const best = bestOf(solutions, direction);
   const finding = findings.noTestGain({ script: best.name, score: best.score, blind: blind.score });
   const mayDrift = spec.split === undefined || splitsByKey(spec.split.kind);
-  return mayDrift && LADDER.names.includes(provedBy ?? "") ? { warnings: [finding] } : { defects: [finding] };
+  const stillFollows = warnings.some(
+    ({ figures: { testAgreement = 0, validationAgreement = 1 } }) =>
+      testAgreement > KEPT_AGREEMENT * validationAgreement,
+  );
+  return mayDrift && (LADDER.names.includes(provedBy) || stillFollows)
+    ? { warnings: [finding] }
+    : { defects: [finding] };
 }
 
 function unproven({ task, engineer }: GateContext, ladder: Validation, proof: Proof | undefined): Partial<GateResult> {
