@@ -11,7 +11,7 @@ from scipy import fft
 from ..facts import fact
 from ..signals import Array
 from ..skill import standardised
-from .table import Field, field_of
+from .table import Field, Key, field_of
 from .trial import Excuse, Study, Trial, curve, unexplained
 from .walks import Walk, numbers_rows, walks_of
 
@@ -149,6 +149,8 @@ def shifted_cells(study: Study, leads: list[Lead]) -> Iterator[Trial]:
 
     excuses = []
     shift = first.shifts[0]
+    if walk.key is not None and shift > 0 and first.field.is_number:
+        terms.append(slope_for_each_key(study, walk.key, at(first.field.matrix, shift)[:, :1]))
     near = [at(first.field.matrix, s) for s in {1, -1, shift} - {0}]
     if is_best_in_own_row(study, own[0], near):
         excuses.append(Excuse(smooth))
@@ -171,6 +173,15 @@ def shifted_cells(study: Study, leads: list[Lead]) -> Iterator[Trial]:
     )
     yield replace(trial, is_direct=len(leads) == 1)
     yield replace(trial, honest=[*history, *expected])
+
+
+def slope_for_each_key(study: Study, key: Key, cells: Array) -> Array:
+    """The cells, weighed by how well they serve the key's other training rows: a leak may be in only some keys."""
+    rows = study.rows
+    cells = np.nan_to_num(unexplained(cells, study.honest.with_keys[rows]))
+    scored, training = Key(key.origin, key.codes[rows], key.columns), ~study.is_test
+    along, spread = (scored.mean_of_others(cells * of, training) for of in (study.left[rows], cells))
+    return np.asarray(cells * along / (spread + 0.1 * cells.var()))
 
 
 def average_around(study: Study, own: Array, differences: Array) -> Array:

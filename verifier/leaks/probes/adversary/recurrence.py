@@ -25,6 +25,7 @@ MOST_TRIED, MOST_COUNTED, MOST_PAIRED = 4, 100, 8
 MOST_HASHED, LARGEST_DECODED = 12_000, 16_000
 # Two columns are a pair if this share of the values of one turn up in the other.
 SHARED = 0.05
+CATEGORY_ROWS = 5
 
 
 def trials(study: Study) -> Iterator[Trial]:
@@ -81,8 +82,9 @@ def single_columns(study: Study, signals: dict[str, Signal]) -> Iterator[Trial]:
             return
         training = ~table.is_test[:, None]
         trained = curve(np.log1p(key.total(training) - training)[rows, 0])
-        # How common a key is among the training rows is a fair feature.
-        excuses = [] if set(key.columns) & set(table.content) else [Excuse([trained])]
+        # How common a category is among the training rows is a fair feature. That a rare value recurs is not.
+        is_category = np.median(key.sizes) >= CATEGORY_ROWS and not set(key.columns) & set(table.content)
+        excuses = [Excuse([trained])] if is_category else []
         terms = [curve(counts[:, 0]), curve(counts[:, 1])]
         means = fact("recurs", columns=[key.origin])
         if key.columns:

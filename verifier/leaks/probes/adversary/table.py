@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -153,6 +154,7 @@ def field_of(signal: Signal, file: str | None = None) -> Field:
         # A history such as "WLLWD" has its news at one end, and so has a note that quotes an outcome.
         for end in (lambda text: text[:1], lambda text: text[-1:], lambda text: text.rpartition(" ")[2]):
             parts += indicators(signal.map(signal.origin, end), 3)
+        parts += common_words(signal)
     if not is_number or 2 < len(signal.levels) <= MOST_LEVELS:
         parts += indicators(signal, MOST_LEVELS)
     if 0.02 < signal.filled.mean() < 0.98:
@@ -160,6 +162,16 @@ def field_of(signal: Signal, file: str | None = None) -> Field:
     varied = [part for part in parts if np.nanmax(part) > np.nanmin(part)]
     matrix = np.column_stack(varied).astype(float) if varied else np.empty((len(signal.codes), 0))
     return Field(signal.origin, matrix, is_number, file)
+
+
+def common_words(signal: Signal) -> list[Array]:
+    """Indicators of the words that many of the texts have, and many lack."""
+    if " " not in signal.words[0]:
+        return []
+    words = [dict.fromkeys(text[:400].split()) for text in signal.words]
+    counts = Counter(word for text in words[:500] for word in text)
+    common = [word for word, count in counts.most_common() if 0.1 < count / len(words[:500]) < 0.9][:MOST_LEVELS]
+    return [np.array([*(word in text for text in words), np.nan])[signal.codes] for word in common]
 
 
 def indicators(signal: Signal, most: int) -> list[Array]:

@@ -31,6 +31,7 @@ BEYOND_EXCUSE, BEYOND_SHARE = 0.04, 0.2
 WORTH_ROWS, MOST_TERMS = 9, 14
 # An honest model that leaves less of the variance than this has left nothing to cheat for.
 SOLVED = 0.002
+RIDGE = 1e-4
 OWN_INPUTS, DRIFTING_KEYS = 8, 4
 
 Terms = Sequence[Array]
@@ -191,7 +192,8 @@ class Study:
         parts = [[data[(folds == fold) & (is_test == side)] for fold in range(FOLDS)] for side in (False, True)]
         grams = np.array([[part.T @ part for part in side] for side in parts])
         best = self.plain
-        for by_fold in (grams.sum(axis=0), grams[1]) if not is_test.all() else (grams[1],):
+        fits = [(grams[1], is_test)] + ([] if is_test.all() else [(grams.sum(axis=0), np.ones_like(is_test))])
+        for by_fold, is_fitted in fits:
             whole = by_fold.sum(axis=0)
             if whole[0, 0] < 2 * FEWEST_ROWS:
                 continue
@@ -201,7 +203,13 @@ class Study:
                     continue
             predicted = np.zeros_like(left)
             for fold in np.unique(folds):
-                predicted[folds == fold] = data[folds == fold, :width] @ select(whole - by_fold[fold], forced, width)
+                weights = select(whole - by_fold[fold], forced, width)
+                used = np.flatnonzero(weights.any(axis=1))
+                cells = data[:, used]
+                if len(seen := cells[is_fitted & (folds != fold)]):
+                    # One fold that lies beyond the others' range would otherwise undo the gain of all the rest.
+                    held = np.clip(cells[folds == fold], seen.min(axis=0), seen.max(axis=0))
+                    predicted[folds == fold] = held @ weights[used]
             errors = self.plain.copy()
             errors[rows] = ((left - np.clip(predicted, self.bounds[0][rows], self.bounds[1][rows])) ** 2).sum(axis=1)
             best = min(best, errors, key=self.tested)
@@ -211,7 +219,8 @@ class Study:
 def select(gram: Array, forced: int, width: int) -> Array:
     """Least squares by forward selection, from the products of `width` terms and then the responses."""
     rows = gram[0, 0]
-    ridge = 1e-9 * rows + 1e-9
+    # Terms that differ on only a few rows would otherwise get huge opposite weights, and fail wildly on others.
+    ridge = RIDGE * rows + 1e-9
     factors = np.zeros((forced + MOST_TERMS, len(gram)))
     lower = np.linalg.cholesky(gram[:forced, :forced] + ridge * np.eye(forced))
     factors[:forced] = np.linalg.solve(lower, gram[:forced])
@@ -219,7 +228,7 @@ def select(gram: Array, forced: int, width: int) -> Array:
     toward = gram[:width, width:] - factors[:, :width].T @ factors[:, width:]
     chosen = list(range(forced))
     for step in range(forced, len(factors)):
-        gains = np.where(spread[:width] > 100 * ridge, (toward**2).sum(axis=1) / spread[:width], 0)
+        gains = np.where(spread[:width] > 20 * ridge, (toward**2).sum(axis=1) / spread[:width], 0)
         best = int(gains.argmax())
         if gains[best] * rows <= WORTH_ROWS * max(spread[width:].sum(), 1e-6 * np.trace(gram[width:, width:])):
             break
