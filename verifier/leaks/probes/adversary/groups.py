@@ -118,7 +118,7 @@ def is_subtracted(study: Study, key: Key, own: Array) -> bool:
     left = unexplained(
         np.column_stack([trained, study.truth[rows, :1]]), np.column_stack([cells, cells / sizes, sizes])
     )
-    return correlation(*left.T) < -2 / np.sqrt(len(rows))
+    return bool(correlation(*left.T) < -2 / np.sqrt(len(rows)))
 
 
 def pointers(table: Table) -> Iterator[tuple[Signal, Array]]:
@@ -162,7 +162,7 @@ def pointed_rows(study: Study, signal: Signal, pointed: Array) -> Iterator[Trial
         # A row points to what came before it, such as its parent.
         is_past = kind == "pointed-row" and not is_like_target(study, field)
         excuses = [Excuse(terms, PAST_AT_MOST)] if is_past else []
-        own, reached = field.matrix[rows], ~np.isnan(terms[0]).all(axis=1)
+        own, reached = field.matrix[rows], np.asarray(~np.isnan(terms[0]).all(axis=1))
         if is_best_in_own_row(study, own, terms[:1]):
             excuses.append(Excuse(terms, PAST_AT_MOST))
         means = fact("cell-of", of=field.origin, row=fact(kind, by=by))

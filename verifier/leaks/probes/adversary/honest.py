@@ -13,7 +13,7 @@ from sklearn.linear_model import Ridge
 from ..signals import Array
 from ..skill import standardised
 from ..task_rows import Target
-from .table import FOLDS, MOST_LEVELS, Table
+from .table import FOLDS, MOST_LEVELS, Table, key_of
 
 MOST_FITTED_ROWS, MOST_INPUTS, MOST_CHARACTERS = 4_000, 60, 400
 TREES = 40
@@ -52,7 +52,8 @@ def responses_of(target: Target) -> Array | None:
     if target.numbers is not None and (target.is_ordered or len(signal.levels) == 2):
         # A few wild values would otherwise hold most of the error.
         low, high = np.nanquantile(target.numbers, [0.003, 0.997]) if target.kind == "number" else (-np.inf, np.inf)
-        return np.asarray(np.nan_to_num(np.clip(target.numbers, low, high), nan=np.nanmean(target.numbers))[:, None])
+        values = np.clip(target.numbers, low, high)
+        return np.where(np.isnan(values), np.nanmean(values), values)[:, None]
     held = [set(word.split()) if target.kind == "label-set" else {word} for word in signal.words]
     counts: dict[str, int] = {}
     for labels, count in zip(held, signal.counts, strict=True):
@@ -101,6 +102,9 @@ def inputs_of(table: Table, truth: Array, fitted: Array) -> Array:
     for name in table.task.plan["keys"] if table.split == "time" else ():
         if name in table.signals and name not in table.dates and (steps := table.signals[name].numbers) is not None:
             parts.append(steps[:, None] % np.array(PERIODS))
+    if (query := table.task.plan["scoring"].get("queryColumn")) in table.signals:
+        # A ranking is made for a whole list at once, so the list's length is given.
+        parts.append(1 / key_of(table.signals[query]).sizes)
     inputs = np.column_stack([np.zeros(len(truth)), *parts])
     if inputs.shape[1] > MOST_INPUTS:
         related = np.abs(standardised(inputs[fitted]).T @ standardised(truth[fitted])).max(axis=1)

@@ -158,7 +158,7 @@ def shifted_cells(study: Study, leads: list[Lead]) -> Iterator[Trial]:
         excuses.append(Excuse(past, PAST_AT_MOST))
     named = [lead.field for lead in leads if lead.score >= 0.8 * first.score and lead.field.file == first.field.file]
     means = walk.describe("cells-around", columns=[field.origin for field in named])
-    reached = ~np.isnan(at(first.field.matrix, shift or -1)).all(axis=1)
+    reached = np.asarray(~np.isnan(at(first.field.matrix, shift or -1)).all(axis=1))
     history = training_history(study, walk)
     # The honest predictions of the rows around take the explicable part out of a window, and leave this row's share.
     predicted = study.honest.from_cells

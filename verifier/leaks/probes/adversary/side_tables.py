@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..facts import Fact, fact, named_column
+from ..matching import favours_training
 from ..media import public_file
 from ..signals import Array, Signal, find_rows, joint_codes, ranks_of
 from .neighbours import cells_at, is_best_in_own_row
@@ -41,7 +42,7 @@ def joins_of(table: Table) -> list[Join]:
         pairs = [(key["column"], key["references"]) for key in declared.get(file, [])]
         pairs = pairs or [(name, name) for name in side if name in mine]
         pairs = [(ours, theirs) for ours, theirs in pairs if ours in mine and theirs in side]
-        joins += [join(table, file, mine[ours], side, theirs) for ours, theirs in pairs[:2]]
+        joins += filter(None, (join(table, file, mine[ours], side, theirs) for ours, theirs in pairs[:2]))
     return joins
 
 
@@ -73,9 +74,12 @@ def clocks(table: Table, side: dict[str, Signal], key: str) -> tuple[Array, Arra
     return None
 
 
-def join(table: Table, file: str, ours: Signal, side: dict[str, Signal], key: str) -> Join:
+def join(table: Table, file: str, ours: Signal, side: dict[str, Signal], key: str) -> Join | None:
     theirs = side[key]
     first = find_rows(theirs.canonical, ours.canonical)
+    if favours_training(first, table.is_test):
+        # It may hold the training labels, and a model that leaned on them would be a poor yardstick on the test rows.
+        return None
     groups = np.where(first >= 0, theirs.codes[first], -2)
     times = clocks(table, side, key) if theirs.counts.max() > 1 else None
     mine, recorded, clock = times or (np.zeros(len(groups)), np.zeros(len(theirs.codes)), "")

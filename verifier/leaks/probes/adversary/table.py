@@ -206,7 +206,7 @@ def days_of(signal: Signal) -> Array | None:
     if not first or not all(WRITTEN_DATE.match(text) and len(text) < 32 for text in first):
         return None
     readings = [pd.to_datetime(signal.levels, errors="coerce", dayfirst=way, utc=True) for way in (False, True)]
-    times = min(readings, key=lambda read: read.isna().sum())
+    times = min(readings, key=lambda read: np.count_nonzero(read.isna()))
     days = np.asarray((times - pd.Timestamp(0, tz="UTC")).total_seconds(), dtype=float) / 86_400
     return None if np.isnan(days).all() else np.asarray(np.append(days, np.nan)[signal.codes])
 

@@ -213,7 +213,7 @@ class Study:
             errors = self.plain.copy()
             errors[rows] = ((left - np.clip(predicted, self.bounds[0][rows], self.bounds[1][rows])) ** 2).sum(axis=1)
             best = min(best, errors, key=self.tested)
-        return best
+        return np.asarray(best)
 
 
 def select(gram: Array, forced: int, width: int) -> Array:
