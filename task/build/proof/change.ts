@@ -34,7 +34,7 @@ export interface Change {
 }
 
 /** SQL for a table's rows with their numbers, which are in a column whose name intake never gives. */
-export function numbered({ name }: Table): string {
+function numbered({ name }: Table): string {
   return `(SELECT row_number() OVER () - 1 AS " row", * FROM ${datasetTable(name)})`;
 }
 
