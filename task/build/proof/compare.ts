@@ -92,7 +92,8 @@ export async function openExperiment(
       const anchors = await findAnchors();
       const lost = (names: string[]) => names.filter((name) => !anchors.includes(name));
       // A recipe that picks its rows by their labels gives other rows, in which most of the source's own columns differ.
-      if (lost(keys).length > 0 || (lost(plain).length > 1 && lost(plain).length > plain.length / 2)) return undefined;
+      const mostDiffer = lost(plain).length > plain.length / 2 && (lost(plain).length > 1 || anchors.length === 0);
+      if (lost(keys).length > 0 || mostDiffer) return undefined;
 
       const suspects = lost(features);
       for (const name of suspects.filter((it) => media.includes(it))) await forgetAbsentFiles(database, sqlFor(name));
