@@ -135,9 +135,13 @@ def group_means(codes: Array, values: Array, size: int) -> Array:
 
 def standardised(matrix: Array) -> Array:
     """Columns with mean 0 and variance 1. Blanks, and constant columns, become 0."""
-    known = ~np.isnan(matrix)
-    centred = np.where(known, matrix - np.nansum(matrix, axis=0) / np.maximum(known.sum(axis=0), 1), 0)
-    return np.asarray(np.nan_to_num(centred / centred.std(axis=0), posinf=0, neginf=0))
+    blank = np.isnan(matrix)
+    centred = np.where(blank, 0.0, matrix)
+    centred -= centred.sum(axis=0) / np.maximum(len(matrix) - np.count_nonzero(blank, axis=0), 1)
+    centred[blank] = 0
+    spread = centred.std(axis=0)
+    is_varied = np.isfinite(spread) & (spread > 0)
+    return np.asarray(np.where(is_varied, centred / spread, 0))
 
 
 def correlation(first: Array, second: Array) -> float:

@@ -23,8 +23,10 @@ FAR_WALKS = 10
 NEAR = (1, 0, -1, 2, -2, 3)
 REACH = 8
 # In standard errors. The best of thousands of distances is larger by chance, so it is marked down.
-SCREEN, FAR_DISCOUNT = 3.3, 1.2
+SCREEN, FAR_DISCOUNT = 3.3, 1.8
 MOST_TRIED, MOST_JOINED = 10, 8
+# Chance alone gives leads below this score, so only the first few of those are tried.
+PROMISING, MOST_DOUBTFUL = 5, 3
 # The past is an honest cause, unless it removes this much of the error: then the column looks ahead.
 PAST_AT_MOST = 0.8
 # How fast the weights fall off in an average over the rows around.
@@ -55,8 +57,9 @@ def trials(study: Study) -> Iterator[Trial]:
     leads.sort(key=lambda lead: -lead.score)
     # A smooth column resembles the errors along many walks, and must leave room for the others.
     tried = [lead for at, lead in enumerate(leads[:200]) if sum(o.field is lead.field for o in leads[:at]) < 3]
-    for lead in tried[:MOST_TRIED]:
-        yield from shifted_cells(study, [lead])
+    for at, lead in enumerate(tried[:MOST_TRIED]):
+        if at < MOST_DOUBTFUL or lead.score >= PROMISING:
+            yield from shifted_cells(study, [lead])
     for walk in list(dict.fromkeys(lead.walk for lead in leads))[:2]:
         if len(together := [lead for lead in leads if lead.walk is walk][:MOST_JOINED]) > 1:
             yield from shifted_cells(study, together)
@@ -121,6 +124,10 @@ def shifted_cells(study: Study, leads: list[Lead]) -> Iterator[Trial]:
             around[shift] = walk.shifted(rows, shift)
         return cells_at(matrix, around[shift])
 
+    # A column that was frozen at the split has nothing to say among the test rows.
+    moves = np.abs(at(first.field.matrix, 1) - first.field.matrix[rows])[study.is_test]
+    if not (moves > 0).any() and (moves == 0).mean() > 0.5:
+        return
     own, terms, past, smooth = [], [], [], []
     for lead in leads:
         matrix = lead.field.matrix
@@ -150,7 +157,7 @@ def shifted_cells(study: Study, leads: list[Lead]) -> Iterator[Trial]:
     excuses = []
     shift = first.shifts[0]
     if walk.key is not None and shift > 0 and first.field.is_number:
-        terms.append(slope_for_each_key(study, walk.key, at(first.field.matrix, shift)[:, :1]))
+        terms.append(slope_for_each_key(study, walk.key, own[0], at(first.field.matrix, shift)[:, :1]))
     near = [at(first.field.matrix, s) for s in {1, -1, shift} - {0}]
     if is_best_in_own_row(study, own[0], near):
         excuses.append(Excuse(smooth))
@@ -175,10 +182,10 @@ def shifted_cells(study: Study, leads: list[Lead]) -> Iterator[Trial]:
     yield replace(trial, honest=[*history, *expected])
 
 
-def slope_for_each_key(study: Study, key: Key, cells: Array) -> Array:
+def slope_for_each_key(study: Study, key: Key, own: Array, cells: Array) -> Array:
     """The cells, weighed by how well they serve the key's other training rows: a leak may be in only some keys."""
     rows = study.rows
-    cells = np.nan_to_num(unexplained(cells, study.honest.with_keys[rows]))
+    cells = np.nan_to_num(unexplained(cells, np.column_stack([own, study.honest.with_keys[rows]])))
     scored, training = Key(key.origin, key.codes[rows], key.columns), ~study.is_test
     along, spread = (scored.mean_of_others(cells * of, training) for of in (study.left[rows], cells))
     return np.asarray(cells * along / (spread + 0.1 * cells.var()))
