@@ -14,7 +14,9 @@ import { asCode } from "./wording.ts";
 
 const ROW = "#row";
 /** The gates' scripts and the cutting of a fold need their share of a command's 2 GB while this database is open. */
-const MEMORY_LIMIT = "600MB";
+const MEMORY_MB = 600;
+/** A query holds buffers for every column, which cannot spill to disk, so a wide table gets this much for each. */
+const MB_PER_COLUMN = 1;
 /** Each column of each table takes at least a block, and 2,000 columns of DuckDB's usual 256 kB would pass the limit. */
 const BLOCK_BYTES = "16384";
 
@@ -24,7 +26,7 @@ export async function openGateContext(task: Task, options: GateOptions): Promise
   await mkdir(workFolder, { recursive: true });
   const database = await openDatabase(":memory:", {
     temp_directory: join(workFolder, "spill"),
-    memory_limit: MEMORY_LIMIT,
+    memory_limit: `${MEMORY_MB}MB`,
     default_block_size: BLOCK_BYTES,
   });
   const inTask = (file: string) => join(task.path, file);
@@ -37,6 +39,8 @@ export async function openGateContext(task: Task, options: GateOptions): Promise
   if (task.spec.layout === "free") return context;
   try {
     await load("train", inTask(TASK_FILES.train));
+    const width = (await columnsOf(database, "train")).length;
+    await database.run(`SET memory_limit = '${Math.max(MEMORY_MB, MB_PER_COLUMN * width)}MB'`);
     await load("test", inTask(TASK_FILES.test));
     await loadGraded("answers", TASK_FILES.answers, targets);
     await loadGraded("sample", TASK_FILES.sample, submissionColumns);

@@ -5,7 +5,7 @@ import { sharedExecutor } from "../support/executor.ts";
 import { tempFolder } from "../support/folders.ts";
 import { taskWith } from "./fixtures.ts";
 
-test("a task of 2,000 columns loads in a third of the gates' memory", async () => {
+test("a task of 2,000 columns loads in 200 MB", async () => {
   const rows = Array.from({ length: 30 }, (_, id) => ({
     id,
     ...Object.fromEntries(Array.from({ length: 1998 }, (_, at) => [`c${at}`, id * at])),
