@@ -47,6 +47,6 @@ function rolesForRecipe(recipe: Recipe, reviewer: Roles["reviewer"]): Roles {
       id: AUTHOR,
       design: async ({ rejected }) => (rejected ? unchanged : { ok: true, value: { recipe, warnings: [] } }),
     },
-    refactor: { id: AUTHOR, heeds: () => false, repair: async () => unchanged },
+    refactor: { id: AUTHOR, repair: async () => unchanged },
   };
 }

@@ -62,8 +62,6 @@ export interface Designer extends Role {
 }
 
 export interface Refactor extends Role {
-  /** Whether a warning is worth a repair of a task that has passed. */
-  heeds(warning: Finding): boolean;
   /** `disputable` holds the codes of the defects that a further measurement could still settle. */
   repair(
     request: RoleRequest & { recipe: Recipe; defects: Finding[]; warnings: Finding[]; disputable?: string[] },

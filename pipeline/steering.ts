@@ -3,6 +3,7 @@ import { inputError } from "../runtime/errors.ts";
 import { requireMetric } from "../task/metrics/index.ts";
 import type { Recipe } from "../task/recipe.ts";
 import type { Split } from "../task/schema.ts";
+import type { RecipeColumns } from "./recipe-columns.ts";
 
 /** What the user asked for. Roles are told, and then code holds them to it. */
 export interface Steering {
@@ -67,16 +68,14 @@ export function steeredSplit({ group, time }: Steering): Split | undefined {
   return columns && { kind: group ? "group" : "time", column: columns.length === 1 ? columns[0] : columns };
 }
 
-/** The recipe, changed wherever it departs from what the user asked for. `columns` are those of its rows. */
-export function steer(recipe: Recipe, steering: Steering, dataset: Dataset, columns: readonly string[]): Recipe {
+/** The recipe, changed wherever it departs from what the user asked for. */
+export function steer(recipe: Recipe, steering: Steering, columns: RecipeColumns): Recipe {
   const withDropped = (withheld: Recipe["withheld"], present: (name: string) => boolean) => [
     ...withheld,
     ...(steering.drop ?? [])
       .filter((name) => present(name) && !withheld.some(({ column }) => column === name))
       .map((column) => ({ column, reason: "Dropped on request." })),
   ];
-  const inTable = (name: string) => (column: string) =>
-    dataset.tables.some((table) => table.name === name && hasColumns(table, [column]));
   const asked = steeredSplit(steering);
   return {
     ...recipe,
@@ -84,10 +83,10 @@ export function steer(recipe: Recipe, steering: Steering, dataset: Dataset, colu
     ...(steering.metric && { metric: steering.metric, customMetric: undefined }),
     // A forecast keeps its horizon and gap.
     split: asked && asked.kind !== recipe.split.kind ? asked : { ...recipe.split, ...asked },
-    withheld: withDropped(recipe.withheld, (name) => columns.includes(name)),
-    sideTables: recipe.sideTables.map((side) => ({
+    withheld: withDropped(recipe.withheld, (name) => columns.rows.includes(name)),
+    sideTables: recipe.sideTables.map((side, at) => ({
       ...side,
-      withheld: side.trainSql ? side.withheld : withDropped(side.withheld, inTable(side.table)),
+      withheld: withDropped(side.withheld, (name) => columns.sideTables[at]?.includes(name) ?? false),
     })),
   };
 }

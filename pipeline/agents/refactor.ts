@@ -39,8 +39,6 @@ function amended(
 export function llmRefactor(setup: AgentSetup): Refactor {
   return {
     id: setup.client.id,
-    // The Designer chose with the card in hand, and the reviewer has seen the warnings.
-    heeds: () => false,
     async repair(request) {
       const { dataset, steering, recipe, defects, warnings, disputable = [] } = request;
       // A model cannot write down which rows are copies, and the gate already has.

@@ -125,12 +125,11 @@ function withOneSplit(findings: Finding[], steering: Steering): Finding[] {
 /** Makes the repairs that the gates name. */
 export const builtinRefactor: Refactor = {
   id: "builtin",
-  heeds: ({ repair }) => repair?.kind === "split",
-  async repair({ dataset, steering, recipe, defects, warnings }) {
+  async repair({ dataset, steering, recipe, defects }) {
     const revisions: Revision[] = [];
     // Copies are named by their ids, which any other change deals afresh. So they are dropped last, and alone.
     const { copies: _, ...whole } = recipe;
-    for (const finding of withOneSplit([...defects, ...warnings.filter(builtinRefactor.heeds)], steering)) {
+    for (const finding of withOneSplit(defects, steering)) {
       const revision = await apply(revisions.at(-1)?.recipe ?? whole, finding, dataset);
       if (revision) revisions.push(revision);
     }

@@ -13,6 +13,7 @@ import { withoutBlanks } from "../builtin/columns.ts";
 import { designByRule } from "../builtin/designer.ts";
 import { chooseMetric } from "../builtin/metrics.ts";
 import { chooseTargets } from "../builtin/targets.ts";
+import { recipeColumns } from "../recipe-columns.ts";
 import { steer } from "../steering.ts";
 import { type DataRequest, reportChoices, requireKnown, type Staged } from "./request.ts";
 
@@ -29,12 +30,7 @@ export async function stageHeldOut(dataset: Dataset, request: HeldOutRequest, fo
   );
   const steering = { ...request, targets: targets.value, metric: metric.value };
   const design = await designByRule(dataset, table, { ...steering, name: dataset.name }, steering);
-  const recipe = steer(
-    design.recipe,
-    steering,
-    dataset,
-    table.columns.map(({ name }) => name),
-  );
+  const recipe = steer(design.recipe, steering, await recipeColumns(design.recipe, dataset));
   const story = [request.goal?.trim(), recipe.description.story].filter(Boolean).join("\n\n");
 
   await using resources = await openResources({ ...request, workers: 1 });

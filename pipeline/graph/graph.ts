@@ -4,18 +4,17 @@ import type { Steps } from "./steps.ts";
 
 /**
  *     brainstorm ─┬─ design ─ check (build, then the gates) ─┬─ publish
- *                 │     ▲        ▲                           ├─ reject, or restore a version that passed ─ publish
+ *                 │     ▲        ▲                           ├─ reject
  *     a branch    │     │        └──────── refactor ◀────────┤
  *     a proposal  ⋮     └──── the idea itself is at fault ◀──┘
  */
 export function pipelineGraph(steps: Steps, maxRepairs: number, checkpointer: BaseCheckpointSaver) {
-  function afterCheck({ defects, warnings, repairs, stuck, lastPassed }: Branch) {
-    const giveUp = lastPassed ? "restore" : "reject";
-    const mayRepair = !stuck && repairs.length < maxRepairs;
-    if (defects.length === 0) return mayRepair && warnings.some(steps.heeds) ? "refactor" : "publish";
-    if (!mayRepair) return giveUp;
+  function afterCheck({ defects, repairs, stuck }: Branch) {
+    // Whatever is worth repairing is a defect, so a task that has passed is never put at risk again.
+    if (defects.length === 0) return "publish";
+    if (stuck || repairs.length >= maxRepairs) return "reject";
     if (!defects.every(({ repair }) => repair?.kind === "redesign")) return "refactor";
-    return repairs.some(({ by }) => by === "designer") ? giveUp : "design";
+    return repairs.some(({ by }) => by === "designer") ? "reject" : "design";
   }
   const afterRole = (state: Branch) => (state.stuck ? afterCheck(state) : "check");
 
@@ -23,14 +22,12 @@ export function pipelineGraph(steps: Steps, maxRepairs: number, checkpointer: Ba
     .addNode("design", steps.design)
     .addNode("check", steps.check)
     .addNode("refactor", steps.refactor)
-    .addNode("restore", steps.restore)
     .addNode("publish", steps.publish)
     .addNode("reject", steps.reject)
     .addEdge(START, "design")
     .addConditionalEdges("design", afterRole)
     .addConditionalEdges("check", afterCheck)
     .addConditionalEdges("refactor", afterRole)
-    .addEdge("restore", "publish")
     .addEdge("publish", END)
     .addEdge("reject", END)
     .compile();

@@ -9,15 +9,6 @@ const outcomes = Annotation<Outcome[]>({ reducer: (all, added) => [...all, ...ad
 /** What the checkpoint holds for a dataset. */
 export const DatasetState = Annotation.Root({ proposals: Annotation<Proposal[]>, outcomes });
 
-/** What a branch held when its task passed the gates. */
-export interface PassedVersion {
-  recipe: Recipe | null;
-  doubts: Finding[];
-  warnings: Finding[];
-  notes: string[];
-  repairs: RepairRecord[];
-}
-
 /** What it holds for one proposal on its way to a verdict. */
 export const BranchState = Annotation.Root({
   order: Annotation<number>,
@@ -34,8 +25,6 @@ export const BranchState = Annotation.Root({
   repairs: Annotation<RepairRecord[]>,
   /** Set once a role has refused, or has returned the recipe unchanged, so that no more repairs are tried. */
   stuck: Annotation<boolean>,
-  /** The latest version that passed, once a warning has led to a repair of it. The branch goes back to it if that fails. */
-  lastPassed: Annotation<PassedVersion | undefined>,
   outcomes,
 });
 

@@ -16,11 +16,11 @@ import type { PipelineControl } from "../events.ts";
 import { callsFolder, draftsFolder, type Fingerprint } from "../factory/folder.ts";
 import { taskIds } from "../factory/task-ids.ts";
 import type { PipelineSettings } from "../options.ts";
+import { recipeColumns } from "../recipe-columns.ts";
 import type { Proposal, RoleRequest, Roles } from "../roles.ts";
 import { type Steering, steer } from "../steering.ts";
 import { publishTask } from "./publish.ts";
-import { recipeColumns } from "./recipe-columns.ts";
-import type { Branch, BranchUpdate, DatasetValues, PassedVersion } from "./state.ts";
+import type { Branch, BranchUpdate, DatasetValues } from "./state.ts";
 
 export interface StepContext extends PipelineControl {
   dataset: Dataset;
@@ -54,7 +54,7 @@ export function pipelineSteps(context: StepContext) {
   const enter = ({ id }: Branch, stage: "design" | "build" | "verify" | "refactor") =>
     onEvent?.({ type: "stage", dataset: dataset.name, task: id, stage });
   const steered = async (recipe: Recipe, id: string) =>
-    steer({ ...recipe, id }, steering, dataset, await recipeColumns(recipe, dataset));
+    steer({ ...recipe, id }, steering, await recipeColumns(recipe, dataset));
 
   let fingerprinting: Promise<Fingerprint> | undefined;
   const fingerprint = () => (fingerprinting ??= fingerprintOf(dataset));
@@ -84,11 +84,9 @@ export function pipelineSteps(context: StepContext) {
   function revised(branch: Branch, by: "refactor" | "designer", recipe: Recipe, summary: string): BranchUpdate {
     if (isDeepStrictEqual(JSON.parse(JSON.stringify(recipe)), JSON.parse(JSON.stringify(branch.recipe))))
       return { stuck: true };
-    const findings = branch.defects.length > 0 ? branch.defects : branch.warnings.filter(heeds);
+    const findings = branch.defects;
     onEvent?.({ type: "repaired", dataset: dataset.name, task: branch.id, findings, summary });
-    const { doubts, warnings, notes, repairs } = branch;
-    const passed = branch.defects.length === 0 && { recipe: branch.recipe, doubts, warnings, notes, repairs };
-    return { recipe, repairs: [...repairs, { by, findings, summary }], ...(passed && { lastPassed: passed }) };
+    return { recipe, repairs: [...branch.repairs, { by, findings, summary }] };
   }
 
   /** A role's refusal is added to the defects of a task that is failing anyway. A task that has passed still passes. */
@@ -147,10 +145,6 @@ export function pipelineSteps(context: StepContext) {
     };
   }
 
-  function heeds(warning: Finding): boolean {
-    return roles.refactor.heeds(warning) && !(warning.repair?.kind === "split" && (steering.group || steering.time));
-  }
-
   async function refactor(branch: Branch): Promise<BranchUpdate> {
     enter(branch, "refactor");
     const { defects, warnings } = branch;
@@ -168,21 +162,9 @@ export function pipelineSteps(context: StepContext) {
     return revised(branch, "refactor", await steered(answer.value.recipe, branch.id), answer.value.summary);
   }
 
-  /** Goes back to the version that passed, when the repair of its warnings has ended in defects. */
-  async function restore(branch: Branch): Promise<BranchUpdate> {
-    const passed = branch.lastPassed as PassedVersion;
-    await rm(draftFolder(branch), { recursive: true, force: true });
-    const codes = [...new Set(branch.defects.map(({ code }) => code))].join(", ");
-    return {
-      ...passed,
-      defects: [],
-      notes: [...passed.notes, `Undid the repair of a warning, which led to ${codes}.`],
-    };
-  }
-
   async function publish(branch: Branch): Promise<BranchUpdate> {
-    // A restored version has no draft, nor has a run that died between the rename and its checkpoint. Building it again
-    // gives the same bytes, and the journal gives the same review.
+    // A run that died between the rename and its checkpoint has no draft left. Building it again gives the same bytes,
+    // and the journal gives the same review.
     if (!hasVerification(disk, draftFolder(branch))) {
       const { defects = [] } = await check(branch);
       if (defects.length > 0) return reject({ ...branch, defects });
@@ -218,11 +200,9 @@ export function pipelineSteps(context: StepContext) {
     design: tracked(design),
     check: tracked(check),
     refactor: tracked(refactor),
-    restore: tracked(restore),
     publish: tracked(publish),
     reject: tracked(reject),
     branches,
-    heeds,
     settled: () => Promise.allSettled(running),
   };
 }

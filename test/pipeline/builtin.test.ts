@@ -5,10 +5,11 @@ import { meaningOf, storyOf } from "../../pipeline/builtin/card.ts";
 import { builtinDesigner } from "../../pipeline/builtin/designer.ts";
 import { builtinRefactor } from "../../pipeline/builtin/refactor.ts";
 import { taskIds } from "../../pipeline/factory/task-ids.ts";
+import { recipeColumns } from "../../pipeline/recipe-columns.ts";
 import type { Answer } from "../../pipeline/roles.ts";
-import { checkSteering, resolveSteering, type Steering } from "../../pipeline/steering.ts";
+import { checkSteering, resolveSteering, type Steering, steer } from "../../pipeline/steering.ts";
 import type { Finding, Repair } from "../../task/finding.ts";
-import type { Recipe } from "../../task/recipe.ts";
+import { type Recipe, recipeSchema } from "../../task/recipe.ts";
 import { csv, datasetOf, day, rowsOf } from "../support/datasets.ts";
 
 type Columns = Parameters<typeof rowsOf>[2];
@@ -280,4 +281,17 @@ test("ids are fit for folders and distinct, whatever the names", () => {
     "cafe-sales-body-mass-g-2",
     "cafe-sales-task",
   ]);
+});
+
+test("--drop withholds a column from a side table that a query makes", async () => {
+  const dataset = await datasetOf("shop", {
+    "shop.csv": csv(rowsOf(30, "shop", (i) => ({ till: i, owner: i, y: i }))),
+  });
+  const recipe = recipeSchema.parse({
+    ...{ format: 1, id: "shop", source: { kind: "table", table: "shop" }, targets: ["y"], metric: "rmse" },
+    ...{ split: { kind: "random" }, description: { title: "", story: "" } },
+    sideTables: [{ table: "tills", sql: "SELECT till, owner FROM shop", keys: [], rows: "all" }],
+  });
+  const steered = steer(recipe, { drop: ["owner"] }, await recipeColumns(recipe, dataset));
+  expect(steered).toMatchObject({ withheld: [{ column: "owner" }], sideTables: [{ withheld: [{ column: "owner" }] }] });
 });

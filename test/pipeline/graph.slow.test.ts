@@ -38,19 +38,15 @@ async function optionsWith(roles: Partial<Roles>): Promise<DatasetRunOptions> {
   };
 }
 
-test("a task that passed is published when the repair of its warning fails, across a resume too", async () => {
-  const doubt = defineFinding("doubt", () => ({ message: "A doubt.", fix: "Look again." }))({});
-  const stop = new AbortController();
+test("a task that passed is published with its warnings, and no repair can lose it", async () => {
+  const doubt = defineFinding("doubt", () => ({
+    message: "A doubt.",
+    fix: "Look again.",
+    repair: { kind: "split", split: { kind: "group", column: "staff" } },
+  }))({});
   const refactor: Refactor = {
     id: "clumsy",
-    heeds: ({ code }) => code === "doubt",
-    async repair({ recipe, defects, signal }) {
-      if (defects.length === 0)
-        return { ok: true, value: { recipe: { ...recipe, metric: "roc_auc" }, summary: "Oops." } };
-      stop.abort(new Error("Interrupted."));
-      signal?.throwIfAborted();
-      return { ok: true, value: { recipe, summary: "No idea." } };
-    },
+    repair: async ({ recipe }) => ({ ok: true, value: { recipe: { ...recipe, metric: "roc_auc" }, summary: "Oops." } }),
   };
   const designer: Roles["designer"] = {
     id: "doubtful",
@@ -60,13 +56,10 @@ test("a task that passed is published when the repair of its warning fails, acro
     },
   };
   const [dataset, options] = [await shop(), await optionsWith({ designer, refactor })];
-  await expect(runDataset(dataset, { ...options, signal: stop.signal })).rejects.toThrow("Interrupted.");
-
   const { outcomes } = await runDataset(dataset, options);
   expect(outcomes).toMatchObject([{ verdict: "verified", repairs: [], warnings: expect.arrayContaining([doubt]) }]);
   const stored = async (file: string) => JSON.parse(await readFile(join(options.out, "shop-takings", file), "utf8"));
   expect(await stored("task.json")).toMatchObject({ metric: "rmse", reward: expect.any(Object) });
-  expect((await stored("private/history.json")).notes).toContainEqual(expect.stringContaining("Undid the repair"));
 });
 
 test("a redesign is asked of the model, and not answered with the first design", async () => {
