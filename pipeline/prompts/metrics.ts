@@ -22,7 +22,7 @@ const isForTwo = ({ advisedForTwoClasses, target }: Metric) => advisedForTwoClas
 
 export const METRIC_CHOICES = `Metrics, by what is predicted:
 - a number: ${namesOf("number")} (several targets are averaged)
-- a class: ${namesOf("class", (metric) => !isOrdered(metric))}; an ordered class: ${namesOf("class", isOrdered)}
+- a class: ${namesOf("class", (metric) => !isOrdered(metric) && !isForTwo(metric))}; for two classes also ${namesOf("class", isForTwo)}; an ordered class: ${namesOf("class", isOrdered)}
 - class probabilities: ${namesOf("probability", (metric) => !isForTwo(metric))}; for two classes also ${namesOf("probability", isForTwo)}
 - a set of labels (a list column): ${namesOf("label-set")}; ranked guesses: ${namesOf("ranked-labels")}
 - the order of a query's rows: ${namesOf("rank-score")}

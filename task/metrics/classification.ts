@@ -29,8 +29,11 @@ export function fromTallies(score: (tallies: Tally[]) => number): Metric["prepar
     });
 }
 
-/** Applies `score` to the positive class's tally in each target. */
-function fromPositives(score: (tallies: Tally[]) => number): Metric["prepare"] {
+/**
+ * Applies `score` to the positive class's tally in each target.
+ * @public
+ */
+export function fromPositives(score: (tallies: Tally[]) => number): Metric["prepare"] {
   return ({ scoring, answers, predictions }: Comparison): Scorer => {
     const talliers = scoring.targets.map((_, column) =>
       tallier([scoring.positiveClass ?? ""], columnOf(answers, column), columnOf(predictions, column)),
@@ -90,16 +93,24 @@ export const balancedAccuracy: Metric = {
   ),
 };
 
-export const f1: Metric = {
+/**
+ * What the metrics share that score only the positive class of two.
+ * @public
+ */
+export const TWO_CLASSES = {
   ...CLASSES,
+  target: "two-classes",
+  prediction: ({ classes }) => (classes === 2 ? "class" : undefined),
+  constant: allPositive,
+} satisfies Partial<Metric>;
+
+export const f1: Metric = {
+  ...TWO_CLASSES,
   name: "f1",
   aliases: ["f1_binary", "binary_f1"],
   label: "F1 score",
-  target: "two-classes",
-  prediction: ({ classes }) => (classes === 2 ? "class" : undefined),
   explain: (scoring) => `${F1} The positive class is \`${scoring.positiveClass}\`.${perTargetNote(scoring)}`,
   prepare: fromPositives(macroF1),
-  constant: allPositive,
 };
 
 export const f1Macro: Metric = {

@@ -8,7 +8,7 @@ import { FAMILIES } from "../../solver/engineers/builtin/search/families/index.t
 import type { Family, Parameters } from "../../solver/engineers/builtin/search/family.ts";
 import { searchScript } from "../../solver/engineers/builtin/search/script.ts";
 import type { Engineer } from "../../solver/engineers/engineer.ts";
-import { search } from "../../solver/search/search.ts";
+import { search } from "../../solver/search/validation-search.ts";
 import { loadTask } from "../../task/load.ts";
 import { sharedExecutor } from "../support/executor.ts";
 import { tempFolder } from "../support/folders.ts";

@@ -4,7 +4,7 @@ import { NO_USAGE } from "../../runtime/model/usage.ts";
 import type { Engineer } from "../../solver/engineers/engineer.ts";
 import type { SolverEvent } from "../../solver/events.ts";
 import { nodeFile } from "../../solver/run-folder.ts";
-import { search } from "../../solver/search/search.ts";
+import { search } from "../../solver/search/validation-search.ts";
 import { solveTask } from "../../solver/solve.ts";
 import { needsSandbox, sharedExecutor } from "../support/executor.ts";
 import { tempFolder } from "../support/folders.ts";

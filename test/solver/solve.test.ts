@@ -5,7 +5,7 @@ import { listFiles } from "../../runtime/files.ts";
 import type { SolverEvent } from "../../solver/events.ts";
 import { stagingFolder } from "../../solver/run-folder.ts";
 import type { SearchNode } from "../../solver/search/node.ts";
-import { type SearchOptions, search } from "../../solver/search/search.ts";
+import { type SearchOptions, search } from "../../solver/search/validation-search.ts";
 import { solveTask } from "../../solver/solve.ts";
 import { openGrader } from "../../task/grade.ts";
 import { TASK_FILES, type Task } from "../../task/schema.ts";

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { z } from "zod";
 import { NO_USAGE } from "../../runtime/model/usage.ts";
 import type { Engineer } from "../../solver/engineers/engineer.ts";
-import { type SearchOptions, search } from "../../solver/search/search.ts";
+import { type SearchOptions, search } from "../../solver/search/validation-search.ts";
 import type { Strategy } from "../../solver/strategies/strategy.ts";
 import { sharedExecutor } from "../support/executor.ts";
 import { tempFolder } from "../support/folders.ts";

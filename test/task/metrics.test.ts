@@ -149,7 +149,12 @@ describe("against scikit-learn and SciPy", () => {
         const resample = times(made.answers.length, () => Math.floor(random() * made.answers.length));
         const isResampled = index % 2 === 1 && target !== "relevance";
         // Over several targets, scikit-learn gives 0 to a label that nobody has or predicts. We leave it out.
-        if (/^f1(_macro)?$/.test(name) && made.scoring.targets.length > 1) made.answers[resample[0] ?? 0]?.fill("1");
+        if (
+          made.scoring.prediction === "class" &&
+          made.scoring.classes?.length === 2 &&
+          made.scoring.targets.length > 1
+        )
+          made.answers[resample[0] ?? 0]?.fill("1");
         cases.push(isResampled ? { ...made, rows: resample } : made);
       }
     }

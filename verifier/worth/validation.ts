@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Usage } from "../../runtime/model/types.ts";
 import type { Engineer } from "../../solver/engineers/engineer.ts";
 import type { OpenFold } from "../../solver/scoring/rows.ts";
-import { search } from "../../solver/search/search.ts";
+import { search } from "../../solver/search/validation-search.ts";
 import type { Grader } from "../../task/grade.ts";
 import type { Task } from "../../task/schema.ts";
 import type { GateContext } from "../gate.ts";
