@@ -34,6 +34,15 @@ export interface Database {
 /** DuckDB spills to disk past this, which keeps a command under 2 GB whatever the table's size. */
 const MEMORY_LIMIT = "1GB";
 
+/** From this many columns, DuckDB's usual block of 256 kB for each column of each table would fill the memory. */
+const WIDE_COLUMNS = 300;
+
+/** Settings for tables of this width. A query holds buffers for every column, which cannot spill: about 1 MB each. */
+export function memorySettings(leastMb: number, columns: number): Record<string, string> {
+  const blocks = columns >= WIDE_COLUMNS ? { default_block_size: "16384" } : undefined;
+  return { memory_limit: `${Math.max(leastMb, columns)}MB`, ...blocks };
+}
+
 /** Opens a database file, or ":memory:". Extensions are never downloaded. */
 export async function openDatabase(path: string, settings: Record<string, string> = {}): Promise<Database> {
   const instance = await DuckDBInstance.create(path, {

@@ -56,7 +56,8 @@ export async function cutFolds(task: Task, options: FoldOptions): Promise<[Fold,
   }
   const folder = resolve(options.folder);
   await rm(folder, { recursive: true, force: true });
-  await using workspace = await openWorkspace(join(folder, "cutting"));
+  const width = (await openCsv(join(task.path, TASK_FILES.train), "cell")).cells.length;
+  await using workspace = await openWorkspace(join(folder, "cutting"), width);
   return await writeFolds(workspace, task, { ...options, folder });
 }
 

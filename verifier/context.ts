@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { readRecords } from "../intake/delimited/records.ts";
 import { inputError } from "../runtime/errors.ts";
 import { writeAtomic } from "../runtime/files.ts";
-import { type Database, identifier, literal, openDatabase } from "../runtime/sql.ts";
+import { type Database, identifier, literal, memorySettings, openDatabase } from "../runtime/sql.ts";
 import { plainCsv } from "../task/grading/plain-csv.ts";
 import { readTable } from "../task/grading/read-table.ts";
 import { TASK_FILES, type Task } from "../task/schema.ts";
@@ -15,19 +15,16 @@ import { asCode } from "./wording.ts";
 const ROW = "#row";
 /** The gates' scripts and the cutting of a fold need their share of a command's 2 GB while this database is open. */
 const MEMORY_MB = 600;
-/** A query holds buffers for every column, which cannot spill to disk, so a wide table gets this much for each. */
-const MB_PER_COLUMN = 1;
-/** Each column of each table takes at least a block, and 2,000 columns of DuckDB's usual 256 kB would pass the limit. */
-const BLOCK_BYTES = "16384";
 
 /** Loads a task's tables as text, once, for all gates; a free layout has none. A table that cannot be read is an input error. */
 export async function openGateContext(task: Task, options: GateOptions): Promise<GateContext & Disposable> {
   const { workFolder } = options;
   await mkdir(workFolder, { recursive: true });
+  const width =
+    task.spec.layout === "free" ? 0 : (await openCsv(join(task.path, TASK_FILES.train), "cell")).cells.length;
   const database = await openDatabase(":memory:", {
     temp_directory: join(workFolder, "spill"),
-    memory_limit: `${MEMORY_MB}MB`,
-    default_block_size: BLOCK_BYTES,
+    ...memorySettings(MEMORY_MB, width),
   });
   const inTask = (file: string) => join(task.path, file);
   const { idColumn, targets, submissionColumns } = task.scoring;
@@ -39,8 +36,6 @@ export async function openGateContext(task: Task, options: GateOptions): Promise
   if (task.spec.layout === "free") return context;
   try {
     await load("train", inTask(TASK_FILES.train));
-    const width = (await columnsOf(database, "train")).length;
-    await database.run(`SET memory_limit = '${Math.max(MEMORY_MB, MB_PER_COLUMN * width)}MB'`);
     await load("test", inTask(TASK_FILES.test));
     await loadGraded("answers", TASK_FILES.answers, targets);
     await loadGraded("sample", TASK_FILES.sample, submissionColumns);
