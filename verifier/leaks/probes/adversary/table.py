@@ -54,6 +54,10 @@ class Key:
         return self.total(np.ones((len(self.codes), 1)))
 
     @cached_property
+    def is_of_pairs(self) -> bool:
+        return bool((self.sizes <= 2).mean() > 0.9)
+
+    @cached_property
     def mates(self) -> Array:
         """For each row, one other row of its group, or itself if it is alone."""
         order = np.argsort(self.codes, kind="stable")

@@ -89,7 +89,7 @@ def walks_of(table: Table, most: int) -> list[Walk]:
         for second, key in enumerate(keys):
             # The rows of one moment have no order but the file's.
             barred = {*order.columns, *(moments if order.columns and not order.is_time else ())}
-            if key is None or not barred & set(key.columns):
+            if key is None or not (barred & set(key.columns) or (key.is_of_pairs and not is_sequence(order, key))):
                 rank = (first + 1) * (second + 1)
                 ranked.append((min(rank, 2) if key and first < 6 and numbers_rows(order, key) else rank, order, key))
     walks: dict[bytes, Walk] = {}
@@ -101,6 +101,11 @@ def walks_of(table: Table, most: int) -> list[Walk]:
         if len(walks) >= most:
             break
     return list(walks.values())
+
+
+def is_sequence(order: Order, key: Key) -> bool:
+    """Whether one row of a pair comes after the other. If not they are rivals or partners, which `groups.py` judges."""
+    return order.is_time and bool((order.codes != order.codes[key.mates]).mean() > 0.2)
 
 
 def numbers_rows(order: Order, key: Key) -> bool:
