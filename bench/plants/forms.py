@@ -8,9 +8,13 @@ A set of forms is a folder beside this file, and every module in it is imported.
 
 It draws only from `random`, and calls `require` for whatever the data must satisfy for its claim to be true. A defect
 must be one that any expert would reject, and the task's only one. Never tune a form to the verifier's verdicts.
+
+A set may have a `set.json`, with the fields of `FormSet`. In a measured set, the form of a defect returns its trick
+(see public.py), and a case counts only if the trick pays (see gains.py).
 """
 
 import importlib
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,11 +22,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from .public import Trick
 from .task import Task
 
 Random = np.random.Generator
 Strength = TypeVar("Strength")
-Change = Callable[[Task, Strength, Random], None]
+Change = Callable[[Task, Strength, Random], Trick | None]
 
 FAMILIES = {
     "structure": ["ids", "columns", "classes", "missing-file", "join-key", "rebuild"],
@@ -36,7 +41,11 @@ FAMILIES = {
         *["ignored-entity", "ignored-time"],
     ],
     "worth": ["no-signal", "too-easy", "small-test", "wrong-answers"],
-    "sound": ["strong-feature", "extra-columns", "gaps", "side-table", "layout", "scoring", "resampled", "rich-cells"],
+    "spanning": ["lag", "window", "running", "group-statistic", "link", "recurrence", "arrangement", "gameable-metric"],
+    "sound": [
+        *["strong-feature", "extra-columns", "gaps", "side-table", "layout", "scoring", "resampled", "rich-cells"],
+        *["past-labels", "known-series", "training-statistic", "harmless-key", "harmless-order", "fair-metric"],
+    ],
 }
 FAMILY_OF = {kind: family for family, kinds in FAMILIES.items() for kind in kinds}
 WARNING_SUFFICES = ("ignored-entity", "ignored-time")
@@ -75,6 +84,22 @@ def form(
     """
     assert kind in FAMILY_OF, f"{kind} is not a kind."
     return lambda change: Form(kind, strengths, applies, change)
+
+
+@dataclass(frozen=True)
+class FormSet:
+    """How many cases a set deals, and how few would be too few to publish its rates."""
+
+    defects: int = 330
+    sound: int = 165
+    fewest_defects: int = 300
+    fewest_sound: int = 150
+    measured: bool = False
+
+
+def read_set(folder: str) -> FormSet:
+    path = Path(__file__).parent / folder / "set.json"
+    return FormSet(**json.loads(path.read_text())) if path.exists() else FormSet()
 
 
 def discover(folder: str) -> list[Form]:

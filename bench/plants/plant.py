@@ -6,23 +6,25 @@ Reads the request that bench/verifier.ts makes from standard input, and prints t
 import copy
 import json
 import re
+import shutil
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from itertools import chain, islice, zip_longest
+from dataclasses import asdict, dataclass, replace
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from .forms import FAMILIES, FAMILY_OF, WARNING_SUFFICES, Form, Random, Unsuited, discover
+from .forms import FAMILIES, FAMILY_OF, WARNING_SUFFICES, Form, Random, Unsuited, discover, read_set
+from .gains import Planted
+from .public import Trick
 from .publish import Content, render, write_files
 from .task import load_task
-from .traits import is_tabular
+from .traits import is_regression, is_tabular
 
-DEFECTS = 330
-SOUND_CASES = 165
 # Tabular tasks are verified several times faster than text or media.
 TABULAR_WEIGHT = 4
 
@@ -45,10 +47,17 @@ class Case:
     base: str
     files: dict[str, Content]
     modified: dict[str, float]
+    trick: Trick | None
 
     @property
     def name(self) -> str:
         return f"{self.form.kind}/{self.form.name}/{self.strength}/{self.base}"
+
+    @property
+    def expects(self) -> str:
+        if FAMILY_OF[self.form.kind] == "sound":
+            return "acceptance"
+        return "warning" if self.form.kind in WARNING_SUFFICES else "rejection"
 
 
 def seeded(seed: int, *names: object) -> Random:
@@ -71,12 +80,12 @@ def cases_at(form: Form, strength: object, bases: dict[str, Base], seed: int) ->
         task = copy.deepcopy(replace(base, files={}))
         task.files = dict(base.files)
         try:
-            form.change(task, strength, seeded(seed, form.name, strength, name))
+            trick = form.change(task, strength, seeded(seed, form.name, strength, name))
         except Unsuited:
             continue
         files = render(task)
         assert task.modified or files != bases[name].files, f"{form.name} at {strength} left {name} as it was."
-        yield Case(form, str(strength), name, files, task.modified)
+        yield Case(form, str(strength), name, files, task.modified, trick)
 
 
 def deal(forms: list[Form], kinds: list[str], bases: dict[str, Base], seed: int) -> Iterator[Case]:
@@ -89,29 +98,47 @@ def deal(forms: list[Form], kinds: list[str], bases: dict[str, Base], seed: int)
     return in_turns(in_turns(cases_of(form) for form in forms if form.kind == kind) for kind in kinds)
 
 
-def plant(request: dict[str, Any]) -> Iterator[dict[str, str]]:
-    forms, seed = discover(request["forms"]), request["seed"]
+def measure(case: Case, planted: Planted) -> tuple[bool, dict[str, Any]]:
+    """Whether a case counts, and what to record on it."""
+    if case.expects == "acceptance":
+        return planted.is_learnable(), {}
+    assert case.trick, f"{case.form.name} has no trick."
+    gain = planted.gain(case.trick)
+    return gain.counts, {"gain": asdict(gain)}
+
+
+def plant(request: dict[str, Any]) -> dict[str, Any]:
+    forms, form_set, seed = discover(request["forms"]), read_set(request["forms"]), request["seed"]
     bases = {base["name"]: Base(base) for base in request["bases"]}
     defects = deal(forms, [kind for kind, family in FAMILY_OF.items() if family != "sound"], bases, seed)
     sound = deal(forms, FAMILIES["sound"], bases, seed)
-    for number, case in enumerate(chain(islice(defects, DEFECTS), islice(sound, SOUND_CASES))):
-        if not re.search(request["only"], case.name):
-            continue
-        kind = case.form.kind
-        # The folder's name says nothing of what is in it.
-        folder = Path(request["out"]) / f"{number:03d}"
-        write_files(folder, case.files, case.modified)
-        defect = "warning" if kind in WARNING_SUFFICES else "rejection"
-        yield {
-            "name": case.name,
-            "kind": kind,
-            "form": case.form.name,
-            "strength": case.strength,
-            "base": case.base,
-            "expects": "acceptance" if FAMILY_OF[kind] == "sound" else defect,
-            "path": str(folder),
-        }
+    cases, dropped, number = [], [], 0
+    for dealt, wanted in ((defects, form_set.defects), (sound, form_set.sound)):
+        end = number + wanted
+        while number < end and (case := next(dealt, None)):
+            # The folder's name says nothing of what is in it.
+            folder = Path(request["out"]) / f"{number:03d}"
+            is_asked = re.search(request["only"], case.name)
+            counts = True
+            record = {"name": case.name, "expects": case.expects}
+            # A case that was not asked for is still measured, because whether it counts decides the rest of the deal.
+            if is_asked or form_set.measured:
+                write_files(folder, case.files, case.modified)
+            if form_set.measured:
+                counts, measured = measure(case, Planted(folder, is_regression(bases[case.base].task)))
+                record |= measured
+                if not (counts and is_asked):
+                    shutil.rmtree(folder)
+            number += counts
+            if is_asked and counts:
+                parts = {"kind": case.form.kind, "form": case.form.name, "strength": case.strength, "base": case.base}
+                cases.append(record | parts | {"path": str(folder)})
+            elif is_asked:
+                dropped.append(record)
+    fewest = {"defects": form_set.fewest_defects, "sound": form_set.fewest_sound}
+    return {"cases": cases, "dropped": dropped, "fewest": fewest}
 
 
 if __name__ == "__main__":
-    json.dump(list(plant(json.load(sys.stdin))), sys.stdout)
+    with threadpool_limits(1):
+        json.dump(plant(json.load(sys.stdin)), sys.stdout)
