@@ -36,7 +36,7 @@ def joins_of(table: Table) -> list[Join]:
     declared = {side["file"]: side["keys"] for side in plan["sideTables"]}
     files = [*declared, *(file for file in plan["files"] if file.endswith(".csv") and file not in declared)]
     mine = {plan["scoring"]["idColumn"]: table.task.rows.ids, **table.signals}
-    joins = []
+    joins: list[Join] = []
     for file in files[:MOST_TABLES]:
         side = read_side(file)
         pairs = [(key["column"], key["references"]) for key in declared.get(file, [])]
