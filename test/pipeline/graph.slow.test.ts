@@ -66,7 +66,7 @@ test("a redesign is asked of the model, and not answered with the first design",
   const design = (sql: string) =>
     JSON.stringify({ sql, targets: ["takings"], metric: "rmse", split: { kind: "random" }, title: "T", story: "S" });
   await using server = await startScriptedServer([
-    design("SELECT warmth, rain, hash(warmth, rain) % 997 AS takings FROM shop"),
+    design("SELECT warmth, rain, staff AS takings FROM shop"),
     design("SELECT warmth, rain, staff, takings FROM shop"),
   ]);
   const client = connectModel({ model: "scripted", baseUrl: server.baseUrl }, { env: {} });

@@ -51,11 +51,12 @@ export async function measureCalibration(
     const top = isBetter(best[side].score, baseline[side].score, direction) ? best : baseline;
     const errorAgainst = await pairedErrors(rows[side], top[side]);
     const gap = Math.abs(top[side].score - baseline[side].score);
+    // In the schema's order, so that a rebuild that keeps these anchors writes the same bytes.
     const scores = {
       blind: blind[side].score,
       baseline: baseline[side].score,
-      best: top[side].score,
       perfect: await grader.score(grader.perfect()),
+      best: top[side].score,
       gainError: (await errorAgainst(blind[side])) ?? 0,
     };
     return { scores, headroom: gap === 0 ? 0 : gap / ((await errorAgainst(baseline[side])) ?? Infinity) };

@@ -57,7 +57,7 @@ const REMEDIES = {
     return { fix: `Remove ${file} from public/, or its rows for the test set.`, repair };
   },
   "strong-column": (f) => ({
-    fix: `Nothing, if ${namesOf(f.columns)} is known at prediction time. The review judges that.`,
+    fix: `Check that ${namesOf(f.columns)} is known at prediction time; if not, withhold it.`,
   }),
   "ordered-rows": splitBy("time"),
   "grouped-rows": splitBy("group"),
