@@ -395,6 +395,21 @@ const LEAKS: [name: string, code: string, planted: Case][] = [
   ["the target of a row far ahead", "target-in-other-row", { arrange: shifted(37) }],
   ["a trailing mean of three earlier rows", "target-in-other-row", timed(trailingMean)],
   ["a count of an account's earlier positives", "target-in-other-row", countOfPositives(() => true)],
+  [
+    "a running total of earlier hours, beside the calendar's parts",
+    "target-in-other-row",
+    {
+      spec: { split: { kind: "time", column: ["month", "day", "hour"] } },
+      add: ({ id }) => ({
+        month: Math.floor(Number(id) / 720),
+        day: Math.floor(Number(id) / 24) % 30,
+        hour: Number(id) % 24,
+      }),
+      derive: (row, rows) => ({
+        p: rows.reduce((total, r) => total + (r.id < row.id ? Number(r.y) : 0), 0).toFixed(3),
+      }),
+    },
+  ],
   ["pairs whose images recur if they match", "target-in-recurrence", imagePairs(true)],
   [
     "a lag among the test rows alone",

@@ -33,7 +33,7 @@ PAST_AT_MOST = 0.8
 DECAYS = (0.2, 0.45, 0.65, 0.8, 0.92)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Lead:
     score: float
     walk: Walk
@@ -59,6 +59,11 @@ def trials(study: Study) -> Iterator[Trial]:
     tried = [lead for at, lead in enumerate(leads[:200]) if sum(o.field is lead.field for o in leads[:at]) < 3]
     for at, lead in enumerate(tried[:MOST_TRIED]):
         if at < MOST_DOUBTFUL or lead.score >= PROMISING:
+            yield from shifted_cells(study, [lead])
+    # An order such as the month keeps stretches of the true one, and can crowd it out of a column's places.
+    for lead in leads:
+        is_crowded_out = lead not in tried[:MOST_TRIED] and any(lead.field is o.field for o in tried[:MOST_TRIED])
+        if lead.walk is walks[0] and is_crowded_out:
             yield from shifted_cells(study, [lead])
     for walk in list(dict.fromkeys(lead.walk for lead in leads))[:2]:
         if len(together := [lead for lead in leads if lead.walk is walk][:MOST_JOINED]) > 1:
