@@ -1,17 +1,11 @@
-import { columnKey } from "../../intake/tables/draft.ts";
-import type { Dataset, Sample, Table } from "../../intake/types.ts";
+import type { Dataset, Table } from "../../intake/types.ts";
 import { noTargetByRule } from "../findings.ts";
 import type { Brainstormer, Proposal } from "../roles.ts";
 import type { Steering } from "../steering.ts";
 import { columnsNamed, withoutBlanks } from "./columns.ts";
+import { outputsOf } from "./competition.ts";
 import { canScore, chooseMetric } from "./metrics.ts";
 import { chooseTargets, STRONG_EVIDENCE } from "./targets.ts";
-
-/** The sample's columns that are named after the targets or, if none is, all but its id. */
-function outputsOf({ header }: Sample, targets: string[]): string[] {
-  const named = header.filter((name) => targets.map(columnKey).includes(columnKey(name)));
-  return named.length > 0 ? named : header.slice(1);
-}
 
 /** A card's metric and a sample's cells are about a competition's own task, so they count only if `isFolderTask`. */
 function propose(

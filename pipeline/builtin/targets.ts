@@ -1,7 +1,5 @@
-import { isIdName, wordsOf } from "../../intake/names.ts";
-import { columnKey } from "../../intake/tables/draft.ts";
-import type { Column, Dataset, Layout, Table } from "../../intake/types.ts";
-import { isCompetition } from "../../intake/types.ts";
+import { wordsOf } from "../../intake/names.ts";
+import type { Column, Dataset, Table } from "../../intake/types.ts";
 import { quotedList } from "../../intake/wording.ts";
 import { inputError } from "../../runtime/errors.ts";
 import { hasColumns, type Steering } from "../steering.ts";
@@ -19,6 +17,7 @@ import {
   namedLikeKey,
   withoutBlanks,
 } from "./columns.ts";
+import { askedByFolder } from "./competition.ts";
 
 /** Names that say outright that a column is the answer. */
 const ANSWER_WORDS = ["target", "label", "class", "y", "outcome", "response", "result", "output", "gold", "truth"];
@@ -138,35 +137,31 @@ interface TargetChoice extends Choice<string[]> {
  * card, a name such as `label`, and being the only column that could be predicted.
  */
 export function chooseTargets(dataset: Dataset, steering: Steering): TargetChoice {
-  const { card, layout, testRows } = dataset;
+  const { card, testRows } = dataset;
   const { targets, goal = "", drop = [] } = steering;
   const keys = steering.group ?? steering.time ?? [];
-  const tables = testRows ? [givenColumns(dataset)] : dataset.tables.filter((table) => hasColumns(table, keys));
+  const keyed = dataset.tables.filter((table) => hasColumns(table, keys));
+  const folder = askedByFolder(dataset, keyed);
+  const tables = testRows && folder ? [folder.table] : keyed;
   const holding = (names: string[]) =>
     tables.filter((table) => hasColumns(table, names)).toSorted((a, b) => b.rows - a.rows)[0] ?? (tables[0] as Table);
   if (targets) {
-    const own = isCompetition(layout) ? chooseTargets(dataset, { goal }) : undefined;
+    const own = folder && chooseTargets(dataset, { goal });
     const isFolderTask = own?.isFolderTask === true && targets.every((name) => own.value.includes(name));
     return { value: targets, reason: "from --target", table: holding(targets), isFolderTask, ranked: [] };
   }
 
   const ranked = rankColumns(dataset, tables, goal).filter(({ column }) => ![...drop, ...keys].includes(column.name));
-  const training = testRows ? tables[0] : isCompetition(layout) ? trainingTable(tables, layout) : undefined;
-  const lacking = training && layout && (testRows || !layout.testIsLabelled) ? lackedByTest(training, layout) : [];
-  const columns = lacking.length > 0 ? lacking : (training ? [training] : tables).flatMap((table) => table.columns);
-  const chosen = (value: string[], reason: string, isFolderTask = lacking.length > 0) => {
-    return { value, reason, table: training ?? holding(value), isFolderTask, ranked };
+  const lacking = folder?.value ?? [];
+  const chosen = (value: string[], reason: string) => {
+    return { value, reason, table: folder?.table ?? holding(value), isFolderTask: lacking.length > 0, ranked };
   };
+  const absent = chosen(lacking, folder?.reason ?? "");
+  if (folder?.isSettled) return absent;
 
-  const header = (training && layout?.sample?.header) || [];
-  // Where the test rows have every column, only its place says that the sample's first is their id.
-  const startsWithId = header.length > 1 && (lacking.length === 0 || isIdName(header[0] ?? ""));
-  const asked = header.slice(startsWithId ? 1 : 0).map(columnKey);
-  const inSample = namesOf(columns).filter((name) => asked.includes(columnKey(name)));
-  if (inSample.length > 0) return chosen(inSample, `from ${layout?.sample?.file}`, true);
-  const absent = chosen(namesOf(lacking), `by what ${layout?.test[0]} lacks`);
-  if (lacking.length === 1) return absent;
-
+  const columns = (folder ? [folder.table] : tables)
+    .flatMap((table) => table.columns)
+    .filter(({ name }) => lacking.length === 0 || lacking.includes(name));
   const names = namesOf(columns.filter((column) => !isMedia(column) && !isMoment(column)));
   const likeliest = namesOf(ranked.map(({ column }) => column));
   const first = [
@@ -188,24 +183,3 @@ export function chooseTargets(dataset: Dataset, steering: Steering): TargetChoic
 }
 
 const namesOf = (columns: Column[]) => [...new Set(columns.map(({ name }) => name))];
-
-/** The table of training and test rows, without what intake read from files' paths, which for a training row may be its label. */
-function givenColumns({ tables, testRows }: Dataset): Table {
-  const table = tables[0] as Table;
-  return { ...table, columns: table.columns.filter(({ name, origin }) => name !== testRows?.placeColumn && !origin) };
-}
-
-/** The table that was read from the training files or, if they were not recognised, the one that has what the sample asks for. */
-function trainingTable(tables: Table[], { train, sample }: Layout): Table | undefined {
-  const asked = columnKey(sample?.header.at(-1) ?? "");
-  return (
-    tables.find(({ sources }) => sources.some((source) => train.includes(source))) ??
-    tables.find(({ columns }) => columns.some(({ name }) => columnKey(name) === asked))
-  );
-}
-
-/** Leaves out an id that only the training rows have. */
-function lackedByTest({ columns, rows }: Table, { testLacks }: Layout): Column[] {
-  const isId = ({ name, distinct, missing }: Column) => isIdName(name) && distinct + missing === rows;
-  return columns.filter((column) => testLacks.includes(column.name) && !isId(column));
-}
