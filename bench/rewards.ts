@@ -13,8 +13,8 @@ import { loadTasks } from "../task/collection.ts";
 import { taskVersion } from "../task/hashes.ts";
 import { testReward } from "../task/reward.ts";
 import type { Task } from "../task/schema.ts";
+import { REAL_GAP } from "../verifier/calibration/anchors.ts";
 
-const LEAST_HEADROOM = 2;
 const TARGET = 0.25;
 
 const { values, positionals } = parseArgs({
@@ -58,13 +58,13 @@ for (const task of tasks) {
   }
   const [boosted, searched] = [await rewardBy("builtin/boosted", task), await rewardBy("builtin/search", task, search)];
   if (boosted === undefined || searched === undefined) continue;
-  if (calibration.headroom >= LEAST_HEADROOM) skill.push(searched - boosted);
+  if (calibration.headroom >= REAL_GAP) skill.push(searched - boosted);
   left.push(1 - searched);
   const rewards = `boosted ${boosted.toFixed(3)}, search ${searched.toFixed(3)}`;
   console.log(`${id}: ${calibration.difficulty}, headroom ${calibration.headroom}, ${rewards}. So far: ${medians()}`);
 }
 console.log(`\nMeasured ${left.length} of ${tasks.length} tasks. The medians of the differences in reward:`);
 console.log(
-  `Search over boosted, where headroom is ${LEAST_HEADROOM} or more: ${median(skill)}; at least ${TARGET} is wanted`,
+  `Search over boosted, where headroom is ${REAL_GAP} or more: ${median(skill)}; at least ${TARGET} is wanted`,
 );
 console.log(`The true answers over search, on all tasks: ${median(left)}; at most ${TARGET} is wanted`);

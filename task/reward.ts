@@ -5,6 +5,11 @@ export function isBetter(a: number, b: number, direction: Direction): boolean {
   return direction === "higher" ? a > b : a < b;
 }
 
+/** What a score is multiplied by so that more is better. */
+export function signOf(direction: Direction): 1 | -1 {
+  return direction === "higher" ? 1 : -1;
+}
+
 /** The height at `x` of the broken line through points in order of x. It is level beyond its ends. */
 export function interpolate(points: readonly [x: number, y: number][], x: number): number {
   const next = points.findIndex(([at]) => at >= x);
@@ -24,7 +29,7 @@ export function rewardOf(score: number, { blind, baseline, perfect, points }: An
   // This comes first so that, where a blind submission is already perfect, nothing is paid for learning nothing.
   if (!isBetter(score, blind, direction)) return 0;
   if (!isBetter(perfect, score, direction)) return 1;
-  const sign = direction === "higher" ? 1 : -1;
+  const sign = signOf(direction);
   const line = points?.map((point): [number, number] => [sign * point.score, point.reward]);
   if (line) return interpolate(line, sign * score);
   const progress = (from: number, to: number) => (score - from) / (to - from);

@@ -72,7 +72,7 @@ const calibrationSchema = z.object({
   /** How far `best` is above `baseline`, in standard errors of their paired difference: the less of validation and test. */
   headroom: z.number(),
   difficulty: difficultySchema,
-  /** Two names from `ladder`. */
+  /** Two names from `ladder`, by their test scores. */
   baseline: z.string(),
   best: z.string(),
   ladder: z.array(z.object({ name: z.string(), validation: z.number(), test: z.number() })),

@@ -1,6 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { rewardOf } from "../../task/reward.ts";
 import { anchorsFor, difficultyOf, moveAnchors, type Scores } from "../../verifier/calibration/anchors.ts";
+import { measureCalibration, type ScoredRows } from "../../verifier/calibration/measure.ts";
+import { resample } from "../../verifier/worth/noise.ts";
 
 const errors: Scores = { blind: 10, baseline: 6, best: 5, perfect: 0, gainError: 0.2 };
 const rewards = (scores: Scores, headroom: number, at: number[]) => {
@@ -30,6 +32,29 @@ describe("formula 2", () => {
     expect(rewards({ ...errors, baseline: 1, best: 0.2 }, 9, [1, 0.2, 0.1])).toEqual([0.4, 0.98, 0.99]);
     expect(rewards({ ...errors, baseline: 1, best: 0 }, 9, [1, 0.5, 0])).toEqual([0.4, 0.7, 1]);
   });
+});
+
+test("the baseline is the best yardstick on each set of rows, so neither yardstick passes for skill", async () => {
+  const entrant = (name: string, validation: number, test: number) => ({
+    name,
+    validation: { score: validation },
+    test: { score: test },
+  });
+  const rows = {
+    grader: { perfect: () => [], score: async () => 0 },
+    resampling: resample(10),
+  } as unknown as ScoredRows;
+  const { reward, calibration } = await measureCalibration(
+    {
+      blind: entrant("blind", 10, 10),
+      yardsticks: [entrant("linear", 6, 8), entrant("boosted", 7, 5)],
+      others: [entrant("search", 4, 4)],
+    },
+    { validation: rows, test: rows },
+    "lower",
+  );
+  expect([reward.validation.baseline, reward.test.baseline, reward.test.best]).toEqual([6, 5, 4]);
+  expect(calibration).toMatchObject({ baseline: "boosted", best: "search" });
 });
 
 test("a task is easy without headroom, and hard if its baseline gets under nine tenths of the best gain", () => {

@@ -1,9 +1,9 @@
 // The rules that turn measured scores into a reward and a difficulty.
-import { interpolate } from "../../task/reward.ts";
+import { interpolate, signOf } from "../../task/reward.ts";
 import type { Anchors, CalibratedAnchors, Difficulty, Direction } from "../../task/schema.ts";
 
 /** A gap of fewer standard errors than this may be noise, and is never stretched. */
-const REAL_GAP = 2;
+export const REAL_GAP = 2;
 /** What is left above it is all that the answers themselves can add. */
 const BEST_REWARD = 0.9;
 /** Where there is headroom, the half of the range from here to the best score pays for beating the baseline. */
@@ -30,7 +30,7 @@ export function anchorsFor(
   direction: Direction,
 ): CalibratedAnchors {
   const { blind, baseline, best, perfect } = scores;
-  const sign = direction === "higher" ? 1 : -1;
+  const sign = signOf(direction);
   const isGainReal = sign * (best - blind) >= REAL_GAP * gainError;
   const top = isGainReal ? best : blind + sign * REAL_GAP * gainError;
   const [baselineShare, topShare] = [shareOf(baseline, scores), shareOf(top, scores)];

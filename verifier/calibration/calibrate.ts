@@ -48,11 +48,10 @@ export async function calibrateTask(task: Task, options: CalibrationSearch): Pro
   using context = await openGateContext(task, { executor, signal, workFolder: join(scratch.path, "work") });
   const [{ fold }, grader] = [searched, await graderFor(task, { executor, signal })];
 
-  const names = YARDSTICKS.filter((name) => !frozen || frozen.calibration.baseline === `builtin/${name}`);
   const [winner, scoreBlind, results] = await allEnded([
     searched.finish(),
     openBlind(context),
-    allEnded(names.map((name) => runYardstick(name, context, searched, grader))),
+    allEnded(YARDSTICKS.map((name) => runYardstick(name, context, searched, grader))),
   ]);
   const blind = { name: LABEL_BLIND, validation: await scoreBlind(fold.grader), test: await scoreBlind(grader) };
   const measured = results.filter((result) => result !== undefined);

@@ -43,11 +43,13 @@ export async function measureCalibration(
       entrants.map((entrant) => ({ entrant, score: entrant[side].score })),
       direction,
     ).entrant;
-  const baseline = leader([blind, ...yardsticks], "validation");
-  const best = leader([baseline, ...yardsticks, ...others], "test");
+  // A yardstick that lost on validation may win on the test rows, and would then be paid as if it showed skill.
+  const baselineOn = (side: Side) => leader([blind, ...yardsticks], side);
+  const best = leader([blind, ...yardsticks, ...others], "test");
 
   async function measure(side: Side): Promise<{ scores: Scores; headroom: number }> {
     const { grader } = rows[side];
+    const baseline = baselineOn(side);
     const top = isBetter(best[side].score, baseline[side].score, direction) ? best : baseline;
     const errorAgainst = await pairedErrors(rows[side], top[side]);
     const gap = Math.abs(top[side].score - baseline[side].score);
@@ -73,7 +75,7 @@ export async function measureCalibration(
     calibration: {
       headroom,
       difficulty: difficultyOf(test.scores, headroom),
-      baseline: baseline.name,
+      baseline: baselineOn("test").name,
       best: best.name,
       ladder: [blind, ...yardsticks, ...others].map(({ name, validation, test }) => ({
         name,
