@@ -1,0 +1,164 @@
+// Finds what several rows are about: a person, a firm, a recording.
+import { isMedia, isMoment, isProse } from "../builtin/columns.ts";
+import type { Derivation } from "./derivations.ts";
+import {
+  agreement,
+  type Cells,
+  cellsOf,
+  equalIn,
+  fellows,
+  neighbours,
+  type Pairs,
+  runsOf,
+  type Sample,
+} from "./sample.ts";
+
+/** One to test on, one to validate on, and the three that a fold must leave to train on. */
+export const LEAST_GROUPS = 5;
+/** With fewer values, a column that nothing calls an entity is an ordinary category. */
+export const LEAST_UNNAMED_GROUPS = 10;
+const LEAST_PAIRS = 30;
+const TRAIT_AGREEMENT = 0.95;
+const RUN_AGREEMENT = 0.5;
+const LEAST_RUNS = 50;
+const SEPARATORS = "-_./: ";
+/** What may follow a subject in an id or a file's name: its last parts, all but its first, or its last characters. */
+const PART_ENDINGS = [1, 2, 3, 4, 5].map((parts) => `([${SEPARATORS}]+[^${SEPARATORS}]*){${parts}}$`);
+const COUNTER_ENDINGS = [1, 2, 3].map((characters) => `[^.]{${characters}}(\\.[A-Za-z]\\w*)?$`);
+
+export interface Entity {
+  /** Its key; or the id or path that starts with its key; or the trait that changes where its rows end. */
+  column: string;
+  kind: "column" | "prefix" | "runs";
+  /** For a prefix: a pattern for the rest of the id. */
+  ending?: string;
+  /** How many there are in the sample. */
+  count: number;
+  /** The columns that stay the same within one. */
+  traits: string[];
+  /** The columns of which no value comes twice within one: a year, a visit, an alternative to choose. */
+  occasions: string[];
+  /** Whether the rows of each are next to each other in the file. */
+  together: boolean;
+}
+
+export function isYear({ column, levels }: Cells): boolean {
+  return column.type === "integer" && Number(levels[0]) >= 1500 && Number(levels.at(-1)) <= 2200;
+}
+
+/** Which entity each row of the sample belongs to. */
+export function membersOf({ column, kind, ending = "" }: Pick<Entity, "column" | "kind" | "ending">, sample: Sample) {
+  const cells = sample.columns.find(({ name }) => name === column) as Cells;
+  if (kind === "column") return cells;
+  const pattern = new RegExp(ending);
+  const prefixes = kind === "prefix" ? cells.levels.map((level) => String(level).replace(pattern, "")) : [];
+  let run = 0;
+  const keyOf = (code: number, row: number) =>
+    kind === "prefix" ? (prefixes[code] ?? null) : code === cells.codes[row - 1] ? run : ++run;
+  return cellsOf(cells.column, Array.from(cells.codes, keyOf));
+}
+
+function describe(key: Cells, pairs: Pairs, others: Cells[]): Omit<Entity, "column" | "kind"> {
+  const neverRepeats = (cells: Cells) => {
+    const { pairs: count, equal } = equalIn(cells, pairs);
+    return count * cells.chance >= 10 && equal <= 0.03 * count * cells.chance;
+  };
+  return {
+    count: key.levels.length,
+    traits: others.filter((cells) => agreement(cells, pairs) >= TRAIT_AGREEMENT).map(({ name }) => name),
+    occasions: others.filter(neverRepeats).map(({ name }) => name),
+    together: runsOf(key) <= 1.2 * key.levels.length,
+  };
+}
+
+/** Every column whose values repeat, with what the rows that share one have in common. Most are no entity. */
+export function groupingsAmong(columns: Cells[], sample: Sample, functions: Derivation[]): Entity[] {
+  return columns.flatMap((key): Entity[] => {
+    const pairs = fellows(key, sample);
+    if (key.levels.length < LEAST_GROUPS || pairs.first.length < LEAST_PAIRS || isMoment(key.column)) return [];
+    const isFormOfKey = ({ name, levels }: Cells) =>
+      functions.some(
+        ({ column, from, how }) =>
+          column === name && from[0] === key.name && (how === "monotone" || levels.length === key.levels.length),
+      );
+    const others = columns.filter((cells) => cells !== key && !isFormOfKey(cells));
+    return [{ column: key.name, kind: "column", ...describe(key, pairs, others) }];
+  });
+}
+
+/** Whether the data alone marks a grouping as an entity, whatever its column is called. */
+export function isEvident(grouping: Entity, groupings: Entity[], sample: Sample): boolean {
+  const { count, traits, occasions, together } = grouping;
+  const key = membersOf(grouping, sample);
+  if (count < LEAST_UNNAMED_GROUPS || key.chance > 0.15 || isYear(key)) return false;
+  // Each year has a country once, as each country has a year once. The entity is the one with more to show for it.
+  const standing = (one: Entity) => one.traits.length + Number(one.together) + Number(!membersOf(one, sample).numbers);
+  const isOccasion = groupings.some(
+    (other) =>
+      other.occasions.includes(grouping.column) && (standing(other) - standing(grouping) || other.count - count) > 0,
+  );
+  if (isOccasion) return false;
+  const isSmall = count ** 2 >= sample.rows && key.column.type !== "number";
+  return occasions.length > 0 || traits.length + Number(together) + Number(together && isSmall) >= 2;
+}
+
+/** Whether what is cut off counts the rows of each prefix from the same start, and does not just run on. */
+function restarts(ids: Cells, key: Cells, ending: string): boolean {
+  const pattern = new RegExp(ending);
+  const endings = cellsOf(
+    ids.column,
+    ids.levels.map((level) => pattern.exec(String(level))?.[0] ?? null),
+  );
+  const characters = Number(/\d/.exec(ending)?.[0]);
+  const isSparse = ids.levels.length <= 0.7 * 10 ** characters * key.levels.length;
+  return isSparse && Math.max(...endings.counts) >= 0.8 * key.levels.length;
+}
+
+/** The subjects and recordings that ids and file names start with. */
+export function prefixesAmong(columns: Cells[], sample: Sample): Entity[] {
+  const isId = ({ column, chance }: Cells) =>
+    chance * sample.rows < 1 &&
+    (isMedia(column) || column.type === "integer" || (column.type === "text" && !isProse(column)));
+  return columns.filter(isId).flatMap((ids) => {
+    const counts = new Set([ids.levels.length]);
+    const endings = ids.numbers ? COUNTER_ENDINGS : [...PART_ENDINGS, `[${SEPARATORS}].*$`, ...COUNTER_ENDINGS];
+    return endings.flatMap((ending): Entity[] => {
+      const prefix = { column: ids.name, kind: "prefix", ending } as const;
+      const key = membersOf(prefix, sample);
+      const count = key.levels.length;
+      if (counts.has(count) || count < LEAST_UNNAMED_GROUPS || count > 0.7 * ids.levels.length) return [];
+      if (key.chance > 0.15 || (COUNTER_ENDINGS.includes(ending) && !restarts(ids, key, ending))) return [];
+      counts.add(count);
+      const others = columns.filter((cells) => cells !== ids);
+      return [{ ...prefix, ...describe(key, fellows(key, sample), others) }];
+    });
+  });
+}
+
+/**
+ * A panel without an id shows as columns that keep their value from one row to the next. Each such column marks runs of
+ * rows, and a run that joins two entities does no harm. The steadiest come first, since they cut none in two.
+ */
+export function runsAmong(columns: Cells[], sample: Sample, functions: Derivation[]): Entity[] {
+  const next = neighbours(sample);
+  const steady = columns
+    .map((cells) => ({ cells, steadiness: agreement(cells, next) }))
+    .filter(({ cells, steadiness }) => steadiness >= RUN_AGREEMENT && runsOf(cells) >= LEAST_RUNS);
+  const steadiest = Math.max(...steady.map(({ steadiness }) => steadiness));
+  const rank = ({ cells, steadiness }: (typeof steady)[number]) =>
+    steadiness >= steadiest - 0.015 ? cells.chance : 2 - steadiness;
+  const isRelated = (a: Cells, b: Cells) =>
+    functions.some(
+      ({ column, from, how }) => how === "monotone" && [a, b].every(({ name }) => [column, ...from].includes(name)),
+    );
+  // One steady column alone is only what the file is sorted by.
+  if (steady.every((a) => steady.every((b) => a === b || isRelated(a.cells, b.cells)))) return [];
+  return steady
+    .sort((a, b) => rank(a) - rank(b))
+    .slice(0, 3)
+    .map(({ cells }) => {
+      const runs = { column: cells.name, kind: "runs" } as const;
+      const key = membersOf(runs, sample);
+      return { ...runs, ...describe(key, fellows(key, sample), columns) };
+    });
+}
