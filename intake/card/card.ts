@@ -3,6 +3,7 @@ import { depthOf } from "../names.ts";
 import type { DataFile } from "../readers/reader.ts";
 import type { DownloadPlan } from "../sources/source.ts";
 import type { Card } from "../types.ts";
+import { titleIn } from "./story.ts";
 
 const MOST_CARDS = 4;
 const FIELD_LENGTH = 400;
@@ -17,14 +18,6 @@ function field(text: string, labels: string): string | undefined {
     .trim()
     .replace(/(?<!\.[A-Z])\.$/, "")
     .slice(0, FIELD_LENGTH);
-}
-
-function titleIn(text: string): string | undefined {
-  return (
-    field(text, "title(?: of database)?|pretty_name") ??
-    /^# +(.+)$/m.exec(text)?.[1]?.trim() ??
-    /^(.+)\n={3,}$/m.exec(text)?.[1]?.trim()
-  );
 }
 
 /** All the licences that front matter lists, where `field` would see only the first. */

@@ -1,0 +1,60 @@
+/** A card's text under one heading. Code is left out, and a paragraph keeps its line breaks and margins. */
+export interface Section {
+  /** Empty for what comes before the first heading. */
+  heading: string;
+  paragraphs: string[];
+}
+
+const FRONT_MATTER = /^---\n(.*?\n)---\n/s;
+const FENCED = /^ *(```|~~~)\w+\n.*?^ *\1/gms;
+/** Sections whose text is a program, as in R's pages. */
+const CODE_HEADING = /^(usage|examples?)$/i;
+/** The numbered headings of a UCI `.names` file, which may have their text on the same line. */
+const NUMBERED_HEADING =
+  /^\d+\. +((?:title|sources?|past usage|relevant|number of|attribute information|for each attribute|missing|class distribution)[^:\n]*):? */gim;
+
+const withPlainLineEnds = (text: string) => text.replace(/\r\n?/g, "\n");
+
+export function frontMatterOf(text: string): string {
+  return FRONT_MATTER.exec(withPlainLineEnds(text))?.[1] ?? "";
+}
+
+/** Cuts a card at its headings, whether they are marked by `#`, underlined, bold, or numbered. */
+export function sectionsOf(text: string): Section[] {
+  const marked = withPlainLineEnds(text)
+    .replace(FRONT_MATTER, "")
+    .replace(FENCED, "")
+    .replace(/<!--.*?-->|^ *(```|~~~)$/gms, "")
+    .replace(/[ \t]+$/gm, "")
+    .replace(/^(.*\|.*)\n[-|: ]+\|[-|: ]+\n(?=\n#)/, "")
+    .replace(/^([^\n|]+)\n(={3,}|-{3,})$/gm, "# $1\n")
+    .replace(/^\*\*([^*\n]{1,40}?):?\*\*:?$/gm, "# $1\n")
+    .replace(NUMBERED_HEADING, "# $1\n\n")
+    // A converter wraps a long heading like any other line.
+    .replace(/^(#+ .{55,})\n(?=[^\n#]+\n\n#)/gm, "$1 ");
+  const [opening = "", ...rest] = marked.split(/^#+ +(.*)$/m);
+  const sections = [{ heading: "", body: opening }];
+  for (let at = 0; at < rest.length; at += 2) sections.push({ heading: rest[at]?.trim() ?? "", body: rest[at + 1] ?? "" });
+  return sections
+    .filter(({ heading }) => !CODE_HEADING.test(heading))
+    .map(({ heading, body }) => ({
+      heading,
+      paragraphs: body
+        .split(/\n{2,}/)
+        .map((paragraph) => paragraph.replace(/^\n|\n$/g, ""))
+        .filter(Boolean),
+    }));
+}
+
+/** One line of prose, without emphasis, links' addresses, tags or escapes. Code marks stay. */
+export function plainText(markdown: string): string {
+  return markdown
+    .replace(/\s+/g, " ")
+    .replace(/!\[[^\]]*\]\([^)]*\)/g, "")
+    .replace(/\[([^\]]*)\]\([^)]*\)/g, "$1")
+    .replace(/<\/?(a|b|br|i|p|em|strong|div|span|img|center|h\d)\b[^>]*>/gi, "")
+    .replace(/(?<![\p{L}\p{N}`])(\*\*|__|\*|_)(\S(?:.*?\S)??)\1(?![\p{L}\p{N}`])/gu, "$2")
+    .replace(/\\([-.+*_()#])/g, "$1")
+    .replace(/ ([,.;:?])(?= |$)/g, "$1")
+    .trim();
+}

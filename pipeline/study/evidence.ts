@@ -1,0 +1,113 @@
+import { columnLines } from "../../intake/card/lines.ts";
+import { storyOf } from "../../intake/card/story.ts";
+import { isIdName, wordsOf } from "../../intake/names.ts";
+import type { Column, Dataset, Table } from "../../intake/types.ts";
+import { ratio } from "../../runtime/statistics.ts";
+import { mentions, targetStatements } from "../builtin/card.ts";
+import { isMoment, isNumeric, isRowKey } from "../builtin/columns.ts";
+
+/** What the classifier of roles is shown of a column. It must be trained again after any change here. */
+export interface Evidence {
+  line?: string;
+  /** The words of its name, and the first of its line's. */
+  nameWords: string[];
+  lineWords: string[];
+  figures: number[];
+}
+
+const LINE_WORDS = 24;
+const STEM_LETTERS = 5;
+/** The response of a model in a card's example code: `y ~ x` or `y = data["name"]`. */
+const RESPONSE = /[(=,]\s*((?:[\w.$]+\()?[\w.$/ ,]+\)?)\s*~|^\s*y\w* *= *\w+(.+)/gm;
+const PREDICTORS = /~([^,\n]*(?:[+|]\s*\n[^,\n]*)*)/g;
+
+/** Letters and digits apart, so that `wage78` has the word "wage". */
+export function plainWords(text: string): string[] {
+  const spaced = text.normalize("NFKD").replace(/\p{M}/gu, "").replace(/(\p{Lu})(\p{Lu}\p{Ll}{2})/gu, "$1 $2");
+  return wordsOf(spaced).flatMap((word) => word.replace(/\d+/g, "0").match(/[a-z]+|0/g) ?? []);
+}
+
+const stemsOf = (words: string[]) =>
+  words.filter((word) => word.length > 3).map((word) => word.replace(/s$/, "").slice(0, STEM_LETTERS));
+
+function profileFigures(column: Column, table: Table): (number | boolean)[] {
+  const { type, distinct, missing, top, meanLength = 0 } = column;
+  const present = Math.max(1, table.rows - missing);
+  const [min, max] = isNumeric(column) ? [Number(column.min), Number(column.max)] : [Number.NaN, Number.NaN];
+  const [commonest = 0, rarest = 0] = [top[0]?.count, top.at(-1)?.count];
+  return [
+    type === "integer",
+    type === "number",
+    type === "text" || type === "boolean",
+    isMoment(column),
+    distinct <= 1,
+    distinct === 2,
+    distinct > 2 && distinct <= 10,
+    type === "text" && distinct > 20,
+    Math.log1p(distinct) / Math.log1p(present),
+    distinct >= 0.98 * present,
+    isRowKey(column, table),
+    isIdName(column.name),
+    missing / table.rows,
+    commonest / present,
+    // A design or a panel has as many rows for each value.
+    commonest > 1 && rarest >= 0.98 * commonest,
+    commonest > 1 && commonest * distinct <= 1.25 * present,
+    min < 0,
+    min === 0,
+    type === "integer" && min === 1 && max === distinct && distinct > 10,
+    min >= 1800 && max <= 2100,
+    top[0]?.value === "0" && distinct > 2,
+    Math.log1p(Math.max(0, meanLength - 1)),
+  ];
+}
+
+/** The evidence on each of a table's columns, in their order. */
+export function evidenceOf({ name: datasetName, card }: Pick<Dataset, "name" | "card">, table: Table): Evidence[] {
+  const text = card?.text ?? "";
+  const names = table.columns.map(({ name }) => name);
+  const lines = columnLines(text, names);
+  const story = storyOf(card);
+  const [inTitle, inStory] = [`${datasetName} ${card?.title ?? ""}`, story].map((each) => stemsOf(plainWords(each)));
+  const statements = targetStatements(text).join("\n");
+  const responses = [...text.matchAll(RESPONSE)].map(([, formula, assigned]) => formula ?? assigned ?? "");
+  const predictors = [...text.matchAll(PREDICTORS)].join("\n");
+  const content = table.columns.filter((column) => !column.origin && !isRowKey(column, table));
+  const firstDescribed = [...lines.keys()].find((name) => content.some((column) => column.name === name));
+
+  const worded = names.map((name) => ({
+    nameWords: plainWords(name),
+    lineWords: plainWords(lines.get(name) ?? "").slice(0, LINE_WORDS),
+  }));
+  const stems = worded.map(({ nameWords, lineWords }) => [...new Set(stemsOf([...nameWords, ...lineWords]))]);
+  const users = Map.groupBy(stems.flat(), (stem) => stem);
+  const families = Map.groupBy(worded, ({ nameWords }) => nameWords[0]);
+  return table.columns.map((column, at) => {
+    const { nameWords = [], lineWords = [] } = worded[at] ?? {};
+    const line = lines.get(column.name);
+    // A word that many columns share points at none of them.
+    const shared = (said: string[] = [], own = stems[at] ?? []) =>
+      Math.max(0, ...own.map((stem) => (said.includes(stem) ? 1 / Math.sqrt(users.get(stem)?.length ?? 1) : 0)));
+    const place = content.indexOf(column);
+    const figures = [
+      ...profileFigures(column, table),
+      place === 0,
+      place === 1,
+      place === content.length - 1,
+      at / names.length,
+      Math.log(names.length) / 4,
+      Math.log(families.get(nameWords[0])?.length ?? 1) / 2,
+      line === undefined,
+      column.name === firstDescribed,
+      line?.includes("?") === true,
+      shared(inTitle),
+      shared(inTitle, stemsOf(nameWords)),
+      shared(inStory),
+      mentions(statements, column.name),
+      ratio(responses.filter((response) => mentions(response, column.name)).length, responses.length),
+      mentions(predictors, column.name),
+      responses.length > 0,
+    ];
+    return { line, nameWords, lineWords, figures: figures.map(Number) };
+  });
+}
