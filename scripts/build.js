@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, cpSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-const WITH_ASSETS = ["verifier", "solver", "task", "runtime"];
+const WITH_ASSETS = ["pipeline", "verifier", "solver", "task", "runtime"];
 const NOT_AN_ASSET = /\.ts$|__pycache__/;
 
 const run = (program, ...args) => execFileSync(program, args, { stdio: [0, 2, 2] });

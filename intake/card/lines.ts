@@ -35,7 +35,8 @@ function resolverOf(names: string[]): Resolve {
     return names.includes(text) ? [text] : alike.length === 1 && keyOf(text).length > 1 ? alike : [];
   };
   const range = (text: string) => {
-    const [, first = "", last = ""] = /^(.+?)(?:,? *(?:\.{2,}|…),? *| +(?:to|through) +| *[-–:] *)(.+)$/.exec(text) ?? [];
+    const [, first = "", last = ""] =
+      /^(.+?)(?:,? *(?:\.{2,}|…),? *| +(?:to|through) +| *[-–:] *)(.+)$/.exec(text) ?? [];
     const [, stem, from] = /^(.*?)(\d+)$/.exec(keyOf(first)) ?? [];
     const to = stem && (keyOf(last).startsWith(stem) ? keyOf(last).slice(stem.length) : last);
     const numberOf = (name: string) => (stem && keyOf(name).startsWith(stem) ? keyOf(name).slice(stem.length) : "");
@@ -114,7 +115,10 @@ function items({ paragraphs }: Section, resolve: Resolve): Entry[] {
           resolve(text.slice(0, index)).length > 0,
       );
       if (cut && (isMarked || !CARD_FIELD.test(text))) {
-        const entry = { term: text.slice(0, cut.index), line: text.slice(cut.index + cut[0].length).replace(/^\*\*/, "") };
+        const entry = {
+          term: text.slice(0, cut.index),
+          line: text.slice(cut.index + cut[0].length).replace(/^\*\*/, ""),
+        };
         entries.push(entry);
         open = { entry, margin, isMarked };
       } else if (open && (margin > open.margin || (open.isMarked && !isMarked))) open.entry.line += `\n${line}`;

@@ -34,7 +34,8 @@ export function sectionsOf(text: string): Section[] {
     .replace(/^(#+ .{55,})\n(?=[^\n#]+\n\n#)/gm, "$1 ");
   const [opening = "", ...rest] = marked.split(/^#+ +(.*)$/m);
   const sections = [{ heading: "", body: opening }];
-  for (let at = 0; at < rest.length; at += 2) sections.push({ heading: rest[at]?.trim() ?? "", body: rest[at + 1] ?? "" });
+  for (let at = 0; at < rest.length; at += 2)
+    sections.push({ heading: rest[at]?.trim() ?? "", body: rest[at + 1] ?? "" });
   return sections
     .filter(({ heading }) => !CODE_HEADING.test(heading))
     .map(({ heading, body }) => ({

@@ -61,12 +61,19 @@ function withoutFiles(paragraph: string): string {
 
 /** What the card says that the data is, without its lists of columns, credit and licence, which a description gives apart. */
 export function storyOf(card: Card | undefined): string {
-  const sections = sectionsOf(card?.text ?? "");
-  const isOpening = ({ heading }: Section, at: number) => at < 2 && !OTHER_HEADING.test(heading);
-  const paragraphs = sections.filter((each, at) => isOpening(each, at) || STORY_HEADING.test(each.heading)).flatMap(proseOf);
+  const text = card?.text ?? "";
+  const sections = sectionsOf(text);
+  const isOpening = ({ heading }: Section, at: number) =>
+    at < 2 && !OTHER_HEADING.test(heading) && !text.includes(`. ${heading}:`);
+  const paragraphs = sections
+    .filter((each, at) => isOpening(each, at) || STORY_HEADING.test(each.heading))
+    .flatMap(proseOf);
   const details = sections.filter(({ heading }) => /^(details|content)$/i.test(heading)).flatMap(proseOf);
   if (paragraphs.join().length < SHORT_STORY) paragraphs.push(...details.slice(0, 1));
   // A paragraph of a few words is a label and its value, and reads better beside the one before it.
-  const story = paragraphs.map((each) => (each.length < 40 ? " " : "\n\n") + each).join("").trim();
+  const story = paragraphs
+    .map((each) => (each.length < 40 ? " " : "\n\n") + each)
+    .join("")
+    .trim();
   return story.length <= LONGEST_STORY ? story : story.slice(0, story.lastIndexOf(". ", LONGEST_STORY) + 1);
 }

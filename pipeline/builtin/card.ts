@@ -1,13 +1,6 @@
 import { wordsOf } from "../../intake/names.ts";
-import type { Card } from "../../intake/types.ts";
 import { escapeRegExp } from "../../runtime/regexp.ts";
 
-const FIELD_LINE =
-  /^\W*(columns?|fields?|features?|attributes?|targets?|layout|credit|licen[cs]e|origin|source|changes|citation)\b[^:\n]{0,30}:/i;
-const FRONT_MATTER = /^---\r?\n.*?\n---\r?\n/s;
-const ABOUT_FILES =
-  /\w\.(csv|tsv|jsonl?|parquet|zip|txt|xlsx?|data)\b|\b(header row|submission|leaderboard|evaluat\w+)\b/i;
-const MAX_STORY_LENGTH = 1500;
 /** What follows these words in "predict sales for each store" is the example, not the target. */
 const EXAMPLE = /\b(each|every|per)\b.*/is;
 const INPUTS = /\b(from|using|given|based|with|by)\b.*/is;
@@ -29,24 +22,6 @@ export function mentions(text: string, name: string): boolean {
   if (!mayMention(text, name)) return false;
   // A name of one letter is also a word of English unless its case agrees.
   return new RegExp(namePattern(name), name.length > 1 ? "iu" : "u").test(text);
-}
-
-/** What the card says a column holds, in the usual layouts: a list, a table, brackets or a sentence. */
-export function meaningOf(card: Card | undefined, name: string): string | undefined {
-  if (!card || !mayMention(card.text, name)) return undefined;
-  const column = `[\`*"]*${namePattern(name)}[\`*"]*`;
-  const layouts = [
-    `^\\|\\s*${column}\\s*\\|(?:[^|\\n]*\\|)*?\\s*([^|\\n]+?)\\s*\\|\\s*$`,
-    `^\\s*(?:[-*]|\\d+[.)])?\\s*${column}\\s*(?::|=|[-–—]+\\s)\\s*(.+)$`,
-    `[:,;.]\\s+(?:and )?${column} \\(((?:[^()]|\\([^()]*\\))+)\\)`,
-    `[:,;.]\\s+(?:${column} and [^\\s(),]+|[^\\s(),]+ and ${column}) \\(([^()]+)\\)`,
-    `(?:^|[,;.]\\s+)(?:and )?${column} is ((?:[^,;.(\\n]|\\.\\d|\\([^()]*\\))+)`,
-  ];
-  const meaning = layouts.map((layout) => new RegExp(layout, "imu").exec(card.text)?.[1]).find(Boolean);
-  // In "a, b, c (x, y and z)" the brackets explain the whole list, not its last name.
-  if (meaning && /, .+ and /.test(meaning) && new RegExp(`, [^\\s(),]+, ${column} \\(`, "iu").test(card.text))
-    return undefined;
-  return meaning?.trim().replace(/\.$/, "");
 }
 
 /** The clauses in which a card or a goal says what is to be predicted. */
@@ -82,25 +57,4 @@ export function namedIn(statements: string[], names: string[]): string[] {
 
 export function plainStory(dataset: string): string {
   return `The data comes from the dataset "${dataset}".`;
-}
-
-/** The card's opening prose, without its lists of columns, credit and licence, which a description gives apart. */
-export function storyOf(card: Card | undefined): string {
-  const lines: string[] = [];
-  for (const line of (card?.text ?? "").replace(FRONT_MATTER, "").split(/\r?\n/)) {
-    const structural = /^\s*(#|\||[-*] |\d+[.)] |```|!\[|\[!|<|---)/.test(line) || FIELD_LINE.test(line);
-    if (structural && lines.length > 0) break;
-    if (!structural && (line.trim() || lines.length > 0)) lines.push(line);
-  }
-  // A task's files and metric are not the source's, so what the card says of those would mislead.
-  const story = lines
-    .join("\n")
-    .replace(/ \([^()]*\)/g, (aside) => (ABOUT_FILES.test(aside) ? "" : aside))
-    .split(/(?<=[.!?])(?=\s)/)
-    .map((sentence) => sentence.replace(/[,;] [^,;]*$/, (clause) => (ABOUT_FILES.test(clause) ? "." : clause)))
-    .filter((sentence) => !ABOUT_FILES.test(sentence))
-    .join("")
-    .trim();
-  if (story.length <= MAX_STORY_LENGTH) return story;
-  return story.slice(0, story.lastIndexOf(". ", MAX_STORY_LENGTH) + 1);
 }

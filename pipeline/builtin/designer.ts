@@ -1,3 +1,5 @@
+import { columnLines } from "../../intake/card/lines.ts";
+import { storyOf } from "../../intake/card/story.ts";
 import type { Column, Dataset, Table } from "../../intake/types.ts";
 import { findMetric } from "../../task/metrics/index.ts";
 import { RECIPE_FORMAT, type Recipe } from "../../task/recipe.ts";
@@ -5,7 +7,7 @@ import { type Split, splitColumns } from "../../task/schema.ts";
 import { derivedTarget, noOtherDesign } from "../findings.ts";
 import type { Design, Designer, Proposal } from "../roles.ts";
 import { hasColumns, type Steering } from "../steering.ts";
-import { meaningOf, plainStory, storyOf } from "./card.ts";
+import { plainStory } from "./card.ts";
 import type { Choice } from "./choice.ts";
 import { blanksOf, isMedia, isNumeric, named } from "./columns.ts";
 import { legendOf } from "./label-names.ts";
@@ -25,10 +27,14 @@ function evidentMeaning(column: Column): string | undefined {
 
 async function describe(dataset: Dataset, table: Table, targets: Column[]): Promise<Recipe["description"]> {
   const { card } = dataset;
+  const lines = columnLines(
+    card?.text ?? "",
+    table.columns.map(({ name }) => name),
+  );
   const columns = [];
   for (const column of table.columns) {
     const legend = targets.includes(column) ? await legendOf(column, table, dataset) : undefined;
-    const meaning = [meaningOf(card, column.name) ?? evidentMeaning(column), legend].filter(Boolean).join(": ");
+    const meaning = [lines.get(column.name) ?? evidentMeaning(column), legend].filter(Boolean).join(": ");
     if (meaning) columns.push({ name: column.name, meaning });
   }
   const title = `${card?.title ?? dataset.name}: predict ${targets.map(({ name }) => name).join(" and ")}`;

@@ -1,9 +1,10 @@
+import { columnLines } from "../../intake/card/lines.ts";
 import { wordsOf } from "../../intake/names.ts";
 import type { Column, Dataset, Table } from "../../intake/types.ts";
 import { quotedList } from "../../intake/wording.ts";
 import { inputError } from "../../runtime/errors.ts";
 import { hasColumns, type Steering } from "../steering.ts";
-import { askedFor, meaningOf, mentions, namedIn, targetStatements } from "./card.ts";
+import { askedFor, mentions, namedIn, targetStatements } from "./card.ts";
 import type { Choice } from "./choice.ts";
 import {
   isCalendarPart,
@@ -62,7 +63,7 @@ const hasWord = (text: string, words: string[]) =>
 function evidence(column: Column, table: Table, dataset: Dataset, usable: Column[], goal: string): [number, string][] {
   const { card } = dataset;
   const words = wordsOf(column.name);
-  const meaning = meaningOf(card, column.name) ?? "";
+  const meaning = columnLines(card?.text ?? "", [column.name]).get(column.name) ?? "";
   const title = wordsOf(`${dataset.name} ${card?.title ?? ""}`)
     .map(singular)
     .join(" ");

@@ -9,22 +9,27 @@ import { isMoment, isNumeric, isRowKey } from "../builtin/columns.ts";
 /** What the classifier of roles is shown of a column. It must be trained again after any change here. */
 export interface Evidence {
   line?: string;
-  /** The words of its name, and the first of its line's. */
-  nameWords: string[];
-  lineWords: string[];
+  words: { name: string[]; line: string[] };
   figures: number[];
 }
 
-const LINE_WORDS = 24;
+const MOST_WORDS = 24;
 const STEM_LETTERS = 5;
 /** The response of a model in a card's example code: `y ~ x` or `y = data["name"]`. */
 const RESPONSE = /[(=,]\s*((?:[\w.$]+\()?[\w.$/ ,]+\)?)\s*~|^\s*y\w* *= *\w+(.+)/gm;
 const PREDICTORS = /~([^,\n]*(?:[+|]\s*\n[^,\n]*)*)/g;
 
 /** Letters and digits apart, so that `wage78` has the word "wage". */
-export function plainWords(text: string): string[] {
-  const spaced = text.normalize("NFKD").replace(/\p{M}/gu, "").replace(/(\p{Lu})(\p{Lu}\p{Ll}{2})/gu, "$1 $2");
+function plainWords(text: string): string[] {
+  const spaced = text
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .replace(/(\p{Lu})(\p{Lu}\p{Ll}{2})/gu, "$1 $2");
   return wordsOf(spaced).flatMap((word) => word.replace(/\d+/g, "0").match(/[a-z]+|0/g) ?? []);
+}
+
+export function wordsShown(name: string, line = ""): Evidence["words"] {
+  return { name: plainWords(name).slice(0, MOST_WORDS), line: plainWords(line).slice(0, MOST_WORDS) };
 }
 
 const stemsOf = (words: string[]) =>
@@ -75,15 +80,12 @@ export function evidenceOf({ name: datasetName, card }: Pick<Dataset, "name" | "
   const content = table.columns.filter((column) => !column.origin && !isRowKey(column, table));
   const firstDescribed = [...lines.keys()].find((name) => content.some((column) => column.name === name));
 
-  const worded = names.map((name) => ({
-    nameWords: plainWords(name),
-    lineWords: plainWords(lines.get(name) ?? "").slice(0, LINE_WORDS),
-  }));
-  const stems = worded.map(({ nameWords, lineWords }) => [...new Set(stemsOf([...nameWords, ...lineWords]))]);
+  const worded = names.map((name) => wordsShown(name, lines.get(name)));
+  const stems = worded.map(({ name, line }) => [...new Set(stemsOf([...name, ...line]))]);
   const users = Map.groupBy(stems.flat(), (stem) => stem);
-  const families = Map.groupBy(worded, ({ nameWords }) => nameWords[0]);
+  const families = Map.groupBy(worded, ({ name }) => name[0]);
   return table.columns.map((column, at) => {
-    const { nameWords = [], lineWords = [] } = worded[at] ?? {};
+    const words = worded[at] as Evidence["words"];
     const line = lines.get(column.name);
     // A word that many columns share points at none of them.
     const shared = (said: string[] = [], own = stems[at] ?? []) =>
@@ -96,18 +98,18 @@ export function evidenceOf({ name: datasetName, card }: Pick<Dataset, "name" | "
       place === content.length - 1,
       at / names.length,
       Math.log(names.length) / 4,
-      Math.log(families.get(nameWords[0])?.length ?? 1) / 2,
+      Math.log(families.get(words.name[0])?.length ?? 1) / 2,
       line === undefined,
       column.name === firstDescribed,
       line?.includes("?") === true,
       shared(inTitle),
-      shared(inTitle, stemsOf(nameWords)),
+      shared(inTitle, stemsOf(words.name)),
       shared(inStory),
       mentions(statements, column.name),
       ratio(responses.filter((response) => mentions(response, column.name)).length, responses.length),
       mentions(predictors, column.name),
       responses.length > 0,
     ];
-    return { line, nameWords, lineWords, figures: figures.map(Number) };
+    return { line, words, figures: figures.map(Number) };
   });
 }

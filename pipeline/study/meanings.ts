@@ -1,7 +1,7 @@
-import { isSubjectName } from "../../intake/names.ts";
-import type { Column, Dataset, Table } from "../../intake/types.ts";
-import { meaningOf } from "../builtin/card.ts";
-import { isCalendarPart, isMoment, isProse, isRowKey, namedLikeKey } from "../builtin/columns.ts";
+import type { Dataset, Table } from "../../intake/types.ts";
+import { sum } from "../../runtime/statistics.ts";
+import { logitsOf } from "./classifier.ts";
+import { evidenceOf } from "./evidence.ts";
 
 export const ROLES = ["key", "entity", "time", "weight", "design", "trait", "measurement", "outcome", "text"] as const;
 export type Role = (typeof ROLES)[number];
@@ -25,21 +25,22 @@ export interface Meaning {
   flags: Record<Flag, number>;
 }
 
-function roleOf(column: Column, table: Table): Role {
-  if (isRowKey(column, table)) return "key";
-  if (isMoment(column) || isCalendarPart(column)) return "time";
-  if (isSubjectName(column.name) || namedLikeKey(column)) return "entity";
-  return isProse(column) ? "text" : "measurement";
+function recordOf<Key extends string>(keys: readonly Key[], value: (key: Key) => number) {
+  return Object.fromEntries(keys.map((key) => [key, value(key)])) as Record<Key, number>;
 }
 
 /** The meaning of each of a table's columns, by its name. */
-export function meaningsOf({ card }: Dataset, table: Table): Map<string, Meaning> {
+export function meaningsOf(dataset: Dataset, table: Table): Map<string, Meaning> {
+  const evidence = evidenceOf(dataset, table);
+  const logits = logitsOf(evidence);
   return new Map(
-    table.columns.map((column) => {
-      const role = roleOf(column, table);
-      const roles = Object.fromEntries(ROLES.map((each) => [each, Number(each === role)])) as Meaning["roles"];
-      const flags = Object.fromEntries(FLAGS.map((flag) => [flag, 0])) as Meaning["flags"];
-      return [column.name, { line: meaningOf(card, column.name), role, roles, flags }];
+    table.columns.map(({ name }, at) => {
+      const odds = (label: Role | Flag) => Math.exp(logits[at]?.[label] ?? 0);
+      const total = sum(ROLES.map(odds));
+      const roles = recordOf(ROLES, (role) => odds(role) / total);
+      const flags = recordOf(FLAGS, (flag) => odds(flag) / (1 + odds(flag)));
+      const role = ROLES.reduce((best, other) => (roles[other] > roles[best] ? other : best));
+      return [name, { line: evidence[at]?.line, role, roles, flags }];
     }),
   );
 }

@@ -1,7 +1,6 @@
 import { describe, expect, test } from "vitest";
 import type { Dataset } from "../../intake/types.ts";
 import { builtinBrainstormer } from "../../pipeline/builtin/brainstormer.ts";
-import { meaningOf, storyOf } from "../../pipeline/builtin/card.ts";
 import { builtinDesigner } from "../../pipeline/builtin/designer.ts";
 import { builtinRefactor } from "../../pipeline/builtin/refactor.ts";
 import { taskIds } from "../../pipeline/factory/task-ids.ts";
@@ -240,38 +239,6 @@ describe("steering", () => {
     expect(() => resolveSteering({ targets: ["width"], drop: ["width"] }, dataset)).toThrow(/both/);
     expect(() => checkSteering({ group: ["a"], time: ["b"] })).toThrow(/different splits/);
     expect(() => checkSteering({ metric: "vibes" })).toThrow(/no metric "vibes"/);
-  });
-});
-
-describe("cards", () => {
-  const card = (text: string) => ({ file: "README.md", text });
-
-  test.each([
-    "Columns: a (first), wind_speed (in knots (mean)), b (last).",
-    "- `wind_speed`: in knots (mean)",
-    "3. Wind speed - in knots (mean).",
-    "| name | type | meaning |\n|---|---|---|\n| wind_speed | float | in knots (mean) |",
-    "Here a is the first, wind_speed is in knots (mean), and b is the last.",
-  ])("a meaning is found in %j", (text) => {
-    expect(meaningOf(card(text), "wind_speed")).toBe("in knots (mean)");
-    expect(meaningOf(card(text), "wind")).toBeUndefined();
-  });
-
-  test("brackets after a list are not its last name's meaning", () => {
-    expect(meaningOf(card("Columns: id (key), t, h, w (heat, damp and wind)."), "w")).toBeUndefined();
-  });
-
-  test("the story says nothing of the source's files", () => {
-    const text = "Sales by day (day.csv), in two files without a header row. See notes.txt. Prices are net (no tax).";
-    expect(storyOf(card(text))).toBe("Sales by day. Prices are net (no tax).");
-  });
-
-  test("the story starts below the front matter", () => {
-    expect(storyOf(card("---\ntags:\n- sales\nsize: small\n---\n# Title\n\nSales by day."))).toBe("Sales by day.");
-  });
-
-  test("the story stops where the column list starts", () => {
-    expect(storyOf(card("# Title\n\nOne.\nTwo.\n\nColumns: a, b\nLicence: MIT"))).toBe("One.\nTwo.");
   });
 });
 

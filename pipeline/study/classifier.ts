@@ -1,0 +1,67 @@
+// Applies the model that scripts/roles/train.py fits, which explains it.
+import { readFileSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
+import { z } from "zod";
+import { sum } from "../../runtime/statistics.ts";
+import type { Evidence } from "./evidence.ts";
+
+const HALF_WEIGHT_WORD = 8;
+const LONGEST_PIECE = 20;
+
+const modelSchema = z.object({
+  format: z.literal(1),
+  labels: z.array(z.string()),
+  pieces: z.array(z.string()),
+  /** A signed byte for each piece and label, in units of `step`. */
+  scores: z.string().transform((text) => new Int8Array(Buffer.from(text, "base64"))),
+  step: z.number(),
+  /** For each label: the weights of a column's inputs, and then an intercept. */
+  weights: z.array(z.array(z.number())),
+});
+
+function readModel() {
+  const stored = gunzipSync(readFileSync(new URL("roles.json.gz", import.meta.url)));
+  const model = modelSchema.parse(JSON.parse(stored.toString()));
+  return { ...model, places: new Map(model.pieces.map((piece, place) => [piece, place])) };
+}
+type Model = ReturnType<typeof readModel>;
+let loaded: Model | undefined;
+
+/** Cuts a word into the longest pieces that the model has. It has every letter. */
+function piecesOf(word: string, { places }: Model): number[] {
+  const found: number[] = [];
+  for (let start = 0, end = LONGEST_PIECE; start < word.length && end > start; ) {
+    const place = places.get((start > 0 ? "##" : "") + word.slice(start, end));
+    if (place === undefined) end--;
+    else [start, end, found[found.length]] = [end, end + LONGEST_PIECE, place];
+  }
+  return found;
+}
+
+function scoresOf(words: string[], model: Model): number[] {
+  const { labels, scores, step } = model;
+  const weights = words.map((_, at) => 1 / (1 + at / HALF_WEIGHT_WORD));
+  const weighted = words.flatMap((word, at) => {
+    const pieces = piecesOf(word, model);
+    const weight = (step * (weights[at] ?? 0)) / Math.sqrt(pieces.length) / Math.hypot(...weights);
+    return pieces.map((piece) => ({ start: piece * labels.length, weight }));
+  });
+  return labels.map((_, label) => sum(weighted.map(({ start, weight }) => weight * (scores[start + label] ?? 0))));
+}
+
+/** For each of one table's columns, the logit of every role and flag. */
+export function logitsOf(columns: Evidence[]): Record<string, number>[] {
+  loaded ??= readModel();
+  const model = loaded;
+  const outcome = model.labels.indexOf("outcome");
+  const scored = columns.map(({ words, figures }) => {
+    const [name, line] = [scoresOf(words.name, model), scoresOf(words.line, model)];
+    return { name, line, figures, asOutcome: (name[outcome] ?? 0) + (line[outcome] ?? 0) };
+  });
+  const best = Math.max(...scored.map(({ asOutcome }) => asOutcome));
+  return scored.map(({ name, line, figures, asOutcome }) => {
+    const inputs = [...name, ...line, best - asOutcome, ...figures, 1];
+    const logits = model.weights.map((weights) => sum(weights.map((weight, at) => weight * (inputs[at] as number))));
+    return Object.fromEntries(model.labels.map((label, at) => [label, logits[at] as number]));
+  });
+}

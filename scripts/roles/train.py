@@ -1,0 +1,176 @@
+"""Trains the classifier of columns' roles, and prints how it does on packages that it was not trained on.
+
+    pip install numpy scipy scikit-learn onnxruntime huggingface_hub
+    node scripts/roles/examples.ts <corpus folder>... > examples.json
+    python scripts/roles/train.py examples.json pipeline/study/roles.json.gz
+
+A kernel ridge regression over the vectors of word pieces scores each piece for each label, so a word that no example
+has is scored like its neighbours in meaning. Only those scores are shipped. A logistic regression then weighs the scores
+of a column's name and line against its figures. `pipeline/study/classifier.ts` repeats both steps.
+"""
+
+import base64
+import gzip
+import json
+import re
+import sys
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from huggingface_hub import hf_hub_download
+from scipy import linalg, sparse
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import average_precision_score
+
+Array = np.typing.NDArray[Any]
+
+ROLES = ["key", "entity", "time", "weight", "design", "trait", "measurement", "outcome", "text"]
+FLAGS = ["natural", "after", "derived", "lag", "censored"]
+LABELS = ROLES + FLAGS
+OUTCOME, NATURAL = LABELS.index("outcome"), LABELS.index("natural")
+CREDIT = "Word pieces and their scores derive from sentence-transformers/all-MiniLM-L6-v2, licensed under Apache-2.0."
+FOLDS = 6
+RIDGE = 5
+OWN_SIMILARITY = 0.15
+HALF_WEIGHT_WORD = 8
+COMMON_PIECE = 150
+SCALE = 4
+FIRST_TOKEN, LAST_TOKEN = 101, 102
+
+
+def piece_vectors() -> tuple[list[str], Array]:
+    """What the encoder makes of each word piece on its own."""
+    vocabulary = Path(hf_hub_download("sentence-transformers/all-MiniLM-L6-v2", "vocab.txt")).read_text().split("\n")
+    tokens = [at for at, piece in enumerate(vocabulary) if re.fullmatch(r"(##)?[a-z]+|\d", piece)]
+    encoder = onnxruntime.InferenceSession(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))
+    batches = []
+    for start in range(0, len(tokens), 512):
+        ids = np.array([[FIRST_TOKEN, token, LAST_TOKEN] for token in tokens[start : start + 512]])
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        batches.append(encoder.run(None, inputs)[0].mean(axis=1))
+    return [vocabulary[token] for token in tokens], np.concatenate(batches)
+
+
+def pieces_of(word: str, places: dict[str, int]) -> list[int]:
+    found: list[int] = []
+    while word:
+        mark = "##" if found else ""
+        length = next(length for length in range(len(word), 0, -1) if mark + word[:length] in places)
+        found.append(places[mark + word[:length]])
+        word = word[length:]
+    return found
+
+
+def bags(texts: list[list[str]], places: dict[str, int]) -> Any:
+    """A row of unit length for each text, in which early words weigh more."""
+    bag = sparse.lil_matrix((len(texts), len(places)), dtype=np.float32)
+    for row, words in enumerate(texts):
+        weights = [1 / (1 + at / HALF_WEIGHT_WORD) for at in range(len(words))]
+        for word, weight in zip(words, weights, strict=True):
+            pieces = pieces_of(word, places)
+            for piece in pieces:
+                bag[row, piece] += weight / np.sqrt(len(pieces)) / np.linalg.norm(weights)
+    return bag.tocsr()
+
+
+def piece_scores(bag: Any, vectors: Array, truth: Array, subsets: list[Array]) -> list[Array]:
+    """For each subset of the examples, every piece's score for each label as learnt from that subset."""
+    damping = 1 / (1 + np.asarray((bag > 0).sum(axis=0), dtype=np.float32).T / COMMON_PIECE / 2)
+    seen = np.unique(bag.indices)
+    centred = vectors - vectors.mean(axis=0)
+    unit = centred / np.linalg.norm(centred, axis=1, keepdims=True)
+    kernel = np.maximum(unit @ unit[seen].T, 0) ** 2
+    kernel[seen, np.arange(len(seen))] += OWN_SIMILARITY
+    kernel *= damping * damping[seen].T
+    bag = bag[:, seen]
+    gram = bag @ (bag @ kernel[seen]).T
+    scores = []
+    for rows in subsets:
+        system = gram[np.ix_(rows, rows)] + RIDGE * np.eye(rows.sum(), dtype=np.float32)
+        dual = linalg.solve(system, (truth[rows] - truth[rows].mean(axis=0)).astype(np.float32), assume_a="pos")
+        scores.append(SCALE * kernel @ (bag[rows].T @ dual))
+    return scores
+
+
+def figures_of(examples: list[dict[str, Any]], truth: Array, real: Array, folds: Array) -> Array:
+    """An invented column has no rows, so it borrows the figures of a real one that has its role."""
+    random = np.random.default_rng(0)
+    role = truth[:, : len(ROLES)].argmax(axis=1)
+    figures = []
+    for at in range(len(examples)):
+        alike = real & (role == role[at])
+        lenders = alike & (folds == folds[at]) if (alike & (folds == folds[at])).any() else alike
+        figures.append(examples[at if real[at] else random.choice(np.flatnonzero(lenders))]["figures"])
+    return np.array(figures)
+
+
+def fit(inputs: Array, truth: Array, real: Array) -> Array:
+    """A row for each label: its weights, and then its intercept. Invented columns have an intercept of their own."""
+    marked = np.column_stack([inputs, 3 * ~real])
+    weights = np.where(real, 0.5, 0.7)
+    models = [LogisticRegression(C=0.6, max_iter=500).fit(marked, truth[:, : len(ROLES)].argmax(axis=1), weights)]
+    for flag in range(len(ROLES), len(LABELS)):
+        models.append(LogisticRegression(C=0.6, max_iter=500).fit(marked, truth[:, flag], weights))
+    return np.vstack([np.column_stack([model.coef_[:, :-1], model.intercept_]) for model in models])
+
+
+def report(kind: str, logits: Array, truth: Array, tables: Array) -> None:
+    roles = logits[:, : len(ROLES)]
+    scores = np.column_stack([roles - np.logaddexp.reduce(roles, axis=1, keepdims=True), logits[:, len(ROLES) :]])
+    right = truth[np.arange(len(truth)), roles.argmax(axis=1)].mean()
+    ranked = [truth[tables == table][np.argsort(-logits[tables == table, NATURAL]), NATURAL] for table in set(tables)]
+    first, three = (np.mean([ranks[:count].any() for ranks in ranked if ranks.any()]) for count in (1, 3))
+    print(f"{kind}: role right {right:.2f}; natural target first {first:.2f}, among three {three:.2f}")
+    precisions = (f"{label} {average_precision_score(truth[:, at], scores[:, at]):.2f}" for at, label in enumerate(LABELS))
+    print("  average precision:", ", ".join(precisions))
+
+
+def main(examples_file: str, model_file: str) -> None:
+    examples = json.loads(Path(examples_file).read_text())
+    kinds, tables = (np.array([example[key] for example in examples]) for key in ("kind", "table"))
+    real = kinds != "invented"
+    truth = np.array([[label in example["labels"] for label in LABELS] for example in examples], dtype=float)
+    truth[~real, NATURAL] = truth[~real, OUTCOME]
+    folds = np.array([zlib.crc32(table.split("-")[0].encode()) % FOLDS for table in tables])
+
+    pieces, vectors = piece_vectors()
+    places = {piece: at for at, piece in enumerate(pieces)}
+    names, lines = (bags([example["words"][part] for example in examples], places) for part in ("name", "line"))
+    *held_out, scores = piece_scores(names + lines, vectors, truth, [folds != fold for fold in range(FOLDS + 1)])
+    # The second step learns from scores that did not see the column's package, as they will be in use.
+    worded = np.zeros((len(examples), 2 * len(LABELS)))
+    for fold, scored in enumerate(held_out):
+        worded[folds == fold] = np.column_stack([names[folds == fold] @ scored, lines[folds == fold] @ scored])
+    outcome = worded[:, OUTCOME] + worded[:, len(LABELS) + OUTCOME]
+    behind = np.zeros(len(examples))
+    for table, kind in set(zip(tables, kinds, strict=True)):
+        rows = (tables == table) & (kinds == kind)
+        behind[rows] = outcome[rows].max() - outcome[rows]
+    inputs = np.column_stack([worded, behind, figures_of(examples, truth, real, folds)])
+
+    logits = np.zeros_like(truth)
+    for fold in range(FOLDS):
+        rows = folds == fold
+        weights = fit(inputs[~rows], truth[~rows], real[~rows])
+        logits[rows] = inputs[rows] @ weights[:, :-1].T + weights[:, -1]
+    for kind in ("card", "bare", "invented"):
+        report(kind, logits[kinds == kind], truth[kinds == kind], tables[kinds == kind])
+
+    step = float(np.abs(scores).max() / 127)
+    model = {
+        "format": 1,
+        "credit": CREDIT,
+        "labels": LABELS,
+        "pieces": pieces,
+        "step": step,
+        "scores": base64.b64encode(np.round(scores / step).astype(np.int8).tobytes()).decode(),
+        "weights": fit(inputs, truth, real).round(4).tolist(),
+    }
+    Path(model_file).write_bytes(gzip.compress(json.dumps(model, separators=(",", ":")).encode(), mtime=0))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

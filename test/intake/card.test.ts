@@ -1,0 +1,82 @@
+import { describe, expect, test } from "vitest";
+import { columnLines } from "../../intake/card/lines.ts";
+import { storyOf, titleIn } from "../../intake/card/story.ts";
+
+const linesIn = (text: string, ...names: string[]) => Object.fromEntries(columnLines(text, names));
+const story = (text: string) => storyOf({ file: "README.md", text });
+
+describe("a column's line", () => {
+  test.each([
+    "Columns: a (first), wind_speed (in knots (mean)), b (last).",
+    "- `wind_speed`: in knots (mean)",
+    "* **wind_speed** (float): in knots\n  (mean)\n* b: last",
+    "- **Wind speed:** in knots (mean)",
+    "- `wind_speed` in knots (mean)",
+    "  * wind_speed. in knots (mean).",
+    "3. Wind speed - in knots (mean).",
+    "7. Attribute Information:\n   1) WIND-SPEED -- in knots (mean)\n8. Missing Attribute Values: none",
+    "wind_speed\tin knots (mean)\r\nb\tlast",
+    "wind_speed = in knots (mean)",
+    "| name | type | meaning |\n|---|---|---|\n| wind_speed | float | in knots (mean) |",
+    "Name | Description | Where it was taken\n---|---|---\nwind_speed | in knots (mean) | on the roof of the lighthouse",
+    "[,1] |  `wind_speed` |  numeric |  in knots\n(mean)\n---|---|---|---",
+    "### Format\n\n`wind_speed`\n\n    \n\na numeric vector giving in knots\n(mean).\n\nb\n\n    \n\nlast",
+    "wind_speed\n: in knots (mean)",
+    "## Fields\n\n### wind_speed\n\nin knots (mean)",
+    "---\nfields:\n- name: wind_speed\n  description: in knots (mean)\n---\n",
+    "Here a is the first, wind_speed is in knots (mean), and b is the last.",
+  ])("is found in %j", (text) => {
+    expect(linesIn(text, "wind_speed", "wind")).toEqual({ wind_speed: "in knots (mean)" });
+  });
+
+  test.each(
+    ["q1, q2 and q3", "q1-q3", "q1-3", "`q1` to `q3`", "q1, ..., q3", "q*", "q<n>"].map((term) =>
+      term.replaceAll("q", "ask"),
+    ),
+  )("is shared by the columns of %j, unless one has its own", (term) => {
+    const lines = linesIn(`- ${term}: an answer\n- ask2: the second`, "ask1", "ask2", "ask3", "asked");
+    expect(lines).toEqual({ ask1: "an answer", ask2: "the second", ask3: "an answer" });
+  });
+
+  test.each([
+    ["w", "Columns: id (key), t, h, w (heat, damp and wind)."],
+    ["origin", "Origin: a copy from a mirror."],
+    ["language", "---\nlanguage: en\n---\n"],
+    ["depth", "depth\n\n    \n\na numeric vector"],
+    ["depth", "## Examples\n\n    depth = read(file)"],
+    ["depth", "We went down.\nDepth, as it turned out, was no help."],
+  ])("of %s is not in %j", (name, text) => {
+    expect(linesIn(text, name, "h")).toEqual({});
+  });
+});
+
+test.each([
+  ["tides| R Documentation\n---|---\n\n## Tides at Two Ports\n\n### Description\n\nHeights.", "Tides at Two Ports"],
+  ["# Dataset Card for Tides\n\n- title: the name of the port", "Tides"],
+  ["---\npretty_name: 'Tides'\n---\n# Other", "Tides"],
+  ["1. Title of Database: Tides\n\n2. Sources: none", "Tides"],
+  ["Tides\n=====\n", "Tides"],
+  ["## Context\n\nHeights.", undefined],
+])("the title of %j", (text, title) => {
+  expect(titleIn(text)).toBe(title);
+});
+
+test.each([
+  [
+    "Sales by day (day.csv), in two files without a header row. See notes.txt. Prices are net (no tax).",
+    "Sales by day. Prices are net (no tax).",
+  ],
+  ["---\ntags:\n- sales\nsize: small\n---\n# Title\n\nSales by day.", "Sales by day."],
+  ["# Title\n\nOne.\nTwo.\n\nColumns: a, b\nLicence: MIT", "One. Two."],
+  [
+    "t| R Documentation\n---|---\n\n## T\n\n### Description\n\nThe `t` data frame has 9 rows. Tides at _two_ ports\n\n### Usage\n\n    t\n\n### Source\n\nA book.",
+    "Tides at two ports.",
+  ],
+  [
+    "# T\n\n## Table of Contents\n- [A](#a)\n\n### Dataset Summary\n\n[Tides](https://example.org) by hour.",
+    "Tides by hour.",
+  ],
+  ["1. Title: T\n\n4. Relevant Information:\n   Tides by\n   hour.\n\n5. Number of Instances: 9", "Tides by hour."],
+])("the story of %j", (text, told) => {
+  expect(story(text)).toBe(told);
+});
