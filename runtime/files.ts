@@ -1,12 +1,14 @@
 import { createHash } from "node:crypto";
 import { createReadStream, existsSync, readFileSync } from "node:fs";
-import { lstat, mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { lstat, mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join, relative, sep } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { z } from "zod";
 import { asFullDisk, fullDiskError, inputError, messageOf } from "./errors.ts";
 import { temporaryName } from "./runs/leftovers.ts";
+
+const HASHED_CHUNK_BYTES = 1 << 20;
 
 /**
  * Writes beside the target and renames, so that a killed process leaves the old file or the new one. The
@@ -94,8 +96,9 @@ export function sha256(content: string | Uint8Array): string {
 }
 
 export async function sha256File(path: string): Promise<string> {
+  if ((await stat(path)).size <= HASHED_CHUNK_BYTES) return sha256(await readFile(path));
   const hash = createHash("sha256");
-  await pipeline(createReadStream(path, { highWaterMark: 1 << 20 }), hash);
+  await pipeline(createReadStream(path, { highWaterMark: HASHED_CHUNK_BYTES }), hash);
   return hash.digest("hex");
 }
 

@@ -1,4 +1,9 @@
-import { DuckDBInstance, type Json } from "@duckdb/node-api";
+import { stat } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { type DuckDBConnection, DuckDBInstance, type Json } from "@duckdb/node-api";
+import { temporaryName } from "./runs/leftovers.ts";
+import { sum } from "./statistics.ts";
 
 /** A column or table name, safe to place in SQL. */
 export function identifier(name: string): string {
@@ -43,22 +48,63 @@ export function memorySettings(leastMb: number, columns: number): Record<string,
   return { memory_limit: `${Math.max(leastMb, columns)}MB`, ...blocks };
 }
 
+/** Up to this size, starting DuckDB and waking its threads cost more than the queries do. */
+const SMALL = { bytes: 2_000_000, columns: 100 };
+
 /** Opens a database file, or ":memory:". Extensions are never downloaded. */
 export async function openDatabase(path: string, settings: Record<string, string> = {}): Promise<Database> {
-  const instance = await DuckDBInstance.create(path, {
+  const instance = await startInstance(path, settings);
+  const connection = await instance.connect();
+  return databaseOver(connection, () => {
+    connection.closeSync();
+    instance.closeSync();
+  });
+}
+
+/** Serves the small databases of the whole process, each as a catalog of its own. */
+let shared: { instance: Promise<DuckDBInstance>; opened: number } | undefined;
+
+/**
+ * Opens an empty database in memory, for work on these files. If they are small it is part of a shared instance, which
+ * ignores `settings`. So its user must attach nothing, and change only the settings of its session.
+ */
+export async function openDatabaseFor(
+  { files, columns = 0 }: { files: readonly string[]; columns?: number },
+  settings: Record<string, string> = {},
+): Promise<Database> {
+  const sizes = await Promise.all(files.map(async (file) => (await stat(file).catch(() => undefined))?.size ?? 0));
+  if (sum(sizes) > SMALL.bytes || columns > SMALL.columns) return openDatabase(":memory:", settings);
+  shared ??= {
+    instance: startInstance(":memory:", { threads: "1", temp_directory: join(tmpdir(), temporaryName()) }),
+    opened: 0,
+  };
+  const catalog = `heldout_${shared.opened++}`;
+  try {
+    const connection = await (await shared.instance).connect();
+    await connection.run(`ATTACH ':memory:' AS ${catalog}; USE ${catalog}`);
+    const disconnect = () => connection.closeSync();
+    return databaseOver(connection, () => connection.run(`USE memory; DETACH ${catalog}`).then(disconnect, disconnect));
+  } catch {
+    // After an internal error DuckDB refuses all further work, and one dataset must not fail those that follow it.
+    shared = undefined;
+    return openDatabase(":memory:", settings);
+  }
+}
+
+function startInstance(path: string, settings: Record<string, string>): Promise<DuckDBInstance> {
+  return DuckDBInstance.create(path, {
     autoinstall_known_extensions: "false",
     autoload_known_extensions: "false",
     memory_limit: MEMORY_LIMIT,
     ...settings,
   });
-  const connection = await instance.connect();
+}
+
+function databaseOver(connection: DuckDBConnection, close: () => void): Database {
   return {
     run: async (sql) => void (await connection.run(sql)),
     rows: async (sql) => (await connection.runAndReadAll(sql)).getRowObjectsJson(),
     number: async (sql) => Number((await connection.runAndReadAll(sql)).getRowsJson()[0]?.[0] ?? Number.NaN),
-    close() {
-      connection.closeSync();
-      instance.closeSync();
-    },
+    close,
   };
 }

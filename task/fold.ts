@@ -4,7 +4,7 @@ import { basename, join, resolve } from "node:path";
 import { inputError } from "../runtime/errors.ts";
 import type { Database } from "../runtime/sql.ts";
 import { answerColumns, TASK_FILES, type Task } from "./schema.ts";
-import { type Cell, type CsvFile, loadCsv, openCsv, writeCsv } from "./split/csv.ts";
+import { type Cell, type CsvFile, loadCsv, openCsv, tableFiles, writeCsv } from "./split/csv.ts";
 import { type Cut, cutUnits } from "./split/cut.ts";
 import { aliasMedia, aliasOf, linkMedia, writeFoldSideTables } from "./split/fold-files.ts";
 import { foldSizes, foldsWanted, planFold } from "./split/fold-plan.ts";
@@ -57,7 +57,7 @@ export async function cutFolds(task: Task, options: FoldOptions): Promise<[Fold,
   const folder = resolve(options.folder);
   await rm(folder, { recursive: true, force: true });
   const width = (await openCsv(join(task.path, TASK_FILES.train), "cell")).cells.length;
-  await using workspace = await openWorkspace(join(folder, "cutting"), width);
+  await using workspace = await openWorkspace(join(folder, "cutting"), width, tableFiles(task));
   return await writeFolds(workspace, task, { ...options, folder });
 }
 

@@ -10,8 +10,8 @@ import { resolveScoring } from "./scoring.ts";
 /** The values that the targets take in the training rows. */
 export async function distinctTargetValues(trainPath: string, targets: string[]): Promise<string[]> {
   // Imported on demand: most tasks need no classes read, and grading them should not wait for DuckDB to load.
-  const { literal, openDatabase } = await import("../runtime/sql.ts");
-  const database = await openDatabase(":memory:");
+  const { literal, openDatabaseFor } = await import("../runtime/sql.ts");
+  const database = await openDatabaseFor({ files: [trainPath] });
   const file = (header: boolean) => `
     read_csv(${literal(trainPath.replace(/[*?[]/g, "[$&]"))}, header = ${header}, skip = 0, all_varchar = true,
              quote = '"', escape = '"', comment = '', hive_partitioning = false, strict_mode = false)`;

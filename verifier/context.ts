@@ -4,17 +4,19 @@ import { join } from "node:path";
 import { readRecords } from "../intake/delimited/records.ts";
 import { inputError } from "../runtime/errors.ts";
 import { writeAtomic } from "../runtime/files.ts";
-import { type Database, identifier, literal, memorySettings, openDatabase } from "../runtime/sql.ts";
+import { type Database, identifier, memorySettings, openDatabaseFor } from "../runtime/sql.ts";
 import { plainCsv } from "../task/grading/plain-csv.ts";
 import { readTable } from "../task/grading/read-table.ts";
 import { TASK_FILES, type Task } from "../task/schema.ts";
-import { loadCsv, openCsv } from "../task/split/csv.ts";
+import { loadCsv, openCsv, tableFiles } from "../task/split/csv.ts";
 import type { GateContext, GateOptions } from "./gate.ts";
 import { asCode } from "./wording.ts";
 
 const ROW = "#row";
 /** The gates' scripts and the cutting of a fold need their share of a command's 2 GB while this database is open. */
 const MEMORY_MB = 600;
+/** The gates ask for these dozens of times, and DuckDB's catalog is slow to answer. */
+const loadedColumns = new WeakMap<Database, Map<string, string[]>>();
 
 /** Loads a task's tables as text, once, for all gates; a free layout has none. A table that cannot be read is an input error. */
 export async function openGateContext(task: Task, options: GateOptions): Promise<GateContext & Disposable> {
@@ -22,10 +24,10 @@ export async function openGateContext(task: Task, options: GateOptions): Promise
   await mkdir(workFolder, { recursive: true });
   const width =
     task.spec.layout === "free" ? 0 : (await openCsv(join(task.path, TASK_FILES.train), "cell")).cells.length;
-  const database = await openDatabase(":memory:", {
-    temp_directory: join(workFolder, "spill"),
-    ...memorySettings(MEMORY_MB, width),
-  });
+  const database = await openDatabaseFor(
+    { files: tableFiles(task), columns: width },
+    { temp_directory: join(workFolder, "spill"), ...memorySettings(MEMORY_MB, width) },
+  );
   const inTask = (file: string) => join(task.path, file);
   const { idColumn, targets, submissionColumns } = task.scoring;
   const load = (table: string, path: string) => loadTable(database, table, path, [idColumn, ...targets]);
@@ -49,10 +51,7 @@ export async function openGateContext(task: Task, options: GateOptions): Promise
 
 /** The names in a loaded file's header; none if the task has no such table. */
 export async function columnsOf(database: Database, table: string): Promise<string[]> {
-  if ((await database.rows(`FROM duckdb_tables() WHERE table_name = ${literal(`${table}_cells`)}`)).length === 0)
-    return [];
-  const columns = await database.rows(`DESCRIBE ${table}`);
-  return columns.map((column) => String(column.column_name)).filter((name) => name !== ROW);
+  return [...(loadedColumns.get(database)?.get(table) ?? [])];
 }
 
 async function loadTable(database: Database, table: string, path: string, required: string[]): Promise<void> {
@@ -73,14 +72,16 @@ async function loadTable(database: Database, table: string, path: string, requir
     let unique = name;
     while (!required.includes(name) && taken.has(unique.toLowerCase())) unique += "_";
     taken.add(unique.toLowerCase());
-    return `${sql} AS ${identifier(unique)}`;
+    return { name: unique, sql: `${sql} AS ${identifier(unique)}` };
   });
   // A table's own row numbers come free, where counting rows as they are read would take one thread.
   await loadCsv(
     database,
     `CREATE TABLE ${table}_cells AS FROM ${scan} WHERE coalesce(${cells.map(({ sql }) => sql)}) IS NOT NULL;
-     CREATE VIEW ${table} AS SELECT ${columns}, rowid AS ${identifier(ROW)} FROM ${table}_cells`,
+     CREATE VIEW ${table} AS SELECT ${columns.map(({ sql }) => sql)}, rowid AS ${identifier(ROW)} FROM ${table}_cells`,
   );
+  const loaded = columns.map(({ name }) => name);
+  loadedColumns.set(database, new Map(loadedColumns.get(database)).set(table, loaded));
 }
 
 /** If the id column is missing only because the file is not plain CSV, says so. */

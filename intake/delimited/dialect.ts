@@ -127,6 +127,9 @@ export type HeaderTest = (cells: string[]) => boolean;
 
 /** A guess goes wrong where cells are full of another delimiter, as lists are, so a known header overrules it. */
 function settleDelimiter(text: string, isHeader: HeaderTest | undefined): string {
+  const first = isHeader && sampleLines(text, plain(","), { to: 1 })[0]?.cells;
+  // heldout's own files begin so, and dozens of them are read for each task.
+  if (first && first.length > 1 && isHeader(first)) return ",";
   const guess = detectDelimiter(text);
   if (!isHeader) return guess;
   const showsHeader = (delimiter: string) =>

@@ -52,6 +52,9 @@ export function scriptEnvironment({ interpreter, threads, gpus }: Host): Record<
     // Threads that spin while they wait slow a busy machine down many times over.
     OMP_WAIT_POLICY: "PASSIVE",
     OPENBLAS_THREAD_TIMEOUT: "4",
+    // A fork would otherwise ask the kernel for fresh pages for each of its arrays, which costs a tenth of its time.
+    MALLOC_MMAP_THRESHOLD_: String(32 << 20),
+    MALLOC_TRIM_THRESHOLD_: String(64 << 20),
     ...OFFLINE,
     CUDA_VISIBLE_DEVICES: "",
     ...gpus.variables,

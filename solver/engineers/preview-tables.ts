@@ -1,7 +1,7 @@
 import { readdir, stat } from "node:fs/promises";
 import { extname, join } from "node:path";
 import { clip, listWithin } from "../../runtime/excerpt.ts";
-import { openDatabase } from "../../runtime/sql.ts";
+import { openDatabaseFor } from "../../runtime/sql.ts";
 import { mean, sum } from "../../runtime/statistics.ts";
 import type { Scoring } from "../../task/schema.ts";
 import { type CsvFile, openCsv } from "../../task/split/csv.ts";
@@ -36,12 +36,13 @@ export async function previewInput(
   rows: { train: number; test: number },
   mediaColumns: string[] = [],
 ): Promise<Preview> {
-  const train = await openCsv(join(input, "train.csv"), "cell");
+  const path = join(input, "train.csv");
+  const train = await openCsv(path, "cell");
   const inTest = new Set(await columnsOf(join(input, "test.csv")));
   const trainOnly = train.cells.map(({ name }) => name).filter((name) => !inTest.has(name));
   const others = (await readdir(input)).filter((name) => !STANDARD_FILES.includes(name)).sort();
   const stride = Math.ceil(rows.train / SAMPLE_ROWS);
-  const sample = await sampleColumns(train, scoring, stride);
+  const sample = await sampleColumns(path, train, scoring, stride);
   const isFeature = (name: string) => inTest.has(name) && name !== scoring.idColumn;
   const dataPreview = [
     `input/train.csv: ${rows.train} rows, ${train.cells.length} columns${stride > 1 ? ". In a sample" : ""}:`,
@@ -69,11 +70,11 @@ async function meanFileBytes(input: string, cells: string[]): Promise<number> {
 }
 
 /** The targets come first, so that they are never among the columns that a wide table leaves out. */
-async function sampleColumns(train: CsvFile, { idColumn, targets }: Scoring, stride: number) {
+async function sampleColumns(path: string, train: CsvFile, { idColumn, targets }: Scoring, stride: number) {
   const names = [...new Set([...targets, ...train.cells.map(({ name }) => name)])].slice(0, MOST_COLUMNS);
   const cells = names.map((name) => train.cell(name).sql);
   // From all through the file, because the first rows of a table in time or class order are not typical.
-  const rows = await readRows(cells, `${train.scan} WHERE hash(${train.cell(idColumn).sql}) % ${stride} = 0`);
+  const rows = await readRows(path, cells, `${train.scan} WHERE hash(${train.cell(idColumn).sql}) % ${stride} = 0`);
   return new Map(names.map((name, column) => [name, rows.map((row) => row[column] ?? "")]));
 }
 
@@ -110,8 +111,8 @@ function freeTextLength(cells: string[]): number {
   return sum(values.map(({ length }) => length)) / cells.length;
 }
 
-async function readRows(cells: string[], from: string): Promise<string[][]> {
-  const database = await openDatabase(":memory:");
+async function readRows(path: string, cells: string[], from: string): Promise<string[][]> {
+  const database = await openDatabaseFor({ files: [path] });
   try {
     return await textRows(database, cells, from);
   } finally {

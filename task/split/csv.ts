@@ -1,10 +1,11 @@
 import { createReadStream } from "node:fs";
 import { mkdir } from "node:fs/promises";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { parse } from "csv-parse";
 import { stringify } from "csv-stringify/sync";
 import { inputError, messageOf } from "../../runtime/errors.ts";
 import { type Database, literal } from "../../runtime/sql.ts";
+import { TASK_FILES, type Task } from "../schema.ts";
 
 /** A column of a file, and the SQL for its cells. SQL never holds a user's name, so no name can clash with ours. */
 export interface Cell {
@@ -24,6 +25,12 @@ export interface CsvFile {
 /** DuckDB's default batch of wide rows is more memory than there is, and its bound in bytes fails on a large table. */
 const WRITE_BATCH_ROWS = 2048;
 const FORMAT_REMEDY = "Save it as comma-separated UTF-8 with one header row; `heldout verify` names what is wrong.";
+
+/** The files that hold a task's rows. The answers, the sample and the split keys are no longer than these. */
+export function tableFiles({ path, spec }: Task): string[] {
+  const sideTables = (spec.sideTables ?? []).map(({ file }) => join(TASK_FILES.public, file));
+  return [TASK_FILES.train, TASK_FILES.test, ...sideTables].map((file) => join(path, file));
+}
 
 export async function openCsv(path: string, prefix: string): Promise<CsvFile> {
   const cells = (await readHeader(path)).map((name, index) => ({ name, sql: `${prefix}${index}` }));

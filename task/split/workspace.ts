@@ -1,7 +1,7 @@
 import { mkdir, rm } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
-import { type Database, memorySettings, openDatabase } from "../../runtime/sql.ts";
+import { type Database, memorySettings, openDatabase, openDatabaseFor } from "../../runtime/sql.ts";
 
 const MEMORY_MB = 800;
 /** Each thread needs a share of the memory that it cannot spill. */
@@ -13,17 +13,19 @@ export interface Workspace extends AsyncDisposable {
   database: Database;
 }
 
-export async function openWorkspace(folder: string, columns = 0): Promise<Workspace> {
+/** Naming the `files` that will be loaded makes small work cheaper, but nothing may then be attached. */
+export async function openWorkspace(folder: string, columns = 0, files?: readonly string[]): Promise<Workspace> {
   const remove = () => rm(folder, { recursive: true, force: true });
   await remove();
   await mkdir(folder, { recursive: true });
-  const database = await openDatabase(":memory:", {
+  const settings = {
     temp_directory: join(folder, "spill"),
     ...memorySettings(MEMORY_MB, columns),
     threads: String(Math.min(availableParallelism(), MOST_THREADS)),
-  });
+  };
+  const database = await (files ? openDatabaseFor({ files, columns }, settings) : openDatabase(":memory:", settings));
   // Times with an offset must not be spelled by the machine's zone.
-  await database.run("SET TimeZone = 'UTC'");
+  await database.run("SET SESSION TimeZone = 'UTC'");
   return {
     folder,
     database,

@@ -22,7 +22,13 @@ export function resample(rows: number, unitOf?: (row: number) => unknown): Resam
   const units = grouped.length >= LEAST_UNITS ? grouped : all.map((row) => [row]);
   const drawn = Math.min(units.length, Math.max(30, Math.ceil((MOST_ROWS * units.length) / rows)));
   const random = seededRandom("resample", rows);
-  const draw = () => Array.from({ length: drawn }, () => units[Math.floor(random() * units.length)] as number[]).flat();
+  function draw(): number[] {
+    const taken: number[] = [];
+    for (let count = 0; count < drawn; count++) {
+      for (const row of units[Math.floor(random() * units.length)] as number[]) taken.push(row);
+    }
+    return taken;
+  }
   return {
     resamples: Array.from({ length: RESAMPLES }, draw),
     units: unitOf ? grouped.length : rows,

@@ -58,8 +58,15 @@ def run_job(folder: Path, host: str | None, server: int, done: int) -> NoReturn:
         os._exit(0)
 
 
+def reap(*_: object) -> None:
+    """Ignoring the signal would clear ended jobs away too, but the system would then count their CPU time nowhere."""
+    with contextlib.suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+
+
 def serve(jobs: Path, host: str | None) -> None:
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    signal.signal(signal.SIGCHLD, reap)
     server = os.getpid()
     # Each job holds a pipe open while it lives.
     running: dict[int, tuple[str, int]] = {}

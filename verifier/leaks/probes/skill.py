@@ -135,8 +135,10 @@ def group_means(codes: Array, values: Array, size: int) -> Array:
 
 def standardised(matrix: Array) -> Array:
     """Columns with mean 0 and variance 1. Blanks, and constant columns, become 0."""
-    blank = np.isnan(matrix)
-    centred = np.where(blank, 0.0, matrix)
+    # NumPy sums down a narrow matrix several times faster when each column lies in one piece.
+    centred = np.array(matrix, dtype=np.result_type(matrix, 0.0), order="F")
+    blank = np.isnan(centred)
+    centred[blank] = 0
     centred -= centred.sum(axis=0) / np.maximum(len(matrix) - np.count_nonzero(blank, axis=0), 1)
     centred[blank] = 0
     spread = centred.std(axis=0)
