@@ -11,30 +11,36 @@ import { LIMITS, type Limits } from "./limits.ts";
 import { attachMedia } from "./media/attach.ts";
 import { type Collection, collectMedia, folderOf } from "./media/collect.ts";
 import { type MediaStore, openMediaStore } from "./media/embedded.ts";
+import { readFolders } from "./media/folders.ts";
 import { extensionOf, freeName } from "./names.ts";
 import { profileColumns } from "./profile.ts";
 import { readTables } from "./readers/index.ts";
 import type { DataFile, ReadContext, Skipped } from "./readers/reader.ts";
 import { openStaging } from "./staging.ts";
+import { markAnnotations } from "./tables/annotations.ts";
 import { arrange, type LayoutOptions } from "./tables/arrange.ts";
 import { nameClasses } from "./tables/classes.ts";
 import type { Draft, Part } from "./tables/draft.ts";
+import { withoutBookkeeping } from "./tables/partitions.ts";
 import { findRelations } from "./tables/relations.ts";
+import { findSeries } from "./tables/series.ts";
 import { joinSideBySide } from "./tables/side-by-side.ts";
 import { tidy } from "./tables/tidy.ts";
-import type { Dataset, IntakeOptions, Profile, Table } from "./types.ts";
+import { type Dataset, INTAKE_VERSION, type IntakeOptions, type Profile, type Table } from "./types.ts";
 import { typeTable } from "./typing/type-table.ts";
 import { listed } from "./wording.ts";
 
 export interface ReadOptions extends IntakeOptions, LayoutOptions {
   /** Gets the database and any unpacked archives. What an earlier read left there is replaced. */
   workFolder: string;
+  /** Reads by the rules of an earlier version, for a task that was made by them. */
+  intakeVersion?: number;
   limits?: Partial<Limits>;
   signal?: AbortSignal;
   onEvent?: (event: IntakeEvent) => void;
 }
 
-type Context = ReadContext & LayoutOptions & Pick<ReadOptions, "signal" | "onEvent">;
+type Context = ReadContext & LayoutOptions & Pick<ReadOptions, "signal" | "onEvent"> & Pick<Dataset, "intakeVersion">;
 
 const MOST_SKIPPED_ALIKE = 10;
 
@@ -55,9 +61,19 @@ function summarize(skipped: Skipped[]): Skipped[] {
   );
 }
 
+/** Sorts files into collections, with their sidecars and classes, and those that may hold tables. */
+async function sortFiles(all: DataFile[], cardText: string, options: IntakeOptions) {
+  const { files, skipped } = await withoutBookkeeping(all);
+  const found = await collectMedia(files, options, { withSidecars: true });
+  const collections = found.collections.map((collection) => readFolders(collection, cardText));
+  return { collections, others: found.others, skipped: [...skipped, ...found.skipped] };
+}
+
 async function draftTables(inventory: Inventory, cardText: string, context: Context) {
-  const { staging } = context;
-  const { collections, others, skipped } = await collectMedia(inventory.files, context.options);
+  const { staging, options, intakeVersion } = context;
+  const { collections, others, skipped } = await (intakeVersion > 1
+    ? sortFiles(inventory.files, cardText, options)
+    : collectMedia(inventory.files, options));
   const parts: Part[] = [];
   for (const file of others) {
     context.signal?.throwIfAborted();
@@ -69,6 +85,7 @@ async function draftTables(inventory: Inventory, cardText: string, context: Cont
   }
   if (context.options.decode)
     await nameClasses(staging.database, parts, new Map(inventory.download?.description?.classes));
+  if (intakeVersion > 1) await findSeries(staging.database, parts, inventory.name);
   const joined = await joinSideBySide(staging, parts);
   const arranged = await arrange(joined, { ...context, collections, datasetName: inventory.name });
   let { drafts } = arranged;
@@ -95,7 +112,7 @@ function sqlName(name: string): string {
 async function writeTables(
   database: Database,
   drafts: Draft[],
-  { options, signal, onEvent }: Context,
+  { options, intakeVersion, signal, onEvent }: Context,
 ): Promise<Table[]> {
   const tables: Table[] = [];
   for (const draft of drafts) {
@@ -115,7 +132,9 @@ async function writeTables(
       };
     });
     const rows = await database.number(`SELECT count(*) FROM ${identifier(name)}`);
-    tables.push({ name, rows, columns, sources: draft.sources, header: draft.header, notes });
+    const table = { name, rows, columns, sources: draft.sources, header: draft.header, notes };
+    if (intakeVersion > 1) await markAnnotations(database, table);
+    tables.push(table);
     onEvent?.({ type: "table-read", table: name, rows, columns: columns.length });
   }
   return tables;
@@ -126,7 +145,8 @@ async function hashFiles(files: DataFile[], collections: Collection[]): Promise<
   const hashes = await limit.map(files, async ({ name, path }) => ({ path: name, sha256: await sha256File(path) }));
   for (const collection of collections) {
     // Names are left out, so that a renamed copy of the folder is known for one.
-    const each = await limit.map(collection.files, async ({ path }) => sha256(await readFile(path)));
+    const sidecars = (collection.sidecars ?? []).flatMap(({ byOwner }) => [...byOwner.values()]);
+    const each = await limit.map([...collection.files, ...sidecars], async ({ path }) => sha256(await readFile(path)));
     hashes.push({ path: folderOf(collection), sha256: sha256(each.sort().join("\n")) });
   }
   return hashes;
@@ -145,7 +165,7 @@ async function rootOf({ root, files, cards }: Inventory, media?: MediaStore): Pr
 /** Reads a file, folder or archive into typed tables in a DuckDB file, and profiles them. */
 export async function readDataset(given: string, settings: ReadOptions): Promise<Dataset> {
   const { delimiter, decimal, dateOrder, encoding, header, skipRows, missing, decode = true } = settings;
-  const { keepTestRows, ignoreLayout, signal, onEvent } = settings;
+  const { keepTestRows, ignoreLayout, intakeVersion = INTAKE_VERSION, signal, onEvent } = settings;
   const options: IntakeOptions = JSON.parse(
     JSON.stringify({ delimiter, decimal, dateOrder, encoding, header, skipRows, missing, decode }),
   );
@@ -163,7 +183,7 @@ export async function readDataset(given: string, settings: ReadOptions): Promise
     await database.run("SET TimeZone = 'UTC'; SET disabled_compression_methods = 'alp,alprd,fsst,zstd'");
     const media = decode ? openMediaStore(database, mediaFolder, limits, signal) : undefined;
     const staging = openStaging(database, scratch);
-    const context = { staging, options, limits, media, keepTestRows, ignoreLayout, signal, onEvent };
+    const context = { staging, options, limits, media, keepTestRows, ignoreLayout, intakeVersion, signal, onEvent };
     const { drafts, collections, files, skipped, layout, testRows } = await draftTables(
       inventory,
       card?.text ?? "",
@@ -187,6 +207,7 @@ export async function readDataset(given: string, settings: ReadOptions): Promise
       skipped,
       path,
       options,
+      intakeVersion,
       root: await rootOf(inventory, media),
       database: file,
       files: hashes,

@@ -9,6 +9,10 @@ export function wordsOf(name: string): string[] {
   );
 }
 
+export function singular(word: string): string {
+  return word.replace(/ies$/, "y").replace(/(?<=ch|sh|ss|x)es$|(?<!s)s$/, "");
+}
+
 /** A file's name without its folder and extension. */
 export function stemOf(path: string): string {
   return (path.split("/").at(-1) ?? path).replace(/(?<=.)(\.tar)?\.[a-z][a-z0-9]*$/i, "");

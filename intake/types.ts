@@ -8,6 +8,9 @@ import { z } from "zod";
 export type ColumnType =
   "integer" | "number" | "boolean" | "date" | "datetime" | "time" | "text" | "list" | "image" | "audio";
 
+/** A structure within each cell, whose order or geometry is the answer. */
+export type Annotation = "tags" | "boxes" | "spans";
+
 export interface Column {
   name: string;
   type: ColumnType;
@@ -22,6 +25,7 @@ export interface Column {
   meanLength?: number;
   /** Set when intake made the column from where a row was found, rather than reading it from a cell. */
   origin?: "file-name" | "folder-name" | "partition";
+  holds?: Annotation;
 }
 
 export interface Table {
@@ -125,6 +129,9 @@ export interface IntakeOptions {
   decode?: boolean;
 }
 
+/** Raised when the same files come to give other tables, so that a stored task can be rebuilt from those that it had. */
+export const INTAKE_VERSION = 2;
+
 /** A dataset that has been read. Plain data too, so that it can pass through a checkpoint. */
 export interface Dataset extends Profile {
   layout?: Layout;
@@ -132,6 +139,8 @@ export interface Dataset extends Profile {
   /** The absolute path that the user named. */
   path: string;
   options: IntakeOptions;
+  /** The version of the rules that it was read by. */
+  intakeVersion: number;
   /** The folder that holds its files: for an archive, where it was unpacked. */
   root: string;
   /** A closed DuckDB file with one table for each of `tables`, rows in file order. Attach it READ_ONLY. */

@@ -16,7 +16,7 @@ export async function attachMedia(
 ): Promise<Draft[]> {
   const { staging } = context;
   const folder = folderOf(collection);
-  const masked = maskedExamplesOf(collection, cardText);
+  const masked = await maskedExamplesOf(collection, cardText, context);
   // A table that names both the image and the mask does its own pairing.
   let isPairedByTable = false;
   for (const draft of masked ? drafts : []) {
@@ -38,7 +38,12 @@ export async function attachMedia(
   }
   if (result.some((draft) => !drafts.includes(draft))) return result;
 
-  const columns = [examples.content, ...(examples.mask ? [examples.mask] : []), ...examples.labels];
+  const columns = [
+    examples.content,
+    ...(examples.mask ? [examples.mask] : []),
+    ...examples.attached,
+    ...examples.labels,
+  ];
   const staged = await stageColumns(
     staging,
     columns,

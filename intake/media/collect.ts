@@ -6,13 +6,17 @@ import { depthOf, extensionOf } from "../names.ts";
 import { whyNotTable } from "../readers/delimited.ts";
 import type { DataFile, Skipped } from "../readers/reader.ts";
 import type { IntakeOptions } from "../types.ts";
+import type { MediaFile } from "./path-columns.ts";
+import { findSidecars, type Sidecars } from "./sidecars.ts";
 
 type MediaKind = "image" | "audio" | "text";
 
 /** Files of one kind, each of which is one example. */
 export interface Collection {
   kind: MediaKind;
-  files: DataFile[];
+  files: MediaFile[];
+  sidecars?: Sidecars[];
+  notes?: string[];
 }
 
 const KINDS: [MediaKind, RegExp][] = [
@@ -25,7 +29,7 @@ const LEAST_FILES = 4;
 const FILES_TRIED = 8;
 
 /** The folder that holds all the files, ending in a slash. */
-export function folderOf({ files }: Collection): string {
+export function folderOf({ files }: { files: DataFile[] }): string {
   let folder = files[0]?.name.replace(/[^/]*$/, "") ?? "";
   while (!files.every((file) => file.name.startsWith(folder))) folder = folder.replace(/[^/]*\/$/, "");
   return folder || "./";
@@ -68,17 +72,24 @@ async function areDocuments(files: DataFile[], options: IntakeOptions): Promise<
 export async function collectMedia(
   files: DataFile[],
   options: IntakeOptions,
+  { withSidecars = false } = {},
 ): Promise<{ collections: Collection[]; others: DataFile[]; skipped: Skipped[] }> {
   const byKind = Map.groupBy(files, (file) => KINDS.find(([, pattern]) => pattern.test(extensionOf(file.name)))?.[0]);
   const collections: Collection[] = [];
   const skipped: Skipped[] = [];
   const taken = new Set<DataFile>();
-  for (const [kind, candidates] of byKind) {
-    if (kind === undefined) continue;
+  // Texts come last, since those that belong to an image or a clip are no examples themselves.
+  for (const [kind] of KINDS) {
+    const candidates = (byKind.get(kind) ?? []).filter((file) => !taken.has(file));
     const examples = withoutStrays(candidates.filter((file) => file.bytes > 0));
     const isCollection = examples.length >= LEAST_FILES && (kind !== "text" || (await areDocuments(examples, options)));
-    if (isCollection) collections.push({ kind, files: examples });
-    for (const file of isCollection ? examples : []) taken.add(file);
+    if (isCollection) {
+      const rest = withSidecars && kind !== "text" ? files.filter((file) => !taken.has(file)) : [];
+      const found = findSidecars(examples, rest);
+      collections.push({ kind, files: examples, sidecars: found.sidecars });
+      for (const file of [...examples, ...found.taken]) taken.add(file);
+      for (const orphan of found.skipped) skipped.push(orphan);
+    }
     for (const file of kind === "text" ? [] : candidates.filter((candidate) => !taken.has(candidate))) {
       taken.add(file);
       skipped.push({
@@ -87,5 +98,7 @@ export async function collectMedia(
       });
     }
   }
+  const kinds = [...byKind.keys()];
+  collections.sort((a, b) => kinds.indexOf(a.kind) - kinds.indexOf(b.kind));
   return { collections, others: files.filter((file) => !taken.has(file)), skipped };
 }

@@ -4,12 +4,14 @@ import { sum } from "../../runtime/statistics.ts";
 import { openText, readText } from "../delimited/text.ts";
 import { pastLimit } from "../limits.ts";
 import { freeName } from "../names.ts";
-import type { ReadContext } from "../readers/reader.ts";
+import type { DataFile, ReadContext } from "../readers/reader.ts";
 import { cellColumns, type Staging } from "../staging.ts";
 import type { Draft } from "../tables/draft.ts";
+import { quotedList } from "../wording.ts";
 import { type Collection, folderOf } from "./collect.ts";
 import { pairMasks } from "./masks.ts";
-import { type FileColumn, pathColumns } from "./path-columns.ts";
+import { type FileColumn, type MediaFile, pathColumns, saySame } from "./path-columns.ts";
+import { sidecarColumns } from "./sidecars.ts";
 
 /** A collection as rows, one for each of `paths`. */
 export interface Examples {
@@ -17,44 +19,73 @@ export interface Examples {
   /** The path of an image or clip, or the text of a document. */
   content: FileColumn;
   mask?: FileColumn;
+  /** What the files beside each one hold. */
+  attached: FileColumn[];
   /** What the paths say. */
   labels: FileColumn[];
   notes: string[];
 }
 
-async function readTexts(collection: Collection, { options, limits }: ReadContext): Promise<string[]> {
-  if (sum(collection.files.map((file) => file.bytes)) > limits.inMemoryBytes) {
-    throw pastLimit(`The text in ${folderOf(collection)}`, limits.inMemoryBytes, "bytes");
+async function readTexts(files: DataFile[], { options, limits }: ReadContext): Promise<string[]> {
+  if (sum(files.map((file) => file.bytes)) > limits.inMemoryBytes) {
+    throw pastLimit(`The text in ${folderOf({ files })}`, limits.inMemoryBytes, "bytes");
   }
-  return pLimit(16).map(collection.files, async ({ name, path }) => {
+  return pLimit(16).map(files, async ({ name, path }) => {
     const text = await readText(await openText(path, name, options.encoding));
     return text.replaceAll("\r\n", "\n").trimEnd();
   });
 }
 
+/** What the sidecars and the paths of some of a collection's files say about them. */
+async function describe(files: MediaFile[], collection: Collection, cardText: string, context: ReadContext) {
+  const attached: FileColumn[] = [];
+  const notes = [...(collection.notes ?? [])];
+  for (const { suffix, byOwner } of collection.sidecars ?? []) {
+    const present = files.flatMap(({ name }) => byOwner.get(name) ?? []);
+    const texts = new Map((await readTexts(present, context)).map((text, at) => [present[at], text]));
+    const contents = files.map(({ name }) => {
+      const file = byOwner.get(name);
+      return file && { file: file.name, text: texts.get(file) ?? "" };
+    });
+    const columns = sidecarColumns(suffix, contents, context);
+    attached.push(...columns);
+    const lacking = present.length < files.length ? ` There is none for ${files.length - present.length}.` : "";
+    const names = quotedList(columns.map(({ name }) => name));
+    notes.push(`Read ${names} from the .${suffix} file of the same name as each ${collection.kind} file.${lacking}`);
+  }
+  const isNew = (label: FileColumn) =>
+    label.origin !== "file-name" || !attached.some(({ values }) => saySame(values, label.values));
+  return { paths: files.map(({ name }) => name), attached, labels: pathColumns(files, cardText).filter(isNew), notes };
+}
+
 /** One example for each file. */
 export async function examplesOf(collection: Collection, cardText: string, context: ReadContext): Promise<Examples> {
   const { kind, files } = collection;
-  const paths = files.map((file) => file.name);
-  const values = kind === "text" ? await readTexts(collection, context) : paths;
-  return { paths, content: { name: kind, type: kind, values }, labels: pathColumns(paths, cardText), notes: [] };
+  const described = await describe(files, collection, cardText, context);
+  const values = kind === "text" ? await readTexts(files, context) : described.paths;
+  return { ...described, content: { name: kind, type: kind, values } };
 }
 
 /** One example for each image and its mask, if the collection has masks. */
-export function maskedExamplesOf({ kind, files }: Collection, cardText: string): Examples | undefined {
+export async function maskedExamplesOf(
+  collection: Collection,
+  cardText: string,
+  context: ReadContext,
+): Promise<Examples | undefined> {
+  const { kind, files } = collection;
   const pairs = kind === "image" ? pairMasks(files) : undefined;
   if (pairs === undefined) return undefined;
-  const paths = [...pairs.keys()].map((image) => image.name);
+  const { paths, notes, ...described } = await describe([...pairs.keys()], collection, cardText, context);
   const masks = [...pairs.values()].map((mask) => mask?.name ?? "");
   const paired = masks.filter(Boolean).length;
   const spare = files.length - paths.length - paired;
-  const notes = [`Paired ${counted(paired, "image")} with masks by name.`];
+  notes.push(`Paired ${counted(paired, "image")} with masks by name.`);
   if (spare > 0) notes.push(`Left out ${counted(spare, "mask")} with no image.`);
   return {
+    ...described,
     paths,
     content: { name: "image", type: "image", values: paths },
     mask: { name: "mask", type: "image", values: masks },
-    labels: pathColumns(paths, cardText),
     notes,
   };
 }

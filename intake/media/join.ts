@@ -77,6 +77,9 @@ export async function joinExamples(
         `No single file matches ${counted(lost.length, "value")} of ${quoted(column.name)}: ${listed(lost, 3)}.`,
       );
     for (const file of files) used.add(file);
+    const isNew = (each: FileColumn) =>
+      !columns.some(({ values }) => each.values.every((value, row) => value === "" || value === values[row]));
+    columns.push(...examples.attached.map(forRows).filter(isNew));
     if (referring.length > 1) continue;
     const folders = examples.labels.map(forRows).filter((label) => addsSomething(label, columns));
     if (examples.mask) columns.push(forRows(examples.mask));

@@ -1,7 +1,13 @@
 import { pathPatternIn } from "../card/names.ts";
 import { commonestOf } from "../cells.ts";
 import { extensionOf, isSplitWord, stemOf } from "../names.ts";
+import type { DataFile } from "../readers/reader.ts";
 import type { DraftColumn } from "../tables/draft.ts";
+
+export interface MediaFile extends DataFile {
+  /** The folders that tell about it, where those are not simply the ones that it lies in. */
+  folders?: string[];
+}
 
 /** A column with one value for each file; "" where a file has none. */
 export interface FileColumn extends DraftColumn {
@@ -23,12 +29,17 @@ export function saySame(a: string[], b: string[]): boolean {
   return pairs === new Set(a).size && pairs === new Set(b).size;
 }
 
-function folderColumns(paths: string[], cardNames: string[]): FileColumn[] {
-  const isSplit = (folder: string) =>
-    isSplitWord(folder.replace(/^(seg|images?|audio|data)[-_ ]|[-_ ](images?|audio|data|set|files)$/i, ""));
-  const folders = paths.map((path) => path.split("/").slice(0, -1));
-  const splits = folders.map((levels) => levels.find(isSplit) ?? "");
-  const levels = transpose(folders.map((names) => names.filter((name) => !isSplit(name)))).filter(varies);
+export function isSplitFolder(folder: string): boolean {
+  return isSplitWord(folder.replace(/^(seg|images?|audio|data)[-_ ]|[-_ ](images?|audio|data|set|files)$/i, ""));
+}
+
+export function foldersOf(path: string): string[] {
+  return path.split("/").slice(0, -1);
+}
+
+function folderColumns(folders: string[][], cardNames: string[]): FileColumn[] {
+  const splits = folders.map((levels) => levels.find(isSplitFolder) ?? "");
+  const levels = transpose(folders.map((names) => names.filter((name) => !isSplitFolder(name)))).filter(varies);
   const given = cardNames.filter((name) => !/^(split|set|subset|partition)$/i.test(name));
   const nameOf = (level: number) => (level === levels.length - 1 ? "label" : `folder${level + 1}`);
   const columns: FileColumn[] = levels.map((values, level) => ({
@@ -70,9 +81,13 @@ function nameColumns(paths: string[], cardNames: string[]): FileColumn[] {
 }
 
 /** What the folders and names of files say about them, named after the card's pattern if it has one. */
-export function pathColumns(paths: string[], cardText: string): FileColumn[] {
+export function pathColumns(files: MediaFile[], cardText: string): FileColumn[] {
+  const paths = files.map(({ name }) => name);
   const pattern = pathPatternIn(cardText, extensionOf(paths[0] ?? ""));
-  const folders = folderColumns(paths, pattern.folders);
+  const folders = folderColumns(
+    files.map(({ name, folders }) => folders ?? foldersOf(name)),
+    pattern.folders,
+  );
   const names = nameColumns(paths, pattern.parts).filter(
     (part) => !folders.some((folder) => saySame(folder.values, part.values)),
   );

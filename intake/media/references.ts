@@ -24,6 +24,12 @@ export function resolverFor(paths: string[]): Resolver {
       .split(/[\\/]+/);
     const matches = segments.map((_, start) => index.get(segments.slice(start).join("/"))).find(Boolean) ?? [];
     if (matches.length <= 1) return matches[0];
+    // train/metadata.jsonl means the 1.png beside it.
+    const beside = `${dirname(source).replace(/^\.$/, "")}/${segments.join("/")}`.toLowerCase();
+    const own = matches.filter(
+      (at) => beside.endsWith(`/${paths[at]?.toLowerCase()}`) || beside === paths[at]?.toLowerCase(),
+    );
+    if (own.length === 1) return own[0];
     // train.csv and test.csv may both list 1.png, each meaning the one in its own folder.
     const hints = [...wordsOf(dirname(source)), ...wordsOf(stemOf(source))];
     const near = matches.filter((at) => wordsOf(dirname(paths[at] ?? "")).some((word) => hints.includes(word)));

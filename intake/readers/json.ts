@@ -67,7 +67,7 @@ async function flatten(records: Staged, file: string, { staging, limits }: ReadC
   return { ...staged, file, names: fields.map(([, { path }]) => path.join(".")), notes };
 }
 
-function parseJson(text: string, place: string): unknown {
+export function parseJson(text: string, place: string): unknown {
   // A JavaScript number would round a long id, so it is kept as it was written.
   const keepDigits = (_key: string, value: unknown, context?: { source?: string }) =>
     typeof value === "number" && /^-?\d{16,}$/.test(context?.source ?? "") ? context?.source : value;

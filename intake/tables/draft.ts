@@ -1,3 +1,4 @@
+import type { Database } from "../../runtime/sql.ts";
 import { type RawTable, sourceOf } from "../readers/reader.ts";
 import type { Column, Table } from "../types.ts";
 
@@ -25,6 +26,12 @@ export interface Part
   companion?: string;
   /** The side that its rows are on, where its path does not say. It decides between train/1.png and test/1.png. */
   side?: "train" | "test";
+  /** Its path without what has become columns, or tells nothing. It gives the table's name and the partition. */
+  alias?: string;
+  /** What its path says about all its rows. */
+  fromPath?: { name: string; origin: Column["origin"]; value: string }[];
+  /** Set where it is one of many files that make a table, whatever they are called. */
+  isShard?: boolean;
   /** `index` is the column's place in the staged table. */
   columns: { name: string; index: number; type?: DraftColumn["type"] }[];
 }
@@ -32,6 +39,18 @@ export interface Part
 /** Header spellings that differ only in case or spacing name the same column. */
 export function columnKey(name: string): string {
   return name.toLowerCase().replace(/[\s_]+/g, " ");
+}
+
+/** The same for parts with the same columns, in any order. */
+export function shapeKeyOf(part: Part): string {
+  return JSON.stringify(part.columns.map(({ name }) => columnKey(name)).sort());
+}
+
+/** `value` is SQL for the cell of every row. */
+export async function addColumn(database: Database, part: Part, name: string, value: string): Promise<void> {
+  const index = (await database.rows(`DESCRIBE ${part.table}`)).length;
+  await database.run(`ALTER TABLE ${part.table} ADD COLUMN c${index} VARCHAR DEFAULT ${value}`);
+  part.columns = [...part.columns, { name, index }];
 }
 
 /** Where a part keeps the column of this name. */

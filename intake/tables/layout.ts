@@ -8,7 +8,7 @@ import { type Staging, textRows } from "../staging.ts";
 import type { Sample } from "../types.ts";
 import { listed } from "../wording.ts";
 import { findCopies } from "./copies.ts";
-import { columnKey, indexIn, type Part } from "./draft.ts";
+import { columnKey, indexIn, type Part, shapeKeyOf } from "./draft.ts";
 import { isSampleSubmission } from "./stack.ts";
 
 /** The files are sound, but are not training rows with one prediction to make for each test row. */
@@ -85,7 +85,7 @@ export async function findTrainAndTest(
 /** A key that the shards and copies of one side's table share. */
 export function groupKeyOf(part: Part): string | Part {
   const side = sideOfPart(part);
-  return side ? JSON.stringify([side, namesOf(part).map(columnKey).sort()]) : part;
+  return side ? side + shapeKeyOf(part) : part;
 }
 
 async function groupAlike(parts: Part[], { database }: Staging): Promise<Group[]> {
@@ -149,10 +149,10 @@ async function pairWithSample(groups: Group[], sample: Sample, collections: Coll
 async function labelledByPath(id: string, collections: Collection[], staging: Staging): Promise<Group[]> {
   const groups: Group[] = [];
   for (const { files } of collections) {
-    const paths = files.map(({ name }) => name).filter((name) => sideOf(name) === "train");
-    const [label, rival] = pathColumns(paths, "").filter(({ origin }) => origin !== "partition");
+    const training = files.filter(({ name }) => sideOf(name) === "train");
+    const [label, rival] = pathColumns(training, "").filter(({ origin }) => origin !== "partition");
     if (!label || rival) continue;
-    const rows = paths.map((path, row) => [path, label.values[row] ?? ""]);
+    const rows = training.map(({ name }, row) => [name, label.values[row] ?? ""]);
     groups.push([await stagePart("train/", [id, "label"], rows, staging)]);
   }
   return groups;

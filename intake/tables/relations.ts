@@ -1,5 +1,5 @@
 import { type Database, identifier } from "../../runtime/sql.ts";
-import { wordsOf } from "../names.ts";
+import { singular, wordsOf } from "../names.ts";
 import type { Column, Relation, Table } from "../types.ts";
 
 /** Real foreign keys have a few orphans. */
@@ -8,10 +8,6 @@ const LEAST_MATCHED = 0.9;
 interface Candidate {
   column: Column;
   key: Column;
-}
-
-function singular(word: string): string {
-  return word.replace(/ies$/, "y").replace(/(?<=ch|sh|ss|x)es$|(?<!s)s$/, "");
 }
 
 function isKey(column: Column, table: Table): boolean {

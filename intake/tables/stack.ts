@@ -4,7 +4,7 @@ import { extensionOf, freeName, isSplitWord, stemOf, wordsOf } from "../names.ts
 import { type Skipped, sourceOf } from "../readers/reader.ts";
 import { listed, quoted } from "../wording.ts";
 import { findCopies } from "./copies.ts";
-import { columnKey, type Draft, indexIn, type Part } from "./draft.ts";
+import { columnKey, type Draft, type DraftColumn, indexIn, type Part } from "./draft.ts";
 
 const SUBMISSION =
   /(sample|example|gender|baseline|random)[-_ ]?(submission|solution)|submission[-_ ]?(format|sample|example|template)|^submission$/i;
@@ -12,8 +12,11 @@ const SHARD_WORD = /^(\d+|part\d*|shard\d*|chunk\d*|sheet\d*|of|data|x)$/;
 /** Narrower tables, such as (id, name), can share their columns and still be about different things. */
 const TELLING_WIDTH = 3;
 
+/** The part as its alias names it. */
+const aliased = (part: Part): Part => ({ ...part, file: part.alias ?? part.file });
+
 function wordsIn(part: Part): string[] {
-  return wordsOf(part.section ?? stemOf(part.file));
+  return wordsOf(part.section ?? stemOf(part.alias ?? part.file));
 }
 
 /** What a part's name says about its content, leaving out which shard or split it is. */
@@ -29,6 +32,7 @@ function keysOf(part: Part): Set<string> {
 
 function belongTogether(a: Part, b: Part): boolean {
   if (a.columns.length !== b.columns.length || keysOf(a).symmetricDifference(keysOf(b)).size > 0) return false;
+  if (a.isShard && b.isShard) return true;
   if (a.header !== "none" && a.columns.length >= TELLING_WIDTH) return true;
   const [one, other] = [subjectOf(a), subjectOf(b)];
   if (one.join() === other.join() || one.some((word) => other.includes(word))) return true;
@@ -107,34 +111,50 @@ function tableName(parts: Part[], datasetName: string): string {
 
 function draftOf(parts: Part[], first: Part, datasetName: string): Draft {
   const names = first.columns.map((column) => column.name);
-  const labels = parts.length > 1 ? distinguish(parts) : [];
-  const partition = new Set(labels).size > 1 ? freeName("partition", names) : undefined;
+  const labels = parts.length > 1 ? distinguish(parts.map(aliased)) : [];
+  const facts = (first.fromPath ?? []).map((fact, at) => ({
+    ...fact,
+    values: parts.map(({ fromPath }) => fromPath?.[at]?.value ?? ""),
+  }));
+  const added: (DraftColumn & { values: string[] })[] = [];
+  for (const column of [...facts, { name: "partition", origin: "partition", type: "text", values: labels } as const]) {
+    const name = freeName(column.name, [...names, ...added.map((other) => other.name)]);
+    if (new Set(column.values).size > 1) added.push({ ...column, name });
+  }
   const selects = parts.map((part, index) => {
-    const cells = names
-      .map((name) => `c${indexIn(part, name)}`)
-      .concat(partition ? [literal(labels[index] ?? "")] : []);
+    const cells = [
+      ...names.map((name) => `c${indexIn(part, name)}`),
+      ...added.map(({ values }) => literal(values[index] ?? "")),
+    ];
     return `SELECT ${cells.map((cell, at) => `${cell} AS c${at}`)}, ${index} AS part, rowid AS position FROM ${part.table}`;
   });
   const knownType = (name: string) =>
     parts.flatMap((part) => part.columns).find((column) => column.type && column.name === name)?.type;
   const sources = parts.map(sourceOf);
   const everywhere = first.notes.filter((note) => parts.every((part) => part.notes.includes(note)));
+  const own = parts.flatMap((part) =>
+    part.notes.filter((note) => !everywhere.includes(note)).map((note) => ({ note, source: sourceOf(part) })),
+  );
   const notes = everywhere.concat(
-    parts.flatMap((part) =>
-      part.notes.filter((note) => !everywhere.includes(note)).map((note) => `${sourceOf(part)}: ${note}`),
+    [...Map.groupBy(own, ({ note }) => note)].map(
+      ([note, alike]) =>
+        `${listed(
+          alike.map(({ source }) => source),
+          3,
+        )}: ${note}`,
     ),
   );
   if (parts.length > 1) {
-    notes.push(
-      `Stacked ${listed(sources)}, which have the same columns.${partition ? ` ${quoted(partition)} says where each row came from.` : ""}`,
-    );
+    const telling = `${added.map(({ name }) => quoted(name)).join(" and ")} ${added.length > 1 ? "say" : "says"}`;
+    const where = added.length > 0 ? ` ${telling} where each row came from.` : "";
+    notes.push(`Stacked ${listed(sources)}, which have the same columns.${where}`);
   }
   return {
-    name: tableName(parts, datasetName),
+    name: tableName(parts.map(aliased), datasetName),
     header: first.header,
     columns: [
       ...names.map((name) => ({ name, type: knownType(name) })),
-      ...(partition ? [{ name: partition, origin: "partition", type: "text" } as const] : []),
+      ...added.map(({ name, origin, type }) => ({ name, origin, type })),
     ],
     from: `(${selects.join(" UNION ALL ")})`,
     parts,

@@ -1,6 +1,8 @@
+import { ANNOTATIONS } from "../../intake/tables/annotations.ts";
 import { quoted } from "../../intake/wording.ts";
 import { counted } from "../../runtime/figures.ts";
 import { literal } from "../../runtime/sql.ts";
+import { findMetric } from "../metrics/index.ts";
 import type { Recipe } from "../recipe.ts";
 import { type Scoring, type Split, splitColumns } from "../schema.ts";
 import { textRows } from "../split/sample.ts";
@@ -36,6 +38,7 @@ export async function spellSource(
   const withheld = recipe.withheld.map(({ column }) => column);
   const split = splitOf(context);
   checkColumns(recipe, split, source);
+  checkAnnotations(context, source);
 
   const blanks = (recipe.unlabelled ?? []).map(literal).join(", ");
   const labelled = (field: Field) =>
@@ -121,6 +124,19 @@ function checkColumns(recipe: Recipe, split: Split, fields: Field[]): void {
   if (targetKeys.length > 0) throw new RecipeDefect(findings.targetIsSplitKey({ columns: targetKeys }));
   const hiddenKeys = [...joined, ...queryColumn].filter((name) => withheld.includes(name) || targets.includes(name));
   if (hiddenKeys.length > 0) throw new RecipeDefect(findings.keyIsHidden({ columns: hiddenKeys }));
+}
+
+/** As a set of labels or as prose, tags, boxes and spans would be another task. Only an exact match keeps their order. */
+function checkAnnotations({ dataset, recipe }: TableContext, fields: Field[]): void {
+  const { source, targets, metric, customMetric } = recipe;
+  if (customMetric || findMetric(metric)?.name === "exact_match") return;
+  const tables = dataset.tables.filter(({ name }) => source.kind !== "table" || name === source.table);
+  for (const { name, type, holds } of tables.flatMap(({ columns }) => columns)) {
+    // A query may keep a column's name for its single items, so only a list is known to be whole.
+    const isWhole = source.kind === "table" || (type === "list" && fieldsNamed(fields, [name])[0]?.type === "list");
+    if (holds && isWhole && targets.includes(name))
+      throw new RecipeDefect(findings.targetHoldsAnnotations({ metric, column: name, holds: ANNOTATIONS[holds] }));
+  }
 }
 
 /** Makes the view `labelled` of the rows that have every required field. */

@@ -135,6 +135,11 @@ export const targetHoldsFiles = defineFinding("unfit-target", (f: Target) => ({
   fix: "Encode each file as text in prepare.py, such as a mask as run lengths.",
 }));
 
+export const targetHoldsAnnotations = defineFinding("unfit-target", (f: Target & { holds: Public }) => ({
+  message: cannotScore(f, `it holds ${f.holds}, and heldout has no metric for that`),
+  fix: "Write a custom metric, or make a row of each item in a query.",
+}));
+
 export const targetHoldsLists = defineFinding("unfit-target", (f: Target) => ({
   message: cannotScore(f, "it holds lists"),
   fix: "Use f1_micro, f1_samples, f1_labels or map_at_k, or pick one item in a query.",

@@ -37,7 +37,7 @@ export async function withSource<Result>(
     .find((path) => !existsSync(path));
   if (absent !== undefined) return { ok: false, sourceMissing: `There is no ${absent}.` };
   const record = await readJson(join(taskFolder, TASK_FILES.build), buildRecordSchema);
-  const { options, seed, maxRows, maxBytes } = record;
+  const { options, intakeVersion, seed, maxRows, maxBytes } = record;
   const path = datasetPath ?? record.dataset;
   if (!existsSync(path)) return { ok: false, sourceMissing: `Its dataset is no longer at ${path}.` };
   const { authors, hashes } = await readJson(join(taskFolder, TASK_FILES.spec), taskSpecSchema);
@@ -47,7 +47,8 @@ export async function withSource<Result>(
   await mkdir(parent, { recursive: true });
   const workFolder = await mkdtemp(join(parent, ".intake-"));
   try {
-    const dataset = await readDataset(path, { ...options, ignoreLayout: !record.competition, workFolder, signal });
+    const ignoreLayout = !record.competition;
+    const dataset = await readDataset(path, { ...options, intakeVersion, ignoreLayout, workFolder, signal });
     return await work(dataset, recipe, { folder: into, seed, maxRows, maxBytes, authors, executor, signal });
   } finally {
     await rm(workFolder, { recursive: true, force: true });

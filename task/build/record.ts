@@ -24,6 +24,8 @@ export const buildRecordSchema = z.object({
   }),
   /** Set if the dataset was read as a competition's folder. A task built without it must be rebuilt without it. */
   competition: z.literal(true).optional(),
+  /** The version of the rules that the dataset was read by. */
+  intakeVersion: z.number().default(1),
   seed: z.number(),
   maxRows: z.number().optional(),
   maxBytes: z.number().optional(),
@@ -43,7 +45,8 @@ export async function recordTask(
   if (recipe.customMetric) await writeAtomic(join(folder, TASK_FILES.metric), recipe.customMetric.code);
   await writeJson(join(folder, TASK_FILES.recipe), recipe);
   const competition = isCompetition(dataset.layout) || undefined;
-  const build = { ...settings, format: 1, dataset: dataset.path, options: dataset.options, competition };
+  const { path, options, intakeVersion } = dataset;
+  const build = { ...settings, format: 1, dataset: path, options, competition, intakeVersion };
   await writeJson(join(folder, TASK_FILES.build), buildRecordSchema.parse(build));
 
   const media = mediaSpec(published.features);
