@@ -47,3 +47,26 @@ export function areBooleanLabels(labels: readonly string[]): boolean {
   if (BOOLEAN_PAIRS.some((pair) => labels.every((label) => pair.test(label)))) return true;
   return BOOLEAN_LETTERS.includes([...new Set(labels.map((label) => label.toLowerCase()))].sort().join());
 }
+
+/** The ways to spell false and true, in that order. */
+const TRUTH_SPELLINGS = [
+  ["false", "true"],
+  ["no", "yes"],
+  ["f", "t"],
+  ["n", "y"],
+  ["0", "1"],
+  ["0.0", "1.0"],
+];
+
+/**
+ * If the labels are true and false in several spellings, the spellings of false and of true. Each spelling must show
+ * both, since a lone 0 or N beside yes and no may be a third answer.
+ */
+export function mixedTruths(labels: readonly string[]): [string[], string[]] | undefined {
+  const written = new Set(labels.map((label) => label.toLowerCase()));
+  const pairs = TRUTH_SPELLINGS.filter((pair) => pair.every((word) => written.has(word)));
+  if (pairs.length < 2 || written.size !== 2 * pairs.length || /\d/.test(pairs[0]?.[0] ?? "")) return undefined;
+  const side = (truth: number) =>
+    pairs.flatMap((pair) => labels.filter((label) => label.toLowerCase() === pair[truth]));
+  return [side(0), side(1)];
+}

@@ -75,10 +75,11 @@ async function draftTables(inventory: Inventory, cardText: string, context: Cont
     ? sortFiles(inventory.files, cardText, options)
     : collectMedia(inventory.files, options));
   const parts: Part[] = [];
+  const reading = { ...context, files: others };
   for (const file of others) {
     context.signal?.throwIfAborted();
     context.onEvent?.({ type: "file-reading", file: file.name, bytes: file.bytes });
-    for (const found of await readTables(file, context)) {
+    for (const found of await readTables(file, reading)) {
       if ("reason" in found) skipped.push(found);
       else parts.push(await tidy(staging.database, found, cardText));
     }
@@ -183,7 +184,18 @@ export async function readDataset(given: string, settings: ReadOptions): Promise
     await database.run("SET TimeZone = 'UTC'; SET disabled_compression_methods = 'alp,alprd,fsst,zstd'");
     const media = decode ? openMediaStore(database, mediaFolder, limits, signal) : undefined;
     const staging = openStaging(database, scratch);
-    const context = { staging, options, limits, media, keepTestRows, ignoreLayout, intakeVersion, signal, onEvent };
+    const rules = { ...options, firstRules: intakeVersion === 1 };
+    const context = {
+      staging,
+      options: rules,
+      limits,
+      media,
+      keepTestRows,
+      ignoreLayout,
+      intakeVersion,
+      signal,
+      onEvent,
+    };
     const { drafts, collections, files, skipped, layout, testRows } = await draftTables(
       inventory,
       card?.text ?? "",
@@ -191,7 +203,7 @@ export async function readDataset(given: string, settings: ReadOptions): Promise
     );
     if (drafts.length === 0) {
       const reasons = skipped.slice(0, 10).map(({ file: name, reason }) => `\n  ${name}: ${reason}`);
-      const remedy = "Give delimited text, JSON, Parquet, a workbook, or a folder of images, audio or texts.";
+      const remedy = "Give a table, such as CSV, JSON, Parquet or a workbook, or a folder of images, audio or texts.";
       throw inputError("no-tables", `Found no table in ${path}.${reasons.join("")}`, remedy);
     }
     const [tables, hashes] = await Promise.all([writeTables(database, drafts, context), hashFiles(files, collections)]);

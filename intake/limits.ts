@@ -9,6 +9,8 @@ export interface Limits {
   columns: number;
   /** A workbook, a JSON document or a folder of texts, each of which is held in memory whole. */
   inMemoryBytes: number;
+  /** An Arrow or NumPy file, which is held in memory as compactly as it is stored, once decompressed. */
+  arrayBytes: number;
   /** All that a dataset's archives unpack to. */
   unpackedBytes: number;
   /** How many times its own size an archive may unpack to, once past `unpackedBytesUnchecked`. */
@@ -23,6 +25,7 @@ export const LIMITS: Limits = {
   files: 500_000,
   columns: 2_000,
   inMemoryBytes: 250 * MB,
+  arrayBytes: 1_000 * MB,
   unpackedBytes: 20_000 * MB,
   expansion: 200,
   unpackedBytesUnchecked: 100 * MB,
@@ -42,4 +45,8 @@ export function pastLimit(
     `${subject} is past the limit of ${amount}.`,
     "Give heldout a smaller part of the data.",
   );
+}
+
+export function checkWidth(source: string, width: number, limits: Limits): void {
+  if (width > limits.columns) throw pastLimit(`${source}, with ${width} columns,`, limits.columns, "columns");
 }

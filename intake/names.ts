@@ -24,7 +24,7 @@ export function extensionOf(path: string): string {
 
 /** What is left of a table's path without its format and shard: the same for csv/train.csv and train-00000-of-00002.parquet. */
 export function withoutFormat(path: string): string {
-  const bare = path.replace(/(-\d{5}-of-\d{5}(-[\da-f]+)?)?\.\w+(\.gz)?$/i, "");
+  const bare = path.replace(/(-\d{5}-of-\d{5}(-[\da-f]+)?)?\.\w+(\.gz|\.bz2)?$/i, "");
   return wordsOf(bare)
     .filter((word) => !/^(data|csv|tsv|jsonl?|parquet)$/.test(word))
     .join(" ");

@@ -1,5 +1,13 @@
 import type { IntakeOptions } from "./types.ts";
 
+export interface ReadRules extends IntakeOptions {
+  /**
+   * Reads by the first version of the rules, so that its tasks are rebuilt as they were: with fewer formats, moments in
+   * UTC, and the spellings of true and false kept apart.
+   */
+  firstRules?: boolean;
+}
+
 /** Picks the intake's options out of a command's. */
 export function intakeOptions(options: IntakeOptions): IntakeOptions {
   const { delimiter, decimal, dateOrder, encoding, header, skipRows, missing, decode } = options;

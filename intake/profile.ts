@@ -2,6 +2,7 @@ import { z } from "zod";
 import { type Database, identifier } from "../runtime/sql.ts";
 import { areBooleanLabels } from "./cells.ts";
 import type { Column, ColumnType } from "./types.ts";
+import { wordCountSql } from "./word-count.ts";
 
 const TOP_VALUES = 10;
 const SMALL_TABLE_ROWS = 20_000;
@@ -44,8 +45,7 @@ function summaryQuery(table: string, names: string[], type: ColumnType): string 
           `QUALIFY row_number() OVER (PARTITION BY place ${order}) <= ${TOP_VALUES}`,
         ];
   const shown = (value: string) => `left(${value}::VARCHAR, ${SHOWN_LENGTH})`;
-  const spaces = "strlen(v::VARCHAR) - strlen(replace(v::VARCHAR, ' ', ''))";
-  const length = type === "list" ? "len(v)" : type === "text" ? `${spaces} + 1` : "NULL::INTEGER";
+  const length = type === "list" ? "len(v)" : type === "text" ? wordCountSql("v::VARCHAR") : "NULL::INTEGER";
   const ranked =
     type === "list"
       ? "(SELECT place, item AS v, sum(n) AS n FROM (SELECT place, unnest(v) AS item, n FROM heldout_counts) GROUP BY ALL)"

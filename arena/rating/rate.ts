@@ -32,7 +32,7 @@ export interface RateOptions extends RatingOptions {
   exclude?: readonly string[];
 }
 
-const REMEDY = "Give an arena's run folder, or a CSV file.";
+const REMEDY = "Give an arena's run folder, or a file of scores or battles.";
 
 export async function isFolder(path: string): Promise<boolean> {
   const found = await stat(path).catch((error) => {

@@ -15,7 +15,7 @@ export function addRatingCommands(program: Command, perform: Perform): void {
   program
     .command("rate")
     .description("fit Elo ratings to stored results")
-    .argument("<results>", "the folder of an arena or a run, or a CSV file of scores or battles")
+    .argument("<results>", "the folder of an arena or a run, or a table of scores or battles")
     .option("--anchor <contestant[=elo]>", "pin one rating (at 1000 unless given) in place of the mean", anchor)
     .option("--exclude <task>", "rate without this task or dataset (repeatable)", repeated)
     .addOption(new Option("--format <format>", "how to print the tables").choices(formats).default("text"))

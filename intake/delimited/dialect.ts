@@ -102,6 +102,9 @@ function detectDelimiter(text: string): string {
   const hasNumbers = spaced.filter((row) => row.some((cell) => shapeOf(cell) === "number")).length >= spaced.length / 2;
   // "room" above "Room 12" is a header over one column, not a title over two.
   const isOneColumn = spaced[0]?.length === 1 && spaced[1]?.length === 2;
+  // R quotes the names of columns and rows, and gives the rows' names no header.
+  if (/^".*"\r?\n"[^"]*" /.test(text) && spaced.slice(1).every((row) => row.length === (spaced[0]?.length ?? 0) + 1))
+    return " ";
   if (hasNumbers && !isOneColumn && evenness(spaced) >= 0.7) return " ";
   return best && (best.even >= 0.3 || (best.rows[0]?.length ?? 0) > 1) ? best.delimiter : NO_DELIMITER;
 }
@@ -146,5 +149,9 @@ export function detectDialect(text: string, given: string | undefined, isHeader?
     const remedy = 'Give --delimiter one to four characters, such as ";", or the word tab or space.';
     throw inputError("bad-delimiter", `${quoted(delimiter)} cannot separate cells.`, remedy);
   }
-  return dialectFor(text, delimiter);
+  const dialect = dialectFor(text, delimiter);
+  // Where the separator is known, spaces that the first line lacks belong to the cells.
+  const [firstLine = ""] = text.split("\n", 1);
+  const isTight = given !== undefined && firstLine.includes(delimiter) && !firstLine.includes(`${delimiter} `);
+  return isTight ? { ...dialect, padded: false } : dialect;
 }

@@ -1,4 +1,5 @@
 import { columnShape, filledCells, shapeOf } from "../cells.ts";
+import { wordCount } from "../word-count.ts";
 
 /** "likely" and "unlikely" rest on the row's wording alone, because every column holds text. */
 type HeaderVerdict = "yes" | "likely" | "unclear" | "unlikely" | "no";
@@ -27,7 +28,9 @@ function numbersAreNames(row: string[], below: string[][]): boolean {
 
 function readsAsNames(row: string[]): boolean {
   const names = filledCells(row);
-  return names.every((name) => name.split(/\s+/).length <= 5 && !/[.!]$|^https?:|\.\w{3,4}$/.test(name));
+  return names.every(
+    (name) => name.split(/\s+/).length <= 5 && wordCount(name) <= 10 && !/[.!。！]$|^https?:|\.\w{3,4}$/.test(name),
+  );
 }
 
 /** Whether a row names the columns of the rows below it. */

@@ -15,6 +15,7 @@ import {
   sampleLines,
 } from "./dialect.ts";
 import { findLayout, isFootnote, type Layout } from "./layout.ts";
+import { withRowNames } from "./row-names.ts";
 import { readText, type TextFile, textChunks } from "./text.ts";
 
 /** A delimited file whose dialect and layout are known. */
@@ -47,8 +48,11 @@ export async function sniff(
     options.delimiter,
     isHeader,
   );
-  const sample = sampleLines(text, dialect, { to: 200 + (options.skipRows ?? 0) });
+  const lines = sampleLines(text, dialect, { to: 200 + (options.skipRows ?? 0) });
+  const sample = isHeader || options.header === false ? lines : withRowNames(lines, dialect.delimiter, text);
   const layout = findLayout(file.name, sample, options);
+  if (sample !== lines)
+    layout?.notes.push("The header is one name short, so the first cell of each row is its name, as R writes it.");
   return layout && { ...file, dialect, layout, sample };
 }
 

@@ -1,6 +1,7 @@
 import { type HeldoutError, inputError } from "../../runtime/errors.ts";
 import type { IntakeOptions } from "../types.ts";
-import { readRecords } from "./records.ts";
+import { type Records, readRecords } from "./records.ts";
+import { firstBytes, isBinary } from "./text.ts";
 
 const NUMBER = { ".": /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i, ",": /^[-+]?(\d+,?\d*|,\d+)(e[-+]?\d+)?$/i };
 
@@ -12,6 +13,8 @@ export interface Sheet {
   /** The column names as they were written. */
   titles: string[];
   decimal: "." | ",";
+  /** What a line's number counts. */
+  place: "line" | "row";
   lines: Line[];
 }
 
@@ -48,16 +51,26 @@ export class Line {
   }
 
   error(code: string, problem: string, remedy: string): HeldoutError {
-    return inputError(code, `${this.sheet.path}, line ${this.number}: ${problem}`, remedy);
+    return inputError(code, `${this.sheet.path}, ${this.sheet.place} ${this.number}: ${problem}`, remedy);
   }
 }
 
+/** Other formats than delimited text have no lines, so their rows are numbered from 1. */
+async function readAnyFormat(path: string, options?: IntakeOptions): Promise<Records & Pick<Sheet, "place">> {
+  const start = await firstBytes(path, 4096);
+  const isJson = /\.(jsonl?|ndjson)$/i.test(path) || /^\ufeff?\s*(\[\s*)?\{\s*"/.test(start.toString());
+  if (!isJson && !isBinary(start)) return { ...(await readRecords(path, options)), place: "line" };
+  // Imported on demand, so that a CSV file does not wait for DuckDB to load.
+  const { header, rows } = await (await import("../readers/table-records.ts")).readTableRecords(path);
+  return { header, rows, lines: rows.map((_, row) => row + 1), decimal: ".", place: "row" };
+}
+
 export async function openSheet(path: string, options?: IntakeOptions): Promise<Sheet> {
-  const { header: titles, rows, lines, decimal } = await readRecords(path, options);
+  const { header: titles, rows, lines, decimal, place } = await readAnyFormat(path, options);
   const header = titles.map(keyword);
   const repeated = header.find((name, index) => name !== "" && header.indexOf(name) < index);
   if (repeated) throw inputError("repeated-column", `${path} has two columns named ${repeated}.`, "Remove one.");
-  const sheet: Sheet = { path, header, titles, decimal, lines: [] };
+  const sheet: Sheet = { path, header, titles, decimal, place, lines: [] };
   sheet.lines = rows.map((row, index) => new Line(sheet, lines[index] ?? 0, row));
   return sheet;
 }

@@ -1,6 +1,7 @@
 import { createReadStream } from "node:fs";
 import { open } from "node:fs/promises";
 import { inputError, messageOf } from "../../runtime/errors.ts";
+import { MAX_ROW_BYTES, pastLimit } from "../limits.ts";
 
 /** A text file, and the name by which messages call it. */
 export interface TextFile {
@@ -9,6 +10,7 @@ export interface TextFile {
   encoding: string;
 }
 
+const LINE_END = /\r\n?|\n/;
 const BYTE_ORDER_MARKS: Record<string, string> = { fffe: "utf-16le", feff: "utf-16be", efbb: "utf-8" };
 
 export async function firstBytes(path: string, count: number): Promise<Buffer> {
@@ -23,6 +25,17 @@ export async function firstBytes(path: string, count: number): Promise<Buffer> {
 
 export function isBinary(start: Buffer): boolean {
   return start.includes(0) && !(start.toString("hex", 0, 2) in BYTE_ORDER_MARKS);
+}
+
+/** Whether so many bytes are control characters that the file is no text, as opposed to text with a stray one. */
+export function isMostlyBinary(start: Buffer): boolean {
+  const controls = start.filter((byte) => byte < 9 || (byte > 13 && byte < 27)).length;
+  return controls > start.length / 25 && !(start.toString("hex", 0, 2) in BYTE_ORDER_MARKS);
+}
+
+/** The whole lines among a file's first bytes. */
+export function firstLines(start: Buffer): string[] {
+  return new TextDecoder().decode(start).split(LINE_END).slice(0, -1);
 }
 
 export async function openText(path: string, name: string, encoding = "utf-8"): Promise<TextFile> {
@@ -59,4 +72,18 @@ export async function readText(file: TextFile, length = Number.POSITIVE_INFINITY
     if (text.length > length) break;
   }
   return text;
+}
+
+/** The file's lines, numbered from 1. */
+export async function* textLines(file: TextFile): AsyncGenerator<{ number: number; text: string }> {
+  let [number, rest] = [1, ""];
+  for await (const chunk of textChunks(file)) {
+    // A chunk may end between the two characters of a line end.
+    const lines = (rest + chunk).split(/\r\n|\n|\r(?!$)/);
+    rest = lines.pop() ?? "";
+    if (rest.length > MAX_ROW_BYTES)
+      throw pastLimit(`Line ${number + lines.length} of ${file.name}`, MAX_ROW_BYTES, "bytes");
+    for (const text of lines) yield { number: number++, text };
+  }
+  if (rest !== "") yield { number, text: rest.replace(/\r$/, "") };
 }

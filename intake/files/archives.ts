@@ -1,6 +1,7 @@
-import { createReadStream, createWriteStream } from "node:fs";
-import { mkdir } from "node:fs/promises";
+import { createReadStream, createWriteStream, writeFileSync } from "node:fs";
+import { mkdir, open, rm, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
+import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
 import { HeldoutError, inputError, messageOf } from "../../runtime/errors.ts";
@@ -36,6 +37,15 @@ export async function zipSize(path: string): Promise<number> {
   let bytes = 0;
   for await (const { entry } of zipEntries(path)) bytes += entry.uncompressedSize;
   return bytes;
+}
+
+/** The files of a zip, in memory. */
+export async function readZip(path: string, admit: (bytes: number) => void): Promise<Map<string, Buffer>> {
+  for await (const { entry } of zipEntries(path)) admit(entry.uncompressedSize);
+  const files = new Map<string, Buffer>();
+  for await (const { zip, entry } of zipEntries(path))
+    files.set(entry.fileName, await buffer(await zip.openReadStreamPromise(entry)));
+  return files;
 }
 
 /** yauzl refuses names that lead out of the folder, and entries that are larger than they say. */
@@ -84,10 +94,45 @@ async function gunzip({ path, into, signal, admit }: Job): Promise<void> {
   });
 }
 
+async function bunzip({ path, into, signal, admit }: Job, target = join(into, basename(path).replace(/\.bz2$/i, ""))) {
+  const { default: unbzip2 } = await import("unbzip2-stream");
+  await using output = await open(target, "w");
+  const failures: unknown[] = [];
+  // The decoder works through all that it has been given without a pause, so only a throw from here can stop it.
+  const decoder = unbzip2()
+    .on("data", (block: Buffer) => {
+      admit(block.length, 0);
+      writeFileSync(output.fd, block);
+    })
+    .on("error", (error) => failures.push(error));
+  for await (const chunk of createReadStream(path, { signal })) {
+    decoder.write(chunk);
+    if (failures.length > 0) break;
+  }
+  decoder.end();
+  const [failure] = failures;
+  if (failure instanceof HeldoutError || (failure instanceof Error && "syscall" in failure)) throw failure;
+  if (failure) throw new Error("it is damaged or cut short.", { cause: failure });
+}
+
+async function bunzipAndUntar(job: Job): Promise<void> {
+  const path = `${job.into}.tar`;
+  try {
+    await bunzip(job, path);
+    // The tar file is removed, so only its content counts.
+    job.admit(-(await stat(path)).size, 0);
+    await untar({ ...job, path });
+  } finally {
+    await rm(path, { force: true });
+  }
+}
+
 const FORMATS = [
   { suffix: /\.zip$/i, unpack: unzip },
   { suffix: /\.(tar|tar\.gz|tgz)$/i, unpack: untar },
   { suffix: /\.gz$/i, unpack: gunzip },
+  { suffix: /\.(tar\.bz2|tbz2?)$/i, unpack: bunzipAndUntar },
+  { suffix: /\.bz2$/i, unpack: bunzip },
 ];
 
 /** An archive's name without its suffix, or nothing if the file is not an archive. */
@@ -96,15 +141,10 @@ export function unpackedName(name: string): string | undefined {
   return format && name.replace(format.suffix, "");
 }
 
-/** Unpacks the plain files of an archive into a folder, and lists what it left out. */
-export async function unpack(
-  archive: DataFile,
-  into: string,
-  { limits, unpacked, signal }: { limits: Limits; unpacked: Unpacked; signal?: AbortSignal },
-): Promise<Skipped[]> {
-  const skipped: Skipped[] = [];
+/** Counts what a file is about to unpack to, and throws if that is past a limit. */
+function allowance(archive: DataFile, limits: Limits, unpacked: Unpacked): Job["admit"] {
   const ceiling = unpacked.bytes + Math.max(limits.unpackedBytesUnchecked, limits.expansion * archive.bytes);
-  const admit = (bytes: number, files: number) => {
+  return (bytes: number, files: number) => {
     unpacked.bytes += bytes;
     unpacked.files += files;
     if (unpacked.files > limits.files) throw pastLimit(`The content of ${archive.name}`, limits.files, "files");
@@ -115,6 +155,24 @@ export async function unpack(
       throw inputError("archive-expansion", message, "If you trust it, unpack it yourself and name the folder.");
     }
   };
+}
+
+/** The same for a file of arrays, which is read into memory whole. Throws at once if the file itself is too large. */
+export function arrayAllowance(file: DataFile, limits: Limits): (bytes: number) => void {
+  const unpackedBytes = Math.min(limits.unpackedBytes, limits.arrayBytes);
+  if (file.bytes > limits.arrayBytes) throw pastLimit(file.name, limits.arrayBytes, "bytes");
+  const admit = allowance(file, { ...limits, unpackedBytes }, { bytes: 0, files: 0 });
+  return (bytes) => admit(bytes, 0);
+}
+
+/** Unpacks the plain files of an archive into a folder, and lists what it left out. */
+export async function unpack(
+  archive: DataFile,
+  into: string,
+  { limits, unpacked, signal }: { limits: Limits; unpacked: Unpacked; signal?: AbortSignal },
+): Promise<Skipped[]> {
+  const skipped: Skipped[] = [];
+  const admit = allowance(archive, limits, unpacked);
   const skipLink = (entry: string) =>
     skipped.push({ file: `${archive.name}#${entry}`, reason: "Links in archives are not followed." });
   await mkdir(into, { recursive: true });

@@ -11,7 +11,7 @@ const LICENCE = /^(licen[cs]e|copying|copyright)([-_.].*)?(?<!\.csv|\.tsv|\.json
 const PROJECT_FILE =
   /^(package\.json|pyproject\.toml|setup\.py|Cargo\.toml|go\.mod|pom\.xml|CMakeLists\.txt|Gemfile|\.bashrc)$/;
 const SHARED_FOLDER = /^(downloads|desktop|documents)$/i;
-const DATA_FILE = /\.(csv|tsv|data|jsonl?|parquet|xlsx?|zip|gz|tar|tgz)$/i;
+const DATA_FILE = /\.(csv|tsv|data|jsonl?|parquet|xlsx?|arff|feather|np[yz]|sqlite|zip|gz|bz2|tar|tgz)$/i;
 /** A card in a folder with more data files than this must name the one that it describes. */
 const FEW_FILES = 12;
 export const CARD_BYTES = 50_000;

@@ -3,9 +3,10 @@ import { HeldoutError } from "../../runtime/errors.ts";
 import { sniff } from "../delimited/lines.ts";
 import { firstBytes, isBinary, openText } from "../delimited/text.ts";
 import { depthOf, extensionOf } from "../names.ts";
+import type { ReadRules } from "../options.ts";
 import { whyNotTable } from "../readers/delimited.ts";
-import type { DataFile, Skipped } from "../readers/reader.ts";
-import type { IntakeOptions } from "../types.ts";
+import { hasOwnFormat } from "../readers/index.ts";
+import { type DataFile, type Skipped, START_BYTES } from "../readers/reader.ts";
 import type { MediaFile } from "./path-columns.ts";
 import { findSidecars, type Sidecars } from "./sidecars.ts";
 
@@ -49,13 +50,14 @@ function withoutStrays(files: DataFile[]): DataFile[] {
 }
 
 /** Whether text files are documents, rather than shards of a table. */
-async function areDocuments(files: DataFile[], options: IntakeOptions): Promise<boolean> {
+async function areDocuments(files: DataFile[], options: ReadRules): Promise<boolean> {
   const step = Math.ceil(files.length / FILES_TRIED);
   const verdicts = await Promise.all(
     files
       .filter((_, index) => index % step === 0)
       .map(async ({ name, path }) => {
-        if (isBinary(await firstBytes(path, 4096))) return false;
+        const start = await firstBytes(path, START_BYTES);
+        if (isBinary(start) || (!options.firstRules && hasOwnFormat(name, start))) return false;
         try {
           const file = await sniff(await openText(path, name, options.encoding), { header: false });
           return file === undefined || whyNotTable(file) !== undefined;
@@ -71,7 +73,7 @@ async function areDocuments(files: DataFile[], options: IntakeOptions): Promise<
 /** Sorts a dataset's files into collections of examples and files that may hold tables. */
 export async function collectMedia(
   files: DataFile[],
-  options: IntakeOptions,
+  options: ReadRules,
   { withSidecars = false } = {},
 ): Promise<{ collections: Collection[]; others: DataFile[]; skipped: Skipped[] }> {
   const byKind = Map.groupBy(files, (file) => KINDS.find(([, pattern]) => pattern.test(extensionOf(file.name)))?.[0]);

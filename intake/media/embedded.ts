@@ -40,6 +40,12 @@ export interface MediaStore {
    * `file_row_number`.
    */
   extract(file: string, from: string, column: string): Promise<{ type: MediaType; paths: string[] } | undefined>;
+  /** The same for a column that DuckDB does not read. Rows are asked for in order, in two passes. */
+  saveColumn(
+    file: string,
+    rows: number,
+    bytesAt: (row: number) => Uint8Array | null,
+  ): ReturnType<MediaStore["extract"]>;
 }
 
 export function openMediaStore(database: Database, root: string, limits: Limits, signal?: AbortSignal): MediaStore {
@@ -60,18 +66,42 @@ export function openMediaStore(database: Database, root: string, limits: Limits,
     return path;
   }
 
-  async function extract(file: string, from: string, column: string) {
-    const cells = await textRows(
-      database,
-      `SELECT hex(${column}[1:12]) AS start, octet_length(${column}) AS size FROM ${from}`,
-    );
-    const types = cells.flatMap(([start]) => (start ? [formatOf(start).type] : []));
+  /** The type of most of a column's cells, given their first bytes. If it has one, the column is about to be saved. */
+  async function admit(file: string, starts: (string | undefined)[]): Promise<MediaType | undefined> {
+    const types = starts.flatMap((start) => (start ? [formatOf(start).type] : []));
     const type = (["image", "audio"] as const).find(
       (kind) => types.filter((each) => each === kind).length > types.length / 2,
     );
     if (type === undefined) return undefined;
     await mkdir(join(root, SUBFOLDER), { recursive: true });
     holders.add(file);
+    return type;
+  }
+
+  const saveColumn: MediaStore["saveColumn"] = async (file, rows, bytesAt) => {
+    const starts = Array.from({ length: rows }, (_, row) =>
+      Buffer.from(bytesAt(row)?.subarray(0, 12) ?? []).toString("hex"),
+    );
+    const type = await admit(file, starts);
+    if (type === undefined) return undefined;
+    const paths: string[] = [];
+    for (const [row, start] of starts.entries()) {
+      signal?.throwIfAborted();
+      paths.push(start ? await save(Buffer.from(bytesAt(row) ?? [])) : "");
+    }
+    return { type, paths };
+  };
+
+  async function extract(file: string, from: string, column: string) {
+    const cells = await textRows(
+      database,
+      `SELECT hex(${column}[1:12]) AS start, octet_length(${column}) AS size FROM ${from}`,
+    );
+    const type = await admit(
+      file,
+      cells.map(([start]) => start),
+    );
+    if (type === undefined) return undefined;
 
     const paths: string[] = [];
     for (let end = 0; end < cells.length; ) {
@@ -85,5 +115,5 @@ export function openMediaStore(database: Database, root: string, limits: Limits,
     return { type, paths };
   }
 
-  return { root, holders, extract };
+  return { root, holders, extract, saveColumn };
 }

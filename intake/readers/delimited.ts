@@ -2,16 +2,17 @@ import { HeldoutError } from "../../runtime/errors.ts";
 import { literal } from "../../runtime/sql.ts";
 import { columnShape, filledCells } from "../cells.ts";
 import { type DelimitedFile, dataLines, sniff } from "../delimited/lines.ts";
+import { escapesWithBackslash, hasRowOnEachLine } from "../delimited/quoting.ts";
 import { isBinary, openText } from "../delimited/text.ts";
-import { pastLimit } from "../limits.ts";
+import { checkWidth } from "../limits.ts";
 import { extensionOf } from "../names.ts";
 import { cellColumns, csvQuery, type Staged, type Staging, textRows } from "../staging.ts";
-import type { Reader } from "./reader.ts";
+import type { ReadContext, Reader } from "./reader.ts";
 
 /** Files with these extensions are meant as tables, so a fault in one is an error and not a reason to skip it. */
 const TABLE_EXTENSIONS = /^(csv|tsv|tab|psv|dat|data|train|test)$/;
 const OTHER_EXTENSIONS =
-  /^(md|rst|html?|xml|svg|pdf|rtf|tex|bib|py|ipynb|r|rmd|m|js|ts|sh|sql|ya?ml|toml|ini|cfg|lock)$/;
+  /^(md|rst|html?|xml|svg|pdf|rtf|tex|bib|py|ipynb|r|rmd|m|js|ts|sh|sql|ya?ml|toml|ini|cfg|lock|pkl|pickle)$/;
 
 function sampleRows({ sample, layout }: DelimitedFile): string[][] {
   return sample
@@ -63,9 +64,12 @@ function stageByLine(file: DelimitedFile, staging: Staging): Promise<Staged> {
   return staging.stageRows(cells(), file.layout.width);
 }
 
-async function stage(file: DelimitedFile, staging: Staging): Promise<Staged> {
+async function stageAsSampled(file: DelimitedFile, staging: Staging): Promise<Staged> {
+  const direct = await stageDirectly(file, staging);
+  if (direct) return direct;
+  if (file.dialect.escape === '"' && (await escapesWithBackslash(file))) file.dialect.escape = "\\";
   try {
-    return (await stageDirectly(file, staging)) ?? (await stageByLine(file, staging));
+    return await stageByLine(file, staging);
   } catch (error) {
     // Many tab-separated files never quote, which may show only far past the sample.
     if (!(error instanceof HeldoutError) || file.dialect.delimiter !== "\t" || file.dialect.escape === null)
@@ -75,10 +79,32 @@ async function stage(file: DelimitedFile, staging: Staging): Promise<Staged> {
   }
 }
 
+/** Two stray quotes in a file that never quotes make one cell of all the lines between them. */
+async function hasSwallowedRows({ table, width }: Staged, file: DelimitedFile, { database }: Staging) {
+  const { delimiter, escape: escapeCharacter } = file.dialect;
+  if (escapeCharacter === null || delimiter === " " || width === 1) return false;
+  const spans = cellColumns(width).map(
+    (cell) => `(contains(${cell}, chr(10)) AND contains(${cell}, ${literal(delimiter)}))`,
+  );
+  const query = `SELECT count(*) FROM (FROM ${table} WHERE ${spans.join(" OR ")} LIMIT 1)`;
+  return (await database.number(query)) > 0 && hasRowOnEachLine(file);
+}
+
+async function stage(file: DelimitedFile, { staging, options }: ReadContext): Promise<Staged> {
+  const staged = await stageAsSampled(file, staging);
+  // A separator that is known to be a comma means standard CSV, as heldout writes it.
+  if (options.firstRules || options.delimiter === "," || !(await hasSwallowedRows(staged, file, staging)))
+    return staged;
+  await staging.database.run(`DROP TABLE ${staged.table}`);
+  file.dialect.escape = null;
+  return stageAsSampled(file, staging);
+}
+
 export const delimitedReader: Reader = {
   accepts: (extension, start) =>
     TABLE_EXTENSIONS.test(extension) || (!OTHER_EXTENSIONS.test(extension) && !isBinary(start)),
-  async read({ name, path }, { staging, options, limits }) {
+  async read({ name, path }, context) {
+    const { options, limits } = context;
     const file = await sniff(await openText(path, name, options.encoding), options).catch((error: unknown) => {
       // Notes in another encoding should not stop the tables beside them from being read.
       if (error instanceof HeldoutError && error.code === "wrong-encoding" && !TABLE_EXTENSIONS.test(extensionOf(name)))
@@ -90,10 +116,10 @@ export const delimitedReader: Reader = {
     const reason = options.delimiter === undefined ? whyNotTable(file) : undefined;
     if (reason) return [{ file: name, reason }];
     const { layout, dialect } = file;
-    if (layout.width > limits.columns)
-      throw pastLimit(`${name}, with ${layout.width} columns,`, limits.columns, "columns");
-    const staged = await stage(file, staging);
-    if (dialect.escape === null) layout.notes.push("Read quotes as ordinary characters, because they do not pair up.");
+    checkWidth(name, layout.width, limits);
+    const staged = await stage(file, context);
+    if (dialect.escape === null)
+      layout.notes.push("Read quotes as ordinary characters, because the file does not use them to enclose cells.");
     const lineOf = async (column: number, value: string) => {
       for await (const line of dataLines(file)) if (line.cells[column]?.trim() === value) return line.number;
       return undefined;

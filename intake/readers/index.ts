@@ -1,17 +1,54 @@
-import { firstBytes } from "../delimited/text.ts";
+import { firstBytes, isMostlyBinary } from "../delimited/text.ts";
 import { extensionOf } from "../names.ts";
+import { arffReader } from "./arff.ts";
+import { arrowReader } from "./arrow.ts";
+import { conllReader } from "./conll.ts";
 import { delimitedReader } from "./delimited.ts";
 import { jsonReader } from "./json.ts";
+import { libsvmReader } from "./libsvm.ts";
+import { numpyReader } from "./numpy.ts";
 import { parquetReader } from "./parquet.ts";
-import type { DataFile, RawTable, ReadContext, Reader, Skipped } from "./reader.ts";
+import { type DataFile, type RawTable, type ReadContext, type Reader, type Skipped, START_BYTES } from "./reader.ts";
+import { sqliteReader } from "./sqlite.ts";
+import { whyUnread, whyUnreadByStart } from "./unread.ts";
 import { xlsReader, xlsxReader } from "./workbook.ts";
 
-/** A file is read by the first of these that accepts it. */
-const READERS: Reader[] = [parquetReader, xlsxReader, xlsReader, jsonReader, delimitedReader];
+const FIRST_READERS: Reader[] = [parquetReader, xlsxReader, xlsReader, jsonReader];
+/** A file is read by the first of these that accepts it, or else as delimited text. */
+const READERS: Reader[] = [
+  sqliteReader,
+  numpyReader,
+  arrowReader,
+  ...FIRST_READERS,
+  arffReader,
+  libsvmReader,
+  conllReader,
+];
+
+const UNKNOWN = "It is not in a format that heldout reads. If it is a table, save it as Parquet or as CSV in UTF-8.";
+
+/** Whether a file that is named like a text holds a format of its own, and so is no document. */
+export function hasOwnFormat(name: string, start: Buffer): boolean {
+  const readers = READERS.filter((reader) => !FIRST_READERS.includes(reader));
+  return whyUnreadByStart(start) !== undefined || readers.some((reader) => reader.accepts(extensionOf(name), start));
+}
 
 export async function readTables(file: DataFile, context: ReadContext): Promise<(RawTable | Skipped)[]> {
-  if (file.bytes === 0) return [{ file: file.name, reason: "It is empty." }];
-  const start = await firstBytes(file.path, 4096);
-  const reader = READERS.find((candidate) => candidate.accepts(extensionOf(file.name), start));
-  return reader?.read(file, context) ?? [{ file: file.name, reason: "It is not in a format that heldout reads." }];
+  const skip = (reason: string) => [{ file: file.name, reason }];
+  if (file.bytes === 0) return skip("It is empty.");
+  if (
+    /-(wal|shm|journal)$/.test(file.name) &&
+    context.files?.some(({ name }) => name === file.name.replace(/-\w+$/, ""))
+  )
+    return skip("It is part of the database beside it.");
+  const [extension, start] = [extensionOf(file.name), await firstBytes(file.path, START_BYTES)];
+  const foreign = whyUnreadByStart(start);
+  if (foreign) return skip(foreign);
+  const readers = context.options.firstRules ? FIRST_READERS : READERS;
+  const reader = readers.find((candidate) => candidate.accepts(extension, start));
+  if (reader) return reader.read(file, context, start);
+  const isText = context.options.encoding !== undefined || !isMostlyBinary(start);
+  const mayBeTable = isText && delimitedReader.accepts(extension, start);
+  const reason = whyUnread(extension, start, mayBeTable);
+  return mayBeTable && !reason ? delimitedReader.read(file, context, start) : skip(reason ?? UNKNOWN);
 }

@@ -1,10 +1,11 @@
-import { HeldoutError, inputError, messageOf } from "../../runtime/errors.ts";
-import { type Database, identifier } from "../../runtime/sql.ts";
-import { pastLimit } from "../limits.ts";
-import { fileLiteral } from "../staging.ts";
+import { type Database, identifier, literal } from "../../runtime/sql.ts";
+import { checkWidth } from "../limits.ts";
+import { fileLiteral, textRows } from "../staging.ts";
 import { quoted } from "../wording.ts";
-import { classesInParquet } from "./parquet-classes.ts";
+import { classesIn } from "./hub-classes.ts";
 import type { DataFile, ReadContext, Reader } from "./reader.ts";
+import { localTimeSql } from "./time-zones.ts";
+import { unreadableAs } from "./values.ts";
 
 interface Field {
   name: string;
@@ -12,6 +13,8 @@ interface Field {
   type: string;
   holds?: "image" | "audio";
 }
+
+const ZONED = /^TIMESTAMP(TZ|.* WITH TIME ZONE$)/;
 
 /** A file's columns, with the members of each struct as columns of their own. */
 async function fieldsOf(database: Database, from: string, parent?: Field): Promise<Field[]> {
@@ -27,9 +30,29 @@ async function fieldsOf(database: Database, from: string, parent?: Field): Promi
   return fields;
 }
 
-function asText({ sql, type }: Field): string {
+async function metadataOf(database: Database, path: string, key: string): Promise<string | undefined> {
+  const query = `SELECT try(decode(value)) FROM parquet_kv_metadata(${fileLiteral(path)}) WHERE key = ${literal(key)}`;
+  return (await textRows(database, query))[0]?.[0];
+}
+
+/** Parquet knows only UTC. pandas, pyarrow and Polars keep each column's zone in an Arrow schema beside the data. */
+async function zonesIn(database: Database, path: string): Promise<Map<string, string | null | undefined>> {
+  const schema = await metadataOf(database, path, "ARROW:schema");
+  if (!schema) return new Map();
+  const [{ tableFromIPC }, { columnsOf }] = await Promise.all([
+    import("@uwdata/flechette"),
+    import("./arrow-values.ts"),
+  ]);
+  return new Map(
+    columnsOf(tableFromIPC(new Uint8Array(Buffer.from(schema, "base64")))).map(({ name, zone }) => [name, zone]),
+  );
+}
+
+async function asText(database: Database, { sql, type }: Field, zone: string | null | undefined): Promise<string> {
   if (/^MAP|\]$/.test(type)) return `to_json(${sql})::VARCHAR`;
-  return type === "TIMESTAMP WITH TIME ZONE" ? `${sql}::TIMESTAMP::VARCHAR` : `${sql}::VARCHAR`;
+  if (!ZONED.test(type)) return `${sql}::VARCHAR`;
+  // DuckDB has no direct cast from nanoseconds in a zone.
+  return localTimeSql(database, `${sql}${type.endsWith("_NS") ? "::VARCHAR::TIMESTAMPTZ" : ""}::TIMESTAMP`, zone);
 }
 
 /** Hugging Face keeps a file as `{bytes, path}`. The path is only the name that it once had, which often tells its label. */
@@ -58,14 +81,10 @@ export const parquetReader: Reader = {
   accepts: (extension, start) => extension === "parquet" || start.toString("latin1", 0, 5) === "PAR1\x15",
   async read(file, context) {
     const [{ name, path }, { staging, limits, options }] = [file, context];
-    const refuse = (error: unknown): never => {
-      if (error instanceof HeldoutError) throw error;
-      const message = `Cannot read ${name} as Parquet: ${messageOf(error).split("\n")[0]}`;
-      throw inputError("unreadable-parquet", message, "Download or export the file again.", error);
-    };
+    const refuse = unreadableAs("Parquet", name);
     const from = `read_parquet(${fileLiteral(path)}, hive_partitioning = false)`;
     const all = await fieldsOf(staging.database, from).catch(refuse);
-    if (all.length > limits.columns) throw pastLimit(`${name}, with ${all.length} columns,`, limits.columns, "columns");
+    checkWidth(name, all.length, limits);
     const notes: string[] = [];
     const extracted = await extractMedia(file, all, notes, context).catch(refuse);
     const isRaw = ({ type }: Field) => (options.decode ? /\bBLOB(?=$|[,)[])/.test(type) : type === "BLOB");
@@ -73,14 +92,16 @@ export const parquetReader: Reader = {
     if (fields.length === 0) return [{ file: name, reason: "Its columns hold only raw bytes." }];
     for (const field of extracted.fields.filter(isRaw))
       notes.push(`Left out ${quoted(field.name)}, which holds raw bytes.`);
+    const hasZones = !options.firstRules && fields.some(({ type }) => ZONED.test(type));
+    const zones = hasZones ? await zonesIn(staging.database, path).catch(refuse) : undefined;
+    const cells: string[] = [];
+    for (const field of fields)
+      cells.push(`nullif(${await asText(staging.database, field, zones?.get(field.name))}, '')`);
     const staged = await staging
-      .stageQuery(
-        `SELECT ${fields.map((field) => `nullif(${asText(field)}, '')`)} FROM ${from} ${extracted.joins}`,
-        fields.length,
-      )
+      .stageQuery(`SELECT ${cells} FROM ${from} ${extracted.joins}`, fields.length)
       .catch(refuse);
     const [names, types] = [fields.map((field) => field.name), fields.map((field) => field.holds)];
-    const classes = await classesInParquet(staging.database, path).catch(refuse);
+    const classes = classesIn(await metadataOf(staging.database, path, "huggingface").catch(refuse));
     return [{ ...staged, file: name, names, notes, types, classes }];
   },
 };

@@ -1,7 +1,7 @@
 import type { Limits } from "../limits.ts";
 import type { MediaStore } from "../media/embedded.ts";
+import type { ReadRules } from "../options.ts";
 import type { Staged, Staging } from "../staging.ts";
-import type { IntakeOptions } from "../types.ts";
 
 export interface DataFile {
   /** Relative to the dataset's root. */
@@ -18,14 +18,14 @@ export interface Skipped {
 /** One table of a file, as text. */
 export interface RawTable extends Staged {
   file: string;
-  /** The sheet or JSON key, where a file holds several tables. */
+  /** The sheet, JSON key or table, where a file holds several tables. */
   section?: string;
   names: string[] | undefined;
   /** Set for delimited text. In other formats numbers are stored as numbers, so a point is a decimal point. */
   delimiter?: string;
   notes: string[];
-  /** By column, where the format tells that it holds images or audio. */
-  types?: ("image" | "audio" | undefined)[];
+  /** By column, where the format tells that it holds images, audio, or labels to keep as they are. */
+  types?: ("text" | "image" | "audio" | undefined)[];
   /** For each column of class numbers, the classes' names. */
   classes?: Map<string, string[]>;
   /** The line of the file where a column first holds a value, for formats that have lines. */
@@ -34,16 +34,21 @@ export interface RawTable extends Staged {
 
 export interface ReadContext {
   staging: Staging;
-  options: IntakeOptions;
+  options: ReadRules;
+  /** All the files that are being read for tables. */
+  files?: DataFile[];
   limits: Limits;
   /** Without it, images and audio inside a table are left out. */
   media?: MediaStore;
 }
 
+/** How many of a file's first bytes are shown to the readers. */
+export const START_BYTES = 16_384;
+
 export interface Reader {
   /** Judges by the lower-case extension and the first bytes. */
   accepts(extension: string, start: Buffer): boolean;
-  read(file: DataFile, context: ReadContext): Promise<(RawTable | Skipped)[]>;
+  read(file: DataFile, context: ReadContext, start: Buffer): Promise<(RawTable | Skipped)[]>;
 }
 
 export function sourceOf({ file, section }: Pick<RawTable, "file" | "section">): string {

@@ -3,7 +3,7 @@ import { HeldoutError, inputError, messageOf } from "../../runtime/errors.ts";
 import { columnShape, filledCells } from "../cells.ts";
 import { findLayout } from "../delimited/layout.ts";
 import { zipSize } from "../files/archives.ts";
-import { pastLimit } from "../limits.ts";
+import { checkWidth, pastLimit } from "../limits.ts";
 import { type DataFile, type RawTable, type ReadContext, type Reader, type Skipped, sourceOf } from "./reader.ts";
 
 interface Sheet {
@@ -34,7 +34,7 @@ async function readSheet(
     .filter((line) => filledCells(line.cells).length > 0);
   const margin = filled.reduce((least, { cells }) => Math.min(least, cells.findIndex(Boolean)), Infinity);
   const width = filled.reduce((most, { cells }) => Math.max(most, cells.findLastIndex(Boolean) + 1 - margin), 0);
-  if (width > limits.columns) throw pastLimit(`${source}, with ${width} columns,`, limits.columns, "columns");
+  checkWidth(source, width, limits);
   const lines = filled.map(({ number, cells }) => ({
     number,
     cells: Array.from({ length: width }, (_, column) => cells[margin + column] ?? ""),

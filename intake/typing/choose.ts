@@ -1,14 +1,14 @@
 import { literal } from "../../runtime/sql.ts";
-import { areBooleanLabels, isMissingMarker } from "../cells.ts";
-import type { IntakeOptions } from "../types.ts";
+import { areBooleanLabels, isMissingMarker, mixedTruths } from "../cells.ts";
+import type { ReadRules } from "../options.ts";
 import { judgePairs, listFormat, numberedLabelFormat } from "./lists.ts";
 import { momentFormat, numberedDateFormat, provenOrder } from "./moments.ts";
 import { fittingMarks, numberFormat } from "./numbers.ts";
 import type { Clues, ColumnParser, FormatDetector } from "./parser.ts";
 
 /** A true/false column stays text. It still has a parser, so that NA among true and false counts as missing. */
-const booleanFormat: FormatDetector = (values) =>
-  areBooleanLabels(values)
+const booleanFormat: FormatDetector = (values, { given }) =>
+  areBooleanLabels(values) || (!given.firstRules && mixedTruths(values))
     ? { kind: "typed", sql: (cell) => `CASE WHEN ${cell} IN (${values.map(literal)}) THEN ${cell} END` }
     : undefined;
 
@@ -48,7 +48,7 @@ function chooseParser(seen: string[], values: string[], clues: Clues): ColumnPar
 export function chooseParsers(
   columns: { name: string; seen: string[] }[],
   delimiter: string | undefined,
-  given: IntakeOptions,
+  given: ReadRules,
 ): ColumnParser[] {
   const values = columns.map(({ seen }) => seen.filter((value) => !isMissingMarker(value)));
   const shown = { decimal: agreed(values.map(provenMark)), dateOrder: agreed(values.map(provenOrder)) };

@@ -3,6 +3,7 @@ import { type Database, literal } from "../../runtime/sql.ts";
 import { sum } from "../../runtime/statistics.ts";
 import { textRows } from "../staging.ts";
 import type { Draft, DraftColumn } from "../tables/draft.ts";
+import { wordCount } from "../word-count.ts";
 import { quoted } from "../wording.ts";
 import type { ColumnParser } from "./parser.ts";
 
@@ -32,7 +33,7 @@ const SAMPLE_CELLS = 20_000;
 const PROSE_WORDS = 5;
 
 export function isProse(sample: string[]): boolean {
-  return sum(sample.map((text) => text.trim().split(/\s+/).length)) > PROSE_WORDS * sample.length;
+  return sum(sample.map(wordCount)) > PROSE_WORDS * sample.length;
 }
 
 async function countAll(database: Database, from: string, counts: string[]): Promise<number[]> {

@@ -1,7 +1,8 @@
 import { counted } from "../../runtime/figures.ts";
 import { type Database, identifier, literal } from "../../runtime/sql.ts";
 import { sum } from "../../runtime/statistics.ts";
-import { areBooleanLabels, isMissingMarker } from "../cells.ts";
+import { areBooleanLabels, isMissingMarker, mixedTruths } from "../cells.ts";
+import type { ReadRules } from "../options.ts";
 import { textRows } from "../staging.ts";
 import { quoted } from "../wording.ts";
 import { type Attempt, isProse } from "./evidence.ts";
@@ -33,6 +34,7 @@ async function mergeTwins(
   from: string,
   name: string,
   cell: string,
+  { firstRules }: ReadRules,
 ): Promise<string[]> {
   const rows = await textRows(
     database,
@@ -40,11 +42,15 @@ async function mergeTwins(
   );
   if (rows.length === MOST_FORMATS) return [];
   const uses: Use[] = rows.map(([label = "", part = "", count]) => ({ label, part, rows: Number(count) }));
-  const isBoolean = areBooleanLabels(uses.map((use) => use.label).filter((label) => !isMissingMarker(label)));
+  const answers = uses.map((use) => use.label).filter((label) => !isMissingMarker(label));
+  const truths = firstRules ? undefined : mixedTruths(answers);
+  const isBoolean = truths !== undefined || areBooleanLabels(answers);
+  const meaningOf = (label: string) => truths?.find((spellings) => spellings.includes(label))?.[0];
   const notes: string[] = [];
-  for (const twins of Map.groupBy(uses, (use) => looseForm(use.label)).values()) {
+  for (const twins of Map.groupBy(uses, (use) => meaningOf(use.label) ?? looseForm(use.label)).values()) {
     const labels = [...new Set(twins.map((use) => use.label))];
-    const kept = labels.find((label) => !label.endsWith(".")) ?? labels[0] ?? "";
+    const [first = ""] = labels;
+    const kept = meaningOf(first) ?? labels.find((label) => !label.endsWith(".")) ?? first;
     const rowsWith = (label: string) => counted(sum(twins.map((use) => (use.label === label ? use.rows : 0))), "row");
     const isShardHabit = new Set(twins.map((use) => use.part)).size === twins.length;
     for (const label of labels.filter((other) => other !== kept)) {
@@ -81,15 +87,17 @@ export async function reconcileLabels(
   table: string,
   from: string,
   { column, parser }: Attempt,
+  rules: ReadRules,
 ): Promise<string[]> {
   const { name, cell, sample, seen } = column;
   if (parser.kind !== "text") {
-    return areBooleanLabels(seen.filter((value) => !isMissingMarker(value)))
-      ? mergeTwins(database, table, from, name, cell)
+    const answers = seen.filter((value) => !isMissingMarker(value));
+    return areBooleanLabels(answers) || mixedTruths(answers)
+      ? mergeTwins(database, table, from, name, cell, rules)
       : [];
   }
   const repeats = new Set(sample).size <= Math.max(10, sample.length / 2);
-  if (isProse(sample)) return repeats ? mergeTwins(database, table, from, name, cell) : [];
+  if (isProse(sample)) return repeats ? mergeTwins(database, table, from, name, cell, rules) : [];
   const stored = identifier(name);
   const changed = await database.number(
     `UPDATE ${table} SET ${stored} = ${visibleForm(stored)} WHERE ${stored} <> ${visibleForm(stored)}`,
@@ -97,6 +105,6 @@ export async function reconcileLabels(
   const notes =
     changed > 0 ? [`In ${quoted(name)}, gave ${counted(changed, "value")} ordinary spaces and composed accents.`] : [];
   return repeats
-    ? notes.concat(await mergeTwins(database, table, from, name, changed > 0 ? visibleForm(cell) : cell))
+    ? notes.concat(await mergeTwins(database, table, from, name, changed > 0 ? visibleForm(cell) : cell, rules))
     : notes;
 }

@@ -13,6 +13,8 @@ const NAMED_MONTH = new RegExp(
   String.raw`^(?:[a-z]{3,9},? )?(?:\d{1,2}[- /]?${MONTH}[- /,]*|${MONTH}[- ]\d{1,2}(?:, |[- ]))(?:\d{4}|\d\d)$`,
   "i",
 );
+/** An offset from UTC, in SQL's syntax, after the end of the clock that it belongs to. */
+const OFFSET = literal(String.raw`(:\d\d(?:\.\d+)?(?: ?[apAP][mM])?) ?([-+])(\d\d):?(\d\d)?$`);
 const MOST_FORMATS = 16;
 /** Spreadsheet day numbers from 1954 to 2064. */
 const SERIAL_DAY = String.raw`[2-5]\d{4}(?:\.\d+)?`;
@@ -46,18 +48,20 @@ interface Moment {
   format: string;
   hasDay: boolean;
   isMidnight: boolean;
+  hasOffset: boolean;
 }
 
-function momentOf(value: string, order: Order): Moment | undefined {
+function momentOf(value: string, order: Order, inUtc: boolean): Moment | undefined {
   const clock = CLOCK.exec(value);
   const day = clock?.index === 0 ? "" : dayFormat(value.slice(0, clock?.index), order);
   if (day === undefined) return undefined;
-  if (!clock) return { format: day, hasDay: true, isMidnight: true };
+  if (!clock) return { format: day, hasDay: true, isMidnight: true, hasOffset: false };
   const { joint = "", hour, rest = "", fraction = "", half = "", zone = "" } = clock.groups ?? {};
   const seconds = (rest.length > 2 ? ":%S" : "") + (fraction === "" ? "" : fraction.length > 7 ? ".%n" : ".%f");
-  const format = `${day}${joint}${half ? "%I" : "%H"}:%M${seconds}${half.replace(/[ap]m/i, "%p")}${zone.replace(/[-+].*/, "%z")}`;
-  const isMidnight = !/[1-9]/.test(rest + zone) && (half ? hour === "12" && /a/i.test(half) : Number(hour) === 0);
-  return { format, hasDay: day !== "", isMidnight };
+  const format = `${day}${joint}${half ? "%I" : "%H"}:%M${seconds}${half.replace(/[ap]m/i, "%p")}${inUtc ? zone.replace(/[-+].*/, "%z") : zone.replace(/ ?[-+].*/, "")}`;
+  const isMidnight =
+    !/[1-9]/.test(inUtc ? rest + zone : rest) && (half ? hour === "12" && /a/i.test(half) : Number(hour) === 0);
+  return { format, hasDay: day !== "", isMidnight, hasOffset: /[-+]/.test(zone) };
 }
 
 /** Whether the day or the month comes first, if a number above 12 in some date proves it. */
@@ -83,9 +87,10 @@ function ambiguousDate(value: string): ColumnParser {
 export const momentFormat: FormatDetector = (values, { given, shown }) => {
   const open = values.filter((value) => EITHER_ORDER.test(value));
   const order = provenOrder(open) ?? given.dateOrder ?? shown.dateOrder;
+  const inUtc = given.firstRules === true;
   const moments: Moment[] = [];
   for (const value of values) {
-    const moment = momentOf(value, order ?? "dmy");
+    const moment = momentOf(value, order ?? "dmy", inUtc);
     if (moment === undefined || moment.hasDay !== (moments[0] ?? moment).hasDay) return undefined;
     moments.push(moment);
   }
@@ -94,7 +99,10 @@ export const momentFormat: FormatDetector = (values, { given, shown }) => {
   const formats = [...new Set(moments.map((moment) => moment.format))].sort().reverse();
   if (formats.length > MOST_FORMATS) return undefined;
   const isDate = moments.every((moment) => moment.isMidnight);
-  const sql = (cell: string) => {
+  // The local clock is kept, because the day and the hour are what a model learns from.
+  const isLocal = !inUtc && moments.some((moment) => moment.hasOffset);
+  const sql = (written: string) => {
+    const cell = isLocal ? String.raw`regexp_replace(${written}, ${OFFSET}, '\1')` : written;
     // Given a list of formats, try_strptime carries one row's UTC offset into the next.
     const parsed = `coalesce(${formats.map((format) => `try_strptime(${cell}, ${literal(format)})::TIMESTAMP`)})`;
     if (!moments[0]?.hasDay) return `${parsed}::TIME`;
@@ -108,10 +116,16 @@ export const momentFormat: FormatDetector = (values, { given, shown }) => {
     open.length > 0 && `the ${order === "dmy" ? "day" : "month"} first`,
     formats.some((format) => format.includes("%y")) && "years from 1969 to 2068",
     formats.some((format) => format.includes("%z")) && "offsets converted to UTC",
+    isLocal && "the local clock kept and its offset from UTC left off",
     formats.includes("%Y-%m") && "each month as its first day",
   ].filter(Boolean);
   const note = `${moments[0]?.hasDay ? "dates" : "times"} such as ${quoted(values[0] ?? "")}${details.map((detail) => `, with ${detail}`).join("")}`;
-  return { kind: "typed", sql, note: isIso ? undefined : note };
+  const offsetSql = (cell: string) => {
+    const part = (group: number) => `regexp_extract(${cell}, ${OFFSET}, ${group})`;
+    const number = (group: number) => `coalesce(TRY_CAST(${part(group)} AS DOUBLE), 0)`;
+    return `CASE WHEN ${sql(cell)} IS NOT NULL THEN if(${part(2)} = '-', -1, 1) * (${number(3)} + ${number(4)} / 60) END`;
+  };
+  return { kind: "typed", sql, note: isIso && !isLocal ? undefined : note, ...(isLocal && !isDate && { offsetSql }) };
 };
 
 /** Numbers are dates only in a column that is named as one: 20240131, or a spreadsheet's day number. */

@@ -1,12 +1,13 @@
 import { type Database, identifier } from "../../runtime/sql.ts";
 import { isMissingMarker } from "../cells.ts";
+import type { ReadRules } from "../options.ts";
 import { textRows } from "../staging.ts";
 import type { Draft } from "../tables/draft.ts";
-import type { IntakeOptions } from "../types.ts";
 import { chooseParsers, NOTHING_SEEN } from "./choose.ts";
 import { type Attempt, type Evidence, gatherEvidence } from "./evidence.ts";
 import { explain } from "./explain.ts";
 import { reconcileLabels } from "./labels.ts";
+import { offsetColumns } from "./offsets.ts";
 
 const MOST_LEFTOVERS = 500;
 /** A column that keeps showing new spellings is text. */
@@ -49,7 +50,7 @@ export async function typeTable(
   database: Database,
   draft: Draft,
   table: string,
-  options: IntakeOptions & { signal?: AbortSignal },
+  options: ReadRules & { signal?: AbortSignal },
 ): Promise<string[]> {
   const columns = await gatherEvidence(database, draft, options.missing ?? []);
   const delimiter = draft.parts.find((part) => part.delimiter !== undefined)?.delimiter;
@@ -81,12 +82,14 @@ export async function typeTable(
     }
     if (!isProved) continue;
 
+    const offsets = await offsetColumns(database, draft.from, attempts);
+    if (offsets.length > 0) await prove(database, table, draft.from, [...attempts, ...offsets]);
     const notes: string[] = [];
     for (const attempt of attempts) {
       notes.push(...(await explain(database, draft, attempt, textColumns.get(attempt.column))));
       if (attempt.column.type === undefined)
-        notes.push(...(await reconcileLabels(database, table, draft.from, attempt)));
+        notes.push(...(await reconcileLabels(database, table, draft.from, attempt, options)));
     }
-    return notes;
+    return [...notes, ...offsets.flatMap(({ column }) => column.notes)];
   }
 }

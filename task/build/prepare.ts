@@ -59,7 +59,7 @@ export async function runPrepare(context: BuildContext, code: string): Promise<{
  * Intake would read `[1, 2]` as a list and `1 100` as a number, and spell them anew. So a target that is scored as
  * text passes through intake as a row number, and is put back afterwards.
  */
-async function typeRows({ database, recipe, scratch, signal }: BuildContext, path: string): Promise<string> {
+async function typeRows({ database, dataset, recipe, scratch, signal }: BuildContext, path: string): Promise<string> {
   const written = await openCsv(path, "cell");
   const asText = recipe.customMetric !== undefined || findMetric(recipe.metric)?.target === "text";
   const verbatim = written.cells.filter(({ name }) => asText && recipe.targets.includes(name));
@@ -69,7 +69,8 @@ async function typeRows({ database, recipe, scratch, signal }: BuildContext, pat
   await writeCsv(database, numbered, cells, "written");
 
   const dialect = { header: true, delimiter: ",", decimal: ".", skipRows: 0 } as const;
-  const typed = await readDataset(numbered, { ...dialect, workFolder: join(scratch, "typed"), signal });
+  const { intakeVersion } = dataset;
+  const typed = await readDataset(numbered, { ...dialect, intakeVersion, workFolder: join(scratch, "typed"), signal });
   await attach(database, typed.database, "typed");
   const [{ name, columns }] = typed.tables as [Table];
   const selected = columns.map(({ name }) => {

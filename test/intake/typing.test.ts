@@ -27,14 +27,22 @@ describe("types describe the data", () => {
     [["NA", "None"], "text"],
     [["Yes", "No", "None"], "text"],
     [["TRUE", "FALSE", "NA", "true", "TRUE"], "boolean", ["TRUE", "FALSE", null, "TRUE", "TRUE"]],
+    [
+      ["1", "True", "FALSE", "0", "true", "True", "NA"],
+      "boolean",
+      ["True", "True", "FALSE", "FALSE", "True", "True", null],
+    ],
+    [["Y", "no", "yes", "N"], "boolean", ["yes", "no", "yes", "no"]],
+    [["yes", "no", "0"], "text"],
     [["M", "F"], "text"],
     [["31/01/2024", "1/2/2024", "NA"], "date", ["2024-01-31", "2024-02-01", null]],
     [["1/31/24", "1/2/24"], "date", ["2024-01-31", "2024-01-02"]],
     [["01.02.2024"], "date", ["2024-02-01"]],
     [["March 5, 2024", "05-Apr-24", "Tue, 7 May 2024"], "date", ["2024-03-05", "2024-04-05", "2024-05-07"]],
     [["2024-01-31 00:00:00", "2024/02/01"], "date", ["2024-01-31", "2024-02-01"]],
-    [["2024-01-31T10:00:00+02:00", "2024-01-31T10:00:00Z"], "datetime", ["2024-01-31 08:00:00", "2024-01-31 10:00:00"]],
+    [["2024-01-31T10:00:00+02:00", "2024-01-31T10:00:00Z"], "datetime", ["2024-01-31 10:00:00", "2024-01-31 10:00:00"]],
     [["1/13/2024 3:04 PM", "2024-01-14 01:02:03.5"], "datetime", ["2024-01-13 15:04:00", "2024-01-14 01:02:03.5"]],
+    [["2024-01-31 00:00:00-05:00", "2024-07-01 00:00:00-04:00"], "date", ["2024-01-31", "2024-07-01"]],
     [["9:30", "15:00:05"], "time", ["09:30:00", "15:00:05"]],
     [["2024-02-30", "2024-01-01"], "text"],
     [["13/01/2024", "01/13/2024"], "text"],
@@ -43,6 +51,15 @@ describe("types describe the data", () => {
     [["4,27", "27", "4"], "list", [["4", "27"], ["27"], ["4"]]],
     [["70,5", "81", "65,2"], "number", [70.5, 81, 65.2]],
     [['["a", "b,c"]', "[]", "[1]"], "list", [["a", "b,c"], [], ["1"]]],
+    [
+      ["[ 1.  -2.5e-1]", "[nan, 3]", "{4,5}"],
+      "list",
+      [
+        ["1.", "-2.5e-1"],
+        [null, "3"],
+        ["4", "5"],
+      ],
+    ],
     [["['a', \"it's\"]", "['b']"], "list", [["a", "it's"], ["b"]]],
     [["joy|fear", "fear|awe", "awe|joy", "joy"], "list", [["joy", "fear"], ["fear", "awe"], ["awe", "joy"], ["joy"]]],
     [["Austin, TX", "Dallas, TX", "Waco, TX", "Reno, NV"], "text"],
@@ -96,6 +113,40 @@ test("one value far outside the sample decides a column", async () => {
   ]);
   expect(table.values.day?.[0]).toBe("2024-01-02");
   expect(table.said).toContain('because of "many" (data.csv, line 49999)');
+});
+
+describe("prices that are whole for many rows and then have a decimal comma", () => {
+  const rows = Array.from({ length: 30_000 }, (_, row) => `${1 + (row % 99)}`);
+  const late = ["30,25", "12,50", "7,75", "64,25"];
+
+  test("are numbers in a file separated by semicolons", async () => {
+    const table = await readColumn([...rows, ...late], { delimiter: ";" });
+    expect(table.values.x?.slice(-5)).toEqual([3, 30.25, 12.5, 7.75, 64.25]);
+  });
+
+  test("ask for a flag in any other, as do labels that a late value contradicts", async () => {
+    expect(await refusal(readColumn([...rows.slice(0, 3000), ...late]))).toMatch(/^ambiguous-number/);
+    const labels = Array.from({ length: 3000 }, (_, row) => ["4,27", "27", "4"][row % 3] ?? "");
+    expect(await refusal(readColumn(labels.with(2998, "27,4")))).toMatch(/^ambiguous-number/);
+  });
+});
+
+test.each<[string, string[], unknown[] | undefined]>([
+  ["one place", ["2024-01-31T18:00:00-08:00", "2024-07-31T18:30:00-07:00"], undefined],
+  ["several places", ["2024-01-31T18:00:00-08:00", "2024-07-31T18:30:00+05:30"], [-8, 5.5]],
+  ["an hour that repeats", ["2024-11-03T01:30:00-07:00", "2024-11-03T01:30:00-08:00"], [-7, -8]],
+])("moments from %s keep their local clock, and their offset where it is needed", async (_, cells, offsets) => {
+  const { values } = await readColumn(cells);
+  expect(values.x).toEqual(cells.map((cell) => cell.slice(0, 19).replace("T", " ")));
+  expect(values.x_utc_offset).toEqual(offsets);
+});
+
+test("text without spaces is counted in words, and kept exactly as prose is", async () => {
+  const cells = [" この映画は最後まで本当に面白かった", "อาหารร้านนี้อร่อยมากและบริการดีจริงๆ"];
+  const table = await readColumn(cells);
+  expect(table.values.x).toEqual(cells);
+  expect(table.columns[1]?.meanLength).toBeGreaterThan(5);
+  expect((await readColumn(["東京", "大阪府"])).columns[1]?.meanLength).toBe(1);
 });
 
 describe("an ambiguous value stops the read until a flag settles it", () => {

@@ -9,8 +9,8 @@ import type { Config } from "./metadata.ts";
 
 /** The hub's own files, which its `datasets` library never takes for data either. */
 const HOUSEKEEPING = /(^|\/)(\.\w|(dataset_(infos?|dict)|config|state)\.json$|dummy_data\.zip$)|^README\.md$/;
-const NOT_DATA = /^(py|ipynb|sh|arrow)$/;
-const TEXT_TABLE = /\.(csv|tsv|jsonl?)(\.gz)?$/i;
+const NOT_DATA = /^(py|ipynb|sh)$/;
+const OTHER_TABLE = /\.(csv|tsv|jsonl?|arrow)(\.gz)?$/i;
 const MOST_NAMED = 30;
 
 interface Selection {
@@ -49,7 +49,7 @@ function withoutExtras(paths: string[]): Pick<Selection, "paths" | "skipped"> {
   );
   const skipped = paths.flatMap((file) => {
     if (NOT_DATA.test(extensionOf(file))) return [{ file, reason: "It is not in a format that heldout reads." }];
-    const twin = TEXT_TABLE.test(file) && parquet.get(withoutFormat(file));
+    const twin = OTHER_TABLE.test(file) && parquet.get(withoutFormat(file));
     return twin ? [{ file, reason: `It is taken for ${twin} in another format, and was not downloaded.` }] : [];
   });
   const left = new Set(skipped.map(({ file }) => file));

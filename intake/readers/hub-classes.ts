@@ -1,6 +1,4 @@
 import { z } from "zod";
-import type { Database } from "../../runtime/sql.ts";
-import { fileLiteral, textRows } from "../staging.ts";
 
 const fieldsSchema = z.record(z.string(), z.unknown());
 const metadataSchema = z.object({ info: z.object({ features: fieldsSchema }) });
@@ -20,12 +18,12 @@ function classesAmong(features: Record<string, unknown>, prefix = ""): [string, 
   });
 }
 
-/** The names of each column's classes, which Hugging Face's `datasets` keeps in the file's metadata. */
-export async function classesInParquet(database: Database, path: string): Promise<Map<string, string[]>> {
-  const [[metadata = "null"] = []] = await textRows(
-    database,
-    `SELECT text FROM (SELECT try(decode(value)) AS text FROM parquet_kv_metadata(${fileLiteral(path)}) WHERE key = 'huggingface')
-     WHERE json_valid(text)`,
-  );
-  return new Map(classesAmong(metadataSchema.safeParse(JSON.parse(metadata)).data?.info.features ?? {}));
+/** The names of each column's classes, which Hugging Face's `datasets` keeps as JSON in a file's metadata. */
+export function classesIn(metadata: string | undefined): Map<string, string[]> {
+  try {
+    return new Map(classesAmong(metadataSchema.parse(JSON.parse(metadata ?? "")).info.features));
+  } catch {
+    // Without the names, the numbers are still right.
+    return new Map();
+  }
 }
