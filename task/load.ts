@@ -14,7 +14,7 @@ export async function distinctTargetValues(trainPath: string, targets: string[])
   const database = await openDatabaseFor({ files: [trainPath] });
   const file = (header: boolean) => `
     read_csv(${literal(trainPath.replace(/[*?[]/g, "[$&]"))}, header = ${header}, skip = 0, all_varchar = true,
-             quote = '"', escape = '"', comment = '', hive_partitioning = false, strict_mode = false)`;
+             delim = ',', quote = '"', escape = '"', comment = '', hive_partitioning = false, strict_mode = false)`;
   try {
     // Columns are picked by place, because DuckDB does not tell `Y` from `y`.
     const [header = {}] = await database.rows(`FROM ${file(false)} LIMIT 1`);

@@ -6,7 +6,7 @@ import { inputError } from "../runtime/errors.ts";
 import { writeAtomic } from "../runtime/files.ts";
 import { type Database, identifier, memorySettings, openDatabaseFor } from "../runtime/sql.ts";
 import { plainCsv } from "../task/grading/plain-csv.ts";
-import { readTable } from "../task/grading/read-table.ts";
+import { readTaskTable } from "../task/grading/read-table.ts";
 import { TASK_FILES, type Task } from "../task/schema.ts";
 import { loadCsv, openCsv, tableFiles } from "../task/split/csv.ts";
 import type { GateContext, GateOptions } from "./gate.ts";
@@ -96,6 +96,6 @@ async function refuseOtherDialect(path: string, plainHeader: string[], idColumn:
 }
 
 async function asPlainCsv(path: string, into: string, expected: string[]): Promise<string> {
-  await writeAtomic(into, plainCsv(await readTable(path, expected), expected));
+  await writeAtomic(into, plainCsv(await readTaskTable(path, expected), expected));
   return into;
 }

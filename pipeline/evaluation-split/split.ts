@@ -22,7 +22,8 @@ async function fingerprintOfTask(path: string): Promise<Fingerprint> {
   const stored = readFingerprint(disk, path);
   if (stored) return stored;
   await using scratch = await scratchFolder();
-  return await fingerprintOf(await readDataset(join(path, TASK_FILES.train), { workFolder: scratch.path }));
+  const options = { delimiter: ",", header: true, skipRows: 0, workFolder: scratch.path };
+  return await fingerprintOf(await readDataset(join(path, TASK_FILES.train), options));
 }
 
 async function sourcesOf(paths: readonly string[]): Promise<Source[]> {

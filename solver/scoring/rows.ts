@@ -4,7 +4,7 @@ import { inputError } from "../../runtime/errors.ts";
 import { type Fold, stageInput } from "../../task/fold.ts";
 import type { Grader } from "../../task/grade.ts";
 import { checkAgainstSample } from "../../task/grading/against-sample.ts";
-import { readTable } from "../../task/grading/read-table.ts";
+import { readTaskTable } from "../../task/grading/read-table.ts";
 import { type ParsedSubmission, readSubmission } from "../../task/grading/submission.ts";
 import { type Scoring, TASK_FILES, type Task } from "../../task/schema.ts";
 import { writeSubmission } from "../../task/submission-file.ts";
@@ -60,7 +60,7 @@ function publicFolder(task: Task): Rows {
 
 /** `path` is any table with one row for each: a test file or a sample submission. */
 export async function openTestRows(path: string, scoring: Scoring): Promise<TestRows> {
-  const { header, rows } = await readTable(path, [scoring.idColumn]);
+  const { header, rows } = await readTaskTable(path, [scoring.idColumn]);
   const column = header.indexOf(scoring.idColumn);
   if (column < 0) {
     throw inputError("no-id-column", `${path} has no column "${scoring.idColumn}".`, 'Mend "idColumn" in task.json.');

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { readRecords } from "../../intake/delimited/records.ts";
 import { inputError } from "../../runtime/errors.ts";
 import { figure } from "../../runtime/figures.ts";
 import { disk } from "../../runtime/runs/reader.ts";
 import { constantPrediction } from "../blind.ts";
+import { readTaskTable } from "../grading/read-table.ts";
 import { matcherOf } from "../grading/spelling.ts";
 import { isBetter, rewardOf } from "../reward.ts";
 import { type Anchors, type Direction, TASK_FILES } from "../schema.ts";
@@ -40,7 +40,7 @@ async function blindPredictions({ path, spec, scoring, grader }: ExportableTask)
     throw inputError("invalid-sample", message, "Mend it, and check the task with `heldout verify --write`.");
   }
   if (spec.layout === "free") return [sample.predictions];
-  const { header, rows } = await readRecords(join(path, TASK_FILES.train));
+  const { header, rows } = await readTaskTable(join(path, TASK_FILES.train), [scoring.idColumn]);
   const columns = scoring.targets.map(matcherOf(header));
   const targets = rows.map((row) => columns.map((column) => row[column ?? -1] ?? ""));
   return [sample.predictions, new Array(grader.ids.length).fill(constantPrediction(scoring, targets))];

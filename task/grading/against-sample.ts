@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { type Records, readRecords } from "../../intake/delimited/records.ts";
+import type { Records } from "../../intake/delimited/records.ts";
 import { quoted } from "../../intake/wording.ts";
 import { counted } from "../../runtime/figures.ts";
 import { TASK_FILES, type Task } from "../schema.ts";
 import { numberReader } from "./cells.ts";
 import { openSubmission } from "./open-submission.ts";
+import { readTaskTable } from "./read-table.ts";
 import { type Refusal, refusal } from "./refusal.ts";
 import { isNumeric, matcherOf } from "./spelling.ts";
 import { matchColumns, matchIds } from "./submission.ts";
@@ -36,7 +37,7 @@ export async function checkAgainstSample(task: Task, path: string): Promise<Refu
   const columns = matchColumns(records.header, [idColumn, ...submissionColumns]);
   if ("valid" in columns) return columns;
   if (grader && !grader.fixedIds) return undefined;
-  return hasSample ? wrongIds(records, await readRecords(samplePath(task))) : undefined;
+  return hasSample ? wrongIds(records, await readTaskTable(samplePath(task), [idColumn])) : undefined;
 }
 
 /** Whether the first column names the rows. */

@@ -3,7 +3,7 @@ import { HeldoutError, messageOf } from "../../runtime/errors.ts";
 import { outcomesOf } from "../metrics/probability.ts";
 import type { Scoring } from "../schema.ts";
 import { targetReader } from "./cells.ts";
-import { readTable } from "./read-table.ts";
+import { readTaskTable } from "./read-table.ts";
 import { graderFault } from "./refusal.ts";
 import { matcherOf } from "./spelling.ts";
 
@@ -19,7 +19,7 @@ export interface AnswerKey {
 export async function readAnswers(scoring: Scoring, path: string): Promise<AnswerKey> {
   const broken = (problem: string, cause?: unknown) =>
     graderFault(`The answers in ${path} ${problem}`, "Mend the answers file, or build the task again.", cause);
-  const { header, rows, lines, decimal } = await readTable(path, [scoring.idColumn, ...scoring.targets]).catch(
+  const { header, rows, lines, decimal } = await readTaskTable(path, [scoring.idColumn, ...scoring.targets]).catch(
     (error: unknown) => {
       const line = /\bline \d+/i.exec(messageOf(error))?.[0];
       const why = [error instanceof HeldoutError ? error.code : "unreadable", line].filter(Boolean).join(", ");

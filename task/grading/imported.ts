@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { stringify } from "csv-stringify/sync";
-import { type Records, readRecords } from "../../intake/delimited/records.ts";
+import type { Records } from "../../intake/delimited/records.ts";
 import { messageOf } from "../../runtime/errors.ts";
 import { type ImportedGrader, type PredictionKind, type Scoring, TASK_FILES, type Task } from "../schema.ts";
 import { openFreeSubmission, samplePath, unlikePattern, wrongIds } from "./against-sample.ts";
@@ -12,6 +12,7 @@ import type { Grade, Judge, ScoringCase } from "./judge.ts";
 import { crashFault, runMetricJob, type Verdict } from "./metric-job.ts";
 import { openSubmission } from "./open-submission.ts";
 import { plainCsv } from "./plain-csv.ts";
+import { readTaskTable } from "./read-table.ts";
 import { graderFault, type Refusal, refusedByMetric } from "./refusal.ts";
 import { isNumeric, matcherOf } from "./spelling.ts";
 import { readPredictions } from "./submission.ts";
@@ -105,7 +106,7 @@ export async function wholeFiles(task: Task): Promise<Omit<Call, "cases">> {
 /** In a free layout the grader alone decides what is valid, and gets the rows as they stand. */
 export async function freeGrader(task: Task, grader: ImportedGrader, options: ImportedOptions) {
   const files = await wholeFiles(task);
-  const sample = await readRecords(samplePath(task));
+  const sample = await readTaskTable(samplePath(task), [task.scoring.idColumn]);
   return {
     async grade(path: string): Promise<Grade> {
       const records = await openFreeSubmission(task, path);

@@ -7,6 +7,7 @@ import { inputError, isOwnInputError } from "../../runtime/errors.ts";
 import { isWithin, writeAtomic, writeJson } from "../../runtime/files.ts";
 import type { Executor } from "../../runtime/sandbox/types.ts";
 import { callGrader } from "../grading/imported.ts";
+import { readTaskTable } from "../grading/read-table.ts";
 import { hashTaskFiles } from "../hashes.ts";
 import { LEADERBOARD_FILES } from "../leaderboard.ts";
 import { taskOf } from "../load.ts";
@@ -94,7 +95,7 @@ async function copyData(prepared: Competition, definition: Definition, draft: st
 /** Answers that have more columns than a submission are cut down to make a perfect one. */
 async function writeGold({ path, scoring }: Task): Promise<void> {
   if (scoring.grader?.jsonl || existsSync(join(path, TASK_FILES.gold))) return;
-  const { header, rows } = await readRecords(join(path, TASK_FILES.answers));
+  const { header, rows } = await readTaskTable(join(path, TASK_FILES.answers), [scoring.idColumn]);
   const wanted = [scoring.idColumn, ...scoring.submissionColumns];
   const columns = wanted.map((name) => header.indexOf(name));
   if (columns.includes(-1) || header.length === wanted.length) return;

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { stringify } from "csv-stringify/sync";
-import { readRecords } from "../../intake/delimited/records.ts";
 import { isOwnInputError } from "../../runtime/errors.ts";
 import { hasIds, samplePath } from "../grading/against-sample.ts";
 import { callGrader, goldPath, type ImportedOptions, wholeFiles } from "../grading/imported.ts";
 import type { Verdict } from "../grading/metric-job.ts";
+import { readTaskTable } from "../grading/read-table.ts";
 import { type ImportedGrader, TASK_FILES, type Task } from "../schema.ts";
 
 /** What was learnt about a grader by running it on its own competition's files. */
@@ -31,12 +31,12 @@ function problemOf(verdict?: Verdict): string | undefined {
  * sample's rows to the answers', in each order.
  */
 async function alteredSamples(task: Task): Promise<string[]> {
-  const { header, rows } = await readRecords(samplePath(task));
+  const { header, rows } = await readTaskTable(samplePath(task), [task.scoring.idColumn]);
   if (!hasIds({ header, rows })) return [];
   const [[id = "", ...cells] = [], ...rest] = rows;
   const bodies = [rest, [[`${id}987654`, ...cells], ...rest]];
   const path = goldPath(task);
-  const gold = path === undefined ? undefined : await readRecords(path);
+  const gold = path === undefined ? undefined : await readTaskTable(path, [task.scoring.idColumn]);
   if (gold && String(gold.header) === String(header)) bodies.push([...rows, ...gold.rows], [...gold.rows, ...rows]);
   return bodies.map((body) => stringify([header, ...body]));
 }

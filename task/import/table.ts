@@ -1,13 +1,13 @@
 import { readdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { stringify } from "csv-stringify/sync";
-import { readRecords } from "../../intake/delimited/records.ts";
 import { listed, quoted } from "../../intake/wording.ts";
 import { inputError } from "../../runtime/errors.ts";
 import { scratchFolder, writeAtomic } from "../../runtime/files.ts";
 import { cutFolds } from "../fold.ts";
 import { openGrader } from "../grade.ts";
 import type { ImportedOptions } from "../grading/imported.ts";
+import { readTaskTable } from "../grading/read-table.ts";
 import { matchIds } from "../grading/submission.ts";
 import { distinctTargetValues, taskOf } from "../load.ts";
 import { type ImportedGrader, TASK_FILES, type Task, type TaskSpec } from "../schema.ts";
@@ -52,7 +52,7 @@ export async function asTable(draft: Task, free: ImportedSpec, survey: Survey, o
   const answersPath = answers ? join(scratch.path, "answers.csv") : join(path, TASK_FILES.answers);
   if (answers) await writeAtomic(answersPath, answers);
   const grader = await openGrader(table.scoring, answersPath, running);
-  const test = await readRecords(join(path, TASK_FILES.test));
+  const test = await readTaskTable(join(path, TASK_FILES.test), [spec.idColumn]);
   if ("valid" in matchIds(test, test.header.indexOf(spec.idColumn), grader.ids)) {
     throw unfit("The answers do not have one row for each row of test.csv.");
   }
@@ -93,7 +93,7 @@ async function readShape(path: string, free: ImportedSpec): Promise<{ spec: Impo
   if (target === undefined || more.length > 0 || String(answered) !== String([idColumn, ...columns])) throw unlike;
   const values = await distinctTargetValues(join(path, TASK_FILES.train), [target]);
   if (!values.every((value) => columns.includes(value))) throw unlike;
-  const rows = (await readRecords(join(path, TASK_FILES.answers))).rows.map(([id, ...marks]) => {
+  const rows = (await readTaskTable(join(path, TASK_FILES.answers), [idColumn])).rows.map(([id, ...marks]) => {
     const marked = columns.filter((_, column) => Number(marks[column]) !== 0);
     if (marked.length !== 1 || !marks.some((mark) => Number(mark) === 1)) throw unlike;
     return [id, ...marked];

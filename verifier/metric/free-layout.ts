@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import { stringify } from "csv-stringify/sync";
-import { readRecords } from "../../intake/delimited/records.ts";
 import { isOwnInputError } from "../../runtime/errors.ts";
 import { writeAtomic } from "../../runtime/files.ts";
 import { seededRandom, shuffled } from "../../runtime/random.ts";
@@ -9,6 +8,7 @@ import { fileGraderFor } from "../../task/grade.ts";
 import { hasIds, type Pattern, samplePath } from "../../task/grading/against-sample.ts";
 import { goldPath } from "../../task/grading/imported.ts";
 import type { Grade } from "../../task/grading/judge.ts";
+import { readTaskTable } from "../../task/grading/read-table.ts";
 import { isBetter } from "../../task/reward.ts";
 import type { Direction, Task } from "../../task/schema.ts";
 import { combine, type GateContext, type GateResult } from "../gate.ts";
@@ -41,7 +41,7 @@ export async function checkFreeLayout({ task, executor, workFolder, signal }: Ga
 }
 
 async function holdsOnlyZeros(task: Task): Promise<boolean> {
-  const { rows } = await readRecords(samplePath(task));
+  const { rows } = await readTaskTable(samplePath(task), [task.scoring.idColumn]);
   return rows.every(([, ...predictions]) => predictions.every((cell) => Number(cell) === 0));
 }
 
@@ -52,7 +52,7 @@ async function openFileTrial(
 ): Promise<FileTrial | undefined> {
   const path = goldPath(task);
   if (path === undefined) return undefined;
-  const gold = await readRecords(path);
+  const gold = await readTaskTable(path, [task.scoring.idColumn]);
   async function score(rows: string[][]) {
     const file = join(folder, "submission.csv");
     await writeAtomic(file, stringify([gold.header, ...rows]));

@@ -10,6 +10,7 @@ import sqlite3
 import tarfile
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -47,6 +48,16 @@ def open_file(path: str, data: bytes, depth: int = 0) -> Iterator[Content]:
     # Each format fails in its own way, and any failure means the same: the file went unchecked.
     except Exception as error:
         yield Content(path, problem=fact("unreadable", error=type(error).__name__))
+
+
+def open_plain_csv(path: str, data: bytes) -> Iterator[Content]:
+    """A side table, which is standard CSV unless a person wrote it. Its header stays a row, as in any other text."""
+    with suppress(ValueError):
+        text = data.decode("utf-8-sig") if len(data) <= MOST_BYTES else ""
+        table = pd.read_csv(io.StringIO(text), header=None, dtype=object, na_filter=False, nrows=MOST_ROWS)
+        if table.shape[1] > 1:
+            return iter([Content(path, text, [table])])
+    return open_file(path, data)
 
 
 def unpack(path: str, data: bytes) -> Iterator[tuple[str, bytes]] | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from .combinations import MOST_TARGETS
-from .contents import MOST_BYTES, Content, open_file
+from .contents import MOST_BYTES, Content, open_file, open_plain_csv
 from .facts import fact, secret
 from .joins import leak_in_table
 from .media import ENOUGH, ENOUGH_FROM_CONTENT, leak_in_files, leak_in_words
@@ -64,9 +64,11 @@ def read(task: TaskRows, file: str) -> Iterator[Content]:
     elif not path.stat().st_size:
         yield Content(file)
     else:
+        is_side_table = path.suffix == ".csv" and any(table["file"] == file for table in task.plan["sideTables"])
+        is_own = is_side_table or file in task.plan["converted"]
         try:
             with path.open("rb") as stream:
-                yield from open_file(file, stream.read(MOST_BYTES + 1))
+                yield from (open_plain_csv if is_own else open_file)(file, stream.read(MOST_BYTES + 1))
         except OSError:
             yield Content(file, problem=fact("unopenable"))
 
