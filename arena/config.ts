@@ -4,6 +4,7 @@ import { parse } from "yaml";
 import { z } from "zod";
 import { inputError, messageOf } from "../runtime/errors.ts";
 import { isLlm } from "../runtime/model/choice.ts";
+import { API_NAMES } from "../runtime/model/types.ts";
 import { refuseSecrets } from "../runtime/secrets.ts";
 
 const text = z.string().trim().min(1);
@@ -26,13 +27,18 @@ const contestantSchema = strictFields({
   model: text,
   strategy: text.optional(),
   baseUrl: z.url({ protocol: /^https?$/ }).optional(),
+  api: z.enum(API_NAMES).optional(),
   apiKeyEnv: text.optional(),
   temperature: amount.optional(),
   maxOutputTokens: count.optional(),
   timeoutSeconds: seconds.optional(),
   headers: z.record(z.string(), z.string()).optional(),
   body: z.record(z.string(), z.json()).optional(),
-  prices: strictFields({ inputUsdPerMillion: amount, outputUsdPerMillion: amount }).optional(),
+  prices: strictFields({
+    inputUsdPerMillion: amount,
+    outputUsdPerMillion: amount,
+    cachedInputUsdPerMillion: amount.optional(),
+  }).optional(),
 }).refine(
   ({ name: _name, strategy: _strategy, model, ...settings }) => Object.keys(settings).length === 0 || isLlm(model),
   "A built-in contestant calls no model, so it takes only a name and a strategy",

@@ -125,7 +125,8 @@ function estimateFor(
     matches,
     inputTokens,
     outputTokens,
-    costUsd: contestant.prices ? costOf(contestant.prices, inputTokens, outputTokens) : billed,
+    // What finished matches were billed also tells how much of their input was cached.
+    costUsd: billed ?? (contestant.prices ? costOf(contestant.prices, inputTokens, outputTokens) : null),
     seconds: total("seconds"),
     measuredMatches: measured.length,
   };

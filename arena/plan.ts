@@ -2,6 +2,7 @@
 import { resolve } from "node:path";
 import { isLlm, type ModelOptions } from "../runtime/model/choice.ts";
 import { resolveEndpoint } from "../runtime/model/endpoint.ts";
+import { pricesAt, tariffOf } from "../runtime/model/prices.ts";
 import type { ModelSpec, Prices } from "../runtime/model/types.ts";
 import type { Resources, SandboxOptions } from "../runtime/resources.ts";
 import { runName } from "../runtime/runs/names.ts";
@@ -151,5 +152,7 @@ export async function estimatePlan(
 
 /** Nothing is sent, so a stand-in for the key lets the rest of the endpoint be checked. */
 function pricesOf(spec: ModelSpec, localOnly?: boolean): Prices | undefined {
-  return resolveEndpoint({ ...spec, apiKeyEnv: "STAND_IN" }, { ...process.env, STAND_IN: "unused" }, localOnly).prices;
+  const env = { ...process.env, STAND_IN: "unused" };
+  const tariff = tariffOf(resolveEndpoint({ ...spec, apiKeyEnv: "STAND_IN" }, env, localOnly));
+  return tariff && pricesAt(tariff, { input: 1 });
 }

@@ -8,7 +8,7 @@ import type { ModelParameters } from "../folder.ts";
 import { isOutsideAgent, type OutsideAgent } from "./outside/agent.ts";
 
 /** Raise this with any change to the strategies, the harness or builtin/search that can move a score. */
-const SEARCH_VERSION = 3;
+const SEARCH_VERSION = 4;
 
 const FIXED_SCRIPTS = ["builtin/constant", "builtin/linear", "builtin/boosted"];
 

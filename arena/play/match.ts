@@ -27,6 +27,9 @@ const NO_FAULT_STATUS = new Map<string, Exclude<Outcome["status"], "finished">>(
   ["cannot-cut-fold", "broken-task"],
 ]);
 
+/** A match that ran out of time is not counted if its provider wasted more than this share of it. */
+const MOST_LOST_SHARE = 0.1;
+
 /** A match that is still to be played. */
 export interface PendingMatch<Player extends ContestantInfo = Contestant> {
   /** The arena's folder. */
@@ -101,13 +104,20 @@ function noFaultOutcome(error: unknown): Outcome {
 async function search(task: Task, options: SearchOptions): Promise<Outcome> {
   const resumed = holdsWork(disk, options.folder);
   const started = performance.now();
-  const { engineer, hasUnansweredRequest } = trackReplies(options.engineer);
+  const { engineer, calls } = watchCalls(options.engineer);
   const solution = await solveTask(task, { ...options, engineer });
   const { score, reason, reward, nodes, usage, executionSeconds, gpuSeconds, confined } = solution;
-  if (nodes === 0 && hasUnansweredRequest()) {
-    // The folder holds no work, only a result that would stop the match from being played again.
+  // A head start makes nodes without the model.
+  const silent = calls.asked > calls.answered && (nodes === 0 || (calls.answered === 0 && !resumed));
+  const { timeLimitSeconds = Infinity, steps = Infinity } = options;
+  const delayed = nodes < steps && calls.lostSeconds > MOST_LOST_SHARE * timeLimitSeconds;
+  if (silent || delayed) {
+    // The folder's result would stop the match from being played again, and its time is used up.
     await rm(options.folder, { recursive: true });
-    return { status: "outage", detail: `${engineer.id} gave no reply within the time limit.` };
+    const detail = silent
+      ? `${engineer.id} gave no reply within the time limit.`
+      : `The provider of ${engineer.id} lost ${Math.round(calls.lostSeconds)} s of the time limit to faults and rate limits.`;
+    return { status: "outage", detail };
   }
   return {
     status: "finished",
@@ -125,13 +135,22 @@ async function search(task: Task, options: SearchOptions): Promise<Outcome> {
 }
 
 /** Lets an outage be recognised when the time limit ends a search while the model client still waits or retries. */
-function trackReplies(engineer: Engineer): { engineer: Engineer; hasUnansweredRequest(): boolean } {
-  let unanswered = 0;
-  const write: Engineer["write"] = async (request) => {
-    unanswered++;
-    const written = await engineer.write(request);
-    unanswered--;
-    return written;
+function watchCalls(engineer: Engineer) {
+  const calls = { asked: 0, answered: 0, lostSeconds: 0 };
+  const onLostTime = (seconds: number) => {
+    calls.lostSeconds += seconds;
   };
-  return { engineer: { ...engineer, write }, hasUnansweredRequest: () => unanswered > 0 };
+  async function watch<Result>(call: Promise<Result>): Promise<Result> {
+    calls.asked++;
+    const result = await call;
+    calls.answered++;
+    return result;
+  }
+  const ask = engineer.ask?.bind(engineer);
+  const watched: Engineer = {
+    ...engineer,
+    write: (request) => watch(engineer.write({ ...request, onLostTime })),
+    ask: ask && ((request) => watch(ask({ ...request, onLostTime }))),
+  };
+  return { engineer: watched, calls };
 }

@@ -31,8 +31,6 @@ export function narrate(event: HeldoutEvent): Narration {
       };
     case "model-adapted":
       return { line: `${event.model}: ${event.change}` };
-    case "model-warning":
-      return { line: `${event.model}: ${event.message}` };
     case "download-started":
       return { line: `${event.dataset}: downloading ${counted(event.files, "file")} from ${event.host}` };
     case "download-progress": {

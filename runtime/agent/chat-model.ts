@@ -14,24 +14,31 @@ const textActionSchema = z.object({ tool: z.string(), arguments: argumentsSchema
 
 /** More calls than this in one reply would get round the step budget. */
 const MAX_CALLS_IN_REPLY = 4;
+const NOT_RUN = `Not run: one reply may make at most ${MAX_CALLS_IN_REPLY} calls.`;
 
 const TEXT_ACTION_ID = "text-action-";
 
 /** A conversation as our client takes it. What was asked for in text is answered in text. */
 export function toChatMessages(messages: BaseMessage[]): ChatMessage[] {
-  return messages.map((message): ChatMessage => {
+  let unrun: ChatMessage[] = [];
+  return messages.flatMap((message, at): ChatMessage | ChatMessage[] => {
     const content = message.text;
     if (ToolMessage.isInstance(message)) {
-      return message.tool_call_id.startsWith(TEXT_ACTION_ID)
-        ? { role: "user", content: `Result of ${message.name}:\n${content}` }
-        : { role: "tool", content, toolCallId: message.tool_call_id };
+      const toolCallId = message.tool_call_id;
+      if (toolCallId.startsWith(TEXT_ACTION_ID))
+        return { role: "user", content: `Result of ${message.name}:\n${content}` };
+      return [{ role: "tool", content, toolCallId }, ...(messages[at + 1]?.type === "tool" ? [] : unrun)];
     }
     if (!AIMessage.isInstance(message)) return { role: message.type === "system" ? "system" : "user", content };
     const toolCalls = (message.tool_calls ?? [])
       .map(({ id = "", name, args }) => ({ id, name, arguments: JSON.stringify(args) }))
       .filter(({ id }) => !id.startsWith(TEXT_ACTION_ID));
-    const reasoning = String(message.additional_kwargs.reasoning ?? "");
-    return toolCalls.length > 0 ? { role: "assistant", content, toolCalls, reasoning } : { role: "assistant", content };
+    if (toolCalls.length === 0) return { role: "assistant", content };
+    const { reasoning, native, toolCalls: asked } = message.additional_kwargs.reply as ChatReply;
+    // A native turn goes back whole, and the providers want a result for every call in it.
+    const excess = native ? asked.slice(MAX_CALLS_IN_REPLY) : [];
+    unrun = excess.map(({ id }) => ({ role: "tool", content: NOT_RUN, toolCallId: id }));
+    return { role: "assistant", content, toolCalls: [...toolCalls, ...excess], reasoning, native };
   });
 }
 
@@ -88,7 +95,7 @@ export class JournalledChatModel extends BaseChatModel {
     const message = new AIMessage({
       content: reply.text,
       tool_calls: toolCallsOf(reply, attempt),
-      additional_kwargs: { reasoning: reply.reasoning },
+      additional_kwargs: { reply },
     });
     return { generations: [{ text: reply.text, message }] };
   }

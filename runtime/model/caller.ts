@@ -1,132 +1,150 @@
 import { setTimeout } from "node:timers/promises";
-import { faultError } from "../errors.ts";
+import { faultError, type HeldoutError } from "../errors.ts";
+import { chatBody } from "./apis/chat-body.ts";
+import { type Attempt, openAttempts } from "./attempt.ts";
 import type { Budget } from "./budget.ts";
-import { type Adaptation, type Dialect, firstDialect, type RequestBody } from "./dialect.ts";
+import { cutPromptError, PADDING, wasCut } from "./cut-prompt.ts";
+import { type Adaptation, type Dialect, firstDialect } from "./dialect.ts";
 import type { Endpoint } from "./endpoint.ts";
 import type { ModelEvent } from "./events.ts";
-import { describeFailure, type Failure, isTransient, retrySeconds } from "./failure.ts";
-import { recoverFrom } from "./recovery.ts";
-import { readReply, readUsage } from "./reply.ts";
-import { promptText, requestBody } from "./request.ts";
+import { describeFailure, type Failure, retrySeconds } from "./failure.ts";
+import { judgeFailure } from "./fault.ts";
+import { type Delay, rateLimitOf } from "./rate-limit.ts";
+import { requestFor } from "./request.ts";
 import type { Transport } from "./transport.ts";
-import type { ChatCall, ChatReply, ModelSpec, Usage } from "./types.ts";
-import { addUsage, generousTokens, NO_USAGE } from "./usage.ts";
+import type { ChatCall, ChatReply, ModelSpec } from "./types.ts";
+import { addUsage, NO_USAGE } from "./usage.ts";
 
 const MAX_RETRIES = 5;
-
-/** A budget can only be kept if replies have a limit, so under one they get this unless the user set another. */
-const BUDGETED_OUTPUT_TOKENS = 32_768;
+/** Enough to drop every feature and halve a cap to nothing. A server that asks for more changes will never be content. */
+const MAX_ADAPTATIONS = 24;
+/** The longest window that providers count requests in. */
+const DAY_SECONDS = 86_400;
 
 export interface CallerOptions {
   budget?: Budget;
   onEvent?: (event: ModelEvent) => void;
+  /** After an outage. A rate limit gets twice as many, so that its waits outlast a window of some minutes. */
   maxRetries?: number;
   /** Waits before a retry. */
-  delay?: (seconds: number, signal?: AbortSignal) => Promise<void>;
+  delay?: Delay;
 }
 
-type Attempt = { request: RequestBody; usage: Usage; seconds: number } & (
-  | { reply: ChatReply }
-  | { reply?: undefined; failure: Failure }
-);
-
 interface Answered {
-  request: RequestBody;
+  request: Record<string, unknown>;
   reply: ChatReply;
   seconds: number;
   retries: string[];
   refusals: string[];
+  /** Whether the cost of the request that was answered is known. */
+  priced: boolean;
 }
 
-type Caller = (call: ChatCall) => Promise<Answered>;
+type Caller = (call: ChatCall, onLostTime?: (seconds: number) => void) => Promise<Answered>;
+type Change = Adaptation & { reason: string; ifCutOff?: HeldoutError };
 
-/**
- * Calls an endpoint until it replies: retries temporary failures, drops request features that it rejects, and keeps to
- * the budget.
- */
+/** Calls an endpoint until it replies: retries temporary failures, and drops request features that it rejects. */
 export function openCaller(spec: ModelSpec, endpoint: Endpoint, send: Transport, options: CallerOptions): Caller {
   const { budget, onEvent, maxRetries = MAX_RETRIES } = options;
-  const delay = options.delay ?? ((seconds, signal) => setTimeout(seconds * 1000, undefined, { signal }));
-  const capped = budget?.maxTokens !== undefined || budget?.maxCostUsd !== undefined;
-  const outputTokens = spec.maxOutputTokens ?? (capped ? BUDGETED_OUTPUT_TOKENS : Infinity);
-  const { prices, url } = endpoint;
+  const delay: Delay = options.delay ?? ((seconds, signal) => setTimeout(seconds * 1000, undefined, { signal }));
   const model = spec.model;
+  const attempt = openAttempts(endpoint, model, send, budget);
+  const rateLimit = rateLimitOf(endpoint, delay);
   const learned = firstDialect(endpoint);
 
-  async function attempt(call: ChatCall, dialect: Dialect): Promise<Attempt> {
-    const request = requestBody(call, endpoint.name, spec, dialect);
-    if (call.webSearch) Object.assign(request, endpoint.webSearch);
-    const prompt = promptText(request);
-    const wanted = Math.min(outputTokens, dialect.outputTokens);
-    const claim = { model, inputTokens: generousTokens(prompt), outputTokens: wanted, prices };
-    const reservation = await budget?.reserve(capped ? claim : { ...claim, outputTokens: 0 }, call.signal);
-    const cap = capped && reservation ? reservation.outputTokens : wanted;
-    const [capField] = dialect.capFields;
-    if (capField && Number.isFinite(cap)) request[capField] = cap;
-    let usage = NO_USAGE;
-    try {
-      const started = performance.now();
-      const exchange = await send(request, call.signal);
-      const seconds = (performance.now() - started) / 1000;
-      if (!exchange.ok) return { request, usage, seconds, failure: exchange.failure };
-      usage = readUsage(exchange.completion, prompt, prices);
-      const reply = readReply(exchange.completion, usage);
-      if (!reply) return { request, usage, seconds, failure: { message: "an empty or abandoned reply" } };
-      // A reply that the budget cut short is not the model's failure, and must not be journalled as one.
-      const usedAll = reply.finish === "cut-off" && (usage.estimated || usage.outputTokens >= cap);
-      if (budget && usedAll && cap < wanted) throw budget.reached();
-      return { request, usage, seconds, reply };
-    } finally {
-      await reservation?.settle(usage);
+  function unavailable(failure: Failure, tries: number): HeldoutError {
+    return faultError(
+      "model-unavailable",
+      `${model} at ${endpoint.url.host} gave no reply in ${tries === 1 ? "one try" : `${tries} tries`}: ${describeFailure(failure)}`,
+      "Check that the server is up, then repeat the command to continue.",
+    );
+  }
+
+  /** Called only after a reply, which shows that the changes were what the server wanted. */
+  function remember(changes: Change[]): void {
+    const lastGuess = changes.findLast(({ scope }) => scope === "guess");
+    for (const { change, narrowed, reason } of changes.filter(
+      (each) => each.scope === "endpoint" || each === lastGuess,
+    )) {
+      Object.assign(learned, narrowed);
+      onEvent?.({ type: "model-adapted", model, change, reason });
     }
   }
 
-  async function pause(call: ChatCall, failure: Failure, retry: number): Promise<void> {
-    const reason = describeFailure(failure);
-    if (retry > maxRetries || !isTransient(failure)) {
-      throw faultError(
-        "model-unavailable",
-        `${model} at ${url.host} gave no reply in ${retry === 1 ? "one try" : `${retry} tries`}: ${reason}`,
-        "Check that the server is up, then repeat the command to continue.",
-      );
-    }
-    const waitSeconds = retrySeconds(failure, retry);
-    onEvent?.({ type: "model-retry", model, key: call.key, retry, reason, waitSeconds });
-    await delay(waitSeconds, call.signal);
-  }
-
-  function remember({ change, narrowed, reason }: Adaptation & { reason: string }): void {
-    Object.assign(learned, narrowed);
-    onEvent?.({ type: "model-adapted", model, change, reason });
-  }
-
-  return async (call) => {
+  return async (call, onLostTime) => {
+    const { key, signal } = call;
     const retries: string[] = [];
     const refusals: string[] = [];
-    const adaptations: (Adaptation & { lasting: boolean; reason: string })[] = [];
+    const changes: Change[] = [];
+    const tries = { outage: 0, "rate-limit": 0 };
     let usage = NO_USAGE;
-    for (;;) {
-      const dialect: Dialect = Object.assign({ ...learned }, ...adaptations.map(({ narrowed }) => narrowed));
-      const result = await attempt(call, dialect);
+
+    async function losing(wait: Promise<void>): Promise<void> {
+      const started = performance.now();
+      await wait.finally(() => onLostTime?.((performance.now() - started) / 1000));
+    }
+
+    async function sendOnce(request: Attempt["request"]): Promise<Attempt> {
+      const result = await attempt(request, () => losing(rateLimit.clear(signal)), signal);
       usage = addUsage(usage, result.usage);
-      const record = { request: result.request, seconds: result.seconds, retries, refusals };
+      if (!result.reply) signal?.throwIfAborted();
+      return result;
+    }
+
+    async function requireWholePrompt({ request, answer }: Attempt): Promise<void> {
+      const cut = wasCut(request.messages, answer, endpoint);
+      if (cut === "no") return;
+      if (cut === "perhaps") {
+        const probe = await sendOnce({ ...request, messages: [...request.messages, PADDING], outputTokens: 1 });
+        if (!probe.reply && !probe.answer.counts.input) throw unavailable(probe.failure, 1);
+        if ((probe.answer.counts.input ?? 0) > (answer.counts.input ?? 0)) return;
+      }
+      throw cutPromptError(endpoint, answer);
+    }
+
+    async function pause(kind: keyof typeof tries, failure: Failure): Promise<void> {
+      const reason = describeFailure(failure);
+      const retry = retries.push(reason);
+      const waitSeconds = retrySeconds(failure, ++tries[kind], Infinity);
+      const hopeless = failure.headers?.get("x-should-retry") === "false" || waitSeconds > DAY_SECONDS;
+      if (hopeless || tries[kind] > maxRetries * (kind === "outage" ? 1 : 2)) throw unavailable(failure, retry);
+      onEvent?.({ type: "model-retry", model, key, retry, reason, waitSeconds });
+      await losing(kind === "outage" ? delay(waitSeconds, signal) : rateLimit.pause(waitSeconds, signal));
+    }
+
+    function answered({ request, seconds, usage: last }: Attempt, reply: Omit<ChatReply, "usage">): Answered {
+      return {
+        request: chatBody(request),
+        reply: { ...reply, usage },
+        seconds,
+        retries,
+        refusals,
+        priced: last.costUsd !== null,
+      };
+    }
+
+    for (;;) {
+      const dialect: Dialect = Object.assign({ ...learned }, ...changes.map(({ narrowed }) => narrowed));
+      const result = await sendOnce(requestFor(call, endpoint, spec, dialect));
       if (result.reply) {
-        // Dropped features are remembered only now, since the success shows that they caused the earlier rejections.
-        adaptations.filter(({ lasting }) => lasting).forEach(remember);
-        return { ...record, reply: { ...result.reply, usage } };
+        await requireWholePrompt(result);
+        const shortage = changes.findLast(({ ifCutOff }) => ifCutOff)?.ifCutOff;
+        if (shortage && result.reply.finish === "cut-off") throw shortage;
+        remember(changes);
+        return answered(result, result.reply);
       }
-      const reason = describeFailure(result.failure);
-      const recovery = recoverFrom(result.failure, dialect, result.request, endpoint, call.webSearch);
-      if (recovery.kind === "retry") {
-        retries.push(reason);
-        await pause(call, result.failure, retries.length);
-        continue;
+      const { failure } = result;
+      const verdict = judgeFailure(failure, result.request, dialect, endpoint);
+      if (verdict.kind === "limit" || verdict.kind === "adapt") {
+        const reason = describeFailure(failure);
+        refusals.push(reason);
+        if (verdict.kind === "limit")
+          return answered(result, { text: "", reasoning: "", toolCalls: [], finish: verdict.limit });
+        if (changes.push({ ...verdict, reason }) > MAX_ADAPTATIONS) throw unavailable(failure, changes.length);
+      } else {
+        onLostTime?.(result.seconds);
+        await pause(verdict.kind, failure);
       }
-      refusals.push(reason);
-      if (recovery.kind === "limit") {
-        return { ...record, reply: { text: "", reasoning: "", toolCalls: [], finish: recovery.limit, usage } };
-      }
-      adaptations.push({ ...recovery, reason });
     }
   };
 }

@@ -22,6 +22,6 @@ export function isLlm(choice: ModelChoice | undefined): choice is ModelChoice {
 
 /** The settings that a command's options give to every model. */
 export function modelDefaults(options: ModelOptions): Omit<ModelSpec, "model"> {
-  const { baseUrl, apiKeyEnv, temperature, maxOutputTokens, timeoutSeconds, headers, body, prices } = options;
-  return { baseUrl, apiKeyEnv, temperature, maxOutputTokens, timeoutSeconds, headers, body, prices };
+  const { baseUrl, api, apiKeyEnv, temperature, maxOutputTokens, timeoutSeconds, headers, body, prices } = options;
+  return { baseUrl, api, apiKeyEnv, temperature, maxOutputTokens, timeoutSeconds, headers, body, prices };
 }

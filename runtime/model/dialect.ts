@@ -1,4 +1,7 @@
 import type { Endpoint } from "./endpoint.ts";
+import type { Failure } from "./failure.ts";
+import { listingOf } from "./prices.ts";
+import { isCached, type ModelRequest } from "./request.ts";
 
 /** What an endpoint accepts. It starts from the provider's preset and narrows with each refusal. */
 export interface Dialect {
@@ -12,19 +15,27 @@ export interface Dialect {
   /** Whether reasoning is sent back with the tool calls that it led to. */
   reasoning: boolean;
   systemRole: boolean;
+  stream: boolean;
+  streamUsage: boolean;
+  cacheMarks: boolean;
 }
-
-export type RequestBody = Record<string, unknown> & { model: string; messages: Record<string, unknown>[] };
 
 export interface Adaptation {
   change: string;
   narrowed: Partial<Dialect>;
+  /** Whether it holds for this call alone or for the endpoint. A guess holds for the endpoint if it is what gets a reply. */
+  scope: "call" | "endpoint" | "guess";
 }
 
 /** Below this, a server that still refuses the cap has no room for the prompt either. */
 const LEAST_CAP = 256;
+/** Every model takes a cap of this size. */
+const MODEST_CAP = 4096;
 
-export function firstDialect({ replyFormat, capField }: Endpoint): Dialect {
+const CAP_FIELD = /max_?(completion_|output_?|new_)?tokens/i;
+
+export function firstDialect(endpoint: Endpoint): Dialect {
+  const { replyFormat, capField, api } = endpoint;
   return {
     replyFormat,
     capFields: [capField, capField === "max_tokens" ? "max_completion_tokens" : "max_tokens"],
@@ -33,61 +44,107 @@ export function firstDialect({ replyFormat, capField }: Endpoint): Dialect {
     tools: true,
     reasoning: true,
     systemRole: true,
+    stream: true,
+    streamUsage: true,
+    // OpenAI's older models cache for nothing, and take no marks.
+    cacheMarks: endpoint.cacheMarks && (api !== "responses" || (listingOf(endpoint)?.chargesCacheWrites ?? true)),
   };
 }
 
-/** A lower output cap, if the refusal says that the one sent is more than the model or its context allows. */
-export function lowerCap(dialect: Dialect, body: RequestBody, refusal: string): Adaptation | undefined {
-  const [field] = dialect.capFields;
-  const cap = field && body[field];
-  if (!field || typeof cap !== "number" || cap <= LEAST_CAP) return undefined;
-  const tooHigh = refusal.includes(field) && /too (large|high|big)|range|less than|at most|exceed|>/i.test(refusal);
-  const crowdsContext = new RegExp(`\\b${cap} (in the (completion|output)|output tokens|for the completion)`);
-  if (!tooHigh && !crowdsContext.test(refusal)) return undefined;
-  const outputTokens = 2 ** Math.ceil(Math.log2(cap) - 1);
-  return { change: `capped replies at ${outputTokens} tokens`, narrowed: { outputTokens } };
+export function capAt(outputTokens: number, scope: Adaptation["scope"]): Adaptation {
+  return { change: `capped replies at ${outputTokens} tokens`, narrowed: { outputTokens }, scope };
 }
 
 /**
- * The features of a request that it could do without, each with the words that servers blame it by. Servers share no
- * error codes, so their messages are all there is to go on.
+ * A lower output cap, if the refusal says that the one sent is more than the model or its context allows. It is the one
+ * that the refusal's figures leave room for, or else half.
  */
-function optionalFeatures(dialect: Dialect, body: RequestBody): (Adaptation & { blame: RegExp })[] {
-  const [capField = "", ...capFields] = dialect.capFields;
+export function lowerCap(
+  { outputTokens: cap }: ModelRequest,
+  refusal: string,
+  overflow: boolean,
+): Adaptation | undefined {
+  const figure = (pattern: RegExp) => Number(pattern.exec(refusal)?.[1]);
+  const namesCap = CAP_FIELD.test(refusal);
+  const tooHigh = overflow
+    ? namesCap || new RegExp(`\\b${cap} (tokens )?((in|for) the )?(completion|output)|or completion`).test(refusal)
+    : namesCap && /too (large|high|big)|range|less than|not be greater|at most|exceed|[<>]/i.test(refusal);
+  if (!tooHigh || cap <= LEAST_CAP) return undefined;
+  const prompt = figure(/(?<!at least )\b(\d+) (?:in the messages|input tokens|tokens from the input|`inputs` tokens)/);
+  const limit = figure(/(?:at most|or equal to|<=|>|\[1,|context length (?:is|of))\s*`?(\d+)/);
+  // The room that a context leaves for a reply differs from one prompt to the next.
+  const crowded = overflow || prompt > 0;
+  const room = crowded ? limit - prompt : limit;
+  if (room < LEAST_CAP) return crowded ? undefined : capAt(LEAST_CAP, "endpoint");
+  return capAt(room < cap ? room : 2 ** Math.ceil(Math.log2(cap) - 1), crowded ? "call" : "endpoint");
+}
+
+interface Feature extends Omit<Adaptation, "scope"> {
+  sent: boolean;
+  /** The words that servers blame it by. They share no error codes, so their messages are most of what there is. */
+  blame: RegExp;
+  /** Whether to try without it when a refusal names nothing. It must not be one of the model's settings. */
+  suspect?: true;
+}
+
+/** The features of a request that it could do without. */
+function optionalFeatures(request: ModelRequest, dialect: Dialect, { api }: Endpoint): Feature[] {
+  const { messages, capField, stream } = request;
   const replyFormat = dialect.replyFormat === "json_schema" ? "json_object" : "text";
-  const features: (Adaptation & { sent: boolean; blame: RegExp })[] = [
+  const features: Feature[] = [
     {
-      sent: dialect.replyFormat !== "text" && "response_format" in body,
-      blame: /response.format|json|schema|grammar|structured|guided/i,
+      sent: request.format !== undefined,
+      blame: /response.format|json|schema|grammar|structured|guided|(output|text)\S*format/i,
+      suspect: true,
       change: `asked for ${replyFormat} replies`,
       narrowed: { replyFormat },
     },
     {
-      sent: dialect.tools && ("tools" in body || body.messages.some(({ role }) => role === "tool")),
+      sent: request.tools.length > 0 || messages.some(({ role }) => role === "tool"),
       blame: /tool|function|jinja/i,
+      suspect: true,
       change: "stopped offering tools",
       narrowed: { tools: false },
     },
     {
-      sent: body.messages.some((message) => "reasoning_content" in message),
-      blame: /reasoning/i,
+      sent: messages.some((message) => message.role === "assistant" && (message.reasoning || message.native)),
+      blame: /reasoning|thinking|signature|encrypted|extra_content/i,
       change: "stopped sending reasoning back",
       narrowed: { reasoning: false },
     },
     {
-      sent: body.messages.some(({ role }) => role === "system"),
+      sent: messages.some(({ role }) => role === "system"),
       blame: /system (role|message|prompt|instruction)|'system'|developer instruction|roles must alternate/i,
       change: "sent instructions as the user",
       narrowed: { systemRole: false },
     },
     {
-      sent: capField in body,
-      blame: new RegExp(capField),
-      change: `stopped sending ${capField}`,
-      narrowed: { capFields },
+      sent: request.cacheMarks && (messages.some(isCached) || request.tools.length > 0),
+      blame: /cache/i,
+      change: "stopped marking what to cache",
+      narrowed: { cacheMarks: false },
     },
     {
-      sent: dialect.temperature && "temperature" in body,
+      sent: stream && (api === "chat" || api === "responses"),
+      blame: /\bstream(ing)?\b/i,
+      suspect: true,
+      change: "stopped streaming",
+      narrowed: { stream: false },
+    },
+    {
+      sent: stream && api === "chat" && request.streamUsage,
+      blame: /stream_options|include_usage/i,
+      change: "stopped sending stream_options",
+      narrowed: { streamUsage: false },
+    },
+    {
+      sent: api === "chat" && capField !== undefined,
+      blame: new RegExp(capField ?? ""),
+      change: `stopped sending ${capField}`,
+      narrowed: { capFields: dialect.capFields.slice(1) },
+    },
+    {
+      sent: request.temperature !== undefined,
       blame: /temperature/i,
       change: "stopped sending temperature",
       narrowed: { temperature: false },
@@ -100,11 +157,27 @@ function optionalFeatures(dialect: Dialect, body: RequestBody): (Adaptation & { 
  * Drops the feature that the server's error names. The list is searched from the end, where the patterns are more
  * specific.
  */
-export function dropBlamed(dialect: Dialect, body: RequestBody, refusal: string): Adaptation | undefined {
-  return optionalFeatures(dialect, body).findLast(({ blame }) => blame.test(refusal));
+export function dropBlamed(
+  request: ModelRequest,
+  dialect: Dialect,
+  endpoint: Endpoint,
+  failure: Failure,
+): Adaptation | undefined {
+  const features = optionalFeatures(request, dialect, endpoint);
+  const namedBy = (words = "") => features.findLast(({ blame }) => blame.test(words));
+  const feature = namedBy(failure.param) ?? namedBy(failure.message);
+  return feature && { change: feature.change, narrowed: feature.narrowed, scope: "endpoint" };
 }
 
-/** For an error that names no feature: drops one that does not affect the model's settings. */
-export function dropLikeliest(dialect: Dialect, body: RequestBody): Adaptation | undefined {
-  return optionalFeatures(dialect, body).find(({ narrowed }) => "replyFormat" in narrowed || "tools" in narrowed);
+/** For an error that names neither a feature nor a field of the user's own. */
+export function dropLikeliest(
+  request: ModelRequest,
+  dialect: Dialect,
+  endpoint: Endpoint,
+  { message }: Failure,
+): Adaptation | undefined {
+  if (Object.keys(request.body).some((field) => message.split(/\W+/).includes(field))) return undefined;
+  const feature = optionalFeatures(request, dialect, endpoint).find(({ suspect }) => suspect);
+  if (feature) return { change: feature.change, narrowed: feature.narrowed, scope: "guess" };
+  return request.outputTokens > MODEST_CAP ? capAt(MODEST_CAP, "guess") : undefined;
 }

@@ -1,7 +1,7 @@
 import { isIPv4 } from "node:net";
 import { sharedInputError } from "../errors.ts";
 import { PROVIDERS, type Provider } from "./providers.ts";
-import type { ModelSpec, Prices } from "./types.ts";
+import type { ApiName, ModelSpec, Prices } from "./types.ts";
 
 export type Environment = Record<string, string | undefined>;
 
@@ -9,17 +9,28 @@ export type Environment = Record<string, string | undefined>;
 export interface Endpoint {
   /** The name that is sent. */
   name: string;
+  api: ApiName;
   url: URL;
   remote: boolean;
+  /** Whether the address is a hosted provider's own. */
+  hosted: boolean;
   key?: { variable: string; value: string };
   capField: "max_tokens" | "max_completion_tokens";
   replyFormat: "json_schema" | "json_object" | "text";
+  /** The cap on a reply where the user sets none. */
+  outputTokens: number;
+  /** Whether a prompt says which of its parts to cache. */
+  cacheMarks: boolean;
+  /** Prices that the user gave, or none to pay. They come before the list's. */
   prices?: Prices;
+  listedAs?: string;
   reportsCost: boolean;
   webSearch?: Provider["webSearch"];
 }
 
 const FREE: Prices = { inputUsdPerMillion: 0, outputUsdPerMillion: 0 };
+
+const DEFAULT_OUTPUT_TOKENS = 32_768;
 
 export function resolveEndpoint(spec: ModelSpec, env: Environment, localOnly = false): Endpoint {
   const [prefix = "", ...rest] = spec.model.split("/");
@@ -49,18 +60,34 @@ export function resolveEndpoint(spec: ModelSpec, env: Environment, localOnly = f
   // A provider's key goes to that provider, or to a proxy on this machine. Any other host gets only a key named for it.
   const mayHaveKey = owner !== undefined || !remote || address === usualAddress;
   const variable = spec.apiKeyEnv ?? (mayHaveKey ? provider?.keyEnv : undefined);
+  const native = spec.baseUrl === undefined && owner === named ? nativeApi(spec, name, owner) : undefined;
+  const api = spec.api ?? native?.api ?? "chat";
   return {
     name,
-    url,
+    api,
+    url: native?.baseUrl ? new URL(native.baseUrl) : url,
     remote,
+    hosted: owner !== undefined,
     key: readKey(spec, env, variable, owner),
     capField: provider?.capField ?? "max_tokens",
-    replyFormat: provider?.replyFormat ?? "json_schema",
+    replyFormat: (api === "chat" && provider?.replyFormat) || "json_schema",
+    outputTokens: provider?.outputTokens ?? DEFAULT_OUTPUT_TOKENS,
+    cacheMarks: api === "responses" || api === "messages" || (provider?.cacheMarksFor?.test(name) ?? false),
     prices: spec.prices ?? (provider && !provider.keyEnv && !remote ? FREE : undefined),
+    // Another host may serve a model of the same name at any price.
+    listedAs: mayHaveKey ? provider?.listedAs : undefined,
     reportsCost: provider?.reportsCost ?? false,
     // A proxy on this machine would pass the query on.
     webSearch: localOnly ? undefined : provider?.webSearch,
   };
+}
+
+/** A `body` with a field that the provider's own API lacks was written for chat completions, and keeps to them. */
+function nativeApi({ api, body = {} }: ModelSpec, name: string, provider?: Provider): Provider["native"] {
+  const native = provider?.native;
+  if (!native || api) return native?.api === api ? native : undefined;
+  const suits = !native.except?.test(name) && Object.keys(body).every((field) => native.fields.includes(field));
+  return suits ? native : undefined;
 }
 
 function readKey(spec: ModelSpec, env: Environment, variable?: string, owner?: Provider): Endpoint["key"] {

@@ -6,7 +6,6 @@ export type ModelEvent = { model: string } & (
   | { type: "model-retry"; key: CallKey; retry: number; reason: string; waitSeconds: number }
   /** The endpoint refused part of a request, which later requests do without. */
   | { type: "model-adapted"; change: string; reason: string }
-  | { type: "model-warning"; code: "prompt-truncated"; message: string }
   /** `replayed` replies came from the journal and cost nothing this time. */
   | { type: "model-reply"; key: CallKey; finish: ChatReply["finish"]; usage: Usage; seconds: number; replayed: boolean }
 );

@@ -1,79 +1,89 @@
-import { type HeldoutError, sharedInputError } from "../errors.ts";
-import type { Endpoint } from "./endpoint.ts";
+import { z } from "zod";
 
-/** A request that brought no completion. */
+/** A request that brought no reply, as the server or the connection told it. `fault.ts` decides what it means. */
 export interface Failure {
-  /** Absent if no answer came. For an error sent inside an HTTP 200, the status that the error names. */
+  /** Absent if no answer came. For an error sent inside an HTTP 200, the status that the error stands for. */
   status?: number;
   message: string;
+  /** The error's typed fields, in lower case and the most specific first. */
+  codes?: string[];
+  /** The field of the request that the server blames. */
+  param?: string;
+  /** A wait that the error's body asks for. */
+  waitSeconds?: number;
   headers?: Headers;
 }
 
-const OVERFLOW =
-  /context.(length|size|window)|(prompt|input) is too long|too many (input )?tokens|maximum (model|prompt) length|token count.*exceeds|reduce the length/i;
-const FILTERED = /content.(filter|policy|management)|moderation|flagged/i;
-const NO_CREDIT = /insufficient.(quota|credit|balance)|credit balance/i;
-const BAD_KEY = /api.key.(not.valid|invalid)|(invalid|incorrect).api.key/i;
-const NO_MODEL = /model.not.found|(invalid|unknown) model|not a valid model|model.*not exist/i;
+const word = z.string().optional().catch(undefined);
 
-const MAX_RETRY_AFTER_SECONDS = 120;
+/** The fields of all the providers' errors. */
+const errorSchema = z.object({
+  message: word,
+  code: z.union([z.string(), z.number()]).optional().catch(undefined),
+  type: word,
+  status: word,
+  param: word,
+  /** OpenRouter passes on the upstream provider's words here, or the part of a prompt that its moderation flagged. */
+  metadata: z.object({ raw: word, flagged_input: word }).catch({}),
+  /** Google's. */
+  details: z.array(z.object({ reason: word, retryDelay: word })).catch([]),
+});
+
+/** An error inside a stream has only its code to say what kind it is. Any other code is the server's own trouble. */
+const STATUSES: [RegExp, number][] = [
+  [/^rate_limit/, 429],
+  [/^(insufficient_quota|billing_error)$/, 402],
+  [/^authentication_error$/, 401],
+  [/^(context_length_exceeded|invalid_prompt|invalid_request_error|content_filter|\w+_policy(_violation)?)$/, 400],
+];
+
+export function readFailure(body: unknown, httpStatus: number | undefined, headers?: Headers): Failure {
+  const inner = innermost(body);
+  const error = errorSchema.safeParse(inner).data ?? errorSchema.parse({});
+  const { code, param, metadata, details } = error;
+  const flagged = metadata.flagged_input === undefined ? undefined : "flagged_input";
+  const codes = [flagged, ...details.map(({ reason }) => reason), code, error.type, error.status]
+    .filter((each) => typeof each === "string")
+    .map((each) => each.toLowerCase());
+  const numbered = Number(code) >= 400 && Number(code) < 600 ? Number(code) : undefined;
+  const named = STATUSES.find(([pattern]) => codes.some((each) => pattern.test(each)))?.[1];
+  const words = error.message ?? (typeof inner === "string" ? inner : (JSON.stringify(inner) ?? "no message"));
+  const tags = [code, param, metadata.raw].filter((tag) => typeof tag === "string" && tag !== "");
+  const [, amount, unit] = /try again in ([\d.]+) ?(ms|s)/i.exec(words) ?? [];
+  const waits = [
+    ...details.map(({ retryDelay = "" }) => Number.parseFloat(retryDelay)),
+    Number(amount) / (unit === "ms" ? 1000 : 1),
+  ];
+  return {
+    status: httpStatus ?? numbered ?? named ?? 502,
+    message: tags.length === 0 ? words : `${words} (${tags.join(", ")})`,
+    codes,
+    param,
+    waitSeconds: waits.find(Number.isFinite),
+    headers,
+  };
+}
+
+/** Servers wrap an error in `error`, and Google's compatible one in a list as well. */
+function innermost(body: unknown): unknown {
+  if (Array.isArray(body)) return innermost(body[0]);
+  if (typeof body !== "object" || body === null || !("error" in body) || !body.error) return body;
+  return typeof body.error === "string" && "message" in body ? body : innermost(body.error);
+}
 
 export function describeFailure({ status, message }: Failure): string {
   return status === undefined ? message : `HTTP ${status}: ${message}`;
 }
 
-/** The model's limit that a failure stands for, if any. */
-export function limitOf({ status, message }: Failure): "prompt-too-long" | "filtered" | undefined {
-  if (status === undefined || status === 429) return undefined;
-  if (status === 413 || OVERFLOW.test(message)) return "prompt-too-long";
-  return status < 500 && FILTERED.test(message) ? "filtered" : undefined;
-}
-
-/** The error for a failure that only the user can mend. */
-export function fatalError(failure: Failure, { url, name, key }: Endpoint): HeldoutError | undefined {
-  const { status = 0, message, headers } = failure;
-  const said = `${url.host} answered ${describeFailure(failure)}`;
-  if (status >= 300 && status < 400) {
-    return sharedInputError(
-      "model-redirected",
-      `${url.host} redirects to ${headers?.get("location")}, which heldout does not follow.`,
-      "If you trust that address, give it as --base-url.",
-    );
-  }
-  if (status === 402 || NO_CREDIT.test(message)) {
-    return sharedInputError(
-      "model-no-credit",
-      said,
-      "Add credit with the provider, then repeat the command to continue.",
-    );
-  }
-  if (status === 401 || status === 403 || BAD_KEY.test(message)) {
-    const remedy = key
-      ? `Check the key in ${key.variable}, and that it may use "${name}".`
-      : "No key was sent. Name the variable that holds this server's key with --api-key-env.";
-    return sharedInputError("model-key-refused", said, remedy);
-  }
-  if (status === 404 || status === 405 || (status === 400 && NO_MODEL.test(message))) {
-    const remedy = `Check that the server has a model named "${name}" and that its API is at ${url.origin}${url.pathname}; most end in /v1.`;
-    return sharedInputError("model-not-found", said, remedy);
-  }
-  return undefined;
-}
-
-export function isTransient({ status, headers }: Failure): boolean {
-  const advice = headers?.get("x-should-retry");
-  if (advice) return advice === "true";
-  return status === undefined || status >= 500 || [408, 409, 429].includes(status);
-}
-
-/** What the server asks for, within reason; otherwise a wait that doubles from a second, less some jitter. */
-export function retrySeconds({ headers }: Failure, retry: number): number {
+/** What the server asks for, up to `mostSeconds`; otherwise a wait that doubles from a second to a minute, less some jitter. */
+export function retrySeconds({ headers, waitSeconds }: Failure, retry: number, mostSeconds = 120): number {
   const after = headers?.get("retry-after") ?? "";
   const asked = [
     Number(headers?.get("retry-after-ms") || Number.NaN) / 1000,
     Number(after || Number.NaN),
     (Date.parse(after) - Date.now()) / 1000,
+    waitSeconds,
   ].find(Number.isFinite);
-  if (asked === undefined) return 2 ** (retry - 1) * (1 - Math.random() / 4);
-  return Math.min(Math.max(asked, 0), MAX_RETRY_AFTER_SECONDS);
+  if (asked === undefined) return Math.min(2 ** (retry - 1), 60) * (1 - Math.random() / 4);
+  return Math.min(Math.max(asked, 0), mostSeconds);
 }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { z } from "zod";
 import { readJsonIfPresent, sha256, writeJson } from "../files.ts";
-import type { CallKey } from "./types.ts";
+import { API_NAMES, type CallKey } from "./types.ts";
 import { usageSchema } from "./usage.ts";
 
 export const entrySchema = z.object({
@@ -9,7 +9,7 @@ export const entrySchema = z.object({
   key: z.object({ node: z.string(), role: z.string(), attempt: z.number() }),
   model: z.string(),
   host: z.string(),
-  /** The body that was answered. Headers, and so keys, are never stored. */
+  /** The request that was answered, as a chat completions body whatever the API. Headers, and so keys, are never stored. */
   request: z.record(z.string(), z.unknown()),
   reply: z.object({
     text: z.string(),
@@ -19,6 +19,7 @@ export const entrySchema = z.object({
     usage: usageSchema,
     servedModel: z.string().optional(),
     citations: z.array(z.string()).optional(),
+    native: z.object({ api: z.enum(API_NAMES), parts: z.array(z.record(z.string(), z.unknown())) }).optional(),
   }),
   /** Of the request that was answered, without retries and waits. */
   seconds: z.number(),

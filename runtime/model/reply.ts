@@ -1,84 +1,83 @@
-import { z } from "zod";
+import type { Counts, Tariff } from "./prices.ts";
 import { splitReasoning } from "./reasoning.ts";
-import type { ChatReply, Prices, Usage } from "./types.ts";
-import { costOf, estimateTokens } from "./usage.ts";
+import type { ChatReply, NativeTurn, ToolCall, Usage } from "./types.ts";
+import { estimateTokens } from "./usage.ts";
 
-const text = z.string().catch("");
-const count = z.number().nonnegative().max(Number.MAX_SAFE_INTEGER).optional().catch(undefined);
+/** What has arrived of a reply, in no API's terms. It is filled in as a stream is read, so a broken one leaves a trace. */
+export interface Answer {
+  text: string;
+  reasoning: string;
+  toolCalls: ToolCall[];
+  citations: string[];
+  /** The server's word for why the reply ended. Absent until it says. */
+  stopReason?: string;
+  /** The body of an error, whether it came with an error's status or inside a stream. */
+  error?: unknown;
+  counts: Partial<Counts>;
+  /** What the server says it charged. */
+  reportedUsd?: number;
+  /** Set if the tokens are billed apart from that, to the user's own account with the model's maker. */
+  billedApart?: boolean;
+  servedModel?: string;
+  /** Names the server's software, where it says. */
+  fingerprint?: string;
+  native?: NativeTurn;
+}
 
-const toolCallSchema = z.object({ id: text, function: z.object({ name: text, arguments: z.unknown().optional() }) });
+export function emptyAnswer(): Answer {
+  return { text: "", reasoning: "", toolCalls: [], citations: [], counts: {} };
+}
 
-const annotationSchema = z.object({ url_citation: z.object({ url: text }).catch({ url: "" }) });
+/** The words of all four APIs, and of the servers that copy them. With any other word, a server gave up part-way. */
+const FINISHES: [RegExp, ChatReply["finish"]][] = [
+  [/^(stop(_sequence)?|eos(_token)?|end(_turn)?|completed?|finished|tool_(calls?|use)|function_call)$/, "complete"],
+  // The reply is validated here in any case, and its author is shown the mistake.
+  [/^schema_enforcement_failed$/, "complete"],
+  [/^(length|max_(output_)?tokens|model_length|model_context_window_exceeded|continuation)$/, "cut-off"],
+  [/^(content_filter.*|safety|refusal|recitation|blocklist|prohibited_content|spii|language)$/, "filtered"],
+];
 
-const choiceSchema = z.object({
-  finish_reason: text,
-  message: z.object({
-    content: z.union([z.string(), z.array(z.object({ text }))]).catch(""),
-    refusal: text,
-    reasoning: text,
-    reasoning_content: text,
-    tool_calls: z.array(toolCallSchema).catch([]),
-    annotations: z.array(annotationSchema).catch([]),
-  }),
-});
-
-/** Lenient, since servers leave out, null or retype nearly every field. */
-export const completionSchema = z.object({
-  model: text,
-  choices: z.array(choiceSchema).catch([]),
-  usage: z.object({ prompt_tokens: count, completion_tokens: count, total_tokens: count, cost: count }).catch({}),
-});
-export type Completion = z.infer<typeof completionSchema>;
-
-const FINISHES = new Map<string, ChatReply["finish"]>([
-  ["length", "cut-off"],
-  ["max_tokens", "cut-off"],
-  ["model_length", "cut-off"],
-  ["content_filter", "filtered"],
-  ["safety", "filtered"],
-  ["refusal", "filtered"],
-]);
-
-/** Finish reasons with which a server admits that it gave up part-way. */
-const ABANDONED = new Set(["error", "abort", "insufficient_system_resource"]);
-
-/** The model's reply, or undefined if the server sent none. */
-export function readReply({ choices: [choice], model }: Completion, usage: Usage): ChatReply | undefined {
-  if (!choice || ABANDONED.has(choice.finish_reason)) return undefined;
-  const { message } = choice;
-  const content = typeof message.content === "string" ? message.content : message.content.map((p) => p.text).join("");
-  const limit = message.refusal ? "filtered" : FINISHES.get(choice.finish_reason.toLowerCase());
-  if (!limit && content.trim() === "" && message.tool_calls.length === 0) return undefined;
-  const split = splitReasoning(content);
-  const citations = [...new Set(message.annotations.map(({ url_citation }) => url_citation.url))].filter(Boolean);
+/** The model's reply, or undefined if the server sent none, or did not say that it was over. */
+export function readReply(answer: Answer, usage: Usage): ChatReply | undefined {
+  const { stopReason = "", toolCalls, servedModel, native } = answer;
+  const finish = FINISHES.find(([words]) => words.test(stopReason.toLowerCase()))?.[1];
+  if (!finish || (finish === "complete" && answer.text.trim() === "" && toolCalls.length === 0)) return undefined;
+  const split = splitReasoning(answer.text);
+  const citations = [...new Set(answer.citations)].filter(Boolean);
   return {
-    text: split.text || message.refusal,
-    reasoning: message.reasoning_content || message.reasoning || split.reasoning,
-    toolCalls: message.tool_calls.map(({ id, function: called }, index) => ({
-      id: id || `call_${index}`,
-      name: called.name,
-      arguments: typeof called.arguments === "string" ? called.arguments : JSON.stringify(called.arguments ?? {}),
-    })),
-    finish: limit ?? (split.unclosed ? "cut-off" : "complete"),
+    text: split.text,
+    reasoning: answer.reasoning || split.reasoning,
+    toolCalls: toolCalls.map((call, index) => ({ ...call, id: call.id || `call_${index}` })),
+    finish: finish === "complete" && split.unclosed ? "cut-off" : finish,
     usage,
-    ...(model && { servedModel: model }),
+    ...(servedModel && { servedModel }),
     ...(citations.length > 0 && { citations }),
+    ...(native && toolCalls.length > 0 && { native }),
   };
 }
 
-export function readUsage({ usage, choices }: Completion, prompt: string, prices: Prices | undefined): Usage {
-  const written = choices.flatMap(({ message }) => Object.values(message));
-  const output = written.map((part) => (typeof part === "string" ? part : part.map((item) => JSON.stringify(item))));
-  const inputTokens = usage.prompt_tokens || estimateTokens(prompt);
-  // Some servers count reasoning in the total only.
-  const unlisted = usage.prompt_tokens ? (usage.total_tokens ?? 0) - usage.prompt_tokens : 0;
-  const reported = Math.max(usage.completion_tokens ?? 0, unlisted);
-  const outputTokens = reported || estimateTokens(output.flat().join(""));
+/** All that the model is seen to have written. */
+export function writtenText({ text, reasoning, toolCalls }: Answer): string {
+  return [text, reasoning, ...toolCalls.map((call) => call.name + call.arguments)].join("");
+}
+
+export function readUsage(answer: Answer, prompt: string, tariff: Tariff | undefined): Usage {
+  const { counts, reportedUsd, billedApart } = answer;
+  const input = counts.input || estimateTokens(prompt);
+  const output = counts.output || estimateTokens(writtenText(answer));
+  const cacheRead = Math.min(counts.cacheRead ?? 0, input);
+  const cacheWrite = Math.min(counts.cacheWrite ?? 0, input - cacheRead);
+  const listedUsd = tariff?.({ ...counts, input, output, cacheRead, cacheWrite }) ?? null;
+  // A charge of nothing for a model that has a price means that the bill goes elsewhere.
+  const costUsd = billedApart
+    ? listedUsd && listedUsd + (reportedUsd ?? 0)
+    : reportedUsd || (listedUsd ?? reportedUsd ?? null);
   return {
     calls: 1,
-    inputTokens,
-    outputTokens,
-    costUsd: usage.cost ?? (prices ? costOf(prices, inputTokens, outputTokens) : null),
-    ...((!usage.prompt_tokens || reported !== outputTokens) && { estimated: true }),
+    inputTokens: input,
+    outputTokens: output,
+    ...(cacheRead > 0 && { cachedTokens: cacheRead }),
+    costUsd,
+    ...((!counts.input || (counts.output ?? 0) !== output) && { estimated: true }),
   };
 }

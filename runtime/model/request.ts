@@ -1,68 +1,109 @@
-import type { Dialect, RequestBody } from "./dialect.ts";
+import type { Dialect } from "./dialect.ts";
+import type { Endpoint } from "./endpoint.ts";
 import { isStrict } from "./json-schema.ts";
-import type { ChatCall, ChatMessage, ModelSpec } from "./types.ts";
+import type { ChatCall, ChatMessage, JsonSchema, ModelSpec } from "./types.ts";
 
-type WireMessage = Record<string, unknown> & { role: string; content: string };
+/** A call cut down to what its endpoint accepts. Each API turns it into a body of its own. */
+export interface ModelRequest {
+  model: string;
+  messages: ChatMessage[];
+  tools: NonNullable<ChatCall["tools"]>;
+  format?: { type: "json_object" } | { type: "json_schema"; name: string; schema: JsonSchema; strict: boolean };
+  temperature?: number;
+  /** The cap on the reply. */
+  outputTokens: number;
+  /** The cap's name in chat completions. Absent once a server has refused both names. */
+  capField?: Endpoint["capField"];
+  stream: boolean;
+  /** Whether a chat completions stream is asked to end with its token counts. */
+  streamUsage: boolean;
+  cacheMarks: boolean;
+  webSearch?: Endpoint["webSearch"];
+  /** The user's own fields. */
+  body: Record<string, unknown>;
+}
 
-/** A call as the endpoint accepts it, still without an output cap. */
-export function requestBody(call: ChatCall, name: string, spec: ModelSpec, dialect: Dialect): RequestBody {
+export function requestFor(call: ChatCall, endpoint: Endpoint, spec: ModelSpec, dialect: Dialect): ModelRequest {
+  const { api, name } = endpoint;
   const tools = dialect.tools ? (call.tools ?? []) : [];
-  const format = responseFormat(call, dialect);
+  // Anthropic refuses thinking blocks once the tools that they were made with are no longer on offer.
+  const toolTurns = dialect.tools && (api !== "messages" || tools.length > 0);
+  // Many chat templates fail without a user turn.
+  const systemRole = dialect.systemRole && call.messages.some(({ role }) => role === "user");
   return {
-    ...(dialect.temperature && spec.temperature !== undefined && { temperature: spec.temperature }),
-    ...(tools.length > 0 && { tools: tools.map((tool) => ({ type: "function", function: tool })) }),
-    ...(format && { response_format: format }),
-    ...spec.body,
     model: name,
-    messages: wireMessages(call.messages, dialect),
+    messages: call.messages.map((message) => accepted(message, api, { ...dialect, tools: toolTurns, systemRole })),
+    tools,
+    format: formatOf(call, dialect),
+    temperature: dialect.temperature ? spec.temperature : undefined,
+    outputTokens: Math.min(spec.maxOutputTokens ?? endpoint.outputTokens, dialect.outputTokens),
+    capField: dialect.capFields[0],
+    stream: dialect.stream && spec.body?.stream !== false,
+    streamUsage: dialect.streamUsage,
+    cacheMarks: dialect.cacheMarks,
+    webSearch: call.webSearch ? endpoint.webSearch : undefined,
+    body: spec.body ?? {},
   };
 }
 
-function responseFormat({ replySchema }: ChatCall, { replyFormat }: Dialect): object | undefined {
-  if (!replySchema || replyFormat === "text" || replySchema.schema.type !== "object") return undefined;
-  if (replyFormat === "json_object") return { type: replyFormat };
-  const name = replySchema.name.replace(/[^\w-]/g, "_").slice(0, 64);
-  return { type: replyFormat, json_schema: { name, schema: replySchema.schema, strict: isStrict(replySchema.schema) } };
+function formatOf({ replySchema }: ChatCall, { replyFormat: type }: Dialect): ModelRequest["format"] {
+  if (!replySchema || type === "text" || replySchema.schema.type !== "object") return undefined;
+  if (type === "json_object") return { type };
+  const { name, schema } = replySchema;
+  return { type, name: name.replace(/[^\w-]/g, "_").slice(0, 64), schema, strict: isStrict(schema) };
 }
 
-function wireMessages(messages: ChatMessage[], dialect: Dialect): WireMessage[] {
-  // Many chat templates fail without a user turn, or on two turns in a row from the same side.
-  const systemRole = dialect.systemRole && messages.some(({ role }) => role === "user");
-  const turns: WireMessage[] = [];
+function accepted(message: ChatMessage, api: Endpoint["api"], dialect: Dialect): ChatMessage {
+  const { content } = message;
+  if (message.role === "tool") {
+    return dialect.tools ? message : { role: "user", content: `Result of the tool call:\n${content}` };
+  }
+  if (message.role !== "assistant") {
+    return { role: dialect.systemRole ? message.role : "user", content, cached: dialect.cacheMarks && message.cached };
+  }
+  const { role, toolCalls = [], reasoning, native } = message;
+  if (toolCalls.length === 0 || !dialect.tools) {
+    const lines = [content, ...toolCalls.map((call) => `Tool call: ${call.name}(${call.arguments})`)];
+    // Some providers refuse a turn with no text.
+    return { role, content: lines.join("\n").trim() || "(no reply)" };
+  }
+  if (!dialect.reasoning) return { role, content, toolCalls };
+  return { role, content, toolCalls, reasoning, native: native?.api === api ? native : undefined };
+}
+
+/** One side's messages in a row, as one turn: many servers refuse two. The tools' results are the user's side. */
+export function turnsOf<Part>(
+  messages: ChatMessage[],
+  partsOf: (message: ChatMessage) => Part[],
+): { role: "system" | "user" | "assistant"; parts: Part[] }[] {
+  const turns: ReturnType<typeof turnsOf<Part>> = [];
   for (const message of messages) {
-    const turn = wireMessage(message, { ...dialect, systemRole });
+    const role = message.role === "tool" ? "user" : message.role;
     const last = turns.at(-1);
-    if (last?.role === turn.role && ["user", "system"].includes(turn.role)) last.content += `\n\n${turn.content}`;
-    else turns.push(turn);
+    if (last?.role === role) last.parts.push(...partsOf(message));
+    else turns.push({ role, parts: partsOf(message) });
   }
   return turns;
 }
 
-function wireMessage(message: ChatMessage, dialect: Dialect): WireMessage {
-  const { role, content } = message;
-  if (message.role === "tool") {
-    return dialect.tools
-      ? { role, content, tool_call_id: message.toolCallId }
-      : { role: "user", content: `Result of the tool call:\n${content}` };
+export function isCached(message: ChatMessage): boolean {
+  return "cached" in message && message.cached === true;
+}
+
+/** A tool call's arguments, for an API that takes them as an object. */
+export function argumentsOf(call: { arguments: string }): Record<string, unknown> {
+  try {
+    return { ...JSON.parse(call.arguments) };
+  } catch {
+    return {};
   }
-  if (message.role !== "assistant") return { role: dialect.systemRole ? role : "user", content };
-  const { toolCalls: calls = [], reasoning } = message;
-  if (calls.length === 0 || !dialect.tools) {
-    const lines = [content, ...calls.map((call) => `Tool call: ${call.name}(${call.arguments})`)];
-    // Some providers refuse a turn with no text.
-    return { role, content: lines.join("\n").trim() || "(no reply)" };
-  }
-  return {
-    role,
-    content,
-    tool_calls: calls.map(({ id, ...called }) => ({ id, type: "function", function: called })),
-    // Servers read one name or the other.
-    ...(dialect.reasoning && reasoning && { reasoning, reasoning_content: reasoning }),
-  };
 }
 
 /** The text of a request that the model reads, for counting tokens. */
-export function promptText({ messages, tools }: RequestBody): string {
-  const parts = messages.flatMap(({ content, tool_calls }) => [content, JSON.stringify(tool_calls)]);
-  return [...parts, JSON.stringify(tools)].filter(Boolean).join("\n");
+export function promptText({ messages, tools }: ModelRequest): string {
+  const parts = messages.flatMap((message) => [
+    message.content,
+    message.role === "assistant" && JSON.stringify(message.toolCalls),
+  ]);
+  return [...parts, tools.length > 0 && JSON.stringify(tools)].filter(Boolean).join("\n");
 }

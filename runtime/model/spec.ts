@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { sharedInputError } from "../errors.ts";
-import type { ModelSpec } from "./types.ts";
+import { API_NAMES, type ModelSpec } from "./types.ts";
 
 const price = z.number().nonnegative();
 const tokens = z.number().int().positive().optional();
@@ -8,6 +8,7 @@ const tokens = z.number().int().positive().optional();
 const specSchema = z.object({
   model: z.string(),
   baseUrl: z.string().optional(),
+  api: z.enum(API_NAMES).optional(),
   apiKeyEnv: z
     .string()
     .regex(/^[A-Za-z_]\w*$/, "Give the name of the variable that holds the key, not the key")
@@ -20,7 +21,9 @@ const specSchema = z.object({
   body: z
     .looseObject({ max_tokens: tokens, max_completion_tokens: tokens, stream: z.literal(false).optional() })
     .optional(),
-  prices: z.object({ inputUsdPerMillion: price, outputUsdPerMillion: price }).optional(),
+  prices: z
+    .object({ inputUsdPerMillion: price, outputUsdPerMillion: price, cachedInputUsdPerMillion: price.optional() })
+    .optional(),
 });
 
 /** Checks a model's settings. An output cap given in `body` becomes `maxOutputTokens`, so that a budget knows of it. */

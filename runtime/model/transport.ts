@@ -1,95 +1,153 @@
-import OpenAI from "openai";
 import { Agent, EnvHttpProxyAgent, fetch } from "undici";
 import { z } from "zod";
 import { messageOf } from "../errors.ts";
-import type { RequestBody } from "./dialect.ts";
+import type { Api, Link } from "./apis/api.ts";
 import type { Endpoint, Environment } from "./endpoint.ts";
-import type { Failure } from "./failure.ts";
-import { type Completion, completionSchema } from "./reply.ts";
-import type { ModelSpec } from "./types.ts";
+import { type Failure, readFailure } from "./failure.ts";
+import { type Answer, emptyAnswer, writtenText } from "./reply.ts";
+import type { ModelRequest } from "./request.ts";
+import type { ApiName, ModelSpec } from "./types.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 3600;
+/** A model that hides its reasoning can be silent for minutes. */
+const LEAST_IDLE_SECONDS = 600;
 const MAX_MESSAGE_LENGTH = 600;
 
-type Exchange = { ok: true; completion: Completion } | { ok: false; failure: Failure };
+/** With these a proxy stopped waiting, while the model behind it may have gone on. */
+const GATEWAY_TIMEOUTS = [504, 524];
 
-/** Sends one request, once. It throws only if the signal aborts. */
-export type Transport = (body: RequestBody, signal?: AbortSignal) => Promise<Exchange>;
+/** Each SDK takes a while to load, so only the one in use is. */
+const APIS: Record<ApiName, () => Promise<{ api: Api }>> = {
+  chat: () => import("./apis/chat.ts"),
+  responses: () => import("./apis/responses.ts"),
+  messages: () => import("./apis/messages.ts"),
+  gemini: () => import("./apis/gemini.ts"),
+};
 
-const detailsSchema = z.object({
-  message: z.string(),
-  code: z.unknown().optional(),
-  param: z.unknown().optional(),
-  /** OpenRouter passes on the upstream provider's words here. */
-  metadata: z.object({ raw: z.string() }).optional().catch(undefined),
-});
-const errorSchema = z.preprocess(
-  (error) => (error && typeof error === "string" ? { message: error } : error),
-  detailsSchema,
-);
-const carrierSchema = z.object({ error: errorSchema });
-const hiddenErrorSchema = z.union([
-  carrierSchema,
-  z.object({ choices: z.tuple([carrierSchema]) }).transform(({ choices }) => choices[0]),
-]);
+export interface Exchange {
+  /** As much as arrived. */
+  answer: Answer;
+  failure?: Failure;
+  /**
+   * How far a failed request may have got, which decides what it may have cost. A model stops when its stream is cut, but
+   * one that was never heard from may have run to its cap.
+   */
+  reached?: "stream" | "server";
+}
 
-export function openTransport(endpoint: Endpoint, spec: ModelSpec, env: Environment): Transport {
+/** Sends one request, once. An abort is returned as a failure too, so that its cost can be recorded. */
+export type Transport = (request: ModelRequest, signal?: AbortSignal) => Promise<Exchange>;
+
+export async function openTransport(
+  endpoint: Endpoint,
+  spec: ModelSpec,
+  env: Environment,
+  idleSeconds?: number,
+): Promise<Transport> {
   const { url, key } = endpoint;
-  const timeoutMs = Math.ceil((spec.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS) * 1000);
+  const { api } = await APIS[endpoint.api]();
+  const timeoutSeconds = spec.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
+  const silentSeconds = idleSeconds ?? Math.max(LEAST_IDLE_SECONDS, timeoutSeconds / 6);
   const dispatcher = dispatcherFor(endpoint, env);
-  const headers = new Headers({ "content-type": "application/json", accept: "application/json" });
-  if (key) headers.set("authorization", `Bearer ${key.value}`);
+  const headers = new Headers({ "content-type": "application/json", ...api.headers(key?.value) });
   for (const [name, value] of Object.entries(spec.headers ?? {})) headers.set(name, value);
 
-  const client = new OpenAI({
-    baseURL: url.origin + url.pathname,
-    defaultQuery: Object.fromEntries(url.searchParams),
-    apiKey: "set-in-fetch",
-    maxRetries: 0,
-    timeout: timeoutMs,
-    logLevel: "off",
-    // The SDK would add headers from OPENAI_* variables, which are not meant for other hosts, so ours replace them all.
-    fetch: (address, init) =>
-      fetch(String(address), {
-        method: "POST",
-        body: String(init?.body),
-        signal: init?.signal,
-        headers: [...headers],
-        redirect: "manual",
-        dispatcher,
-      }) as Promise<Response>,
-  });
-
-  function failed(failure: Failure): Exchange {
-    // Servers quote the key that they refuse.
+  /** Servers quote the key that they refuse. */
+  function withoutSecrets(failure: Failure): Failure {
     const secrets = [key?.value ?? "", ...Object.values(spec.headers ?? {})].filter(({ length }) => length >= 8);
     const message = secrets.reduce((text, secret) => text.replaceAll(secret, "[hidden]"), failure.message);
-    return { ok: false, failure: { ...failure, message: message.slice(0, MAX_MESSAGE_LENGTH) } };
+    return { ...failure, message: message.slice(0, MAX_MESSAGE_LENGTH) };
   }
 
-  return async (body, signal) => {
-    const deadline = AbortSignal.timeout(timeoutMs);
+  return async (request, callersSignal) => {
+    using limits = startLimits(timeoutSeconds, silentSeconds);
+    // Another server may queue a request, or read a prompt on a CPU, for longer than any stream is silent.
+    if (endpoint.hosted && request.stream) limits.heard();
+    const signal = AbortSignal.any(callersSignal ? [callersSignal, limits.signal] : [limits.signal]);
+    const answer = emptyAnswer();
+    const wire: { sent?: boolean; head?: Pick<Response, "status" | "headers"> } = {};
+
+    const link: Link = {
+      baseUrl: (url.origin + url.pathname).replace(/\/$/, ""),
+      signal,
+      async fetch(address, init) {
+        const target = new URL(String(address));
+        for (const [name, value] of url.searchParams) target.searchParams.set(name, value);
+        const options = { method: "POST", body: String(init?.body), headers: [...headers], signal, dispatcher };
+        wire.sent = true;
+        const response = await fetch(target, { ...options, redirect: "manual" }).catch((error) => {
+          wire.sent = !neverConnected(error);
+          throw error;
+        });
+        wire.head = { status: response.status, headers: new Headers([...response.headers]) };
+        const watch = new TransformStream({
+          transform(chunk, stream) {
+            limits.heard();
+            stream.enqueue(chunk);
+          },
+        });
+        return new Response(response.body?.pipeThrough(watch) ?? null, wire.head);
+      },
+    };
+
+    let broken: string | undefined;
     try {
-      const options = { body, signal: AbortSignal.any(signal ? [signal, deadline] : [deadline]) };
-      const response = await client.post("/chat/completions", options).asResponse();
-      const answer: unknown = await response.json();
-      const hidden = hiddenErrorSchema.safeParse(answer).data?.error;
-      if (!hidden) return { ok: true, completion: completionSchema.parse(answer) };
-      const status = Number(hidden.code);
-      return failed({ status: status >= 400 && status < 600 ? status : 502, message: describeError(hidden) });
+      await api.send(request, link, answer);
     } catch (error) {
-      signal?.throwIfAborted();
-      if (error instanceof SyntaxError || error instanceof z.ZodError) {
-        return failed({ message: `the answer from ${url.pathname}/chat/completions is not a chat completion` });
-      }
-      if (deadline.aborted) return failed({ message: `no reply within ${timeoutMs / 1000} s` });
-      if (!(error instanceof OpenAI.APIError) || error.status === undefined)
-        return failed({ message: rootCause(error) });
-      const detail = errorSchema.safeParse(error.error).data;
-      const message = detail ? describeError(detail) : error.message.replace(/^\d+ /, "");
-      return failed({ status: error.status, message, headers: error.headers });
+      // An error before anything was sent or tried is heldout's own.
+      if (wire.sent === undefined && !signal.aborted) throw error;
+      const unreadable = error instanceof SyntaxError || error instanceof z.ZodError;
+      broken = unreadable ? `the answer from ${url.origin}${url.pathname} is not a model's reply` : rootCause(error);
     }
+    // The SDKs end an aborted stream as if it were over.
+    if (signal.aborted && (broken || !answer.stopReason)) broken = messageOf(signal.reason);
+
+    const { status = 0, headers: said } = wire.head ?? {};
+    if (status >= 300) {
+      const failure = withoutSecrets(readFailure(answer.error ?? broken, status, said));
+      return { answer, failure, reached: GATEWAY_TIMEOUTS.includes(status) ? "server" : undefined };
+    }
+    if (answer.error) {
+      const failure = withoutSecrets(readFailure(answer.error, undefined, said));
+      const begun = answer.counts.input || writtenText(answer) !== "" || (failure.status ?? 0) >= 500;
+      return { answer, failure, reached: begun ? "stream" : undefined };
+    }
+    if (!broken && answer.stopReason) return { answer };
+    const failure = withoutSecrets({ message: broken ?? "the reply ended without a finish" });
+    const streamed = said?.get("content-type")?.includes("event-stream");
+    return { answer, failure, reached: streamed ? "stream" : wire.sent ? "server" : undefined };
   };
+}
+
+/** Aborts when a request has taken too long in all, or, once `heard` has been called, too long since it last was. */
+function startLimits(timeoutSeconds: number, silentSeconds: number) {
+  const controller = new AbortController();
+  const after = (seconds: number, what: string) =>
+    setTimeout(() => controller.abort(new Error(`${what} ${seconds} s`)), seconds * 1000).unref();
+  const deadline = after(timeoutSeconds, "no reply within");
+  let silence: NodeJS.Timeout | undefined;
+  return {
+    signal: controller.signal,
+    heard() {
+      silence = silence?.refresh() ?? after(silentSeconds, "the connection was silent for");
+    },
+    /** Also closes a stream that an SDK stopped reading, so that the model does not write on. */
+    [Symbol.dispose]() {
+      clearTimeout(deadline);
+      clearTimeout(silence);
+      controller.abort();
+    },
+  };
+}
+
+/** Whether a request failed before any server could have read it. */
+function neverConnected(error: unknown): boolean {
+  if (error instanceof AggregateError) return error.errors.every(neverConnected);
+  if (!(error instanceof Error)) return false;
+  const { syscall, code = "", message }: NodeJS.ErrnoException = error;
+  const early =
+    /CONNECT_TIMEOUT|CERT|TLS|SSL|SIGNATURE/.test(String(code)) || /^(bad port|Proxy response)/.test(message);
+  return early || syscall === "connect" || syscall === "getaddrinfo" || neverConnected(error.cause);
 }
 
 export function dispatcherFor(
@@ -106,11 +164,6 @@ export function dispatcherFor(
     httpsProxy: env.https_proxy ?? env.HTTPS_PROXY ?? "",
     noProxy: env.no_proxy ?? env.NO_PROXY ?? "",
   });
-}
-
-function describeError({ message, code, param, metadata }: z.infer<typeof errorSchema>): string {
-  const tags = [code, param, metadata?.raw].filter((tag) => typeof tag === "string" && tag !== "");
-  return tags.length === 0 ? message : `${message} (${tags.join(", ")})`;
 }
 
 export function rootCause(error: unknown): string {

@@ -1,12 +1,20 @@
 export interface Prices {
   inputUsdPerMillion: number;
   outputUsdPerMillion: number;
+  /** For input that the provider read from its cache. */
+  cachedInputUsdPerMillion?: number;
 }
+
+/** OpenAI's chat completions and Responses, Anthropic's Messages, and Gemini's own API. */
+export const API_NAMES = ["chat", "responses", "messages", "gemini"] as const;
+export type ApiName = (typeof API_NAMES)[number];
 
 export interface ModelSpec {
   /** `provider/name`, or with `baseUrl` any name that the server knows. */
   model: string;
   baseUrl?: string;
+  /** By default the provider's own API at its own address, and chat completions at any other. */
+  api?: ApiName;
   /** The environment variable that holds the key. */
   apiKeyEnv?: string;
   temperature?: number;
@@ -26,9 +34,16 @@ export interface ToolCall {
   arguments: string;
 }
 
+/** A reply as its API gave it, with signed or encrypted reasoning, which must go back whole with the tools' results. */
+export interface NativeTurn {
+  api: ApiName;
+  parts: Record<string, unknown>[];
+}
+
 export type ChatMessage =
-  | { role: "system" | "user"; content: string }
-  | { role: "assistant"; content: string; toolCalls?: ToolCall[]; reasoning?: string }
+  /** `cached` says that later calls will open in the same way up to the end of this message. */
+  | { role: "system" | "user"; content: string; cached?: boolean }
+  | { role: "assistant"; content: string; toolCalls?: ToolCall[]; reasoning?: string; native?: NativeTurn }
   | { role: "tool"; content: string; toolCallId: string };
 
 export type JsonSchema = Record<string, unknown>;
@@ -56,6 +71,8 @@ export interface Usage {
   calls: number;
   inputTokens: number;
   outputTokens: number;
+  /** The part of `inputTokens` that the provider read from its cache. */
+  cachedTokens?: number;
   /** Null where a price is unknown, which is not the same as free. */
   costUsd: number | null;
   /** Set when a server reported no token counts, so that some are worked out from the length of the text. */
@@ -74,6 +91,8 @@ export interface ChatReply {
   servedModel?: string;
   /** The addresses of the pages that the server says it read. */
   citations?: string[];
+  /** Kept only with tool calls. */
+  native?: NativeTurn;
 }
 
 /**
@@ -93,6 +112,9 @@ export interface ModelClient {
   readonly remote: boolean;
   /** Whether its provider has a web search, which a given model may still lack. */
   readonly offersWebSearch?: boolean;
-  /** Stores every request, reply and token count in the folder, and answers a repeated key from there. */
-  journalled(folder: string): ChatModel;
+  /**
+   * Stores every request, reply and token count in the folder, and answers a repeated key from there. `onLostTime` hears
+   * of the seconds that the provider's faults and rate limits cost.
+   */
+  journalled(folder: string, onLostTime?: (seconds: number) => void): ChatModel;
 }

@@ -5,6 +5,7 @@ export const usageSchema = z.object({
   calls: z.number(),
   inputTokens: z.number(),
   outputTokens: z.number(),
+  cachedTokens: z.number().optional(),
   costUsd: z.number().nullable(),
   estimated: z.boolean().optional(),
 }) satisfies z.ZodType<Usage>;
@@ -13,10 +14,12 @@ export const NO_USAGE: Usage = Object.freeze({ calls: 0, inputTokens: 0, outputT
 
 /** One unknown cost makes the sum unknown. */
 export function addUsage(a: Usage, b: Usage): Usage {
+  const cachedTokens = (a.cachedTokens ?? 0) + (b.cachedTokens ?? 0);
   return {
     calls: a.calls + b.calls,
     inputTokens: a.inputTokens + b.inputTokens,
     outputTokens: a.outputTokens + b.outputTokens,
+    ...(cachedTokens > 0 && { cachedTokens }),
     costUsd: a.costUsd === null || b.costUsd === null ? null : a.costUsd + b.costUsd,
     ...((a.estimated || b.estimated) && { estimated: true }),
   };

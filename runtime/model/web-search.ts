@@ -6,6 +6,7 @@ interface WebQuestion {
   prompt: string;
   key: CallKey;
   journalFolder: string;
+  onLostTime?: (seconds: number) => void;
   signal?: AbortSignal;
 }
 
@@ -15,11 +16,11 @@ interface WebQuestion {
  */
 export async function askTheWeb(
   client: ModelClient,
-  { prompt, key, journalFolder, signal }: WebQuestion,
+  { prompt, key, journalFolder, onLostTime, signal }: WebQuestion,
 ): Promise<{ answer: string | undefined; usage: Usage }> {
   if (!client.offersWebSearch) return { answer: undefined, usage: NO_USAGE };
   const call = { key, messages: [{ role: "user" as const, content: prompt }], webSearch: true, signal };
-  const { finish, text, citations, usage } = await client.journalled(journalFolder).complete(call);
+  const { finish, text, citations, usage } = await client.journalled(journalFolder, onLostTime).complete(call);
   const found = finish === "complete" && citations;
   return { answer: found ? `${text}\n\nSources: ${found.join(" ")}` : undefined, usage };
 }

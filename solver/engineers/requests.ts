@@ -37,6 +37,8 @@ export interface WriteRequest extends Guidance {
   /** Seeded by the search's seed and `index`. */
   random: Random;
   journalFolder: string;
+  /** Hears of the seconds that a provider's faults and rate limits cost. */
+  onLostTime?: (seconds: number) => void;
   signal?: AbortSignal;
 }
 
@@ -62,7 +64,9 @@ export interface Question<T = string> {
   web?: boolean;
 }
 
-export interface AskRequest<T> extends Question<T>, Pick<WriteRequest, "brief" | "journalFolder" | "signal"> {
+export interface AskRequest<T>
+  extends Question<T>,
+    Pick<WriteRequest, "brief" | "journalFolder" | "onLostTime" | "signal"> {
   /** The part of the run that asks, such as `node-3`. */
   scope: string;
 }

@@ -81,7 +81,7 @@ test("malformed and empty replies are charged, and refused requests are not", as
   const result = await askStructured(model, { node: "n", role: "r", name: "x", messages: [], schema: z.object({}) });
   expect(budget.spent()).toEqual({ calls: 3, inputTokens: 30, outputTokens: 3, costUsd: null });
   expect(result.usage).toEqual(budget.spent());
-  expect(bodies()[0]).not.toHaveProperty("max_tokens");
+  expect(bodies()[0]?.max_tokens).toBe(32_768);
 });
 
 test("a dollar cap needs prices, or a provider that reports costs", async () => {

@@ -10,6 +10,7 @@ const KEY = "sk-planted-marker";
 const keyed = [{ apiKeyEnv: "KEY" }, { env: { KEY } }] as const;
 const key = { node: "a/../b", role: "designer", attempt: 0 };
 const replySchema = { name: "a plan", schema: { type: "object", properties: {}, additionalProperties: false } };
+const streamed = { stream: true, stream_options: { include_usage: true } };
 const tools = [{ name: "query", description: "Runs SQL", parameters: { type: "object" } }];
 const toolLoop: ChatMessage[] = [
   { role: "user", content: "Look" },
@@ -23,7 +24,9 @@ describe("requests", () => {
     onTestFinished(() => void vi.unstubAllEnvs());
     const { ask, server, bodies } = await scriptedModel(["Hi"], {}, { env: process.env });
     await ask();
-    expect(bodies()).toEqual([{ model: "small", messages: [{ role: "user", content: "Hello" }] }]);
+    expect(bodies()).toEqual([
+      { model: "small", messages: [{ role: "user", content: "Hello" }], max_tokens: 32_768, ...streamed },
+    ]);
     expect(server.requests[0]?.headers).not.toHaveProperty("authorization");
     expect(JSON.stringify(server.requests)).not.toContain(KEY);
   });
@@ -135,15 +138,6 @@ describe("replies", () => {
     expect((await ask()).usage).toEqual({ calls: 1, ...billed });
   });
 
-  test("warn when the server read far less than was sent", async () => {
-    const { ask, events } = await scriptedModel(["whole", { content: "cut", usage: { prompt_tokens: 4096 } }]);
-    const messages: ChatMessage[] = [{ role: "user", content: "word ".repeat(8000) }];
-    await ask({ messages });
-    expect(events.map(({ type }) => type)).not.toContain("model-warning");
-    await ask({ messages });
-    expect(events).toContainEqual(expect.objectContaining({ code: "prompt-truncated" }));
-  });
-
   test("a ping names the model that answered", async () => {
     const { client } = await scriptedModel([
       { body: { model: "other", choices: [{ message: { content: "ready" } }] } },
@@ -171,11 +165,11 @@ describe("failures", () => {
     expect(bodies()[1]).toEqual(bodies()[0]);
   });
 
-  test("waits as the server asks, within reason", async () => {
-    const asks = [{ "retry-after": "7" }, { "retry-after-ms": "250" }, { "retry-after": "86400" }];
+  test("waits as long as the server asks", async () => {
+    const asks = [{ "retry-after": "7" }, { "retry-after-ms": "250" }, { "retry-after": "900" }];
     const { ask, waits } = await scriptedModel([...asks.map((headers) => ({ status: 429, headers })), "Hi"]);
     await ask();
-    expect(waits).toEqual([7, 0.25, 120]);
+    expect(waits).toEqual([7, 0.25, 900]);
   });
 
   test("an outage ends after six tries and is not journalled", async () => {
@@ -205,7 +199,7 @@ describe("failures", () => {
     [{ status: 404, body: "Not Found" }, "model-not-found"],
     [{ status: 400, error: "Unknown field top_k" }, "model-refused-request"],
   ])("%j stops at once as %s", async (failure, code) => {
-    const { ask } = await scriptedModel([failure], ...keyed);
+    const { ask } = await scriptedModel([failure], { apiKeyEnv: "KEY", body: { top_k: 5 } }, keyed[1]);
     await expect(ask()).rejects.toMatchObject({ kind: "input", code, message: expect.not.stringContaining(KEY) });
   });
 });
@@ -227,10 +221,10 @@ describe("refused features", () => {
   });
 
   test("a guess that did not help is forgotten", async () => {
-    const { ask, bodies } = await scriptedModel([refuse("Bad"), refuse("Bad"), refuse("Bad"), "{}"]);
+    const { ask, bodies } = await scriptedModel([...new Array(5).fill(refuse("Bad")), "{}"]);
     await expect(ask({ replySchema })).rejects.toMatchObject({ code: "model-refused-request" });
     await ask({ replySchema });
-    expect(bodies()[3]?.response_format?.type).toBe("json_schema");
+    expect(bodies()[5]).toEqual(bodies()[0]);
   });
 
   test("temperature is dropped and the cap field switched, for good", async () => {
@@ -243,18 +237,28 @@ describe("refused features", () => {
     const { ask, bodies, events } = await scriptedModel(script, { temperature: 0.2, maxOutputTokens: 900 });
     await ask();
     await ask();
-    expect(bodies()[3]).toEqual({ model: "small", messages: expect.anything(), max_completion_tokens: 900 });
+    expect(bodies()[3]).toEqual({
+      model: "small",
+      messages: expect.anything(),
+      max_completion_tokens: 900,
+      ...streamed,
+    });
     expect(events.filter(({ type }) => type === "model-adapted")).toHaveLength(2);
   });
 
   test.each([
-    ["max_tokens is too large: 8000. This model supports at most 4096.", 4096],
-    ["The maximum context length is 8192. You requested 9000 (1000 in the messages, 8000 in the completion).", 8000],
-  ])("after: %s the next call's cap is %d", async (error, next) => {
+    ["max_tokens is too large: 8000. This model supports at most 5000.", 5000, 5000],
+    ["max_tokens is out of range", 4096, 4096],
+    [
+      "The maximum context length is 8192. You requested 9000 (1000 in the messages, 8000 in the completion).",
+      7192,
+      8000,
+    ],
+  ])("after: %s the cap is %d, and the next call's %d", async (error, lower, next) => {
     const { ask, bodies } = await scriptedModel([refuse(error), "1", "2"], { maxOutputTokens: 8000 });
     await ask();
     await ask();
-    expect(bodies().map((body) => body.max_tokens)).toEqual([8000, 4096, next]);
+    expect(bodies().map((body) => body.max_tokens)).toEqual([8000, lower, next]);
   });
 
   test.each([
@@ -267,6 +271,8 @@ describe("refused features", () => {
     expect(bodies()[0]?.messages[1]).toMatchObject({ reasoning_content: "Hm", tool_calls: [{ id: "c" }] });
     expect(bodies()[1]).toEqual({
       model: "small",
+      max_tokens: 32_768,
+      ...streamed,
       messages: [
         { role: "user", content: "Look" },
         { role: "assistant", content: "Tool call: query({})" },

@@ -132,7 +132,7 @@ describe("askStructured", () => {
     ["Prose.", "malformed", 2],
     [{ content: GOOD, finish: "length" }, "cut-off", 2],
     [{ finish: "content_filter" }, "filtered", 1],
-    [{ status: 413 }, "prompt-too-long", 1],
+    [{ status: 413, error: "Prompt is too long" }, "prompt-too-long", 1],
   ])("%j ends as %s after %d requests", async (reply, reason, requests) => {
     const { model, server } = await scriptedModel(() => reply);
     expect(await askStructured(model, { ...request, maxAttempts: 2 })).toMatchObject({ ok: false, reason });

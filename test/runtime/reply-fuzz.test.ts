@@ -1,7 +1,8 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { completionSchema, readReply, readUsage } from "../../runtime/model/reply.ts";
+import { pieceReader } from "../../runtime/model/apis/chat.ts";
+import { emptyAnswer, readReply, readUsage } from "../../runtime/model/reply.ts";
 import { parseStructured } from "../../runtime/model/structured.ts";
 import { fuzz } from "../support/fuzz.ts";
 
@@ -20,8 +21,9 @@ test("whatever a server sends, the bill is a real amount and a complete reply ha
   const choice = damaged({ message, finish_reason: fc.constantFrom("stop", "length", "error") });
   const usage = damaged({ prompt_tokens: tokens, completion_tokens: tokens, total_tokens: tokens, cost: fc.double() });
   const property = fc.property(damaged({ choices: fc.tuple(choice), usage }), (body) => {
-    const completion = completionSchema.parse(JSON.parse(JSON.stringify(body)));
-    const used = readUsage(completion, "Hello", { inputUsdPerMillion: 1, outputUsdPerMillion: 2 });
+    const completion = emptyAnswer();
+    pieceReader(completion)(JSON.parse(JSON.stringify(body)), true);
+    const used = readUsage(completion, "Hello", ({ input, output }) => input + 2 * output);
     for (const amount of [used.inputTokens, used.outputTokens, used.costUsd]) {
       expect(Number.isFinite(amount) && Number(amount) >= 0).toBe(true);
     }

@@ -318,6 +318,7 @@ describe("mle-star's search", () => {
     expect(findings).toMatchObject({ searchSource });
     expect(asked(server, "web").map(({ body }) => body)).toMatchObject(fields ? [fields] : []);
     for (const { text } of asked(server, "web")) expect(text).not.toMatch(/Predict y|THE PREVIEW/);
-    for (const { body } of asked(server, "candidate")) expect(Object.keys(body)).toEqual(["model", "messages"]);
+    for (const { body } of asked(server, "candidate"))
+      expect(JSON.stringify(Object.keys(body))).not.toMatch(/web_search|plugins/);
   });
 });

@@ -11,7 +11,7 @@ export interface ScriptedReply {
   toolCalls?: { id?: string; name: string; arguments: unknown }[];
   finish?: string;
   /** The wire's `usage`; null leaves it out. By default, a token for every four characters. */
-  usage?: Record<string, number> | null;
+  usage?: Record<string, unknown> | null;
   status?: number;
   /** The message of an error body. */
   error?: string;
@@ -94,14 +94,20 @@ export async function startScriptedServer(script: Script): Promise<ScriptedServe
 function answer(response: ServerResponse, reply: ScriptedReply, request: ScriptedRequest): void {
   if (reply.drop) return void response.destroy();
   const { status = 200, error = status === 200 ? undefined : "scripted failure" } = reply;
+  if (request.body.stream && reply.body === undefined && !error) {
+    response.writeHead(status, { "content-type": "text/event-stream", ...reply.headers });
+    const events = [...chunksOf(completion(reply, request)).map((chunk) => JSON.stringify(chunk)), "[DONE]"];
+    return void response.end(events.map((data) => `data: ${data}\n\n`).join(""));
+  }
   const body = reply.body ?? (error ? { error: { message: error } } : completion(reply, request));
   response.writeHead(status, { "content-type": "application/json", ...reply.headers });
   response.end(typeof body === "string" ? body : JSON.stringify(body));
 }
 
-function completion(reply: ScriptedReply, request: ScriptedRequest): object {
+function completion(reply: ScriptedReply, request: ScriptedRequest) {
   const { content = null, toolCalls, reasoning, finish = toolCalls ? "tool_calls" : "stop" } = reply;
   const calls = toolCalls?.map(({ id, name, arguments: values }, index) => ({
+    index,
     id: id ?? `call_${request.body.messages.length}_${index}`,
     type: "function",
     function: { name, arguments: typeof values === "string" ? values : JSON.stringify(values) },
@@ -110,4 +116,13 @@ function completion(reply: ScriptedReply, request: ScriptedRequest): object {
   const { usage = { prompt_tokens: tokens(request.text), completion_tokens: tokens(content ?? "") || 1 } } = reply;
   const message = { role: "assistant", content, reasoning_content: reasoning, tool_calls: calls };
   return { model: request.body.model, choices: [{ index: 0, message, finish_reason: finish }], usage };
+}
+
+/** The message, the finish and the usage each come in a chunk of their own. */
+function chunksOf({ model, choices, usage }: ReturnType<typeof completion>): object[] {
+  const chunks = choices.flatMap(({ index, message, finish_reason }) => [
+    { model, choices: [{ index, delta: message, finish_reason: null }] },
+    { model, choices: [{ index, delta: {}, finish_reason }] },
+  ]);
+  return usage ? [...chunks, { model, choices: [], usage }] : chunks;
 }

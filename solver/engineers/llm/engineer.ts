@@ -6,9 +6,9 @@ import { nodeScope } from "../../run-folder.ts";
 import type { TaskBrief } from "../brief.ts";
 import type { Engineer } from "../engineer.ts";
 import type { AskRequest, WriteRequest, Written } from "../requests.ts";
-import { operatorPrompt, retryPrompt } from "./operator-prompts.ts";
+import { operatorPrompt, parentPrompt, retryPrompt } from "./operator-prompts.ts";
 import { readBlock, readReply } from "./reply.ts";
-import { SYSTEM_PROMPT, taskPrompt } from "./task-prompt.ts";
+import { SYSTEM_PROMPT, taskPrompt, timePrompt } from "./task-prompt.ts";
 
 type Answer = Exclude<Written, { kind: "exhausted" }>;
 
@@ -33,13 +33,13 @@ export function llmEngineer(client: ModelClient): Engineer {
 
 async function write(client: ModelClient, request: WriteRequest): Promise<Written> {
   const { operator, index, parent, others = [], variant, brief, signal } = request;
-  const model = client.journalled(request.journalFolder);
+  const model = client.journalled(request.journalFolder, request.onLostTime);
   // A run resumed with more steps or workers may choose another parent, and must not get the edits meant for the old one.
   const parents = (parent ? [parent, ...others] : others).map((node) => node.index);
   const role = [operator, ...parents, ...(variant === undefined ? [] : [`as-${variant}`])].join("-");
 
   async function attempt(number: number, room: number, ...notes: string[]): Promise<Answer> {
-    const messages = conversation(brief, room, operatorPrompt(request, room), ...notes);
+    const messages = conversation(brief, room, parentPrompt(request), [operatorPrompt(request, room), ...notes]);
     const key = { node: nodeScope(index), role, attempt: number };
     return interpret(await model.complete({ key, messages, signal }), request);
   }
@@ -65,8 +65,8 @@ async function ask<T>(client: ModelClient, request: AskRequest<T>): Promise<{ an
     const { answer, usage } = await askTheWeb(client, { ...request, key: { node, role, attempt: 0 } });
     return { answer: answer as T | undefined, usage };
   }
-  const model = client.journalled(request.journalFolder);
-  const messages = conversation(request.brief, 1, request.prompt);
+  const model = client.journalled(request.journalFolder, request.onLostTime);
+  const messages = conversation(request.brief, 1, "", [request.prompt]);
   if (schema) {
     const outcome = await askStructured(model, {
       node,
@@ -85,10 +85,13 @@ async function ask<T>(client: ModelClient, request: AskRequest<T>): Promise<{ an
   return { answer: finish === "complete" && text.trim() !== "" ? (text.trim() as T) : undefined, usage };
 }
 
-/** Every call opens in the same way, so that a provider's prompt cache can serve that part. */
-function conversation(brief: TaskBrief, room: number, ...parts: string[]): ChatMessage[] {
+/** The parts go from the most repeated to the least, so that a provider's prompt cache can serve the opening. */
+function conversation(brief: TaskBrief, room: number, parent: string, parts: string[]): ChatMessage[] {
   return [
     { role: "system", content: SYSTEM_PROMPT },
-    { role: "user", content: [taskPrompt(brief, room), ...parts].join("\n\n") },
+    ...[taskPrompt(brief, room), parent]
+      .filter(Boolean)
+      .map((content) => ({ role: "user" as const, content, cached: true })),
+    { role: "user", content: [timePrompt(brief), ...parts].join("\n\n") },
   ];
 }

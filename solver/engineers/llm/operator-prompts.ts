@@ -33,6 +33,14 @@ const DEBUG =
 const IMPROVE =
   "Make one change that is likely to improve the score and has not been tried above: better features, a better model or loss, regularisation, early stopping or a small ensemble. A wide hyperparameter search is slow and tends to overfit.";
 
+/**
+ * The script to improve, where it is the only one shown. It comes before all else about a node so that it can be cached,
+ * since a search builds on a good script many times.
+ */
+export function parentPrompt({ operator, parent, others = [] }: WriteRequest): string {
+  return parent && operator !== "debug" && others.length === 0 ? scriptSection("Current script", parent) : "";
+}
+
 /** What this node is to do. `room` is the share of the usual length that excerpts may take; code is never cut. */
 export function operatorPrompt(request: WriteRequest, room: number): string {
   const { operator, parent, others = [], block, knowledge = [], brief } = request;
@@ -47,7 +55,7 @@ export function operatorPrompt(request: WriteRequest, room: number): string {
     section("Earlier attempts", attempts),
     section("Being tried now, so not to be repeated", underway),
     ...others.map((other) => scriptSection("Another script", other)),
-    parent && (debugging ? failureSection(parent, room) : scriptSection("Current script", parent)),
+    debugging ? failureSection(parent, room) : parent && others.length > 0 && scriptSection("Current script", parent),
     block && section("The part to rewrite", fenced(block, "python")),
     section("Your job", request.instruction ?? usual),
     REPLY_FORMS[replyForm(request)],

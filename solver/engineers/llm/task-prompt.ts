@@ -26,7 +26,10 @@ interface Terms {
   rules: (string | undefined)[];
 }
 
-/** The task, its data and the rules for a script. `room` is the share of the usual length that excerpts may take. */
+/**
+ * The task, its data and the rules for a script, which are the same in every call of a search. `room` is the share of the
+ * usual length that excerpts may take.
+ */
 export function taskPrompt(brief: TaskBrief, room: number): string {
   const { split, media, sideTables } = brief;
   const data = [
@@ -52,6 +55,15 @@ ${data.join("\n").trim()}
 
 # Rules
 ${rules.map((rule) => `- ${rule}`).join("\n")}`;
+}
+
+/** Apart from the other rules, because under a time limit it changes from call to call. */
+export function timePrompt({ scriptSeconds, searchSeconds }: TaskBrief): string {
+  const left =
+    searchSeconds === undefined
+      ? ""
+      : ` About ${Math.ceil(searchSeconds)} seconds are left for all further attempts, so a quick script leaves room for more of them.`;
+  return `# Time\nOne run of a script may take ${Math.ceil(scriptSeconds)} seconds.${left}`;
 }
 
 function foldTerms({ scoring, probabilityColumns, folds }: TaskBrief): Terms {
@@ -90,15 +102,13 @@ function selfReportTerms({ scoring, selfReport }: TaskBrief): Terms {
   return { files: "Your script gets these files, and no others.", rules };
 }
 
-function runningRules({ scriptSeconds, searchSeconds, cores, gpu, weights = [], ...brief }: TaskBrief) {
+function runningRules({ cores, gpu, weights = [], ...brief }: TaskBrief) {
   const device = gpu
     ? `one GPU (${gpu.name}, ${(gpu.memoryMb / 1024).toFixed(1)} GB), which neural networks should use`
     : "no GPU";
   const packages = Object.entries(brief.packages).map(([name, version]) => `${name} ${version}`);
   return [
-    `Limits for one run: ${Math.ceil(scriptSeconds)} seconds, ${cores} CPU ${cores === 1 ? "core" : "cores"}, ${device}, no network, no installing. If training is long, write a submission early and overwrite it.`,
-    searchSeconds !== undefined &&
-      `About ${Math.ceil(searchSeconds)} seconds are left for all further attempts, so a quick script leaves room for more of them.`,
+    `Limits for one run: ${cores} CPU ${cores === 1 ? "core" : "cores"}, ${device}, no network, no installing. If training is long, write a submission early and overwrite it.`,
     `Packages: ${listWithin(packages, PACKAGE_CHARACTERS)}. Use their current APIs.`,
     weights.length > 0
       ? `Pretrained weights, read-only, to load by path: ${listWithin(weights, WEIGHT_CHARACTERS)}. No others can be had.`
