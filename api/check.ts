@@ -8,6 +8,7 @@ const seconds = z.number().positive();
 const numbers = z
   .object({
     ...settingsSchema.shape,
+    maxTasksPerSource: count,
     seeds: count,
     workers: count.max(256),
     agentSteps: count.max(100),

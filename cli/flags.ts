@@ -105,6 +105,7 @@ export function generateFlags(command: Command): void {
     .option("--goal <text>", "what you want, in your own words")
     .option("--recipe <file>", "build this recipe instead of designing one")
     .option("--max-tasks <n>", "for each dataset (default: 3)", number)
+    .option("--max-tasks-per-source <n>", "for all the datasets of one publisher or collection", number)
     .option("--max-repairs <n>", "for each task (default: 3)", number)
     .option("--max-rows <n>", "training and test rows together", number)
     .option("--max-bytes <size>", "of a task's public files, such as 20MB", bytes)

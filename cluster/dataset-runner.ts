@@ -34,8 +34,9 @@ export async function clusterDatasetRunner(
     concurrency: cluster.concurrency,
     // Downloads are made here, so that tokens stay here, and into a folder that the workers are known to share.
     cache: downloadsFolder(factoryOf(options)),
-    async run(path) {
-      const job: DatasetJob = { format: 1, path: resolve(path), exists: existsSync(path), ledger, options: sent };
+    async run(path, maxTasks = sent.maxTasks) {
+      const asked = { ...sent, maxTasks };
+      const job: DatasetJob = { format: 1, path: resolve(path), exists: existsSync(path), ledger, options: asked };
       const ending = readReport(disk, await cluster.send<string>("dataset", job, route, options.signal));
       if (!ending) throw resultNotSeen(path);
       if (ending.cause !== "gates") {

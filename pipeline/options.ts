@@ -32,6 +32,8 @@ export type RoleName = (typeof ROLE_NAMES)[number];
 export interface PipelineOptions extends Partial<PipelineSettings>, Steering, IntakeOptions, ModelOptions {
   /** The folder that gets the tasks. Default: `generated-tasks`. */
   out?: string;
+  /** The most tasks from all the datasets of one publisher or collection, which are taken in the order given. */
+  maxTasksPerSource?: number;
   /** The replies that an agent may spend on exploring. Default: 6. */
   agentSteps?: number;
   /** The nodes of the search that calibrates each new task. Default: 8. With 0, only the yardsticks are ranked. */

@@ -16,7 +16,16 @@ const branchFields = { order: z.number(), repairs: z.array(repairRecordSchema) }
 
 /** How one proposal ended. `id` is null where there was not even a proposal. */
 export const outcomeSchema = z.discriminatedUnion("verdict", [
-  z.object({ ...branchFields, verdict: z.literal("verified"), id: z.string(), warnings: z.array(findingSchema) }),
+  z.object({
+    ...branchFields,
+    verdict: z.literal("verified"),
+    id: z.string(),
+    warnings: z.array(findingSchema),
+    /** A hash of the task's rows and scoring, and whether the folder held the task before this run. */
+    content: z.object({ hash: z.string(), existed: z.boolean() }).optional(),
+    /** Set if the proposal ended as the same task as an earlier one, which `id` then names. */
+    proposedAs: z.string().optional(),
+  }),
   z.object({
     ...branchFields,
     verdict: z.literal("rejected"),

@@ -1,6 +1,8 @@
 import { resolve } from "node:path";
+import pLimit from "p-limit";
 import { intakeOptions } from "../intake/options.ts";
 import { inputError } from "../runtime/errors.ts";
+import { machineMemoryMb } from "../runtime/hardware.ts";
 import { isLlm, nameOf } from "../runtime/model/choice.ts";
 import type { Usage } from "../runtime/model/types.ts";
 import type { Resources } from "../runtime/resources.ts";
@@ -16,6 +18,8 @@ import { checkSteering, type Steering } from "./steering.ts";
 
 /** Models spend most of their time waiting, so more datasets are in progress than scripts can run. */
 const DATASETS_PER_WORKER_WITH_MODELS = 2;
+/** Building or verifying a task of a large dataset takes up to 2 GB, and its scripts as much again. */
+const MEMORY_MB_PER_LARGE_TASK = 6000;
 
 /** Takes datasets through the pipeline, on this machine or on a cluster's workers. */
 export interface DatasetRunner {
@@ -23,8 +27,8 @@ export interface DatasetRunner {
   concurrency: number;
   /** Where to download datasets unless the user names a cache, if the usual place will not do. */
   cache?: string;
-  /** Leaves a dataset's verified tasks in the output folder. */
-  run(path: string): Promise<DatasetResult>;
+  /** Leaves a dataset's verified tasks in the output folder. `maxTasks` takes the place of the option. */
+  run(path: string, maxTasks?: number): Promise<DatasetResult>;
   spent(): Promise<Usage>;
 }
 
@@ -46,12 +50,14 @@ export async function localDatasetRunner(
     localOnly: options.localOnly ?? false,
     calibrationSteps: options.calibrationSteps,
     executor,
+    largeTurn: pLimit(Math.max(1, Math.floor(machineMemoryMb() / MEMORY_MB_PER_LARGE_TASK))),
     signal: options.signal,
     onEvent: options.onEvent,
   };
   return {
     concurrency: executor.workers * (usesModels ? DATASETS_PER_WORKER_WITH_MODELS : 1),
-    run: (path) => runDataset(path, setup),
+    run: (path, maxTasks = setup.settings.maxTasks) =>
+      runDataset(path, { ...setup, settings: { ...setup.settings, maxTasks } }),
     spent: async () => resources.spent(),
   };
 }
@@ -64,7 +70,11 @@ export function factoryOf(options: PipelineOptions): string {
 /** One command has one ledger, whatever else has been generated into the same folder. */
 export function ledgerOf(datasets: readonly string[], options: PipelineOptions): string {
   const models = ROLE_NAMES.map((role) => nameOf(modelFor(role, options) ?? "builtin"));
-  return ledgerFile(factoryOf(options), [datasets.map((path) => resolve(path)).sort(), models]);
+  return ledgerFile(
+    factoryOf(options),
+    datasets.map((path) => resolve(path)),
+    models,
+  );
 }
 
 /** Refuses a request that would be wrong on any machine, before a runner is opened for it. */

@@ -4,7 +4,25 @@ import { table } from "../../runtime/text-table.ts";
 import { renderArena } from "./ratings.ts";
 import { command, counted, findingLines, sections, shellPath, spending, whole } from "./text.ts";
 
-function summary({ tasks, rejected, funnel, index, usage, budgetReached }: GenerateResult): string {
+const MOST_VALUES_SHOWN = 12;
+
+function spreadTable({ spread }: GenerateResult): string {
+  const rows = Object.entries(spread).map(([trait, counts]) => {
+    const values = Object.entries(counts).map(([value, count]) => `${value} ${whole(count)}`);
+    const more = values.splice(MOST_VALUES_SHOWN).length;
+    return [trait, [...values, ...(more > 0 ? [`and ${more} more`] : [])].join(", ")];
+  });
+  return table(["spread", "tasks"], rows);
+}
+
+function cappedLine({ capped }: GenerateResult): string {
+  const sources = [...Map.groupBy(capped, ({ source }) => source)];
+  const counts = sources.map(([source, all]) => `${counted(all.length, "dataset")} of ${source}`);
+  return `Not read, since their source had reached --max-tasks-per-source: ${counts.join(", ")}.`;
+}
+
+function summary(result: GenerateResult): string {
+  const { tasks, rejected, merged, capped, funnel, index, usage, budgetReached } = result;
   const rows = tasks.map(({ id, modality, targets, metric, split, rows, warnings, ...task }) => [
     ...[id, modality ?? "", targets.join(", "), metric, split?.kind ?? ""],
     ...(rows ? [whole(rows.train), whole(rows.test)] : ["", ""]),
@@ -19,8 +37,13 @@ function summary({ tasks, rejected, funnel, index, usage, budgetReached }: Gener
     ),
     rows.length > 0 &&
       table("task modality target metric split train test headroom difficulty reviewed warnings".split(" "), rows),
+    funnel.datasets > 1 && tasks.length > 1 && spreadTable(result),
     [
-      `${counted(funnel.datasets, "dataset")}: ${stages}.`,
+      `${counted(funnel.datasets, "dataset")}: ${stages}${merged.length > 0 ? `, ${merged.length} merged` : ""}.`,
+      ...merged.map(
+        ({ dataset, id, into }) => `Merged: ${id} of ${dataset} is the same task as ${into}, which is kept once.`,
+      ),
+      capped.length > 0 && cappedLine(result),
       reasons.length > 0 && `Lost to: ${reasons.join(", ")}.`,
       usage.calls > 0 && `Spent: ${spending(usage)}.`,
       tasks.length > 0 && `The tasks are in ${shellPath(dirname(index))}, and listed in ${shellPath(index)}.`,

@@ -3,7 +3,9 @@
 //   index.json                      lists the tasks beside it
 //   <task>/private/history.json     how the task came to be
 //   <task>/private/fingerprint.json what its dataset is recognised by
+//   <task>/private/domain.json      its dataset's field, if that is known
 //   .heldout/
+//     places.json                   every path that the factory has had
 //     runs/<settings>/              one dataset's run: run.json, failure.json, and intake/ while it is going
 //       <content>/                  one version of that dataset: checkpoints.sqlite, calls/, drafts/
 //     spending-*.jsonl              each command's ledger
@@ -12,15 +14,15 @@
 //     arena-*/                      the arenas of `run`
 import { existsSync } from "node:fs";
 import { copyFile, rm } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { z } from "zod";
-import type { Dataset } from "../../intake/types.ts";
+import type { Dataset, IntakeOptions } from "../../intake/types.ts";
 import { isCompetition } from "../../intake/types.ts";
 import { HeldoutError } from "../../runtime/errors.ts";
-import { readJson, sha256, writeJson } from "../../runtime/files.ts";
+import { isWithin, readJson, readJsonIfPresent, sha256, writeJson } from "../../runtime/files.ts";
 import { removeLeftovers } from "../../runtime/runs/leftovers.ts";
 import { runName } from "../../runtime/runs/names.ts";
-import type { StoredFiles } from "../../runtime/runs/reader.ts";
+import { disk, type StoredFiles } from "../../runtime/runs/reader.ts";
 import { INDEX_FILE, tasksIn, WORK_FOLDER } from "../../task/collection.ts";
 import { findingSchema } from "../../task/finding.ts";
 import {
@@ -42,9 +44,33 @@ export const downloadsFolder = (factory: string) => join(workFolder(factory), "d
 export const replacedFolder = (factory: string) => join(workFolder(factory), "replaced");
 export const keptArenaFolder = (factory: string, name: string) => join(workFolder(factory), name);
 
-/** `command` is whatever tells one command from the others that generate into the same factory. */
-export function ledgerFile(factory: string, command: unknown): string {
-  return join(workFolder(factory), `${runName("spending", command)}.jsonl`);
+const placesFile = (factory: string) => join(workFolder(factory), "places.json");
+const placesSchema = z.object({ format: z.literal(1), places: z.array(z.string()) });
+const placesOf = (factory: string) => disk.json(placesFile(factory), placesSchema)?.places ?? [];
+
+export async function recordFactoryPlace(factory: string): Promise<void> {
+  const places = placesOf(factory);
+  if (!places.includes(factory)) await writeJson(placesFile(factory), { format: 1, places: [...places, factory] });
+}
+
+/**
+ * Runs and ledgers are named after their datasets' absolute paths. For each place that the factory has had, the present
+ * one first, this gives what a path was then, if it has been moved along with the factory.
+ */
+function earlierPaths(factory: string): ((path: string) => string)[] {
+  return [...new Set([factory, ...placesOf(factory).reverse()])].map((place) => {
+    let [then, now] = [place, factory];
+    while (basename(then) !== "" && basename(then) === basename(now)) [then, now] = [dirname(then), dirname(now)];
+    return (path) => (isWithin(path, now) ? join(then, relative(now, path)) : path);
+  });
+}
+
+/** The datasets' absolute paths and the models tell one command from the others that generate into the same factory. */
+export function ledgerFile(factory: string, datasets: readonly string[], models: readonly string[]): string {
+  const files = earlierPaths(factory).map((earlier) =>
+    join(workFolder(factory), `${runName("spending", [datasets.map(earlier).sort(), models])}.jsonl`),
+  );
+  return files.find(existsSync) ?? (files[0] as string);
 }
 
 function subfolders(files: StoredFiles, folder: string): string[] {
@@ -70,6 +96,8 @@ export interface TaskEntry {
   dataset: string;
   licence: string | null;
   modality: Modality | null;
+  /** The dataset's field, such as `health`. Null where its card does not show one. */
+  domain: string | null;
   targets: string[];
   metric: string;
   split: Split | null;
@@ -89,6 +117,7 @@ export async function describeTask(path: string): Promise<TaskEntry> {
     dataset: spec.source?.dataset ?? spec.id,
     licence: spec.source?.licence ?? null,
     modality: spec.modality ?? null,
+    domain: (await readJsonIfPresent(domainFile(path), domainSchema))?.domain ?? null,
     targets: spec.targets,
     metric: spec.metric,
     split: spec.split ?? null,
@@ -155,6 +184,7 @@ export function readTaskIndex(files: StoredFiles, factory: string): Map<string, 
 
 const historyFile = (task: string) => join(task, TASK_FILES.private, "history.json");
 const fingerprintFile = (task: string) => join(task, TASK_FILES.private, "fingerprint.json");
+const domainFile = (task: string) => join(task, TASK_FILES.private, "domain.json");
 
 const historySchema = z.object({
   proposal: z.object({ idea: z.string(), reason: z.string() }),
@@ -201,14 +231,35 @@ export function readFingerprint(files: StoredFiles, task: string): Fingerprint |
   return files.json(fingerprintFile(task), fingerprintSchema);
 }
 
-export async function copyFingerprint(fromTask: string, toTask: string): Promise<void> {
-  if (existsSync(fingerprintFile(fromTask))) await copyFile(fingerprintFile(fromTask), fingerprintFile(toTask));
+const domainSchema = z.object({ format: z.literal(1), domain: z.string() });
+
+export function writeDomain(task: string, domain: string): Promise<void> {
+  return writeJson(domainFile(task), { format: 1, domain });
+}
+
+/** Gives a rebuilt task what was noted of its dataset. */
+export async function copyDatasetFacts(fromTask: string, toTask: string): Promise<void> {
+  for (const file of [fingerprintFile, domainFile]) {
+    if (existsSync(file(fromTask))) await copyFile(file(fromTask), file(toTask));
+  }
 }
 
 // One dataset's run
 
-export const datasetRunFolder = (factory: string, settings: { dataset: string }) =>
-  join(workFolder(factory), "runs", digest(settings));
+/** The folder of the run that these settings continue or begin, and the settings as that run spells them. */
+export function findDatasetRun(factory: string, given: { dataset: string; intake: IntakeOptions }) {
+  // Decoding is the default, which the CLI spells out and the library leaves unsaid.
+  const { decode } = given.intake;
+  const spellings = decode === false ? [decode] : [decode, decode ? undefined : true];
+  const runOf = (settings: object) => ({ settings, folder: join(workFolder(factory), "runs", digest(settings)) });
+  const runs = earlierPaths(factory).flatMap((earlier) =>
+    spellings.map((decode) =>
+      runOf({ ...given, dataset: earlier(given.dataset), intake: { ...given.intake, decode } }),
+    ),
+  );
+  return runs.find(({ folder }) => existsSync(folder)) ?? runOf(given);
+}
+
 export const intakeFolder = (run: string) => join(run, "intake");
 const failureFile = (run: string) => join(run, "failure.json");
 

@@ -9,12 +9,12 @@ import { inputError } from "../../runtime/errors.ts";
 import { readJson } from "../../runtime/files.ts";
 import type { Resources } from "../../runtime/resources.ts";
 import { rebuildTask } from "../../task/build/rebuild.ts";
-import { buildRecordSchema } from "../../task/build/record.ts";
+import { buildRecordSchema, datasetOf, recordPlace } from "../../task/build/record.ts";
 import type { Finding } from "../../task/finding.ts";
 import { TASK_FILES, taskSpecSchema } from "../../task/schema.ts";
 import type { Verification } from "../../task/verification.ts";
 import { type VerificationEvent, type VerifyRequest, verifyAsRequested } from "../../verifier/request.ts";
-import { copyFingerprint, replacedFolder } from "./folder.ts";
+import { copyDatasetFacts, replacedFolder } from "./folder.ts";
 
 interface Options extends VerifyRequest, SourceOptions {
   signal?: AbortSignal;
@@ -33,7 +33,7 @@ export interface Rebuilt extends Pick<Verification, "earlierRewards"> {
 /** Downloads a task's dataset again if it has left the cache, or if the task has come from another machine. */
 async function restoreDataset(task: string, options: Options): Promise<string | undefined> {
   const record = join(task, TASK_FILES.build);
-  if (!existsSync(record) || existsSync((await readJson(record, buildRecordSchema)).dataset)) return undefined;
+  if (!existsSync(record) || existsSync(datasetOf(task, await readJson(record, buildRecordSchema)))) return undefined;
   const origin = (await readJson(join(task, TASK_FILES.spec), taskSpecSchema)).source?.origin;
   // A task may come from anyone, so its origin is used only if it is an address, and never as a local path.
   if (origin === undefined || !sourceFor(origin.address)) return undefined;
@@ -67,7 +67,8 @@ export async function rebuildInPlace(path: string, resources: Resources, options
       ? await verifyAsRequested(draft, resources, { ...options, write: true, rebuild: false, replaces })
       : { defects: built.defects, warnings: [], earlierRewards: undefined };
     if (defects.length > 0) return { path, verdict: "rejected", defects, warnings, previous: null };
-    await copyFingerprint(path, draft);
+    await copyDatasetFacts(path, draft);
+    await recordPlace(draft, path);
     await rename(path, previous);
     await rename(draft, path);
     return { path, verdict: "verified", defects, warnings, previous, earlierRewards };

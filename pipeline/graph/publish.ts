@@ -4,15 +4,17 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import type { Dataset } from "../../intake/types.ts";
-import { readJson, writeJson } from "../../runtime/files.ts";
+import { readJson, sha256, writeJson } from "../../runtime/files.ts";
 import type { Executor } from "../../runtime/sandbox/types.ts";
+import { recordPlace } from "../../task/build/record.ts";
 import { loadTask } from "../../task/load.ts";
-import { TASK_FILES } from "../../task/schema.ts";
+import { TASK_FILES, type Task } from "../../task/schema.ts";
 import { writeCalibration, writeDesignWarnings } from "../../task/verification.ts";
 import { calibrateNewTask } from "../../verifier/calibration/calibrate.ts";
 import type { PipelineControl } from "../events.ts";
 import { calibrationFolder, type Fingerprint, writeFingerprint, writeHistory } from "../factory/folder.ts";
 import type { PipelineOptions } from "../options.ts";
+import type { Outcome } from "../outcome.ts";
 import type { Branch } from "./state.ts";
 
 interface Destination extends PipelineControl, Pick<PipelineOptions, "calibrationSteps"> {
@@ -22,6 +24,28 @@ interface Destination extends PipelineControl, Pick<PipelineOptions, "calibratio
   executor: Executor;
   /** The folder of this version of the dataset. */
   folder: string;
+}
+
+type Verified = Extract<Outcome, { verdict: "verified" }>;
+type Published = Pick<Verified, "id" | "content">;
+
+/** Two tasks with the same hash differ in nothing but their names and wording. */
+function contentHash({ spec: { hashes = {} }, scoring }: Task): string {
+  const { [TASK_FILES.description]: _, ...files } = hashes;
+  return sha256(JSON.stringify([files, scoring]));
+}
+
+/**
+ * Repairs can bring two proposals to one task. The later then names the earlier's folder, unless its own was there
+ * before this run, since results may refer to that. `outcomes` are in the order of the proposals.
+ */
+export function mergeIdentical(outcomes: readonly Outcome[]): Outcome[] {
+  const verified = outcomes.filter((outcome) => outcome.verdict === "verified");
+  return outcomes.map((outcome) => {
+    if (outcome.verdict === "rejected" || !outcome.content || outcome.content.existed) return outcome;
+    const { id } = verified.find(({ content }) => content?.hash === outcome.content?.hash) ?? outcome;
+    return id === outcome.id ? outcome : { ...outcome, id, proposedAs: outcome.id };
+  });
 }
 
 async function amend(path: string, fields: object): Promise<void> {
@@ -42,19 +66,22 @@ async function sameTask(first: string, second: string): Promise<boolean> {
 }
 
 /**
- * Calibrates a verified draft, moves it to its place in one rename, and returns its id. A task already there is never replaced,
+ * Calibrates a verified draft, moves it to its place in one rename, and says where. A task already there is never replaced,
  * since results may refer to it: the newcomer takes the next free id, unless the two are the same.
  */
-export async function publishTask(draft: string, branch: Branch, to: Destination): Promise<string> {
+export async function publishTask(draft: string, branch: Branch, to: Destination): Promise<Published> {
   const { proposal, repairs, notes, doubts } = branch;
   const { executor, signal, onEvent, calibrationSteps: steps } = to;
   const folder = calibrationFolder(to.folder, branch.id);
-  const calibrated = await calibrateNewTask(await loadTask(draft), { executor, signal, onEvent, steps, folder });
+  const task = await loadTask(draft);
+  const calibrated = await calibrateNewTask(task, { executor, signal, onEvent, steps, folder });
   if (calibrated) await writeCalibration(draft, calibrated);
   const intake = to.dataset.tables.flatMap((table) => table.notes);
   await writeHistory(draft, { proposal, notes: [...intake, ...notes], repairs });
   await writeFingerprint(draft, to.fingerprint);
   await writeDesignWarnings(draft, doubts);
+  await recordPlace(draft, join(to.out, branch.id), to.dataset.path);
+  const hash = contentHash(task);
 
   for (let copy = 1; ; copy++) {
     const id = copy === 1 ? branch.id : `${branch.id}-${copy}`;
@@ -63,11 +90,11 @@ export async function publishTask(draft: string, branch: Branch, to: Destination
     await amend(join(draft, TASK_FILES.recipe), { id });
     try {
       await rename(draft, place);
-      return id;
+      return { id, content: { hash, existed: false } };
     } catch (error) {
       if (!existsSync(place)) throw error;
     }
     // The draft stays until its run is over, since a resumed run would take a half-removed one for whole.
-    if (await sameTask(draft, place)) return id;
+    if (await sameTask(draft, place)) return { id, content: { hash, existed: true } };
   }
 }

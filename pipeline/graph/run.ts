@@ -9,10 +9,11 @@ import { disk } from "../../runtime/runs/reader.ts";
 import { openRunFolder } from "../../runtime/runs/run-folder.ts";
 import {
   checkpointFile,
-  datasetRunFolder,
   draftsFolder,
+  findDatasetRun,
   hasVersions,
   intakeFolder,
+  recordFactoryPlace,
   removeFailure,
   versionFolder,
   writeFailure,
@@ -38,7 +39,7 @@ export function runDataset(path: string, options: DatasetRunOptions): Promise<Da
 async function runInFolder(path: string, options: DatasetRunOptions): Promise<DatasetResult> {
   const { intake, roles, signal, onEvent } = options;
   const authors = [roles.brainstormer, roles.designer, roles.refactor, roles.reviewer, options.engineer];
-  const settings = {
+  const given = {
     dataset: resolve(path),
     intake,
     steering: options.steering,
@@ -46,9 +47,10 @@ async function runInFolder(path: string, options: DatasetRunOptions): Promise<Da
     authors: authors.map((role) => role?.id ?? null),
     recipe: roles.recipe,
   };
-  const runFolder = datasetRunFolder(options.out, settings);
+  const { folder: runFolder, settings } = findDatasetRun(options.out, given);
   using _tracing = suspendTracing(options.localOnly);
   await using _lock = await openRunFolder(runFolder, { kind: "generate", settings });
+  await recordFactoryPlace(options.out);
 
   const workFolder = intakeFolder(runFolder);
   await removeFailure(runFolder);
@@ -69,8 +71,7 @@ async function runInFolder(path: string, options: DatasetRunOptions): Promise<Da
       rows,
       notes: tables.flatMap((t) => t.notes),
     });
-    const outcomes = await runGraph(dataset, versionFolder(runFolder, dataset), options);
-    return { name, outcomes: outcomes.toSorted((a, b) => a.order - b.order) };
+    return { name, outcomes: await runGraph(dataset, versionFolder(runFolder, dataset), options) };
   } catch (error) {
     // Without this record the viewer could not say why a dataset gave no proposal.
     const isThisDatasetsFailure =
@@ -98,9 +99,10 @@ async function readAsBegun(path: string, runFolder: string, options: ReadOptions
 }
 
 async function runGraph(dataset: Dataset, folder: string, options: DatasetRunOptions): Promise<Outcome[]> {
-  const [{ pipelineGraph }, { pipelineSteps }, { SqliteCheckpointer }] = await Promise.all([
+  const [{ pipelineGraph }, { pipelineSteps }, { mergeIdentical }, { SqliteCheckpointer }] = await Promise.all([
     import("./graph.ts"),
     import("./steps.ts"),
+    import("./publish.ts"),
     import("../factory/checkpointer.ts"),
   ]);
   const steps = pipelineSteps({ ...options, dataset, folder, steering: resolveSteering(options.steering, dataset) });
@@ -114,18 +116,27 @@ async function runGraph(dataset: Dataset, folder: string, options: DatasetRunOpt
     recursionLimit: 2 * maxRepairs + 10,
   } as const;
 
-  // Passing input again would restart every branch; null continues from the checkpoint.
-  const start = async () => graph.invoke((await checkpointer.getTuple(config)) ? null : {}, config);
+  async function start(): Promise<Outcome[]> {
+    // Passing input again would restart every branch; null continues from the checkpoint.
+    const { outcomes } = await graph.invoke((await checkpointer.getTuple(config)) ? null : {}, config);
+    // A checkpoint of the first release holds findings without facts, which the schema fills in.
+    const merged = mergeIdentical(outcomes.map((one) => outcomeSchema.parse(one)).sort((a, b) => a.order - b.order));
+    // A run that ended earlier has no drafts, and another task may since have taken the id that it gave up.
+    for (const outcome of existsSync(draftsFolder(folder)) ? merged : []) {
+      if (outcome.verdict === "verified" && outcome.proposedAs)
+        await rm(join(options.out, outcome.proposedAs), { recursive: true, force: true });
+    }
+    return merged;
+  }
   try {
-    let { outcomes } = await start();
+    let outcomes = await start();
     if (outcomes.some((outcome) => outcome.verdict === "verified" && !existsSync(join(options.out, outcome.id)))) {
       // The user has removed a task. The journal still answers the model calls that made it.
       await checkpointer.deleteThread(config.configurable.thread_id);
-      ({ outcomes } = await start());
+      outcomes = await start();
     }
     await rm(draftsFolder(folder), { recursive: true, force: true });
-    // A checkpoint of the first release holds findings without facts, which the schema fills in.
-    return outcomes.map((outcome) => outcomeSchema.parse(outcome));
+    return outcomes;
   } catch (error) {
     await steps.settled();
     throw error instanceof AggregateError ? error.errors[0] : error;

@@ -1,9 +1,11 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import type { LimitFunction } from "p-limit";
 import type { Dataset } from "../../intake/types.ts";
 import { disk } from "../../runtime/runs/reader.ts";
 import type { Executor } from "../../runtime/sandbox/types.ts";
+import { sum } from "../../runtime/statistics.ts";
 import type { Engineer } from "../../solver/engineers/engineer.ts";
 import { buildTask } from "../../task/build/build.ts";
 import type { Finding } from "../../task/finding.ts";
@@ -22,6 +24,8 @@ import { type Steering, steer } from "../steering.ts";
 import { publishTask } from "./publish.ts";
 import type { Branch, BranchUpdate, DatasetValues } from "./state.ts";
 
+const LARGE_CELLS = 5_000_000;
+
 export interface StepContext extends PipelineControl {
   dataset: Dataset;
   steering: Steering;
@@ -32,6 +36,8 @@ export interface StepContext extends PipelineControl {
   /** A model that tries a task in which the built-in engineer finds no signal. */
   engineer?: Engineer;
   executor: Executor;
+  /** Tasks of large datasets wait here to be built, verified or calibrated, so that few are in memory at once. */
+  largeTurn?: LimitFunction;
   /** Where verified tasks go. */
   out: string;
   /** The folder of this version of the dataset, for its model calls and drafts. */
@@ -170,11 +176,12 @@ export function pipelineSteps(context: StepContext) {
       if (defects.length > 0) return reject({ ...branch, defects });
     }
     const { order, repairs, warnings } = branch;
-    const id = await publishTask(draftFolder(branch), branch, { ...context, fingerprint: await fingerprint() });
+    const destination = { ...context, fingerprint: await fingerprint() };
+    const { id, content } = await publishTask(draftFolder(branch), branch, destination);
     const withheld = (branch.recipe?.withheld ?? []).map(({ column, reason }) => `Withheld ${column}: ${reason}`);
     const notes = [...withheld, ...branch.notes];
     onEvent?.({ type: "task-verified", dataset: dataset.name, task: id, path: join(context.out, id), warnings, notes });
-    return { outcomes: [{ verdict: "verified", order, id, repairs, warnings }] };
+    return { outcomes: [{ verdict: "verified", order, id, repairs, warnings, content }] };
   }
 
   async function reject(branch: Branch): Promise<BranchUpdate> {
@@ -182,6 +189,17 @@ export function pipelineSteps(context: StepContext) {
     await rm(draftFolder(branch), { recursive: true, force: true });
     onEvent?.({ type: "task-rejected", dataset: dataset.name, task: id, defects });
     return { outcomes: [{ verdict: "rejected", order, id, repairs, defects }] };
+  }
+
+  const cells = sum(dataset.tables.map(({ rows, columns }) => rows * columns.length));
+  function inTurn(step: (branch: Branch) => Promise<BranchUpdate>): typeof step {
+    const { largeTurn } = context;
+    if (!largeTurn || cells < LARGE_CELLS) return step;
+    return (branch) =>
+      largeTurn(() => {
+        signal?.throwIfAborted();
+        return step(branch);
+      });
   }
 
   // LangGraph gives up at a branch's first fault while other branches are still writing, so they are tracked.
@@ -198,9 +216,9 @@ export function pipelineSteps(context: StepContext) {
   return {
     brainstorm: tracked(brainstorm),
     design: tracked(design),
-    check: tracked(check),
+    check: tracked(inTurn(check)),
     refactor: tracked(refactor),
-    publish: tracked(publish),
+    publish: tracked(inTurn(publish)),
     reject: tracked(reject),
     branches,
     settled: () => Promise.allSettled(running),

@@ -23,7 +23,9 @@ export function coldBackend(host: Host): Backend {
         detached: true,
       });
       files.forEach(closeSync);
-      signal.addEventListener("abort", () => killGroup(child), { once: true });
+      const stop = () => killGroup(child);
+      signal.addEventListener("abort", stop, { once: true });
+      child.on("close", () => signal.removeEventListener("abort", stop));
       const [complaint, [exitCode]] = await Promise.all([child.stderr ? text(child.stderr) : "", once(child, "close")]);
       if (exitCode === 1) throw sandboxFault(complaint);
       return "ended";

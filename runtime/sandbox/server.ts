@@ -85,8 +85,10 @@ export function startServer([program, ...args]: [string, ...string[]], host: Hos
     /** Runs a job, at the first level if its own has not been asked for since the server started. */
     run(job: string, wanted: number, signal: AbortSignal): Promise<boolean> {
       const level = wanted in preloads ? wanted : 0;
-      signal.addEventListener("abort", () => tell(level, `stop ${job}`), { once: true });
-      return ask(level, `run ${job}`, job);
+      const stop = () => tell(level, `stop ${job}`);
+      signal.addEventListener("abort", stop, { once: true });
+      // Node keeps a combined signal for as long as it has a listener, which would be for the whole command.
+      return ask(level, `run ${job}`, job).finally(() => signal.removeEventListener("abort", stop));
     },
     alive: () => alive,
     complaint: () => printed.trim() || `Python ended with ${child.signalCode ?? `exit code ${child.exitCode}`}`,

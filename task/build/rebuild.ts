@@ -8,7 +8,7 @@ import type { Executor } from "../../runtime/sandbox/types.ts";
 import { type Recipe, recipeSchema } from "../recipe.ts";
 import { TASK_FILES, taskSpecSchema } from "../schema.ts";
 import { type BuildOptions, type Built, buildTask } from "./build.ts";
-import { buildRecordSchema } from "./record.ts";
+import { buildRecordSchema, datasetOf } from "./record.ts";
 
 interface RebuildOptions {
   /** May be the task's own folder. */
@@ -38,7 +38,7 @@ export async function withSource<Result>(
   if (absent !== undefined) return { ok: false, sourceMissing: `There is no ${absent}.` };
   const record = await readJson(join(taskFolder, TASK_FILES.build), buildRecordSchema);
   const { options, intakeVersion, seed, maxRows, maxBytes } = record;
-  const path = datasetPath ?? record.dataset;
+  const path = datasetPath ?? datasetOf(taskFolder, record);
   if (!existsSync(path)) return { ok: false, sourceMissing: `Its dataset is no longer at ${path}.` };
   const { authors, hashes } = await readJson(join(taskFolder, TASK_FILES.spec), taskSpecSchema);
   const recipe = await editedRecipe(taskFolder, hashes);

@@ -1,7 +1,8 @@
-import { join } from "node:path";
+import { existsSync } from "node:fs";
+import { join, relative, resolve } from "node:path";
 import { z } from "zod";
 import { isCompetition } from "../../intake/types.ts";
-import { writeAtomic, writeJson } from "../../runtime/files.ts";
+import { readJson, writeAtomic, writeJson } from "../../runtime/files.ts";
 import { hashTaskFiles } from "../hashes.ts";
 import { type Modality, type Scoring, TASK_FILES, TASK_FORMAT, type TaskSpec } from "../schema.ts";
 import type { BuildContext } from "./context.ts";
@@ -12,6 +13,8 @@ import type { Field } from "./fields.ts";
 export const buildRecordSchema = z.object({
   format: z.literal(1),
   dataset: z.string(),
+  /** The same path, from the task's folder. It finds a dataset that has been moved along with its tasks. */
+  datasetFromTask: z.string().optional(),
   options: z.object({
     delimiter: z.string().optional(),
     decimal: z.enum([".", ","]).optional(),
@@ -30,6 +33,20 @@ export const buildRecordSchema = z.object({
   maxRows: z.number().optional(),
   maxBytes: z.number().optional(),
 });
+
+/** Where a task's dataset is now. Where it cannot be found, this is where it was. */
+export function datasetOf(task: string, record: { dataset: string; datasetFromTask?: string }): string {
+  const moved = record.datasetFromTask === undefined ? undefined : resolve(task, record.datasetFromTask);
+  return moved && !existsSync(record.dataset) && existsSync(moved) ? moved : record.dataset;
+}
+
+/** Records where the dataset lies from `place`, which a draft is about to be moved to. */
+export async function recordPlace(draft: string, place: string, dataset?: string): Promise<void> {
+  const file = join(draft, TASK_FILES.build);
+  const record = await readJson(file, buildRecordSchema);
+  const path = dataset ?? record.dataset;
+  await writeJson(file, buildRecordSchema.parse({ ...record, dataset: path, datasetFromTask: relative(place, path) }));
+}
 
 export type BuildSettings = Pick<z.infer<typeof buildRecordSchema>, "seed" | "maxRows" | "maxBytes"> &
   Pick<TaskSpec, "authors">;

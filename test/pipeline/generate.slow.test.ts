@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
-import { readFile, rm, writeFile } from "node:fs/promises";
+import { readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { generate, type Recipe, rebuild } from "../../api/index.ts";
+import { type GenerateOptions, generate, type Recipe, rebuild } from "../../api/index.ts";
 import { listFiles } from "../../runtime/files.ts";
 import { csv, datasetFolder, rowsOf, shopFolder, shopRows } from "../support/datasets.ts";
-import { tempFolder } from "../support/folders.ts";
+import { tempFolder, writeFiles } from "../support/folders.ts";
 
 const read = (...path: string[]) => readFile(join(...path), "utf8");
 const headerOf = async (task: string) => (await read(task, "public/test.csv")).split("\n")[0];
@@ -78,4 +78,24 @@ test("an edited recipe is rebuilt if it passes, and changes nothing if it does n
 
   const copy = await generate(dataset, { out: await tempFolder(), recipe: file, calibrationSteps: 0 });
   expect(await read(copy.tasks[0]?.path ?? "", "public/train.csv")).toBe(await read(task, "public/train.csv"));
+});
+
+test("a moved project resumes, from the other front too, and rebuilds its tasks", async () => {
+  const root = await writeFiles(await tempFolder(), { "old/data/shop.csv": csv(shopRows(600)) });
+  const options = { targets: ["takings"], drop: ["cash", "card"], maxTasks: 1, calibrationSteps: 0 };
+  const inProject = (name: string, more: GenerateOptions) =>
+    generate(join(root, name, "data/shop.csv"), { ...options, out: join(root, name, "tasks"), ...more });
+  await inProject("old", { decode: true });
+  await rename(join(root, "old"), join(root, "new"));
+
+  const events: string[] = [];
+  const { tasks } = await inProject("new", { onEvent: ({ type }) => void events.push(type) });
+  expect(tasks.map(({ path }) => path)).toEqual([join(root, "new/tasks/shop-takings")]);
+  expect(events).not.toContain("stage");
+  const { results } = await rebuild(join(root, "new/tasks/shop-takings"));
+  expect(results).toMatchObject([{ verdict: "verified", earlierRewards: "kept" }]);
+  expect(JSON.parse(await read(root, "new/tasks/shop-takings/private/build.json"))).toMatchObject({
+    dataset: join(root, "new/data/shop.csv"),
+    datasetFromTask: "../../data/shop.csv",
+  });
 });

@@ -1,4 +1,4 @@
-import { readFile } from "node:fs/promises";
+import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { llmDesigner, llmRefactor } from "../../pipeline/agents/index.ts";
@@ -106,4 +106,21 @@ test("a dispute replays the review and is settled by measurement, whatever the R
     },
   ]);
   expect(server.requests[3]?.text).toContain("cannot be disputed");
+});
+
+test("two proposals that end as the same task leave one folder, and a repeat says the same", async () => {
+  const brainstormer: Roles["brainstormer"] = {
+    id: "repetitive",
+    async brainstorm(request) {
+      const answer = await builtinBrainstormer.brainstorm({ ...request, maxTasks: 1 });
+      return answer.ok ? { ok: true, value: answer.value.flatMap((one) => [one, { ...one, name: "again" }]) } : answer;
+    },
+  };
+  const [dataset, options] = [await shop(), await optionsWith({ brainstormer })];
+  const first = await runDataset(dataset, options);
+  expect(first.outcomes).toMatchObject([{ id: "shop-takings" }, { id: "shop-takings", proposedAs: "shop-again" }]);
+  const events: string[] = [];
+  expect(await runDataset(dataset, { ...options, onEvent: ({ type }) => events.push(type) })).toEqual(first);
+  expect(events).not.toContain("stage");
+  expect((await readdir(options.out)).sort()).toEqual([".heldout", "shop-takings"]);
 });

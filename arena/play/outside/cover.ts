@@ -2,18 +2,21 @@ import { existsSync, globSync, realpathSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { isWithin } from "../../../runtime/files.ts";
 import { disk } from "../../../runtime/runs/reader.ts";
-import { buildRecordSchema } from "../../../task/build/record.ts";
+import { buildRecordSchema, datasetOf } from "../../../task/build/record.ts";
 import { INDEX_FILE, WORK_FOLDER } from "../../../task/collection.ts";
 import { TASK_FILES, type Task } from "../../../task/schema.ts";
+
+const placesSchema = buildRecordSchema.pick({ dataset: true, datasetFromTask: true });
 
 /**
  * The paths that could tell an agent a task's answers: the task, the tasks beside it, which may share its rows, its
  * dataset, and the other contestants' work. The folder that the agent starts in is never among them.
  */
 export function pathsToHide(task: Task, arena: string, cwd: string): string[] {
-  const build = disk.json(join(task.path, TASK_FILES.build), buildRecordSchema.pick({ dataset: true }));
+  const build = disk.json(join(task.path, TASK_FILES.build), placesSchema);
+  const dataset = build && datasetOf(task.path, build);
   const start = realpathSync(cwd);
-  const paths = [join(task.path, TASK_FILES.private), task.path, ...neighbours(task, start), build?.dataset, arena];
+  const paths = [join(task.path, TASK_FILES.private), task.path, ...neighbours(task, start), dataset, arena];
   const real = paths.flatMap((path) => (path && existsSync(path) ? [realpathSync(path)] : []));
   const hidable = [...new Set(real)].filter((path) => !isWithin(start, path));
   return hidable.filter((path) => !hidable.some((other) => other !== path && isWithin(path, other)));
