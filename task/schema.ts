@@ -17,6 +17,8 @@ export const splitSchema = z.object({
   horizon: z.number().int().positive().optional(),
   /** For a time split: this many time points before the test set, and before each validation set, are on neither side. */
   gap: z.number().int().nonnegative().optional(),
+  /** The publisher's own test set: the rows with one of these values. The rest of the split then only cuts folds. */
+  given: z.object({ column: z.string(), test: z.array(z.string()).min(1) }).optional(),
 });
 export type Split = z.infer<typeof splitSchema>;
 

@@ -1,22 +1,22 @@
-import { columnLines } from "../../intake/card/lines.ts";
+import { isDeepStrictEqual } from "node:util";
 import { storyOf } from "../../intake/card/story.ts";
-import type { Column, Dataset, Table } from "../../intake/types.ts";
+import { isSubjectName } from "../../intake/names.ts";
+import type { Column } from "../../intake/types.ts";
 import { findMetric } from "../../task/metrics/index.ts";
 import { RECIPE_FORMAT, type Recipe } from "../../task/recipe.ts";
-import { type Split, splitColumns } from "../../task/schema.ts";
-import { derivedTarget, noOtherDesign } from "../findings.ts";
+import type { Split } from "../../task/schema.ts";
+import { derivedTarget, noOtherDesign, tooFewGroupsToSplit } from "../findings.ts";
 import type { Design, Designer, Proposal } from "../roles.ts";
 import { hasColumns, type Steering } from "../steering.ts";
+import { LEAST_GROUPS } from "../study/entities.ts";
+import { type Study, studyOf } from "../study/index.ts";
+import { meaningIn } from "../study/lookups.ts";
 import { plainStory } from "./card.ts";
-import type { Choice } from "./choice.ts";
-import { blanksOf, isMedia, isNumeric, named } from "./columns.ts";
+import { blanksOf, isMedia, named } from "./columns.ts";
 import { legendOf } from "./label-names.ts";
-import { chooseSideTables } from "./side-tables.ts";
-import { chooseSplit } from "./splits.ts";
-import { unknownWhenPredicting, withheldByRule } from "./withheld.ts";
-
-const MAX_STRATA = 200;
-const MAX_NUMERIC_STRATA = 20;
+import { safeSideTables } from "./side-tables.ts";
+import { type FairSplit, fairSplits, rowsSql } from "./splits.ts";
+import { withheldFor } from "./withheld.ts";
 
 /** What is known of a column that the card says nothing about. */
 function evidentMeaning(column: Column): string | undefined {
@@ -25,72 +25,70 @@ function evidentMeaning(column: Column): string | undefined {
   return column.origin && "The class that the source gives the example";
 }
 
-async function describe(dataset: Dataset, table: Table, targets: Column[]): Promise<Recipe["description"]> {
+async function describe(study: Study, targets: Column[], { made }: FairSplit): Promise<Recipe["description"]> {
+  const { dataset, table } = study;
   const { card } = dataset;
-  const lines = columnLines(
-    card?.text ?? "",
-    table.columns.map(({ name }) => name),
-  );
   const columns = [];
   for (const column of table.columns) {
     const legend = targets.includes(column) ? await legendOf(column, table, dataset) : undefined;
-    const meaning = [lines.get(column.name) ?? evidentMeaning(column), legend].filter(Boolean).join(": ");
+    const meaning = [meaningIn(study, column.name).line ?? evidentMeaning(column), legend].filter(Boolean).join(": ");
     if (meaning) columns.push({ name: column.name, meaning });
   }
+  if (made) columns.push({ name: made.name, meaning: made.meaning });
   const title = `${card?.title ?? dataset.name}: predict ${targets.map(({ name }) => name).join(" and ")}`;
   return { title, story: storyOf(card) || plainStory(dataset.name), columns };
 }
 
-/** Writes a recipe from the profile and the card, for targets that are columns of `table`. */
+/** Subjects too few to hold out are on both sides of a random split. */
+function warningsOf(study: Study, targets: string[], { kind }: Split): Design["warnings"] {
+  if (kind === "group" || kind === "time") return [];
+  return study.table.columns
+    .filter(
+      ({ name, distinct }) => !targets.includes(name) && distinct > 2 && distinct < LEAST_GROUPS && isSubjectName(name),
+    )
+    .map(({ name, distinct }) => tooFewGroupsToSplit({ column: name, groups: distinct }));
+}
+
+/** Writes a recipe for targets that are columns of the table. It has the proposal's split, if that is a fair one. */
 export async function designByRule(
-  dataset: Dataset,
-  table: Table,
-  proposal: Pick<Proposal, "name" | "targets" | "metric">,
+  study: Study,
+  proposal: Pick<Proposal, "name" | "targets" | "metric"> & { split?: Split },
   steering: Steering,
-): Promise<Design & { split: Choice<Split> }> {
+  withhold = withheldFor,
+): Promise<Design> {
+  const { table } = study;
   const targets = table.columns.filter(({ name }) => proposal.targets.includes(name));
-  const others = table.columns.filter((column) => !targets.includes(column));
-  const unknown = unknownWhenPredicting(others, targets, dataset);
-  const known = others.filter(({ name }) => !unknown.some(({ column }) => column === name));
-  const stratify =
-    targets.length === 1 &&
-    targets.every(
-      (target) => target.type !== "list" && target.distinct <= (isNumeric(target) ? MAX_NUMERIC_STRATA : MAX_STRATA),
-    );
-  const split = await chooseSplit(dataset, table, { columns: known, steering, stratify });
+  const splits = fairSplits(study, proposal.targets, steering);
+  const fair = splits.find(({ split }) => isDeepStrictEqual(split, proposal.split)) ?? splits[0];
+  const { split, made } = fair;
+  const isQuery = (column: Column) =>
+    !targets.includes(column) && named(column, ["query", "qid", "search", "question"]);
   const queryColumn =
     findMetric(proposal.metric)?.target === "relevance"
-      ? (steering.group?.[0] ?? others.find((column) => named(column, ["query", "qid", "search", "question"]))?.name)
+      ? (steering.group?.[0] ?? table.columns.find(isQuery)?.name)
       : undefined;
 
-  const sideTables = chooseSideTables(dataset, table, split.value);
+  const sideTables = await safeSideTables(study, split);
   const needed = [queryColumn, ...sideTables.flatMap(({ keys }) => keys.map(({ column }) => column))];
-  if (split.value.kind === "time") needed.push(...splitColumns(split.value));
-  const withheld = [
-    ...(await withheldByRule(
-      known.filter(({ name }) => !needed.includes(name)),
-      targets,
-      table,
-      dataset,
-    )),
-    ...unknown.filter(({ column }) => !needed.includes(column)),
-  ];
   const blanks = [...new Set(targets.flatMap(blanksOf).map(({ value }) => value))];
   const recipe: Recipe = {
     format: RECIPE_FORMAT,
     id: proposal.name,
-    source: { kind: "table", table: table.name },
+    source: made ? { kind: "query", sql: rowsSql(table, made) } : { kind: "table", table: table.name },
     targets: proposal.targets,
     metric: proposal.metric,
     queryColumn,
-    split: split.value,
+    split,
     media: [],
-    withheld,
+    withheld: [
+      ...withhold(study, proposal.targets, split).filter(({ column }) => !needed.includes(column)),
+      ...(made ? [{ column: made.name, reason: `It is ${made.meaning}, and only serves to split by.` }] : []),
+    ],
     sideTables,
     unlabelled: blanks.length > 0 ? blanks : undefined,
-    description: await describe(dataset, table, targets),
+    description: await describe(study, targets, fair),
   };
-  return { recipe, warnings: split.warnings, split };
+  return { recipe, warnings: warningsOf(study, proposal.targets, split) };
 }
 
 export const builtinDesigner: Designer = {
@@ -101,7 +99,6 @@ export const builtinDesigner: Designer = {
     if (!table || !hasColumns(table, proposal.targets)) {
       return { ok: false, defect: derivedTarget({ columns: proposal.targets }) };
     }
-    const { recipe, warnings } = await designByRule(dataset, table, proposal, steering);
-    return { ok: true, value: { recipe, warnings } };
+    return { ok: true, value: await designByRule(await studyOf(dataset, table), proposal, steering) };
   },
 };

@@ -1,16 +1,18 @@
 import { basename } from "node:path";
-import type { Dataset, Table } from "../../intake/types.ts";
+import { wordsOf } from "../../intake/names.ts";
+import type { Dataset } from "../../intake/types.ts";
+import { identifier } from "../../runtime/sql.ts";
 import type { Finding } from "../../task/finding.ts";
 import type { Recipe } from "../../task/recipe.ts";
 import { type Split, splitColumns } from "../../task/schema.ts";
 import { withoutCopies } from "../copies.ts";
 import { noRepairByRule } from "../findings.ts";
 import type { Refactor, Revision } from "../roles.ts";
-import { type Steering, steeredSplit } from "../steering.ts";
+import { hasColumns, type Steering, steeredSplit } from "../steering.ts";
+import { type Study, studyOf } from "../study/index.ts";
 import { plainStory } from "./card.ts";
-import { chooseSideTables } from "./side-tables.ts";
-import { keyBehind } from "./splits.ts";
-import { relativesOf } from "./withheld.ts";
+import { safeSideTables } from "./side-tables.ts";
+import { isPast, relativesOf, withheldFor } from "./withheld.ts";
 
 const LARGER_TEST_FRACTION = 0.4;
 const DESCRIPTION_CODES = [
@@ -19,31 +21,45 @@ const DESCRIPTION_CODES = [
   "target-in-description",
   "review-description",
 ];
+/** Faults that a publisher's own test set may be the cause of. */
+const GIVEN_TEST_CODES = ["columns-unlike", "groups-overlap", "times-overlap", "empty-test-set"];
 const IGNORED_CODES = ["time-order-ignored", "entity-ignored"];
 
 const quoted = (names: string[]) => names.map((name) => `\`${name}\``).join(", ");
 
-function tableOf({ source }: Recipe, dataset: Dataset): Table | undefined {
-  return dataset.tables.find(({ name }) => source.kind === "table" && name === source.table);
+/** The table whose rows a recipe's are, if it takes them whole. */
+async function studyIn({ source, targets }: Recipe, dataset: Dataset): Promise<Study | undefined> {
+  const table = dataset.tables.find((each) =>
+    source.kind === "query"
+      ? source.sql.startsWith("SELECT *, ") && source.sql.endsWith(` FROM ${identifier(each.name)}`)
+      : source.kind === "table" && each.name === source.table,
+  );
+  return table && hasColumns(table, targets) ? studyOf(dataset, table) : undefined;
 }
 
-async function withhold(
-  recipe: Recipe,
-  columns: string[],
-  reason: string,
-  dataset: Dataset,
-  withRelatives: boolean,
-): Promise<Revision | undefined> {
-  const published = (name: string) =>
-    !recipe.targets.includes(name) && !recipe.withheld.some(({ column }) => column === name);
-  const added = columns.filter(published).map((column) => ({ column, reason }));
-  const table = tableOf(recipe, dataset);
-  if (table && withRelatives) {
-    const spared = [...columns, ...splitColumns(recipe.split)];
-    const leaks = table.columns.filter(({ name }) => columns.includes(name));
-    const others = table.columns.filter(({ name }) => published(name) && !spared.includes(name));
-    added.push(...(await relativesOf(leaks, others, table, dataset)));
-  }
+/** A column that is named after a leak, or computed from one, is as much a record of the outcome. */
+function kinOf(study: Study, leaks: string[]): Recipe["withheld"] {
+  const spoken = (name: string) => `${wordsOf(name).join(" ")} `;
+  const namesakes = [...study.meanings.keys()].flatMap((column) => {
+    const leak = leaks.find((name) => spoken(column).startsWith(spoken(name)));
+    return leak && !isPast(study, column) ? [{ column, reason: `It is a form of \`${leak}\`, which leaks.` }] : [];
+  });
+  return [...relativesOf(study, leaks), ...namesakes];
+}
+
+/** Those of `wanted` that the recipe still publishes, once each. */
+function unwithheld(recipe: Recipe, wanted: Recipe["withheld"], spared: string[]): Recipe["withheld"] {
+  const taken = new Set([...recipe.targets, ...recipe.withheld.map(({ column }) => column), ...spared]);
+  return wanted.filter(({ column }) => !taken.has(column) && taken.add(column));
+}
+
+function withhold(recipe: Recipe, columns: string[], reason: string, study?: Study): Revision | undefined {
+  const named = columns.map((column) => ({ column, reason }));
+  const kin = study ? kinOf(study, columns) : [];
+  const added = [
+    ...unwithheld(recipe, named, []),
+    ...unwithheld(recipe, kin, [...columns, ...splitColumns(recipe.split)]),
+  ];
   if (added.length === 0) return undefined;
   const names = added.map(({ column }) => column);
   const sideTables = recipe.sideTables.filter(({ keys }) => !keys.some(({ column }) => names.includes(column)));
@@ -53,22 +69,40 @@ async function withhold(
   };
 }
 
-async function splitBy(recipe: Recipe, wanted: Split, dataset: Dataset): Promise<Revision> {
-  const table = tableOf(recipe, dataset);
-  const withheld = table?.columns.filter(({ name }) => recipe.withheld.some(({ column }) => column === name)) ?? [];
-  const isTraits = wanted.kind === "group" && !withheld.some(({ name }) => splitColumns(wanted).includes(name));
-  const key = table && isTraits ? await keyBehind(splitColumns(wanted), withheld, table, dataset) : undefined;
+/** The withheld key that some published traits give away, if any. It keeps an entity's rows together more surely. */
+function keyBehind({ structure }: Study, traits: string[], { withheld }: Recipe): string | undefined {
+  const isWithheld = (name: string) => withheld.some(({ column }) => column === name);
+  if (traits.some(isWithheld)) return undefined;
+  const gives = (key: string, trait: string) =>
+    structure.groupings.some((grouping) => grouping.column === key && grouping.traits.includes(trait)) ||
+    structure.derived.some(({ column, from }) => column === trait && from.length === 1 && from[0] === key);
+  return structure.groupings.find(({ column }) => isWithheld(column) && traits.every((trait) => gives(column, trait)))
+    ?.column;
+}
+
+async function splitBy(recipe: Recipe, wanted: Split, study?: Study): Promise<Revision> {
+  const key = study && wanted.kind === "group" ? keyBehind(study, splitColumns(wanted), recipe) : undefined;
   const split = key === undefined ? wanted : { ...wanted, column: key };
   const by = splitColumns(split);
-  // Side tables were chosen for the earlier split. Only a time split has a past, and in a forecast they may hold the future.
-  const allowed =
-    table && split.kind === "time" && recipe.split.kind !== "time" && chooseSideTables(dataset, table, split);
+  // What is published was chosen for the earlier split. Only a time split has a past, and a forecast knows less.
+  const forecast = split.kind === "time" && recipe.split.kind !== "time" ? study : undefined;
+  const allowed = forecast && (await safeSideTables(forecast, split));
   const sideTables = recipe.sideTables.flatMap((side) => {
     if (!allowed) return side.rows === "past" && split.kind !== "time" ? [] : [side];
-    return allowed.filter(({ table }) => table === side.table).map(({ rows }) => ({ ...side, rows }));
+    return allowed
+      .filter(({ table }) => table === side.table)
+      .map(({ rows, withheld }) => {
+        const added = withheld.filter(({ column }) => !side.withheld.some((each) => each.column === column));
+        return { ...side, rows, withheld: [...side.withheld, ...added] };
+      });
   });
+  const needed = [
+    ...sideTables.flatMap(({ keys }) => keys.map(({ column }) => column)),
+    recipe.queryColumn ?? [],
+  ].flat();
+  const unknown = forecast ? unwithheld(recipe, withheldFor(forecast, recipe.targets, split), needed) : [];
   return {
-    recipe: { ...recipe, split, sideTables },
+    recipe: { ...recipe, split, sideTables, withheld: [...recipe.withheld, ...unknown] },
     summary: `Changed to a ${split.kind} split${by.length > 0 ? ` on ${quoted(by)}` : ""}.`,
   };
 }
@@ -77,7 +111,12 @@ async function apply(
   recipe: Recipe,
   { code, repair, message }: Finding,
   dataset: Dataset,
+  study?: Study,
 ): Promise<Revision | undefined> {
+  const { given, ...ownSplit } = recipe.split;
+  if (given && (GIVEN_TEST_CODES.includes(code) || repair?.kind === "enlarge-test")) {
+    return { recipe: { ...recipe, split: ownSplit }, summary: "Gave up the publisher's test set." };
+  }
   if (DESCRIPTION_CODES.includes(code)) {
     // The builder's own sections agree with the files, so the fault is in what was taken from the card.
     const description = { ...recipe.description, story: plainStory(dataset.name) };
@@ -86,9 +125,9 @@ async function apply(
   switch (repair?.kind) {
     case "withhold":
       // What follows from a key, such as a firm's sector, is an honest feature. What follows from a leak is not.
-      return withhold(recipe, repair.columns, message, dataset, !IGNORED_CODES.includes(code));
+      return withhold(recipe, repair.columns, message, IGNORED_CODES.includes(code) ? undefined : study);
     case "split":
-      return splitBy(recipe, repair.split, dataset);
+      return splitBy(recipe, repair.split, study);
     case "drop-side-table": {
       const sideTables = recipe.sideTables.filter(({ table }) => table !== basename(repair.file, ".csv"));
       return sideTables.length < recipe.sideTables.length
@@ -129,8 +168,9 @@ export const builtinRefactor: Refactor = {
     const revisions: Revision[] = [];
     // Copies are named by their ids, which any other change deals afresh. So they are dropped last, and alone.
     const { copies: _, ...whole } = recipe;
+    const study = await studyIn(recipe, dataset);
     for (const finding of withOneSplit(defects, steering)) {
-      const revision = await apply(revisions.at(-1)?.recipe ?? whole, finding, dataset);
+      const revision = await apply(revisions.at(-1)?.recipe ?? whole, finding, dataset, study);
       if (revision) revisions.push(revision);
     }
     const last = revisions.at(-1);

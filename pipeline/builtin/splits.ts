@@ -1,130 +1,221 @@
-import { isSubjectName, wordsOf } from "../../intake/names.ts";
-import type { Column, Dataset, Table, TestRows } from "../../intake/types.ts";
+// Which splits are fair for a target: those whose test rows are new in the way that future data would be.
+import { isIdName, isSplitWord, isSubjectName, wordsOf } from "../../intake/names.ts";
+import type { Table } from "../../intake/types.ts";
 import { identifier } from "../../runtime/sql.ts";
-import type { Finding } from "../../task/finding.ts";
 import { type Split, splitColumns } from "../../task/schema.ts";
-import { tooFewGroupsToSplit } from "../findings.ts";
 import { type Steering, steeredSplit } from "../steering.ts";
-import type { Choice } from "./choice.ts";
-import { isMoment, isRowKey, named, namedLikeKey } from "./columns.ts";
-import { measure, queryNumbers } from "./measure.ts";
+import { type Entity, keySql, LEAST_GROUPS, LEAST_UNNAMED_GROUPS, membersOf } from "../study/entities.ts";
+import type { Study } from "../study/index.ts";
+import { cellsNamed, coverage, LIKELY, meaningIn } from "../study/lookups.ts";
+import { agreement, type Cells, fellows, neighbours, resemblance } from "../study/sample.ts";
+import { isMedia, isNumeric } from "./columns.ts";
+import { timeOf } from "./times.ts";
 
-const BY_DEFAULT = "by default; --group or --time asks for another";
-/** One to test on, one to validate on, and the three that a fold must leave to train on. */
-const LEAST_GROUPS = 5;
-const LEAST_TIME_POINTS = 10;
-const LEAST_YEARS = 5;
-const PLENTY_OF_DAYS = 50;
-const CALENDAR = [/^(year|yr)$/, /^(month|mnth|mo)$/, /^(day|dayofmonth)$/, /^(hour|hr)$/, /^minute$/];
-const TICK = /^(time|period|day|week|month|year|instant)$/i;
+const MAX_STRATA = 200;
+const MAX_NUMERIC_STRATA = 20;
+/** The builder drops a row that lacks its split's key. */
+const LEAST_COVERAGE = 0.9;
+/** Where nothing calls a grouping an entity, its rows' targets must be this alike for it to matter. */
+const LEAST_RESEMBLANCE = { column: 0.05, prefix: 0.08, runs: 0.1, number: 0.25 };
+const SURE = 0.9;
+const MOST_AGES = 110;
+const SHORT_PANEL = { points: 10, entities: 100 };
+const GIVEN_TEST = { leastShare: 0.05, mostShare: 0.5, leastRows: 200 };
 
-const complete = (column: Column, table: Table) => column.missing <= 0.05 * table.rows;
-
-function calendarPart(columns: Column[], pattern: RegExp | undefined): Column | undefined {
-  return columns.find(({ name, type }) => type === "integer" && pattern?.test(wordsOf(name).join("")));
+/** A split's key that is no column of the table. `sql` is over the table's rows. */
+interface MadeKey {
+  name: string;
+  sql: string;
+  meaning: string;
 }
 
-/** When each row happened: a date, a Unix time, or a year and month and so on. */
-function timeColumns(columns: Column[], table: Table): Column[] {
-  const usable = columns.filter((column) => complete(column, table));
-  const moments = usable.filter(
-    (column) =>
-      column.distinct >= LEAST_TIME_POINTS &&
-      !named(column, ["birth", "birthday", "birthdate", "dob", "born"]) &&
-      (isMoment(column) || (named(column, ["timestamp", "time", "unix", "epoch"]) && Number(column.min) > 1e8)),
-  );
-  const [moment] = moments;
-  if (moment) {
-    const clock = usable.find(({ type }) => type === "time") ?? calendarPart(usable, CALENDAR[3]);
-    // Whole days stay together, unless there are too few to cut between.
-    return moment.type === "date" && moment.distinct < PLENTY_OF_DAYS && clock ? [moment, clock] : [moment];
+export interface FairSplit {
+  split: Split;
+  made?: MadeKey;
+}
+
+const oneOrList = (names: string[]) => (names.length === 1 ? names[0] : names);
+
+function freeColumnName({ table }: Study, wanted: string): string {
+  const taken = new Set(table.columns.map(({ name }) => name.toLowerCase()));
+  let name = wanted;
+  while (taken.has(name)) name = `source_${name}`;
+  return name;
+}
+
+function byEntity(study: Study, entity: Entity): FairSplit {
+  if (entity.kind === "column") return { split: { kind: "group", column: entity.column } };
+  const [name, meaning] =
+    entity.kind === "prefix"
+      ? [freeColumnName(study, "origin"), `the start of the source's ${entity.column}, which related rows share`]
+      : [freeColumnName(study, "block"), `a run of consecutive source rows with the same ${entity.column}`];
+  return { split: { kind: "group", column: name }, made: { name, sql: keySql(entity), meaning } };
+}
+
+/** Whether the card, the name, the file's path or --drop says that a column names an entity. */
+function isCalledEntity(study: Study, { column: name, count, together }: Entity, { drop = [] }: Steering): boolean {
+  const { columns, rows } = study.table;
+  const column = columns.find((each) => each.name === name);
+  const { role, roles } = meaningIn(study, name);
+  if (isSubjectName(name)) return true;
+  const isLikely = roles.entity + roles.key >= LIKELY || (role === "entity" && roles.entity >= LIKELY / 2);
+  if (column && isLikely && !study.structure.keys.includes(name)) {
+    if (column.type === "number") return role === "entity" && count ** 2 >= rows && roles.entity >= LIKELY;
+    // A small number is as often an age or a grade.
+    return column.type !== "integer" || count > MOST_AGES || together || isIdName(name) || roles.entity >= SURE;
   }
-  const parts = CALENDAR.map((pattern) => calendarPart(usable, pattern));
-  const leading = parts.slice(0, parts.includes(undefined) ? parts.indexOf(undefined) : undefined) as Column[];
-  const points = leading.reduce((product, { distinct }) => product * distinct, 1);
-  if (leading.length >= 2 && points >= LEAST_TIME_POINTS) return leading;
-  // A counter is otherwise withheld as a row's key, and no gate would then see that the rows are a series.
-  return usable
-    .filter((column) => column.type === "integer" && TICK.test(column.name) && isRowKey(column, table))
-    .slice(0, 1);
+  if (column?.origin === "file-name" || column?.origin === "folder-name") {
+    // The last part of a name counts the takes or clips, and recurs in every recording.
+    const isTake = column.type === "integer" && column === columns.findLast(({ origin }) => origin === "file-name");
+    return count >= LEAST_UNNAMED_GROUPS && !isTake;
+  }
+  // The gates judge an id by what it gains, but cannot judge one that is hidden from them.
+  return drop.includes(name) && count ** 2 >= rows && roles.entity + roles.key >= 0.2;
 }
 
-/** A year alone is as often an attribute, such as a car's. It is a time where each country or firm has one row a year. */
-async function panelYear(columns: Column[], table: Table, dataset: Dataset): Promise<Column[]> {
-  const year = calendarPart(columns, CALENDAR[0]);
-  if (!year || year.distinct < LEAST_YEARS) return [];
-  const members = columns.filter(({ type, distinct }) => type === "text" && distinct * year.distinct <= 2 * table.rows);
-  const pairs = members.map(({ name }) => `count(DISTINCT (${identifier(name)}, ${identifier(year.name)})) = count(*)`);
-  return (await measure(dataset, table, pairs)).includes(1) ? [year] : [];
+/** The entities whose rows must stay on one side, the one to split by first. */
+export function entitiesFor(study: Study, targets: Cells[], steering: Steering = {}): Entity[] {
+  const { entities, groupings, sample } = study.structure;
+  const keyed = [...groupings, ...entities.filter(({ kind }) => kind !== "column")];
+  const measured = keyed.flatMap((entity) => {
+    const isNamed = entity.kind === "column" && isCalledEntity(study, entity, steering);
+    if (!(isNamed || entities.includes(entity)) || targets.some(({ name }) => name === entity.column)) return [];
+    const key = membersOf(entity, sample);
+    const pairs = fellows(key, sample);
+    const alike = Math.max(
+      ...targets.map((target) => (target.numbers ? Math.abs(resemblance(target, pairs)) : agreement(target, pairs))),
+    );
+    // A group that is a class, or nearly, cannot be held out from a task of telling the classes apart.
+    const isClass = targets.some(
+      (target) =>
+        target.chance * sample.rows > 2 && entity.count < 2 * target.levels.length && agreement(target, pairs) > 0.9,
+    );
+    const { role, flags } = meaningIn(study, entity.column);
+    const isPath = entity.kind === "prefix" && isMedia(key.column);
+    const isPanel = entity.kind === "column" && entity.occasions.length > 0;
+    const matters =
+      isNamed ||
+      isPath ||
+      isPanel ||
+      alike >= LEAST_RESEMBLANCE[entity.kind === "prefix" && !key.column.meanLength ? "number" : entity.kind];
+    const isOther = !isNamed && !isPath && (role === "time" || role === "outcome" || flags.after >= LIKELY);
+    const isUsable = entity.count >= LEAST_GROUPS && key.chance < 0.3 && coverage(key, targets) >= LEAST_COVERAGE;
+    return matters && isUsable && !isClass && !isOther ? [{ entity, key, pairs, alike, isNamed }] : [];
+  });
+  type Measured = (typeof measured)[number];
+  const certainty = ({ entity, isNamed }: Measured) =>
+    isNamed || entity.kind === "prefix" ? 2 : entity.kind === "column" ? 1 : 0;
+  const surest = measured.filter((one) => certainty(one) === Math.max(...measured.map(certainty)));
+  if (surest[0]?.entity.kind === "runs") return surest.map(({ entity }) => entity);
+  // Schools hold their pupils whole, so a split by school is one by pupil too, if there are schools enough.
+  const holds = (outer: Measured, inner: Measured) =>
+    outer.entity.count < inner.entity.count && agreement(outer.key, inner.pairs) >= 0.95;
+  const isAmple = ({ entity }: Measured) => entity.count >= 5 * LEAST_GROUPS;
+  const isPassedOver = (one: Measured) =>
+    surest.some(
+      (other) =>
+        (holds(other, one) && isAmple(other)) || (holds(one, other) && !isAmple(one) && other.entity.kind === "column"),
+    );
+  const isLast = (one: Measured) => Number(isPassedOver(one)) + Number(surest.some((other) => holds(other, one))) / 2;
+  return surest.sort((a, b) => isLast(a) - isLast(b) || b.alike - a.alike).map(({ entity }) => entity);
 }
 
-/**
- * The withheld key that some published traits give away, if there is one: a column within which they never change. It
- * keeps an entity's rows together more surely than the traits do.
- */
-export async function keyBehind(traits: string[], withheld: Column[], table: Table, dataset: Dataset) {
-  const keys = withheld.filter((column) => isEntityKey(column, table) && column.distinct >= LEAST_GROUPS);
-  const determined = keys.map(
-    ({ name }) => `count(DISTINCT (${[name, ...traits].map(identifier)})) = count(DISTINCT row(${identifier(name)}))`,
+/** Without a column of times, a series shows as numbers that move little from one row to the next. */
+function byRowOrder(study: Study, targets: Cells[]): FairSplit[] {
+  const { smooth, sample } = study.structure;
+  const next = neighbours(sample);
+  const follows = (target: Cells) => smooth.length > 1 && resemblance(target, next) >= 0.5;
+  if (!targets.some((target) => smooth.includes(target.name) || follows(target))) return [];
+  const name = freeColumnName(study, "step");
+  const meaning = "the row's place in the source, which stands in for time";
+  return [{ split: { kind: "time", column: name }, made: { name, sql: "row_number() OVER ()", meaning } }];
+}
+
+/** The column that marks the publisher's test rows, with its values for them. */
+export function givenTest({ structure }: Study): Split["given"] {
+  for (const { name, column, levels } of structure.sample.columns.filter(({ levels }) => levels.length > 1)) {
+    const values = levels.map(String);
+    const flag = /^(?:is )?(train)(?:ing)?(?: set)?$|^is test$|^test set$/.exec(wordsOf(name).join(" "));
+    if (flag && values.length === 2) return { column: name, test: [values[flag[1] ? 0 : 1] as string] };
+    if (column.origin !== "partition" && !values.every(isSplitWord)) continue;
+    for (const side of [/^(test|holdout)/, /^(val|dev|eval)/]) {
+      const test = values.filter((value) => wordsOf(value).some((word) => isSplitWord(word) && side.test(word)));
+      if (test.length > 0 && test.length < values.length) return { column: name, test };
+    }
+  }
+  return undefined;
+}
+
+/** The first of the fair splits that the publisher's own test rows abide by, with those rows as its test set. */
+function withGivenTest(study: Study, targets: Cells[], fair: FairSplit[], steering: Steering): FairSplit[] {
+  const { sample } = study.structure;
+  const given = givenTest(study);
+  const [marker] = cellsNamed(study, given ? [given.column] : []);
+  if (!given || !marker || targets.includes(marker)) return fair;
+  const labelled = sample.order.filter((row) => targets.every(({ codes }) => codes[row] !== -1));
+  const { test = [], train = [] } = Object.groupBy(labelled, (row) =>
+    given.test.includes(String(marker.levels[marker.codes[row] ?? -1])) ? "test" : "train",
   );
-  return keys[(await measure(dataset, table, determined)).indexOf(1)]?.name;
+  const share = test.length / labelled.length;
+  const isAmple = (test.length * study.table.rows) / sample.rows >= GIVEN_TEST.leastRows;
+  if (!isAmple || share < GIVEN_TEST.leastShare || share > GIVEN_TEST.mostShare) return fair;
+
+  const abides = ({ split, made }: FairSplit) => {
+    const [entity] = split.kind === "group" ? entitiesFor(study, targets, steering) : [];
+    if (entity) {
+      const { codes } = membersOf(entity, sample);
+      return new Set(test.map((row) => codes[row])).isDisjointFrom(new Set(train.map((row) => codes[row])));
+    }
+    if (split.kind !== "time") return true;
+    const parts = cellsNamed(study, splitColumns(split));
+    const when = (row: number) =>
+      made ? row : parts.reduce((place, { codes, levels }) => place * levels.length + (codes[row] ?? 0), 0);
+    return Math.min(...test.map(when)) > Math.max(...train.map(when));
+  };
+  const kept = fair.find(abides);
+  return kept ? [{ ...kept, split: { ...kept.split, given } }, ...fair.filter((other) => other !== kept)] : fair;
 }
 
-function isEntityKey(column: Column, table: Table): boolean {
-  const repeats = column.distinct > 2 && column.distinct <= 0.8 * table.rows;
-  const isNamed = isSubjectName(column.name) || namedLikeKey(column);
-  return isNamed && repeats && complete(column, table) && column.type !== "number";
+function atRandom({ table }: Study, names: string[]): FairSplit {
+  const [target, ...others] = table.columns.filter(({ name }) => names.includes(name));
+  const hasClasses =
+    target && target.type !== "list" && target.distinct <= (isNumeric(target) ? MAX_NUMERIC_STRATA : MAX_STRATA);
+  return { split: { kind: hasClasses && others.length === 0 ? "stratified" : "random" } };
 }
 
-/** The gates judge any other id by what it gains. They cannot judge one that --drop hides from them. */
-function isSubject(column: Column, table: Table, { drop = [] }: Steering): boolean {
-  const isHiddenId = drop.includes(column.name) && column.distinct ** 2 >= table.rows;
-  return isEntityKey(column, table) && (isSubjectName(column.name) || isHiddenId);
+/** The splits by a time and by an entity that the rows have, best first. */
+export function keyedSplits(study: Study, names: string[], steering: Steering): FairSplit[] {
+  const targets = cellsNamed(study, names);
+  const entities = entitiesFor(study, targets, steering);
+  const time = timeOf(study, targets);
+  const entity = entities.find(({ kind }) => kind !== "runs" || !time);
+  const grouped = entity ? [byEntity(study, entity)] : [];
+  if (!time) return grouped;
+  // A forecast of what never changes for an entity is a look-up of its earlier rows.
+  const isFixedIn = ({ kind, traits }: Entity) =>
+    kind !== "runs" && names.some((name) => traits.includes(name)) && !traits.includes(time.columns[0] ?? "");
+  if (entities.some(isFixedIn)) return grouped;
+  const later: FairSplit = { split: { kind: "time", column: oneOrList(time.columns) } };
+  const isShortPanel = entity && time.points < SHORT_PANEL.points && entity.count >= SHORT_PANEL.entities;
+  return time.isCalendar && !isShortPanel ? [later, ...grouped] : [...grouped, later];
 }
 
 /**
- * Holds out rows that are new in the way that future data would be: later, of other groups, or neither. It goes by --group
- * or --time, and then by `columns`, which leave out the targets. `stratify` is for a target of classes.
+ * The fair splits for some targets, best first: by later times, by new entities, or at random where the rows have
+ * neither. There is always one, and --group or --time leaves only theirs.
  */
-export async function chooseSplit(
-  dataset: Dataset,
-  table: Table,
-  evidence: { columns: Column[]; steering: Steering; stratify: boolean },
-): Promise<Choice<Split> & { warnings: Finding[] }> {
-  const { columns, steering, stratify } = evidence;
+export function fairSplits(study: Study, names: string[], steering: Steering = {}): [FairSplit, ...FairSplit[]] {
   const asked = steeredSplit(steering);
-  if (asked) return { value: asked, reason: `from --${asked.kind}`, warnings: [] };
-
-  const dated = timeColumns(columns, table);
-  const time = (dated.length > 0 ? dated : await panelYear(columns, table, dataset)).map(({ name }) => name);
-  const subjects = columns.filter((column) => isSubject(column, table, steering));
-  const group = subjects.find(({ distinct }) => distinct >= LEAST_GROUPS);
-  const keyed = steeredSplit(time.length > 0 ? { time } : { group: group && [group.name] });
-  if (keyed) {
-    if (!dataset.testRows) return { value: keyed, reason: BY_DEFAULT, warnings: [] };
-    const reason = `since the test rows ${keyed.kind === "time" ? "come later" : "are of other groups"}`;
-    if (await testRowsAreNew(dataset, table, dataset.testRows, keyed)) return { value: keyed, reason, warnings: [] };
-    const rest = columns.filter(({ name }) => !splitColumns(keyed).includes(name));
-    return chooseSplit(dataset, table, { ...evidence, columns: rest });
-  }
-  const warnings = subjects.map(({ name, distinct }) => tooFewGroupsToSplit({ column: name, groups: distinct }));
-  return { value: { kind: stratify ? "stratified" : "random" }, reason: BY_DEFAULT, warnings };
+  if (asked) return [{ split: asked }];
+  const targets = cellsNamed(study, names);
+  const keyed = keyedSplits(study, names, steering);
+  const fair = keyed.length > 0 ? keyed : byRowOrder(study, targets);
+  const random = atRandom(study, names);
+  const [best = random, ...others] = withGivenTest(study, targets, fair.length > 0 ? fair : [random], steering);
+  return [best, ...others];
 }
 
-/** Whether the user's own test rows stand to their training rows as this split would have them. */
-async function testRowsAreNew(
-  dataset: Dataset,
-  table: Table,
-  { placeColumn }: TestRows,
-  split: Split,
-): Promise<boolean> {
-  const keys = splitColumns(split).map(identifier);
-  const [train, test] = ["IS NULL", "IS NOT NULL"].map(
-    (placed) => `(
-      SELECT {${keys.map((key, at) => `key${at}: ${key}`)}} AS key FROM source.${identifier(table.name)}
-      WHERE ${identifier(placeColumn)} ${placed} AND ${keys.map((key) => `${key} IS NOT NULL`).join(" AND ")})`,
-  );
-  const areLater = `(SELECT min(key) FROM ${test}) >= (SELECT max(key) FROM ${train})`;
-  const areOthers = `NOT EXISTS (${test} INTERSECT ${train})`;
-  return (await queryNumbers(dataset, [split.kind === "time" ? areLater : areOthers]))[0] === 1;
+/** SQL for a table's rows with a key that is made for their split. */
+export function rowsSql(table: Table, { name, sql }: MadeKey): string {
+  return `SELECT *, ${sql} AS ${identifier(name)} FROM ${identifier(table.name)}`;
 }

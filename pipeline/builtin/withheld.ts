@@ -1,102 +1,297 @@
+// What a task keeps from its contestants: what is no feature, and what would not be known when they predict.
 import { wordsOf } from "../../intake/names.ts";
-import type { Column, Dataset, Table } from "../../intake/types.ts";
-import { identifier } from "../../runtime/sql.ts";
+import type { Dataset } from "../../intake/types.ts";
+import { quoted } from "../../intake/wording.ts";
 import type { Recipe } from "../../task/recipe.ts";
+import { type Split, splitColumns } from "../../task/schema.ts";
+import type { Derivation } from "../study/derivations.ts";
+import { membersOf } from "../study/entities.ts";
+import { filledOnlyWith, itemsOf, spansRows, summariesOf } from "../study/give-aways.ts";
+import type { Study } from "../study/index.ts";
+import { cellsNamed, LIKELY, meaningIn } from "../study/lookups.ts";
+import { association, type Cells, correlation } from "../study/sample.ts";
 import { mentions, targetStatements } from "./card.ts";
-import { isConstant, isMedia, isNumeric, isPackaging, isProse, isRowKey, named } from "./columns.ts";
-import { measure } from "./measure.ts";
+import { isConstant, isMedia, isPackaging, isProse } from "./columns.ts";
+import { entitiesFor, givenTest } from "./splits.ts";
+import { isDated, lateness, timeOf } from "./times.ts";
 
 type Withheld = Recipe["withheld"];
 
-const PAST_WORDS = ["lag", "prev", "previous", "prior", "past", "last", "yesterday", "baseline", "initial", "forecast"];
-const SIBLING_CORRELATION = 0.9;
-/** With fewer rows for each of its values, a column determines any other by chance. */
-const LEAST_ROWS_PER_VALUE = 5;
+/** The probability from which a role or a flag is acted on, where a measurement points the same way. */
+const POSSIBLE = 0.2;
+const SAME_MEASURE_CORRELATION = 0.9;
+const CLOSE_CORRELATION = 0.5;
+const KINDRED_CORRELATION = 0.3;
+const ROWS_PER_TIME = 50;
+/** A sampling weight follows the target a little. What follows it closely is the weight of a body. */
+const WEIGHT_CORRELATION = { least: 0.05, most: 0.5 };
+/** Publishing a consequence spoils a task, and withholding an honest column only makes it harder. */
+const LIKELY_AFTER = 0.35;
+/** Names that say outright what the classifier seldom sees without a card. */
+const PAST = /\b(lag\d*|prev|previous|prior|past|last|baseline|initial|forecast)\b/;
 
-function whyUseless(column: Column, table: Table, dataset: Dataset): string | undefined {
+/** A target, and the columns that could still be published beside it. */
+interface Question {
+  study: Study;
+  target: Cells;
+  others: Cells[];
+  split: Split;
+}
+
+const because = (columns: { name: string }[], reason: string): Withheld =>
+  columns.map(({ name }) => ({ column: name, reason }));
+const linkOf = (one: Cells, other: Cells) => (one.numbers && other.numbers ? correlation(one.codes, other.codes) : 0);
+const stemsOf = (text: string) => wordsOf(text.replace(/\d+/g, " ")).filter((word) => word.length > 2);
+const waveOf = ({ name }: Cells) => Number(/\d+$/.exec(name)?.[0]);
+const familyOf = ({ name }: Cells) => name.replace(/\d+$/, "");
+
+function shareStem(one: Cells, other: Cells): boolean {
+  const holds = (word: string, stem: string) => word === stem || (stem.length > 3 && word.includes(stem));
+  return stemsOf(one.name).some((a) => stemsOf(other.name).some((b) => holds(a, b) || holds(b, a)));
+}
+
+/** The other waves in which the target was measured, as `pay75` is beside `pay78`. */
+function wavesOf({ target, others }: Question): number[] {
+  return others
+    .filter((cells) => familyOf(cells) === familyOf(target))
+    .map(waveOf)
+    .filter(Number.isFinite);
+}
+
+export function isPast(study: Study, name: string): boolean {
+  return meaningIn(study, name).flags.lag >= LIKELY || PAST.test(wordsOf(name).join(" "));
+}
+
+function isLag({ study, target }: Question, { name }: Cells): boolean {
+  return isPast(study, name) && !isPast(study, target.name);
+}
+
+/** The columns that are not known to be earlier than the target. */
+function contemporaries(question: Question): Cells[] {
+  const earlier = wavesOf(question).filter((wave) => wave < waveOf(question.target));
+  return question.others.filter((cells) => !isLag(question, cells) && !earlier.includes(waveOf(cells)));
+}
+
+/** Whether a column is settled before any outcome is. */
+function isSettled(study: Study, name: string): boolean {
+  const { roles, flags } = meaningIn(study, name);
+  return flags.lag >= LIKELY || roles.trait + roles.design + roles.time + roles.entity >= LIKELY;
+}
+
+function whyUseless(study: Study, { name, column }: Cells, listed: string[]): string | undefined {
+  const { table, structure } = study;
   if (isConstant(column)) return "It is the same on every row.";
   if (isPackaging(column)) return "It only says which of the source's files a row came from.";
-  if (isRowKey(column, table)) return "It identifies a row of the source.";
+  const isUnique = column.distinct >= 0.95 * (table.rows - column.missing) && column.type !== "number";
+  const isCalledKey = meaningIn(study, name).role === "key" && isUnique && !isMedia(column) && !isProse(column);
+  if (structure.keys.includes(name) || isCalledKey) return "It identifies a row of the source.";
   const fromPath = column.origin === "file-name" || column.origin === "folder-name";
   if (fromPath && table.columns.some((other) => isMedia(other) || isProse(other)))
     return "It comes from the file's path, not its content.";
-  if (
-    targetStatements(dataset.card?.text).some(
-      (statement) => /^\w*\W*(\w+\W*)?:/.test(statement) && mentions(statement, column.name),
-    )
-  ) {
-    return "The card lists it as another target.";
-  }
-  return undefined;
+  return listed.some((statement) => mentions(statement, name)) ? "The card lists it as another target." : undefined;
 }
 
-/** Finds other measures of the same outcome: columns that share a word of a target's name and correlate with it. */
-async function siblings(columns: Column[], targets: Column[], table: Table, dataset: Dataset): Promise<Withheld> {
-  const pairs = targets.filter(isNumeric).flatMap((target) => {
-    const stem = wordsOf(target.name).filter((word) => word.length > 2);
-    const alike = columns.filter((column) => isNumeric(column) && named(column, stem) && !named(column, PAST_WORDS));
-    return alike.map((column) => ({ target: target.name, column: column.name }));
+function sameMeasures(question: Question): Withheld {
+  const { target } = question;
+  return contemporaries(question).flatMap((cells) => {
+    const link = shareStem(cells, target) ? linkOf(cells, target) : 0;
+    const reason = `It is another measure of \`${target.name}\` (correlation ${link.toFixed(2)}).`;
+    return Math.abs(link) >= SAME_MEASURE_CORRELATION ? because([cells], reason) : [];
   });
-  const correlations = await measure(
-    dataset,
-    table,
-    pairs.map((pair) => `corr(${identifier(pair.target)}, ${identifier(pair.column)})`),
+}
+
+/** The other columns of a derivation that must go if `name` is to stay hidden. A baseline or an age in it may stay. */
+function partnersOf(study: Study, name: string, { column, from, how }: Derivation): string[] {
+  if (column !== name && !from.includes(name)) return [];
+  if (how !== "sum" && how !== "product") return column === name ? from : [column];
+  const others = [column, ...from].filter((other) => other !== name);
+  const unsettled = others.filter((other) => !isSettled(study, other));
+  return unsettled.length > 0 ? unsettled : others.slice(0, 1);
+}
+
+function computed(question: Question): Withheld {
+  const { study, target } = question;
+  const { derived, sample } = study.structure;
+  const linked = derived.flatMap((derivation) => {
+    const [source] = derivation.from;
+    const reason =
+      derivation.from.length > 1
+        ? `A formula ties it to \`${target.name}\`.`
+        : source === target.name
+          ? `It is computed from \`${target.name}\`.`
+          : `\`${target.name}\` is computed from it.`;
+    return partnersOf(study, target.name, derivation).map((column) => ({ column, reason }));
+  });
+  const answers = contemporaries(question);
+  const shifted = question.others.filter((cells) => spansRows(cells, target));
+  return [
+    ...linked,
+    ...because(itemsOf(target, answers, sample), `\`${target.name}\` is a score that adds it up.`),
+    ...because(shifted, `It gives \`${target.name}\` of a nearby row, which may be a test row.`),
+  ];
+}
+
+function consequences(question: Question): Withheld {
+  const { study, target, others } = question;
+  return others.flatMap((cells) => {
+    const { flags, roles } = meaningIn(study, cells.name);
+    if (Math.max(flags.after, flags.censored) >= LIKELY_AFTER) return because([cells], "It is known only afterwards.");
+    if (isLag(question, cells)) return [];
+    const isNothing =
+      cells.levels[0] === 0 || (cells.levels.length === 2 && /^(no|false)$/i.test(`${cells.levels[0]}`));
+    const filled = filledOnlyWith(cells, target, (code) => code < 0 || (isNothing && code === 0));
+    // A rare sign that never errs may be an honest feature, so it takes a doubt about the column's meaning too.
+    const isDoubted = flags.after + flags.derived + roles.outcome >= POSSIBLE || shareStem(cells, target);
+    const reason = `It is blank or zero for one value of \`${target.name}\`, so it follows from it.`;
+    return filled >= 0.8 || (filled > 0 && isDoubted) ? because([cells], reason) : [];
+  });
+}
+
+function laterWaves(question: Question): Withheld {
+  const { study, target, others } = question;
+  const later = wavesOf(question).filter((wave) => wave > waveOf(target));
+  // Numbered lags and the items of a questionnaire are no waves.
+  const outcomes = others.filter((cells) => familyOf(cells) === familyOf(target) && waveOf(cells) > waveOf(target));
+  if (!outcomes.some((cells) => meaningIn(study, cells.name).roles.outcome >= POSSIBLE && !isLag(question, cells)))
+    return [];
+  return because(
+    others.filter((cells) => later.includes(waveOf(cells))),
+    `It is from a later wave than \`${target.name}\`.`,
   );
-  return pairs.flatMap(({ target, column }, index) => {
-    const correlation = correlations[index] ?? 0;
-    const reason = `It is another measure of \`${target}\` (correlation ${correlation.toFixed(2)}).`;
-    return Math.abs(correlation) >= SIBLING_CORRELATION ? [{ column, reason }] : [];
+}
+
+/** Whether the same things are measured again later. Rows of new people in later years are no forecast. */
+function isForecast({ study, target, split }: Question): boolean {
+  if (split.kind !== "time") return false;
+  const { sample, entities } = study.structure;
+  const isSeries = (timeOf(study, [target])?.points ?? sample.rows) * ROWS_PER_TIME >= sample.rows;
+  return isSeries || entities.some(({ occasions }) => splitColumns(split).some((key) => occasions.includes(key)));
+}
+
+function otherOutcomes(question: Question): Withheld {
+  const { study, target } = question;
+  const own = meaningIn(study, target.name);
+  const forecast = isForecast(question);
+  return contemporaries(question).flatMap((cells) => {
+    const { roles, flags } = meaningIn(study, cells.name);
+    const doubt = roles.outcome + flags.after;
+    if (doubt < POSSIBLE && (!forecast || isSettled(study, cells.name))) return [];
+    const link = association(cells, target, study.structure.sample);
+    const isKin = shareStem(cells, target);
+    const isMain = flags.natural >= LIKELY && flags.natural > own.flags.natural;
+    // The less a column looks like an outcome, the more closely it must follow the target. Beside the dataset's own
+    // target it must too, since the publisher gathered the others to explain that.
+    const least = own.flags.natural >= LIKELY ? CLOSE_CORRELATION : KINDRED_CORRELATION;
+    const isOutcome =
+      doubt >= LIKELY
+        ? forecast || isMain || isKin || link >= least
+        : doubt >= POSSIBLE
+          ? (forecast || isKin || flags.after >= POSSIBLE) && link >= CLOSE_CORRELATION
+          : link >= SAME_MEASURE_CORRELATION;
+    const reason = forecast
+      ? "It is an outcome of the same period, which a forecast would not know."
+      : `It is another outcome, known no sooner than \`${target.name}\`.`;
+    return isOutcome ? because([cells], reason) : [];
   });
+}
+
+/** Rows are often sampled by their outcome. An exposure, which rises with a count, is an honest feature. */
+function tellingWeights({ study, target, others }: Question): Withheld {
+  const isTelling = (cells: Cells) => {
+    const link = linkOf(cells, target);
+    const isCount = target.column.type === "integer" && target.levels.length > 2;
+    const strength = isCount ? -link : Math.abs(link);
+    return !target.numbers || (strength >= WEIGHT_CORRELATION.least && strength < WEIGHT_CORRELATION.most);
+  };
+  const weights = others.filter((cells) => meaningIn(study, cells.name).roles.weight >= LIKELY && isTelling(cells));
+  return because(weights, "It is a sampling weight, which tells how the rows were drawn.");
+}
+
+/** What was joined onto each of an entity's rows once they were all known, and dates that lie ahead of a row. */
+function hindsight(question: Question): Withheld {
+  const { study, target, others } = question;
+  const { sample } = study.structure;
+  const [time] = cellsNamed(study, timeOf(study, [target])?.columns ?? []);
+  const entities = entitiesFor(study, [target]).filter(({ kind }) => kind !== "runs");
+  const summaries = entities.flatMap((entity) => {
+    const key = membersOf(entity, sample);
+    const traits = others.filter((cells) => entity.traits.includes(cells.name) && !isLag(question, cells));
+    const changing = [target, ...(time ? [time] : [])].filter(({ name }) => !entity.traits.includes(name));
+    return changing.flatMap((summed) =>
+      because(
+        summariesOf(summed, key, traits),
+        `It sums up \`${summed.name}\` over all rows of one ${quoted(entity.column)}.`,
+      ),
+    );
+  });
+  const ahead = others.filter((cells) => time && isDated(time) && isDated(cells) && lateness(cells, time) > 0.5);
+  return [...summaries, ...because(ahead, `It is a date later than \`${time?.name}\`.`)];
 }
 
 /** The columns that a competition's test file lacks along with the targets. A sample that only lists ids shows nothing. */
-export function unknownWhenPredicting(columns: Column[], targets: Column[], { layout }: Dataset): Withheld {
+function lackedInTest({ layout }: Dataset, targets: string[]): Withheld {
   if (!layout || layout.testIsLabelled || layout.test[0] === layout.sample?.file) return [];
-  const isLacked = ({ name }: Column) => layout.testLacks.includes(name);
   const reason = `${layout.test[0]} lacks it, so it is not known when the prediction is made.`;
-  return targets.every(isLacked) ? columns.filter(isLacked).map(({ name }) => ({ column: name, reason })) : [];
+  const isAsked = targets.every((name) => layout.testLacks.includes(name));
+  return isAsked ? layout.testLacks.map((column) => ({ column, reason })) : [];
 }
 
-/** What the profile and the card show to be no feature. Leaks are left to the gates, which measure them. */
-export async function withheldByRule(
-  columns: Column[],
-  targets: Column[],
-  table: Table,
-  dataset: Dataset,
-): Promise<Withheld> {
-  const useless = columns.flatMap((column) => {
-    const reason = whyUseless(column, table, dataset);
-    return reason ? [{ column: column.name, reason }] : [];
+/** What is computed from a column that leaks is as much a record of the outcome, and so is any other form of it. */
+export function relativesOf(study: Study, leaks: string[], hidden = leaks): Withheld {
+  return leaks.flatMap((leak) =>
+    study.structure.derived.flatMap((derivation) => {
+      const { column, from, how } = derivation;
+      const isFormula = how === "sum" || how === "product";
+      // A formula with another unknown in it gives neither.
+      if (isFormula && [column, ...from].some((name) => name !== leak && hidden.includes(name))) return [];
+      const relatives = isFormula ? partnersOf(study, leak, derivation) : from.includes(leak) ? [column] : [];
+      return relatives
+        .filter((name) => !isSettled(study, name))
+        .map((name) => ({ column: name, reason: `It is another form of \`${leak}\`, which is withheld.` }));
+    }),
+  );
+}
+
+/** The first reason for each column of the table, but for those that are `spared`. */
+function onceEach({ table }: Study, withheld: Withheld, spared: string[]): Withheld {
+  const names = new Set(table.columns.map(({ name }) => name)).difference(new Set(spared));
+  return withheld.filter(({ column }) => names.delete(column));
+}
+
+function ask(study: Study, names: string[], split: Split, rules: ((question: Question) => Withheld)[]): Withheld {
+  const others = study.structure.sample.columns.filter(({ name, column }) => !names.includes(name) && !isMedia(column));
+  return cellsNamed(study, names).flatMap((target) => rules.flatMap((rule) => rule({ study, target, others, split })));
+}
+
+/** What is no feature, whoever predicts and whenever. */
+export function uselessFor(study: Study, targets: string[], split: Split): Withheld {
+  const listed = targetStatements(study.dataset.card?.text).filter((each) => /^\w*\W*(\w+\W*)?:/.test(each));
+  const useless = study.structure.sample.columns.flatMap((cells) => {
+    const reason = whyUseless(study, cells, listed);
+    return reason ? because([cells], reason) : [];
   });
-  const all = [...useless, ...(await siblings(columns, targets, table, dataset))];
-  return all.filter(({ column }, index) => all.findIndex((other) => other.column === column) === index);
+  const marker = cellsNamed(study, [givenTest(study)?.column ?? []].flat());
+  const all = [
+    ...useless,
+    ...because(marker, "It marks the publisher's test rows."),
+    ...ask(study, targets, split, [sameMeasures]),
+    ...lackedInTest(study.dataset, targets),
+  ];
+  return onceEach(study, all, [...targets, ...(split.kind === "time" ? splitColumns(split) : [])]);
 }
 
-/** A column that is named after a leak, or computed from one, is as much a record of the outcome. */
-export async function relativesOf(
-  leaks: Column[],
-  others: Column[],
-  table: Table,
-  dataset: Dataset,
-): Promise<Withheld> {
-  const relatives = new Map<string, string>();
-  for (const leak of leaks) {
-    const prefix = `${wordsOf(leak.name).join(" ")} `;
-    const coarser = others.filter(({ distinct }) => distinct > 1 && distinct <= leak.distinct);
-    const pairs = coarser.map(({ name }) => `count(DISTINCT (${identifier(leak.name)}, ${identifier(name)}))`);
-    const [rows = 0, values = 0, ...pairCounts] = await measure(dataset, table, [
-      "count(*)",
-      `count(DISTINCT row(${identifier(leak.name)}))`,
-      ...pairs,
-    ]);
-    const testable = values > 1 && rows >= LEAST_ROWS_PER_VALUE * values;
-    for (const other of others) {
-      if (testable && pairCounts[coarser.indexOf(other)] === values)
-        relatives.set(other.name, `It is computed from \`${leak.name}\`, which leaks.`);
-      else if (wordsOf(other.name).join(" ").startsWith(prefix) && !named(other, PAST_WORDS)) {
-        relatives.set(other.name, `It is a form of \`${leak.name}\`, which leaks.`);
-      }
-    }
-  }
-  return [...relatives].map(([column, reason]) => ({ column, reason }));
+/** The columns that a task on these targets and this split withholds, each with its reason. */
+export function withheldFor(study: Study, targets: string[], split: Split): Withheld {
+  const spared = [...targets, ...(split.kind === "time" ? splitColumns(split) : [])];
+  // A competition's test file shows what is known when its targets are predicted.
+  const isShown = lackedInTest(study.dataset, targets).length > 0;
+  const rules = isShown ? [computed] : [computed, consequences, hindsight, laterWaves, otherOutcomes, tellingWeights];
+  const leaks = onceEach(study, ask(study, targets, split, rules), spared);
+  const names = leaks.map(({ column }) => column);
+  const relatives = relativesOf(
+    study,
+    names.filter((name) => !isSettled(study, name)),
+    [...names, ...targets],
+  );
+  return onceEach(study, [...uselessFor(study, targets, split), ...leaks, ...relatives], spared);
 }

@@ -13,9 +13,11 @@ import { withoutBlanks } from "../builtin/columns.ts";
 import { designByRule } from "../builtin/designer.ts";
 import { chooseMetric } from "../builtin/metrics.ts";
 import { chooseTargets } from "../builtin/targets.ts";
+import { uselessFor } from "../builtin/withheld.ts";
 import { recipeColumns } from "../recipe-columns.ts";
 import { steer } from "../steering.ts";
-import { type DataRequest, reportChoices, requireKnown, type Staged } from "./request.ts";
+import { studyOf } from "../study/index.ts";
+import { type DataRequest, reasonFor, reportChoices, requireKnown, type Staged } from "./request.ts";
 
 export type HeldOutRequest = DataRequest & ResourceOptions & { seed?: number; signal?: AbortSignal };
 
@@ -29,7 +31,9 @@ export async function stageHeldOut(dataset: Dataset, request: HeldOutRequest, fo
     request,
   );
   const steering = { ...request, targets: targets.value, metric: metric.value };
-  const design = await designByRule(dataset, table, { ...steering, name: dataset.name }, steering);
+  // Only the user knows what is at hand when they predict, so no column is withheld on a guess at that.
+  const proposal = { ...steering, name: dataset.name };
+  const design = await designByRule(await studyOf(dataset, table), proposal, steering, uselessFor);
   const recipe = steer(design.recipe, steering, await recipeColumns(design.recipe, dataset));
   const story = [request.goal?.trim(), recipe.description.story].filter(Boolean).join("\n\n");
 
@@ -40,12 +44,16 @@ export async function stageHeldOut(dataset: Dataset, request: HeldOutRequest, fo
 
   const { rows, split = recipe.split } = built.task.spec;
   const opening = `There is nothing to predict, so ${counted(rows?.test ?? 0, "row")} of ${listed(table.sources)} are held out for one test score.`;
-  const report = reportChoices({ targets, metric, split: { ...design.split, value: split } }, opening, [
-    ...recipe.withheld.map(({ column, reason }) => `Left out ${quoted(column)}. ${reason}`),
-    ...built.notes,
-    "Every other column is a feature. Give --drop for any that would not be known when you predict.",
-    ...(await leakNotes(built.task, { ...options, workFolder: `${folder}.leaks` })),
-  ]);
+  const report = reportChoices(
+    { targets, metric, split: { value: split, reason: reasonFor(split, request) } },
+    opening,
+    [
+      ...recipe.withheld.map(({ column, reason }) => `Left out ${quoted(column)}. ${reason}`),
+      ...built.notes,
+      "Every other column is a feature. Give --drop for any that would not be known when you predict.",
+      ...(await leakNotes(built.task, { ...options, workFolder: `${folder}.leaks` })),
+    ],
+  );
   return { layout: "held-out", ...report, graded: true };
 }
 

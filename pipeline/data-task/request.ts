@@ -4,7 +4,7 @@ import { METRICS } from "../../task/metrics/index.ts";
 import { type Direction, type Split, splitColumns } from "../../task/schema.ts";
 import { type Choice, refuseDoubt } from "../builtin/choice.ts";
 import { metricNamed } from "../builtin/metrics.ts";
-import type { Steering } from "../steering.ts";
+import { type Steering, steeredSplit } from "../steering.ts";
 
 /** What the user says about a folder. */
 export interface DataRequest extends Steering {
@@ -46,6 +46,12 @@ export function requireKnown(metric: Choice<string>, { direction }: DataRequest)
   if (direction === undefined || direction === known.direction) return metric;
   const message = `--direction is ${direction}, but for ${known.name} ${known.direction} is better.`;
   throw inputError("wrong-direction", message, "Leave out --direction.");
+}
+
+/** Why a split was taken, where no test rows of the user's show which is right. */
+export function reasonFor({ kind, given }: Split, steering: Steering): string {
+  if (steeredSplit(steering)) return `from --${kind}`;
+  return `${given ? "with the publisher's test rows, " : ""}by default; --group or --time asks for another`;
 }
 
 /** The choices as a result holds them, and as notes between `opening` and `further`. */

@@ -17,9 +17,10 @@ import { type Choice, refuseDoubt } from "../builtin/choice.ts";
 import { columnsNamed } from "../builtin/columns.ts";
 import { chooseMetric, metricNamed } from "../builtin/metrics.ts";
 import { chooseSideTables } from "../builtin/side-tables.ts";
-import { chooseSplit } from "../builtin/splits.ts";
 import { chooseTargets } from "../builtin/targets.ts";
+import { studyOf } from "../study/index.ts";
 import { type DataRequest, reportChoices, requireKnown, type Staged } from "./request.ts";
+import { splitLikeTestRows } from "./test-split.ts";
 
 /** Writes a task whose test rows are the user's own, with answers only if their test file holds them all. */
 export async function stageTrainAndTest(dataset: WithTestRows, request: DataRequest, folder: string): Promise<Staged> {
@@ -70,7 +71,12 @@ async function design(dataset: WithTestRows, request: DataRequest) {
   const features = table.columns.filter(({ name }) => !hidden.includes(name));
   const shown = features.filter(({ name }) => !layout.testLacks.includes(name));
   const stratify = targets.length === 1 && !["numbers", "relevance", "text"].includes(kind);
-  const split = await chooseSplit(dataset, table, { columns: shown, steering: request, stratify });
+  const split = await splitLikeTestRows(await studyOf(dataset, table), {
+    targets,
+    shown,
+    steering: request,
+    stratify,
+  });
   const recipe: Recipe = {
     format: RECIPE_FORMAT,
     id: dataset.name,

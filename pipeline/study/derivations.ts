@@ -1,7 +1,7 @@
 // Finds the columns that are computed from others.
 import { sum } from "../../runtime/statistics.ts";
 import { formulasAmong } from "./formulas.ts";
-import { agreement, type Cells, fellows, type Pairs, type Sample } from "./sample.ts";
+import { agreement, type Cells, fellows, type Pairs, recurs, type Sample } from "./sample.ts";
 
 /** A rule may fail on a few rows that were mistyped. */
 const EXACT = 0.985;
@@ -54,7 +54,7 @@ function movesOneWay({ codes }: Cells, { first, second }: Pairs): boolean {
 /** Every column that one other determines. Two that determine each other are listed both ways. */
 export function functionsAmong(columns: Cells[], sample: Sample): Derivation[] {
   const varied = columns.filter(({ counts }) => sum(counts) - Math.max(...counts) >= LEAST_RARE_ROWS);
-  const alike = varied.map((cells) => fellows(cells, sample));
+  const alike = varied.map((cells) => (recurs(cells) ? fellows(cells, sample) : undefined));
   return varied.flatMap((cells) => {
     const steps = rising(cells, sample);
     return varied.flatMap((source, at): Derivation[] => {
@@ -62,7 +62,8 @@ export function functionsAmong(columns: Cells[], sample: Sample): Derivation[] {
       const found = { column: cells.name, from: [source.name] };
       if (source.numbers && cells.numbers && movesOneWay(source, steps)) return [{ ...found, how: "monotone" }];
       const isCoarser = cells.levels.length <= 1.05 * source.levels.length;
-      return isCoarser && agreement(cells, alike[at] as Pairs) >= EXACT ? [{ ...found, how: "lookup" }] : [];
+      const pairs = alike[at];
+      return isCoarser && pairs && agreement(cells, pairs) >= EXACT ? [{ ...found, how: "lookup" }] : [];
     });
   });
 }

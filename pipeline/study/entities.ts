@@ -1,5 +1,7 @@
 // Finds what several rows are about: a person, a firm, a recording.
-import { isMedia, isMoment, isProse } from "../builtin/columns.ts";
+import type { Column } from "../../intake/types.ts";
+import { identifier, literal } from "../../runtime/sql.ts";
+import { isMedia, isMoment } from "../builtin/columns.ts";
 import type { Derivation } from "./derivations.ts";
 import {
   agreement,
@@ -9,8 +11,10 @@ import {
   fellows,
   neighbours,
   type Pairs,
+  recurs,
   runsOf,
   type Sample,
+  sortedness,
 } from "./sample.ts";
 
 /** One to test on, one to validate on, and the three that a fold must leave to train on. */
@@ -21,6 +25,7 @@ const LEAST_PAIRS = 30;
 const TRAIT_AGREEMENT = 0.95;
 const RUN_AGREEMENT = 0.5;
 const LEAST_RUNS = 50;
+const LEAST_STEADY_COLUMNS = 3;
 const SEPARATORS = "-_./: ";
 /** What may follow a subject in an id or a file's name: its last parts, all but its first, or its last characters. */
 const PART_ENDINGS = [1, 2, 3, 4, 5].map((parts) => `([${SEPARATORS}]+[^${SEPARATORS}]*){${parts}}$`);
@@ -42,8 +47,8 @@ export interface Entity {
   together: boolean;
 }
 
-export function isYear({ column, levels }: Cells): boolean {
-  return column.type === "integer" && Number(levels[0]) >= 1500 && Number(levels.at(-1)) <= 2200;
+export function holdsYears({ type, min, max }: Column): boolean {
+  return type === "integer" && Number(min) >= 1500 && Number(max) <= 2200;
 }
 
 /** Which entity each row of the sample belongs to. */
@@ -56,6 +61,15 @@ export function membersOf({ column, kind, ending = "" }: Pick<Entity, "column" |
   const keyOf = (code: number, row: number) =>
     kind === "prefix" ? (prefixes[code] ?? null) : code === cells.codes[row - 1] ? run : ++run;
   return cellsOf(cells.column, Array.from(cells.codes, keyOf));
+}
+
+/** SQL for what `membersOf` gives, over the table's rows in their order. */
+export function keySql({ column, kind, ending = "" }: Entity): string {
+  const cell = identifier(column);
+  if (kind === "prefix") return `regexp_replace(${cell}::VARCHAR, ${literal(ending)}, '')`;
+  // Within a run, a row's number and its number among the rows of its value rise together.
+  const start = `rowid - row_number() OVER (PARTITION BY ${cell} ORDER BY rowid)`;
+  return kind === "runs" ? `concat(${cell}, ' ', ${start})` : cell;
 }
 
 function describe(key: Cells, pairs: Pairs, others: Cells[]): Omit<Entity, "column" | "kind"> {
@@ -90,7 +104,9 @@ export function groupingsAmong(columns: Cells[], sample: Sample, functions: Deri
 export function isEvident(grouping: Entity, groupings: Entity[], sample: Sample): boolean {
   const { count, traits, occasions, together } = grouping;
   const key = membersOf(grouping, sample);
-  if (count < LEAST_UNNAMED_GROUPS || key.chance > 0.15 || isYear(key)) return false;
+  if (count < LEAST_UNNAMED_GROUPS || key.chance > 0.15 || holdsYears(key.column) || !recurs(key)) return false;
+  // What a measurement's equal values would gain a contestant is for the gates to find.
+  if (key.column.type === "number") return false;
   // Each year has a country once, as each country has a year once. The entity is the one with more to show for it.
   const standing = (one: Entity) => one.traits.length + Number(one.together) + Number(!membersOf(one, sample).numbers);
   const isOccasion = groupings.some(
@@ -98,8 +114,8 @@ export function isEvident(grouping: Entity, groupings: Entity[], sample: Sample)
       other.occasions.includes(grouping.column) && (standing(other) - standing(grouping) || other.count - count) > 0,
   );
   if (isOccasion) return false;
-  const isSmall = count ** 2 >= sample.rows && key.column.type !== "number";
-  return occasions.length > 0 || traits.length + Number(together) + Number(together && isSmall) >= 2;
+  const signs = traits.length + Number(together) + Number(together && count ** 2 >= sample.rows);
+  return occasions.length > 0 || (signs >= 2 && (together || !key.numbers || count >= LEAST_RUNS));
 }
 
 /** Whether what is cut off counts the rows of each prefix from the same start, and does not just run on. */
@@ -110,15 +126,15 @@ function restarts(ids: Cells, key: Cells, ending: string): boolean {
     ids.levels.map((level) => pattern.exec(String(level))?.[0] ?? null),
   );
   const characters = Number(/\d/.exec(ending)?.[0]);
-  const isSparse = ids.levels.length <= 0.7 * 10 ** characters * key.levels.length;
-  return isSparse && Math.max(...endings.counts) >= 0.8 * key.levels.length;
+  const isSparse = ids.levels.length <= 0.6 * 10 ** characters * key.levels.length;
+  return isSparse && Math.max(...endings.counts) >= 0.9 * key.levels.length;
 }
 
 /** The subjects and recordings that ids and file names start with. */
 export function prefixesAmong(columns: Cells[], sample: Sample): Entity[] {
   const isId = ({ column, chance }: Cells) =>
     chance * sample.rows < 1 &&
-    (isMedia(column) || column.type === "integer" || (column.type === "text" && !isProse(column)));
+    (isMedia(column) || column.type === "integer" || (column.type === "text" && (column.meanLength ?? 1) < 1.5));
   return columns.filter(isId).flatMap((ids) => {
     const counts = new Set([ids.levels.length]);
     const endings = ids.numbers ? COUNTER_ENDINGS : [...PART_ENDINGS, `[${SEPARATORS}].*$`, ...COUNTER_ENDINGS];
@@ -133,6 +149,13 @@ export function prefixesAmong(columns: Cells[], sample: Sample): Entity[] {
       return [{ ...prefix, ...describe(key, fellows(key, sample), others) }];
     });
   });
+}
+
+/** Whether a number mostly rises by one from row to row and then starts again, as an age does in a panel. */
+function ticks({ numbers, levels }: Cells): boolean {
+  if (!numbers || levels.length < LEAST_GROUPS || levels.length > numbers.length / 10) return false;
+  const rises = numbers.filter((value, row) => Math.abs(value - (numbers[row - 1] ?? 0) - 1) < 1e-3);
+  return rises.length >= 0.4 * numbers.length;
 }
 
 /**
@@ -151,8 +174,10 @@ export function runsAmong(columns: Cells[], sample: Sample, functions: Derivatio
     functions.some(
       ({ column, from, how }) => how === "monotone" && [a, b].every(({ name }) => [column, ...from].includes(name)),
     );
-  // One steady column alone is only what the file is sorted by.
-  if (steady.every((a) => steady.every((b) => a === b || isRelated(a.cells, b.cells)))) return [];
+  const unrelated = steady.filter((a, at) => !steady.slice(0, at).some((b) => isRelated(a.cells, b.cells)));
+  // A file that is only sorted has steady columns too, but they climb, and nothing in it counts the years.
+  const isSorted = steady.some(({ cells }) => cells.levels.length > 4 && sortedness(cells) >= 0.65);
+  if (!columns.some(ticks) && (isSorted || unrelated.length < LEAST_STEADY_COLUMNS)) return [];
   return steady
     .sort((a, b) => rank(a) - rank(b))
     .slice(0, 3)

@@ -12,6 +12,7 @@ const LEFT_AT_LAST = 0.001;
 const EXCEPTIONS = 0.05;
 /** A term belongs to a formula if the squared error is this many times larger without it. */
 const LEAST_WORTH = 1.5;
+const FEW_VALUES = 10;
 const NEGLIGIBLE = 1e-9;
 /** A number with fractions whose size is under this may be a logarithm. */
 const LARGEST_LOGARITHM = 25;
@@ -116,6 +117,8 @@ function exactTerms(target: Term, candidates: Term[]): Term[] {
     const spread = median(scores.map((score) => Math.abs(score - centre)).filter((gap) => gap > 0));
     const allowed = Math.max(LEFT_AT_LAST * Math.min(1, 4 * spread ** 2), (1.2 * target.rounding) / variance);
     if (fit.left <= allowed) return terms;
+    // Setting aside the rare values of a column that has few would leave a formula that is none.
+    if (new Set(scores).size <= FEW_VALUES) break;
     const worst = misses.toSorted()[Math.floor((1 - EXCEPTIONS / 2) * rows.length)] ?? 0;
     rows = rows.filter((_, at) => (misses[at] ?? 0) < worst);
   }
@@ -174,7 +177,7 @@ export function formulasAmong(columns: Cells[], { order }: Sample): Formula[] {
     column.type === "number" && levels.every((level) => Math.abs(Number(level)) < LARGEST_LOGARITHM);
   // Whole numbers that take few values would be within their rounding of anything that predicts them well.
   const plain = (cells: Cells) =>
-    term(cells, Number, cells.column.type === "integer" && cells.levels.length > 10 ? 1 / 12 : 0);
+    term(cells, Number, cells.column.type === "integer" && cells.levels.length > FEW_VALUES ? 1 / 12 : 0);
   const varied = numeric.filter(({ levels }) => levels.length > 2);
   const logarithms = (cells: Cells) => (Number(cells.levels[0]) >= 0 ? [term(cells, Math.log)] : []);
   const spaces: [Formula["how"], Term[]][] = [

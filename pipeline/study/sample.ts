@@ -2,6 +2,7 @@
 import type { Column, Dataset, Table } from "../../intake/types.ts";
 import { seededRandom, shuffled } from "../../runtime/random.ts";
 import { identifier, literal, memorySettings, openDatabase } from "../../runtime/sql.ts";
+import { sum } from "../../runtime/statistics.ts";
 
 const MOST_CELLS = 400_000;
 const MOST_ROWS = 20_000;
@@ -76,7 +77,10 @@ export async function sampleOf(dataset: Dataset, table: Table): Promise<Sample> 
   const random = seededRandom("sample");
   const stretches = Array.from({ length: Math.ceil(table.rows / STRETCH_ROWS) }, (_, at) => at);
   const drawn = shuffled(stretches, random).slice(0, Math.ceil(wanted / STRETCH_ROWS));
-  const where = drawn.length < stretches.length ? `WHERE rowid // ${STRETCH_ROWS} IN (${drawn})` : "";
+  // A column called rowid hides DuckDB's own.
+  const hasRowid = table.columns.some(({ name }) => name.toLowerCase() === "rowid");
+  const place = hasRowid ? "QUALIFY (row_number() OVER () - 1)" : "WHERE rowid";
+  const where = drawn.length < stretches.length ? `${place} // ${STRETCH_ROWS} IN (${drawn})` : "";
   // With one thread, a list keeps the order of the rows.
   const database = await openDatabase(":memory:", { ...memorySettings(1000, table.columns.length), threads: "1" });
   try {
@@ -85,7 +89,7 @@ export async function sampleOf(dataset: Dataset, table: Table): Promise<Sample> 
     for (let start = 0; start < table.columns.length; start += COLUMNS_PER_QUERY) {
       const batch = table.columns.slice(start, start + COLUMNS_PER_QUERY);
       const lists = batch.map((column, at) => `to_json(list(${cellSql(column)})) AS "${at}"`);
-      const [row] = await database.rows(`SELECT ${lists} FROM source.${identifier(table.name)} ${where}`);
+      const [row] = await database.rows(`SELECT ${lists} FROM (FROM source.${identifier(table.name)} ${where})`);
       columns.push(...batch.map((column, at) => cellsOf(column, JSON.parse(String(row?.[at] ?? "[]")))));
     }
     const order = shuffled([...(columns[0]?.codes.keys() ?? [])], random);
@@ -136,7 +140,10 @@ const LEAST_EXPECTED = 20;
 /** How much of the way from chance to always the pairs agree in a column: 0 to 1. */
 export function agreement(cells: Cells, among: Pairs): number {
   const { pairs, equal } = equalIn(cells, among);
-  const expected = pairs * (1 - cells.chance);
+  // The paired rows may be more alike than the table's, so chance is also measured among them, with their partners moved.
+  const half = among.second.length >> 1;
+  const strangers = equalIn(cells, { ...among, second: [...among.second.slice(half), ...among.second.slice(0, half)] });
+  const expected = pairs * (1 - Math.max(cells.chance, strangers.equal / Math.max(1, strangers.pairs)));
   return expected < LEAST_EXPECTED ? 0 : 1 - (pairs - equal) / expected;
 }
 
@@ -146,6 +153,31 @@ export function resemblance({ codes }: Cells, { first, second }: Pairs): number 
     first.map((row) => codes[row] ?? -1),
     second.map((row) => codes[row] ?? -1),
   );
+}
+
+/** How closely two columns of any type go together, from 0 to 1, on the scale of a correlation. */
+export function association(one: Cells, other: Cells, sample: Sample): number {
+  if (one.numbers && other.numbers) {
+    const link = Math.abs(correlation(one.codes, other.codes));
+    // A rare class correlates weakly even with what marks it out, so its rarity is allowed for.
+    const balance = other.levels.length === 2 && one.levels.length > 2 ? Math.sqrt(2 * (1 - other.chance)) : 1;
+    return Math.min(1, link / Math.max(balance, 0.4));
+  }
+  const [classes, told] = one.numbers ? [other, one] : [one, other];
+  const pairs = fellows(classes, sample);
+  return Math.sqrt(Math.max(0, told.numbers ? resemblance(told, pairs) : agreement(told, pairs)));
+}
+
+/** Whether most rows share their value with another. */
+export function recurs({ levels, counts }: Cells): boolean {
+  return levels.length <= 0.7 * sum(counts);
+}
+
+/** The share of a column's changes from one row to the next that go the commoner way. In a sorted file it is near 1. */
+export function sortedness({ codes }: Cells): number {
+  const present = codes.filter((code) => code >= 0);
+  const steps = present.subarray(1).map((code, row) => Math.sign(code - (present[row] as number)));
+  return 0.5 + Math.abs(sum(steps)) / (2 * Math.max(1, sum(steps.map(Math.abs))));
 }
 
 /** Of two columns' codes, over the rows that have both. */

@@ -3,7 +3,7 @@ import type { Dataset, Table } from "../../intake/types.ts";
 import { isMedia, isMoment, isProse, isRowKey } from "../builtin/columns.ts";
 import { combinationsAmong, type Derivation, functionsAmong } from "./derivations.ts";
 import { type Entity, groupingsAmong, isEvident, prefixesAmong, runsAmong } from "./entities.ts";
-import { type Cells, neighbours, resemblance, runsOf, type Sample, sampleOf } from "./sample.ts";
+import { type Cells, neighbours, resemblance, runsOf, type Sample, sampleOf, sortedness } from "./sample.ts";
 
 /** Columns are compared in pairs, so a wider table has only this many compared, from its two ends. */
 const MOST_COMPARED = 100;
@@ -26,12 +26,9 @@ export interface Structure {
 }
 
 function isSmooth(cells: Cells, sample: Sample): boolean {
-  const { numbers, levels, codes, column } = cells;
+  const { numbers, levels, column } = cells;
   if (!numbers || isMoment(column) || levels.length < 20 || runsOf(cells) < sample.rows / 4) return false;
-  const next = neighbours(sample);
-  const steps = next.first.map((row) => Math.sign((codes[row + 1] ?? 0) - (codes[row] ?? 0)));
-  const isSorted = [1, -1].some((way) => steps.filter((step) => step === way).length < 0.02 * sample.rows);
-  return !isSorted && resemblance(cells, next) >= SERIES_RESEMBLANCE;
+  return sortedness(cells) < 0.95 && resemblance(cells, neighbours(sample)) >= SERIES_RESEMBLANCE;
 }
 
 /** Measures a seeded sample of the rows, so the same table always has the same structure. */
@@ -48,7 +45,10 @@ export async function structureOf(dataset: Dataset, table: Table): Promise<Struc
     ...groupings.filter((grouping) => isEvident(grouping, groupings, sample)),
     ...prefixesAmong(ends, sample),
   ];
-  const entities = [...keyed, ...runsAmong(compared, sample, functions)];
+  const entities = [
+    ...keyed,
+    ...(keyed.some(({ together }) => together) ? [] : runsAmong(compared, sample, functions)),
+  ];
   const isTrait = ({ column, from }: Derivation) =>
     keyed.some((entity) => entity.column === from[0] && entity.traits.includes(column));
   const times = compared.filter(({ name, column }) =>

@@ -14,6 +14,8 @@ export interface Published {
   scoring: Scoring;
   split: Split;
   rows: { train: number; test: number };
+  /** How many rows the recipe's source has. The task may have fewer. */
+  sourceRows?: number;
   /** Of the training rows. */
   features: Summary[];
   targets: Summary[];
@@ -31,11 +33,13 @@ type Source = Pick<Dataset, "name" | "card" | "origin">;
 
 export function describeTask(recipe: Recipe, published: Published, source: Source): string {
   const { title, story } = recipe.description;
+  const isTerse = recipe.format === 1;
   const sections = [
     `# ${plain(title)}`,
-    story.trim(),
+    isTerse ? story.trim() : storyOfTask(story.trim(), published),
     "## Goal",
-    `Predict ${inWords(published.scoring.targets.map(code))} for each row of \`test.csv\`. ${describeSplit(published)}`,
+    `Predict ${inWords(published.scoring.targets.map(code))} for each row of \`test.csv\`. ${describeSplit(published, isTerse ? [] : recipe.description.columns)}`,
+    isTerse ? "" : describeKnown(published),
     "## Files",
     describeFiles(published),
     "## Columns",
@@ -60,20 +64,54 @@ function inWords(items: string[]): string {
   return items.length < 2 ? items.join("") : `${items.slice(0, -1).join(", ")} and ${items.at(-1)}`;
 }
 
-function describeSplit({ split, features, separatedRepeats, scoring }: Published): string {
+/** A story is written of the whole source. Where the task has fewer rows, it gets their count, and a word on the rest. */
+function storyOfTask(story: string, { rows, sourceRows = 0 }: Published): string {
+  const kept = rows.train + rows.test;
+  if (kept >= sourceRows) return story;
+  const digits = whole(sourceRows).replaceAll(",", "[, ]?");
+  // The same number may be a year, or the base of a rate.
+  const count = new RegExp(
+    `(?<![\\w.,$-]|\\b(?:in|per|year|since|to|until) )${digits}(?= (?:[\\w-]+ ){0,3}\\w+(?:s|men|ren|ople)\\b)`,
+    "gi",
+  );
+  const told = story.replace(count, whole(kept));
+  const caveat = /\d/.test(story.replace(count, ""))
+    ? " Other figures above are the source's, and may not hold for the task."
+    : "";
+  return `${told}\n\nThis task has ${whole(kept)} of the source's ${whole(sourceRows)} rows.${caveat}`.trim();
+}
+
+function describeKnown({ split, features }: Published): string {
+  const isKey = ({ name }: Summary) => splitColumns(split).includes(name);
+  if (split.kind !== "time" || features.every(isKey)) return "";
+  return "The other columns of `test.csv` are given for each test row's own time. No test row's target is.";
+}
+
+/** `meanings` explain the keys that are in no file. */
+function describeSplit(
+  { split, features, separatedRepeats, scoring }: Published,
+  meanings: Recipe["description"]["columns"],
+): string {
   const columns = splitColumns(split);
   const hidden = columns.filter((column) => !features.some(({ name }) => name === column));
   const key = inWords(columns.map(code));
+  const explained = (name: string) => {
+    const meaning = meanings.find((column) => column.name === name)?.meaning;
+    return meaning ? `${code(name)} (${plain(meaning)})` : code(name);
+  };
   const sentences = [
+    split.given &&
+      "The test rows come from the part that the publisher set aside, and the training rows from the rest.",
     {
-      random: "Rows were split at random between the training and test files.",
-      stratified: "Rows were split at random between the training and test files, stratified by the target.",
+      random: !split.given && "Rows were split at random between the training and test files.",
+      stratified:
+        !split.given && "Rows were split at random between the training and test files, stratified by the target.",
       group: `Rows were split by ${key}: each group is wholly in one file, so the test rows come from groups that training does not have.`,
       time: `Rows were split by time (${key}): every test row is later than every training row, and both files are in time order.`,
     }[split.kind],
     split.horizon && `The forecast horizon is ${counted(split.horizon, "time point")}, which the test rows span.`,
     split.gap && `A gap of ${counted(split.gap, "time point")} between the two files is in neither.`,
-    hidden.length > 0 && `The files do not include ${inWords(hidden.map(code))}.`,
+    hidden.length > 0 && `The files do not include ${inWords(hidden.map(explained))}.`,
     separatedRepeats && "No test row repeats the features of a training row.",
     scoring.queryColumn !== undefined && "All rows of a query are in the same file.",
   ];

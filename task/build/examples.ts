@@ -25,6 +25,10 @@ export interface Examples {
   /** The split's group or time key, withheld or not. */
   keys: Field[];
   split: Split;
+  /** SQL for whether a row is in the publisher's test set, where the split keeps that. */
+  given?: string;
+  /** How many rows the source has, usable or not. */
+  sourceRows: number;
   /** Resolved on all rows. A smaller task may have fewer classes. */
   scoring: Scoring;
 }
@@ -33,10 +37,11 @@ export interface Examples {
 export async function spellSource(
   context: TableContext,
   source: Field[],
-): Promise<Omit<Examples, "scoring"> & { fields: Field[] }> {
+): Promise<Omit<Examples, "scoring" | "sourceRows"> & { fields: Field[] }> {
   const { database, recipe } = context;
-  const withheld = recipe.withheld.map(({ column }) => column);
   const split = splitOf(context);
+  // The marker of the publisher's test rows says nothing that the two files do not.
+  const withheld = [...recipe.withheld, ...(split.given ? [split.given] : [])].map(({ column }) => column);
   checkColumns(recipe, split, source);
   checkAnnotations(context, source);
 
@@ -51,8 +56,10 @@ export async function spellSource(
   }
   const fields = spelled.map((field, index) => ({ ...field, sql: `cell${index}` }));
   await database.run(`CREATE VIEW spelled (row, ${sqlOf(fields)}) AS SELECT row, ${sqlOf(spelled)} FROM source`);
+  const [marker] = fieldsNamed(fields, split.given ? [split.given.column] : []);
   return {
     fields,
+    given: marker && `coalesce(${marker.sql}::VARCHAR IN (${split.given?.test.map(literal)}), false)`,
     features: fields.filter(({ name }) => !recipe.targets.includes(name) && !withheld.includes(name)),
     targets: fieldsNamed(fields, recipe.targets),
     keys: fieldsNamed(fields, splitColumns(split)),
@@ -64,7 +71,7 @@ export async function gatherExamples(context: BuildContext): Promise<Examples> {
   const { database, recipe } = context;
   checkSettings(recipe);
   const source = await openSource(context);
-  const { fields, features, targets, keys, split } = await spellSource(context, source.fields);
+  const { fields, features, targets, keys, split, given } = await spellSource(context, source.fields);
   if (features.length === 0) throw new RecipeDefect(findings.noFeatures({}));
   const query = fieldsNamed(fields, [recipe.queryColumn ?? []].flat());
   const media = features.filter(isMedia);
@@ -80,7 +87,8 @@ export async function gatherExamples(context: BuildContext): Promise<Examples> {
   // The id's name must also be free of the classes, which may be the submission's columns.
   const unnamed = await scoringOf(database, recipe, "", targets, "example");
   const idColumn = freeIdName([...namesOf([...features, ...targets, ...keys]), ...unnamed.submissionColumns]);
-  return { features, targets, keys, split, scoring: { ...unnamed, idColumn } };
+  const sourceRows = await database.number("SELECT count(*) FROM source");
+  return { features, targets, keys, split, given, sourceRows, scoring: { ...unnamed, idColumn } };
 }
 
 export function sqlOf(fields: Field[]): string[] {
@@ -105,9 +113,10 @@ function checkSettings({ metric, customMetric, split }: Recipe): void {
 
 function splitOf({ recipe: { split, queryColumn }, notes }: TableContext): Split {
   if (splitsByKey(split.kind)) return split;
-  if (queryColumn === undefined) return { kind: split.kind };
+  const given = split.given && { given: split.given };
+  if (queryColumn === undefined) return { kind: split.kind, ...given };
   notes.push(`Split by the groups of ${quoted(queryColumn)}, so that each query stays on one side.`);
-  return { kind: "group", column: queryColumn };
+  return { kind: "group", column: queryColumn, ...given };
 }
 
 function checkColumns(recipe: Recipe, split: Split, fields: Field[]): void {
@@ -117,7 +126,8 @@ function checkColumns(recipe: Recipe, split: Split, fields: Field[]): void {
   const media = recipe.media.map(({ column }) => column);
   const joined = recipe.sideTables.flatMap(({ keys }) => keys.map(({ column }) => column));
   const keys = splitColumns(split);
-  const wanted = { targets, withheld, queryColumn, media, split: keys, "side table key": joined };
+  const marker = split.given ? [split.given.column] : [];
+  const wanted = { targets, withheld, queryColumn, media, split: [...keys, ...marker], "side table key": joined };
   requireNames("column", "the source", wanted, namesOf(fields));
 
   const targetKeys = targets.filter((name) => keys.includes(name));

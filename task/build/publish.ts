@@ -75,11 +75,12 @@ export async function publish(
 
   const sides = [];
   for (const side of sideTables) sides.push(await writeSideTable(context, side, publicFolder, units.salt));
-  const summaries = await summarise(database, [...features, ...targets], "train_values");
+  const summaries = await summarise(database, [...features, ...targets], "train_values", recipe.format);
   const published = {
     scoring,
     split,
     rows,
+    sourceRows: examples.sourceRows,
     features: summaries.slice(0, features.length),
     targets: summaries.slice(features.length),
     separatedRepeats: units.repeats > 0 && !units.coarse,

@@ -30,7 +30,7 @@ export interface PlannedSplit {
 /** Hashes the examples, which is the costly half of a split and does not depend on the task's size. */
 export async function planSplit(
   { database, notes }: BuildContext,
-  { features, targets, keys, split, scoring }: Examples,
+  { features, targets, keys, split, given, scoring }: Examples,
   options: { seed: number; maxRows?: number; maxBytes?: number },
 ): Promise<PlannedSplit> {
   const times: TimeKey[] = [];
@@ -46,6 +46,7 @@ export async function planSplit(
     media: sqlOf(features.filter(isMedia)),
     details: sqlOf([...targets, ...keys, ...texts]),
     keys: split.kind === "time" ? times.map(({ sql }) => sql) : sqlOf(keys),
+    given,
     horizon: split.horizon,
     gap: split.gap,
     query: fieldsNamed(features, [scoring.queryColumn ?? []].flat())[0]?.sql,
@@ -67,7 +68,7 @@ export async function planSplit(
     notes.push(
       "The features take so few values that most rows have an equal by chance; equal rows may be on both sides.",
     );
-  } else if (units.repeats > 0 && keys.length === 0) {
+  } else if (units.repeats > 0 && keys.length === 0 && !given) {
     notes.push(`Kept ${counted(units.repeats, "repeated row")} on the same side as the rows that they repeat.`);
   }
   return { units, times };

@@ -1,4 +1,5 @@
 import type { Database } from "../../runtime/sql.ts";
+import { RECIPE_FORMAT, type Recipe } from "../recipe.ts";
 import { textRows } from "../split/sample.ts";
 import type { Field } from "./fields.ts";
 
@@ -16,19 +17,34 @@ export interface Summary extends Field {
 const MOST_LISTED_VALUES = 20;
 const LONGEST_LISTED_VALUE = 40;
 const PROSE_SPACES = 3;
+/** Scripts that put no space between words, and how many of their letters make running text. */
+const UNSPACED = "[\\p{Han}\\p{Hiragana}\\p{Katakana}\\p{Thai}\\p{Lao}\\p{Khmer}\\p{Myanmar}\\p{Tibetan}]";
+const PROSE_LETTERS = 8;
 const ORDERED_TYPES = ["integer", "number", "date", "datetime", "time"];
 /** The time that DuckDB takes to plan a query grows with the square of its aggregates. */
 const COLUMNS_PER_PASS = 100;
 
-export async function summarise(database: Database, fields: Field[], table: string): Promise<Summary[]> {
+export async function summarise(
+  database: Database,
+  fields: Field[],
+  table: string,
+  format: Recipe["format"] = RECIPE_FORMAT,
+): Promise<Summary[]> {
   const summaries: Summary[] = [];
   for (let start = 0; start < fields.length; start += COLUMNS_PER_PASS) {
-    summaries.push(...(await summariseTogether(database, fields.slice(start, start + COLUMNS_PER_PASS), table)));
+    summaries.push(
+      ...(await summariseTogether(database, fields.slice(start, start + COLUMNS_PER_PASS), table, format)),
+    );
   }
   return summaries;
 }
 
-async function summariseTogether(database: Database, fields: Field[], table: string): Promise<Summary[]> {
+async function summariseTogether(
+  database: Database,
+  fields: Field[],
+  table: string,
+  format: Recipe["format"],
+): Promise<Summary[]> {
   const isText = ({ type }: Field) => type === "text" || type === "boolean";
   const measures = (field: Field) => {
     const { sql, type } = field;
@@ -37,7 +53,13 @@ async function summariseTogether(database: Database, fields: Field[], table: str
     if (!isText(field)) return [missing, "NULL", "NULL"];
     // The estimate only decides which columns are counted exactly, so a generous margin keeps it out of the result.
     const few = `approx_count_distinct(${sql}) <= ${4 * MOST_LISTED_VALUES} AND max(strlen(${sql})) <= ${LONGEST_LISTED_VALUE}`;
-    return [missing, few, `avg(strlen(${sql}) - strlen(replace(${sql}, ' ', ''))) >= ${PROSE_SPACES}`];
+    const spaced = `avg(strlen(${sql}) - strlen(replace(${sql}, ' ', ''))) >= ${PROSE_SPACES}`;
+    const letters = `if(strlen(${sql}) > length(${sql}), len(regexp_extract_all(left(${sql}, 100), '${UNSPACED}')), 0)`;
+    return [
+      missing,
+      few,
+      format === 1 ? spaced : `${spaced} OR avg(${letters}) FILTER (${sql} NOTNULL) >= ${PROSE_LETTERS}`,
+    ];
   };
   const cells = (await textRows(database, fields.flatMap(measures), table)).flat();
   const measured = fields.map((field, index) => ({ field, results: cells.slice(3 * index, 3 * index + 3) }));

@@ -12,7 +12,7 @@ export interface Sizes {
   /** The most rows that training and test may have together. */
   total: number;
   /**
-   * How many rows into the line of units (see `cutUnits`) the test side starts. Each further fold starts at the
+   * How many rows into the line of units (see `chooseAlongLine`) the test side starts. Each further fold starts at the
    * `testEnd` of the one before.
    */
   testStart?: number;
@@ -29,6 +29,28 @@ export interface Cut {
 /**
  * Splits the units into training and test rows, and makes the table `placed` (row, is_test, position, draw). `position`
  * counts from 1 over both sides: in time order under a time split, and at random otherwise.
+ */
+export async function cutUnits(database: Database, units: Units, sizes: Sizes): Promise<Cut> {
+  const { plan } = units;
+  const testEnd = await (plan.given ? chooseGiven(database) : chooseAlongLine(database, units, sizes));
+  await thinOut(database, units, sizes);
+  const dropped = await dropUnfairTestRows(database, units);
+  await database.run(`
+    CREATE OR REPLACE TABLE placed AS
+    SELECT row, is_test, draw, row_number() OVER (ORDER BY ${plan.kind === "time" ? "unit, " : ""}draw) AS position
+    FROM chosen;
+    DROP TABLE chosen`);
+  const count = (where: string) => database.number(`SELECT count(*) FROM placed WHERE ${where}`);
+  return { train: await count("NOT is_test"), test: await count("is_test"), testEnd, dropped };
+}
+
+async function chooseGiven(database: Database): Promise<number> {
+  await database.run("CREATE OR REPLACE TABLE chosen AS SELECT * EXCLUDE (stratum), given AS is_test FROM member");
+  return database.number("SELECT count(*) FROM chosen WHERE is_test");
+}
+
+/**
+ * Makes the table `chosen`, and returns where the test side ends.
  *
  * Every kind of split works by putting the units in a line: latest first for a time split, and otherwise at random with
  * the strata evenly interleaved. The test side is the head of the line, and training is as much of the rest as
@@ -36,7 +58,7 @@ export interface Cut {
  * With `testStart`, the units ahead of the test side go to training too, except under a time split, where they are
  * later than the test rows and are dropped. The units of a gap follow the test side, and are dropped too.
  */
-export async function cutUnits(database: Database, units: Units, sizes: Sizes): Promise<Cut> {
+async function chooseAlongLine(database: Database, units: Units, sizes: Sizes): Promise<number> {
   const { plan } = units;
   const { testStart = 0 } = sizes;
   const pinnedRows = await pinClasses(database, units, sizes);
@@ -72,16 +94,7 @@ export async function cutUnits(database: Database, units: Units, sizes: Sizes): 
     SELECT * EXCLUDE (stratum), unit IN (${tested}) AS is_test FROM member
     ANTI JOIN (FROM line WHERE ${tooLate} OR ${inGap} OR ${surplus}) USING (unit);
     DROP TABLE line`);
-
-  await thinOut(database, sizes);
-  const dropped = await dropUnfairTestRows(database, units);
-  await database.run(`
-    CREATE OR REPLACE TABLE placed AS
-    SELECT row, is_test, draw, row_number() OVER (ORDER BY ${plan.kind === "time" ? "unit, " : ""}draw) AS position
-    FROM chosen;
-    DROP TABLE chosen`);
-  const count = (where: string) => database.number(`SELECT count(*) FROM placed WHERE ${where}`);
-  return { train: await count("NOT is_test"), test: await count("is_test"), testEnd, dropped };
+  return testEnd;
 }
 
 /**
@@ -111,14 +124,16 @@ async function pinClasses(database: Database, { plan }: Units, sizes: Sizes): Pr
 }
 
 /** When even the fewest whole units exceed the limit, keeps a sample of their rows. */
-async function thinOut(database: Database, sizes: Sizes): Promise<void> {
+async function thinOut(database: Database, { plan }: Units, sizes: Sizes): Promise<void> {
   if ((await database.number("SELECT count(*) FROM chosen")) <= sizes.total) return;
   const test = Math.min(sizes.test, await database.number("SELECT count(*) FROM chosen WHERE is_test"));
+  // A series that its publisher cut keeps the times nearest to the cut.
+  const distance = plan.given && plan.kind === "time" ? "rank() OVER (ORDER BY unit) * if(is_test, 1, -1)" : "0";
   await database.run(`
     CREATE OR REPLACE TABLE chosen AS
-    SELECT * EXCLUDE (leads_class)
-    FROM (SELECT *, draw = min(draw) OVER (PARTITION BY is_test, labels) AS leads_class FROM chosen)
-    QUALIFY row_number() OVER (PARTITION BY is_test ORDER BY leads_class DESC, draw)
+    SELECT * EXCLUDE (leads_class, distance)
+    FROM (SELECT *, draw = min(draw) OVER (PARTITION BY is_test, labels) AS leads_class, ${distance} AS distance FROM chosen)
+    QUALIFY row_number() OVER (PARTITION BY is_test ORDER BY leads_class DESC, distance, draw)
       <= if(is_test, ${test}, ${sizes.total - test})`);
 }
 
@@ -131,7 +146,10 @@ async function dropUnfairTestRows(database: Database, { plan, coarse, repeats }:
     SELECT row FROM (${labelsOf("is_test")})
     ANTI JOIN (SELECT DISTINCT label FROM (${labelsOf("NOT is_test")})) USING (label)`;
   return {
-    repeats: await drop(splitsByKey(plan.kind) && repeats > 0 && !coarse, inTraining("content")),
+    repeats: await drop(
+      (splitsByKey(plan.kind) || plan.given !== undefined) && repeats > 0 && !coarse,
+      inTraining("content"),
+    ),
     queries: await drop(plan.query !== undefined, inTraining("query")),
     classes: await drop(plan.labels !== undefined, `row IN (${withUnseenLabel})`),
   };

@@ -16,6 +16,8 @@ export interface SplitPlan extends Pick<Split, "horizon" | "gap"> {
   details: string[];
   /** The group key, or the time key in a type that sorts by time. */
   keys: string[];
+  /** Whether the row is in the publisher's own test set. */
+  given?: string;
   /** The ranking query. */
   query?: string;
   /** A list of the row's classes, all of which training must see. */
@@ -55,14 +57,15 @@ export function pointsHeldOut({ horizon = 0, gap = 0 }: Pick<Split, "horizon" | 
   return horizon + gap;
 }
 
-/** Makes the tables `member` (row, draw, unit, content, query, labels) and `unit` (unit, size, stratum, draw). */
+/** Makes the tables `member` (row, draw, unit, content, query, labels, given) and `unit` (unit, size, stratum, draw). */
 export async function gatherUnits(database: Database, given: SplitPlan): Promise<Units> {
   const plan = await repeatingByMedia(database, given);
   const key = plan.kind === "time" ? compoundKey(plan.keys) : plan.kind === "group" ? groupOf(plan.keys) : "NULL";
   await database.run(`
     CREATE TABLE hashed AS
     SELECT row, content, ${stableHash(["content", ...plan.details])} AS exact, ${key} AS key,
-      ${plan.query ?? "NULL"} AS query, ${plan.labels ?? "NULL"} AS labels, ${await stratumSql(database, plan)} AS stratum
+      ${plan.query ?? "NULL"} AS query, ${plan.labels ?? "NULL"} AS labels, ${await stratumSql(database, plan)} AS stratum,
+      ${plan.given ?? "false"} AS given
     FROM (SELECT *, ${stableHash(plan.features)} AS content FROM ${plan.source})`);
   const [totals] = await database.rows(
     "SELECT count(*) AS rows, count(DISTINCT content) AS contents, sum(exact::HUGEINT) AS digest FROM hashed",
@@ -81,7 +84,7 @@ export async function gatherUnits(database: Database, given: SplitPlan): Promise
   await database.run(`
     CREATE TABLE member AS
     SELECT row, draw, ${splitsByKey(plan.kind) ? "key" : coarse ? "draw" : "content"} AS unit,
-      content, query, labels, stratum
+      content, query, labels, given, stratum
     FROM (SELECT *, ${draw(salt, identity)} AS draw FROM hashed);
     DROP TABLE hashed;
     CREATE TABLE unit AS

@@ -203,7 +203,8 @@ describe("the built-in Refactor", () => {
 
   test("splits by time where a time and an entity are both ignored", async () => {
     const { split, withheld } = await repaired([ignored("group", "shop_id"), ignored("time", "wave")]);
-    expect([split, withheld]).toEqual([{ kind: "time", column: "wave" }, []]);
+    expect(split).toEqual({ kind: "time", column: "wave" });
+    expect(withheld.map(({ column }) => column)).not.toContain("shop_id");
   });
 
   test("splits by the withheld key that a trait gives away", async () => {
