@@ -107,8 +107,7 @@ async function search(task: Task, options: SearchOptions): Promise<Outcome> {
   const { engineer, calls } = watchCalls(options.engineer);
   const solution = await solveTask(task, { ...options, engineer });
   const { score, reason, reward, nodes, usage, executionSeconds, gpuSeconds, confined } = solution;
-  // A head start makes nodes without the model.
-  const silent = calls.asked > calls.answered && (nodes === 0 || (calls.answered === 0 && !resumed));
+  const silent = nodes === 0 && calls.unanswered > 0;
   const { timeLimitSeconds = Infinity, steps = Infinity } = options;
   const delayed = nodes < steps && calls.lostSeconds > MOST_LOST_SHARE * timeLimitSeconds;
   if (silent || delayed) {
@@ -136,14 +135,14 @@ async function search(task: Task, options: SearchOptions): Promise<Outcome> {
 
 /** Lets an outage be recognised when the time limit ends a search while the model client still waits or retries. */
 function watchCalls(engineer: Engineer) {
-  const calls = { asked: 0, answered: 0, lostSeconds: 0 };
+  const calls = { unanswered: 0, lostSeconds: 0 };
   const onLostTime = (seconds: number) => {
     calls.lostSeconds += seconds;
   };
   async function watch<Result>(call: Promise<Result>): Promise<Result> {
-    calls.asked++;
+    calls.unanswered++;
     const result = await call;
-    calls.answered++;
+    calls.unanswered--;
     return result;
   }
   const ask = engineer.ask?.bind(engineer);

@@ -5,6 +5,7 @@ import { planArena } from "../../api/arena.ts";
 import { estimateArena } from "../../api/estimate.ts";
 import { arenaName } from "../../arena/plan.ts";
 import { parametersOf } from "../../arena/play/contestant.ts";
+import { EXAMPLE_MODELS } from "../../runtime/model/providers.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
 import { lineTask } from "./arena-fixtures.ts";
 
@@ -102,5 +103,7 @@ test("a dry run needs no key, writes nothing, and never takes an unknown price f
   const unknown = await estimateArena(paths.slice(1), { ...options, models: [priced, "anthropic/b"] });
   expect(unknown).toMatchObject({ costUsd: null, margin: null, contestants: [{}, { costUsd: null }] });
   expect(unknown.assumptions).toContain("No prices are known for anthropic/b.");
+  const listed = await estimateArena(paths, { ...options, models: Object.values(EXAMPLE_MODELS) });
+  expect(listed.costUsd).toBeGreaterThan(0.1);
   expect(existsSync(options.out)).toBe(false);
 });

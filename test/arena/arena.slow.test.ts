@@ -191,6 +191,25 @@ test("silence until the time limit is an outage too", async () => {
   expect(back.warnings.join()).toContain("counts waiting for the model");
 });
 
+test("so is silence during a strategy's question, and a time limit that the provider used up", async () => {
+  const { play } = await newArena();
+  async function untilAborted({ signal }: { signal?: AbortSignal }): Promise<never> {
+    if (!signal?.aborted) await once(signal as AbortSignal, "abort");
+    throw signal?.reason;
+  }
+  const asking = { name: "a", strategy: "mle-star", engineer: { ...offBy(1, "a").engineer, ask: untilAborted } };
+  const limited = entrant("b", async (request) => {
+    if (request.index === 0) return { kind: "failed", reason: "no-code", detail: "Prose", usage };
+    request.onLostTime?.(5);
+    return untilAborted(request);
+  });
+  const { leftOut } = await play([first], [asking, limited], { timeLimitSeconds: 6, steps: 3, workers: 2 });
+  expect(leftOut).toMatchObject([
+    { contestant: "a", reason: "outage", detail: expect.stringContaining("no reply") },
+    { contestant: "b", reason: "outage", detail: expect.stringContaining("lost 5 s") },
+  ]);
+});
+
 test.each([
   ["edited", "999,1\n", true],
   ["unusable", "999,many\n", false],

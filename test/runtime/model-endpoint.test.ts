@@ -37,9 +37,24 @@ test.each([
   expect(resolveEndpoint(spec, env).key?.value).toBe(key);
 });
 
+test.each([
+  [{ model: "openai/gpt-5.5-pro" }, "responses", "https://api.openai.com/v1"],
+  [{ model: "openai/x", body: { reasoning_effort: "high" } }, "responses", "https://api.openai.com/v1"],
+  [{ model: "anthropic/x" }, "messages", "https://api.anthropic.com/v1"],
+  [{ model: "gemini/x" }, "gemini", "https://generativelanguage.googleapis.com/v1beta"],
+  [{ model: "gemini/x", api: "chat" as const }, "chat", "https://generativelanguage.googleapis.com/v1beta/openai"],
+  [{ model: "gemini/x", body: { seed: 1 } }, "chat", "https://generativelanguage.googleapis.com/v1beta/openai"],
+  [{ model: "openai/gpt-4o-search-preview" }, "chat", "https://api.openai.com/v1"],
+  [{ model: "openai/x", baseUrl: LOCAL }, "chat", LOCAL],
+  [{ model: "x", baseUrl: LOCAL, api: "messages" as const }, "messages", LOCAL],
+])("%j speaks %s at %s", (spec, api, href) => {
+  expect(resolveEndpoint({ ...spec, apiKeyEnv: "MINE" }, env)).toMatchObject({ api, url: { href } });
+});
+
 test("OPENAI_BASE_URL moves openai models, and only those", () => {
   const moved = { ...env, OPENAI_BASE_URL: CUSTOM };
   expect(resolveEndpoint({ model: "openai/x" }, moved)).toMatchObject({
+    api: "chat",
     url: { href: CUSTOM },
     key: { value: "openai-key" },
   });

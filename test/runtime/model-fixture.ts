@@ -3,16 +3,30 @@ import { connectModel } from "../../runtime/model/client.ts";
 import type { ModelEvent } from "../../runtime/model/events.ts";
 import type { ChatCall, ModelSpec } from "../../runtime/model/types.ts";
 import { tempFolder } from "../support/folders.ts";
+import { startProviderServer, type WireScript } from "../support/provider-server.ts";
 import { startScriptedServer } from "../support/scripted-server.ts";
 
-/** A client of a scripted server that records its events, and its waits in place of waiting. */
+type Options = Parameters<typeof connectModel>[1];
+
 export async function scriptedModel(
   script: Parameters<typeof startScriptedServer>[0],
   spec: Partial<ModelSpec> = {},
-  options: Parameters<typeof connectModel>[1] = {},
+  options: Options = {},
 ) {
   const server = await startScriptedServer(script);
   onTestFinished(() => server.close());
+  return { server, ...(await clientAt(server, spec, options)), bodies: () => server.requests.map(({ body }) => body) };
+}
+
+/** The same for a server whose script gives the very events and bodies, of any API. */
+export async function wiredModel(script: WireScript, spec: Partial<ModelSpec> = {}, options: Options = {}) {
+  const server = await startProviderServer(script);
+  onTestFinished(() => server[Symbol.asyncDispose]());
+  return { server, ...(await clientAt(server, spec, options)), bodies: () => server.requests.map(({ body }) => body) };
+}
+
+/** A client that records its events, and its waits in place of waiting. */
+export async function clientAt(server: { baseUrl: string }, spec: Partial<ModelSpec>, options: Options) {
   const events: ModelEvent[] = [];
   const waits: number[] = [];
   const client = connectModel(
@@ -28,6 +42,5 @@ export async function scriptedModel(
       messages: [{ role: "user", content: "Hello" }],
       ...call,
     });
-  const bodies = () => server.requests.map(({ body }) => body);
-  return { server, client, model, folder, events, waits, ask, bodies };
+  return { client, model, folder, events, waits, ask };
 }
