@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { EXAMPLE_MODELS } from "../runtime/model/providers.ts";
 
 export function number(text: string): number {
   const value = Number(text.replaceAll("_", ""));
@@ -24,7 +25,8 @@ export const repeated = (value: string, earlier: string[] = []) => [...earlier, 
 
 function roleModel(text: string, earlier: Record<string, string> = {}) {
   const [, role, model] = /^(\w+)=(.+)$/.exec(text) ?? [];
-  if (!role || !model) throw new InvalidArgumentError("It must be ROLE=MODEL, such as reviewer=openai/gpt-5.");
+  if (!role || !model)
+    throw new InvalidArgumentError(`It must be ROLE=MODEL, such as reviewer=${EXAMPLE_MODELS.openai}.`);
   return { ...earlier, [role]: model };
 }
 
@@ -177,7 +179,7 @@ export function modelFlags(command: Command): void {
   command
     .option("--max-tokens <n>", "stop after this many tokens in all", number)
     .addOption(flagFor("maxCostUsd", "--max-cost <usd>", "stop after spending this much", number))
-    .option("--prices <input,output>", "US dollars per million tokens", prices);
+    .option("--prices <input,output>", "US dollars per million tokens, in place of the price list's", prices);
 }
 
 export function clusterFlags(command: Command): void {

@@ -19,10 +19,10 @@ const completion = (usage: object, fields: object = {}) => ({
 });
 
 describe("models", () => {
-  test("the README, the manual and the help name only the examples, which the price list knows", () => {
+  test("the README and the manual name only the examples, which the price list knows", () => {
     const root = join(import.meta.dirname, "../..");
     const pages = readdirSync(join(root, "docs")).filter((name) => name.endsWith(".md"));
-    const text = ["README.md", "cli/flags.ts", ...pages.map((name) => `docs/${name}`)]
+    const text = ["README.md", ...pages.map((name) => `docs/${name}`)]
       .map((file) => readFileSync(join(root, file), "utf8"))
       .join("\n");
     const hosted = [...PROVIDERS].filter(([, { keyEnv }]) => keyEnv).map(([name]) => name);
