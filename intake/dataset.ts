@@ -192,6 +192,7 @@ export async function readDataset(given: string, settings: ReadOptions): Promise
       media,
       keepTestRows,
       ignoreLayout,
+      oneHot: intakeVersion > 1 ? settings.oneHot : [],
       intakeVersion,
       signal,
       onEvent,
@@ -207,7 +208,7 @@ export async function readDataset(given: string, settings: ReadOptions): Promise
       throw inputError("no-tables", `Found no table in ${path}.${reasons.join("")}`, remedy);
     }
     const [tables, hashes] = await Promise.all([writeTables(database, drafts, context), hashFiles(files, collections)]);
-    const relations = await findRelations(database, tables);
+    const relations = await findRelations(database, tables, testRows ? undefined : layout);
     return {
       name: inventory.name,
       ...(card && { card }),

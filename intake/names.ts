@@ -9,8 +9,9 @@ export function wordsOf(name: string): string[] {
   );
 }
 
-export function singular(word: string): string {
-  return word.replace(/ies$/, "y").replace(/(?<=ch|sh|ss|x)es$|(?<!s)s$/, "");
+/** What one of the things that a word names may be called: city, status, movie, or species itself. */
+export function singularsOf(word: string): string[] {
+  return [...new Set([word.replace(/ies$/, "y"), word.replace(/s$/, ""), word.replace(/(?<=[hsxz])es$/, ""), word])];
 }
 
 /** A file's name without its folder and extension. */

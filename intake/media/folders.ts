@@ -17,6 +17,7 @@ interface Place {
   path: string;
   split?: string;
   levels: string[];
+  isInShard: boolean;
 }
 
 const distinct = (values: (string | undefined)[]) => [...new Set(values)];
@@ -40,7 +41,9 @@ export function readFolders(collection: Collection, cardText: string): Collectio
   const folders = new Map(places.map(({ path, split, levels }) => [path, split ? [split, ...levels] : levels]));
   const bare = new Set([...unlabelled].map(({ path }) => path));
   const count = files.filter(({ name }) => bare.has(folderOf(name))).length;
+  const shards = places.filter(({ isInShard }) => isInShard).map(({ path }) => `${path}/`);
   const notes = [
+    shards.length > 1 && `Took the numbered folders in ${listed(shards, 2)} for shards, and not for classes.`,
     count > 0 && `Gave no label to the ${counted(count, "file")} in ${listed([...bare].map((path) => `${path}/`))}.`,
     shared !== undefined && `Named each class after its parent folder too, since ${quoted(shared)} lies under several.`,
   ].filter((note) => note !== false);
@@ -59,15 +62,20 @@ function areCounted(paths: string[]): boolean {
 /** A shard's folder says at most which split it is of. */
 function placeOf(path: string, endsInShard: boolean): Place {
   const written = path === "" ? [] : path.split("/");
+  let isInShard = false;
   const folders = written.flatMap((folder, level) => {
     const words = withoutNumbers(folder).split(" ");
     const isNamedShard =
       /\d/.test(folder) && words.every((word) => SHARD.test(word) || isSplitWord(word) || word === "of");
     const isPadded = /\D0\d{2,}(\D|$)/.test(folder) || words.includes("shard");
-    if ((isNamedShard && isPadded) || (endsInShard && level === written.length - 1)) return words.filter(isSplitWord);
+    if ((isNamedShard && isPadded) || (endsInShard && level === written.length - 1)) {
+      isInShard = true;
+      return words.filter(isSplitWord);
+    }
     return partitionOf(folder)?.[1] ?? folder;
   });
-  return { path, split: folders.find(isSplitFolder), levels: folders.filter((folder) => !isSplitFolder(folder)) };
+  const levels = folders.filter((folder) => !isSplitFolder(folder));
+  return { path, split: folders.find(isSplitFolder), levels, isInShard };
 }
 
 function findUnlabelled(places: Place[]): Place[] {

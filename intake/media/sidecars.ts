@@ -17,6 +17,7 @@ export interface Sidecars {
 
 const EXTENSIONS = /^(cls|cls2|class|label|txt|text|caption|lab|transcript|json)$/;
 const LEAST_PAIRS = 4;
+const MOST_FILES_IN_EXAMPLE = 3;
 /** A class, then four or more numbers. */
 const BOX = /^\s*\d+(\s+-?[\d.]+(e-?\d+)?){4,}\s*$/;
 
@@ -26,29 +27,45 @@ function keysOf(path: string): string[] {
   return pieces.map((_, cut) => pieces.slice(0, pieces.length - cut).join("."));
 }
 
-/** Finds a file's image or clip by name: the one in its folder, or else the one whose folders are most like its own. */
-function ownerFinder(media: DataFile[]) {
-  const index = (keyOf: (file: DataFile, key: string) => string) => {
-    const entries = media.flatMap((file) => keysOf(file.name).map((key) => ({ file, key: keyOf(file, key) })));
-    return Map.groupBy(entries, ({ key }) => key);
+/** For a folder of sidecars, the folders of media whose paths are most like it: images/val for labels/val. */
+function partnerFinder(folders: string[]): (folder: string) => Set<string> {
+  const entries = folders.flatMap((folder) => [...new Set(wordsOf(folder))].map((word) => ({ word, folder })));
+  const telling = new Map(
+    [...Map.groupBy(entries, ({ word }) => word)].filter(([, each]) => each.length < folders.length),
+  );
+  const all = new Set(folders);
+  const known = new Map(folders.map((folder) => [folder, new Set([folder])]));
+  return (folder) => {
+    if (!known.has(folder)) {
+      const shared = [...new Set(wordsOf(folder))].flatMap((word) => telling.get(word) ?? []);
+      const counts = [...Map.groupBy(shared, (entry) => entry.folder)];
+      const most = counts.reduce((best, [, words]) => Math.max(best, words.length), 0);
+      const best = counts.filter(([, words]) => words.length === most).map(([partner]) => partner);
+      known.set(folder, best.length > 0 ? new Set(best) : all);
+    }
+    return known.get(folder) ?? all;
   };
-  const [byPath, byName] = [index((file, key) => `${dirname(file.name)}/${key}`), index((_, key) => key)];
+}
+
+/** Finds the image or clip that a file is named after, and what the file's name adds. */
+function ownerFinder(media: DataFile[]) {
+  const entries = media.flatMap((file) => keysOf(file.name).map((key) => ({ file, key, folder: dirname(file.name) })));
+  const byPath = Map.groupBy(entries, ({ folder, key }) => `${folder}/${key}`);
+  const byName = Map.groupBy(entries, ({ key }) => key);
+  const partnersOf = partnerFinder([...new Set(entries.map(({ folder }) => folder))]);
   return ({ name }: DataFile): { owners: DataFile[]; suffix: string } | undefined => {
-    const words = wordsOf(dirname(name));
-    const likeness = (file: DataFile) => wordsOf(dirname(file.name)).filter((word) => words.includes(word)).length;
+    const partners = partnersOf(dirname(name));
     for (const key of keysOf(name).slice(1)) {
-      const found = (byPath.get(`${dirname(name)}/${key}`) ?? byName.get(key) ?? []).map(({ file }) => file);
-      const best = found.reduce((most, file) => Math.max(most, likeness(file)), 0);
-      const owners = found.filter((file) => likeness(file) === best);
-      // Several files in one folder are one example's image and mask, unless the name was cut too short to tell.
-      const isOneExample = owners.length <= 3 && new Set(owners.map((file) => dirname(file.name))).size === 1;
-      if (isOneExample)
-        return {
-          owners,
-          suffix: basename(name)
-            .slice(key.length + 1)
-            .toLowerCase(),
-        };
+      const named = (partners.size === 1 ? byPath.get(`${[...partners]}/${key}`) : byName.get(key)) ?? [];
+      const found = named.filter(({ folder }) => partners.has(folder));
+      // A few files in one folder are one example's image and mask. With more, the name was cut too short to tell.
+      if (found.length > MOST_FILES_IN_EXAMPLE || new Set(found.map(({ folder }) => folder)).size !== 1) continue;
+      return {
+        owners: found.map(({ file }) => file),
+        suffix: basename(name)
+          .slice(key.length + 1)
+          .toLowerCase(),
+      };
     }
     return undefined;
   };

@@ -21,6 +21,7 @@ import {
   type TrainAndTest,
   UnclearLayout,
 } from "./layout.ts";
+import { foldOneHot } from "./one-hot.ts";
 import { isSampleSubmission, PLACEHOLDERS, stack } from "./stack.ts";
 
 export interface LayoutOptions {
@@ -31,6 +32,8 @@ export interface LayoutOptions {
   keepTestRows?: { isAskedFor(column: string): boolean };
   /** Reads the files without looking for a layout, as they were read for the tasks and runs that record none. */
   ignoreLayout?: boolean;
+  /** The columns to make one column of, if they are one class in 0s and 1s. By default, those that a sample asks for. */
+  oneHot?: string[];
 }
 
 interface Arranged {
@@ -57,7 +60,9 @@ export async function arrange(
   const samplePart = sampleAmong(samples, ({ file }) => file);
   const sample = samplePart && (await readSample(samplePart, staging, keepTestRows ? null : SAMPLE_ROWS));
   const tables = filled.filter((part) => !samples.includes(part));
-  const sides = await findTrainAndTest(tables, { staging, collections, sample, ...keepTestRows }).catch((error) => {
+  const folded = await foldOneHot(database, tables, found.oneHot ?? sample?.header.slice(1) ?? []);
+  const isAskedFor = folded ? (column: string) => column === folded : keepTestRows?.isAskedFor;
+  const sides = await findTrainAndTest(tables, { staging, collections, sample, isAskedFor }).catch((error) => {
     if (keepTestRows || !(error instanceof UnclearLayout)) throw error;
     return undefined;
   });

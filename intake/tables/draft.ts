@@ -28,6 +28,8 @@ export interface Part
   side?: "train" | "test";
   /** Its path without what has become columns, or tells nothing. It gives the table's name and the partition. */
   alias?: string;
+  /** Where it lies. Where each folder has its own training and test files, as a repository's configs do, only those pair up. */
+  folder?: string;
   /** What its path says about all its rows. */
   fromPath?: { name: string; origin: Column["origin"]; value: string }[];
   /** Set where it is one of many files that make a table, whatever they are called. */

@@ -116,8 +116,13 @@ function pairUp(groups: Group[], targets: string[]): { train: Group; test: Group
   const tests = groups.filter(
     ([part]) => sideOfPart(part) === "test" || targets.some((name) => indexIn(part, name) === undefined),
   );
-  const pairs = groups
-    .flatMap((train) => tests.filter((test) => test !== train).map((test) => ({ train, test })))
+  const trainingFor = (test: Group) => {
+    const isBeside = (part: Part) => part.folder && part.folder === test[0].folder && sideOfPart(part) === "train";
+    const beside = groups.filter((group) => group.some(isBeside));
+    return beside.length > 0 && sideOfPart(test[0]) === "test" ? beside : groups.filter((group) => group !== test);
+  };
+  const pairs = tests
+    .flatMap((test) => trainingFor(test).map((train) => ({ train, test })))
     .map((pair) => ({ ...pair, strength: pairStrength(pair.train[0], pair.test[0], targets) }));
   const greatest = pairs.reduce((most, { strength }) => Math.max(most, strength), 1);
   const best = pairs.filter(({ strength }) => strength === greatest);

@@ -1,14 +1,18 @@
 import { type Database, identifier } from "../../runtime/sql.ts";
-import { singular, wordsOf } from "../names.ts";
-import type { Column, Relation, Table } from "../types.ts";
+import { singularsOf, wordsOf } from "../names.ts";
+import type { Column, Layout, Relation, Table } from "../types.ts";
 
 /** Real foreign keys have a few orphans. */
 const LEAST_MATCHED = 0.9;
+/** A competition's side tables also hold rows about its test rows, which are in no table. */
+const LEAST_MATCHED_IN_TRAINING = 0.25;
 
 interface Candidate {
   column: Column;
   key: Column;
 }
+
+const subjectsOf = (table: Table) => singularsOf(wordsOf(table.name).at(-1) ?? "");
 
 function isKey(column: Column, table: Table): boolean {
   const canJoin = ["integer", "text", "date", "datetime"].includes(column.type) && column.origin === undefined;
@@ -29,20 +33,21 @@ function isNamedLikeKey(column: Column): boolean {
 }
 
 function isNamedAfter(column: Column, table: Table): boolean {
-  const subject = singular(wordsOf(table.name).at(-1) ?? "");
-  return wordsOf(column.name).some((word) => singular(word) === subject);
+  const subjects = subjectsOf(table);
+  return wordsOf(column.name)
+    .flatMap(singularsOf)
+    .some((word) => subjects.includes(word));
 }
 
 /** What a column's name adds to a key's, such as "home" in home_team_id. Nothing if it is not named after the key. */
 function roleOf(column: Column, key: Column, parent: Table): string | undefined {
   const name = wordsOf(column.name).join(" ");
   const keyName = wordsOf(key.name).join(" ");
-  const subject = singular(wordsOf(parent.name).at(-1) ?? "");
   const isBare = /^(id|key|code|name)$/.test(keyName);
   if (name === keyName) return "";
-  const ending = [`${subject} ${keyName}`, `${subject}${keyName}`, isBare ? subject : keyName].find((end) =>
-    ` ${name}`.endsWith(` ${end}`),
-  );
+  const ending = subjectsOf(parent)
+    .flatMap((subject) => [`${subject} ${keyName}`, `${subject}${keyName}`, isBare ? subject : keyName])
+    .find((end) => ` ${name}`.endsWith(` ${end}`));
   return ending && name.slice(0, -ending.length).trim();
 }
 
@@ -65,13 +70,15 @@ async function matchedShare(database: Database, relation: Relation): Promise<num
 }
 
 /** Finds foreign keys: columns named like another table's key, whose values are that key's. */
-export async function findRelations(database: Database, tables: Table[]): Promise<Relation[]> {
+export async function findRelations(database: Database, tables: Table[], layout?: Layout): Promise<Relation[]> {
   const relations: Relation[] = [];
   for (const child of tables) {
     for (const parent of tables.filter((table) => table !== child)) {
       const keys = parent.columns
         .filter((key) => isKey(key, parent))
         .sort((a, b) => Number(isNamedLikeKey(b)) - Number(isNamedLikeKey(a)));
+      const isPartOfRows = layout?.testIsLabelled === false && parent.sources.includes(layout.train[0] ?? "");
+      const least = isPartOfRows ? LEAST_MATCHED_IN_TRAINING : LEAST_MATCHED;
       // A table that repeats its parent's id, name and code refers to it once.
       const roles = new Set<string>();
       for (const key of keys) {
@@ -80,7 +87,7 @@ export async function findRelations(database: Database, tables: Table[]): Promis
           if (role === undefined || roles.has(role)) continue;
           if (!canReferTo({ column, key }, child, parent, tables.indexOf(parent) < tables.indexOf(child))) continue;
           const relation = { table: child.name, column: column.name, parentTable: parent.name, parentColumn: key.name };
-          if ((await matchedShare(database, relation)) < LEAST_MATCHED) continue;
+          if ((await matchedShare(database, relation)) < least) continue;
           roles.add(role);
           relations.push(relation);
         }

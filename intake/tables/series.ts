@@ -3,7 +3,7 @@
 import { dirname } from "node:path";
 import type { Database } from "../../runtime/sql.ts";
 import { shapeOf } from "../cells.ts";
-import { isSplitWord, singular, stemOf, wordsOf } from "../names.ts";
+import { isSplitWord, singularsOf, stemOf, wordsOf } from "../names.ts";
 import { sourceOf } from "../readers/reader.ts";
 import { textRows } from "../staging.ts";
 import { quotedList } from "../wording.ts";
@@ -24,7 +24,7 @@ const varies = (values: unknown[]) => new Set(values).size > 1;
 /** Marks and mends the parts in place, so that those of one series have the same columns and are stacked. */
 export async function findSeries(database: Database, all: Part[], datasetName: string): Promise<void> {
   const parts = all.filter(({ rows, section }) => rows > 0 && section === undefined);
-  for (const part of parts) part.alias = part.file.replace(JOB_MARK, "");
+  for (const part of parts) Object.assign(part, { alias: part.file.replace(JOB_MARK, ""), folder: dirname(part.file) });
   for (const numbered of Map.groupBy(parts, (part) => pathOf(part).replace(/\d+/g, "0")).values()) {
     shareHeader(numbered);
     await shareColumns(database, numbered);
@@ -69,16 +69,15 @@ async function shareColumns(database: Database, parts: Part[]): Promise<void> {
 
 /** Lookup tables, such as brands.csv and colours.csv, share (id, name) too. But another table has columns named after them. */
 function areShards(alike: Part[], parts: Part[]): boolean {
-  const isCrowded = [...Map.groupBy(alike, ({ file }) => dirname(file)).values()].some(
+  const isCrowded = [...Map.groupBy(alike, ({ folder }) => folder).values()].some(
     (files) => files.length >= LEAST_SHARDS,
   );
   const members = new Set(alike);
-  const referred = new Set(
-    parts.flatMap((part) => (members.has(part) ? [] : part.columns.flatMap(({ name }) => wordsOf(name).map(singular)))),
-  );
-  const subjects = new Set(alike.map(({ file }) => singular(wordsOf(stemOf(file)).at(-1) ?? "")));
-  const named = [...subjects].filter((subject) => /\p{L}{3}/u.test(subject) && referred.has(subject));
-  return isCrowded && (subjects.size === 1 || named.length < 2);
+  const others = parts.filter((part) => !members.has(part));
+  const referred = new Set(others.flatMap(({ columns }) => columns.flatMap(({ name }) => wordsOf(name))));
+  const subjects = new Set(alike.map(({ file }) => wordsOf(stemOf(file)).at(-1) ?? ""));
+  const isNamed = [...subjects].flatMap(singularsOf).some((word) => /\p{L}{3}/u.test(word) && referred.has(word));
+  return isCrowded && (subjects.size === 1 || !isNamed);
 }
 
 /** Takes the day from each file's path, unless the rows give it themselves. */

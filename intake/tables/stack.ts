@@ -52,7 +52,9 @@ function whyUnlabelled(part: Part, parts: Part[]): string | undefined {
   if (parts.length > 1 && isSampleSubmission(part.file)) return PLACEHOLDERS;
   const says = (candidate: Part, pattern: RegExp) => wordsOf(sourceOf(candidate)).some((word) => pattern.test(word));
   if (!says(part, /^test(ing)?$/)) return undefined;
-  for (const other of parts.filter((candidate) => says(candidate, /^train(ing)?$/))) {
+  const training = parts.filter((candidate) => says(candidate, /^train(ing)?$/));
+  const beside = training.filter(({ folder }) => folder && folder === part.folder);
+  for (const other of beside.length > 0 ? beside : training) {
     if (subjectOf(other).join() !== subjectOf(part).join()) continue;
     const lacking = other.columns
       .filter((column) => indexIn(part, column.name) === undefined)

@@ -3,6 +3,7 @@
 import { isIdName } from "../../intake/names.ts";
 import { columnKey } from "../../intake/tables/draft.ts";
 import { type Column, type Dataset, isCompetition, type Layout, type Sample, type Table } from "../../intake/types.ts";
+import { outputsFor } from "../../task/build/submission-form.ts";
 import type { Choice } from "./choice.ts";
 
 export interface FolderRequest extends Choice<string[]> {
@@ -24,10 +25,30 @@ export function askedByFolder(dataset: Dataset, tables: Table[]): FolderRequest 
   // Where the test rows have every column, only its place says that the sample's first is their id.
   const startsWithId = header.length > 1 && (lacking.length === 0 || isIdName(header[0] ?? ""));
   const asked = header.slice(startsWithId ? 1 : 0).map(columnKey);
-  const inSample = (lacking.length > 0 ? lacking : table.columns).filter(({ name }) => asked.includes(columnKey(name)));
+  const candidates = lacking.length > 0 ? lacking : table.columns;
+  const named = candidates.filter(({ name }) => asked.includes(columnKey(name)));
+  const inSample = named.length > 0 || !layout.sample ? named : withClassesIn(layout.sample, candidates);
   if (inSample.length > 0)
     return { table, value: namesOf(inSample), reason: `from ${layout.sample?.file}`, isSettled: true };
   return { table, value: namesOf(lacking), reason: `by what ${layout.test[0]} lacks`, isSettled: lacking.length === 1 };
+}
+
+/** The one column, if there is one, whose classes head the sample's columns or fill its cells. */
+function withClassesIn({ header, rows }: Sample, columns: Column[]): Column[] {
+  const outputs = header.slice(1);
+  const cells = outputs.length === 1 ? [...new Set(rows.map((row) => row[1] ?? ""))] : [];
+  const fitting = columns.filter(({ top, distinct }) => {
+    const classes = top.map(({ value }) => value);
+    // A placeholder such as 0 fits many columns, and so says nothing.
+    if (outputs.length === 1) return cells.every((cell) => /\p{L}/u.test(cell) && classes.includes(cell));
+    return distinct > outputs.length / 2 && distinct <= outputs.length && outputsFor(classes, outputs).every(Boolean);
+  });
+  // `Status_A` names the column as well as the class.
+  const prefixing = fitting.filter(({ name }) =>
+    outputs.every((output) => columnKey(output).startsWith(columnKey(name))),
+  );
+  const whole = fitting.filter(({ distinct }) => distinct === outputs.length);
+  return [fitting, prefixing, whole].find(({ length }) => length === 1) ?? [];
 }
 
 /** The sample's columns that are named after the targets or, if none is, all but its id. */

@@ -3,7 +3,7 @@ import { readDataset } from "../../intake/dataset.ts";
 import type { IntakeEvent } from "../../intake/events.ts";
 import { columnKey } from "../../intake/tables/draft.ts";
 import { UnclearLayout } from "../../intake/tables/layout.ts";
-import type { IntakeOptions } from "../../intake/types.ts";
+import type { IntakeOptions, Table } from "../../intake/types.ts";
 import { HeldoutError, inputError } from "../../runtime/errors.ts";
 import { RecipeDefect } from "../../task/build/defect.ts";
 import { hasTestRows } from "../../task/build/submission-form.ts";
@@ -36,11 +36,8 @@ export async function stageData(path: string, options: StageOptions, destination
   } catch (error) {
     if (error instanceof RecipeDefect) {
       const code = error.findings[0]?.code ?? "unfit-data";
-      throw inputError(
-        code,
-        error.message,
-        "Mend the data, or choose again with --target, --metric, --group or --time.",
-      );
+      const remedy = "Mend the data, choose again with --target, --metric, --group or --time, or give --self-report.";
+      throw inputError(code, error.message, remedy);
     }
     if (error instanceof UnclearLayout) why = error.message;
     else if (error instanceof HeldoutError && error.code === "no-tables")
@@ -68,14 +65,34 @@ function reasonToSelfReport(request: DataRequest): string | undefined {
   return isKnown ? undefined : "--direction is given, and no metric that heldout can work out.";
 }
 
+/** The columns that may be one class, for intake: none if the metric cannot score them so, and by default the sample's. */
+function oneHotColumns(request: DataRequest, targets: string[] | undefined): string[] | undefined {
+  const [named] = namedMetrics(request);
+  if (!named) return undefined;
+  return metricNamed(named.value)?.prediction({ targets: 1, classes: 3 }) === "class-probabilities" ? targets : [];
+}
+
+/** The column that intake has made of the one-hot columns that --target names, if it has. */
+function columnOfClasses(tables: Table[], names: string[]): string[] | undefined {
+  const [columns, keys] = [tables.flatMap((table) => table.columns), names.map(columnKey)];
+  if (columns.some(({ name }) => keys.includes(columnKey(name)))) return undefined;
+  const made = columns.find(({ top }) => top.length > 1 && top.every(({ value }) => keys.includes(columnKey(value))));
+  return made && [made.name];
+}
+
 async function stageTables(path: string, options: StageOptions, { folder, scratch }: Destination): Promise<Staged> {
   const { targets, goal = "" } = options;
-  const flagged = targets?.flatMap((given) => [given, ...given.split(",")]).map((name) => columnKey(name.trim()));
+  const named = targets?.flatMap((given) => given.split(",")).map((name) => name.trim());
+  const flagged = targets && [...targets, ...(named ?? [])].map((name) => columnKey(name.trim()));
   const isAskedFor = (name: string) => flagged?.includes(columnKey(name)) ?? askedFor(goal, [name]).length > 0;
   const workFolder = join(scratch, "intake");
-  const dataset = await readDataset(path, { ...options, workFolder, keepTestRows: { isAskedFor } });
+  const oneHot = oneHotColumns(options, named);
+  const dataset = await readDataset(path, { ...options, workFolder, oneHot, keepTestRows: { isAskedFor } });
   const tables = dataset.testRows ? dataset.tables.slice(0, 1) : dataset.tables;
-  const request = { ...options, ...resolveSteering(options, { ...dataset, tables }) };
+  const folded = named && columnOfClasses(tables, named);
+  const { drop } = resolveSteering({ targets: folded ?? targets, drop: options.drop }, dataset);
+  const steering = resolveSteering({ ...options, targets: folded ?? targets, drop: undefined }, { ...dataset, tables });
+  const request = { ...options, ...steering, drop };
 
   const staged = await (hasTestRows(dataset)
     ? stageTrainAndTest(dataset, request, folder)

@@ -18,6 +18,7 @@ import { columnsNamed } from "../builtin/columns.ts";
 import { chooseMetric, metricNamed } from "../builtin/metrics.ts";
 import { chooseSideTables } from "../builtin/side-tables.ts";
 import { chooseTargets } from "../builtin/targets.ts";
+import { hasColumns } from "../steering.ts";
 import { studyOf } from "../study/index.ts";
 import { type DataRequest, reportChoices, requireKnown, type Staged } from "./request.ts";
 import { splitLikeTestRows } from "./test-split.ts";
@@ -94,23 +95,35 @@ async function design(dataset: WithTestRows, request: DataRequest) {
       form,
       targets,
       shown.map(({ name }) => name),
+      request.drop ?? [],
     ),
     description: { title: dataset.name, story: request.goal ?? "", columns: [] },
   };
   return { recipe, form, choices: { targets: { value: targets, reason: asked.reason }, metric, split } };
 }
 
-/** Gives whole every table that joins to a `shown` column, unless it is an answer key: one that gives a target by id. */
-function sideTablesFor(dataset: WithTestRows, form: SubmissionForm, targets: string[], shown: string[]) {
+/** Gives every table that joins to a `shown` column, less what is dropped, unless it is an answer key: one that gives a target by id. */
+function sideTablesFor(
+  dataset: WithTestRows,
+  form: SubmissionForm,
+  targets: string[],
+  shown: string[],
+  drop: string[],
+) {
   const targetNames = targets.map((name) => form.renamed?.get(name) ?? name);
   const labels = [...dataset.layout.testLacks, ...(form.outputs ?? []), ...targetNames].map(columnKey);
   return chooseSideTables(dataset, dataset.tables[0], { kind: "random" }).flatMap((side) => {
-    const keys = side.keys.filter(({ column }) => shown.includes(column));
+    // A name that the rows have too, such as `id`, is dropped from them, and may still be this table's key.
+    const isDropped = (name: string) => drop.includes(name) && !hasColumns(dataset.tables[0], [name]);
+    const keys = side.keys.filter(({ column, references }) => shown.includes(column) && !isDropped(references));
     const columns = dataset.tables.find(({ name }) => name === side.table)?.columns ?? [];
+    const withheld = columns.filter(({ name }) => drop.includes(name) && !keys.some((key) => key.references === name));
     const isAnswerKey =
       keys.some(({ column }) => columnKey(column) === columnKey(form.idColumn)) &&
-      columns.some(({ name }) => labels.includes(columnKey(name)));
-    return keys.length === 0 || isAnswerKey ? [] : { ...side, keys, withheld: [] };
+      columns.some(({ name }) => labels.includes(columnKey(name)) && !drop.includes(name));
+    return keys.length === 0 || isAnswerKey
+      ? []
+      : { ...side, keys, withheld: withheld.map(({ name }) => ({ column: name, reason: "It was dropped." })) };
   });
 }
 

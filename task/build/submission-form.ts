@@ -104,12 +104,17 @@ function sampleNames(sample: Sample, outputs: string[], targets: string[], colum
   );
 }
 
-/** The sample's column for each class: named as the class is or, as in `Status_A`, after a common prefix. */
-export function classColumns({ outputs = [], sample }: SubmissionForm, classes: string[]): Map<string, string> {
+/** The output for each class, if it has one: named as the class is or, as in `Status_A`, after a common prefix. */
+export function outputsFor(classes: string[], outputs: string[]): (string | undefined)[] {
   const words = outputs.map(wordsOf);
   const prefix = words[0]?.findIndex((word, at) => words.some((other) => other[at] !== word)) ?? 0;
   const [byName, byEnding] = [matcherOf(outputs), matcherOf(words.map((each) => each.slice(prefix).join(" ")))];
-  const columns = classes.map((name) => outputs[byName(name) ?? byEnding(wordsOf(name).join(" ")) ?? -1]);
+  return classes.map((name) => outputs[byName(name) ?? byEnding(wordsOf(name).join(" ")) ?? -1]);
+}
+
+/** The sample's column for each class. */
+export function classColumns({ outputs = [], sample }: SubmissionForm, classes: string[]): Map<string, string> {
+  const columns = outputsFor(classes, outputs);
   const lost = classes.find((_, at) => columns[at] === undefined || columns.indexOf(columns[at]) < at);
   if (lost !== undefined)
     throw new UnclearLayout(`No column of ${sample?.file} is for the class ${quoted(lost)} alone.`);

@@ -92,6 +92,23 @@ describe("a competition's folder", () => {
     expect(await recipesFor(dataset)).toMatchObject([{ targets: ["Stayed"] }]);
   });
 
+  test("keeps a side table related, though some of its rows are about the test rows", async () => {
+    const visits = csv([...members, ...members].map(({ Id = 0 }, minutes) => ({ Id, minutes })));
+    expect((await datasetOf("gym", { ...GYM, "visits.csv": visits })).relations).toEqual([
+      { table: "visits", column: "Id", parentTable: "train", parentColumn: "Id" },
+    ]);
+  });
+
+  test("gives one task of the classes that its sample asks for in one-hot columns", async () => {
+    const plans = (n: number) => ({ day: +(n % 3 === 0), month: +(n % 3 === 1), year: +(n % 3 === 2) });
+    const dataset = await datasetOf("gym", {
+      "train.csv": csv(early.map(({ Id = 0, Visits = 0 }, n) => ({ Id, Visits, ...plans(n) }))),
+      "test.csv": columns(late, "Id", "Visits"),
+      "sample_submission.csv": csv(late.map(({ Id = 0 }) => ({ Id, day: 0.3, month: 0.3, year: 0.4 }))),
+    });
+    expect((await recipesFor(dataset))[0]).toMatchObject({ targets: ["class"], metric: "log_loss" });
+  });
+
   test("has test rows set aside whose target is one placeholder", async () => {
     const dataset = await datasetOf("gym", { ...GYM, "test.csv": csv(late.map((row) => ({ ...row, Stayed: 0 }))) });
     expect(sizes(dataset)).toEqual([["train", 240]]);

@@ -100,6 +100,53 @@ describe("a folder with rows to predict", () => {
     );
   });
 
+  const KINDS = ["fog", "hail", "sun"];
+  const forecasts = (test: string, sample = "id,fog,hail,sun\n31,0.3,0.3,0.4\n32,0.3,0.3,0.4\n") => ({
+    "train.csv": table("id,wind,fog,hail,sun", 30, (n) => `${n},${n},${KINDS.map((_, at) => +(at === n % 3))}`),
+    "test.csv": test,
+    ...(sample && { "sample_submission.csv": sample }),
+  });
+
+  test.each([
+    ["the sample asks for", forecasts("id,wind\n31,4\n32,5\n"), {}],
+    ["the test file has placeholders in", forecasts("id,wind,fog,hail,sun\n31,4,1,0,0\n32,5,1,0,0\n"), {}],
+    ["--target names", forecasts("id,wind\n31,4\n32,5\n", ""), { targets: ["fog,hail,sun"], metric: "log_loss" }],
+  ])("takes one-hot columns that %s for one target's classes", async (_, files, options) => {
+    const staged = await stage(files, options);
+    expect(staged).toMatchObject({ metric: "log_loss", graded: false });
+    expect(staged.task.scoring).toMatchObject({ prediction: "class-probabilities", submissionColumns: KINDS });
+    expect((await staged.lines("public/train.csv")).slice(0, 3)).toEqual(["id,wind,class", "1,1,hail", "2,2,sun"]);
+  });
+
+  test("grades one-hot answers as classes, but keeps the columns for another metric or where a row has two", async () => {
+    const files = forecasts("id,wind,fog,hail,sun\n31,4,0,0,1\n32,5,1,0,0\n");
+    expect(await (await stage(files)).lines("private/answers.csv")).toEqual(["id,class", "31,sun", "32,fog"]);
+    expect((await stage(files, { metric: "rmse" })).targets).toEqual(KINDS);
+    expect((await stage({ ...files, "train.csv": `${files["train.csv"]}33,9,1,1,0\n` })).targets).toEqual(KINDS);
+  });
+
+  test.each([
+    ["id,fog,hail,sun", "0.3,0.3,0.4"],
+    ["id,Expected", "hail"],
+  ])("is asked for the column whose classes the sample %s shows", async (header, cells) => {
+    const staged = await stage({
+      "train.csv": table("id,wind,sky,mood", 30, (n) => `${n},${n},${KINDS[n % 3]},${["low", "high"][n % 2]}`),
+      "test.csv": "id,wind\n31,4\n32,5\n",
+      "sample_submission.csv": `${header}\n31,${cells}\n32,${cells}\n`,
+    });
+    expect(staged.targets).toEqual(["sky"]);
+  });
+
+  test("has a side table's column withheld by --drop", async () => {
+    const files = {
+      "train.csv": table("id,shop_id,area,price", 30, (n) => `${n},${1 + (n % 3)},${n % 7},${n}.5`),
+      "test.csv": "id,shop_id,area\n31,1,4\n32,2,5\n",
+      "shops.csv": "id,floor,takings\n1,3,70\n2,3,80\n3,4,70\n",
+    };
+    const staged = await stage(files, { drop: ["Takings", "id"] });
+    expect((await staged.lines("public/shops.csv"))[0]).toBe("id,floor");
+  });
+
   test("gets both columns of two classes", async () => {
     const staged = await stage({
       ...passengers(""),
@@ -225,6 +272,17 @@ describe("a labelled table alone", () => {
     const bills = { "bills.csv": table("food,drink,guests,total", 400, row) };
     const { notes } = await stage(bills, { targets: ["total"] });
     expect(notes.at(-1)).toMatch(/^Likely leak.*Give --drop for .*"(food|drink)"/);
+  });
+
+  test("is refused by name where the target is a tag for each token", async () => {
+    const row = (n: number) => {
+      const words = Array.from({ length: 3 + (n % 4) }, (_, at) => `w${n + at}`);
+      return JSON.stringify({ words, tags: words.map((_, at) => (at === n % 3 ? "NAME" : "O")) });
+    };
+    await expect(stage({ "text.jsonl": table("", 40, row).trim() }, { targets: ["tags"] })).rejects.toMatchObject({
+      code: "unfit-target",
+      message: expect.stringContaining("one tag for each token"),
+    });
   });
 
   test("is never given a target by guess", async () => {

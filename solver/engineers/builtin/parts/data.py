@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .lists import expand_lists
+
 INPUT = Path("input")
 MAX_TRAINING_ROWS = 100_000
 Array = np.ndarray[Any, Any]
@@ -88,4 +90,8 @@ def load_data(max_rows: int = MAX_TRAINING_ROWS) -> Data:
     test = pd.read_csv(INPUT / "test.csv", low_memory=False, **options)
     shared = [column for column in test.columns if column in train.columns and column not in targets]
     rows = pd.concat([train[shared], test[shared]], ignore_index=True)
+    keys = [id_column, task.get("queryColumn", ""), *np.ravel((task.get("split") or {}).get("column", [])).tolist()]
+    keys += [entry["column"] for entry in task.get("media") or []]
+    keys += [key["column"] for table in task.get("sideTables") or [] for key in table["keys"]]
+    rows = expand_lists(rows, keys)
     return Data(task, rows, train[targets].fillna("").reset_index(drop=True), test[id_column].tolist())
