@@ -12,6 +12,7 @@ interface Candidate {
   key: Column;
 }
 
+const namesOf = (table: Table) => table.columns.map(({ name }) => name).join("\0");
 const subjectsOf = (table: Table) => singularsOf(wordsOf(table.name).at(-1) ?? "");
 
 function isKey(column: Column, table: Table): boolean {
@@ -74,6 +75,8 @@ export async function findRelations(database: Database, tables: Table[], layout?
   const relations: Relation[] = [];
   for (const child of tables) {
     for (const parent of tables.filter((table) => table !== child)) {
+      // Lookup tables that all hold (id, name) share their row numbers by accident.
+      if (namesOf(parent) === namesOf(child)) continue;
       const keys = parent.columns
         .filter((key) => isKey(key, parent))
         .sort((a, b) => Number(isNamedLikeKey(b)) - Number(isNamedLikeKey(a)));
