@@ -3,11 +3,13 @@ import { mkdir, readdir, rename, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { domainOf } from "../../pipeline/domain.ts";
 import { findDatasetRun, ledgerFile, recordFactoryPlace } from "../../pipeline/factory/folder.ts";
 import { generateTasks } from "../../pipeline/generate.ts";
 import type { DatasetRunner } from "../../pipeline/runner.ts";
 import { sourcesOf, takeUpToCap } from "../../pipeline/sources.ts";
 import { NO_USAGE } from "../../runtime/model/usage.ts";
+import { datasetOf } from "../support/datasets.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
 
 const sources = (...datasets: string[]) => datasets.map(sourcesOf(datasets));
@@ -25,6 +27,16 @@ test("a source is a hub's owner, a host, a folder or the start of a name", () =>
   expect(sources("/c/census-1990", "/c/census_2000.csv", "/c/iris.csv")).toEqual(["census", "census", "iris"]);
   expect(sources("/c/uci/bank-a", "/c/uci/iris", "/c/own/bank-b")).toEqual(["uci", "uci", "own"]);
   expect(sources("/a/data/x", "/b/data/y")).toEqual(["/a/data", "/b/data"]);
+});
+
+test.each([
+  ["health", "# Readmissions\n\nPatients who came back to a clinic after an illness.", "age,income,back"],
+  ["transport", "# Late arrivals of aircraft\n\nOne row for each departure from an airport.", "hour,price,late"],
+  [undefined, "# Readings\n\nNumbers that somebody wrote down.", "a,b,c"],
+  [undefined, "# Banks and schools", "a,b,c"],
+])("a card's words give the domain %s", async (domain, card, header) => {
+  const dataset = await datasetOf("rows", { "README.md": card, "rows.csv": `${header}\n1,2,3\n4,5,6\n` });
+  expect(domainOf(dataset)).toBe(domain);
 });
 
 test.each([
