@@ -82,7 +82,9 @@ export async function designByRule(
     media: [],
     withheld: [
       ...withhold(study, proposal.targets, split).filter(({ column }) => !needed.includes(column)),
-      ...(made ? [{ column: made.name, reason: `It is ${made.meaning}, and only serves to split by.` }] : []),
+      ...(made && split.kind === "group"
+        ? [{ column: made.name, reason: `It is ${made.meaning}, and only serves to split by.` }]
+        : []),
     ],
     sideTables,
     unlabelled: blanks.length > 0 ? blanks : undefined,

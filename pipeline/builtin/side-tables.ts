@@ -64,9 +64,9 @@ export async function safeSideTables(study: Study, split: Split): Promise<SideTa
   for (const side of sides.filter(({ rows }) => rows === "all")) {
     const table = dataset.tables.find(({ name }) => name === side.table) as Table;
     const ahead = await yearsAhead(study, table, side, split);
-    for (const [column, { flags, roles }] of meaningsOf(dataset, table)) {
+    for (const [column, { flags, roles, line }] of meaningsOf(dataset, table)) {
       const isTaken = [...side.keys.map(({ references }) => references), ...side.withheld.map((each) => each.column)];
-      const doubt = flags.after + (split.kind === "time" ? roles.outcome : 0);
+      const doubt = flags.after + (split.kind === "time" && line !== undefined ? roles.outcome : 0);
       if (!isTaken.includes(column) && (doubt >= LIKELY || ahead.includes(column)))
         side.withheld.push({ column, reason: "It is known only afterwards." });
     }

@@ -4,7 +4,7 @@ import type { Table } from "../../intake/types.ts";
 import { identifier } from "../../runtime/sql.ts";
 import { type Split, splitColumns } from "../../task/schema.ts";
 import { type Steering, steeredSplit } from "../steering.ts";
-import { type Entity, keySql, LEAST_GROUPS, LEAST_UNNAMED_GROUPS, membersOf } from "../study/entities.ts";
+import { type Entity, fixedIn, keySql, LEAST_GROUPS, LEAST_UNNAMED_GROUPS, membersOf } from "../study/entities.ts";
 import type { Study } from "../study/index.ts";
 import { cellsNamed, coverage, LIKELY, meaningIn } from "../study/lookups.ts";
 import { agreement, type Cells, fellows, neighbours, resemblance } from "../study/sample.ts";
@@ -17,6 +17,7 @@ const MAX_NUMERIC_STRATA = 20;
 const LEAST_COVERAGE = 0.9;
 /** Where nothing calls a grouping an entity, its rows' targets must be this alike for it to matter. */
 const LEAST_RESEMBLANCE = { column: 0.05, prefix: 0.08, runs: 0.1, number: 0.25 };
+const SERIES = /\btime[- ]series\b|\b(hourly|daily|weekly|monthly|quarterly|annual) (observations|series)\b/i;
 const SURE = 0.9;
 const MOST_AGES = 110;
 const SHORT_PANEL = { points: 10, entities: 100 };
@@ -88,7 +89,9 @@ export function entitiesFor(study: Study, targets: Cells[], steering: Steering =
     // A group that is a class, or nearly, cannot be held out from a task of telling the classes apart.
     const isClass = targets.some(
       (target) =>
-        target.chance * sample.rows > 2 && entity.count < 2 * target.levels.length && agreement(target, pairs) > 0.9,
+        (!target.numbers || target.levels.length <= MAX_NUMERIC_STRATA) &&
+        entity.count < 2 * target.levels.length &&
+        agreement(target, pairs) > 0.9,
     );
     const { role, flags } = meaningIn(study, entity.column);
     const isPath = entity.kind === "prefix" && isMedia(key.column);
@@ -125,7 +128,10 @@ function byRowOrder(study: Study, targets: Cells[]): FairSplit[] {
   const { smooth, sample } = study.structure;
   const next = neighbours(sample);
   const follows = (target: Cells) => smooth.length > 1 && resemblance(target, next) >= 0.5;
-  if (!targets.some((target) => smooth.includes(target.name) || follows(target))) return [];
+  const isSaid =
+    SERIES.test(study.dataset.card?.text ?? "") &&
+    (smooth.length > 0 || targets.some((target) => resemblance(target, next) >= 0.3));
+  if (!isSaid && !targets.some((target) => smooth.includes(target.name) || follows(target))) return [];
   const name = freeColumnName(study, "step");
   const meaning = "the row's place in the source, which stands in for time";
   return [{ split: { kind: "time", column: name }, made: { name, sql: "row_number() OVER ()", meaning } }];
@@ -192,8 +198,9 @@ export function keyedSplits(study: Study, names: string[], steering: Steering): 
   const grouped = entity ? [byEntity(study, entity)] : [];
   if (!time) return grouped;
   // A forecast of what never changes for an entity is a look-up of its earlier rows.
-  const isFixedIn = ({ kind, traits }: Entity) =>
-    kind !== "runs" && names.some((name) => traits.includes(name)) && !traits.includes(time.columns[0] ?? "");
+  const fixes = (entity: Entity, columns: Cells[]) => fixedIn(entity, columns, study.structure.sample).length > 0;
+  const isFixedIn = (each: Entity) =>
+    each.kind !== "runs" && fixes(each, targets) && !fixes(each, cellsNamed(study, time.columns.slice(0, 1)));
   if (entities.some(isFixedIn)) return grouped;
   const later: FairSplit = { split: { kind: "time", column: oneOrList(time.columns) } };
   const isShortPanel = entity && time.points < SHORT_PANEL.points && entity.count >= SHORT_PANEL.entities;

@@ -5,7 +5,7 @@ import { quoted } from "../../intake/wording.ts";
 import type { Recipe } from "../../task/recipe.ts";
 import { type Split, splitColumns } from "../../task/schema.ts";
 import type { Derivation } from "../study/derivations.ts";
-import { membersOf } from "../study/entities.ts";
+import { fixedIn, membersOf } from "../study/entities.ts";
 import { filledOnlyWith, itemsOf, spansRows, summariesOf } from "../study/give-aways.ts";
 import type { Study } from "../study/index.ts";
 import { cellsNamed, LIKELY, meaningIn } from "../study/lookups.ts";
@@ -19,10 +19,12 @@ type Withheld = Recipe["withheld"];
 
 /** The probability from which a role or a flag is acted on, where a measurement points the same way. */
 const POSSIBLE = 0.2;
+const NAME_TRUST = 0.75;
 const SAME_MEASURE_CORRELATION = 0.9;
 const CLOSE_CORRELATION = 0.5;
 const KINDRED_CORRELATION = 0.3;
-const ROWS_PER_TIME = 50;
+/** With no more rows than this for each time, the rows are a series. */
+const ROWS_PER_TIME = 10;
 /** A sampling weight follows the target a little. What follows it closely is the weight of a body. */
 const WEIGHT_CORRELATION = { least: 0.05, most: 0.5 };
 /** Publishing a consequence spoils a task, and withholding an honest column only makes it harder. */
@@ -72,6 +74,12 @@ function contemporaries(question: Question): Cells[] {
   return question.others.filter((cells) => !isLag(question, cells) && !earlier.includes(waveOf(cells)));
 }
 
+/** How far a column's meaning is to be believed. With only `v3` to read, it was guessed from the column's place. */
+function trustIn(study: Study, { name }: Cells): number {
+  if (meaningIn(study, name).line !== undefined) return 1;
+  return study.table.header !== "none" && /[a-z]{3}/i.test(name) ? NAME_TRUST : 0;
+}
+
 /** Whether a column is settled before any outcome is. */
 function isSettled(study: Study, name: string): boolean {
   const { roles, flags } = meaningIn(study, name);
@@ -112,7 +120,12 @@ function partnersOf(study: Study, name: string, { column, from, how }: Derivatio
 function computed(question: Question): Withheld {
   const { study, target } = question;
   const { derived, sample } = study.structure;
+  // A target that is another for nearly each entity tells the entity, and so seems to give all its traits.
+  const isOwnValue = entitiesFor(study, [target]).some(
+    (entity) => 2 * target.levels.length > entity.count && fixedIn(entity, [target], sample).length > 0,
+  );
   const linked = derived.flatMap((derivation) => {
+    if (isOwnValue && derivation.how === "lookup") return [];
     const [source] = derivation.from;
     const reason =
       derivation.from.length > 1
@@ -135,7 +148,8 @@ function consequences(question: Question): Withheld {
   const { study, target, others } = question;
   return others.flatMap((cells) => {
     const { flags, roles } = meaningIn(study, cells.name);
-    if (Math.max(flags.after, flags.censored) >= LIKELY_AFTER) return because([cells], "It is known only afterwards.");
+    if (trustIn(study, cells) * Math.max(flags.after, flags.censored) >= LIKELY_AFTER)
+      return because([cells], "It is known only afterwards.");
     if (isLag(question, cells)) return [];
     const isNothing =
       cells.levels[0] === 0 || (cells.levels.length === 2 && /^(no|false)$/i.test(`${cells.levels[0]}`));
@@ -174,8 +188,8 @@ function otherOutcomes(question: Question): Withheld {
   const forecast = isForecast(question);
   return contemporaries(question).flatMap((cells) => {
     const { roles, flags } = meaningIn(study, cells.name);
-    const doubt = roles.outcome + flags.after;
-    if (doubt < POSSIBLE && (!forecast || isSettled(study, cells.name))) return [];
+    const doubt = trustIn(study, cells) * (roles.outcome + flags.after);
+    if (doubt < POSSIBLE) return [];
     const link = association(cells, target, study.structure.sample);
     const isKin = shareStem(cells, target);
     const isMain = flags.natural >= LIKELY && flags.natural > own.flags.natural;
@@ -185,9 +199,7 @@ function otherOutcomes(question: Question): Withheld {
     const isOutcome =
       doubt >= LIKELY
         ? forecast || isMain || isKin || link >= least
-        : doubt >= POSSIBLE
-          ? (forecast || isKin || flags.after >= POSSIBLE) && link >= CLOSE_CORRELATION
-          : link >= SAME_MEASURE_CORRELATION;
+        : (forecast || isKin || flags.after >= POSSIBLE) && link >= CLOSE_CORRELATION;
     const reason = forecast
       ? "It is an outcome of the same period, which a forecast would not know."
       : `It is another outcome, known no sooner than \`${target.name}\`.`;
@@ -215,8 +227,10 @@ function hindsight(question: Question): Withheld {
   const entities = entitiesFor(study, [target]).filter(({ kind }) => kind !== "runs");
   const summaries = entities.flatMap((entity) => {
     const key = membersOf(entity, sample);
-    const traits = others.filter((cells) => entity.traits.includes(cells.name) && !isLag(question, cells));
-    const changing = [target, ...(time ? [time] : [])].filter(({ name }) => !entity.traits.includes(name));
+    const summable = [target, ...(time ? [time] : [])];
+    const fixed = fixedIn(entity, [...others, target], sample);
+    const traits = fixed.filter((cells) => cells.name !== entity.column && !isLag(question, cells));
+    const changing = summable.filter((cells) => !fixed.includes(cells));
     return changing.flatMap((summed) =>
       because(
         summariesOf(summed, key, traits),

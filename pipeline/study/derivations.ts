@@ -7,6 +7,7 @@ import { agreement, type Cells, fellows, type Pairs, recurs, type Sample } from 
 const EXACT = 0.985;
 const MOST_PAIRS = 1000;
 const LEAST_RARE_ROWS = 10;
+const MOST_CODES = 30;
 const MOST_PICKED_ROWS = 400;
 
 export interface Derivation {
@@ -54,7 +55,10 @@ function movesOneWay({ codes }: Cells, { first, second }: Pairs): boolean {
 /** Every column that one other determines. Two that determine each other are listed both ways. */
 export function functionsAmong(columns: Cells[], sample: Sample): Derivation[] {
   const varied = columns.filter(({ counts }) => sum(counts) - Math.max(...counts) >= LEAST_RARE_ROWS);
-  const alike = varied.map((cells) => (recurs(cells) ? fellows(cells, sample) : undefined));
+  // A measurement that recurs to the last digit marks an entity, and what goes with it is no recoding.
+  const isCode = (cells: Cells) =>
+    recurs(cells) && (cells.column.type !== "number" || cells.levels.length <= MOST_CODES);
+  const alike = varied.map((cells) => (isCode(cells) ? fellows(cells, sample) : undefined));
   return varied.flatMap((cells) => {
     const steps = rising(cells, sample);
     return varied.flatMap((source, at): Derivation[] => {

@@ -72,6 +72,12 @@ export function keySql({ column, kind, ending = "" }: Entity): string {
   return kind === "runs" ? `concat(${cell}, ' ', ${start})` : cell;
 }
 
+/** The columns that stay the same within an entity, forms of its key included. */
+export function fixedIn(entity: Entity, columns: Cells[], sample: Sample): Cells[] {
+  const pairs = fellows(membersOf(entity, sample), sample);
+  return columns.filter((cells) => agreement(cells, pairs) >= TRAIT_AGREEMENT);
+}
+
 function describe(key: Cells, pairs: Pairs, others: Cells[]): Omit<Entity, "column" | "kind"> {
   const neverRepeats = (cells: Cells) => {
     const { pairs: count, equal } = equalIn(cells, pairs);
@@ -90,10 +96,13 @@ export function groupingsAmong(columns: Cells[], sample: Sample, functions: Deri
   return columns.flatMap((key): Entity[] => {
     const pairs = fellows(key, sample);
     if (key.levels.length < LEAST_GROUPS || pairs.first.length < LEAST_PAIRS || isMoment(key.column)) return [];
-    const isFormOfKey = ({ name, levels }: Cells) =>
+    // A second spelling of a key is no trait, though a measurement may be another for each entity too.
+    const isFormOfKey = ({ name, levels, column: { type } }: Cells) =>
       functions.some(
         ({ column, from, how }) =>
-          column === name && from[0] === key.name && (how === "monotone" || levels.length === key.levels.length),
+          column === name &&
+          from[0] === key.name &&
+          (how === "monotone" || (levels.length === key.levels.length && type !== "number")),
       );
     const others = columns.filter((cells) => cells !== key && !isFormOfKey(cells));
     return [{ column: key.name, kind: "column", ...describe(key, pairs, others) }];

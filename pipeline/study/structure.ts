@@ -1,5 +1,6 @@
 // What a table's rows show by themselves, whatever its columns are called.
-import type { Dataset, Table } from "../../intake/types.ts";
+import type { Column, Dataset, Table } from "../../intake/types.ts";
+import { mean } from "../../runtime/statistics.ts";
 import { isMedia, isMoment, isProse, isRowKey } from "../builtin/columns.ts";
 import { combinationsAmong, type Derivation, functionsAmong } from "./derivations.ts";
 import { type Entity, groupingsAmong, isEvident, prefixesAmong, runsAmong } from "./entities.ts";
@@ -25,10 +26,18 @@ export interface Structure {
   sample: Sample;
 }
 
+/** The mean distance in rank between rows that are `apart` rows apart. */
+function strideOf({ codes }: Cells, apart: number): number {
+  const steps = Array.from(codes.subarray(apart), (code, row) => [code, codes[row] ?? -1] as const);
+  return mean(steps.filter(([one, other]) => one >= 0 && other >= 0).map(([one, other]) => Math.abs(one - other)));
+}
+
 function isSmooth(cells: Cells, sample: Sample): boolean {
   const { numbers, levels, column } = cells;
   if (!numbers || isMoment(column) || levels.length < 20 || runsOf(cells) < sample.rows / 4) return false;
-  return sortedness(cells) < 0.95 && resemblance(cells, neighbours(sample)) >= SERIES_RESEMBLANCE;
+  // A series wanders further with every step. In a file sorted by size, rows five apart are as alike as neighbours.
+  const wanders = () => strideOf(cells, 1) <= 0.75 * strideOf(cells, 5);
+  return sortedness(cells) < 0.95 && resemblance(cells, neighbours(sample)) >= SERIES_RESEMBLANCE && wanders();
 }
 
 /** Measures a seeded sample of the rows, so the same table always has the same structure. */
@@ -36,15 +45,19 @@ export async function structureOf(dataset: Dataset, table: Table): Promise<Struc
   const sample = await sampleOf(dataset, table);
   const varied = sample.columns.filter(({ levels }) => levels.length > 1);
   const ends = varied.filter((_, at) => at < MOST_COMPARED / 2 || at >= varied.length - MOST_COMPARED / 2);
-  const keys = table.columns.filter((column) => isRowKey(column, table)).map(({ name }) => name);
+  const prefixes = prefixesAmong(ends, sample);
+  const startsWithSubject = (column: Column) =>
+    column.type === "text" &&
+    column.distinct >= 0.95 * table.rows &&
+    prefixes.some((prefix) => prefix.column === column.name);
+  const keys = table.columns
+    .filter((column) => isRowKey(column, table) || startsWithSubject(column))
+    .map(({ name }) => name);
   const compared = ends.filter(({ name }) => !keys.includes(name));
 
   const functions = functionsAmong(compared, sample);
   const groupings = groupingsAmong(compared, sample, functions);
-  const keyed = [
-    ...groupings.filter((grouping) => isEvident(grouping, groupings, sample)),
-    ...prefixesAmong(ends, sample),
-  ];
+  const keyed = [...groupings.filter((grouping) => isEvident(grouping, groupings, sample)), ...prefixes];
   const entities = [
     ...keyed,
     ...(keyed.some(({ together }) => together) ? [] : runsAmong(compared, sample, functions)),

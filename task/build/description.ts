@@ -39,7 +39,7 @@ export function describeTask(recipe: Recipe, published: Published, source: Sourc
     isTerse ? story.trim() : storyOfTask(story.trim(), published),
     "## Goal",
     `Predict ${inWords(published.scoring.targets.map(code))} for each row of \`test.csv\`. ${describeSplit(published, isTerse ? [] : recipe.description.columns)}`,
-    isTerse ? "" : describeKnown(published),
+    isTerse ? "" : describeKnown(recipe, published),
     "## Files",
     describeFiles(published),
     "## Columns",
@@ -81,10 +81,17 @@ function storyOfTask(story: string, { rows, sourceRows = 0 }: Published): string
   return `${told}\n\nThis task has ${whole(kept)} of the source's ${whole(sourceRows)} rows.${caveat}`.trim();
 }
 
-function describeKnown({ split, features }: Published): string {
+/** What a contestant has when they predict. The story may speak of columns that they do not get. */
+function describeKnown({ withheld }: Recipe, { split, features }: Published): string {
   const isKey = ({ name }: Summary) => splitColumns(split).includes(name);
-  if (split.kind !== "time" || features.every(isKey)) return "";
-  return "The other columns of `test.csv` are given for each test row's own time. No test row's target is.";
+  return [
+    split.kind === "time" &&
+      !features.every(isKey) &&
+      "The other columns of `test.csv` are given for each test row's own time. No test row's target is.",
+    withheld.length > 0 && "The task has only the columns listed below; others that the source has are left out.",
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 /** `meanings` explain the keys that are in no file. */

@@ -139,7 +139,7 @@ function otherColumns({ text, sentences, scoring, columns }: Described): Finding
   return findings.wrongColumns({ stated: misshown ? shown : unknown, columns: expected });
 }
 
-function otherTarget({ text, scoring, columns }: Described): Finding | undefined {
+function otherTarget({ text, scoring, columns, sourced }: Described): Finding | undefined {
   const claims = /\b(?:predict(?: the)?(?: column| value of)?|target(?: column| variable)?(?: is|:)) \**`([^`\n]+)`/gi;
   const claimed = [...text.matchAll(claims)]
     .map(([, name = ""]) => name)
@@ -148,10 +148,14 @@ function otherTarget({ text, scoring, columns }: Described): Finding | undefined
     return findings.wrongTarget({ stated: claimed, columns: scoring.targets });
   }
   const id = /\b(?:id column(?: is|:)?|identified by(?: the column)?) `([^`\n]+)`/i.exec(text)?.[1];
-  return id && !columns.includes(id) ? findings.wrongIdColumn({ stated: id, column: scoring.idColumn }) : undefined;
+  // A story may say what identified the source's rows, which the builder withholds and replaces.
+  const isOfSource = sourced && text.includes(`| \`${scoring.idColumn}\` |`);
+  return id && !isOfSource && !columns.includes(id)
+    ? findings.wrongIdColumn({ stated: id, column: scoring.idColumn })
+    : undefined;
 }
 
-function otherClasses({ sentences, scoring, columns }: Described): Finding | undefined {
+function otherClasses({ sentences, scoring, columns, sourced }: Described): Finding | undefined {
   const { classes } = scoring;
   if (!classes) return undefined;
   const match = matcherOf(classes);
@@ -162,7 +166,8 @@ function otherClasses({ sentences, scoring, columns }: Described): Finding | und
       .map((item) => item.replace(/^["']|["']$/g, ""))
       .filter((name) => !columns.includes(name) || classes.includes(name));
     const unknown = named.filter((name) => match(name) === undefined && !/\s|^etc|\.\.\./.test(name));
-    const isList = list.includes("`") || named.some((name) => match(name) !== undefined);
+    // A story may list the labels of another column, or name columns that were withheld.
+    const isList = (!sourced && list.includes("`")) || named.some((name) => match(name) !== undefined);
     if (isList && named.length > 1 && unknown.length > 0 && !classes.some((name) => name.includes(","))) {
       return findings.wrongClasses({ stated: unknown, classes });
     }
