@@ -7,24 +7,32 @@ import { matcherOf } from "./grading/spelling.ts";
 import { TASK_FILES, TASK_FORMAT, type Task, type TaskSpec, taskSpecSchema } from "./schema.ts";
 import { resolveScoring } from "./scoring.ts";
 
+const COMMAS = "delim = ',',";
+
 /** The values that the targets take in the training rows. */
 export async function distinctTargetValues(trainPath: string, targets: string[]): Promise<string[]> {
   // Imported on demand: most tasks need no classes read, and grading them should not wait for DuckDB to load.
   const { literal, openDatabaseFor } = await import("../runtime/sql.ts");
   const database = await openDatabaseFor({ files: [trainPath] });
-  const file = (header: boolean) => `
+  const file = (header: boolean, delimiter: string) => `
     read_csv(${literal(trainPath.replace(/[*?[]/g, "[$&]"))}, header = ${header}, skip = 0, all_varchar = true,
-             delim = ',', quote = '"', escape = '"', comment = '', hive_partitioning = false, strict_mode = false)`;
+             ${delimiter} quote = '"', escape = '"', comment = '', hive_partitioning = false, strict_mode = false)`;
   try {
     // Columns are picked by place, because DuckDB does not tell `Y` from `y`.
-    const [header = {}] = await database.rows(`FROM ${file(false)} LIMIT 1`);
-    const placeOf = matcherOf(Object.values(header).map(String));
+    const placesWith = async (delimiter: string) =>
+      matcherOf(Object.values((await database.rows(`FROM ${file(false, delimiter)} LIMIT 1`))[0] ?? {}).map(String));
+    // heldout writes commas, so the separator is left to DuckDB's guess only in a file that a person saved otherwise.
+    const plain = await placesWith(COMMAS).catch(() => undefined);
+    const delimiter = targets.every((target) => plain?.(target) !== undefined) ? COMMAS : "";
+    const placeOf = (delimiter && plain) || (await placesWith(delimiter));
     const columns = targets.map((target) => {
       const place = placeOf(target);
       if (place === undefined) throw new Error(`it has no column "${target}".`);
       return `#${place + 1}`;
     });
-    const rows = await database.rows(`SELECT DISTINCT unnest([${columns.join(", ")}]) AS value FROM ${file(true)}`);
+    const rows = await database.rows(
+      `SELECT DISTINCT unnest([${columns.join(", ")}]) AS value FROM ${file(true, delimiter)}`,
+    );
     return rows.flatMap(({ value }) => (typeof value === "string" ? [value] : []));
   } catch (error) {
     throw inputError(

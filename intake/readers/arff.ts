@@ -19,7 +19,7 @@ const ATTRIBUTE = new RegExp(String.raw`^@attribute\s+(${QUOTED}|[^\s{]+)\s*(.*)
 const COMMA_CELL = new RegExp(String.raw`\s*((?:\d+\s+)?(?:${QUOTED})\s*|[^,]*),`, "gy");
 const SPACED_CELL = new RegExp(String.raw`${QUOTED}|[^\s,]+`, "g");
 const WHOLLY_QUOTED = new RegExp(`^(?:${QUOTED})$`);
-const BEFORE_COMMENT = new RegExp(String.raw`^(?:${QUOTED}|[^%'"]|(?<![\s,'"}])%)*(?=%)`);
+const BEFORE_COMMENT = new RegExp(String.raw`^(?:${QUOTED}|[^%'"]|(?<=[^\s,'"}])%)*(?<![^\s,'"}])(?=%)`);
 const WEIGHT = /,\s*\{[\d.eE+-]+\}$/;
 const ESCAPES: Record<string, string> = { n: "\n", r: "\r", t: "\t" };
 const DATE_FIELDS: Record<string, string> = {

@@ -105,8 +105,10 @@ async function readDocument(file: TextFile, isLines: boolean, context: ReadConte
 export const jsonReader: Reader = {
   accepts: (extension, start) =>
     /^(json|jsonl|ndjson)$/.test(extension) || /^\ufeff?\s*(\[\s*)?\{\s*"/.test(start.toString()),
-  async read({ name, path, bytes }, context) {
-    if (METADATA.test(name)) return [{ file: name, reason: "It describes the dataset for another tool." }];
+  async read({ name, path, bytes }, context, firstBytes) {
+    const isHubState = /(^|\/)state\.json$/.test(name) && firstBytes.includes('"_data_files"');
+    if (METADATA.test(name) || isHubState)
+      return [{ file: name, reason: "It describes the dataset for another tool." }];
     const file = await openText(path, name, context.options.encoding);
     const start = await readText(file, MAX_ROW_BYTES);
     const isArray = RECORD_ARRAY.test(start);

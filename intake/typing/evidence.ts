@@ -1,6 +1,8 @@
 import { counted } from "../../runtime/figures.ts";
 import { type Database, literal } from "../../runtime/sql.ts";
 import { sum } from "../../runtime/statistics.ts";
+import { shapeOf } from "../cells.ts";
+import type { ReadRules } from "../options.ts";
 import { textRows } from "../staging.ts";
 import type { Draft, DraftColumn } from "../tables/draft.ts";
 import { wordCount } from "../word-count.ts";
@@ -36,6 +38,16 @@ export function isProse(sample: string[]): boolean {
   return sum(sample.map(wordCount)) > PROSE_WORDS * sample.length;
 }
 
+const FULL_WIDTH = "０１２３４５６７８９．，－＋：／％";
+const FULL_WIDTH_SIGN = new RegExp(`[${FULL_WIDTH}]`, "g");
+
+const narrowed = (text: string) => text.replace(FULL_WIDTH_SIGN, (sign) => sign.normalize("NFKC"));
+
+/** Whether the cells are numbers or dates, some of them typed with a Chinese or Japanese keyboard. */
+function areFullWidthFigures(cells: string[]): boolean {
+  return cells.some((cell) => /[０-９]/.test(cell)) && cells.every((cell) => shapeOf(narrowed(cell)) !== "text");
+}
+
 async function countAll(database: Database, from: string, counts: string[]): Promise<number[]> {
   const [row = []] = await textRows(
     database,
@@ -57,7 +69,8 @@ async function countPadded(database: Database, from: string, cells: string[]): P
 }
 
 /** Samples the first rows and an even spread of the rest, so the same file always gives the same evidence. */
-export async function gatherEvidence(database: Database, draft: Draft, missing: string[]): Promise<Evidence[]> {
+export async function gatherEvidence(database: Database, draft: Draft, rules: ReadRules): Promise<Evidence[]> {
+  const { missing = [], firstRules } = rules;
   const { from, columns } = draft;
   const raw = columns.map((_, index) => `c${index}`);
   const wanted = Math.min(500, Math.max(30, Math.floor(SAMPLE_CELLS / columns.length)));
@@ -75,12 +88,16 @@ export async function gatherEvidence(database: Database, draft: Draft, missing: 
 
   const evidence: Evidence[] = [];
   for (const [index, column] of columns.entries()) {
-    const written = rows.map((row) => row[index] ?? "").filter((text) => text.trim() !== "");
+    const sampled = rows.map((row) => row[index] ?? "").filter((text) => text.trim() !== "");
+    const isWide = !firstRules && column.type === undefined && areFullWidthFigures(sampled);
+    const written = isWide ? sampled.map(narrowed) : sampled;
     const padded = paddedCells.get(index) ?? 0;
     const isTrimmed = padded > 0 && column.type === undefined && !isProse(written);
     const markers = column.type === undefined ? missing : [];
     const notes = isTrimmed ? [`Trimmed spaces around ${counted(padded, "value")} of ${quoted(column.name)}.`] : [];
-    let cell = isTrimmed ? `nullif(trim(c${index}), '')` : `c${index}`;
+    if (isWide) notes.push(`Read the full-width digits in ${quoted(column.name)} as ordinary ones.`);
+    const stored = isWide ? `translate(c${index}, '${FULL_WIDTH}', '${narrowed(FULL_WIDTH)}')` : `c${index}`;
+    let cell = isTrimmed ? `nullif(trim(${stored}), '')` : stored;
     let filled = counts[index] ?? 0;
     if (isTrimmed || markers.length > 0) {
       const isNamed = markers.length > 0 ? `${cell} IN (${markers.map(literal)})` : "false";

@@ -52,7 +52,7 @@ export async function typeTable(
   table: string,
   options: ReadRules & { signal?: AbortSignal },
 ): Promise<string[]> {
-  const columns = await gatherEvidence(database, draft, options.missing ?? []);
+  const columns = await gatherEvidence(database, draft, options);
   const delimiter = draft.parts.find((part) => part.delimiter !== undefined)?.delimiter;
   /** Columns that are known to stay text, with the value that showed it. */
   const textColumns = new Map<Evidence, string | undefined>(

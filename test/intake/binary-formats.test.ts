@@ -45,6 +45,12 @@ describe("Arrow", () => {
     expect(table.said).toContain('Left out "raw"');
   });
 
+  test("a folder that Hugging Face saved is one table", async () => {
+    const state = '{"_data_files": [{"filename": "data-00000-of-00001.arrow"}], "_split": "train"}';
+    const files = { "train/data-00000-of-00001.arrow": await written("stream.arrow"), "train/state.json": state };
+    expect((await readFiles(files)).tables.map(({ rows }) => rows)).toEqual([3]);
+  });
+
   test("Parquet's moments are in the zone that its Arrow schema names", async () => {
     expect((await contentOf(await readWritten("zones.parquet"))).values).toMatchObject(LOCAL_TIMES);
   });

@@ -20,14 +20,15 @@ describe("ARFF", () => {
       ...HEADER,
       String.raw`1.5, 'it\'s 5%, or so', 01/02/2024, 2 % a remark`,
       "?\t'?'\t?\t'1 a'",
+      "7,50%,?,2",
       "",
       `{1 "a, b", 2 03/02/2024}, {0.5}`,
     ]);
     expect(table.values).toEqual({
-      "amount paid": [1.5, null, 0],
-      note: ["it's 5%, or so", "?", "a, b"],
-      day: ["2024-02-01", null, "2024-02-03"],
-      grade: ["2", "1 a", "1 a"],
+      "amount paid": [1.5, null, 7, 0],
+      note: ["it's 5%, or so", "?", "50%", "a, b"],
+      day: ["2024-02-01", null, null, "2024-02-03"],
+      grade: ["2", "1 a", "2", "1 a"],
     });
     expect(table.said).toContain("weights");
   });
@@ -41,6 +42,14 @@ describe("LIBSVM", () => {
   test("features that a row leaves out are 0", async () => {
     const { values } = await read("a9", ["# made up", "+1 qid:7 1:0.5 3:2 # doc 1", "-1 qid:8 3:1e-1"]);
     expect(values).toEqual({ label: [1, -1], qid: [7, 8], feature_1: [0.5, 0], feature_3: [2, 0.1] });
+  });
+
+  test("files of one dataset get the same columns, and are not taken for documents", async () => {
+    const files = Object.fromEntries(
+      ["train", "test", "dev", "valid"].map((name, at) => [`${name}.txt`, `1 ${at + 1}:0.5\n0 9:${at}.5\n`]),
+    );
+    const { tables } = await readFiles(files);
+    expect(tables.map(({ rows, columns }) => [rows, columns.length])).toEqual([[8, 7]]);
   });
 
   test("several labels, and more features than columns", async () => {
@@ -138,5 +147,13 @@ describe("R's row names get a column of their own", () => {
 
   test("but a header that lacks its last name is refused", async () => {
     expect(await refusal(read("a.csv", ["id,name", "1,Ann,1.5", "2,Bob,2.5"]))).toMatch(/^ragged-row/);
+  });
+});
+
+test("a task made by the first rules is rebuilt from the table that it had", async () => {
+  const rows = ["True", "1", "False", "0"].map((label) => `2024-01-31T18:00:00-08:00,${label}`);
+  expect((await read("a.csv", ["at,label", ...rows], { intakeVersion: 1 })).values).toEqual({
+    at: Array(4).fill("2024-02-01 02:00:00"),
+    label: ["True", "1", "False", "0"],
   });
 });
