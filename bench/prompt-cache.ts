@@ -3,11 +3,13 @@
 import { solve } from "../api/solve.ts";
 import { scratchFolder } from "../runtime/files.ts";
 import { seededRandom } from "../runtime/random.ts";
-import { promptCache, startProviderServer, streamOf } from "../test/support/provider-server.ts";
+import { promptCache, tokensOf } from "../test/support/prompt-cache.ts";
+import { startProviderServer, streamOf } from "../test/support/provider-server.ts";
 
 const STEPS = 30;
 const SCRIPT_TOKENS = [500, 1000, 2000];
 const CRASH_SHARE = 0.2;
+const FILLER = "# This line stands for one of a real solution.\n";
 const PLAN =
   "Fit gradient-boosted trees on the numeric and encoded columns, with early stopping on a held-out part. ".repeat(2);
 
@@ -19,7 +21,7 @@ ${random() < CRASH_SHARE ? "raise ValueError" : ""}
 head, *rows = csv.reader(open("input/sample_submission.csv"))
 csv.writer(open("submission.csv", "w")).writerows([head, *[[row[0], float(row[1]) + shift] for row in rows]])
 `;
-  return `${PLAN}\n\`\`\`python\n${code.padEnd(4 * tokens, "# This line stands for one of a real solution.\n")}\n\`\`\``;
+  return `${PLAN}\n\`\`\`python\n${code}${FILLER.repeat((tokens - tokensOf(code)) / tokensOf(FILLER))}\`\`\``;
 }
 
 for (const task of process.argv.slice(2)) {
@@ -27,7 +29,7 @@ for (const task of process.argv.slice(2)) {
     const [count, random] = [promptCache(), seededRandom(0)];
     let written = 0;
     await using server = await startProviderServer((request) => {
-      const { tokens } = count(request);
+      const tokens = count(request);
       written += tokens.cacheWrite;
       return streamOf("messages", { text: replyOf(scriptTokens, random), tokens: { ...tokens, output: scriptTokens } });
     });

@@ -47,7 +47,9 @@ export function readFailure(body: unknown, httpStatus: number | undefined, heade
     .map((each) => each.toLowerCase());
   const numbered = Number(code) >= 400 && Number(code) < 600 ? Number(code) : undefined;
   const named = STATUSES.find(([pattern]) => codes.some((each) => pattern.test(each)))?.[1];
-  const words = error.message ?? (typeof inner === "string" ? inner : (JSON.stringify(inner) ?? "no message"));
+  // A validation error quotes its `input`, and the words of a prompt must not be read as the server's.
+  const whole = JSON.stringify(inner, (name, value) => (name === "input" ? undefined : value)) ?? "no message";
+  const words = error.message ?? (typeof inner === "string" ? inner : whole);
   const tags = [code, param, metadata.raw].filter((tag) => typeof tag === "string" && tag !== "");
   const [, amount, unit] = /try again in ([\d.]+) ?(ms|s)/i.exec(words) ?? [];
   const waits = [

@@ -34,7 +34,7 @@ const WORDS: [RegExp, Cause][] = [
     /context.(length|size|window|limit)|(prompt|input) is too long|too many (input )?tokens|maximum (model|prompt) length|token count.*exceeds|reduce the length|`inputs` tokens \+/i,
     "prompt-too-long",
   ],
-  [/content.(filter|policy|management)|moderation|flagged/i, "filtered"],
+  [/content.(filter|policy|management)|(prompt|input|content) (was|is|has been) flagged/i, "filtered"],
 ];
 
 /** Below this, a cap that was lowered to suit the account would mostly buy replies that are cut off. */

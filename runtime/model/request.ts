@@ -26,8 +26,8 @@ export interface ModelRequest {
 export function requestFor(call: ChatCall, endpoint: Endpoint, spec: ModelSpec, dialect: Dialect): ModelRequest {
   const { api, name } = endpoint;
   const tools = dialect.tools ? (call.tools ?? []) : [];
-  // Anthropic refuses thinking blocks once the tools that they were made with are no longer on offer.
-  const toolTurns = dialect.tools && (api !== "messages" || tools.length > 0);
+  // With no tools on offer, Anthropic and Gemini get earlier calls as text: their signatures belong to a turn with tools.
+  const toolTurns = dialect.tools && (tools.length > 0 || api === "chat" || api === "responses");
   // Many chat templates fail without a user turn.
   const systemRole = dialect.systemRole && call.messages.some(({ role }) => role === "user");
   return {

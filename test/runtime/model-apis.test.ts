@@ -228,3 +228,19 @@ test("OpenRouter's reasoning blocks are joined from their pieces, and go back", 
     { type: "reasoning.text", index: 0, text: "Hm", signature: "s" },
   ]);
 });
+
+test("Gemini's calls, which have no ids, are each answered over several steps", async () => {
+  const step = (sql: string) => streamOf("gemini", { calls: [{ sql }] });
+  const answer = streamOf("gemini", { text: '{"rows": 7}' });
+  const { model, bodies } = await wiredModel([step("A"), step("B"), step("C"), answer], { api: "gemini" });
+  const tool = { name: "sql", description: "Runs SQL", argument: "sql", run: async (sql: string) => `RESULT ${sql}` };
+  const outcome = await runAgent(
+    model,
+    { role: "r", system: "Rules", user: "Count", schema },
+    { node: "n", tools: [tool], steps: 3 },
+  );
+  expect(outcome.ok).toBe(true);
+  expect(JSON.stringify(bodies()[2])).toMatch(/"output":"RESULT A".*"output":"RESULT B"/);
+  expect(JSON.stringify(bodies()[3])).toMatch(/RESULT A.*RESULT B.*RESULT C/);
+  expect(JSON.stringify(bodies()[3])).not.toContain("functionCall");
+});

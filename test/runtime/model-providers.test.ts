@@ -127,6 +127,8 @@ describe("whose fault", () => {
     ],
     ["chat", errorReply(403, "Your account has been flagged"), "model-key-refused"],
     ["chat", errorReply(400, "This organization has been flagged"), "model-key-refused"],
+    ["chat", { status: 422, body: { detail: [{ msg: "Invalid", input: "context length" }] } }, "model-refused-request"],
+    ["chat", errorReply(400, "Invalid prompt: your prompt was flagged", { code: "invalid_prompt" }), "filtered"],
     ["chat", errorReply(503, "No provider with this context length is up"), "model-unavailable"],
     ["chat", { status: 413, body: "<h1>Request Entity Too Large</h1>" }, "model-refused-request"],
     ["chat", { status: 524, body: "<h1>A timeout occurred</h1>" }, "model-unavailable"],

@@ -183,30 +183,3 @@ const STREAMS: Record<ApiName, (said: Filled) => Event[]> = {
     ];
   },
 };
-
-/** Neither OpenAI nor Anthropic's Sonnet caches a shorter opening. */
-const LEAST_CACHED_TOKENS = 1024;
-const MOST_MARKS = 4;
-
-/**
- * Counts a request of Responses or Messages as their caches do: a prompt is stored up to each of its marked blocks, and
- * the longest of those that was stored before is read. A token is four characters, and nothing expires.
- */
-export function promptCache() {
-  const stored = new Set<string>();
-  return ({ body }: WireRequest) => {
-    const turns: { content: Event[] }[] = body.input ?? [{ content: body.system ?? [] }, ...body.messages];
-    let prompt = "";
-    const marked: string[] = [];
-    for (const block of turns.flatMap(({ content }) => content)) {
-      prompt += block.text;
-      if (block.cache_control || block.prompt_cache_breakpoint) marked.push(prompt);
-    }
-    if (marked.length > MOST_MARKS) throw new Error(`A request may have ${MOST_MARKS} marks.`);
-    const tokens = (text = "") => Math.ceil(text.length / 4);
-    const cacheable = marked.filter((opening) => tokens(opening) >= LEAST_CACHED_TOKENS);
-    const cacheRead = tokens(cacheable.findLast((opening) => stored.has(opening)));
-    for (const opening of cacheable) stored.add(opening);
-    return { prompt, tokens: { input: tokens(prompt), cacheRead, cacheWrite: tokens(cacheable.at(-1)) - cacheRead } };
-  };
-}

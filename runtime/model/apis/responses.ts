@@ -97,7 +97,10 @@ function read(
   answer.stopReason = refused ? "refusal" : (incomplete_details?.reason ?? status);
   answer.error ??= error ?? undefined;
   answer.servedModel = model;
-  answer.native = { api: "responses", parts: output.map((item) => ({ ...item })) };
+  // Without its content, a reasoning item would only name something that was never stored.
+  if (ofType("reasoning").every((item) => item.encrypted_content)) {
+    answer.native = { api: "responses", parts: output.map((item) => ({ ...item })) };
+  }
   answer.counts = {
     input: usage?.input_tokens,
     output: usage?.output_tokens,
