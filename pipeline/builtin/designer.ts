@@ -68,7 +68,10 @@ export async function designByRule(
       ? (steering.group?.[0] ?? table.columns.find(isQuery)?.name)
       : undefined;
 
-  const sideTables = await safeSideTables(study, split);
+  // A table that a target's codes refer to only names its classes.
+  const sideTables = (await safeSideTables(study, split))
+    .map((side) => ({ ...side, keys: side.keys.filter(({ column }) => !proposal.targets.includes(column)) }))
+    .filter(({ keys }) => keys.length > 0);
   const needed = [queryColumn, ...sideTables.flatMap(({ keys }) => keys.map(({ column }) => column))];
   const blanks = [...new Set(targets.flatMap(blanksOf).map(({ value }) => value))];
   const recipe: Recipe = {

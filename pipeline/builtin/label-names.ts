@@ -1,11 +1,35 @@
 import { basename } from "node:path";
 import { sideTexts } from "../../intake/files/side-texts.ts";
+import { textRows } from "../../intake/staging.ts";
 import type { Column, Dataset, Table } from "../../intake/types.ts";
-import { identifier } from "../../runtime/sql.ts";
+import { identifier, literal, openDatabase } from "../../runtime/sql.ts";
 import { measure } from "./measure.ts";
 
-/** "0 cat, 1 dog": the names of a target's codes, from a list beside the data that has one line for each. */
+const MOST_NAMED_CLASSES = 100;
+
+/** The small table that only names a column's codes, as species.csv does for `species_id`, with its key and its names. */
+function lookupOf({ name }: Column, table: Table, { relations, tables }: Dataset) {
+  const relation = relations.find((each) => each.table === table.name && each.column === name);
+  const lookup = tables.find((each) => each.name === relation?.parentTable);
+  if (!relation || !lookup || lookup.rows > Math.min(MOST_NAMED_CLASSES, table.rows / 10)) return undefined;
+  const others = lookup.columns.filter((column) => column.name !== relation.parentColumn);
+  const names = others.find(({ distinct }) => distinct === lookup.rows);
+  if (!names || others.some(({ type }) => type !== "text")) return undefined;
+  return { table: lookup.name, key: relation.parentColumn, names: names.name };
+}
+
+/** "0 cat, 1 dog": the names of a target's codes, from a lookup table or a list beside the data that has one line for each. */
 export async function legendOf(target: Column, table: Table, dataset: Dataset): Promise<string | undefined> {
+  const lookup = lookupOf(target, table, dataset);
+  if (lookup) {
+    const [key, names] = [lookup.key, lookup.names].map(identifier);
+    const database = await openDatabase(":memory:");
+    const rows = await database
+      .run(`ATTACH ${literal(dataset.database)} AS source (READ_ONLY)`)
+      .then(() => textRows(database, `SELECT ${key}, ${names} FROM source.${identifier(lookup.table)} ORDER BY 1`))
+      .finally(() => database.close());
+    return rows.map((row) => row.join(" ")).join(", ");
+  }
   const lists = (await sideTexts(dataset)).filter(
     ({ file }) => /class|label|categor|name/i.test(file) || dataset.card?.text.includes(basename(file)),
   );

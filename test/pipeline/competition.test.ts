@@ -190,3 +190,15 @@ test("a labelled test file stays data, though a rare feature is blank in it and 
   const named = await datasetOf("gym", { "train.csv": csv(early), "test.csv": csv(late), "labels.csv": names });
   expect(sizes(named)).toContainEqual(["gym", 300]);
 });
+
+test("a target that is a key to a lookup table has its classes named, and the table is not joined", async () => {
+  const trees = rowsOf(300, "trees", (n, random) => ({
+    girth: random() + (n % 3),
+    species_id: 1 + (n % 3),
+    age: random(),
+  }));
+  const dataset = await datasetOf("wood", { "trees.csv": csv(trees), "species.csv": "id,name\n1,ash\n2,elm\n3,oak\n" });
+  expect(await recipesFor(dataset, { targets: ["species_id"] })).toMatchObject([
+    { sideTables: [], description: { columns: [{ name: "species_id", meaning: "1 ash, 2 elm, 3 oak" }] } },
+  ]);
+});
