@@ -53,4 +53,4 @@ def expand_lists(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     found = {name: list_columns(rows[name]) for name in texts}
     if all(len(blocks) == 1 and blocks[0].ndim == 1 for blocks in found.values()):
         return rows
-    return pd.concat([block for name in rows for block in found.get(name, [rows[name]])], axis=1)
+    return pd.DataFrame(pd.concat([block for name in rows for block in found.get(name, [rows[name]])], axis=1))
