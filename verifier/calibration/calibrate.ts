@@ -44,12 +44,22 @@ export async function calibrateTask(task: Task, options: CalibrationSearch): Pro
   const { direction } = task.scoring;
   const frozen = reward?.formula === 2 && calibration ? { reward, calibration } : undefined;
   await using searched = await searchForBest(task, options);
+  const [{ fold }, grader] = [searched, await graderFor(task, { executor, signal })];
+  const winner = await searched.finish();
+  // Only a winner that leads on the validation rows is scored on the test set, so that searches cannot select on it.
+  async function testIfAheadOf(scores: number[]): Promise<Scored | undefined> {
+    if (!winner || !scores.every((score) => isBetter(winner.validation.score, score, direction))) return undefined;
+    const submitted = await grader.read(winner.submission);
+    return submitted.valid ? scored(grader, submitted.predictions) : undefined;
+  }
+  const improves = (test: Scored | undefined, best: number) => test && isBetter(test.score, best, direction);
+  // The yardsticks' predictions are needed only for new anchors, so their stored scores are consulted first.
+  const stored = frozen?.calibration.ladder.map(({ validation }) => validation) ?? [];
+  if (frozen && !improves(await testIfAheadOf(stored), frozen.reward.test.best)) return frozen;
+
   await using scratch = await scratchFolder();
   using context = await openGateContext(task, { executor, signal, workFolder: join(scratch.path, "work") });
-  const [{ fold }, grader] = [searched, await graderFor(task, { executor, signal })];
-
-  const [winner, scoreBlind, results] = await allEnded([
-    searched.finish(),
+  const [scoreBlind, results] = await allEnded([
     openBlind(context),
     allEnded(YARDSTICKS.map((name) => runYardstick(name, context, searched, grader))),
   ]);
@@ -59,12 +69,8 @@ export async function calibrateTask(task: Task, options: CalibrationSearch): Pro
   const yardsticks = YARDSTICKS.flatMap((name) => known.filter((entrant) => entrant.name === `builtin/${name}`));
   const others = known.filter((entrant) => !yardsticks.includes(entrant));
 
-  // Only a winner that leads on the validation rows is scored on the test set, so that searches cannot select on it.
-  const leads = ({ score }: Scored) =>
-    [blind, ...known].every(({ validation }) => isBetter(score, validation.score, direction));
-  const submitted = winner && leads(winner.validation) ? await grader.read(winner.submission) : undefined;
-  const test = submitted?.valid ? await scored(grader, submitted.predictions) : undefined;
-  if (frozen && !(test && isBetter(test.score, frozen.reward.test.best, direction))) return frozen;
+  const test = await testIfAheadOf([blind, ...known].map(({ validation }) => validation.score));
+  if (frozen && !improves(test, frozen.reward.test.best)) return frozen;
 
   const entrant = winner && test && { name: engineer.id, validation: winner.validation, test };
   return await measureCalibration(

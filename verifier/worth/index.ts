@@ -8,7 +8,7 @@ import { combine, type Gate, type GateContext, type GateResult } from "../gate.t
 import { leaningScripts } from "../metric/leaning.ts";
 import { type BlindScorer, bestOf, openBlind } from "./blind.ts";
 import * as findings from "./findings.ts";
-import { LADDER, otherFolds, withoutNeedlessTimeSplit } from "./ladder.ts";
+import { LADDER, otherFolds, validateOnce, withoutNeedlessTimeSplit } from "./ladder.ts";
 import { signalsOverPeriods } from "./periods.ts";
 import { checkHeadroom, isReal, isUseful, measureSignal, pooled, type Signal } from "./signal.ts";
 import { testOnce } from "./test-run.ts";
@@ -36,7 +36,7 @@ export const worthGate: Gate = {
     const { task, engineer, searchSteps } = context;
     const scoreBlind = await openBlind(context);
     const validateWith = (settings: ValidationOptions) => validate(context, scoreBlind, settings);
-    const ladder = await validateWith({ ...LADDER, seed: 0 });
+    const ladder = await validateOnce(context, scoreBlind, LADDER);
     const validations = [ladder];
     const cheap = await proveOnFolds(context, scoreBlind, ladder);
     let proof = cheap;
@@ -55,7 +55,7 @@ export const worthGate: Gate = {
       );
     const leaning = proved() ? undefined : await leaningScripts(context);
     if (leaning) {
-      const leaned = await validateWith(leaning);
+      const leaned = await validateOnce(context, scoreBlind, leaning);
       const found = await proveOnFolds(context, scoreBlind, leaned);
       if (found && (!proof || isUseful(found.signal) || found.signal.gain > proof.signal.gain)) proof = found;
       validations.push(leaned);

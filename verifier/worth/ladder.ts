@@ -1,12 +1,13 @@
 import { allEnded } from "../../runtime/abort.ts";
 import { NO_USAGE } from "../../runtime/model/usage.ts";
+import type { Database } from "../../runtime/sql.ts";
 import { ladderEngineer } from "../../solver/engineers/builtin/index.ts";
 import { LEANING } from "../../solver/engineers/builtin/leaning.ts";
 import type { Engineer } from "../../solver/engineers/engineer.ts";
 import type { GateContext } from "../gate.ts";
 import { agreementOf } from "./agreement.ts";
 import type { BlindScorer } from "./blind.ts";
-import { type SolutionOnFold, type Validation, validate } from "./validation.ts";
+import { type SolutionOnFold, type Validation, type ValidationOptions, validate } from "./validation.ts";
 
 const FIXED_SCRIPTS = ["linear", "boosted"] as const;
 export const LADDER = {
@@ -19,6 +20,21 @@ const OTHER_SEEDS = [1, 2, 3];
 const SMALL_FOLD_ROWS = 3000;
 /** Past this agreement of each label with the next in time, a shuffled fold would flatter a script. */
 const SERIAL_AGREEMENT = 0.12;
+
+/** By verification, and then by engineer. A verification is known by its database, which its gates share. */
+const validated = new WeakMap<Database, Map<string, Promise<Validation>>>();
+
+/** Validates fixed scripts on the fold of seed 0, once for all the gates that ask. */
+export function validateOnce(
+  context: GateContext,
+  scoreBlind: BlindScorer,
+  scripts: Omit<ValidationOptions, "seed">,
+): Promise<Validation> {
+  const byEngineer = validated.get(context.database) ?? new Map<string, Promise<Validation>>();
+  const validation = byEngineer.get(scripts.engineer.id) ?? validate(context, scoreBlind, { ...scripts, seed: 0 });
+  validated.set(context.database, byEngineer.set(scripts.engineer.id, validation));
+  return validation;
+}
 
 /** Gives the task a random split if labels that are neighbours in time are unrelated, so that more folds can be cut. */
 export function withoutNeedlessTimeSplit(context: GateContext, { grader }: Validation): GateContext {
