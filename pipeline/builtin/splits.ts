@@ -4,7 +4,7 @@ import type { Table } from "../../intake/types.ts";
 import { identifier } from "../../runtime/sql.ts";
 import { type Split, splitColumns } from "../../task/schema.ts";
 import { type Steering, steeredSplit } from "../steering.ts";
-import { type Entity, fixedIn, keySql, LEAST_GROUPS, LEAST_UNNAMED_GROUPS, membersOf } from "../study/entities.ts";
+import { type Entity, fixedIn, keySql, LEAST_GROUPS, membersOf } from "../study/entities.ts";
 import type { Study } from "../study/index.ts";
 import { cellsNamed, coverage, LIKELY, meaningIn } from "../study/lookups.ts";
 import { agreement, type Cells, fellows, neighbours, resemblance } from "../study/sample.ts";
@@ -18,6 +18,8 @@ const LEAST_COVERAGE = 0.9;
 /** Where nothing calls a grouping an entity, its rows' targets must be this alike for it to matter. */
 const LEAST_RESEMBLANCE = { column: 0.05, prefix: 0.08, runs: 0.1, number: 0.25 };
 const SERIES = /\btime[- ]series\b|\b(hourly|daily|weekly|monthly|quarterly|annual) (observations|series)\b/i;
+/** A fifth of this many groups are tested on. */
+const AMPLE_GROUPS = 25;
 const SURE = 0.9;
 const MOST_AGES = 110;
 const SHORT_PANEL = { points: 10, entities: 100 };
@@ -62,13 +64,14 @@ function isCalledEntity(study: Study, { column: name, count, together }: Entity,
   const isLikely = roles.entity + roles.key >= LIKELY || (role === "entity" && roles.entity >= LIKELY / 2);
   if (column && isLikely && !study.structure.keys.includes(name)) {
     if (column.type === "number") return role === "entity" && count ** 2 >= rows && roles.entity >= LIKELY;
-    // A small number is as often an age or a grade.
-    return column.type !== "integer" || count > MOST_AGES || together || isIdName(name) || roles.entity >= SURE;
+    // A small number is as often an age or a grade, unless it counts from one.
+    const isCode = count > MOST_AGES || together || Number(column.min) <= 1 || isIdName(name) || roles.entity >= SURE;
+    return column.type !== "integer" || isCode;
   }
   if (column?.origin === "file-name" || column?.origin === "folder-name") {
     // The last part of a name counts the takes or clips, and recurs in every recording.
     const isTake = column.type === "integer" && column === columns.findLast(({ origin }) => origin === "file-name");
-    return count >= LEAST_UNNAMED_GROUPS && !isTake;
+    return count >= AMPLE_GROUPS && !isTake;
   }
   // The gates judge an id by what it gains, but cannot judge one that is hidden from them.
   return drop.includes(name) && count ** 2 >= rows && roles.entity + roles.key >= 0.2;
@@ -113,11 +116,12 @@ export function entitiesFor(study: Study, targets: Cells[], steering: Steering =
   // Schools hold their pupils whole, so a split by school is one by pupil too, if there are schools enough.
   const holds = (outer: Measured, inner: Measured) =>
     outer.entity.count < inner.entity.count && agreement(outer.key, inner.pairs) >= 0.95;
-  const isAmple = ({ entity }: Measured) => entity.count >= 5 * LEAST_GROUPS;
+  const isAmple = ({ entity }: Measured) => entity.count >= AMPLE_GROUPS;
   const isPassedOver = (one: Measured) =>
     surest.some(
       (other) =>
-        (holds(other, one) && isAmple(other)) || (holds(one, other) && !isAmple(one) && other.entity.kind === "column"),
+        (holds(other, one) && isAmple(other)) ||
+        (holds(one, other) && !isAmple(one) && (other.isNamed || !one.isNamed)),
     );
   const isLast = (one: Measured) => Number(isPassedOver(one)) + Number(surest.some((other) => holds(other, one))) / 2;
   return surest.sort((a, b) => isLast(a) - isLast(b) || b.alike - a.alike).map(({ entity }) => entity);

@@ -19,6 +19,8 @@ type Withheld = Recipe["withheld"];
 
 /** The probability from which a role or a flag is acted on, where a measurement points the same way. */
 const POSSIBLE = 0.2;
+/** The same, where a correlation is all the evidence: a strong feature has that too. */
+const PROBABLE = 0.6;
 const NAME_TRUST = 0.75;
 const SAME_MEASURE_CORRELATION = 0.9;
 const CLOSE_CORRELATION = 0.5;
@@ -50,6 +52,13 @@ const familyOf = ({ name }: Cells) => name.replace(/\d+$/, "");
 function shareStem(one: Cells, other: Cells): boolean {
   const holds = (word: string, stem: string) => word === stem || (stem.length > 3 && word.includes(stem));
   return stemsOf(one.name).some((a) => stemsOf(other.name).some((b) => holds(a, b) || holds(b, a)));
+}
+
+/** Whether two lines of a card are mostly the same words, as those of a maths and a reading score are. */
+function readAlike(one = "", other = ""): boolean {
+  const [own, others] = [new Set(stemsOf(one)), new Set(stemsOf(other))];
+  const shared = own.intersection(others).size;
+  return shared >= 2 && shared >= 0.6 * Math.max(own.size, others.size);
 }
 
 /** The other waves in which the target was measured, as `pay75` is beside `pay78`. */
@@ -187,18 +196,18 @@ function otherOutcomes(question: Question): Withheld {
   const own = meaningIn(study, target.name);
   const forecast = isForecast(question);
   return contemporaries(question).flatMap((cells) => {
-    const { roles, flags } = meaningIn(study, cells.name);
+    const { roles, flags, line } = meaningIn(study, cells.name);
     const doubt = trustIn(study, cells) * (roles.outcome + flags.after);
     if (doubt < POSSIBLE) return [];
     const link = association(cells, target, study.structure.sample);
-    const isKin = shareStem(cells, target);
+    const isKin = shareStem(cells, target) || readAlike(line, own.line);
     const isMain = flags.natural >= LIKELY && flags.natural > own.flags.natural;
     // The less a column looks like an outcome, the more closely it must follow the target. Beside the dataset's own
     // target it must too, since the publisher gathered the others to explain that.
     const least = own.flags.natural >= LIKELY ? CLOSE_CORRELATION : KINDRED_CORRELATION;
     const isOutcome =
       doubt >= LIKELY
-        ? forecast || isMain || isKin || link >= least
+        ? forecast || isMain || isKin || (doubt >= PROBABLE && link >= least)
         : (forecast || isKin || flags.after >= POSSIBLE) && link >= CLOSE_CORRELATION;
     const reason = forecast
       ? "It is an outcome of the same period, which a forecast would not know."

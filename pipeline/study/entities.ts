@@ -20,7 +20,7 @@ import {
 /** One to test on, one to validate on, and the three that a fold must leave to train on. */
 export const LEAST_GROUPS = 5;
 /** With fewer values, a column that nothing calls an entity is an ordinary category. */
-export const LEAST_UNNAMED_GROUPS = 10;
+const LEAST_UNNAMED_GROUPS = 10;
 const LEAST_PAIRS = 30;
 const TRAIT_AGREEMENT = 0.95;
 const RUN_AGREEMENT = 0.5;

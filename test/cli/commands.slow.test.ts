@@ -19,7 +19,7 @@ beforeAll(async () => {
     { cwd },
   );
   expect(exitCode, stderr).toBe(0);
-  expect(stdout).toContain("1 proposed, 1 repaired, 0 rejected, 1 verified");
+  expect(stdout).toContain("1 proposed, 0 repaired, 0 rejected, 1 verified");
   expect(stderr).toMatch(/shop-takings: verified\n {2}Withheld receipt_no: /);
 });
 
