@@ -150,6 +150,9 @@ async function apply(
 function withOneSplit(findings: Finding[], steering: Steering): Finding[] {
   const splits = findings.filter(({ repair }) => repair?.kind === "split");
   const others = findings.filter((finding) => !splits.includes(finding));
+  // A column that leaks looks like an entity too, since rows that share its value share their label.
+  const leaks = others.flatMap(({ repair }) => (repair?.kind === "withhold" ? repair.columns : []));
+  const sound = splits.filter(({ columns }) => !columns.some((name) => leaks.includes(name)));
   if (steeredSplit(steering)) {
     const ignored = splits.filter(({ code }) => IGNORED_CODES.includes(code));
     return [
@@ -157,7 +160,7 @@ function withOneSplit(findings: Finding[], steering: Steering): Finding[] {
       ...ignored.map((one): Finding => ({ ...one, repair: { kind: "withhold", columns: one.columns } })),
     ];
   }
-  const chosen = splits.find(({ code }) => code === "time-order-ignored") ?? splits[0];
+  const chosen = sound.find(({ code }) => code === "time-order-ignored") ?? sound[0];
   return chosen ? [...others, chosen] : others;
 }
 

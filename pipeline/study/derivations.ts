@@ -7,6 +7,7 @@ import { agreement, type Cells, fellows, type Pairs, recurs, type Sample } from 
 const EXACT = 0.985;
 const MOST_PAIRS = 1000;
 const LEAST_RARE_ROWS = 10;
+const MOST_OPTIONS = 12;
 const MOST_CODES = 30;
 const MOST_PICKED_ROWS = 400;
 
@@ -75,7 +76,7 @@ export function functionsAmong(columns: Cells[], sample: Sample): Derivation[] {
 /** The price of the option that was chosen, or the largest of several readings. */
 function picksAmong(columns: Cells[], { order }: Sample): Derivation[] {
   const rows = order.slice(0, MOST_PICKED_ROWS);
-  const varied = columns.filter(({ numbers, chance }) => numbers && chance < 0.1);
+  const varied = columns.filter(({ numbers, chance }) => numbers && chance < 0.3);
   return varied.flatMap((cells): Derivation[] => {
     const present = rows.filter((row) => cells.codes[row] !== -1);
     const copies = varied
@@ -84,7 +85,11 @@ function picksAmong(columns: Cells[], { order }: Sample): Derivation[] {
         other,
         rows: new Set(present.filter((row) => other.numbers?.[row] === cells.numbers?.[row])),
       }))
-      .filter((copy) => copy.rows.size > (0.03 + 2 * cells.chance) * present.length);
+      .filter(({ other, rows }) => {
+        const byChance = present.filter((row, at) => other.numbers?.[row] === cells.numbers?.[present[at + 1] ?? 0]);
+        return rows.size > 0.02 * present.length + 1.2 * byChance.length;
+      });
+    if (copies.length > MOST_OPTIONS) return [];
     const explains = (count: number) => count >= EXACT * present.length;
     const covered = present.filter((row) => copies.some((copy) => copy.rows.has(row)));
     if (present.length < 100 || !explains(covered.length) || copies.some((copy) => explains(copy.rows.size))) return [];
@@ -94,6 +99,8 @@ function picksAmong(columns: Cells[], { order }: Sample): Derivation[] {
       const best = (group: number[]) => Math.max(...copies.map((copy) => group.filter((r) => copy.rows.has(r)).length));
       return explains(sum(groups.map(best)));
     });
+    // An answer on a short scale equals one of a dozen others by chance.
+    if (!chooser && cells.chance > 0.03) return [];
     const from = [...(chooser ? [chooser] : []), ...copies.map(({ other }) => other)].map(({ name }) => name);
     return [{ column: cells.name, from, how: "pick" }];
   });

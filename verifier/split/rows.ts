@@ -102,7 +102,10 @@ async function profile(database: Database, width: number): Promise<Row[]> {
     GROUP BY place ORDER BY place`);
 }
 
-/** What makes a row the example that it is. A copy gets a new serial, and a new key so as to pass on the other side. */
+/**
+ * What makes a row the example that it is. A copy gets a new serial, and a new key so as to pass on the other side. A
+ * key that is running text, such as a question with several answers, is part of the example.
+ */
 export function contentColumns(columns: SplitColumn[]): SplitColumn[] {
-  return columns.filter(({ kind, key, hidden }) => kind !== "serial" && !key && !hidden);
+  return columns.filter(({ kind, key, hidden }) => kind !== "serial" && (!key || kind === "text") && !hidden);
 }
