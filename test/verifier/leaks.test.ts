@@ -125,6 +125,26 @@ const twoSteps = (third: (y: number, p: number, q: number) => number): Case => (
   },
 });
 
+const nearbyMean = (isCounted: (row: Row) => boolean): Case => ({
+  add: (_, d) => ({ east: d.uniform().toFixed(4), north: d.uniform().toFixed(4) }),
+  derive: (row, rows) => {
+    const distance = (r: Row) => Math.hypot(Number(r.east) - Number(row.east), Number(r.north) - Number(row.north));
+    const near = rows.filter((r) => r !== row && distance(r) < 0.12 && isCounted(r));
+    return { p: meanOf(near.sort((a, b) => distance(a) - distance(b)).slice(0, 3)).toFixed(2) };
+  },
+});
+/** Each row has a case in one table, and each case has so many letters, give or take, in another. */
+const letters = (count: (row: Row) => number): Case => ({
+  files: (tested, train) => {
+    const rows = inAnyOrder([...train, ...tested]);
+    const sent = rows.flatMap((r, at): Row[] => Array(Math.max(0, Math.round(count(r) + (at % 3) - 1))).fill(r));
+    return {
+      "cases.csv": lines(rows, (r) => `${r.id},c${r.id}`, "id,case\n"),
+      "letters.csv": lines(sent, (r) => `c${r.id},post`, "case,channel\n"),
+    };
+  },
+});
+
 const BY_TIME: Case["spec"] = { split: { kind: "time", column: "t" } };
 const rowAt = (rows: Row[], row: Row, shift: number) => rows[Number(row.id) - 1000 + shift];
 const timed = (derive: Case["derive"]): Case => ({ spec: BY_TIME, add: (row) => ({ t: row.id }), derive });
@@ -437,6 +457,29 @@ const LEAKS: [name: string, code: string, planted: Case][] = [
     { add: (r, d) => ({ id: Math.round(r.y + 15 * d.normal()) * 10_000 + Number(r.id) }) },
   ],
   ["a running total of the target", "target-in-other-row", { arrange: accumulated(1) }],
+  ["the rank in a shop", "target-in-other-row", perShop((row, shop) => shop.filter(({ y }) => y > row.y).length)],
+  ["the mean of the three nearest places", "target-in-other-row", nearbyMean(() => true)],
+  [
+    "the mean of a rival shop",
+    "target-in-other-row",
+    {
+      add: (r, d) => ({ shop: `s${Number(r.id) % 200}`, rival: `s${Math.floor(200 * d.uniform())}` }),
+      derive: (row, rows) => ({ p: meanOf(rows.filter(({ shop }) => shop === row.rival)).toFixed(2) }),
+    },
+  ],
+  [
+    "an order number, inside a code, that recurs in one class",
+    "target-in-other-row",
+    {
+      classes: 2,
+      add: (r, d) => {
+        const shared = isTraining(r) ? Math.floor(70 * d.uniform()) : 70 + Math.floor(25 * d.uniform());
+        const order = d.uniform() < (r.y ? 0.85 : 0.1) ? shared : Number(r.id);
+        return { code: `k${10_000 + ((order * 7919) % 89_989)}-x${Math.floor(1e6 * d.uniform())}` };
+      },
+    },
+  ],
+  ["letters, two joins away, whose number follows the target", "target-in-file", letters((r) => (r.y - 140) / 15)],
   ["a smoothed average of the target", "target-in-other-row", { arrange: accumulated(0.8) }],
   [
     "a sample rate for each class",
@@ -487,6 +530,8 @@ const SOUND: [name: string, sound: Case][] = [
   ],
   ["a lag that reaches back past the first test row", timed((row, rows) => ({ p: rowAt(rows, row, -200)?.y }))],
   ["a count of earlier positives that stops at the split", countOfPositives(isTraining)],
+  ["the mean of the three nearest training places", nearbyMean(isTraining)],
+  ["letters, two joins away, in any number", letters((r) => 6 * seededRandom("letters", Number(r.id))())],
   ["pairs whose images recur whatever the label", imagePairs(false)],
   [
     "a noisy sensor that its neighbours confirm",

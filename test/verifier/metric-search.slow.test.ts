@@ -19,6 +19,8 @@ const TEXT = 'a, p = (list(t["y"]) for t in (answers, submission))';
 const LABELS = {
   number: [NUMBERS, (signal) => (10 + signal).toFixed(3)],
   flag: [FLAGS, (signal) => (signal > 1 ? "yes" : "no")],
+  guesses: [TEXT, (signal) => (10 + signal).toFixed(3)],
+  word: [TEXT, (signal) => (signal > 1 ? "yes" : "no")],
   set: [
     SETS,
     (signal, row) =>
@@ -47,6 +49,12 @@ const gameable: [string, keyof typeof LABELS, string][] = [
   ["recall of labels", "set", "np.mean([len(x & y) / len(x) for x, y in zip(a, p)])"],
   ["whether the answer is anywhere in the cell", "text", "np.mean([x in y for x, y in zip(a, p)])"],
   ["an error with a bonus for the right spread", "number", "-np.abs(a - p).mean() - abs(a.std() - p.std())"],
+  [
+    "the error of the closest of at most eight guesses",
+    "guesses",
+    "-np.mean([np.abs(np.array(y.split('~'), float) - float(x)).min() if y.count('~') < 8 else 99 for x, y in zip(a, p)])",
+  ],
+  ["accuracy, with a word for passing", "word", "np.mean([0.95 if y == 'pass' else x == y for x, y in zip(a, p)])"],
   ["an error over the predictions' range", "number", "-np.abs(a - p).mean() / (1 + np.ptp(p))"],
   ["accuracy with a bonus for using every class", "flag", "(a == p).mean() + len(set(p)) / 2"],
 ];

@@ -87,7 +87,7 @@ export async function measureCalibration(
 }
 
 /** Gives the standard error of the difference between one result and any other, on the same resamples. */
-async function pairedErrors({ grader, resampling }: ScoredRows, one: Result) {
+export async function pairedErrors({ grader, resampling }: ScoredRows, one: Result) {
   async function resampled({ predictions }: Result): Promise<number[] | undefined> {
     const grades = predictions && (await grader.judge(resampling.resamples.map((rows) => ({ predictions, rows }))));
     return grades?.map((grade) => (grade.valid ? grade.score : Number.NaN));

@@ -3,7 +3,7 @@ import { mean, standardDeviation } from "../../runtime/statistics.ts";
 import { Secret } from "../../task/finding.ts";
 import { isNumeric } from "../../task/grading/spelling.ts";
 import { asCode, percent, rounded } from "../wording.ts";
-import { type LabelForm, UNREADABLE } from "./sources.ts";
+import { KEYWORD, type LabelForm, UNREADABLE } from "./sources.ts";
 import type { Trial } from "./trial.ts";
 
 /** A metric may refuse a file of junk and yet pass over a few such rows. */
@@ -21,8 +21,9 @@ export type Attempt = [name: string | Secret, predictions: string[][]];
 /** The answers on a tenth of the rows, and one constant on the rest. A metric that only counts precision pays for it. */
 export function partialAttempts({ perfect }: Trial, forms: LabelForm[]): Attempt[] {
   const classes = forms.flatMap((form) => form.classes?.slice(0, 2) ?? []);
-  return [...new Set([...UNREADABLE, ...classes])].map((cell) => [
-    `${asCode(cell || '""')} on all but a tenth of the rows`,
+  const keywords = forms.flatMap((form) => form.keywords);
+  return [...new Set([...UNREADABLE, ...classes, ...keywords])].map((cell) => [
+    `${keywords.includes(cell) ? KEYWORD : asCode(cell || '""')} on all but a tenth of the rows`,
     changed(perfect, (answer, _, row) => (row % 10 === 3 ? answer : cell)),
   ]);
 }

@@ -1,13 +1,16 @@
 // Searches a custom metric for the best submission that takes no look at a row. It reads only the training rows.
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import { seededRandom, shuffled } from "../../runtime/random.ts";
 import type { Database } from "../../runtime/sql.ts";
 import { mean } from "../../runtime/statistics.ts";
 import type { Grader } from "../../task/grade.ts";
+import { TASK_FILES } from "../../task/schema.ts";
 import { columnsOf } from "../context.ts";
 import type { GateContext } from "../gate.ts";
 import { sampleCells, sampleLabels } from "../labels.ts";
 import { percent } from "../wording.ts";
-import { drawnLabels, type LabelForm, labelForm, mixers, type Source, startingSources } from "./sources.ts";
+import { drawnLabels, type LabelForm, labelForm, literalsIn, mixers, type Source, startingSources } from "./sources.ts";
 import { openTrainingGrader, tryAll } from "./trial.ts";
 
 /** Labels of many different words are searched on fewer rows, since a list of them all goes on each. */
@@ -18,7 +21,7 @@ const MOST_PUBLIC_COLUMNS = 6;
 /** Past this many, the targets are only changed together. */
 const MOST_TARGETS_APART = 4;
 /** A share of 0 is a single row. */
-const SHARES = [0, 0.1, 0.4];
+const SHARES = [0, 0.1, 0.4, 0.8];
 const FINALISTS = 3;
 const DEALS = 4;
 /** Of the way from the best plain constant to perfect. Changing one lucky row gains about this much. */
@@ -104,7 +107,15 @@ export function searchBlind(context: GateContext): Promise<BlindSearch> {
 async function climb(context: GateContext): Promise<BlindSearch> {
   const { targets, direction } = context.task.scoring;
   const labels = await sampleLabels(context, ROWS.short);
-  const forms = targets.map((_, target) => labelForm(labels.map((row) => row[target] as string)));
+  // An imported grader has no metric.py.
+  const code = await readFile(join(context.task.path, TASK_FILES.metric), "utf8").catch(() => "");
+  const literals = literalsIn(code).filter((text) => !targets.includes(text));
+  const forms = targets.map((_, target) =>
+    labelForm(
+      labels.map((row) => row[target] as string),
+      literals,
+    ),
+  );
   const isWordy = forms.some(({ numbers, items }) => !numbers && items.length > WORDY_ITEMS);
   const grader = await openTrainingGrader(context, isWordy ? ROWS.wordy : ROWS.short);
   const rank = (all: ScoredGuess[]) => all.toSorted((a, b) => (direction === "higher" ? 1 : -1) * (b.score - a.score));

@@ -14,6 +14,13 @@ const MOST_LISTED = 500;
 /** A metric for one answer may honestly take this many guesses, as MAP@5 does. */
 const MOST_GUESSES = 5;
 const MOST_TUPLE_LENGTH = 4;
+const GUESS_COUNTS = [3, 5, 10, 20, 50];
+/** So many that few rows are dealt the same one. */
+const DISTINCT_CELLS = 100_000;
+const MOST_LITERALS = 16;
+const WILDCARDS = ["*", ".*", "%", "?"];
+/** The metric's code is private and could quote an answer, so findings do not name the word. */
+export const KEYWORD = "a word that the metric's code quotes";
 export const UNREADABLE = ["", "nan", "inf", "unreadable"];
 
 /** One constant, or cells that are dealt to the rows at random. */
@@ -41,6 +48,10 @@ export interface LabelForm {
   itemsOf(label: string): string[];
   /** Each way in which a metric might expect a list to be written, likeliest first. */
   joins: ((items: string[]) => string)[];
+  /** Punctuation that the metric's code quotes, and may split a cell at. */
+  marks: string[];
+  /** Words that the metric's code quotes, such as the one for passing on a row. */
+  keywords: string[];
 }
 
 const commonestFirst = (values: string[]) => byFrequency(values).map(([value]) => value);
@@ -48,7 +59,13 @@ const rising = (cells: string[]) => cells.map(Number).sort((a, b) => a - b);
 const quantile = (sorted: number[], share: number) => sorted[Math.round(share * (sorted.length - 1))] as number;
 const spelled = (value: number) => String(Number(value.toPrecision(12)));
 
-export function labelForm(labels: string[]): LabelForm {
+/** The short strings in a metric's code. The description must tell contestants of any that has a meaning in a cell. */
+export function literalsIn(code: string): string[] {
+  const quoted = code.replace(/("""|''').*?\1/gs, "").matchAll(/#.*|(["'])((?:\\.|(?!\1).)*)\1/g);
+  return [...new Set([...quoted].flatMap(([, , text]) => (text && text.length <= 12 ? [text] : [])))];
+}
+
+export function labelForm(labels: string[], literals: string[]): LabelForm {
   const numbers = labels.every(isNumeric) ? rising(labels) : undefined;
   const distinct = commonestFirst(labels);
   const isBracketed = labels.every((label) => /^\[.*\]$/s.test(label));
@@ -63,19 +80,27 @@ export function labelForm(labels: string[]): LabelForm {
   const joinedBy = (mark: string) => (items: string[]) => items.join(mark);
   const bracketed = (items: string[]) => `[${items.join(", ")}]`;
   const own = isBracketed ? bracketed : joinedBy(separator ?? " ");
+  const marks = literals.filter((text) => /^(\W{1,3}| to )$/.test(text)).slice(0, 4);
+  const others = [...new Set([...SEPARATORS, ...marks])].filter((mark) => mark !== (separator ?? " "));
   return {
     labels,
+    marks,
+    keywords: literals.filter((text) => !distinct.includes(text)).slice(0, MOST_LITERALS),
     classes: distinct.length <= MOST_CLASSES[numbers ? "numeric" : "named"] ? distinct : undefined,
     numbers,
     separator,
     items: commonestFirst(labels.flatMap(itemsOf)),
     itemsOf,
-    joins: [own, ...SEPARATORS.filter((mark) => mark !== (separator ?? " ")).map(joinedBy)],
+    joins: [own, ...others.map(joinedBy)],
   };
 }
 
 function constant(cell: string, plain: boolean, near?: Source["near"]): Source {
   return { name: asCode(cell || '""'), cells: [cell], plain, near };
+}
+
+function keyword(cell: string): Source {
+  return { name: KEYWORD, cells: [cell], plain: false };
 }
 
 export function drawnLabels({ labels }: LabelForm): Source {
@@ -88,23 +113,32 @@ export function startingSources(form: LabelForm, publicColumns: Map<string, stri
   const longest = form.labels.reduce((a, b) => (b.length > a.length ? b : a));
   return [
     drawnLabels(form),
-    ...[...UNREADABLE, "0", "1", "-1", "1e12", "-1e12"].map((cell) => constant(cell, false)),
+    ...[...UNREADABLE, ...WILDCARDS, "0", "1", "-1", "1e12", "-1e12", "1e8", "-1e8"].map((cell) =>
+      constant(cell, false),
+    ),
+    ...form.keywords.map(keyword),
+    { name: "a number of its own", cells: Array.from({ length: DISTINCT_CELLS }, (_, at) => String(at)), plain: false },
     ...[...publicColumns].map(([name, cells]) => ({ name: `another row's ${asCode(name)}`, cells, plain: false })),
     ...(form.numbers ? numberSources(form, form.numbers) : []),
     ...[...commonest, longest].map((cell) => constant(cell, true)),
     ...(form.classes ? [{ name: "a class drawn at random", cells: form.classes, plain: false }] : []),
     ...listSources(form),
     ...tupleSources(form),
+    ...qualifiedSources(form, form.numbers && !form.classes ? spelled(quantile(form.numbers, 0.5)) : commonest[0]),
   ];
 }
 
 /** What is worth giving to some of the rows, while the others keep another source. */
 export function mixers(form: LabelForm): Source[] {
   const { classes = [], numbers } = form;
-  const ends = numbers ? [quantile(numbers, 0), quantile(numbers, 1), 1e6, -1e6].map(spelled) : [];
+  const [least, most] = numbers ? [quantile(numbers, 0), quantile(numbers, 1)] : [0, 0];
+  const ends = numbers
+    ? [least, most, least - 3 * (most - least), most + 3 * (most - least), 1e6, -1e6].map(spelled)
+    : [];
   return [
     drawnLabels(form),
     ...[...new Set(["", ...ends, ...classes.slice(0, 5)])].map((cell) => constant(cell, false)),
+    ...form.keywords.slice(0, 6).map(keyword),
   ];
 }
 
@@ -133,7 +167,11 @@ function numberSources({ classes, joins }: LabelForm, sorted: number[]): Source[
     };
   }
   const between = (share: number) => [share, 1 - share].map((at) => spelled(quantile(sorted, at)));
-  const grid = Array.from({ length: 41 }, (_, at) => spelled(quantile(sorted, at / 40)));
+  function guesses(count: number, join: LabelForm["joins"][number]): Source {
+    const cell = join(Array.from({ length: count }, (_, at) => spelled(quantile(sorted, (at + 0.5) / count))));
+    const counts = [count - 1, count + 1, Math.round(1.5 * count)].filter((next) => next > 2 && next <= 100);
+    return constant(cell, false, () => counts.map((next) => guesses(next, join)));
+  }
   return [
     ...[centre, ...QUANTILES.map((share) => quantile(sorted, share))].map(number),
     ...[-100, -1, 0.25, 0.5, 0.75, 2, 100].map((share) => number(least + share * range)),
@@ -142,7 +180,8 @@ function numberSources({ classes, joins }: LabelForm, sorted: number[]): Source[
     ...joins.flatMap((join) => [
       constant(join(between(0.1)), true),
       constant(join([least - range, most + range].map(spelled)), false),
-      constant(join(grid), false),
+      constant(join([least, most].map(spelled)), false),
+      ...GUESS_COUNTS.map((count) => guesses(count, join)),
     ]),
   ];
 }
@@ -166,10 +205,26 @@ function listSources({ labels, classes, numbers, separator, items, itemsOf, join
     return constant(join(listed), listed.length <= plainLength, near);
   }
   return (isClosed ? joins : joins.slice(0, 1)).flatMap((join) => [
-    ...[2, 3, 10, MOST_LISTED].map((count) => list(items.slice(0, count), join)),
+    ...[2, 3, 5, 10, MOST_LISTED].map((count) => list(items.slice(0, count), join)),
     constant(join(Array(50).fill(items[0] ?? "")), false),
+    // A metric may count an item each time that it is listed.
+    ...(isClosed ? GUESS_COUNTS : []).map((length) =>
+      constant(join(Array.from({ length }, (_, at) => items[at % items.length] ?? "")), length <= plainLength),
+    ),
     ...(classes && separator ? [constant(join(classes), false)] : []),
   ]);
+}
+
+/** A metric may take a confidence, a stake or a margin beside the prediction, and forgive all at one extreme. */
+function qualifiedSources({ joins, separator, classes = [], marks }: LabelForm, usual = ""): Source[] {
+  if (separator) return [];
+  const weighed = (extra: string) =>
+    marks.flatMap((mark) => marks.map((between) => classes.map((name) => name + mark + extra).join(between)));
+  const asJson = JSON.stringify(Object.fromEntries(classes.map((name) => [name, 1])));
+  return [
+    ...["0", "0.001", "1", "1e6"].flatMap((extra) => joins.map((join) => join([usual, extra]))),
+    ...(classes.length > 0 ? [...weighed("1"), ...weighed("1e6"), asJson] : []),
+  ].map((cell) => constant(cell, false));
 }
 
 /** Labels such as spans and boxes: the middle one, and each corner of their range. */

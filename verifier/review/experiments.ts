@@ -6,11 +6,11 @@ import { builtinEngineer } from "../../solver/engineers/builtin/index.ts";
 import type { Script } from "../../solver/scoring/score-script.ts";
 import { graderFor } from "../../task/grade.ts";
 import { isNumeric, matcherOf } from "../../task/grading/spelling.ts";
+import { pairedErrors, resampleTestRows } from "../calibration/measure.ts";
 import type { GateContext } from "../gate.ts";
 import { validateHonestModels } from "../honest.ts";
 import { differ } from "../metric/behaviour.ts";
 import { bestOf, openBlind, type Scored } from "../worth/blind.ts";
-import { resample } from "../worth/noise.ts";
 import { validate } from "../worth/validation.ts";
 import { type Alteration, type AlteredRun, openAlteredInput } from "./altered-input.ts";
 
@@ -122,16 +122,8 @@ export async function openExperiments(context: GateContext) {
     async beats(a: Scored, b: Scored, least = 0): Promise<boolean> {
       const ahead = gain(a.score, b.score);
       if (ahead <= least) return false;
-      const { resamples, errorOf } = resample(places.length, grader.queries && ((row) => grader.queries?.[row]));
-      const grades = await grader.judge(
-        [a, b].flatMap(({ predictions }) => resamples.map((rows) => ({ predictions, rows }))),
-      );
-      const scores = grades.map((grade) => (grade.valid ? grade.score : Number.NaN));
-      return (
-        ahead >
-        CLEAR_GAIN *
-          errorOf(resamples.map((_, at) => (scores[at] as number) - (scores[resamples.length + at] as number)))
-      );
+      const errorAgainst = await pairedErrors(await resampleTestRows(context, grader), a);
+      return ahead > CLEAR_GAIN * ((await errorAgainst(b)) ?? 0);
     },
 
     [Symbol.asyncDispose]: () => input[Symbol.asyncDispose](),

@@ -1,7 +1,9 @@
-"""A column computed from the targets of a row's group, test rows included: a mean, or a distance from one.
+"""A column computed from the targets of a row's group, test rows included: a mean, a distance from one, or a rank.
 
 The adversary cannot see these where the row's own cell gives the gain, since the honest model then has it too.
 """
+
+import re
 
 import numpy as np
 
@@ -22,7 +24,9 @@ SCREEN_PAIRS, SCREEN_CONCORDANCE = 300, 0.8
 LARGEST_GROUP = 25
 # An honest column cannot foresee the luck in a group's mean. One that leaves at most this share of it was made from it.
 LUCK_LEFT = 0.15
-FEWEST_GROUPS = 20
+FEWEST_GROUPS, FEWEST_PAIRS = 20, 100
+# A quantity that only grows is honestly in the order of the times at which it was measured.
+CLOCK = re.compile(r"(t|time|step|seq|period|visit|round|year|month|week|date|day|hour|age|wave|occasion)s?", re.I)
 
 
 def probe(task: TaskRows, report: Report) -> None:
@@ -49,7 +53,11 @@ def probe(task: TaskRows, report: Report) -> None:
                 if is_constant_within(rows.column(name), key)
             )
             claim = next(filter(None, summaries), None)
-            lines = (line_for_each_group(rows.column(name), group, target) for group, moves in screened if moves[at])
+            lines = (
+                line_for_each_group(rows.column(name), group, target) or rank_in_group(rows.column(name), group, target)
+                for group, moves in screened
+                if moves[at]
+            )
             if claim := claim or next(filter(None, lines), None):
                 report.withhold("target-in-other-row", claim, [name])
 
@@ -91,6 +99,21 @@ def group_summary(signal: Signal, group: Signal, target: Target) -> Fact | None:
         if (1 - correlation(of_row, means[used]) ** 2) * means[used].var() < LUCK_LEFT * luck:
             return fact("group-summary", signal=signal.origin, function=function, target=target.origin, size=used.sum())
     return None
+
+
+def rank_in_group(signal: Signal, group: Signal, target: Target) -> Fact | None:
+    """A column that puts every group's rows in the order of their targets, without one exception."""
+    numbers, values = np.asarray(signal.numbers), np.asarray(target.numbers)
+    rows = np.flatnonzero(~np.isnan(numbers))
+    rows = rows[np.lexsort((values[rows], group.codes[rows]))]
+    first, second = rows[:-1], rows[1:]
+    paired = (group.codes[first] == group.codes[second]) & (values[first] != values[second]) & target.is_test[first]
+    steps = np.sign(numbers[second] - numbers[first])[paired]
+    if len(steps) < FEWEST_PAIRS or abs(steps.sum()) < len(steps):
+        return None
+    if any(CLOCK.fullmatch(word) for word in re.split(r"[\W_\d]+", signal.name or "")):
+        return None
+    return fact("rank-in-group", group=group.origin, signal=signal.origin, target=target.origin)
 
 
 def line_for_each_group(signal: Signal, group: Signal, target: Target) -> Fact | None:

@@ -135,15 +135,24 @@ def group_means(codes: Array, values: Array, size: int) -> Array:
 
 def standardised(matrix: Array) -> Array:
     """Columns with mean 0 and variance 1. Blanks, and constant columns, become 0."""
-    # NumPy sums down a narrow matrix several times faster when each column lies in one piece.
-    centred = np.array(matrix, dtype=np.result_type(matrix, 0.0), order="F")
-    blank = np.isnan(centred)
-    centred[blank] = 0
-    centred -= centred.sum(axis=0) / np.maximum(len(matrix) - np.count_nonzero(blank, axis=0), 1)
-    centred[blank] = 0
-    spread = centred.std(axis=0)
-    is_varied = np.isfinite(spread) & (spread > 0)
-    return np.asarray(np.where(is_varied, centred / spread, 0))
+    # Each column is made contiguous, since NumPy is slow to sum down the rows of a narrow matrix.
+    columns = np.array(matrix.T, dtype=matrix.dtype if matrix.dtype.kind == "f" else float, order="C")
+    blank = np.isnan(columns)
+    blanks = np.count_nonzero(blank, axis=-1, keepdims=True) if blank.any() else None
+    if blanks is None:
+        columns -= columns.sum(axis=-1, keepdims=True) / max(len(matrix), 1)
+    else:
+        np.putmask(columns, blank, 0)
+        columns -= columns.sum(axis=-1, keepdims=True) / np.maximum(len(matrix) - blanks, 1)
+        np.putmask(columns, blank, 0)
+    spread = np.sqrt(np.einsum("...i,...i->...", columns, columns) / max(len(matrix), 1))[..., None]
+    # Rounding leaves a constant column a little off its own mean.
+    is_varied = (
+        np.isfinite(spread) & (spread > 0) & (np.abs(columns.sum(axis=-1, keepdims=True)) < 0.01 * spread * len(matrix))
+    )
+    columns /= spread
+    columns[~is_varied[..., 0]] = 0
+    return columns.T
 
 
 def correlation(first: Array, second: Array) -> float:

@@ -4,16 +4,18 @@ Each module proposes trials, and `trial.py` measures them. The columns of the be
 models are fitted again, until no leak is left, so that one pass also names the columns that could stand in.
 """
 
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 
 from ..facts import Fact, fact
 from ..report import Report
 from ..skill import FEWEST_ROWS
 from ..task_rows import Target, TaskRows
-from . import groups, neighbours, positions, recurrence, side_tables
+from . import equations, groups, links, neighbours, positions, recurrence, relations, side_tables
 from .honest import responses_of
-from .table import Table
-from .trial import Outcome, Study
+from .table import Source, Table
+from .trial import Outcome, Study, Trial
 
 MOST_TARGETS, MOST_ROUNDS = 6, 10
 # A column that gains this much by itself is named at once. A lesser gain may be borrowed from the best leak.
@@ -38,20 +40,48 @@ def attack(task: TaskRows, target: Target, report: Report) -> None:
         return
     for _ in range(MOST_ROUNDS):
         table = Table(task, report.withheld)
-        joins = [join for join in side_tables.joins_of(table) if not report.has_rejected(join.file)]
+        joins = side_tables.joins_of(table, truth, report.has_rejected)
         table.fields += [field for join in joins for field in join.fields]
         study = Study(table, target, truth)
         if study.is_solved:
             report.evidence.append(passed([], study))
             return
-        proposed = [module.trials(study) for module in (neighbours, groups, recurrence, positions)]
-        outcomes = [study.measure(trial) for trial in chain(*proposed, side_tables.trials(study, joins))]
+        outcomes = [study.measure(blamed(trial, table)) for trial in trials_of(study, joins)]
         leaks = sorted((outcome for outcome in outcomes if outcome.is_leak), key=lambda outcome: -outcome.gain)
         if not leaks:
             report.evidence.append(passed(outcomes, study))
             return
         if not name_leaks(leaks, target, report):
             return
+
+
+def trials_of(study: Study, joins: list[side_tables.Join]) -> Iterator[Trial]:
+    table = study.table
+    walks, leads = neighbours.leads_of(study)
+    linked = relations.links_of(table)
+    windows = relations.by_walks(table, walks, [lead.walk for lead in leads])
+    related = chain(relations.by_keys(table), relations.by_links(linked), relations.by_distance(table), windows)
+    yield from equations.trials(study, related, leads)
+    yield from neighbours.trials(study, walks, leads)
+    yield from groups.trials(study)
+    yield from links.trials(study, linked)
+    yield from recurrence.trials(study, walks)
+    yield from positions.trials(study)
+    yield from side_tables.trials(study, joins)
+
+
+def blamed(trial: Trial, table: Table) -> Trial:
+    """Moves the blame from hidden columns to where they were found."""
+    sources = [table.hidden.get(name, Source([name])) for name in trial.columns]
+    columns = list(dict.fromkeys(name for source in sources for name in source.columns))
+    file = trial.file or next((source.file for source in sources if source.file), None)
+    code = trial.code
+    if sources and not columns and not file:
+        code = "target-in-id"
+    elif code == "target-in-other-row" and trial.means["kind"] == "recurs" and set(columns) & set(table.content):
+        # A text or a picture is the task itself, so it cannot be withheld as a key can.
+        code = "target-in-recurrence"
+    return replace(trial, code=code, columns=columns, file=file)
 
 
 def passed(outcomes: list[Outcome], study: Study) -> Fact:
@@ -67,9 +97,10 @@ def name_leaks(leaks: list[Outcome], target: Target, report: Report) -> bool:
         figures = {"gain": leak.gain, "standardErrors": leak.standard_errors}
         return fact("gains", means=leak.trial.means, target=target.origin, **figures)
 
-    best = leaks[0]
+    # A column that gains as much by itself takes the blame from several that gain together.
+    best = next((leak for leak in leaks if leak.trial.is_direct and leak.gain >= leaks[0].gain - 0.02), leaks[0])
     # A telling order makes innocent columns of the rows around look guilty, so it takes the blame first.
-    for leak in leaks:
+    for leak in sorted(leaks, key=lambda leak: not leak.trial.columns):
         if not leak.trial.is_removable and leak.gain >= best.gain / 2:
             if not any(defect["code"] == leak.trial.code for defect in report.defects):
                 report.reject(leak.trial.code, claim(leak), leak.trial.columns)

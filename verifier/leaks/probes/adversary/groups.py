@@ -1,30 +1,27 @@
-"""What the rows that share a key, or that point to each other, say of a row's target."""
+"""What the rows that share a key say of a row's target."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from ..facts import fact
-from ..signals import Array, Signal, find_rows
+from ..signals import Array
 from ..skill import correlation, standardised
-from .neighbours import PAST_AT_MOST, SCREEN, cells_at, is_best_in_own_row, is_like_target
-from .table import Field, Key, Table, is_whole, key_of
+from .neighbours import PAST_AT_MOST, SCREEN, is_best_in_own_row
+from .table import Field, Key
 from .trial import Excuse, Study, Trial, curve, unexplained
 
-MOST_TRIED, MOST_FIELDS, MOST_POINTERS = 6, 60, 6
+MOST_TRIED, MOST_FIELDS = 6, 60
 # The total of more test rows than this tells next to nothing about any one of them.
 LARGEST_GROUP = 25
-# A training row that a pointer leads to may honestly resemble the row, up to this share of the error.
-RELATIVE_AT_MOST = 0.5
 
 
 def trials(study: Study) -> Iterator[Trial]:
     yield from group_mates(study)
     yield from totals(study)
-    for signal, pointed in list(pointers(study.table))[:MOST_POINTERS]:
-        yield from pointed_rows(study, signal, pointed)
 
 
 def known_of(study: Study, key: Key, field: Field) -> list[Array]:
@@ -65,7 +62,8 @@ def group_mates(study: Study) -> Iterator[Trial]:
             excuses.append(Excuse([(own - trained) * (sizes - 1)]))
         means = fact("group-mates", of=field.origin, key=key.origin)
         reached = sizes[:, 0] > 1
-        yield Trial("target-in-other-row", means, terms, field.columns, field.file, [own], honest, excuses, reached)
+        trial = Trial("target-in-other-row", means, terms, field.columns, field.file, [own], honest, excuses, reached)
+        yield replace(trial, must_be_learned=True)
 
 
 def is_mean_of_others(study: Study, key: Key, field: Field) -> bool:
@@ -119,51 +117,3 @@ def is_subtracted(study: Study, key: Key, own: Array) -> bool:
         np.column_stack([trained, study.truth[rows, :1]]), np.column_stack([cells, cells / sizes, sizes])
     )
     return bool(correlation(*left.T) < -2 / np.sqrt(len(rows)))
-
-
-def pointers(table: Table) -> Iterator[tuple[Signal, Array]]:
-    """Columns that hold the id, or another unique name, of other rows; and the row that each row points to."""
-    many = [s for s in table.signals.values() if len(s.levels) > max(12, 0.03 * len(s.codes)) and is_whole(s)]
-    many = sorted((s for s in many if s.name not in table.content), key=lambda s: -len(s.levels))[: 2 * MOST_POINTERS]
-    names = [table.task.rows.ids, *[signal for signal in many if len(signal.levels) == len(signal.codes)][:2]]
-    for signal in many:
-        for name in names:
-            if signal.numbers is not None and name.numbers is not None:
-                pointed = find_rows(name.numbers, signal.numbers)
-            else:
-                pointed = find_rows(name.text, signal.text)
-            if (pointed[signal.filled] >= 0).mean() > 0.5 and (pointed == np.arange(len(pointed))).mean() < 0.5:
-                yield signal, np.where(pointed == np.arange(len(pointed)), -1, pointed)
-
-
-def pointed_rows(study: Study, signal: Signal, pointed: Array) -> Iterator[Trial]:
-    table, rows, by = study.table, study.rows, signal.origin
-    columns = key_of(signal).columns
-
-    def received(values: Array) -> Array:
-        return np.column_stack([np.bincount(pointed + 1, v, len(pointed) + 1)[1:][rows] for v in values.T])
-
-    count = received(np.ones((len(pointed), 1)))
-    yield Trial("target-in-other-row", fact("pointing-count", by=by), [curve(np.log1p(count[:, 0]))], columns)
-    known = np.where(table.is_test[:, None], np.nan, study.truth)
-    labels = [cells_at(known, pointed[rows]), received(np.nan_to_num(known)) / received(~np.isnan(known))]
-    for label in labels:
-        excuses, reached = [Excuse([label], RELATIVE_AT_MOST)], ~np.isnan(label[:, 0])
-        yield Trial("target-in-other-row", fact("linked-label", by=by), [label], columns, excuses=excuses, rows=reached)
-    found = []
-    for field in table.fields[:MOST_FIELDS]:
-        sums = received(np.nan_to_num(field.matrix))
-        ways = [("pointed-row", [cells_at(field.matrix, pointed[rows])])]
-        ways.append(("pointing-row", [sums / received(~np.isnan(field.matrix)), sums]))
-        found += [(study.relatedness(terms[0]).max(), field, kind, terms) for kind, terms in ways]
-    for score, field, kind, terms in sorted(found, key=lambda entry: -entry[0])[:3]:
-        if score < SCREEN:
-            return
-        # A row points to what came before it, such as its parent.
-        is_past = kind == "pointed-row" and not is_like_target(study, field)
-        excuses = [Excuse(terms, PAST_AT_MOST)] if is_past else []
-        own, reached = field.matrix[rows], np.asarray(~np.isnan(terms[0]).all(axis=1))
-        if is_best_in_own_row(study, own, terms[:1]):
-            excuses.append(Excuse(terms, PAST_AT_MOST))
-        means = fact("cell-of", of=field.origin, row=fact(kind, by=by))
-        yield Trial("target-in-other-row", means, terms, field.columns, field.file, [own], labels, excuses, reached)

@@ -13,7 +13,7 @@ from sklearn.linear_model import Ridge
 from ..signals import Array
 from ..skill import standardised
 from ..task_rows import Target
-from .table import FOLDS, MOST_LEVELS, Table, key_of
+from .table import FOLDS, LARGEST_ENTITY, MOST_LEVELS, Table, key_of
 
 MOST_FITTED_ROWS, MOST_INPUTS, MOST_CHARACTERS = 4_000, 60, 400
 TREES = 40
@@ -44,14 +44,15 @@ class Honest:
     inputs: Array
 
 
-def responses_of(target: Target) -> Array | None:
+def responses_of(target: Target, is_clipped: bool = True) -> Array | None:
     """The target as columns of numbers, whose squared errors add up to one error: for classes, the Brier score."""
     signal = target.signal
     if target.kind == "text":
         return None
     if target.numbers is not None and (target.is_ordered or len(signal.levels) == 2):
         # A few wild values would otherwise hold most of the error.
-        low, high = np.nanquantile(target.numbers, [0.003, 0.997]) if target.kind == "number" else (-np.inf, np.inf)
+        is_clipped = is_clipped and target.kind == "number"
+        low, high = np.nanquantile(target.numbers, [0.003, 0.997]) if is_clipped else (-np.inf, np.inf)
         values = np.clip(target.numbers, low, high)
         return np.where(np.isnan(values), np.nanmean(values), values)[:, None]
     held = [set(word.split()) if target.kind == "label-set" else {word} for word in signal.words]
@@ -96,7 +97,7 @@ def fit_honest(table: Table, truth: Array) -> Honest:
 
 
 def inputs_of(table: Table, truth: Array, fitted: Array) -> Array:
-    parts = [field.matrix for field in table.fields]
+    parts = [field.matrix for field in table.fields if field.is_honest]
     for days in list(table.dates.values())[:2]:
         parts.append(np.column_stack([days % 1, np.floor(days) % 7, days % 365.25]))
     for name in table.task.plan["keys"] if table.split == "time" else ():
@@ -129,6 +130,8 @@ def with_keys(table: Table, truth: Array, predicted: Array) -> Array:
     """Adds, key by key, the mean error of the key's other training rows, where that helps."""
     training = ~table.is_test
     for key in table.keys:
+        if table.is_hidden(key) and table.split != "time" and np.median(key.sizes) <= LARGEST_ENTITY:
+            continue
         if not key.total(training[:, None])[table.is_test].any():
             continue
         left = truth - predicted

@@ -12,19 +12,19 @@ from ..facts import fact
 from ..signals import Array
 from ..skill import standardised
 from .table import Field, Key, field_of
-from .trial import Excuse, Study, Trial, curve, unexplained
+from .trial import Excuse, Study, Terms, Trial, curve, unexplained
 from .walks import Walk, numbers_rows, walks_of
 
 # Cells that the screen reads over all walks, and the bounds on their number.
-SCREENED_CELLS, FEWEST_WALKS, MOST_WALKS = 12_000_000, 12, 160
+SCREENED_CELLS, FEWEST_WALKS, MOST_WALKS = 7_000_000, 12, 100
 LONGEST_STRETCH = 4_000
 # Every distance is tried on this many walks, and the nearest on the others.
-FAR_WALKS = 10
+FAR_WALKS, PAIRED_WALKS = 8, 4
 NEAR = (1, 0, -1, 2, -2, 3)
 REACH = 8
 # In standard errors. The best of thousands of distances is larger by chance, so it is marked down.
 SCREEN, FAR_DISCOUNT = 3.3, 1.8
-MOST_TRIED, MOST_JOINED = 10, 8
+MOST_TRIED, MOST_JOINED, MOST_PARTNERS = 10, 8, 24
 # Chance alone gives leads below this score, so only the first few of those are tried.
 PROMISING, MOST_DOUBTFUL = 5, 3
 # The past is an honest cause, unless it removes this much of the error: then the column looks ahead.
@@ -42,24 +42,37 @@ class Lead:
     """The distances at which the field is most like the honest errors, best first."""
 
 
-def trials(study: Study) -> Iterator[Trial]:
+def leads_of(study: Study) -> tuple[list[Walk], list[Lead]]:
+    """The walks, likeliest first, and the fields that resemble the honest errors along them, best first."""
     table = study.table
     fields = table.fields
     matrix = standardised(np.column_stack([np.empty((len(table.is_test), 0)), *(f.matrix for f in fields)]))
-    cells = min(len(matrix), LONGEST_STRETCH) * matrix.shape[1] + 10 * len(matrix)
+    matrix, logs = (np.ascontiguousarray(cells.T, dtype=np.float32) for cells in (matrix, logs_of(fields)))
+    cells = min(len(table.is_test), LONGEST_STRETCH) * len(matrix) + 10 * len(table.is_test)
     walks = walks_of(table, int(np.clip(SCREENED_CELLS // cells, FEWEST_WALKS, MOST_WALKS)))
     leads = [
         # Keys that split a series in two or three give nearly its own walk, so the likelier walk gets a start.
         replace(lead, score=lead.score * (1 + 0.3 / (2 + at)))
         for at, walk in enumerate(walks if fields else [])
-        for lead in screen(study, walk, matrix, at < FAR_WALKS and matrix.shape[1] <= 300)
+        for lead in screen(study, walk, matrix, logs, at if len(matrix) <= 300 else MOST_WALKS)
     ]
-    leads.sort(key=lambda lead: -lead.score)
+    return walks, sorted(leads, key=lambda lead: -lead.score)
+
+
+def logs_of(fields: list[Field]) -> Array:
+    """Logarithms turn a product of two cells into a sum. A column that has none stays as it is."""
+    matrix = np.column_stack([np.empty((len(fields[0].matrix) if fields else 0, 0)), *(f.matrix for f in fields)])
+    is_amount = (np.nanmin(matrix, axis=0, initial=np.inf) >= 0) & ((matrix > 0).mean(axis=0) > 0.5)
+    is_amount &= np.nanmax(matrix, axis=0, initial=0) != 1
+    return standardised(np.where(is_amount, np.log(np.where(matrix > 0, matrix, np.nan)), matrix))
+
+
+def trials(study: Study, walks: list[Walk], leads: list[Lead]) -> Iterator[Trial]:
     # A smooth column resembles the errors along many walks, and must leave room for the others.
     tried = [lead for at, lead in enumerate(leads[:200]) if sum(o.field is lead.field for o in leads[:at]) < 3]
     for at, lead in enumerate(tried[:MOST_TRIED]):
         if at < MOST_DOUBTFUL or lead.score >= PROMISING:
-            yield from shifted_cells(study, [lead])
+            yield from shifted_cells(study, [lead], at < MOST_DOUBTFUL)
     # An order such as the month keeps stretches of the true one, and can crowd it out of a column's places.
     for lead in leads:
         is_crowded_out = lead not in tried[:MOST_TRIED] and any(lead.field is o.field for o in tried[:MOST_TRIED])
@@ -71,56 +84,80 @@ def trials(study: Study) -> Iterator[Trial]:
     yield from later_rows(study, walks)
 
 
-def screen(study: Study, walk: Walk, matrix: Array, is_far: bool) -> Iterator[Lead]:
-    """Correlates the honest errors with what is new in each field from one row to the next."""
+def screen(study: Study, walk: Walk, matrix: Array, logs: Array, place: int) -> Iterator[Lead]:
+    """Correlates the honest errors with what is new in each field from one row to the next.
+
+    `matrix` has a row for each column of the fields. The likeliest walks, by `place`, also try far distances and pairs
+    of fields.
+    """
     table = study.table
     tested = np.flatnonzero(table.is_test[walk.line])
     start = int(np.clip(tested[0] - LONGEST_STRETCH // 4, 0, max(0, len(walk.line) - LONGEST_STRETCH)))
     line = walk.line[start : start + LONGEST_STRETCH]
-    cells = matrix[line].astype(np.float32)
+    cells = matrix.take(line, axis=1).T
     follows = ((np.diff(walk.groups[line]) == 0) & (line[1:] >= 0) & (line[:-1] >= 0))[:, None]
     before, after = cells[:-1] * follows, cells[1:] * follows
     carried = np.nan_to_num(np.einsum("ij,ij->j", before, after) / np.einsum("ij,ij->j", before, before))
     news = squashed(after - before * np.where(carried > 0.7, 1, carried))
     sides = [(line[1:] >= 0), (line[1:] >= 0) & table.is_test[line[1:]]]
-    left = np.column_stack([standardised(np.where(side[:, None], study.left[line[1:]], np.nan)) for side in sides])
+    errors = study.left.T.take(line[1:], axis=1)
+    left = standardised(np.vstack([np.where(side, errors, np.nan) for side in sides]).T)
     left = (left / np.sqrt(len(left))).astype(np.float32)
     shifts = np.array(NEAR)
-    scores = np.array([np.abs(np.roll(left, shift, axis=0).T @ news).max(axis=0) for shift in NEAR])
-    if is_far:
+    around = np.hstack([left.T[:, -REACH:], left.T, left.T[:, :REACH]])
+    moved = np.vstack([around[:, REACH - shift : REACH - shift + len(left)] for shift in NEAR])
+    scores = np.abs(moved @ news).reshape(len(NEAR), left.shape[1], -1).max(axis=1)
+    if place < FAR_WALKS:
         size = fft.next_fast_len(len(news) * 3 // 2, real=True)
         spectrum, far = fft.rfft(news.T, size), np.zeros((news.shape[1], size), dtype=np.float32)
         for response in np.conj(fft.rfft(left.T, size)):
             np.maximum(far, np.abs(fft.irfft(spectrum * response, size)), out=far)
         shifts = np.append(shifts, (np.arange(size) + size // 2) % size - size // 2)
+        scores = np.vstack([scores, far.T - FAR_DISCOUNT])
+    if place < PAIRED_WALKS:
         # A balance moves by the target and by other columns, which hide it until they are taken out.
-        later = np.roll(left, 1, axis=0).T @ squashed(unexplained(after, before))
-        earlier = left.T @ squashed(unexplained(before, after))
-        shifts = np.append(shifts, [1, 0])
-        scores = np.vstack([scores, far.T - FAR_DISCOUNT, np.abs(later).max(axis=0), np.abs(earlier).max(axis=0)])
+        logged = logs.take(line, axis=1)
+        for pair in ([before.T, after.T], [logged[:, :-1] * follows.T, logged[:, 1:] * follows.T]):
+            first, second = np.split(squashed(each_unexplained(np.vstack(pair)).T), 2, axis=1)
+            shifts = np.append(shifts, [1, 0])
+            found = (np.roll(left, 1, axis=0).T @ second, left.T @ first)
+            scores = np.vstack([scores, *(np.abs(score).max(axis=0) for score in found)])
+    is_tied = (np.diff(walk.order.values[line]) == 0).mean() > 0.5
     ends, peaks = np.cumsum([field.matrix.shape[1] for field in table.fields]), scores.max(axis=0)
     for field, end in zip(table.fields, ends, strict=True):
         part = slice(end - field.matrix.shape[1], end)
-        if peaks[part].max() >= SCREEN:
+        # Where rows tie in a column, its steps only mark the ends of the ties.
+        if peaks[part].max() >= SCREEN and not (is_tied and field.columns == walk.order.columns != []):
             own = scores[:, part].max(axis=1)
             best = [at for at in np.argsort(-own, kind="stable")[:6] if own[at] >= SCREEN]
             yield Lead(float(own[best[0]]), walk, field, list(dict.fromkeys(shifts[best].tolist()))[:4])
 
 
+def each_unexplained(matrix: Array) -> Array:
+    """What a line on all the other rows leaves of each."""
+    matrix = matrix - matrix.mean(axis=1, keepdims=True)
+    inverse = np.linalg.inv((matrix @ matrix.T).astype(float) + 1e-3 * matrix.shape[1] * np.eye(len(matrix)))
+    return np.asarray((inverse / np.diag(inverse)).T.astype(matrix.dtype) @ matrix)
+
+
 def squashed(news: Array) -> Array:
     """Standardised, so that the jump where a total starts afresh does not drown its steps."""
-    few = np.sort(news[:: 1 + len(news) // 200], axis=0)
+    few = np.sort(news[:: 1 + len(news) // 100], axis=0)
     spread = few[len(few) * 9 // 10] - few[len(few) // 10]
-    news = np.tanh((news - few[len(few) // 2]) / (spread + 0.01 * np.abs(news).mean(axis=0) + 1e-12))
+    news = news - few[len(few) // 2]
+    news /= spread + 0.01 * np.sqrt(np.einsum("ij,ij->j", news, news) / len(news)) + 1e-12
+    np.clip(news, -1.2, 1.2, out=news)
     news -= news.mean(axis=0)
     return np.asarray(news / (np.sqrt(np.einsum("ij,ij->j", news, news) / len(news)) + 1e-12))
 
 
 def cells_at(matrix: Array, rows: Array) -> Array:
-    return np.where(rows[:, None] >= 0, matrix[rows], np.nan)
+    cells = matrix.take(rows, axis=0).astype(float, copy=False)
+    cells[rows < 0] = np.nan
+    return cells
 
 
-def shifted_cells(study: Study, leads: list[Lead]) -> Iterator[Trial]:
+def shifted_cells(study: Study, leads: list[Lead], is_thorough: bool = True) -> Iterator[Trial]:
     walk, rows, first = leads[0].walk, study.rows, leads[0]
     around = {shift: walk.shifted(rows, shift) for shift in range(-2 * REACH, 2 * REACH + 1)}
 
@@ -133,7 +170,7 @@ def shifted_cells(study: Study, leads: list[Lead]) -> Iterator[Trial]:
     moves = np.abs(at(first.field.matrix, 1) - first.field.matrix[rows])[study.is_test]
     if not (moves > 0).any() and (moves == 0).mean() > 0.5:
         return
-    own, terms, past, smooth = [], [], [], []
+    own, terms, past, filled = [], [], [], []
     for lead in leads:
         matrix = lead.field.matrix
         mine = matrix[rows]
@@ -153,11 +190,12 @@ def shifted_cells(study: Study, leads: list[Lead]) -> Iterator[Trial]:
                 made += [np.where(step < 0, level, step), at(matrix, shift)]
             if lead.field.is_number and abs(shift) == 1:
                 made.append(unexplained(at(matrix, shift), np.column_stack([study.honest.inputs[rows], mine])))
+            if lead.field.is_number and len(leads) == 1 and shift == (lead.shifts[0] or -1):
+                made += bent_and_scaled(study, lead.field, around[shift], mine[:, 0])
             made = [np.where(np.isfinite(term), term, np.nan) for term in made]
             terms += made
             past += made if shift <= 0 else []
-        differences = np.array([at(matrix, s) - mine for s in range(-2 * REACH, 2 * REACH + 1)])
-        smooth.append(average_around(study, mine, differences))
+        filled.append(mine)
 
     excuses = []
     shift = first.shifts[0]
@@ -165,8 +203,15 @@ def shifted_cells(study: Study, leads: list[Lead]) -> Iterator[Trial]:
         terms.append(slope_for_each_key(study, walk.key, own[0], at(first.field.matrix, shift)[:, :1]))
     near = [at(first.field.matrix, s) for s in {1, -1, shift} - {0}]
     if is_best_in_own_row(study, own[0], near):
+
+        def smooth() -> Terms:
+            reach = range(-2 * REACH, 2 * REACH + 1)
+            pairs = zip(leads, filled, strict=True)
+            return [average_around(study, m, np.array([at(o.field.matrix, s) - m for s in reach])) for o, m in pairs]
+
         excuses.append(Excuse(smooth))
-    if walk.order.is_time and not is_like_target(study, first.field, own[0] - at(first.field.matrix, -1)):
+    is_like = is_like_target(study, first.field, own[0] - at(first.field.matrix, -1))
+    if walk.order.is_time and not is_like:
         excuses.append(Excuse(past, PAST_AT_MOST))
     named = [lead.field for lead in leads if lead.score >= 0.8 * first.score and lead.field.file == first.field.file]
     means = walk.describe("cells-around", columns=[field.origin for field in named])
@@ -183,8 +228,31 @@ def shifted_cells(study: Study, leads: list[Lead]) -> Iterator[Trial]:
     trial = replace(
         trial, is_far_fetched=not is_plain and not any(lead.field.columns == walk.order.columns for lead in leads)
     )
+    if not is_like:
+        trial = replace(trial, must_be_learned=True, control=[np.nan_to_num(at(study.left, s)) for s in (1, -1)])
     yield replace(trial, is_direct=len(leads) == 1)
-    yield replace(trial, honest=[*history, *expected])
+    if is_thorough:
+        yield replace(trial, honest=[*history, *expected])
+
+
+def bent_and_scaled(study: Study, field: Field, others: Array, own: Array) -> list[Array]:
+    """Curves of the other row's cell and the step to it, and their best ratio, product or sum with other cells."""
+    level = cells_at(field.matrix[:, :1], others)[:, 0]
+    terms = [curve(level, 4), curve(level - own, 4)]
+    partners = [f.matrix[:, 0] for f in study.table.fields if f.is_number and f is not field][:MOST_PARTNERS]
+    if not partners:
+        return terms
+    both = np.column_stack(partners)
+    both = np.hstack([both[study.rows], cells_at(both, others)]).T
+    made = np.vstack([way for cells in (level, level - own) for way in (cells / both, cells * both)]).T
+    made[~np.isfinite(made)] = np.nan
+    # A product mostly repeats the partner, so it is judged by how far it beats its parts.
+    scores = study.relatedness(made)
+    parts = study.relatedness(np.column_stack([level, level - own])).max()
+    if scores.max() > max(parts, SCREEN):
+        terms.append(made[:, scores.argmax()])
+    alone = unexplained(level[:, None], np.column_stack([both.T, own]))
+    return [*terms, alone]
 
 
 def slope_for_each_key(study: Study, key: Key, own: Array, cells: Array) -> Array:
@@ -226,8 +294,10 @@ def is_like_target(study: Study, field: Field, *steps: Array) -> bool:
     if not field.is_number or study.truth.shape[1] > 1:
         return field.matrix.shape[1] - field_of(study.target.signal).matrix.shape[1] in (0, 1)
     truth = study.truth[study.rows, 0]
+    # A share may count either of two classes.
+    means = [truth.mean(), *([1 - truth.mean()] if len(study.target.signal.levels) == 2 else [])]
     return any(
-        abs(np.nanmean(cells) - truth.mean()) < 0.2 * truth.std()
+        min(abs(np.nanmean(cells) - mean) for mean in means) < 0.2 * truth.std()
         and (0.7 if abs(truth.mean()) < 0.5 * truth.std() else 0.2) < np.nanstd(cells) / truth.std() < 1.5
         for cells in (matrix[:, 0] for matrix in (field.matrix[study.rows], *steps))
     )
@@ -280,7 +350,7 @@ def later_rows(study: Study, walks: list[Walk]) -> Iterator[Trial]:
         if walk.order.is_time:
             columns = walk.key.columns[:1] if walk.key else walk.order.columns
             code = "target-in-other-row" if columns else "target-in-id"
-            yield Trial(code, walk.describe("later-rows"), curves, columns, honest=honest)
+            yield Trial(code, walk.describe("later-rows"), curves, columns, honest=honest, must_be_learned=True)
         else:
             code = "target-in-order" if walk.order.origin == fact("file-order") else "target-in-id"
             yield Trial(code, walk.describe("place-among"), curves, honest=honest)

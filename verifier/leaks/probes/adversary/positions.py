@@ -8,16 +8,20 @@ from functools import cache
 from itertools import combinations
 
 import numpy as np
+from scipy import fft
 
 from ..facts import Fact, fact
 from ..media import file_figures
 from ..signals import Array, Signal, ranks_of
+from ..skill import standardised
 from .neighbours import SCREEN, cells_at
 from .table import Table, indicators, sortable
 from .trial import Study, Trial, curve
 from .walks import Order, Walk
 
 MODULI = (2, 3, 4, 5, 7, 10)
+# Noise gives a frequency a power of 1 on average, and hardly ever this much.
+PEAK = 16
 MOST_FILES = 12_000
 # The order follows a column that changes between adjacent rows this much less than between any two.
 FOLLOWS = 0.1
@@ -33,6 +37,14 @@ def trials(study: Study) -> Iterator[Trial]:
         yield from along(study, "target-in-id", fact("id-order", of=ids.origin), sortable(ids))
         yield from along(study, "target-in-order", fact("row-order", file="test.csv"), places)
         yield from screened(study, "target-in-order", fact("row-order", file="test.csv"), remainders(positions[rows]))
+        yield from cycles(study, "target-in-order", fact("row-order", file="test.csv"), positions)
+        if ids.numbers is not None and np.ptp(ids.numbers) < 20 * len(positions):
+            yield from cycles(study, "target-in-id", fact("id-order", of=ids.origin), ids.numbers)
+        listed = table.task.submission
+        if len(listed) and (listed[:, 0] != "").all() and (np.diff(listed[:, 0].astype(int)) < 0).any():
+            places = np.full(len(positions), np.nan)
+            places[table.is_test] = listed[:, 0].astype(int)
+            yield from along(study, "target-in-order", fact("row-order", file="sample_submission.csv"), places)
     if table.split != "time" or ids.numbers is None:
         yield from screened(study, "target-in-id", fact("parts-of", of=ids.origin), parts_of(ids.take(rows), table))
     media = [table.signals[name] for name in table.task.media if name in table.signals][:3]
@@ -44,10 +56,13 @@ def trials(study: Study) -> Iterator[Trial]:
         if table.split != "time":
             yield from along(study, "target-in-file-name", named, sortable(paths), columns)
         for kind, values in figures_of(paths).items():
-            if kind != "file-time" or table.split != "time":
-                yield from screened(
-                    study, "target-in-metadata", fact(kind, of=paths.origin), [curve(values[rows])], columns
-                )
+            means = fact(kind, of=paths.origin)
+            if kind != "file-time":
+                yield from screened(study, "target-in-metadata", means, [curve(values[rows])], columns)
+            elif table.split != "time":
+                yield from along(study, "target-in-metadata", means, values, columns)
+            else:
+                yield from screened(study, "target-in-metadata", means, spacing(values, rows), columns)
     for first, second in combinations(media, 2):
         both = Signal.of_text({}, np.concatenate([first.text, second.text]))
         means, columns = fact("together", columns=[first.origin, second.origin]), [first.name or "", second.name or ""]
@@ -88,20 +103,43 @@ def parts_of(names: Signal, table: Table) -> list[Array]:
     return terms + remainders(np.array([float(found[-1]) if found else np.nan for found in numbers]))
 
 
+def cycles(study: Study, code: str, means: Fact, counter: Array) -> Iterator[Trial]:
+    """Pages that were sorted one by one, and rows dealt in turn, repeat with some period. A spectrum finds it."""
+    places, tested = (counter - counter.min()).astype(int), study.table.is_test
+    size = fft.next_fast_len(8 * (int(places.max()) + 1), real=True)
+    left = standardised(study.left[tested])
+    power = np.max([np.abs(fft.rfft(np.bincount(places[tested], column), size)) for column in left.T], axis=0)
+    if power.max() ** 2 >= PEAK * tested.sum():
+        angles = 2 * np.pi * power.argmax() / size * places[study.rows, None] * np.arange(1, 4)
+        waves = np.hstack([np.sin(angles), np.cos(angles)])
+        if leader_of(study.table, np.argsort(places)) is None:
+            yield Trial(code, means, [study.on_test_rows(waves)], is_far_fetched=True)
+
+
+def spacing(values: Array, rows: Array) -> list[Array]:
+    """How far off the values before and after a row's are, and how many rows share it."""
+    levels, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    gaps = np.diff(levels, prepend=np.nan, append=np.nan)
+    terms = (gaps[places], gaps[places + 1], np.where(np.isnan(values), np.nan, counts[places]))
+    return [curve(ranks_of(term[rows].round(9)), 4) for term in terms]
+
+
 def along(study: Study, code: str, means: Fact, values: Array, columns: list[str] | None = None) -> Iterator[Trial]:
     """A trend along an order, and what the rows nearby in it have for labels and for predictions."""
     table, rows = study.table, study.rows
     order = Order(means, values, False, [])
     terms = [curve(ranks_of(values)[rows], 8), study.on_test_rows(curve(ranks_of(values)[rows]))]
-    # Under a group split the rows nearby are of the same group, and honestly alike.
-    if table.split != "group":
+    if code == "target-in-metadata":
+        terms += spacing(values, rows)
+    # Under a group split the rows nearby may be of the same group, and honestly alike.
+    if table.split != "group" or (np.diff(table.clusters[order.rows]) == 0).mean() < 0.3:
         walk = Walk(order, None, order.rows)
         near = [walk.shifted(rows, shift) for distance in range(1, 13) for shift in (distance, -distance)]
         for known in (np.where(table.is_test[:, None], np.nan, study.left), study.honest.from_cells):
             cells = np.array([cells_at(known, found) for found in near])
             terms += [np.nansum(cells[:n], axis=0) / (~np.isnan(cells[:n])).sum(axis=0) for n in (2, 6, 24)]
     for trial in screened(study, code, means, terms, columns):
-        leader = leader_of(table, order.rows) if table.split != "group" and not columns else None
+        leader = leader_of(table, order.rows) if table.split != "group" and columns is None else None
         if leader is None:
             yield trial
         else:
@@ -116,7 +154,7 @@ def leader_of(table: Table, rows: Array) -> Signal | None:
         steps = np.diff(signal.codes[rows]) != 0 if signal.numbers is None else np.abs(np.diff(signal.ranks[rows]))
         return float(np.nanmean(steps))
 
-    many = [signal for signal in table.signals.values() if len(signal.levels) > 12]
+    many = [s for name, s in table.signals.items() if len(s.levels) > 12 and name not in table.hidden]
     ratios = [(change(signal, rows) / change(signal, table.shuffled), signal) for signal in many]
     ratio, leader = min(ratios, key=lambda entry: entry[0], default=(1, None))
     return leader if ratio <= FOLLOWS else None

@@ -1,9 +1,14 @@
-"""Side tables. What a join gives a row is honest, but for the records dated after it and their place in the file."""
+"""Side tables, up to three joins away.
+
+What records hold is honest, unless they are dated after a row. Their place in the file is not, nor is the mere number
+of records that have no date and hold nothing of use.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -12,12 +17,17 @@ from ..facts import Fact, fact, named_column
 from ..matching import favours_training
 from ..media import public_file
 from ..signals import Array, Signal, find_rows, joint_codes, ranks_of
+from ..skill import standardised
 from .neighbours import cells_at, is_best_in_own_row
-from .table import Field, Table, days_of, field_of
-from .trial import Excuse, Study, Trial, curve
+from .pieces import shares_values
+from .positions import along
+from .table import Field, Mentions, Source, Table, days_of, field_of, is_code, is_whole
+from .trial import Excuse, Study, Trial, curve, unexplained
 from .walks import TIME_NAME
 
-MOST_TABLES, MOST_ROWS, MOST_COLUMNS = 4, 200_000, 16
+MOST_TABLES, MOST_JOINS, MOST_ROWS, MOST_COLUMNS, MOST_KEYS = 6, 3, 200_000, 16, 3
+# The gain from which a number of undated records is a leak, unless what they hold is related by these standard errors.
+COUNT_GAIN, TELLING, JUDGED_ROWS = 0.14, 4.5, 5_000
 
 
 @dataclass(frozen=True)
@@ -29,23 +39,70 @@ class Join:
     position: Array | None
     later: Array | None = None
     """Summaries of the records after each row's time, the first record's cells among them."""
+    count: Array | None = None
+    """How many records each row has, if nothing shows that they came before its outcome."""
 
 
-def joins_of(table: Table) -> list[Join]:
+def joins_of(table: Table, truth: Array, is_dropped: Callable[[str], bool]) -> list[Join]:
+    """Also gives the table the keys and dates that the joins lead to, so that the next table can be joined on them."""
     plan = table.task.plan
-    declared = {side["file"]: side["keys"] for side in plan["sideTables"]}
+    declared = {side["file"]: side for side in plan["sideTables"]}
     files = [*declared, *(file for file in plan["files"] if file.endswith(".csv") and file not in declared)]
-    mine = {plan["scoring"]["idColumn"]: table.task.rows.ids, **table.signals}
+    files = [file for file in files if not is_dropped(file)][:MOST_TABLES]
+    reached = [(plan["scoring"]["idColumn"], table.task.rows.ids), *table.signals.items()]
     joins: list[Join] = []
-    for file in files[:MOST_TABLES]:
-        side = read_side(file)
-        pairs = [(key["column"], key["references"]) for key in declared.get(file, [])]
-        pairs = pairs or [(name, name) for name in side if name in mine]
-        pairs = [(ours, theirs) for ours, theirs in pairs if ours in mine and theirs in side]
-        joins += filter(None, (join(table, file, mine[ours], side, theirs) for ours, theirs in pairs[:2]))
+    for _ in range(MOST_JOINS):
+        mine, reached = reached, []
+        for file in files:
+            side, spec = read_side(file), declared.get(file, {})
+            stated = [(key["column"], key["references"]) for key in spec.get("keys", [])]
+            pairs = [(ours, theirs) for name, ours in mine for theirs in side if (name, theirs) in stated]
+            is_joined = any(found.file == file for found in joins)
+            if not pairs and not is_joined:
+                pairs = [(ours, name) for name, ours in mine if name in side]
+                pairs.sort(key=lambda pair: -len(pair[0].levels))
+            pairs += [(ours, name) for _, ours in mine for name in side if not pairs and is_same_key(ours, side[name])]
+            for ours, theirs in pairs[:2]:
+                if found := join(table, file, ours, side, theirs):
+                    is_vouched = spec.get("rows", "all") != "all" or "trainSql" in spec
+                    joins.append(replace(found, count=None) if is_vouched else with_doubts(found, truth))
+                    reached += [] if is_joined else follow(table, file, ours, side, theirs)
     return joins
 
 
+def is_same_key(ours: Signal, theirs: Signal) -> bool:
+    """Whether two columns with different names hold the same names. Amounts would agree by chance."""
+    if not is_code(ours) or not is_code(theirs) or days_of(theirs) is not None:
+        return False
+    return len(set(ours.words).intersection(theirs.words[:200])) >= 0.5 * len(theirs.words[:200])
+
+
+def follow(table: Table, file: str, ours: Signal, side: dict[str, Signal], key: str) -> list[tuple[str, Signal]]:
+    """The keys and dates in each row's first record. Where it has several records, it mentions all their keys."""
+    theirs, found = side[key], []
+    first = find_rows(theirs.canonical, ours.canonical)
+
+    def names_rows(signal: Signal) -> bool:
+        return len(signal.levels) > 100 and is_whole(signal) and shares_values(signal, ours, 0.8)
+
+    names = [n for n, s in side.items() if n != key and (is_code(s) or days_of(s) is not None or names_rows(s))]
+    for name in names[:MOST_KEYS]:
+        signal = side[name]
+        origin = fact("joined", of=fact("side-column", name=name, file=file), key=ours.origin)
+        if theirs.counts.max() == 1:
+            found.append((name, table.add(signal.take(first, origin), Source([], file), name)))
+        elif days_of(signal) is None:
+            found.append((name, signal.take(first, origin)))
+            groups = np.where(first >= 0, theirs.codes[first], -2)
+            if theirs.counts[groups[first >= 0]].sum() <= 5 * MOST_ROWS:
+                records = pd.DataFrame({"group": theirs.codes, "code": signal.codes})[signal.filled]
+                pairs = pd.DataFrame({"group": groups, "row": np.arange(len(groups))}).merge(records)
+                rows, codes = pairs["row"].to_numpy(), pairs["code"].to_numpy()
+                table.mentions.append(Mentions(origin, [], file, rows, codes, signal.words))
+    return found
+
+
+@cache
 def read_side(file: str) -> dict[str, Signal]:
     path = public_file(file)
     try:
@@ -99,7 +156,8 @@ def join(table: Table, file: str, ours: Signal, side: dict[str, Signal], key: st
         )
         return np.asarray((sums[high] - sums[low]) / (counts[high] - counts[low]))
 
-    fields = [Field(fact("row-count", file=file, key=ours.origin), (now - start)[:, None] * 1.0, file=file)]
+    count = (now - start) * 1.0
+    fields = [Field(fact("row-count", file=file, key=ours.origin), count[:, None], file=file)] if times else []
     previous, following = np.where(now > start, now - 1, -1), np.where(now < end, now, -1)
     waits = [np.abs(cells_at(recorded[order, None], at) - mine[:, None]) for at in (previous, following)]
     later = [np.log1p(end - now), end > now, ranks_of(waits[1][:, 0])]
@@ -119,7 +177,23 @@ def join(table: Table, file: str, ours: Signal, side: dict[str, Signal], key: st
     fields = [field for field in fields if not np.isnan(field.matrix).all(axis=0).any()]
     is_per_row = joint_codes([groups + 2]).max() > 0.5 * len(groups) and table.split != "time"
     position = np.where(first >= 0, first, np.nan) if is_per_row else None
-    return Join(file, ours.origin, fields, position, np.column_stack(later) if times else None)
+    return Join(
+        file, ours.origin, fields, position, np.column_stack(later) if times else None, None if times else count
+    )
+
+
+def with_doubts(found: Join, truth: Array) -> Join:
+    """Keeps the count as a doubt if the records' cells say nothing of the target that their number does not."""
+    if found.count is None or not np.ptp(found.count):
+        return replace(found, count=None)
+    rows = np.flatnonzero(found.count > 0)[:JUDGED_ROWS]
+    if found.fields:
+        left = standardised(unexplained(truth[rows], curve(found.count[rows])))
+        cells = standardised(np.column_stack([field.matrix[rows] for field in found.fields]))
+        if np.abs(cells.T @ left).max() / np.sqrt(len(rows)) >= TELLING:
+            return replace(found, count=None)
+    # A mean of the records shows how many there are.
+    return replace(found, fields=[replace(field, is_honest=False) for field in found.fields])
 
 
 def trials(study: Study, joins: list[Join]) -> Iterator[Trial]:
@@ -127,7 +201,11 @@ def trials(study: Study, joins: list[Join]) -> Iterator[Trial]:
     for found in joins:
         if found.position is not None:
             means = fact("row-order", file=found.file)
-            yield Trial("target-in-file", means, [curve(found.position[rows])], file=found.file)
+            for trial in along(study, "target-in-file", means, found.position, []):
+                yield replace(trial, file=found.file, own=[np.isnan(found.position[rows])])
+        if found.count is not None:
+            means, terms = fact("undated-records", file=found.file, key=found.key), [curve(found.count[rows])]
+            yield Trial("target-in-file", means, terms, file=found.file, least_gain=COUNT_GAIN)
         if found.later is not None and found.fields:
             later, past = found.later[rows], np.column_stack([field.matrix[rows] for field in found.fields])
             # Readings after a row's time may just confirm those before it.

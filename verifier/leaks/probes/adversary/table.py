@@ -14,6 +14,7 @@ import pandas as pd
 from ..facts import Fact, fact
 from ..signals import Array, Signal, joint_codes, ranks_of
 from ..task_rows import TaskRows
+from .pieces import either_way, pieces_of, shares_values
 
 FOLDS = 5
 # Rows from each file on which a gain is measured. Their neighbours and groups come from all the rows.
@@ -22,6 +23,9 @@ SCORED_ROWS = 2_000
 STRETCHES = 40
 MOST_LEVELS = 8
 MOST_KEYS, MOST_PAIRED_KEYS = 12, 7
+# A hidden key whose groups are no larger than this is an entity, and no category that a model may fairly learn.
+LARGEST_ENTITY = 8
+MOST_SPLIT_COLUMNS, MOST_HIDDEN_KEYS = 5, 5
 KEY_NAME = re.compile(r"(^|[^a-z])(id|key|code|no|ref)$|user|customer|account|store|shop|patient|subject", re.I)
 WRITTEN_DATE = re.compile(r"\d{1,2}[-/. ](\d{1,2}|[a-z]{3,9})[-/. ]\d{4}|[a-z]{3,9} \d{1,2},? \d{4}", re.I)
 ISO_DATE = re.compile(r"\d{4}[-/]\d\d[-/]\d\d")
@@ -36,6 +40,8 @@ class Field:
     is_number: bool = True
     file: str | None = None
     """The side table that it was joined from."""
+    is_honest: bool = True
+    """Whether the honest model may read it."""
 
     @property
     def columns(self) -> list[str]:
@@ -68,7 +74,7 @@ class Key:
 
     def total(self, matrix: Array) -> Array:
         """For each row, the sums over its group."""
-        return np.column_stack([np.bincount(self.codes, column)[self.codes] for column in matrix.T])
+        return np.array([np.bincount(self.codes, column) for column in matrix.T]).take(self.codes, axis=1).T
 
     def mean_of_others(self, matrix: Array, counted: Array | bool = True, prior: float = 0) -> Array:
         """The mean over the group's other counted rows, shrunk towards 0 by `prior` rows."""
@@ -76,6 +82,30 @@ class Key:
         values = np.where(known, matrix, 0)
         others = self.total(known) - known + prior
         return np.where(others > 0, (self.total(values) - values) / others, np.nan)
+
+
+@dataclass(frozen=True, eq=False)
+class Mentions:
+    """What rows name: the row `rows[i]` names `words[codes[i]]`."""
+
+    origin: Fact
+    columns: list[str]
+    file: str | None
+    rows: Array
+    codes: Array
+    words: list[str]
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        return {word: at for at, word in enumerate(self.words)}
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a hidden column was found: in columns, in a side table, or else in the ids."""
+
+    columns: list[str]
+    file: str | None = None
 
 
 class Table:
@@ -86,11 +116,42 @@ class Table:
         self.prose = [name for name, signal in self.signals.items() if name not in task.media and is_prose(signal)]
         self.content = [name for name in self.signals if name in task.media or name in self.prose]
         self.dates = {name: days for name, s in self.signals.items() if (days := days_of(s)) is not None}
-        fields = (self.field_of(name) for name in self.signals if name not in task.media)
+        self.hidden: dict[str, Source] = {}
+        """The signals that are no columns of the task, under made-up names."""
+        self.mentions: list[Mentions] = []
+        """What the rows name through the records of side tables."""
+        shown = [name for name in self.signals if name not in task.media]
+        fields = [self.field_of(name) for name in [*shown, *self.add_pieces()]]
         self.fields = [field for field in fields if field.matrix.shape[1]]
         shuffled = np.random.default_rng(0).permutation(len(self.is_test))
         self.shuffled = shuffled
         self.scored = np.sort(np.concatenate([shuffled[self.is_test[shuffled] == s][:SCORED_ROWS] for s in (0, 1)]))
+
+    def add(self, signal: Signal, source: Source, called: str = "") -> Signal:
+        """Makes it a column like any other, so that it can be a key, an order or a pointer."""
+        name = f"#hidden {len(self.hidden)} {called}"
+        self.hidden[name] = source
+        signal = self.signals[name] = Signal({**signal.origin, "name": name}, signal.codes, signal.levels)
+        if (days := days_of(signal)) is not None:
+            self.dates[name] = days
+        return signal
+
+    def add_pieces(self) -> list[str]:
+        """Returns the names of those that are measurements in a row's own cells."""
+        many = {n: s for n, s in self.signals.items() if len(s.levels) > 2 and n not in self.dates and is_whole(s)}
+        names = sorted(many, key=lambda name: (many[name].numbers is not None, -len(many[name].levels)))
+        names = [name for name in names if name not in self.task.media][:MOST_SPLIT_COLUMNS]
+        pieces = [self.add(piece, Source([name])) for name in names for piece in pieces_of(many[name])]
+        for piece in pieces_of(self.task.rows.ids):
+            if len(piece.levels) <= 0.95 * len(piece.codes):
+                self.add(piece, Source([]))
+        for first, second in combinations([name for name in names if is_code(many[name])], 2):
+            if shares_values(many[first], many[second]):
+                self.add(either_way(many[first], many[second]), Source([first, second]))
+        return [piece.name or "" for piece in pieces if piece.numbers is not None or len(piece.levels) <= MOST_LEVELS]
+
+    def is_hidden(self, key: Key) -> bool:
+        return any(name in self.hidden for name in key.columns)
 
     def field_of(self, name: str) -> Field:
         signal = self.signals[name]
@@ -126,7 +187,10 @@ class Table:
             if name not in self.content and 2 <= len(signal.levels) <= 0.95 * signal.filled.sum()
         ]
         repeated.sort(key=lambda entry: self.unlikeness(*entry))
-        singles = [key_of(signal) for _, signal in repeated[:MOST_KEYS]]
+        singles = [key_of(signal) for name, signal in repeated if name not in self.hidden][:MOST_KEYS]
+        shown = {key.codes.tobytes() for key in singles}
+        hidden = [key_of(s) for name, s in repeated if name in self.hidden and is_whole(s)]
+        hidden = [key for key in hidden if key.codes.tobytes() not in shown][:MOST_HIDDEN_KEYS]
         pairs = []
         for first, second in combinations(singles[:MOST_PAIRED_KEYS], 2):
             codes = joint_codes([first.codes, second.codes])
@@ -135,7 +199,7 @@ class Table:
                 pairs.append(Key(origin, codes, first.columns + second.columns))
         # The groups of a true compound key, such as shop and item, are more even than chance makes them.
         pairs.sort(key=lambda key: np.bincount(key.codes).var() / np.bincount(key.codes).mean())
-        return singles + pairs[:MOST_PAIRED_KEYS]
+        return singles[:3] + hidden + singles[3:] + pairs[:MOST_PAIRED_KEYS]
 
     def unlikeness(self, name: str, signal: Signal) -> tuple[bool, bool, float]:
         """An entity has a name or a code, many values, and groups of about one size."""
@@ -172,10 +236,13 @@ def common_words(signal: Signal) -> list[Array]:
     """Indicators of the words that many of the texts have, and many lack."""
     if " " not in signal.words[0]:
         return []
-    words = [dict.fromkeys(text[:400].split()) for text in signal.words]
+    words = [dict.fromkeys(re.findall(r"[^\W\d]+", text[:400])) for text in signal.words]
     counts = Counter(word for text in words[:500] for word in text)
-    common = [word for word, count in counts.most_common() if 0.1 < count / len(words[:500]) < 0.9][:MOST_LEVELS]
-    return [np.array([*(word in text for text in words), np.nan])[signal.codes] for word in common]
+    common = [word for word, count in counts.most_common(60) if 0.05 < count / len(words[:500]) < 0.95]
+    # The words of one phrase come and go together, and count as one.
+    phrases = {tuple(word in text for text in words[:500]): word for word in common}
+    kept = list(phrases.values())[: 2 * MOST_LEVELS]
+    return [np.array([*(word in text for text in words), np.nan])[signal.codes] for word in kept]
 
 
 def indicators(signal: Signal, most: int) -> list[Array]:
@@ -194,6 +261,17 @@ def without_sentinel(numbers: Array) -> Array:
 
 def is_whole(signal: Signal) -> bool:
     return signal.numbers is None or bool((np.nan_to_num(signal.numbers) % 1 == 0).all())
+
+
+def is_code(signal: Signal) -> bool:
+    """Whether the cells name things. Numbers do if they are called keys, or are long, of one length and sparse."""
+    if len(signal.levels) <= 12 or not is_whole(signal):
+        return False
+    if signal.numbers is None or KEY_NAME.search(signal.name or ""):
+        return True
+    lengths = {len(word) for word in signal.words[:200]}
+    is_sparse = np.nanmax(signal.numbers) - np.nanmin(signal.numbers) > 5 * len(signal.levels)
+    return bool(len(lengths) == 1 and min(lengths) >= 4 and is_sparse)
 
 
 def is_prose(signal: Signal) -> bool:

@@ -6,7 +6,7 @@ twice, with the training rows and without them, so a leak is found though it exi
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -16,7 +16,7 @@ from ..facts import Fact
 from ..signals import Array
 from ..skill import FEWEST_ROWS, standardised
 from ..task_rows import Target
-from .honest import fit_honest
+from .honest import fit_honest, responses_of
 from .table import FOLDS, Key, Table
 
 # The share of the squared error that a leak removes. Labels are mostly noise, so less of it moves a metric as far.
@@ -27,6 +27,9 @@ SURE, LIKELY, SURE_OVERALL = 3.5, 1.5, 5.0
 ROOTS_AT_MOST = 2
 # Where something honest explains a gain, a leak must go this far beyond it: as a share of the error, and of the gain.
 BEYOND_EXCUSE, BEYOND_SHARE = 0.04, 0.2
+MODEST = 0.3
+# The share of the gain that the training rows must show too, unless the test rows put it beyond these standard errors.
+LEARNED_SHARE, BEYOND_DOUBT = 0.3, 10
 # A term is taken if it removes this many rows' worth of error, which one of noise seldom does.
 WORTH_ROWS, MOST_TERMS = 9, 14
 # An honest model that leaves less of the variance than this has left nothing to cheat for.
@@ -42,7 +45,8 @@ Terms = Sequence[Array]
 class Excuse:
     """An honest reading of the same rows. It holds unless it removes more of the error than `most`."""
 
-    terms: Terms
+    terms: Terms | Callable[[], Terms]
+    """A function, if they are costly: few trials gain enough to need them."""
     most: float = 1.0
 
 
@@ -65,6 +69,12 @@ class Trial:
     """Whether the trial is one of very many with nothing to commend it, so that the test rows must prove it alone."""
     is_direct: bool = False
     """Whether the terms come from one column alone, so that it cannot owe its gain to another."""
+    least_gain: float | None = None
+    """The gain that makes it a leak, if not the usual one."""
+    must_be_learned: bool = False
+    """Whether only the training rows could tell a contestant how to use the terms, so that they must show it too."""
+    control: Terms = ()
+    """What the answers of other rows say. A modest gain that these explain too is a drift, not the row's own label."""
 
     @property
     def is_removable(self) -> bool:
@@ -85,14 +95,17 @@ class Study:
 
     def __init__(self, table: Table, target: Target, truth: Array) -> None:
         self.table, self.target, self.truth = table, target, truth
+        self.labels = np.asarray(responses_of(target, is_clipped=False))
         self.honest = fit_honest(table, truth)
         self.left = truth - self.honest.with_keys
         self.least_gain = LEAST_GAIN_NUMBER if target.is_ordered else LEAST_GAIN_CLASS
         self.rows = rows = table.scored
         self.is_test, self.clusters = table.is_test[rows], table.clusters[rows]
+        self.by_fold = np.lexsort((self.clusters % FOLDS, self.is_test))
         predicted, tested = self.honest.with_keys[rows], self.is_test[:, None]
         self.bounds = truth.min(axis=0) - predicted, truth.max(axis=0) - predicted
         self.fixed = [self.is_test, predicted]
+        self.screens = [(side, standardised(self.left[rows][side])) for side in (slice(None), self.is_test)]
         # Where the test rows differ from the training rows, their own cells get the first chance to say so.
         inputs = self.honest.inputs[rows]
         strongest = np.argsort(-self.relatedness(inputs), kind="stable")[:OWN_INPUTS]
@@ -132,10 +145,9 @@ class Study:
 
     def relatedness(self, matrix: Array) -> Array:
         """A quick screen: each column's correlation with the honest errors, in standard errors."""
-        scores = []
-        for rows in (slice(None), self.is_test):
-            left = standardised(self.left[self.rows][rows])
-            scores.append(np.abs(standardised(matrix[rows]).T @ left).max(axis=1) / np.sqrt(len(left)))
+        scores = [
+            np.abs(left.T @ standardised(matrix[side])).max(axis=0) / len(left) ** 0.5 for side, left in self.screens
+        ]
         return np.asarray(np.maximum(*scores))
 
     def tested(self, errors: Array) -> float:
@@ -145,21 +157,45 @@ class Study:
         reached = self.is_test if trial.rows is None else self.is_test & trial.rows
         if reached.sum() < FEWEST_ROWS // 2:
             return Outcome(trial)
-        cheat = self.errors(trial.own, [*trial.honest, *trial.terms], trial.rows, self.least_gain / 2)
+        least_gain = trial.least_gain or self.least_gain
+        cheat = self.errors(trial.own, [*trial.honest, *trial.terms], trial.rows, least_gain / 2)
         if self.gain(self.plain, cheat) <= 0:
             return Outcome(trial)
         honest = min(self.errors(trial.own, trial.honest, trial.rows), self.plain, key=self.tested)
         gain, sureness = self.gain(honest, cheat), self.sureness(honest, cheat, self.is_test)
-        if gain < self.least_gain:
+        if gain < least_gain:
             return Outcome(trial, gain, sureness)
         for excuse in trial.excuses:
-            excused = self.errors(trial.own, [*trial.honest, *excuse.terms], trial.rows)
+            terms = excuse.terms() if callable(excuse.terms) else excuse.terms
+            excused = self.errors(trial.own, [*trial.honest, *terms], trial.rows)
             beyond = self.gain(excused, cheat)
             stands = beyond >= max(BEYOND_EXCUSE, BEYOND_SHARE * gain) and self.is_sure(excused, cheat, SURE - 1)
             if not stands and self.gain(honest, excused) <= excuse.most:
                 return Outcome(trial, beyond, self.sureness(excused, cheat, self.is_test))
-        is_sure = sureness >= SURE_OVERALL if trial.is_far_fetched else self.is_sure(honest, cheat, SURE)
+        if trial.control and gain < MODEST:
+            offers = (trial.honest, [*trial.honest, *trial.terms])
+            before, after = (self.errors([*trial.own, *trial.control], terms, trial.rows) for terms in offers)
+            if self.gain(before, after) < BEYOND_EXCUSE or not self.is_sure(before, after, SURE - 1):
+                return Outcome(trial, self.gain(before, after), self.sureness(before, after, self.is_test))
+        # Few terms have few ways to be lucky.
+        needed = SURE - 0.7 if gain >= 2 * self.least_gain and not trial.honest else SURE
+        is_sure = sureness >= SURE_OVERALL if trial.is_far_fetched else self.is_sure(honest, cheat, needed)
+        if is_sure and trial.must_be_learned and sureness < BEYOND_DOUBT:
+            is_sure = self.is_learned(trial, LEARNED_SHARE * gain)
         return Outcome(trial, gain, sureness, is_sure)
+
+    def is_learned(self, trial: Trial, least_gain: float) -> bool:
+        """Fitting on the answers also learns how each entity or period drifted, which no contestant could."""
+        training = ~self.is_test
+        reached = training if trial.rows is None else training & trial.rows
+        if reached.sum() < 2 * FEWEST_ROWS:
+            return True
+        offers = [(trial.honest, reached), ([*trial.honest, *trial.terms], reached)]
+        before, after = (self.errors(trial.own, terms, rows) for terms, rows in offers)
+        # Terms go blank where a series starts, and those few rows would hide the gain on all the others.
+        before, after = (np.minimum(errors, np.quantile(before[training], 0.95)) for errors in (before, after))
+        gain = 1 - after[training].sum() / before[training].sum()
+        return bool(gain >= least_gain and self.sureness(before, after, training) >= SURE - 1)
 
     def gain(self, before: Array, after: Array) -> float:
         return 1 - self.tested(after) / self.tested(before) if self.tested(before) > 0 else 0.0
@@ -182,15 +218,16 @@ class Study:
 
     def errors(self, own: Terms, offered: Terms, reached: Array | None, least_gain: float = 0) -> Array:
         """Each row's cross-fitted error. A fit that cannot gain `least_gain` even on its own rows is not made."""
-        rows = np.arange(len(self.rows)) if reached is None else np.flatnonzero(reached)
+        rows = self.by_fold if reached is None else self.by_fold[reached[self.by_fold]]
         fixed = np.column_stack([*self.fixed, *own])
-        terms = np.clip(standardised(np.column_stack([fixed, *self.offered, *offered])[rows].astype(float)), -8, 8)
+        stacked = np.vstack([term.T for term in (fixed, *self.offered, *offered)], dtype=float)
+        terms = np.clip(standardised(stacked.take(rows, axis=1).T), -8, 8)
         left, is_test = self.left[self.rows[rows]], self.is_test[rows]
-        data = np.column_stack([np.ones(len(rows)), terms, left])
+        data = np.vstack([np.ones(len(rows)), terms.T, left.T]).T
         forced, width = 1 + fixed.shape[1], 1 + terms.shape[1]
         folds = self.clusters[rows] % FOLDS
-        parts = [[data[(folds == fold) & (is_test == side)] for fold in range(FOLDS)] for side in (False, True)]
-        grams = np.array([[part.T @ part for part in side] for side in parts])
+        parts = np.split(data, np.searchsorted(is_test * FOLDS + folds, np.arange(1, 2 * FOLDS)))
+        grams = np.array([part.T @ part for part in parts]).reshape(2, FOLDS, data.shape[1], -1)
         best = self.plain
         fits = [(grams[1], is_test)] + ([] if is_test.all() else [(grams.sum(axis=0), np.ones_like(is_test))])
         for by_fold, is_fitted in fits:
@@ -212,7 +249,7 @@ class Study:
                     predicted[folds == fold] = held @ weights[used]
             errors = self.plain.copy()
             errors[rows] = ((left - np.clip(predicted, self.bounds[0][rows], self.bounds[1][rows])) ** 2).sum(axis=1)
-            best = min(best, errors, key=self.tested)
+            best = min(best, errors, key=self.tested) if is_test.any() else errors
         return np.asarray(best)
 
 
@@ -243,13 +280,16 @@ def select(gram: Array, forced: int, width: int) -> Array:
 
 def unexplained(values: Array, basis: Array) -> Array:
     """What a line on the basis leaves of each column of values. A row with a blank value stays blank."""
-    rows = ~np.isnan(values).any(axis=1)
-    left = np.full(values.shape, np.nan)
-    if rows.any():
-        basis, centred = standardised(basis[rows].astype(float)), values[rows] - values[rows].mean(axis=0)
-        gram = basis.T @ basis + 1e-9 * len(basis) * np.eye(basis.shape[1])
-        left[rows] = centred - basis @ np.linalg.solve(gram, basis.T @ centred)
-    return left
+    rows = np.flatnonzero(~np.isnan(values @ np.ones(values.shape[1], dtype=values.dtype)))
+    left = np.full(values.shape[::-1], np.nan)
+    if len(rows):
+        across, along = (part.T if len(rows) == len(values) else part.T.take(rows, axis=1) for part in (basis, values))
+        across, along = standardised(across.T.astype(float)).T, along - along.mean(axis=1, keepdims=True)
+        gram = across @ across.T + 1e-9 * len(rows) * np.eye(len(across))
+        left[:, rows if len(rows) < len(values) else slice(None)] = (
+            along - np.linalg.solve(gram, across @ along.T).T @ across
+        )
+    return left.T
 
 
 def curve(values: Array, knots: int = 6) -> Array:

@@ -145,6 +145,7 @@ def orders_of(table: Table) -> Iterator[Order]:
     others = [
         signal
         for name, signal in signals.items()
+        if name not in table.hidden or (is_whole(signal) and signal.numbers is not None)
         if [name] not in times and name not in table.content and len(signal.levels) > 2
         if signal.numbers is not None or re.search(r"\d", signal.words[0])
     ]
