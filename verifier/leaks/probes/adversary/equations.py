@@ -149,7 +149,7 @@ def statistics_of(related: sparse.csr_matrix, values: Array) -> Array:
 
 
 def reading(cells: Array, statistic: Array) -> tuple[Array, float]:
-    """The cells in the statistic's units, and the share of its variance that they leave. They may be its log or rank."""
+    """The cells, which may be a log or a rank, in the statistic's units; and the share of its variance left."""
     best, least = cells, 1.0
     for basis, charge in ((cells[:, None], 1), (curve(cells), 1.5)):
         basis = standardised(basis.astype(float))

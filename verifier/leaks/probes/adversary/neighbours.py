@@ -74,10 +74,11 @@ def trials(study: Study, walks: list[Walk], leads: list[Lead]) -> Iterator[Trial
         if at < MOST_DOUBTFUL or lead.score >= PROMISING:
             yield from shifted_cells(study, [lead], at < MOST_DOUBTFUL)
     # An order such as the month keeps stretches of the true one, and can crowd it out of a column's places.
-    for lead in leads:
-        is_crowded_out = lead not in tried[:MOST_TRIED] and any(lead.field is o.field for o in tried[:MOST_TRIED])
-        if lead.walk is walks[0] and is_crowded_out:
-            yield from shifted_cells(study, [lead])
+    likeliest = [lead for lead in leads if lead.walk is walks[0]]
+    for at, lead in enumerate(likeliest):
+        is_suspect = any(lead.field is other.field for other in tried[:MOST_TRIED])
+        if lead not in tried[:MOST_TRIED] and (is_suspect or (at < MOST_JOINED and lead.score >= PROMISING)):
+            yield from shifted_cells(study, [lead], is_suspect)
     for walk in list(dict.fromkeys(lead.walk for lead in leads))[:2]:
         if len(together := [lead for lead in leads if lead.walk is walk][:MOST_JOINED]) > 1:
             yield from shifted_cells(study, together)

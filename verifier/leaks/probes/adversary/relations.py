@@ -157,6 +157,8 @@ def by_windows(table: Table, walk: Walk, widths: tuple[int, ...]) -> Iterator[Re
         spans = [(-width, -1), (1, width), (-width, 0), (0, width)]
         for span in spans:
             yield Relation(origin, partial(counted, *span), walk.order.is_time and span[0] >= 0)
+        if width > 1:
+            yield Relation(origin, partial(counted, -width, -width))
         if width <= 7:
             yield Relation(origin, partial(counted, -width, width))
             yield Relation(origin, partial(less, partial(counted, -width, width), own))
