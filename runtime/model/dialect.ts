@@ -1,24 +1,7 @@
 import type { Endpoint } from "./endpoint.ts";
 import type { Failure } from "./failure.ts";
 import { listingOf } from "./prices.ts";
-import { isCached, type ModelRequest } from "./request.ts";
-
-/** What an endpoint accepts. It starts from the provider's preset and narrows with each refusal. */
-export interface Dialect {
-  replyFormat: Endpoint["replyFormat"];
-  /** Cap fields that have not been refused, the one in use first. */
-  capFields: Endpoint["capField"][];
-  /** The highest output cap that has not been refused. */
-  outputTokens: number;
-  temperature: boolean;
-  tools: boolean;
-  /** Whether reasoning is sent back with the tool calls that it led to. */
-  reasoning: boolean;
-  systemRole: boolean;
-  stream: boolean;
-  streamUsage: boolean;
-  cacheMarks: boolean;
-}
+import { type Dialect, isCached, type ModelRequest } from "./request.ts";
 
 export interface Adaptation {
   change: string;

@@ -1,10 +1,10 @@
 // The one place that decides whose fault a failed request is. The status is read first, then the error's typed fields,
 // and its words last. Only a refusal of this very request, for its length or its content, is held against the model.
 import { type HeldoutError, sharedInputError } from "../errors.ts";
-import { type Adaptation, capAt, type Dialect, dropBlamed, dropLikeliest, lowerCap } from "./dialect.ts";
+import { type Adaptation, capAt, dropBlamed, dropLikeliest, lowerCap } from "./dialect.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { describeFailure, type Failure } from "./failure.ts";
-import type { ModelRequest } from "./request.ts";
+import type { Dialect, ModelRequest } from "./request.ts";
 
 type ProvidersFault = "outage" | "rate-limit";
 type UsersFault = "redirect" | "credit" | "allowance" | "key" | "model-name" | "request";

@@ -1,7 +1,23 @@
-import type { Dialect } from "./dialect.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { isStrict } from "./json-schema.ts";
 import type { ChatCall, ChatMessage, JsonSchema, ModelSpec } from "./types.ts";
+
+/** What an endpoint accepts. It starts from the provider's preset and narrows with each refusal. */
+export interface Dialect {
+  replyFormat: Endpoint["replyFormat"];
+  /** Cap fields that have not been refused, the one in use first. */
+  capFields: Endpoint["capField"][];
+  /** The highest output cap that has not been refused. */
+  outputTokens: number;
+  temperature: boolean;
+  tools: boolean;
+  /** Whether reasoning is sent back with the tool calls that it led to. */
+  reasoning: boolean;
+  systemRole: boolean;
+  stream: boolean;
+  streamUsage: boolean;
+  cacheMarks: boolean;
+}
 
 /** A call cut down to what its endpoint accepts. Each API turns it into a body of its own. */
 export interface ModelRequest {
