@@ -10,6 +10,7 @@ import {
   isFinished,
   type Lineup,
   readMatches,
+  removeTornMatches,
   writeLineup,
   writeManifest,
   writeRatings,
@@ -52,6 +53,7 @@ export async function runArena<Player extends ContestantInfo>(
 
   const entries = [...versions.values()].map(({ entry }) => entry);
   const lineup: Lineup = { format: 1, tasks: entries, contestants: contestants.map(({ name }) => name), seeds, budget };
+  await removeTornMatches(folder, lineup);
   const scheduled = readMatches(disk, folder, lineup);
   const roster = await registerContestants(folder, contestants, budget.strategy);
   await writeLineup(folder, lineup);

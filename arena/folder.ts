@@ -5,7 +5,9 @@
 //   manifest.json      what produced the results, for publishing
 //   ratings.*          the report, in each format
 //   matches/<task>/<contestant>/seed-<n>/match.json, in the run folder of that match's search
+
 import { globSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { join, relative, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
@@ -13,7 +15,8 @@ import { inputError } from "../runtime/errors.ts";
 import { sha256, writeAtomic, writeJson } from "../runtime/files.ts";
 import { hardwareSchema } from "../runtime/hardware.ts";
 import { usageSchema } from "../runtime/model/usage.ts";
-import type { StoredFiles } from "../runtime/runs/reader.ts";
+import { mending, type StoredFiles } from "../runtime/runs/reader.ts";
+import { hasTornResult } from "../solver/run-folder.ts";
 import { placingSchema } from "../task/leaderboard.ts";
 import { directionSchema, modalitySchema } from "../task/schema.ts";
 import { FORMATS } from "./rating/formats/index.ts";
@@ -203,6 +206,13 @@ export function readMatch(files: StoredFiles, matchFolder: string): Match | unde
 
 export function writeMatch(arena: string, match: Match): Promise<void> {
   return writeJson(matchFile(matchFolder(arena, match)), match);
+}
+
+/** Removes the record of each match that is torn, or whose search's result is, so that it is finished again. */
+export async function removeTornMatches(arena: string, lineup: Lineup): Promise<void> {
+  for (const folder of matchKeys(lineup).map((key) => matchFolder(arena, key))) {
+    if (readMatch(mending, folder) && (await hasTornResult(folder))) await rm(matchFile(folder));
+  }
 }
 
 /**

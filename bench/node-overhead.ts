@@ -4,8 +4,14 @@ import { execFileSync } from "node:child_process";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { availableParallelism, loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
+import { writeAtomic } from "../runtime/files.ts";
+import { openBudget } from "../runtime/model/budget.ts";
+import { NO_USAGE } from "../runtime/model/usage.ts";
 import { ensurePython } from "../runtime/python/environment.ts";
+import { LEDGER_FILE } from "../runtime/runs/names.ts";
 import { openExecutor } from "../runtime/sandbox/executor.ts";
+import { foldFiles, journalFolder, writeNode } from "../solver/run-folder.ts";
+import { unrunNode } from "../solver/search/node.ts";
 
 const IMPORTS = "import pandas, sklearn.ensemble, lightgbm";
 const TORCH_IMPORTS = "import torch.optim, torch._dynamo";
@@ -37,13 +43,32 @@ async function overheadOf(imports: string) {
   return { jobMs, coldImportMs, ratio: jobMs / coldImportMs };
 }
 
+/** What a node on five folds flushes: two ledger lines, a reply, its predictions and its record. */
+async function storingMs(): Promise<number> {
+  const budget = await openBudget({ ledger: join(folder, LEDGER_FILE) });
+  const table = "1234,0.123456\n".repeat(2000);
+  let index = 0;
+  return medianMs(21, async () => {
+    await (await budget.reserve({ model: "any", inputTokens: 1, outputTokens: 1 })).settle(NO_USAGE);
+    await writeAtomic(join(journalFolder(folder), `${++index}.json`), table);
+    for (let fold = 0; fold < 5; fold++) {
+      const { validation, test } = foldFiles(folder, index, fold);
+      for (const file of [validation, test]) await writeAtomic(file, table);
+    }
+    const node = unrunNode({ index, parent: null, operator: "draft", plan: "", code: "", outcome: "scored" });
+    await writeNode(folder, { elapsedSeconds: 0, node });
+  });
+}
+
 try {
   await writeFile(join(folder, "test.csv"), "id\n1\n");
   const { confined, packages, gpu } = await executor.describe();
   const plain = await overheadOf(packages.lightgbm ? IMPORTS : IMPORTS.replace(", lightgbm", ""));
   const torch = packages.torch ? await overheadOf(TORCH_IMPORTS) : undefined;
   const machine = { cores: availableParallelism(), load: loadavg()[0], confined, gpu: gpu?.name };
-  console.log(JSON.stringify({ ...plain, targetRatio: TARGET_RATIO, torch, ...machine }, null, 2));
+  console.log(
+    JSON.stringify({ ...plain, storingMs: await storingMs(), targetRatio: TARGET_RATIO, torch, ...machine }, null, 2),
+  );
   if (plain.ratio > TARGET_RATIO) process.exitCode = 1;
 } finally {
   await executor.close();

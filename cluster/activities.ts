@@ -16,13 +16,12 @@ import { factoryOf, localDatasetRunner } from "../pipeline/runner.ts";
 import { HeldoutError, messageOf, sharedInputError } from "../runtime/errors.ts";
 import type { ModelOptions } from "../runtime/model/choice.ts";
 import type { ModelEvent } from "../runtime/model/events.ts";
-import { shareLedger } from "../runtime/model/shared-ledger.ts";
 import { openResources, type SandboxOptions } from "../runtime/resources.ts";
 import { LEDGER_FILE } from "../runtime/runs/names.ts";
 import { disk } from "../runtime/runs/reader.ts";
 import type { SandboxEvent } from "../runtime/sandbox/events.ts";
 import type { Executor } from "../runtime/sandbox/types.ts";
-import { taskVersion } from "../task/hashes.ts";
+import { requireUnchanged, taskVersion } from "../task/hashes.ts";
 import { loadTask } from "../task/load.ts";
 import type { VerifierEvent } from "../verifier/events.ts";
 import type { ClusterEvent } from "./events.ts";
@@ -62,7 +61,6 @@ export function activitiesOf(executor: Executor, share: MachineShare, worker: Wo
 
   /** This worker's sandbox and keys, under the spending cap that it shares with the other workers. */
   async function openJobResources(sent: ModelOptions, ledger: string) {
-    await shareLedger(ledger);
     const models = await openResources({ ...sent, localOnly: worker.localOnly || sent.localOnly, onEvent }, ledger);
     return {
       executor,
@@ -78,7 +76,11 @@ export function activitiesOf(executor: Executor, share: MachineShare, worker: Wo
     // The worker that finished it may have died, or lost the server, before it could say so.
     if (isFinished(readMatch(disk, matchFolder(arena, key)))) return null;
     const task = existsSync(job.taskPath) ? await loadTask(job.taskPath) : undefined;
-    if (!task || (await taskVersion(task)) !== key.task.version) throw notShared(job.taskPath);
+    if (!task || (await taskVersion(task)) !== key.task.version) {
+      // This worker's own copy may be the damaged one.
+      if (task) await requireUnchanged(task);
+      throw notShared(job.taskPath);
+    }
 
     await using resources = await openJobResources(job.options, join(arena, LEDGER_FILE));
     const match = { arena, key, task, budget, contestant: contestantOf(job.spec, resources) };

@@ -5,7 +5,7 @@ import type { ContestantInfo } from "../arena/play/contestant.ts";
 import type { MatchRunner } from "../arena/play/runner.ts";
 import { inputError } from "../runtime/errors.ts";
 import { openResources } from "../runtime/resources.ts";
-import { disk } from "../runtime/runs/reader.ts";
+import { disk, mending } from "../runtime/runs/reader.ts";
 import { refuseSecrets } from "../runtime/secrets.ts";
 import { type Cluster, openCluster, resultNotSeen, type SenderOptions } from "./client.ts";
 import { type MatchJob, poolQueue, shareQueue } from "./protocol.ts";
@@ -50,7 +50,7 @@ function clusterRunner(cluster: Cluster, options: Options, folder: string): Matc
   return {
     concurrency: cluster.concurrency,
     async prepare() {
-      const share = machineShareSchema.parse(readLineup(disk, folder)?.budget ?? (await firstWorkersShare()));
+      const share = machineShareSchema.parse(readLineup(mending, folder)?.budget ?? (await firstWorkersShare()));
       cluster.note(`Matches go to the workers on ${shareQueue(share)}.`);
       return share;
     },

@@ -5,13 +5,14 @@ import { tmpdir } from "node:os";
 import { dirname, join, relative, sep } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { z } from "zod";
-import { asFullDisk, fullDiskError, inputError, messageOf } from "./errors.ts";
-import { temporaryName } from "./runs/leftovers.ts";
+import { asFullDisk, fullDiskError, HeldoutError, inputError, messageOf } from "./errors.ts";
+import { flushContents, flushFolder } from "./flush.ts";
+import { isScratch, temporaryName } from "./runs/leftovers.ts";
 
 const HASHED_CHUNK_BYTES = 1 << 20;
 
 /**
- * Writes beside the target and renames, so that a killed process leaves the old file or the new one. The
+ * Writes beside the target and moves it into place, so that a kill or a power cut leaves the old file or the new one. The
  * `write-file-atomic` package does not suit: it takes no stream, and names its temporary file so that `removeLeftovers`
  * could not find it after a kill.
  */
@@ -20,11 +21,22 @@ export async function writeAtomic(path: string, content: string | Uint8Array | A
   const partial = `${path}.${temporaryName()}.partial`;
   try {
     await writeFile(partial, content);
-    await rename(partial, path);
+    await moveIntoPlace(partial, path);
   } catch (error) {
     await rm(partial, { force: true });
     throw asFullDisk(error) ? fullDiskError(`${path} cannot be written.`, error) : error;
   }
+}
+
+/**
+ * Renames a finished file or folder, and returns once it would survive a power cut. Everything that heldout keeps gets
+ * its name here. What stays in a scratch folder is not flushed.
+ */
+export async function moveIntoPlace(draft: string, path: string): Promise<void> {
+  await mkdir(dirname(path), { recursive: true });
+  if (!isScratch(path)) await flushContents(draft);
+  await rename(draft, path);
+  await flushFolder(dirname(path));
 }
 
 /**
@@ -43,8 +55,10 @@ export async function requireRoom(folder: string, bytes: number): Promise<void> 
   }
 }
 
+export const jsonText = (value: unknown) => `${JSON.stringify(value, null, 2)}\n`;
+
 export function writeJson(path: string, value: unknown): Promise<void> {
-  return writeAtomic(path, `${JSON.stringify(value, null, 2)}\n`);
+  return writeAtomic(path, jsonText(value));
 }
 
 /** Reads a JSON file and checks it against its schema. */
@@ -66,6 +80,11 @@ export function readJsonSync<Schema extends z.ZodType>(path: string, schema: Sch
 
 function unreadableJson(path: string, error: unknown): Error {
   return inputError("unreadable-json", `Cannot read ${path}: ${messageOf(error)}`, "Mend or restore the file.", error);
+}
+
+/** Whether reading a JSON file failed because it is empty, cut short or filled with zeros. */
+export function isTornJson(error: unknown): boolean {
+  return error instanceof HeldoutError && error.cause instanceof SyntaxError;
 }
 
 function parseJson<Schema extends z.ZodType>(path: string, read: () => Uint8Array, schema: Schema): z.output<Schema> {

@@ -9,7 +9,7 @@ import { runName } from "../runtime/runs/names.ts";
 import type { Executor } from "../runtime/sandbox/types.ts";
 import { sum } from "../runtime/statistics.ts";
 import { findTasks } from "../task/collection.ts";
-import { taskVersion } from "../task/hashes.ts";
+import { requireUnchanged, taskVersion } from "../task/hashes.ts";
 import { loadTask } from "../task/load.ts";
 import { chooseEngineer } from "./engineers/choose.ts";
 import { checkStrategy, definedSettings } from "./options.ts";
@@ -66,6 +66,7 @@ export async function planComparison(taskPaths: string | readonly string[], requ
   const strategies = shareSettings(request);
   const tasks = [];
   for (const path of await findTasks(taskPaths)) tasks.push(await loadTask(path));
+  for (const task of tasks) await requireUnchanged(task);
   const { options, scriptWorkers } = planSearch(request);
   // Folder names end in a hash of this list, so a change to it loses users their resumes.
   const budget = [

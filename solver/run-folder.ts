@@ -11,14 +11,14 @@
 import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { z } from "zod";
-import { HeldoutError } from "../runtime/errors.ts";
-import { writeAtomic, writeJson } from "../runtime/files.ts";
+import { isTornJson, writeAtomic, writeJson } from "../runtime/files.ts";
 import { hardwareSchema } from "../runtime/hardware.ts";
 import { entrySchema, type JournalEntry } from "../runtime/model/journal.ts";
 import { usageSchema } from "../runtime/model/usage.ts";
 import { runName } from "../runtime/runs/names.ts";
-import type { StoredFiles } from "../runtime/runs/reader.ts";
+import { disk, mending, type StoredFiles } from "../runtime/runs/reader.ts";
 import { openRunFolder } from "../runtime/runs/run-folder.ts";
+import { areWhole, looksTorn, sealOf, sealSchema } from "../runtime/runs/seal.ts";
 import type { FoldOptions } from "../task/fold.ts";
 import { directionSchema } from "../task/schema.ts";
 import { factsSchema, nodeSchema } from "./search/node.ts";
@@ -162,8 +162,9 @@ const storedNodeSchema = z.object({
   /** The search's clock when the node was finished, so that a time limit holds across resumed runs. */
   elapsedSeconds: z.number(),
   node: nodeSchema,
+  files: sealSchema,
 });
-type StoredNode = Omit<z.infer<typeof storedNodeSchema>, "format">;
+type StoredNode = Omit<z.infer<typeof storedNodeSchema>, "format" | "files">;
 
 const outlineSchema = z.object({
   elapsedSeconds: z.number(),
@@ -173,7 +174,9 @@ const outlineSchema = z.object({
 export type NodeOutline = z.infer<typeof outlineSchema>;
 
 const nodesFolder = (folder: string) => join(folder, "nodes");
-const inNodeFolder = (folder: string, index: number, name: string) => join(nodesFolder(folder), String(index), name);
+const nodeFolder = (folder: string, index: number) => join(nodesFolder(folder), String(index));
+const inNodeFolder = (folder: string, index: number, name: string) => join(nodeFolder(folder, index), name);
+const predictionsIn = (nodeFolder: string) => disk.list(nodeFolder, "files").filter((name) => name.endsWith(".csv"));
 export const nodeFile = (folder: string, index: number) => inNodeFolder(folder, index, "node.json");
 
 /** Where a node's predictions on one fold are kept. The first fold's files have no number. */
@@ -197,8 +200,42 @@ export function refitFiles(folder: string, index: number) {
   };
 }
 
-export function writeNode(folder: string, { elapsedSeconds, node }: StoredNode): Promise<void> {
-  return writeJson(nodeFile(folder, node.index), { format: FORMAT, elapsedSeconds, node });
+/** Removes the refits that are torn. They come after their nodes, so no node's seal covers them. */
+export async function removeTornRefits(folder: string, check: (path: string) => Promise<{ valid: boolean }>) {
+  for (const index of nodeIndexes(disk, folder)) {
+    const files = refitFiles(folder, index);
+    if (!disk.has(files.submission)) continue;
+    const present = Object.values(files).filter(disk.has);
+    const isTorn = (await Promise.all(present.map(looksTorn))).includes(true) || !(await check(files.submission)).valid;
+    if (isTorn) for (const file of present) await rm(file);
+  }
+}
+
+export async function writeNode(folder: string, { elapsedSeconds, node }: StoredNode): Promise<void> {
+  const own = nodeFolder(folder, node.index);
+  const files = await sealOf(own, predictionsIn(own));
+  await writeJson(nodeFile(folder, node.index), { format: FORMAT, elapsedSeconds, node, files });
+}
+
+/** Removes each node that has a torn or missing file, so that the search runs it again from its journalled reply. */
+export async function removeTornNodes(folder: string): Promise<void> {
+  for (const index of nodeIndexes(disk, folder)) {
+    if (!(await isWholeNode(folder, index))) await rm(nodeFolder(folder, index), { recursive: true });
+  }
+}
+
+async function isWholeNode(folder: string, index: number, { mayBePruned = false } = {}): Promise<boolean> {
+  const own = nodeFolder(folder, index);
+  const stored = mending.json(nodeFile(folder, index), storedNodeSchema);
+  const present = predictionsIn(own);
+  return stored !== undefined && ((mayBePruned && present.length === 0) || areWhole(own, stored.files, present));
+}
+
+/** Whether a finished search has its nodes. Once it is over, its user may have removed them or their predictions. */
+export async function hasWholeNodes(folder: string, count: number): Promise<boolean> {
+  let whole = 0;
+  for (const index of nodeIndexes(disk, folder)) if (await isWholeNode(folder, index, { mayBePruned: true })) whole++;
+  return whole >= count || !disk.has(nodesFolder(folder));
 }
 
 function nodeIndexes(files: StoredFiles, folder: string): number[] {
@@ -214,13 +251,13 @@ export function readNodeOutlines(files: StoredFiles, folder: string): NodeOutlin
   return nodeIndexes(files, folder).flatMap((index) => files.cachedJson(nodeFile(folder, index), outlineSchema) ?? []);
 }
 
-/** In order. A power cut can tear even a renamed file; such a node counts as unfinished, and a resumed search reruns it. */
+/** In order. A torn node counts as unfinished. */
 export function readNodes(files: StoredFiles, folder: string): StoredNode[] {
   return nodeIndexes(files, folder).flatMap((index) => {
     try {
       return readNode(files, folder, index) ?? [];
     } catch (error) {
-      if (error instanceof HeldoutError && error.cause instanceof SyntaxError) return [];
+      if (isTornJson(error)) return [];
       throw error;
     }
   });
@@ -306,12 +343,29 @@ const resultSchema = solutionSchema.extend({
   executionLimitSeconds: z.number().optional(),
   /** The `ensemble` option, where one was given. */
   blending: z.boolean().optional(),
+  files: sealSchema,
 });
 /** A solution, and the budget that the search had for it. */
 type StoredResult = z.infer<typeof resultSchema>;
 
-export function writeResult(folder: string, result: Omit<StoredResult, "format">): Promise<void> {
-  return writeJson(resultFile(folder), { format: FORMAT, ...result });
+/** The report is not sealed, since its timings would make the results of two equal runs differ. */
+const filesOf = ({ submission, solution }: Solution) => [submission, solution].filter((name) => name !== null);
+
+/** Call this last, once the files that the result names are as they will stay. */
+export async function writeResult(folder: string, result: Omit<StoredResult, "format">): Promise<void> {
+  await writeJson(resultFile(folder), { format: FORMAT, ...result, files: await sealOf(folder, filesOf(result)) });
+}
+
+/** The result, unless it or a file that it names is torn or missing. */
+export async function readWholeResult(folder: string): Promise<StoredResult | undefined> {
+  const result = readResult(mending, folder);
+  if (!result || (await looksTorn(join(folder, result.report)))) return undefined;
+  return (await areWhole(folder, result.files, filesOf(result))) ? result : undefined;
+}
+
+/** Whether a search has finished, has since been torn, and still has the nodes from which to finish it again. */
+export async function hasTornResult(folder: string): Promise<boolean> {
+  return hasResult(disk, folder) && disk.has(nodesFolder(folder)) && !(await readWholeResult(folder));
 }
 
 export function removeResult(folder: string): Promise<void> {

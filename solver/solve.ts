@@ -1,8 +1,8 @@
 import { rm } from "node:fs/promises";
 import { inputError } from "../runtime/errors.ts";
-import { disk } from "../runtime/runs/reader.ts";
+import { mending } from "../runtime/runs/reader.ts";
 import { sum } from "../runtime/statistics.ts";
-import { requireUnchangedGrader, taskVersion } from "../task/hashes.ts";
+import { requireUnchanged, taskVersion } from "../task/hashes.ts";
 import type { Task } from "../task/schema.ts";
 import { builtinWithoutTables } from "./engineers/builtin/without-tables.ts";
 import { isBuiltin } from "./engineers/engineer.ts";
@@ -36,7 +36,7 @@ export async function solveTask(
   const { folder } = options;
   const { metric, direction } = task.scoring;
   await checkOptions(options);
-  await requireUnchangedGrader(task);
+  await requireUnchanged(task);
   await using _lock = await openSearchFolder(folder, "solve", {
     task: await taskVersion(task),
     ...fixedSettings(options),
@@ -85,7 +85,7 @@ async function settleFoldCount({ spec }: Task, options: SearchOptions): Promise<
     const message = `${spec.id} has a free layout, so ${folds} folds cannot be cut from it.`;
     throw inputError("bad-setting", message, "Leave out --folds.");
   }
-  const stored = readFoldCount(disk, folder);
+  const stored = readFoldCount(mending, folder);
   if (stored) {
     if (folds === undefined || folds === stored.count) return stored;
     const first = stored.count === undefined ? "the default folds" : `--folds ${stored.count}`;

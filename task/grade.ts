@@ -6,7 +6,7 @@ import { freeGrader, type ImportedOptions, tableGrader } from "./grading/importe
 import { type Grade, type Judge, libraryJudge, type ScoringCase } from "./grading/judge.ts";
 import { graderFault } from "./grading/refusal.ts";
 import { type ParsedSubmission, readSubmission } from "./grading/submission.ts";
-import { requireUnchangedGrader } from "./hashes.ts";
+import { requireUnchanged } from "./hashes.ts";
 import { requireMetric } from "./metrics/index.ts";
 import { rewardOf } from "./reward.ts";
 import { type Scoring, TASK_FILES, type Task } from "./schema.ts";
@@ -114,7 +114,7 @@ export function fileGraderFor(task: Task, options: GraderOptions = {}): Promise<
 
 /** Grades a file on a task's test set. An invalid one has no score, and earns 0 where the task gives rewards. */
 export async function gradeSubmission(task: Task, path: string, options?: GraderOptions): Promise<GradedSubmission> {
-  await requireUnchangedGrader(task);
+  await requireUnchanged(task, { grading: true });
   const grade = await (await fileGraderFor(task, { ...options, rounded: true })).grade(path);
   const anchors = task.spec.reward?.test;
   if (!grade.valid)

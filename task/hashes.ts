@@ -5,11 +5,20 @@ import pLimit from "p-limit";
 import { listed } from "../intake/wording.ts";
 import { inputError } from "../runtime/errors.ts";
 import { listFiles, sha256, sha256File } from "../runtime/files.ts";
-import { TASK_FILES, type Task } from "./schema.ts";
+import { rememberedHash } from "./hash-cache.ts";
+import { TASK_FILES, type Task, type TaskSpec } from "./schema.ts";
 
-const GRADER_FILES = [TASK_FILES.answers, TASK_FILES.jsonlAnswers, TASK_FILES.metric, `${TASK_FILES.grader}/`];
-const PRIVATE_FILES = [...GRADER_FILES, TASK_FILES.splitKeys, TASK_FILES.prepare];
+const PRIVATE_FILES = [
+  TASK_FILES.answers,
+  TASK_FILES.jsonlAnswers,
+  TASK_FILES.metric,
+  `${TASK_FILES.grader}/`,
+  TASK_FILES.splitKeys,
+  TASK_FILES.prepare,
+];
 const OPEN_FILES = 16;
+
+const isPublic = (path: string) => path.startsWith(`${TASK_FILES.public}/`);
 
 /** Only a regular file is read: reading a pipe would never end, and a dangling link cannot be opened. */
 async function hashFile(path: string): Promise<string> {
@@ -30,16 +39,27 @@ function hashEntry(taskFolder: string, path: string): Promise<string> {
   return (path.endsWith("/") ? hashFolder : hashFile)(join(taskFolder, path));
 }
 
-/** SHA-256 by path within the task. A folder under `public/` is one entry, whose path ends in a slash. */
-export async function hashTaskFiles(taskFolder: string): Promise<Record<string, string>> {
-  const entries = await readdir(join(taskFolder, TASK_FILES.public), { withFileTypes: true });
+/** Reads a large public file or folder only if it is not the very one, untouched, that was read before. */
+function hashEntryCheaply(taskFolder: string, path: string): Promise<string> {
+  const hash = () => hashEntry(taskFolder, path);
+  return isPublic(path) ? rememberedHash(join(taskFolder, path), hash) : hash();
+}
+
+/**
+ * SHA-256 by path within the task. A folder under `public/` is one entry, whose path ends in a slash. Every byte is read,
+ * unless `cheaply` is set.
+ */
+export async function hashTaskFiles(taskFolder: string, { cheaply = false } = {}): Promise<Record<string, string>> {
+  const folder = join(taskFolder, TASK_FILES.public);
+  const entries = existsSync(folder) ? await readdir(folder, { withFileTypes: true }) : [];
   const paths = [
     ...entries.map((entry) => `${TASK_FILES.public}/${entry.name}${entry.isDirectory() ? "/" : ""}`),
     ...PRIVATE_FILES.filter((path) => existsSync(join(taskFolder, path))),
   ];
+  const hash = cheaply ? hashEntryCheaply : hashEntry;
   const hashes = await pLimit(OPEN_FILES).map(
     paths.sort(),
-    async (path) => [path, await hashEntry(taskFolder, path)] as const,
+    async (path) => [path, await hash(taskFolder, path)] as const,
   );
   return Object.fromEntries(hashes);
 }
@@ -57,30 +77,31 @@ export async function taskVersion({ path, scoring, spec }: Task): Promise<string
   const rules: unknown[] = [idColumn, targets, metric, direction, classes, positiveClass, queryColumn, k];
   // Added only if present: an absent grader would be written as null, and so change every other task's version.
   if (grader) rules.push(grader);
-  return sha256(JSON.stringify([await hashTaskFiles(path), rules, spec.split?.kind, spec.split?.column]));
+  return sha256(
+    JSON.stringify([await hashTaskFiles(path, { cheaply: true }), rules, spec.split?.kind, spec.split?.column]),
+  );
 }
 
-/** Throws `task-changed` if the answers or the code that grades differ from the hashes in task.json. */
-export async function requireUnchangedGrader({ path, spec }: Task): Promise<void> {
-  for (const file of GRADER_FILES) {
-    const recorded = spec.hashes?.[file];
-    if (recorded === undefined || recorded === (await hashEntry(path, file))) continue;
-    throw inputError(
-      "task-changed",
-      `${join(path, file)} is missing or does not match the hash in task.json, so it has changed since the task was made.`,
-      'Restore the file. If the change is meant, remove "hashes" from task.json and run `heldout verify --write`.',
-    );
-  }
+/** The paths that differ from the hashes in task.json. None for a task that has no hashes. */
+export async function changedSinceMade({ path, spec }: { path: string; spec: Pick<TaskSpec, "hashes"> }) {
+  return spec.hashes ? changedFiles(spec.hashes, await hashTaskFiles(path, { cheaply: true })) : [];
 }
 
-/** Throws `task-changed` if any file differs from the hashes in task.json. */
-export async function requireUnchangedFiles({ path, spec: { hashes } }: Task): Promise<void> {
-  if (!hashes) return;
-  const changed = changedFiles(hashes, await hashTaskFiles(path));
+/**
+ * Throws `task-changed` if any file differs from the hashes in task.json. Whatever runs, grades or exports a task calls
+ * this first. A copy that is only for `grading` may lack `public/` altogether.
+ */
+export async function requireUnchanged(task: Task, { grading = false } = {}): Promise<void> {
+  const isPrivateCopy = grading && !existsSync(join(task.path, TASK_FILES.public));
+  const changed = (await changedSinceMade(task)).filter((path) => !(isPrivateCopy && isPublic(path)));
   if (changed.length === 0) return;
+  const described = changed.map((path) => {
+    if (!task.spec.hashes?.[path]) return `${path} was added`;
+    return `${path} ${existsSync(join(task.path, path)) ? "has changed" : "is missing"}`;
+  });
   throw inputError(
     "task-changed",
-    `${path} no longer matches the hashes in its task.json: ${listed(changed)}.`,
-    'Restore the files. If the change is meant, remove "hashes" from task.json and run `heldout verify --write`.',
+    `${task.path} no longer matches the hashes in its task.json: ${listed(described)}.`,
+    'Copy or generate the task again. If the change is meant, remove "hashes" from task.json and run `heldout verify --write`.',
   );
 }

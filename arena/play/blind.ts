@@ -2,6 +2,7 @@ import { mkdir, readFile, symlink } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { listFiles, scratchFolder, writeAtomic } from "../../runtime/files.ts";
 import { escapeRegExp } from "../../runtime/regexp.ts";
+import { hashTaskFiles } from "../../task/hashes.ts";
 import { TASK_FILES, type Task } from "../../task/schema.ts";
 import { openCsv } from "../../task/split/csv.ts";
 import { linkFile } from "../../task/split/stage.ts";
@@ -30,7 +31,9 @@ export async function blindTask(task: Task, parent: string): Promise<Task & Asyn
     throw error;
   }
   const { title: _title, source: _source, authors: _authors, ...spec } = task.spec;
-  return { path, spec: { ...spec, id: "task" }, scoring: task.scoring, [Symbol.asyncDispose]: remove };
+  // The original has been checked, and the copy's prose differs from it.
+  const hashes = spec.hashes && (await hashTaskFiles(path, { cheaply: true }));
+  return { path, spec: { ...spec, id: "task", hashes }, scoring: task.scoring, [Symbol.asyncDispose]: remove };
 }
 
 async function copyPublicFiles(task: Task, to: string): Promise<void> {

@@ -1,7 +1,7 @@
 import { rm } from "node:fs/promises";
 import heldout from "../../package.json" with { type: "json" };
 import { HeldoutError } from "../../runtime/errors.ts";
-import { disk } from "../../runtime/runs/reader.ts";
+import { mending } from "../../runtime/runs/reader.ts";
 import type { Executor } from "../../runtime/sandbox/types.ts";
 import type { Engineer } from "../../solver/engineers/engineer.ts";
 import type { SolverEvent } from "../../solver/events.ts";
@@ -9,7 +9,7 @@ import type { SearchOptions } from "../../solver/options.ts";
 import { holdsWork, servedModels } from "../../solver/run-folder.ts";
 import { solveTask } from "../../solver/solve.ts";
 import { fileGraderFor } from "../../task/grade.ts";
-import { requireUnchangedGrader } from "../../task/hashes.ts";
+import { requireUnchanged } from "../../task/hashes.ts";
 import type { Task } from "../../task/schema.ts";
 import { type MatchBudget, type MatchKey, matchFolder, type Outcome, writeMatch } from "../folder.ts";
 import { blindTask } from "./blind.ts";
@@ -71,7 +71,7 @@ async function play(match: PendingMatch, executor: Executor, options: PlayOption
   const { engineer, strategy = budget.strategy } = contestant;
   const common = { executor, seed: key.seed, folder: matchFolder(arena, key), ...options };
   // Grading checks both too, but only after the search has been paid for.
-  await requireUnchangedGrader(task);
+  await requireUnchanged(task);
   await fileGraderFor(task, common);
   await using blinded = budget.blind ? await blindTask(task, common.folder) : undefined;
   if ("command" in engineer) {
@@ -98,11 +98,11 @@ async function play(match: PendingMatch, executor: Executor, options: PlayOption
 function noFaultOutcome(error: unknown): Outcome {
   const status = error instanceof HeldoutError && NO_FAULT_STATUS.get(error.code);
   if (!status) throw error;
-  return { status, detail: error.message };
+  return { status, detail: error.code === "task-changed" ? `${error.message} ${error.remedy}` : error.message };
 }
 
 async function search(task: Task, options: SearchOptions): Promise<Outcome> {
-  const resumed = holdsWork(disk, options.folder);
+  const resumed = holdsWork(mending, options.folder);
   const started = performance.now();
   const { engineer, calls } = watchCalls(options.engineer);
   const solution = await solveTask(task, { ...options, engineer });
@@ -128,7 +128,7 @@ async function search(task: Task, options: SearchOptions): Promise<Outcome> {
     gpuSeconds,
     confined,
     reward: task.spec.reward ? (reward ?? 0) : null,
-    servedModels: servedModels(disk, options.folder),
+    servedModels: servedModels(mending, options.folder),
     wallSeconds: resumed ? undefined : (performance.now() - started) / 1000,
   };
 }

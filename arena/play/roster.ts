@@ -1,7 +1,7 @@
 import { rm } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
 import { inputError } from "../../runtime/errors.ts";
-import { disk } from "../../runtime/runs/reader.ts";
+import { mending } from "../../runtime/runs/reader.ts";
 import { holdsWork } from "../../solver/run-folder.ts";
 import { matchFoldersOf, type RosterEntry, readRoster, writeRoster } from "../folder.ts";
 import type { ContestantInfo } from "./contestant.ts";
@@ -15,7 +15,7 @@ export async function registerContestants(
   contestants: ContestantInfo[],
   defaultStrategy: string,
 ): Promise<RosterEntry[]> {
-  const roster = new Map(readRoster(disk, arena).map((entry) => [entry.name, entry]));
+  const roster = new Map(readRoster(mending, arena).map((entry) => [entry.name, entry]));
   const entries = contestants.map(({ name, engineer, strategy = defaultStrategy, parameters }) => ({
     name,
     model: engineer.id,
@@ -26,7 +26,7 @@ export async function registerContestants(
     const earlier = roster.get(entry.name);
     if (earlier && !isDeepStrictEqual(earlier, entry)) {
       const folders = matchFoldersOf(arena, entry.name);
-      if (folders.some((folder) => holdsWork(disk, folder))) throw settingsChanged(earlier, entry);
+      if (folders.some((folder) => holdsWork(mending, folder))) throw settingsChanged(earlier, entry);
       for (const folder of folders) await rm(folder, { recursive: true });
     }
     roster.set(entry.name, entry);

@@ -1,16 +1,17 @@
 // What `solve --data` adds to a search's run folder: the task that it made, and the `input/` that solution.py reads.
+
 import { existsSync } from "node:fs";
 import { mkdir, realpath, rename, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { z } from "zod";
 import { inputError } from "../../runtime/errors.ts";
-import { isWithin, readJson, scratchFolder, writeJson } from "../../runtime/files.ts";
+import { isTornJson, isWithin, readJson, scratchFolder, writeJson } from "../../runtime/files.ts";
 import { isLlm, type ModelChoice } from "../../runtime/model/choice.ts";
 import { removeLeftovers } from "../../runtime/runs/leftovers.ts";
 import { RUNS_FOLDER } from "../../runtime/runs/names.ts";
-import { disk } from "../../runtime/runs/reader.ts";
+import { disk, mending } from "../../runtime/runs/reader.ts";
 import { lockFolder } from "../../runtime/runs/run-folder.ts";
-import { hasBegun, RESULT_FILES } from "../../solver/run-folder.ts";
+import { hasBegun, RESULT_FILES, readSettings } from "../../solver/run-folder.ts";
 import { stageInput } from "../../task/fold.ts";
 import { taskVersion } from "../../task/hashes.ts";
 import { loadTask } from "../../task/load.ts";
@@ -23,7 +24,10 @@ const WRITTEN = [...Object.values(DATA_FILES), ...Object.values(RESULT_FILES)];
 
 const recordSchema = z.object({ format: z.literal(1), layout: z.string(), notes: z.array(z.string()) });
 
-/** Writes the task in a scratch folder first: the run folder is named after it, and a resumed run keeps the task it has. */
+/**
+ * Writes the task in a scratch folder first, since the run folder is named after it. A resumed run must make the same task,
+ * and takes the new copy, so the task needs no flush and a torn one is never used.
+ */
 export async function stageInRunFolder(
   path: string,
   options: StageOptions & { out?: string; model?: ModelChoice },
@@ -42,9 +46,8 @@ export async function stageInRunFolder(
   const folder = await runFolderFor(fresh);
   const [task, input] = [join(folder, DATA_FILES.task), join(folder, DATA_FILES.input)];
   await using _lock = await lockFolder(folder);
-  if (hasBegun(disk, folder) && existsSync(task)) {
-    if ((await taskVersion(await loadTask(task))) === (await taskVersion(fresh)))
-      return { folder, task, input, staged };
+  const begunOn = readSettings(mending, folder)?.task;
+  if (begunOn !== undefined && begunOn !== (await taskVersion(fresh))) {
     const message = `${folder} was started with other data, or another goal, target, metric or split.`;
     throw inputError(
       "run-settings-changed",
@@ -64,9 +67,12 @@ export async function stageInRunFolder(
 async function requireRoomIn(folder: string, data: string): Promise<void> {
   if (!existsSync(folder) || !existsSync(data)) return;
   const holdsData = isWithin(await realpath(data), await realpath(folder));
-  const record = await readJson(join(folder, DATA_FILES.record), recordSchema).catch(() => undefined);
+  const isOurs = await readJson(join(folder, DATA_FILES.record), recordSchema).then(
+    () => true,
+    (error) => isTornJson(error) && hasBegun(disk, folder),
+  );
   const written = WRITTEN.find((name) => existsSync(join(folder, name)));
-  const own = record ? undefined : (written ?? (hasBegun(disk, folder) ? "run" : undefined));
+  const own = isOurs ? undefined : (written ?? (hasBegun(disk, folder) ? "run" : undefined));
   if (!holdsData && own === undefined) return;
   const message = `--out is ${folder}, which holds ${holdsData ? "the data" : `another ${own}`}.`;
   throw inputError("out-in-use", message, "Choose a new folder for --out.");

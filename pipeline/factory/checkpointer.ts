@@ -1,3 +1,4 @@
+import { existsSync, rmSync } from "node:fs";
 import { DatabaseSync } from "node:sqlite";
 import type { RunnableConfig } from "@langchain/core/runnables";
 import {
@@ -14,6 +15,8 @@ import {
 import { inputError } from "../../runtime/errors.ts";
 
 const FORMAT = 1;
+/** `SQLITE_CORRUPT` and `SQLITE_NOTADB`. */
+const SQLITE_DAMAGED = [11, 26];
 
 const TABLES = `
   CREATE TABLE IF NOT EXISTS checkpoints (
@@ -35,6 +38,22 @@ function configOf({ thread, namespace, id }: Place): RunnableConfig {
   return { configurable: { thread_id: thread, checkpoint_ns: namespace, checkpoint_id: id } };
 }
 
+/** Removes a checkpoint file that is torn. Its run then begins again, and the journal answers its model calls. */
+export function removeIfTorn(path: string): void {
+  if (!existsSync(path) || isWhole(path)) return;
+  for (const suffix of ["-wal", "-shm", ""]) rmSync(path + suffix, { force: true });
+}
+
+function isWhole(path: string): boolean {
+  using database = new DatabaseSync(path);
+  try {
+    return database.prepare("PRAGMA quick_check").get()?.quick_check === "ok";
+  } catch (error) {
+    if (SQLITE_DAMAGED.includes(Number((error as { errcode?: number }).errcode))) return false;
+    throw error;
+  }
+}
+
 /**
  * LangGraph's checkpoints in Node's own SQLite. LangGraph's saver needs a native add-on that must be compiled
  * wherever its prebuilt binary cannot be downloaded, and a dependent package cannot override its version.
@@ -50,7 +69,7 @@ export class SqliteCheckpointer extends BaseCheckpointSaver implements Disposabl
       this.#database.close();
       throw inputError("later-format", `${path} has format ${format}.`, "A later heldout wrote it: upgrade.");
     }
-    this.#database.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; ${TABLES}`);
+    this.#database.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; ${TABLES}`);
   }
 
   async getTuple(config: RunnableConfig): Promise<CheckpointTuple | undefined> {

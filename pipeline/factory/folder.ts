@@ -22,7 +22,7 @@ import { HeldoutError } from "../../runtime/errors.ts";
 import { isWithin, readJson, readJsonIfPresent, sha256, writeJson } from "../../runtime/files.ts";
 import { removeLeftovers } from "../../runtime/runs/leftovers.ts";
 import { runName } from "../../runtime/runs/names.ts";
-import { disk, type StoredFiles } from "../../runtime/runs/reader.ts";
+import { mending, type StoredFiles } from "../../runtime/runs/reader.ts";
 import { INDEX_FILE, tasksIn, WORK_FOLDER } from "../../task/collection.ts";
 import { findingSchema } from "../../task/finding.ts";
 import {
@@ -46,7 +46,7 @@ export const keptArenaFolder = (factory: string, name: string) => join(workFolde
 
 const placesFile = (factory: string) => join(workFolder(factory), "places.json");
 const placesSchema = z.object({ format: z.literal(1), places: z.array(z.string()) });
-const placesOf = (factory: string) => disk.json(placesFile(factory), placesSchema)?.places ?? [];
+const placesOf = (factory: string) => mending.json(placesFile(factory), placesSchema)?.places ?? [];
 
 export async function recordFactoryPlace(factory: string): Promise<void> {
   const places = placesOf(factory);

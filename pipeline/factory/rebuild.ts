@@ -6,7 +6,8 @@ import { sourceFor } from "../../intake/sources/index.ts";
 import { locateDataset, type SourceOptions } from "../../intake/sources/locate.ts";
 import { readRecord } from "../../intake/sources/record.ts";
 import { inputError } from "../../runtime/errors.ts";
-import { readJson } from "../../runtime/files.ts";
+import { moveIntoPlace, readJson } from "../../runtime/files.ts";
+import { flushContents } from "../../runtime/flush.ts";
 import type { Resources } from "../../runtime/resources.ts";
 import { rebuildTask } from "../../task/build/rebuild.ts";
 import { buildRecordSchema, datasetOf, recordPlace } from "../../task/build/record.ts";
@@ -69,8 +70,10 @@ export async function rebuildInPlace(path: string, resources: Resources, options
     if (defects.length > 0) return { path, verdict: "rejected", defects, warnings, previous: null };
     await copyDatasetFacts(path, draft);
     await recordPlace(draft, path);
+    // Flushed first, so that the task is without a folder only for a moment.
+    await flushContents(draft);
     await rename(path, previous);
-    await rename(draft, path);
+    await moveIntoPlace(draft, path);
     return { path, verdict: "verified", defects, warnings, previous, earlierRewards };
   } finally {
     if (!existsSync(previous)) await rm(place, { recursive: true, force: true });

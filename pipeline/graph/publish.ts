@@ -1,10 +1,9 @@
 import { existsSync } from "node:fs";
-import { rename } from "node:fs/promises";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import type { Dataset } from "../../intake/types.ts";
-import { readJson, sha256, writeJson } from "../../runtime/files.ts";
+import { moveIntoPlace, readJson, sha256, writeJson } from "../../runtime/files.ts";
 import type { Executor } from "../../runtime/sandbox/types.ts";
 import { recordPlace } from "../../task/build/record.ts";
 import { loadTask } from "../../task/load.ts";
@@ -14,6 +13,7 @@ import { calibrateNewTask } from "../../verifier/calibration/calibrate.ts";
 import { domainOf } from "../domain.ts";
 import type { PipelineControl } from "../events.ts";
 import { calibrationFolder, type Fingerprint, writeDomain, writeFingerprint, writeHistory } from "../factory/folder.ts";
+import { setAsideIfTorn } from "../factory/torn-task.ts";
 import type { PipelineOptions } from "../options.ts";
 import type { Outcome } from "../outcome.ts";
 import type { Branch } from "./state.ts";
@@ -67,7 +67,7 @@ async function sameTask(first: string, second: string): Promise<boolean> {
 }
 
 /**
- * Calibrates a verified draft, moves it to its place in one rename, and says where. A task already there is never replaced,
+ * Calibrates a verified draft, moves it to its place in one rename, and says where. A whole task there is never replaced,
  * since results may refer to it: the newcomer takes the next free id, unless the two are the same.
  */
 export async function publishTask(draft: string, branch: Branch, to: Destination): Promise<Published> {
@@ -91,11 +91,12 @@ export async function publishTask(draft: string, branch: Branch, to: Destination
     const place = join(to.out, id);
     await amend(join(draft, TASK_FILES.spec), { id });
     await amend(join(draft, TASK_FILES.recipe), { id });
+    await setAsideIfTorn(place);
     try {
-      await rename(draft, place);
+      await moveIntoPlace(draft, place);
       return { id, content: { hash, existed: false } };
     } catch (error) {
-      if (!existsSync(place)) throw error;
+      if (!existsSync(place) || !existsSync(draft)) throw error;
     }
     // The draft stays until its run is over, since a resumed run would take a half-removed one for whole.
     if (await sameTask(draft, place)) return { id, content: { hash, existed: true } };

@@ -5,6 +5,7 @@ import { type ReadOptions, readDataset } from "../../intake/dataset.ts";
 import type { Dataset, IntakeOptions } from "../../intake/types.ts";
 import { isCompetition } from "../../intake/types.ts";
 import { asFullDisk, HeldoutError } from "../../runtime/errors.ts";
+import { flushFolder } from "../../runtime/flush.ts";
 import { disk } from "../../runtime/runs/reader.ts";
 import { openRunFolder } from "../../runtime/runs/run-folder.ts";
 import {
@@ -18,6 +19,7 @@ import {
   versionFolder,
   writeFailure,
 } from "../factory/folder.ts";
+import { setAsideIfTorn } from "../factory/torn-task.ts";
 import { type DatasetResult, failureOf, type Outcome, outcomeSchema } from "../outcome.ts";
 import { resolveSteering } from "../steering.ts";
 import type { StepContext } from "./steps.ts";
@@ -99,15 +101,18 @@ async function readAsBegun(path: string, runFolder: string, options: ReadOptions
 }
 
 async function runGraph(dataset: Dataset, folder: string, options: DatasetRunOptions): Promise<Outcome[]> {
-  const [{ pipelineGraph }, { pipelineSteps }, { mergeIdentical }, { SqliteCheckpointer }] = await Promise.all([
-    import("./graph.ts"),
-    import("./steps.ts"),
-    import("./publish.ts"),
-    import("../factory/checkpointer.ts"),
-  ]);
+  const [{ pipelineGraph }, { pipelineSteps }, { mergeIdentical }, { SqliteCheckpointer, removeIfTorn }] =
+    await Promise.all([
+      import("./graph.ts"),
+      import("./steps.ts"),
+      import("./publish.ts"),
+      import("../factory/checkpointer.ts"),
+    ]);
   const steps = pipelineSteps({ ...options, dataset, folder, steering: resolveSteering(options.steering, dataset) });
   const { maxRepairs } = options.settings;
   await mkdir(folder, { recursive: true });
+  await flushFolder(folder);
+  removeIfTorn(checkpointFile(folder));
   using checkpointer = new SqliteCheckpointer(checkpointFile(folder));
   const graph = pipelineGraph(steps, maxRepairs, checkpointer);
   const config = {
@@ -130,8 +135,10 @@ async function runGraph(dataset: Dataset, folder: string, options: DatasetRunOpt
   }
   try {
     let outcomes = await start();
-    if (outcomes.some((outcome) => outcome.verdict === "verified" && !existsSync(join(options.out, outcome.id)))) {
-      // The user has removed a task. The journal still answers the model calls that made it.
+    const tasks = outcomes.flatMap((outcome) => (outcome.verdict === "verified" ? join(options.out, outcome.id) : []));
+    for (const task of tasks) await setAsideIfTorn(task);
+    if (!tasks.every(existsSync)) {
+      // A task was torn, or the user has removed it. The journal still answers the model calls that made it.
       await checkpointer.deleteThread(config.configurable.thread_id);
       outcomes = await start();
     }

@@ -3,14 +3,12 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { LimitFunction } from "p-limit";
 import type { Dataset } from "../../intake/types.ts";
-import { disk } from "../../runtime/runs/reader.ts";
 import type { Executor } from "../../runtime/sandbox/types.ts";
 import { sum } from "../../runtime/statistics.ts";
 import type { Engineer } from "../../solver/engineers/engineer.ts";
 import { buildTask } from "../../task/build/build.ts";
 import type { Finding } from "../../task/finding.ts";
 import type { Recipe } from "../../task/recipe.ts";
-import { hasVerification } from "../../task/verification.ts";
 import { isDisputable } from "../../verifier/review/index.ts";
 import { verifyTask } from "../../verifier/verify.ts";
 import { fingerprintOf } from "../evaluation-split/fingerprint.ts";
@@ -62,6 +60,8 @@ export function pipelineSteps(context: StepContext) {
   const steered = async (recipe: Recipe, id: string) =>
     steer({ ...recipe, id }, steering, await recipeColumns(recipe, dataset));
 
+  /** The ids of the drafts that this command has built and verified. */
+  const checked = new Set<string>();
   let fingerprinting: Promise<Fingerprint> | undefined;
   const fingerprint = () => (fingerprinting ??= fingerprintOf(dataset));
 
@@ -144,6 +144,7 @@ export function pipelineSteps(context: StepContext) {
       onEvent,
       rebuild: false,
     });
+    checked.add(branch.id);
     const doubts = [...warnings, ...branch.doubts];
     return {
       notes: built.notes,
@@ -169,9 +170,9 @@ export function pipelineSteps(context: StepContext) {
   }
 
   async function publish(branch: Branch): Promise<BranchUpdate> {
-    // A run that died between the rename and its checkpoint has no draft left. Building it again gives the same bytes,
+    // Drafts are not flushed, so one from an earlier command may be torn or gone. Building it again gives the same bytes,
     // and the journal gives the same review.
-    if (!hasVerification(disk, draftFolder(branch))) {
+    if (!checked.has(branch.id)) {
       const { defects = [] } = await check(branch);
       if (defects.length > 0) return reject({ ...branch, defects });
     }

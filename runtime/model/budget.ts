@@ -1,6 +1,5 @@
 import { HeldoutError, sharedInputError } from "../errors.ts";
-import { openOwnLedger } from "./ledger.ts";
-import { isShared, openSharedLedger } from "./shared-ledger.ts";
+import { openLedger } from "./ledger.ts";
 import type { Prices, Usage } from "./types.ts";
 import { costOf } from "./usage.ts";
 
@@ -41,7 +40,7 @@ export async function openBudget({ ledger, maxCostUsd, maxTokens }: Caps & { led
   for (const [flag, cap] of Object.entries({ "--max-cost": maxCostUsd, "--max-tokens": maxTokens })) {
     if (cap !== undefined && !(cap >= 0)) throw sharedInputError("bad-cap", `${flag} is ${cap}.`, "Give zero or more.");
   }
-  const { books, hold } = await (isShared(ledger) ? openSharedLedger(ledger) : openOwnLedger(ledger));
+  const { books, hold } = await openLedger(ledger);
 
   /** How many output tokens the claim could have if every request in flight used all of its own. */
   function room(claim: Claim): number {

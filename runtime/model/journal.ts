@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { z } from "zod";
-import { readJsonIfPresent, sha256, writeJson } from "../files.ts";
+import { sha256, writeJson } from "../files.ts";
+import { mending } from "../runs/reader.ts";
 import { API_NAMES, type CallKey } from "./types.ts";
 import { usageSchema } from "./usage.ts";
 
@@ -31,8 +32,7 @@ export const entrySchema = z.object({
 export type JournalEntry = z.infer<typeof entrySchema>;
 
 export async function readEntry(folder: string, key: CallKey): Promise<JournalEntry | undefined> {
-  const path = entryPath(folder, key);
-  return readJsonIfPresent(path, entrySchema);
+  return mending.json(entryPath(folder, key), entrySchema);
 }
 
 export function writeEntry(folder: string, entry: JournalEntry): Promise<void> {

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, readdir, readFile, rename, rm, stat } from "node:fs/promises";
+import { mkdir, mkdtemp, readdir, readFile, rm, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { HeldoutError, messageOf, sharedFaultError, sharedInputError } from "../errors.ts";
-import { sha256 } from "../files.ts";
+import { moveIntoPlace, sha256 } from "../files.ts";
 import type { PythonEvent } from "./events.ts";
 import { type Interpreter, inspectInterpreter, OLDEST_PYTHON } from "./interpreter.ts";
 import { type Environment, keepAlive, runProgram } from "./program.ts";
@@ -157,12 +157,12 @@ async function removeAbandoned(parent: string): Promise<void> {
 
 async function publish(partial: string, folder: string): Promise<void> {
   try {
-    await rename(partial, folder);
+    await moveIntoPlace(partial, folder);
   } catch {
     const rivalWon = existsSync(pythonIn(folder));
     if (rivalWon) return;
     // The folder that blocks the rename was made from a Python that has since been uninstalled, so it is replaced.
     await rm(folder, { recursive: true, force: true });
-    await rename(partial, folder);
+    await moveIntoPlace(partial, folder);
   }
 }

@@ -16,9 +16,16 @@ const PLACE = createHash("sha256")
 
 const OWNER = new RegExp(`heldout-${PLACE}-(\\d+)-[0-9a-f]{8}(\\.partial)?$`);
 
+const OWN_PREFIX = `heldout-${PLACE}-${process.pid}-`;
+
 /** A new name for something that is of no use once this process has ended. */
 export function temporaryName(): string {
-  return `heldout-${PLACE}-${process.pid}-${randomBytes(4).toString("hex")}`;
+  return OWN_PREFIX + randomBytes(4).toString("hex");
+}
+
+/** Whether a path lies under such a name of this process. */
+export function isScratch(path: string): boolean {
+  return path.includes(OWN_PREFIX);
 }
 
 /** Removes what dead processes of this user have left under such names. It never fails: tidiness is not worth a run. */

@@ -1,6 +1,6 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, rmSync } from "node:fs";
 import type { z } from "zod";
-import { readJsonSync } from "../files.ts";
+import { isTornJson, readJsonSync } from "../files.ts";
 
 /**
  * Read-only access to stored files. The module that owns a kind of folder reads it through this, so that commands and
@@ -30,3 +30,16 @@ export const disk: StoredFiles = {
   json,
   cachedJson: json,
 };
+
+const jsonUnlessTorn: StoredFiles["json"] = (path, schema) => {
+  try {
+    return json(path, schema);
+  } catch (error) {
+    if (!isTornJson(error)) throw error;
+    rmSync(path, { force: true });
+    return undefined;
+  }
+};
+
+/** For the command that writes a folder. A torn file is removed and counts as never written, so its step is done again. */
+export const mending: StoredFiles = { ...disk, json: jsonUnlessTorn, cachedJson: jsonUnlessTorn };

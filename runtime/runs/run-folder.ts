@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { inputError, messageOf, sharedInputError } from "../errors.ts";
-import { readJson, writeJson } from "../files.ts";
+import { jsonText, readJson, writeJson } from "../files.ts";
+import { flushFolder } from "../flush.ts";
 import { removeLeftovers } from "./leftovers.ts";
 
 const SQLITE_BUSY = 5;
@@ -29,13 +30,20 @@ export async function openRunFolder(path: string, run: { kind: string; settings:
     if (existsSync(mark)) await removeLeftovers(path, { recursive: true });
     else await writeFile(mark, "");
     const file = join(path, "run.json");
-    if (existsSync(file)) refuseChanges(path, await readJson(file, runSchema), wanted);
+    if (existsSync(file) && !isTornCopy(file, wanted)) refuseChanges(path, await readJson(file, runSchema), wanted);
     else await writeJson(file, wanted);
+    await flushFolder(path);
     return { [Symbol.asyncDispose]: close };
   } catch (error) {
     await close();
     throw error;
   }
+}
+
+/** Whether a file stops short, and agrees with these settings as far as it goes. Other damage could hide a change. */
+function isTornCopy(file: string, wanted: Run): boolean {
+  const [left = ""] = readFileSync(file, "utf8").split("\0");
+  return jsonText(wanted).startsWith(left) && left !== jsonText(wanted);
 }
 
 /**

@@ -1,14 +1,13 @@
-import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { writeAtomic } from "../../runtime/files.ts";
-import { disk } from "../../runtime/runs/reader.ts";
 import { gradeSubmission } from "../../task/grade.ts";
 import { testReward } from "../../task/reward.ts";
 import type { Task } from "../../task/schema.ts";
 import type { SearchOptions } from "../options.ts";
 import {
+  hasWholeNodes,
   RESULT_FILES,
-  readResult,
+  readWholeResult,
   removeResult,
   type Solution,
   solutionFile,
@@ -111,20 +110,19 @@ function whyUnsolved([first]: SearchNode[], { outcomes }: Pick<Solution, "outcom
   return `No node was scored: ${counts.join(", ")}.`;
 }
 
-/** The folder's solution, if its files are still there and the options ask for no more steps or time than it had. */
+/** The folder's solution, if its files are whole and the options ask for no more steps or time than it had. */
 export async function finishedSolution(task: Task, options: SearchOptions): Promise<Solution | undefined> {
-  const result = readResult(disk, resolve(options.folder));
+  const result = await readWholeResult(resolve(options.folder));
   if (!result) return undefined;
-  const { format: _, steps, timeLimitSeconds, executionLimitSeconds, blending, ...stored } = result;
+  const { format: _, files: _files, steps, timeLimitSeconds, executionLimitSeconds, blending, ...stored } = result;
   const exceeds = (wanted = Infinity, had: number | null = null) => wanted > (had ?? Infinity);
   const wantsMore =
     exceeds(options.steps, steps) ||
     exceeds(options.timeLimitSeconds, timeLimitSeconds) ||
     exceeds(options.executionLimitSeconds, executionLimitSeconds);
   if (wantsMore || options.ensemble !== blending) return undefined;
+  if (!(await hasWholeNodes(options.folder, stored.nodes))) return undefined;
   const solution = withAbsolutePaths(stored, options.folder);
-  const isWhole = [solution.submission, solution.solution].every((file) => file === null || existsSync(file));
-  if (!isWhole) return undefined;
   // The task may have been calibrated since, which leaves its version and so this folder as they were.
   const reward = stored.graded === false ? stored.reward : testReward(task, stored.score);
   if (reward !== stored.reward) await writeResult(options.folder, { ...result, reward });

@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
-import { readFile, rename } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import { allEnded } from "../../runtime/abort.ts";
-import { writeAtomic } from "../../runtime/files.ts";
+import { moveIntoPlace, writeAtomic } from "../../runtime/files.ts";
 import { TASK_FILES, type Task } from "../../task/schema.ts";
 import { writeSubmission } from "../../task/submission-file.ts";
 import type { SearchOptions } from "../options.ts";
-import { foldFiles, refitFiles, stagingFolder } from "../run-folder.ts";
+import { foldFiles, refitFiles, removeTornRefits, stagingFolder } from "../run-folder.ts";
 import { allRows, openTestRows } from "../scoring/rows.ts";
 import { scoreScript } from "../scoring/score-script.ts";
 import { noScore } from "../scoring/scorers.ts";
@@ -44,6 +44,7 @@ export async function chooseWinner(
   const { ensembler, finalists } = harness;
   const testRows = await openTestRows(join(task.path, TASK_FILES.test), task.scoring);
   const rows = await allRows(task, testRows);
+  await removeTornRefits(folder, testRows.read);
   const refits = { seconds: 0, gpuSeconds: 0 };
   const tried = new Set<number>();
   const isRefitted = ({ index }: NodeSummary) => existsSync(refitFiles(folder, index).submission);
@@ -72,7 +73,7 @@ export async function chooseWinner(
     refits.gpuSeconds += result?.execution.gpuSeconds ?? 0;
     // What a script has written by a timeout may be a first rough guess, unlike the predictions that were scored.
     const preferFallback = result?.execution.outcome === "timeout" && hasFallback(node);
-    if (result?.ok && !preferFallback) return rename(keep.submission, files.submission);
+    if (result?.ok && !preferFallback) return moveIntoPlace(keep.submission, files.submission);
     const { outcome, detail } = result?.ok === false ? result : { outcome: "timeout", detail: "It ran out of time." };
     onEvent?.({ type: "refit-failed", index, outcome, detail });
   }

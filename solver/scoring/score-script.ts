@@ -1,7 +1,7 @@
-import { mkdir, rename, rm } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { mkdir, rm } from "node:fs/promises";
+import { join } from "node:path";
 import { clip } from "../../runtime/excerpt.ts";
-import { scratchFolder } from "../../runtime/files.ts";
+import { moveIntoPlace, scratchFolder } from "../../runtime/files.ts";
 import type { Execution, Executor } from "../../runtime/sandbox/types.ts";
 import type { RunFailure } from "../search/node.ts";
 import type { Rows } from "./rows.ts";
@@ -69,9 +69,9 @@ export async function scoreScript<Score>(
   const checked = await checkRun(execution, written, rows);
   if (!checked.ok) return { ...checked, execution };
 
-  if (keep.submission) await move(written, keep.submission);
+  if (keep.submission) await moveIntoPlace(written, keep.submission);
   if (keep.probabilities && execution.collected.includes(PROBABILITIES)) {
-    await move(join(scratch.path, PROBABILITIES), keep.probabilities);
+    await moveIntoPlace(join(scratch.path, PROBABILITIES), keep.probabilities);
   }
   const path = keep.submission ?? written;
   return { ...(await scorer({ path, predictions: checked.predictions, execution, scratch: scratch.path })), execution };
@@ -108,11 +108,6 @@ async function checkSubmission(execution: Execution, submission: string, rows: R
   const parsed = await rows.check(submission);
   if (parsed.valid) return { ok: true, predictions: parsed.predictions };
   return { ok: false, outcome: "invalid-submission", detail: clip(parsed.reason, DETAIL_CHARACTERS) };
-}
-
-async function move(from: string, to: string): Promise<void> {
-  await mkdir(dirname(to), { recursive: true });
-  await rename(from, to);
 }
 
 /** The line that names the exception. A message can run over several lines, so that is not always the last. */

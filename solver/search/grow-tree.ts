@@ -1,5 +1,6 @@
 import type { Task } from "../../task/schema.ts";
 import type { SearchOptions } from "../options.ts";
+import { removeTornNodes } from "../run-folder.ts";
 import { strategyFor } from "../strategies/index.ts";
 import type { Harness } from "./harness.ts";
 import { withHeadStart } from "./head-start.ts";
@@ -23,6 +24,7 @@ export async function growTree<Opened extends Harness>(
   // Installing Python, on a first run, is not the search's time.
   await options.executor.describe();
   const started = performance.now();
+  await removeTornNodes(options.folder);
   const tree = openTree(options.folder);
   const resumedNodes = tree.nodes().length;
   const left = timeLimitSeconds && { secondsLeft: Math.max(0, timeLimitSeconds - tree.elapsedSeconds) };

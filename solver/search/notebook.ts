@@ -1,4 +1,4 @@
-import { disk } from "../../runtime/runs/reader.ts";
+import { mending } from "../../runtime/runs/reader.ts";
 import { readNotebook, type StoredNotebook, writeNotebook } from "../run-folder.ts";
 import type { Facts } from "./node.ts";
 
@@ -13,7 +13,7 @@ export interface Notebook {
 }
 
 export function openNotebook(runFolder: string): Notebook {
-  const book = readNotebook(disk, runFolder);
+  const book = readNotebook(mending, runFolder);
   const begun = new Map<string, Promise<Result>>();
 
   // One write at a time, so that an earlier one cannot land on top of a later one.

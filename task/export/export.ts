@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { inputError } from "../../runtime/errors.ts";
-import { isWithin } from "../../runtime/files.ts";
+import { isWithin, moveIntoPlace } from "../../runtime/files.ts";
 import { lockFolder } from "../../runtime/runs/run-folder.ts";
 import type { Finding } from "../finding.ts";
 import type { CustomMetricOptions } from "../grading/custom-judge.ts";
@@ -85,7 +85,7 @@ export async function writeExports(
     await mkdir(replaced);
     for (const { path, name } of exported) {
       if (existsSync(path)) await rename(path, join(replaced, name));
-      await rename(join(drafts, name), path);
+      await moveIntoPlace(join(drafts, name), path);
     }
     return exported;
   } finally {

@@ -7,7 +7,7 @@ import { inputError } from "../../runtime/errors.ts";
 import { irregularFiles, listFiles, sha256 } from "../../runtime/files.ts";
 import { type Grader, graderFor } from "../grade.ts";
 import type { CustomMetricOptions } from "../grading/custom-judge.ts";
-import { requireUnchangedFiles } from "../hashes.ts";
+import { requireUnchanged } from "../hashes.ts";
 import { TASK_FILES, type Task } from "../schema.ts";
 
 /** A task whose files are all there and unchanged, with what every export format needs from it. */
@@ -66,7 +66,7 @@ export async function openExportable(task: Task, options: CustomMetricOptions): 
     throw inputError("imported-grader", message, "Use the competition that it was imported from.");
   }
   const publicFiles = await requireWhole(task);
-  await requireUnchangedFiles(task);
+  await requireUnchanged(task);
   return {
     ...task,
     name: exportName(spec.id),

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import { mkdir, readFile, rename, rm } from "node:fs/promises";
+import { mkdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { inputError } from "../../runtime/errors.ts";
-import { isWithin, listFiles, readJson, scratchFolder, writeAtomic } from "../../runtime/files.ts";
+import { isWithin, listFiles, moveIntoPlace, readJson, scratchFolder, writeAtomic } from "../../runtime/files.ts";
 import { removeLeftovers } from "../../runtime/runs/leftovers.ts";
 import { taskVersion } from "../hashes.ts";
 import { LEADERBOARD_FILES } from "../leaderboard.ts";
@@ -67,7 +67,7 @@ async function restore(prepared: Competition, draft: string, options: Competitio
  */
 async function publish(draft: Task, place: string): Promise<void> {
   try {
-    return await rename(draft.path, place);
+    return await moveIntoPlace(draft.path, place);
   } catch (error) {
     if (!existsSync(place)) throw error;
   }

@@ -1,4 +1,5 @@
-import { readdir, readFile } from "node:fs/promises";
+import { globSync } from "node:fs";
+import { readdir, readFile, truncate } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { llmDesigner, llmRefactor } from "../../pipeline/agents/index.ts";
@@ -123,4 +124,18 @@ test("two proposals that end as the same task leave one folder, and a repeat say
   expect(await runDataset(dataset, { ...options, onEvent: ({ type }) => events.push(type) })).toEqual(first);
   expect(events).not.toContain("stage");
   expect((await readdir(options.out)).sort()).toEqual([".heldout", "shop-takings"]);
+});
+
+test("a torn task is set aside and made again under its name, and torn checkpoints are begun again", async () => {
+  const [dataset, options] = [await shop(), await optionsWith({})];
+  await runDataset(dataset, options);
+  const train = join(options.out, "shop-takings/public/train.csv");
+  const whole = await readFile(train, "utf8");
+  await truncate(train, 500);
+  const [checkpoints = ""] = globSync(join(options.out, ".heldout/runs/*/*/checkpoints.sqlite"));
+  await truncate(checkpoints, 6000);
+
+  expect((await runDataset(dataset, options)).outcomes).toMatchObject([{ verdict: "verified", id: "shop-takings" }]);
+  expect(await readFile(train, "utf8")).toBe(whole);
+  expect(await readdir(join(options.out, ".heldout/replaced"))).toHaveLength(1);
 });

@@ -23,7 +23,7 @@ import { BRIEF, engineerAt, reply, slopeScript, slopeTask } from "./fixtures.ts"
 const RAISES = /^raise /m;
 
 /** Does what a `slopeScript` would, without starting Python. */
-const slopeExecutor: Executor = {
+export const slopeExecutor: Executor = {
   workers: 4,
   describe: async () => ({
     python: "3.12",

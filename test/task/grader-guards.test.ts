@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { writeJson } from "../../runtime/files.ts";
 import type { Executor } from "../../runtime/sandbox/types.ts";
 import { gradeSubmission } from "../../task/grade.ts";
-import { hashTaskFiles, requireUnchangedGrader } from "../../task/hashes.ts";
+import { hashTaskFiles, requireUnchanged } from "../../task/hashes.ts";
 import { loadTask } from "../../task/load.ts";
 import { TASK_FILES, type Task } from "../../task/schema.ts";
 import { executorFor } from "../runtime/sandbox-jobs.ts";
@@ -63,7 +63,7 @@ test("an edited metric.py fails its hash check", async () => {
   const { path, spec } = await taskScoredBy("return 0.0");
   await writeJson(join(path, TASK_FILES.spec), { ...spec, hashes: await hashTaskFiles(path) });
   const task = await loadTask(path);
-  await requireUnchangedGrader(task);
+  await requireUnchanged(task);
   await appendFile(join(path, TASK_FILES.metric), " + 1");
   await expect(scoreOf(task, sharedExecutor())).rejects.toMatchObject({ code: "task-changed" });
 });

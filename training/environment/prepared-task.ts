@@ -5,6 +5,7 @@ import { allRows, foldRows } from "../../solver/scoring/rows.ts";
 import { scoreScript } from "../../solver/scoring/score-script.ts";
 import { noScore, onAnswers } from "../../solver/scoring/scorers.ts";
 import { openValidation, scoreOnFolds } from "../../solver/scoring/validation.ts";
+import { requireUnchanged } from "../../task/hashes.ts";
 import { loadTask } from "../../task/load.ts";
 import { rewardOf } from "../../task/reward.ts";
 import type { Task } from "../../task/schema.ts";
@@ -47,6 +48,7 @@ export interface PrepareOptions {
 export async function prepareTask(path: string, options: PrepareOptions): Promise<PreparedTask> {
   const { executor, folder, seed, scriptSeconds } = options;
   const task = await loadTask(path);
+  await requireUnchanged(task);
   // Cut as in verification, so that seed 0 gives the rows that the task's stored anchors were measured on. A fold that
   // is cut with `maxRows` includes none of the task's test rows.
   const cutting = { folder: join(folder, "folds"), seed, maxRows: FOLD_ROWS, count: 1 };

@@ -6,7 +6,7 @@ import type { Resources } from "../../runtime/resources.ts";
 import { briefOnFolds } from "../../solver/engineers/brief.ts";
 import { openValidation } from "../../solver/scoring/validation.ts";
 import type { SearchNode } from "../../solver/search/node.ts";
-import { taskVersion } from "../../task/hashes.ts";
+import { requireUnchanged, taskVersion } from "../../task/hashes.ts";
 import { loadTask } from "../../task/load.ts";
 import { rewardOf, testReward } from "../../task/reward.ts";
 import type { Anchors, Task } from "../../task/schema.ts";
@@ -40,8 +40,10 @@ export async function openRewards(
     const named = (pathsById.get(id) ?? []).map(({ path }) => path);
     for (const path of [recorded, ...named]) {
       if (!versions.has(path)) versions.set(path, await loadTask(path).then(taskVersion).catch(unlessBroken));
-      if (versions.get(path) === version) return loadTask(path);
+      if (versions.get(path) === version) return unchangedTask(path);
     }
+    // A damaged copy is refused, since passing over it would silently leave the run without rewards.
+    for (const path of [recorded, ...named]) if (versions.get(path)) await unchangedTask(path);
     return undefined;
   }
 
@@ -80,6 +82,12 @@ export async function openRewards(
       },
     };
   };
+}
+
+async function unchangedTask(path: string): Promise<Task> {
+  const task = await loadTask(path);
+  await requireUnchanged(task);
+  return task;
 }
 
 /** A task that is gone or cannot be read is not the one that is looked for. */

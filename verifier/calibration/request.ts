@@ -7,7 +7,7 @@ import { RUNS_FOLDER, runName } from "../../runtime/runs/names.ts";
 import { chooseEngineer } from "../../solver/engineers/choose.ts";
 import type { SolverEvent } from "../../solver/events.ts";
 import { DEFAULT_MODEL } from "../../solver/request.ts";
-import { requireUnchangedFiles, taskVersion } from "../../task/hashes.ts";
+import { requireUnchanged, taskVersion } from "../../task/hashes.ts";
 import { type Calibrated, isReviewed, type Task } from "../../task/schema.ts";
 import type { LeftOutTask } from "../../task/selection.ts";
 import { writeCalibration } from "../../task/verification.ts";
@@ -53,7 +53,7 @@ export async function calibratable(given: Task[]): Promise<{ tasks: Task[]; left
     const message = `No task can be calibrated. ${leftOut[0]?.path}: ${leftOut[0]?.reason}`;
     throw inputError("nothing-to-calibrate", message, "Give tasks that `generate` or `verify --write` has verified.");
   }
-  for (const task of tasks) await requireUnchangedFiles(task);
+  for (const task of tasks) await requireUnchanged(task);
   return { tasks, leftOut };
 }
 

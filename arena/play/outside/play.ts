@@ -1,11 +1,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:fs";
-import { cp, lstat, mkdir, open, readFile, rename, rm } from "node:fs/promises";
+import { cp, lstat, mkdir, open, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { inputError } from "../../../runtime/errors.ts";
 import { tail } from "../../../runtime/excerpt.ts";
-import { scratchFolder } from "../../../runtime/files.ts";
+import { moveIntoPlace, scratchFolder } from "../../../runtime/files.ts";
 import { NO_USAGE } from "../../../runtime/model/usage.ts";
 import { killGroup } from "../../../runtime/sandbox/backend.ts";
 import type { Executor } from "../../../runtime/sandbox/types.ts";
@@ -54,7 +54,7 @@ export async function playAgent(task: Task, match: AgentMatch): Promise<Outcome>
     const said = tail((await readFile(join(folder, LOG_FILE), "utf8")).trim(), 300);
     throw inputError("agent-not-started", `${agent.id} could not be started: ${said}`, "Mend its command.");
   }
-  if (wrote) await rename(written, submission);
+  if (wrote) await moveIntoPlace(written, submission);
 
   const { score, reward, reason } = await gradeSubmission(task, submission, { executor, signal });
   const ending = timedOut ? "It ran out of time." : exitCode !== 0 && `It failed; see ${LOG_FILE}.`;

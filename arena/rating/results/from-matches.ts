@@ -50,6 +50,7 @@ export function resultsOfMatches(
     budgetReached && "The budget was spent before the arena finished, so these are partial results.",
     leftOut.length > 0 &&
       `${leftOut.length} of ${scheduled.length} matches are left out. Repeating the arena tries them again.`,
+    ...new Set(leftOut.flatMap(({ reason, detail }) => (reason === "broken-task" && detail) || [])),
     !confined && "Some scripts ran without a sandbox.",
     ...fairnessWarnings(finished, lineup.budget),
   ].filter((warning) => warning !== false);

@@ -1,10 +1,9 @@
 import { once } from "node:events";
-import { copyFile, writeFile } from "node:fs/promises";
+import { copyFile, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
 import { openBudget } from "../../runtime/model/budget.ts";
-import { shareLedger } from "../../runtime/model/shared-ledger.ts";
 import { tempFolder } from "../support/folders.ts";
 
 const EARLIER = { format: 1, model: "small", calls: 1, inputTokens: 100, outputTokens: 200, costUsd: null };
@@ -12,7 +11,6 @@ const EARLIER = { format: 1, model: "small", calls: 1, inputTokens: 100, outputT
 async function sharedLedger(): Promise<string> {
   const ledger = join(await tempFolder(), "ledger.jsonl");
   await writeFile(ledger, `${JSON.stringify(EARLIER)}\n{"format":1,"mod`);
-  await shareLedger(ledger);
   return ledger;
 }
 
@@ -49,4 +47,24 @@ test("a live reservation is waited for, and counts as spent in a copy of the led
   const waiting = rival.reserve(claim);
   await first.settle({ calls: 1, inputTokens: 100, outputTokens: 50, costUsd: null });
   expect((await waiting).outputTokens).toBe(1000 - 300 - 150 - 100);
+});
+
+test("a call in flight at a kill counts against the cap, on one machine and from a new ledger", async () => {
+  const ledger = join(await tempFolder(), "run", "ledger.jsonl");
+  const { child } = await startSpender(ledger);
+  child.kill("SIGKILL");
+  await child;
+  const budget = await openBudget({ ledger, maxTokens: 150 });
+  expect(budget.spent()).toMatchObject({ calls: 1, inputTokens: 20, outputTokens: 80, estimated: true });
+  const claim = { model: "small", inputTokens: 20, outputTokens: 80 };
+  await expect(budget.reserve(claim)).rejects.toMatchObject({ code: "budget-reached" });
+  const lines = (await readFile(ledger, "utf8")).trim().split("\n");
+  expect(lines.map((line) => JSON.parse(line).outputTokens)).toEqual([0, 80]);
+});
+
+test("the first release's reservations count, and so do the entries around zeros", async () => {
+  const ledger = join(await tempFolder(), "ledger.jsonl");
+  const [spent, reserved] = [JSON.stringify(EARLIER), JSON.stringify({ ...EARLIER, reserves: "a" })];
+  await writeFile(ledger, `${reserved}\n{"for\0\0\0${spent}\n\0\0ll}\n${spent}\n\0\0\0`);
+  for (const _opening of [1, 2]) expect((await openBudget({ ledger })).spent()).toMatchObject({ calls: 3 });
 });
