@@ -22,8 +22,8 @@ export interface CallCounts {
   paid: number;
   /** Calls that were in flight at a strike, and so were made again. */
   paidAgain: number;
-  /** Calls whose replies never reached heldout, so that it could not know what they cost. */
-  notInLedger: number;
+  /** Calls whose cost never reached the ledger, so that it holds the most that they could have cost. */
+  presumed: number;
 }
 
 const countOf = (request: string, requests: string[]) => requests.filter((each) => each === request).length;
@@ -60,7 +60,7 @@ export function openAudit({ out, temporary, provider }: Stage, reference: Refere
     }
   }
 
-  async function checkProcesses(patienceMs: number): Promise<void> {
+  async function checkProcesses(patienceMs = DYING_MS): Promise<void> {
     const deadline = performance.now() + patienceMs;
     while ((await otherProcesses()).length > 0 && performance.now() < deadline) await setTimeout(20);
     for (const { pid, command } of await otherProcesses()) {
@@ -84,23 +84,27 @@ export function openAudit({ out, temporary, provider }: Stage, reference: Refere
     report("results", `${what} has ${found.slice(start, start + 400)} for ${expected.slice(start, start + 120)}`);
   }
 
+  async function checkLeftovers(): Promise<void> {
+    for (const file of (await contentsOf(out)).keys()) if (!reference.contents.has(file)) report("leftover", file);
+    for (const name of await readdir(temporary)) report("leftover", join(temporary, name));
+  }
+
   /** Call this once the run has been finished. */
   async function close(): Promise<CallCounts> {
     const contents = await contentsOf(out);
     for (const [file, expected] of reference.contents) compare(file, contents.get(file) ?? "(no such file)", expected);
-    for (const file of contents.keys()) if (!reference.contents.has(file)) report("leftover", file);
-    for (const name of await readdir(temporary)) report("leftover", join(temporary, name));
 
     // An empty reply is still a completion, with a price.
     const empty = countOf("empty reply", provider.failures.slice(firstFailure));
     const [needed, paid] = [reference.requests.length + empty, provider.charges.length - firstCharge + empty];
-    const entered = await callsInLedger(out, contents).catch(() => Number.NaN);
-    if (!(needed <= entered && entered <= paid))
-      report("ledger", `${entered} calls, of ${needed} used and ${paid} paid.`);
-    return { paid, paidAgain: paid - needed, notInLedger: paid - entered };
+    const { answered, presumed } = await callsInLedger(out, contents).catch(() => ({ answered: NaN, presumed: NaN }));
+    // A call that is presumed to have been paid for may never have left, or have been refused.
+    if (!(needed <= answered && answered <= paid && paid <= answered + presumed))
+      report("ledger", `${answered} calls and ${presumed} presumed, of ${needed} used and ${paid} paid.`);
+    return { paid, paidAgain: paid - needed, presumed };
   }
 
-  return { violations, report, inspect, close };
+  return { violations, report, inspect, checkProcesses, checkLeftovers, close };
 }
 
 export type Audit = ReturnType<typeof openAudit>;

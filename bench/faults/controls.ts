@@ -17,6 +17,7 @@ export async function runControls(stage: Stage, reference: Reference): Promise<R
   await clearStage(stage);
   const audit = openAudit(stage, reference);
   await audit.inspect(await launch(command));
+  await audit.checkLeftovers();
   await audit.close();
   const falseAlarms = audit.violations.splice(0);
   for (const { check, detail } of falseAlarms) console.error(`An undisturbed run fails "${check}": ${detail}`);
@@ -33,6 +34,7 @@ export async function runControls(stage: Stage, reference: Reference): Promise<R
   await writeFile(join(temporary, "forgotten"), "");
   spawn("sleep", ["600"], { stdio: "ignore" });
   await audit.inspect(ending, 0);
+  await audit.checkLeftovers();
   await audit.close();
 
   const speaks = (check: Check) => audit.violations.some((violation) => violation.check === check);

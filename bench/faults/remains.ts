@@ -2,6 +2,8 @@
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { listFiles, sha256 } from "../../runtime/files.ts";
+import type { Usage } from "../../runtime/model/types.ts";
+import { sum } from "../../runtime/statistics.ts";
 
 /** Files by path, each without the parts that two undisturbed runs differ in. */
 export type Contents = Map<string, string>;
@@ -27,7 +29,9 @@ export const requestName = (body: unknown) => sha256(steadyJson(JSON.stringify(b
 
 export async function contentsOf(folder: string): Promise<Contents> {
   const contents: Contents = new Map();
-  for (const file of await listFiles(folder)) contents.set(file, await steadyContent(folder, file));
+  // A lock's file holds nothing, and is made again when it is needed.
+  const files = (await listFiles(folder)).filter((file) => !file.endsWith(".locks/run.lock"));
+  for (const file of files) contents.set(file, await steadyContent(folder, file));
   return contents;
 }
 
@@ -43,16 +47,22 @@ async function steadyContent(folder: string, file: string): Promise<string> {
 
 /** The request of each reply that has been journalled. */
 export function storedRequests(contents: Contents): string[] {
-  return [...contents].filter(([file]) => JOURNAL.test(file)).map(([, text]) => requestName(JSON.parse(text).request));
+  return [...contents]
+    .filter(([file, text]) => JOURNAL.test(file) && !text.startsWith("torn: "))
+    .map(([, text]) => requestName(JSON.parse(text).request));
 }
 
 export const journalFiles = (contents: Contents) => [...contents.keys()].filter((file) => JOURNAL.test(file));
 
 export const ledgerFile = (contents: Contents) => [...contents.keys()].find((file) => LEDGER.test(file)) ?? "no ledger";
 
-export async function callsInLedger(folder: string, contents: Contents): Promise<number> {
+/** The scripted provider always says what a reply used, so an estimate is a call that was presumed to have been paid for. */
+export async function callsInLedger(folder: string, contents: Contents) {
   const lines = (await readFile(join(folder, ledgerFile(contents)), "utf8")).split("\n").filter(Boolean);
-  return lines.reduce((calls, line) => calls + JSON.parse(line).calls, 0);
+  const entries: Usage[] = lines.map((line) => JSON.parse(line));
+  const callsOf = (estimated: boolean) =>
+    sum(entries.map((entry) => (!!entry.estimated === estimated ? entry.calls : 0)));
+  return { answered: callsOf(false), presumed: callsOf(true) };
 }
 
 /** The benchmark has a process namespace of its own, so all but itself and its parent came from heldout. */

@@ -2,6 +2,7 @@ import { mkdir, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
 import { type Command, launch } from "./launch.ts";
+import { openPower, type Power } from "./power.ts";
 import type { Provider } from "./provider.ts";
 import { type Contents, contentsOf, steadyJson } from "./remains.ts";
 import type { Workload } from "./workloads.ts";
@@ -13,27 +14,36 @@ export interface Stage extends AsyncDisposable {
   provider: Provider;
   out: string;
   temporary: string;
+  /** The output disk's. */
+  power: Power;
 }
 
-export async function openStage(folder: string, bin: string, workload: Workload, provider: Provider): Promise<Stage> {
+export async function openStage(
+  folder: string,
+  workload: Workload,
+  provider: Provider,
+  { bin, flushes }: { bin: string; flushes: boolean },
+): Promise<Stage> {
   const [out, temporary] = [join(folder, "out"), join(folder, "temporary")];
   for (const disk of [out, temporary]) {
     await mkdir(disk, { recursive: true });
     await execa("mount", ["-t", "tmpfs", "-o", "size=32m", "tmpfs", disk]);
   }
+  const power = await openPower(out, folder, flushes);
   const shared = ["--base-url", provider.baseUrl, "--workers", "2", "--out", out];
   const command = {
     args: [bin, ...(await workload.prepare(folder)), ...shared],
-    env: { ...process.env, TMPDIR: temporary, NODE_COMPILE_CACHE: join(folder, "..", "compile-cache") },
+    env: { ...process.env, ...power.env, TMPDIR: temporary, NODE_COMPILE_CACHE: join(folder, "..", "compile-cache") },
   };
   const unmount = async () => void (await execa("umount", [out, temporary]));
-  return { command, workload, provider, out, temporary, [Symbol.asyncDispose]: unmount };
+  return { command, workload, provider, out, temporary, power, [Symbol.asyncDispose]: unmount };
 }
 
-export async function clearStage({ out, temporary }: Stage): Promise<void> {
+export async function clearStage({ out, temporary, power }: Stage): Promise<void> {
   for (const disk of [out, temporary]) {
     for (const name of await readdir(disk)) await rm(join(disk, name), { recursive: true });
   }
+  power.settle();
 }
 
 /** What an undisturbed run gives. */

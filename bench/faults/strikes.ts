@@ -15,18 +15,23 @@ export interface Strike {
   land(heldout: ChildProcess, stage: Stage, random: Random): Promise<Ending | undefined>;
   /** Whether a command may end so. One that ends well is held to the undisturbed result instead. */
   allows(ending: Ending): boolean;
+  /** Whether what was not flushed is then harmed. */
+  cutsPower?: boolean;
   /** Puts the machine right again. */
   lift?(stage: Stage): Promise<void>;
 }
 
 const failedAs = ({ stdout }: Ending, code: string) => stdout.includes(`"code": "${code}"`);
 
+/** The heldout process alone, so that whatever it started must end by itself. */
+const KILL: Strike = {
+  land: async (heldout) => void heldout.kill("SIGKILL"),
+  allows: ({ status }) => status === 137,
+};
+
 export const STRIKES = {
-  // The heldout process alone, so that whatever it started must end by itself.
-  kills: {
-    land: async (heldout) => void heldout.kill("SIGKILL"),
-    allows: ({ status }) => status === 137,
-  },
+  kills: KILL,
+  "power-cuts": { ...KILL, cutsPower: true },
   // Its whole group, as Ctrl-C does.
   interrupts: {
     land: async (heldout) => void process.kill(-Number(heldout.pid), "SIGINT"),

@@ -13,6 +13,8 @@ export interface Tally extends CallCounts {
   faults: Record<string, number>;
   /** How many of the commands that were struck ended with each exit status. */
   statuses: Record<string, number>;
+  /** How many files and folders the power cuts harmed in each way. */
+  harms: Record<string, number>;
   violations: (Violation & { after?: string[] })[];
 }
 
@@ -20,14 +22,15 @@ const emptyTally = (): Tally => ({
   runs: 0,
   paid: 0,
   paidAgain: 0,
-  notInLedger: 0,
+  presumed: 0,
   faults: {},
   statuses: {},
+  harms: {},
   violations: [],
 });
 
-function count(counts: Record<string, number>, name: string | number): void {
-  counts[name] = (counts[name] ?? 0) + 1;
+function count(counts: Record<string, number>, name: string | number, times = 1): void {
+  counts[name] = (counts[name] ?? 0) + times;
 }
 
 function phaseOf({ workload }: Stage, landmark: string): string {
@@ -60,7 +63,7 @@ export async function strikeRuns(
     const chosen = Array.from({ length: Math.min(perRun, strikes - landed) }, () => moments.next().value as Moment);
     const history: string[] = [];
     for (const moment of chosen.sort((a, b) => placeOf(a) - placeOf(b))) {
-      const ending = await strikeOnce(stage, audit, { strike, moment, random });
+      const ending = await strikeOnce(stage, audit, tally, { strike, moment, random });
       if (ending.struck) {
         landed++;
         count(tally.faults, phaseOf(stage, ending.struck.landmark));
@@ -77,6 +80,7 @@ export async function strikeRuns(
 async function strikeOnce(
   stage: Stage,
   audit: Audit,
+  tally: Tally,
   { strike, moment, random }: { strike: Strike; moment: Moment; random: Random },
 ): Promise<Ending> {
   let other: Ending | undefined;
@@ -87,6 +91,10 @@ async function strikeOnce(
     },
   });
   await strike.lift?.(stage);
+  if (strike.cutsPower && ending.struck) {
+    await audit.checkProcesses();
+    for (const [harm, times] of Object.entries(stage.power.cut(random))) count(tally.harms, harm, times);
+  }
   for (const each of other ? [other, ending] : [ending]) {
     if (each.status !== 0 && !(ending.struck && strike.allows(each))) audit.report("ending", describe(each));
     await audit.inspect(each);
@@ -113,14 +121,16 @@ export async function flakyRuns(stage: Stage, reference: Reference, runs: number
   return tally;
 }
 
-/** Repeats the command once more, as its user would. */
+/** Repeats the command once more, as its user would. All that it reports must outlast a power cut just after it ends. */
 async function finish(stage: Stage, audit: Audit, tally: Tally, after?: string[]): Promise<void> {
   const ending = await launch(stage.command);
   if (ending.status !== 0) audit.report("ending", describe(ending));
   await audit.inspect(ending);
+  await audit.checkLeftovers();
+  stage.power.cut();
   const callCounts = await audit.close();
   tally.runs++;
-  for (const field of ["paid", "paidAgain", "notInLedger"] as const) tally[field] += callCounts[field];
+  for (const field of ["paid", "paidAgain", "presumed"] as const) tally[field] += callCounts[field];
   tally.violations.push(...audit.violations.map((violation) => ({ ...violation, after })));
 }
 

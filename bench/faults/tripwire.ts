@@ -12,7 +12,8 @@ export interface Moment {
 const CHANNEL = 3;
 const CHANGES = ["mkdir", "mkdtemp", "writeFile", "appendFile", "rename", "rm"] as const;
 /** What differs from one run to the next in the name of a temporary file or folder. */
-const RANDOM_PARTS = /[\w-]+(?=\.partial)|(?<=(heldout|explore)-)[\w-]+|(?<=(attempt|staging|verify|leaks|blind)-)\w+/g;
+const RANDOM_PARTS =
+  /[\w-]+(?=\.partial)|(?<=(heldout|explore)-)[\w-]+|(?<=(attempt|staging|verify|leaks|blind)-)\w+|(?<=\.locks\/)[\w-]+/g;
 
 let moment: Moment | null = JSON.parse(process.env.FAULT_MOMENT ?? "null");
 
