@@ -190,7 +190,9 @@ needsSandbox.test("a paused factory run continues from its checkpoint, with the 
   // Starting again would replay the journal to the same end, but would put all three drafts through the gates.
   expect(verified).toEqual([expect.stringContaining("kiosk-takings")]);
   const hashesIn = async (out: string) => (await readJson(at(out, "kiosk-takings/task.json"))).hashes;
-  expect(await hashesIn("paused-tasks")).toEqual(await hashesIn("tasks"));
+  // The repair writes a recipe of today's format, whose description says more.
+  const described = { "public/description.md": expect.any(String) };
+  expect(await hashesIn("paused-tasks")).toEqual({ ...(await hashesIn("tasks")), ...described });
 });
 
 needsSandbox.test("an arena is rated the same, is repeated without a match, and replays to its scores", async () => {
