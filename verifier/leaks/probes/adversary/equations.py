@@ -161,6 +161,11 @@ def reading(cells: Array, statistic: Array) -> tuple[Array, float]:
     return best, least
 
 
+def holds(whole: object, part: Fact) -> bool:
+    inside = whole.values() if isinstance(whole, dict) else whole if isinstance(whole, list) else ()
+    return whole == part or any(holds(item, part) for item in inside)
+
+
 def solved(study: Study, system: System) -> Iterator[Trial]:
     field, is_test = system.field, study.table.is_test
     rows = np.flatnonzero(~np.isnan(field.matrix[:, 0]) & (abs(system.related) @ is_test > 0))
@@ -186,7 +191,9 @@ def solved(study: Study, system: System) -> Iterator[Trial]:
     if (has_training := trained.getnnz(axis=1) > 0).mean() > 0.5:
         innocent = min(innocent, reading(cells[has_training], statistics(trained, truth)[has_training, best])[1])
     is_proven = left < PROVEN * innocent
-    if left > min(1 - FITS, LEFT * innocent) or (system.is_later and not is_proven):
+    # Any strong column resembles the labels of the rows that are near in that same column.
+    is_doubtful = system.is_later or holds(system.among, field.origin)
+    if left > min(1 - FITS, LEFT * innocent) or (is_doubtful and not is_proven):
         return
     errors = np.where(is_test, 0, truth - predicted)
     # A column that drifts as the labels do fits them too, but not the luck in the training labels.

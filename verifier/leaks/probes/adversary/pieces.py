@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from operator import itemgetter
 
 import numpy as np
 
-from ..facts import fact
+from ..facts import Fact, fact
 from ..signals import Signal
 
 TOKEN = re.compile(r"(?<!\w)-?\d+\.\d+|(?<![\w-])-\d+(?!\w)|[^\W_]+")
@@ -20,30 +21,42 @@ MOST_TOKENS = 8
 SHARED = 0.05
 
 
+Cut = tuple[Fact, Callable[[str], str]]
+
+
 @cache
 def pieces_of(signal: Signal) -> list[Signal]:
     """Those that part the rows differently from the whole cell and from each other, or that make it a number."""
-    found = {(signal.numbers is None, signal.codes.tobytes()): signal}
-    is_unique = len(signal.levels) > 0.5 * len(signal.codes)
-    for piece in candidates(signal):
+    sample = signal.take(np.arange(SAMPLED)) if len(signal.levels) > SAMPLED else signal
+    seen = {(sample.numbers is None, sample.codes.tobytes())}
+    is_unique, found = len(signal.levels) > 0.5 * len(signal.codes), []
+    for origin, cut in cuts_of(sample):
+        piece = sample.map(origin, cut)
+        shape = (piece.numbers is None, piece.codes.tobytes())
         # The first word of a country's name is the country again.
-        is_new = piece.numbers is not None or FEW_VALUES < len(signal.levels) > len(piece.levels) / 0.85 or is_unique
+        is_coarser = len(sample.levels) > max(FEW_VALUES, len(piece.levels) / 0.85)
+        is_new = shape not in seen and (piece.numbers is not None or is_coarser or is_unique)
         if is_new and len(piece.levels) >= 2 and piece.filled.mean() >= 0.1:
-            found.setdefault((piece.numbers is None, piece.codes.tobytes()), piece)
-    return list(found.values())[1:]
+            seen.add(shape)
+            found.append(piece if sample is signal else signal.map(origin, cut))
+    return found
 
 
-def candidates(signal: Signal) -> Iterator[Signal]:
-    of, sample = signal.origin, [word[:MOST_CHARACTERS] for word in signal.words[:SAMPLED]]
+def cuts_of(signal: Signal) -> Iterator[Cut]:
+    of, sample = signal.origin, [word[:MOST_CHARACTERS] for word in signal.words]
     yield from stems(signal, sample)
     if signal.numbers is not None:
         return
 
-    def parts(pattern: re.Pattern[str], unit: str, places: tuple[int, ...]) -> Iterator[Signal]:
-        split = {word: pattern.findall(word[:MOST_CHARACTERS].casefold()) for word in signal.words}
+    def parts(pattern: re.Pattern[str], unit: str, places: tuple[int, ...]) -> Iterator[Cut]:
+        split = cache(lambda word: pattern.findall(word[:MOST_CHARACTERS].casefold()))
+
+        def part(at: int, word: str) -> str:
+            found: list[str] = split(word)
+            return found[at] if -len(found) <= at < len(found) else ""
+
         for at in places:
-            cells = {word: found[at] if -len(found) <= at < len(found) else "" for word, found in split.items()}
-            yield signal.map(fact("piece", of=of, unit=unit, place=at + (at >= 0)), cells.__getitem__)
+            yield fact("piece", of=of, unit=unit, place=at + (at >= 0)), partial(part, at)
 
     tokens = np.mean([len(TOKEN.findall(word)) for word in sample[:200]])
     if 1.1 < tokens <= MOST_TOKENS:
@@ -58,10 +71,10 @@ def candidates(signal: Signal) -> Iterator[Signal]:
             return "".join(sorted(re.findall(f"{kept}+", word[:MOST_CHARACTERS].casefold())))
 
         if len(set(map(plainly, sample))) < 0.95 * len(sample):
-            yield signal.map(fact("any-spelling", of=of), plainly)
+            yield fact("any-spelling", of=of), plainly
 
 
-def stems(signal: Signal, sample: list[str]) -> Iterator[Signal]:
+def stems(signal: Signal, sample: list[str]) -> Iterator[Cut]:
     """The start or end of a code that names a family: codes share it, though its last character tells few apart."""
     length = int(np.median([len(word) for word in sample[:200]]))
     if not 5 <= length <= LONGEST_CODE or (signal.numbers is not None and "." in "".join(sample[:20])):
@@ -71,8 +84,7 @@ def stems(signal: Signal, sample: list[str]) -> Iterator[Signal]:
         counts = [len({word[cut] for word in sample}) for cut in cuts]
         for size in range(length - 1, 2, -1):
             if FEW_VALUES < counts[size] <= min(0.9 * len(sample), 1.2 * counts[size - 1]):
-                cells = {word: word[cuts[size]] for word in signal.words}
-                yield signal.map(fact(kind, of=signal.origin, size=size), cells.__getitem__)
+                yield fact(kind, of=signal.origin, size=size), itemgetter(cuts[size])
                 break
 
 

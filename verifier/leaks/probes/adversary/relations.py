@@ -16,7 +16,7 @@ from scipy.spatial import KDTree
 from ..facts import Fact, fact
 from ..signals import Array, Signal, joint_codes
 from ..skill import standardised
-from .table import Key, Mentions, Table, is_code, is_whole, key_of
+from .table import LARGE, Key, Mentions, Table, is_code, is_whole, key_of
 from .walks import Walk
 
 # A statistic of more rows than this tells next to nothing about any one of them.
@@ -26,8 +26,6 @@ FEW_WIDTHS, THOROUGH_WALKS, MOST_WALKS = (1, 5), 3, 18
 DAYS = (1, 3, 7, 14, 28, 30, 60, 90)
 NEAREST = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25)
 MOST_SPACES, MOST_AXES, MOST_FOLDS, MOST_NAMES, MOST_LINKS = 10, 8, 10, 12, 8
-# In many dimensions a search for the nearest rows is slow, so it is made only among this many.
-MOST_SEARCHED = 10_000
 LISTED = re.compile(r"[^\s,;|\[\]\"'#()]*[^\s,;|\[\]\"'#().]")
 
 
@@ -136,7 +134,7 @@ def less(whole: Callable[[Array], Related], part: Callable[[Array], Related], ro
 def by_walks(table: Table, walks: list[Walk], promising: list[Walk]) -> Iterator[Relation]:
     """Windows of every width along a few walks, and of some widths along the next likeliest."""
     chosen = list(dict.fromkeys([*list(dict.fromkeys([*walks[:2], *promising]))[:THOROUGH_WALKS], *walks]))
-    for at, walk in enumerate(chosen[: MOST_WALKS if len(table.is_test) <= MOST_SEARCHED else THOROUGH_WALKS]):
+    for at, walk in enumerate(chosen[: MOST_WALKS if len(table.is_test) <= LARGE else THOROUGH_WALKS]):
         yield from by_windows(table, walk, WIDTHS if at < THOROUGH_WALKS else FEW_WIDTHS)
 
 
@@ -188,7 +186,7 @@ def by_distance(table: Table) -> Iterator[Relation]:
         return float(abs(spread[one] - spread[other]) + abs(np.log(len(one.levels) / len(other.levels))))
 
     spaces: list[tuple[tuple[Signal, Array], ...]] = [*sorted(combinations(axes, 2), key=unlikeness)[:MOST_SPACES]]
-    if len(table.is_test) > MOST_SEARCHED:
+    if len(table.is_test) > LARGE:
         spaces = spaces[:2]
     elif 3 < len(axes) <= MOST_AXES:
         spaces += combinations(axes, len(axes) - 1)

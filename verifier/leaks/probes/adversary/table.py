@@ -26,6 +26,8 @@ MOST_KEYS, MOST_PAIRED_KEYS = 12, 7
 # A hidden key whose groups are no larger than this is an entity, and no category that a model may fairly learn.
 LARGEST_ENTITY = 8
 MOST_SPLIT_COLUMNS, MOST_HIDDEN_KEYS = 5, 5
+# Past this many rows fewer columns are split, and fewer relations searched.
+LARGE = 10_000
 KEY_NAME = re.compile(r"(^|[^a-z])(id|key|code|no|ref)$|user|customer|account|store|shop|patient|subject", re.I)
 WRITTEN_DATE = re.compile(r"\d{1,2}[-/. ](\d{1,2}|[a-z]{3,9})[-/. ]\d{4}|[a-z]{3,9} \d{1,2},? \d{4}", re.I)
 ISO_DATE = re.compile(r"\d{4}[-/]\d\d[-/]\d\d")
@@ -140,7 +142,8 @@ class Table:
         """Returns the names of those that are measurements in a row's own cells."""
         many = {n: s for n, s in self.signals.items() if len(s.levels) > 2 and n not in self.dates and is_whole(s)}
         names = sorted(many, key=lambda name: (many[name].numbers is not None, -len(many[name].levels)))
-        names = [name for name in names if name not in self.task.media][:MOST_SPLIT_COLUMNS]
+        names = [name for name in names if name not in self.task.media]
+        names = names[: MOST_SPLIT_COLUMNS if len(self.is_test) <= LARGE else MOST_SPLIT_COLUMNS // 2]
         pieces = [self.add(piece, Source([name])) for name in names for piece in pieces_of(many[name])]
         for piece in pieces_of(self.task.rows.ids):
             if len(piece.levels) <= 0.95 * len(piece.codes):
