@@ -2,8 +2,18 @@ import type { ChatReply } from "../runtime/model/types.ts";
 import { defineFinding, type Public, type Secret } from "../task/finding.ts";
 
 export const noTargetByRule = defineFinding("no-target", (f: { dataset: Public }) => ({
-  message: `No column of ${f.dataset} looks like something to predict: each is a key, a date, free text or a constant.`,
-  fix: "Name one with --target, or let a model derive one with --model.",
+  message: `No column of ${f.dataset} looks like an outcome, by its name, its values or the card.`,
+  fix: "Name one with --target, or let a model choose or derive one with --model.",
+}));
+
+export const noTargetPassedTrial = defineFinding("no-target", (f: { dataset: Public; trials: Public[] }) => ({
+  message: `No likely target of ${f.dataset} passed a quick trial: ${f.trials.join("; ")}.`,
+  fix: "Name one with --target to have the gates judge it, or give a --model.",
+}));
+
+export const targetIsSequence = defineFinding("sequence-target", (f: { column: Public }) => ({
+  message: `The lists in \`${f.column}\` repeat their items, so each is a sequence, which no built-in design scores in order.`,
+  fix: "Give a --model, or a --recipe with a row for each item.",
 }));
 
 export const noTargetFromModel = defineFinding("no-target", (f: { model: Public; dataset: Public; why?: Public }) => ({

@@ -1,7 +1,9 @@
 import type { Dataset } from "../intake/types.ts";
 import type { ChatModel } from "../runtime/model/types.ts";
+import type { Executor } from "../runtime/sandbox/types.ts";
 import type { Finding } from "../task/finding.ts";
 import type { Recipe } from "../task/recipe.ts";
+import type { Split } from "../task/schema.ts";
 import type { Steering } from "./steering.ts";
 
 /** An idea for a task, before anyone has worked out its recipe. */
@@ -15,6 +17,8 @@ export interface Proposal {
   /** Columns of that table, or names for labels that `idea` derives by rule. */
   targets: string[];
   metric: string;
+  /** Which of several fair splits it is to have. */
+  split?: Split["kind"];
   idea: string;
   reason: string;
 }
@@ -50,8 +54,17 @@ interface Role {
   readonly id: string;
 }
 
+/** It has what the builder is given, so that an idea can be tried on the very rows that its task would train on. */
+export interface BrainstormRequest extends RoleRequest {
+  maxTasks: number;
+  seed?: number;
+  maxRows?: number;
+  maxBytes?: number;
+  executor: Executor;
+}
+
 export interface Brainstormer extends Role {
-  brainstorm(request: RoleRequest & { maxTasks: number }): Promise<Answer<Proposal[]>>;
+  brainstorm(request: BrainstormRequest): Promise<Answer<Proposal[]>>;
 }
 
 export interface Designer extends Role {

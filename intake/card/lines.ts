@@ -1,6 +1,6 @@
 import { parse } from "yaml";
 import { clip } from "../../runtime/excerpt.ts";
-import { frontMatterOf, plainText, type Section, sectionsOf } from "./sections.ts";
+import { CARD_FIELD, frontMatterOf, plainText, type Section, sectionsOf } from "./sections.ts";
 
 /** What a card may be saying of a column. It counts only if `term` turns out to name one. */
 interface Entry {
@@ -13,8 +13,6 @@ const LONGEST_TERM = 200;
 const LONGEST_LINE = 400;
 const MARKER = /^\s*(?:[-*+•]+\s+|\(?\d+(?:[.):]| -)\s*(?=\D))?/;
 const SEPARATOR = /\s*(?::|=|\s[-–—]+\s|[–—]|--|\t| {2,}|\.\s|,\s|(?<=`|\*\*)\s|\s(?=\()|\s)\s*/g;
-/** A card's own fields, which are not about the column that happens to have such a name. */
-const CARD_FIELD = /^(Title|Source|Origin|Credit|Licen[cs]e|Changes|Citation|Layout|Target|Date|Authors?|Notes?):/;
 const STORAGE = "(?:numeric(?:al)?|integer|character|logical|double|string|float|int|bool|ordered|unordered)";
 /** How a value is stored, which the task's own table of columns says. */
 const STORAGE_WORDS = new RegExp(

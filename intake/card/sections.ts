@@ -5,6 +5,9 @@ export interface Section {
   paragraphs: string[];
 }
 
+/** A card's own fields, which are not about the column that happens to have such a name. */
+export const CARD_FIELD =
+  /^(Title|Source|Origin|Credit|Licen[cs]e|Changes|Citation|Layout|Target|Date|Authors?|Notes?):/;
 const FRONT_MATTER = /^---\n(.*?\n)---\n/s;
 const FENCED = /^ *(```|~~~)\w+\n.*?^ *\1/gms;
 /** Sections whose text is a program, as in R's pages. */

@@ -1,10 +1,14 @@
 import { z } from "zod";
 import { clip } from "../../runtime/excerpt.ts";
 import { findMetric } from "../../task/metrics/index.ts";
+import { tryIdeas } from "../builtin/ideas.ts";
+import { chooseTargets } from "../builtin/targets.ts";
 import { noTargetFromModel } from "../findings.ts";
 import { brainstormerPrompt } from "../prompts/brainstormer.ts";
 import { datasetBrief } from "../prompts/dataset.ts";
+import { findingsForIdeas } from "../prompts/study.ts";
 import type { Brainstormer, Proposal, RoleRequest } from "../roles.ts";
+import { studyOf } from "../study/index.ts";
 import { type AgentSetup, askAgent } from "./agent.ts";
 import { metricName, nameAmong, unknownMetric, unknownTable } from "./design.ts";
 
@@ -14,6 +18,7 @@ const proposalSchema = z.object({
   targets: z.array(z.string()).min(1),
   derived: z.boolean().optional(),
   metric: metricName,
+  split: z.enum(["time", "group"]).optional(),
   idea: z.string(),
   reason: z.string(),
 });
@@ -41,9 +46,9 @@ function faultOf(proposal: z.infer<typeof proposalSchema>, { dataset, steering }
   );
 }
 
-/** The same labels under another metric are the same task. */
+/** The same labels under another metric are the same task. For later times and for new groups, they are two. */
 function distinct(proposals: Proposal[]): Proposal[] {
-  const labels = ({ table, targets }: Proposal) => JSON.stringify([table, targets.toSorted()]);
+  const labels = ({ table, targets, split }: Proposal) => JSON.stringify([table, targets.toSorted(), split]);
   return proposals.filter(
     (proposal, index) => proposals.findIndex((other) => labels(other) === labels(proposal)) === index,
   );
@@ -54,10 +59,15 @@ export function llmBrainstormer(setup: AgentSetup): Brainstormer {
     id: setup.client.id,
     async brainstorm(request) {
       const { dataset, steering, maxTasks } = request;
+      const { table, ranked } = chooseTargets(dataset, steering);
+      const findings = findingsForIdeas(
+        await studyOf(dataset, ranked[0]?.table ?? table),
+        await tryIdeas(request, ranked),
+      );
       const answer = await askAgent(setup, request, {
         role: "brainstormer",
         ...brainstormerPrompt({
-          dataset: await datasetBrief(dataset),
+          dataset: await datasetBrief(dataset, undefined, findings),
           steering,
           maxTasks: steering.targets ? 1 : maxTasks,
         }),

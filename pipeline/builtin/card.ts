@@ -24,13 +24,16 @@ export function mentions(text: string, name: string): boolean {
   return new RegExp(namePattern(name), name.length > 1 ? "iu" : "u").test(text);
 }
 
-/** The clauses in which a card or a goal says what is to be predicted. */
-export function targetStatements(text = ""): string[] {
+/** The clauses in which a card or a goal says what is to be predicted. A study may "estimate" or "classify" anything. */
+export function targetStatements(text = "", how?: "outright"): string[] {
   const announced =
     /\b(?:targets?|labels?|outcomes?|responses?|(?:target|output|dependent|response) (?:variable|column|attribute)s?)[*_]*(?::| is | are )([^.(\n;]|\.\S)+/gi;
   const predicted =
     /\b(?:predict|forecast|estimate|classify)(?:ing|ion of)? ((?!\b(?:from|using|given|based|with|by)\b)[^.(\n;]|\.\S)+/gi;
-  return [...(text.match(announced) ?? []), ...(text.match(predicted) ?? [])];
+  const statements = [...(text.match(announced) ?? []), ...(text.match(predicted) ?? [])];
+  return how
+    ? statements.filter((statement) => !/^(estimat|responses|outcomes? (is|are))/i.test(statement))
+    : statements;
 }
 
 const stems = (text: string) =>

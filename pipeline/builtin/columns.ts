@@ -2,7 +2,6 @@ import { wordsOf } from "../../intake/names.ts";
 import type { Column, Table } from "../../intake/types.ts";
 
 const ID_WORDS = ["id", "uuid", "guid", "key", "index", "idx", "no", "nr", "num", "number", "row", "serial", "unnamed"];
-const CALENDAR_WORDS = /^(year|yr|month|mnth|day|hour|hr|minute|second|week|weekday|quarter|timestamp|time|date)$/;
 const PARTITION_VALUE = /train|test|dev|val|eval|holdout|data|part|shard|fold|chunk|sheet|batch|^\d+$/i;
 
 export const named = (column: Column, words: readonly string[]) =>
@@ -12,7 +11,11 @@ export const isMedia = ({ type }: Column) => type === "image" || type === "audio
 export const isMoment = ({ type }: Column) => type === "date" || type === "datetime";
 export const isProse = (column: Column) =>
   column.type === "text" && (column.meanLength ?? 0) >= 3 && column.distinct > 100;
-export const isCalendarPart = (column: Column) => CALENDAR_WORDS.test(wordsOf(column.name).join(""));
+/** Whether a table's examples are pictures, sounds or texts, rather than rows of measurements. */
+export const isUnstructured = ({ columns }: Table) =>
+  columns.some(
+    (column) => isMedia(column) || (isProse(column) && columns.length <= ((column.meanLength ?? 0) >= 6 ? 10 : 3)),
+  );
 
 export function columnsNamed({ columns }: Table, names: string[]): Column[] {
   return names.flatMap((name) => columns.filter((column) => column.name === name));
@@ -40,7 +43,7 @@ export function withoutBlanks(column: Column): Column {
 }
 
 /** Whether the column's name ends or starts as a key's does: `user_id`, `subject#`, `id_card`. */
-export function namedLikeKey({ name }: Column): boolean {
+function namedLikeKey({ name }: Column): boolean {
   const words = wordsOf(name);
   return name.endsWith("#") || ID_WORDS.includes(words.at(-1) ?? "") || ["id", "unnamed"].includes(words[0] ?? "");
 }

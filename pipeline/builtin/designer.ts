@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from "node:util";
 import { storyOf } from "../../intake/card/story.ts";
 import { isSubjectName } from "../../intake/names.ts";
 import type { Column } from "../../intake/types.ts";
@@ -52,14 +51,14 @@ function warningsOf(study: Study, targets: string[], { kind }: Split): Design["w
 /** Writes a recipe for targets that are columns of the table. It has the proposal's split, if that is a fair one. */
 export async function designByRule(
   study: Study,
-  proposal: Pick<Proposal, "name" | "targets" | "metric"> & { split?: Split },
+  proposal: Pick<Proposal, "name" | "targets" | "metric" | "split">,
   steering: Steering,
   withhold = withheldFor,
 ): Promise<Design> {
   const { table } = study;
   const targets = table.columns.filter(({ name }) => proposal.targets.includes(name));
   const splits = fairSplits(study, proposal.targets, steering);
-  const fair = splits.find(({ split }) => isDeepStrictEqual(split, proposal.split)) ?? splits[0];
+  const fair = splits.find(({ split }) => split.kind === proposal.split) ?? splits[0];
   const { split, made } = fair;
   const isQuery = (column: Column) =>
     !targets.includes(column) && named(column, ["query", "qid", "search", "question"]);

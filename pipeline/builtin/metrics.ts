@@ -1,9 +1,11 @@
 import type { Card, Column, Sample, Table } from "../../intake/types.ts";
 import { inputError } from "../../runtime/errors.ts";
+import { mean, sum } from "../../runtime/statistics.ts";
 import { withDecimalPoint } from "../../task/grading/cells.ts";
 import { isNumeric as isNumberText, looseSpelling } from "../../task/grading/spelling.ts";
 import { findMetric, type Metric } from "../../task/metrics/index.ts";
 import type { Steering } from "../steering.ts";
+import type { Cells } from "../study/sample.ts";
 import type { Choice } from "./choice.ts";
 import { isNumeric, isProse, named } from "./columns.ts";
 import { namedMetrics } from "./metric-names.ts";
@@ -11,6 +13,10 @@ import { namedMetrics } from "./metric-names.ts";
 const ORDER_WORDS = ["rating", "quality", "grade", "score", "stars", "level", "severity", "rank", "stage"];
 const CLASS_WORDS = ["class", "label", "type", "category", "code", "id", "cluster", "species", "kind"];
 const BY_DEFAULT = "by default; --metric asks for another";
+const USUAL_FOR_NUMBERS = ["rmse", "rmsle", "accuracy", "f1_macro"];
+const COUNT_LINE = /\b(number|count|no\.) of\b|^#|\bhow (many|often)\b/i;
+const SCALE_LINE = /\b(scale|ratings?|scores?|grades?|likert|ordinal|ordered|satisf\w+|agree\w*)\b/i;
+const TAIL_SHARE = 0.3;
 const MAX_GRADES = 12;
 /** Past this ratio between the commonest class and a rare one, accuracy is mostly earned by ignoring the rare one. */
 const IMBALANCE = 5;
@@ -54,6 +60,25 @@ function usualMetric(targets: Column[], table: Table): string {
   if (column.distinct > MAX_GRADES) return numberMetric(column);
   if (named(column, ORDER_WORDS)) return "qwk";
   return column.distinct > 4 && singlePeaked(column) ? "rmse" : classMetric(column, table.rows);
+}
+
+/** Whether a hundredth of the rows hold so much of the spread that a squared error would be about them alone. */
+function isHeavyTailed({ numbers }: Cells): boolean {
+  const values = [...(numbers ?? [])].filter(Number.isFinite);
+  const centre = mean(values);
+  const squares = values.map((value) => (value - centre) ** 2).sort((a, b) => b - a);
+  return sum(squares.slice(0, Math.ceil(squares.length / 100))) > TAIL_SHARE * sum(squares);
+}
+
+/** Improves on a default metric by what a profile does not show: the target's tail, and what the card says of its scale. */
+export function fittedToValues({ value, reason }: Choice<string>, cells: Cells, line = ""): string {
+  const { column } = cells;
+  if (reason !== BY_DEFAULT || !isNumeric(column) || column.origin || !USUAL_FOR_NUMBERS.includes(value)) return value;
+  const isCount = COUNT_LINE.test(line);
+  if (column.type === "integer" && column.distinct <= MAX_GRADES && !isCount && SCALE_LINE.test(line)) return "qwk";
+  if (!isCount && !["rmse", "rmsle"].includes(value)) return value;
+  if (!isHeavyTailed(cells)) return "rmse";
+  return Number(column.min) >= 0 && Number(column.max) > 10 * Number(column.min) ? "rmsle" : "mae";
 }
 
 interface MetricEvidence {

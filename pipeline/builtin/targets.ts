@@ -1,46 +1,41 @@
-import { columnLines } from "../../intake/card/lines.ts";
-import { wordsOf } from "../../intake/names.ts";
 import type { Column, Dataset, Table } from "../../intake/types.ts";
 import { quotedList } from "../../intake/wording.ts";
 import { inputError } from "../../runtime/errors.ts";
 import { hasColumns, type Steering } from "../steering.ts";
+import { type Meaning, meaningsOf } from "../study/meanings.ts";
 import { askedFor, mentions, namedIn, targetStatements } from "./card.ts";
 import type { Choice } from "./choice.ts";
 import {
-  isCalendarPart,
   isConstant,
   isMedia,
   isMoment,
   isNumeric,
   isPackaging,
-  isProse,
   isRowKey,
-  namedLikeKey,
+  isUnstructured,
   withoutBlanks,
 } from "./columns.ts";
 import { askedByFolder } from "./competition.ts";
 
-/** Names that say outright that a column is the answer. */
-const ANSWER_WORDS = ["target", "label", "class", "y", "outcome", "response", "result", "output", "gold", "truth"];
-/** Things that people commonly set out to predict. */
-const OUTCOME_WORDS = [
-  ...["category", "diagnosis", "sentiment", "intent", "topic", "species", "status", "winner", "verdict"],
-  ...["price", "cost", "charge", "sale", "revenue", "income", "salary", "wage", "demand", "yield", "total", "count"],
-  ...["score", "rating", "quality", "grade", "severity", "risk", "strength", "progression"],
-  ...["survived", "churn", "churned", "default", "fraud", "spam", "attrition", "approved", "clicked", "converted"],
-];
 const ANSWER_NAME = /^(target|label|class|y)$/i;
+const NUMBERED_NAME = /^([a-z]|col(umn)?|var|feat(ure)?|attr)?[ _]?\d+$/i;
 const MAX_CLASSES = 1000;
+const FEW_CLASSES = 20;
 const LEAST_ROWS_PER_CLASS = 5;
+/** Below this chance of being an outcome or a measurement, a column may well be a trait, a weight or a design's. */
+const LEAST_FIT = 0.85;
+const LEAST_OUTCOME = 0.45;
+const LEAST_EXAMPLES = 200;
 
-/** Evidence this strong earns a task of its own. Anything weaker is proposed only where there is nothing better. */
-export const STRONG_EVIDENCE = 6;
+/** Who says that a column is the target. Each outranks the next, and all outrank any probability. */
+export const SAYS_SO = { goal: 4, card: 3, files: 2, name: 1 };
 
-interface Candidate {
+export interface Candidate {
   table: Table;
   column: Column;
+  /** The chance that someone would set out to predict it, or from 1 up, one of `SAYS_SO`. */
   weight: number;
-  reasons: string[];
+  reason: string;
 }
 
 function canBeTarget(column: Column, table: Table): boolean {
@@ -55,72 +50,77 @@ function canBeTarget(column: Column, table: Table): boolean {
   );
 }
 
-const singular = (word: string) => word.replace(/(?<=[^su])s$/, "");
-const hasWord = (text: string, words: string[]) =>
-  wordsOf(text).some((word) => words.includes(word) || words.includes(singular(word)));
+const holdsClasses = ({ type, distinct }: Column, most: number) =>
+  type === "list" || (type !== "number" && distinct <= most);
 
-/** What speaks for and against a column, each with its weight. */
-function evidence(column: Column, table: Table, dataset: Dataset, usable: Column[], goal: string): [number, string][] {
-  const { card } = dataset;
-  const words = wordsOf(column.name);
-  const meaning = columnLines(card?.text ?? "", [column.name]).get(column.name) ?? "";
-  const title = wordsOf(`${dataset.name} ${card?.title ?? ""}`)
-    .map(singular)
-    .join(" ");
-  const unstructured = table.columns.some((other) => isMedia(other) || (isProse(other) && table.columns.length <= 10));
-  const fromPaths = usable.filter(({ origin }) => origin === "folder-name" || origin === "file-name");
-  const lastWord = words.findLast((word) => !/^\d+$/.test(word)) ?? "";
-  const says = (text?: string) => targetStatements(text).some((statement) => mentions(statement, column.name));
-  const coordinate =
-    words.join() === "y" && table.columns.some(({ name }) => name.toLowerCase() === "x") && column.type === "number";
-  const answerName = words.length === 1 && hasWord(column.name, ANSWER_WORDS) && !coordinate;
-  // With many values, "label" and "class" mean a caption or a code.
-  const labelName =
-    words.length > 1 && (words.includes("target") || (hasWord(lastWord, ["label", "class"]) && column.distinct <= 50));
-  const facts: [boolean, number, string][] = [
-    [says(goal), 30, "the goal asks for it"],
-    [targetStatements(goal).length === 0 && mentions(goal, column.name), 15, "the goal names it"],
-    [says(card?.text), 10, "the card says it is the target"],
-    [answerName || labelName, 4, "its name says it is the answer"],
-    [hasWord(column.name, OUTCOME_WORDS), words.length === 1 ? 2.5 : 1.5, "its name is that of an outcome"],
-    [hasWord(meaning, [...ANSWER_WORDS, ...OUTCOME_WORDS]), 1, "the card describes it as an outcome"],
-    [` ${title} `.includes(` ${words.map(singular).join(" ")} `), 3, "the dataset is named after it"],
-    [column === table.columns.findLast(({ origin }) => !origin), 2, "it is the last column"],
-    [column === usable.findLast(({ origin }) => !origin), 0.2, ""],
-    [
-      unstructured && column.type !== "number" && (column.type === "list" || column.distinct <= 200),
-      1,
-      "it sorts the examples into classes",
-    ],
-    [unstructured && column.origin === "folder-name", STRONG_EVIDENCE, "the files are sorted into folders by it"],
-    [unstructured && column === fromPaths[0], 4, "the files are named by it"],
-    [unstructured && fromPaths.includes(column) && column.type === "text", 1, "it is a word in each file's path"],
-    [column.type === "list" && !unstructured, -3, ""],
-    [column.type === "list" && usable.some((other) => sharesValues(other, column)), -4, ""],
-    [namedLikeKey(column) && !hasWord(column.name, ANSWER_WORDS), -4, ""],
-    [isCalendarPart(column), -4, ""],
-    [withoutBlanks(column).missing > table.rows / 2, -3, ""],
-    [table.rows < 200 && dataset.tables.some(({ rows }) => rows >= 200), -6, ""],
-  ];
-  return facts.filter(([holds]) => holds).map(([, weight, reason]) => [weight, reason]);
+/** The chance that a column is an outcome, and no cut-short time or mere consequence of one. */
+function chanceOf({ roles, flags }: Meaning): number {
+  if (roles.outcome + roles.measurement < LEAST_FIT) return 0;
+  const doubt = Math.max(flags.censored, flags.lag, flags.after / 2);
+  // A column's place counts towards `natural`, and must not carry it alone.
+  const natural = roles.outcome >= LEAST_OUTCOME ? flags.natural : 0;
+  return ((roles.outcome + natural) / 2) * (1 - doubt);
 }
 
-/** Whether a list column holds the same values as a plain one, as annotators' votes do beside the agreed label. */
-function sharesValues(plain: Column, list: Column): boolean {
-  return plain.type !== "list" && plain.top.every(({ value }) => list.top.some((item) => item.value === value));
+function candidatesIn(dataset: Dataset, table: Table, goal: string): Candidate[] {
+  const meanings = meaningsOf(dataset, table);
+  const usable = table.columns.filter((column) => canBeTarget(column, table));
+  const names = namesOf(usable);
+  const statements = targetStatements(goal);
+  const inGoal = names.filter((name) => mentions(statements.length > 0 ? statements.join("\n") : goal, name));
+  const inCard = namedIn(targetStatements(dataset.card?.text, "outright"), names);
+  const unstructured = isUnstructured(table);
+  const fromPaths = usable.filter(({ origin }) => unstructured && (origin === "folder-name" || origin === "file-name"));
+  const classes = usable.filter((column) => holdsClasses(column, unstructured ? MAX_CLASSES : FEW_CLASSES));
+  const isSideTable = table.rows < LEAST_EXAMPLES && dataset.tables.some(({ rows }) => rows >= LEAST_EXAMPLES);
+  const isCoordinate = ({ name }: Column) =>
+    /^y$/i.test(name) && table.columns.some((other) => /^x$/i.test(other.name));
+
+  return usable.map((column) => {
+    const meaning = meanings.get(column.name) as Meaning;
+    const { trait, time, design, entity } = meaning.roles;
+    const isSparse = withoutBlanks(column).missing > table.rows / 2;
+    const isNameless = meaning.line === undefined && NUMBERED_NAME.test(column.name);
+    const chance = isSideTable || isNameless ? 0 : chanceOf(meaning) * (isSparse ? 0.6 : 1);
+    const isOnlyClass = classes.length === 1 && classes[0] === column && (unstructured || usable.length > 3);
+    const isAnswer = ANSWER_NAME.test(column.name) && !isCoordinate(column) && !isSideTable;
+    const grounds: [boolean, number, string][] = [
+      [inGoal.includes(column.name), SAYS_SO.goal, "the goal asks for it"],
+      [inCard.includes(column.name), SAYS_SO.card, "the card says it is the target"],
+      [
+        fromPaths.includes(column) && column.origin === "folder-name",
+        SAYS_SO.files,
+        "the files are sorted into folders by it",
+      ],
+      [column === fromPaths[0], SAYS_SO.name, "the files are named by it"],
+      [
+        isAnswer && (meaning.line === undefined || meaning.role === "outcome"),
+        SAYS_SO.name,
+        "its name says it is the answer",
+      ],
+      [
+        isOnlyClass && !isSideTable && (unstructured || (trait + time + design < 0.3 && meaning.line === undefined)),
+        0.6 + 0.4 * chance,
+        "it alone sorts the examples into classes",
+      ],
+      [
+        unstructured && classes.includes(column) && !isSideTable && trait + time + entity < 0.5,
+        0.3 + 0.7 * chance,
+        "it sorts the examples into classes",
+      ],
+    ];
+    const [, weight = chance, reason = "its name, its values and the card mark it as an outcome"] =
+      grounds.find(([holds]) => holds) ?? [];
+    // Among columns that one source names, the likelier comes first.
+    return { table, column, weight: weight >= 1 ? weight + chance / 2 : weight, reason };
+  });
 }
 
 /** Every column that could be predicted, likeliest first. Among equals, the larger table wins. */
 function rankColumns(dataset: Dataset, tables: Table[], goal: string): Candidate[] {
-  const candidates = tables.flatMap((table) => {
-    const usable = table.columns.filter((column) => canBeTarget(column, table));
-    return usable.map((column) => {
-      const facts = evidence(column, table, dataset, usable, goal);
-      const weight = facts.reduce((sum, [each]) => sum + each, 0);
-      return { table, column, weight, reasons: facts.map(([, reason]) => reason).filter(Boolean) };
-    });
-  });
-  return candidates.sort((a, b) => b.weight - a.weight || b.table.rows - a.table.rows);
+  return tables
+    .flatMap((table) => candidatesIn(dataset, table, goal))
+    .sort((a, b) => b.weight - a.weight || b.table.rows - a.table.rows);
 }
 
 /** With a doubt, `value` holds the rivals, if any. */

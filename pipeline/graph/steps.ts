@@ -66,7 +66,7 @@ export function pipelineSteps(context: StepContext) {
   const fingerprint = () => (fingerprinting ??= fingerprintOf(dataset));
 
   async function brainstorm(): Promise<Partial<DatasetValues>> {
-    const answer = await roles.brainstormer.brainstorm({ ...request("brainstorm"), maxTasks: settings.maxTasks });
+    const answer = await roles.brainstormer.brainstorm({ ...request("brainstorm"), ...settings, executor });
     if (!answer.ok) {
       const defects = [answer.defect];
       onEvent?.({ type: "task-rejected", dataset: dataset.name, task: dataset.name, defects });

@@ -4,7 +4,7 @@ import { paragraphs, steeringText, TOOLS } from "./sections.ts";
 
 const SYSTEM = `You are the Brainstormer: you decide which machine-learning competitions a dataset can support.
 
-A good task predicts something that people would want to know, from what they would have at that moment. Its labels are a column, or follow from the data by a rule that you state; they are never invented. A fifth of its examples are tested, and that should be hundreds. It can be learnt, and is not trivial. Put the dataset's natural task first. Add another only if it differs in substance, with other labels or other examples: a new metric or a binned copy of the same target is not another task. One sensible task is better than three strained ones. A Designer will then choose the split and the columns to withhold.`;
+A good task predicts something that people would want to know, from what they would have at that moment. Its labels are a column, or follow from the data by a rule that you state; they are never invented. A fifth of its examples are tested, and that should be hundreds. It can be learnt, and is not trivial. Put the dataset's natural task first. Then fill the other places with tasks that differ in substance: another outcome, other examples, or, where rows follow subjects over time, new subjects beside later times. A new metric or a binned copy of the same target is not another task. Never predict a key, a weight, what the study assigned, or a background trait, nor what a quick trial found too weak or too easy unless you change its features. A strained task is worse than none. A Designer will then choose the split and the columns to withhold.`;
 
 const ANSWER = `Answer with one JSON object whose "proposals" is a list of objects with these fields:
 - "name": one to three words
@@ -13,7 +13,7 @@ const ANSWER = `Answer with one JSON object whose "proposals" is a list of objec
 - "metric": one of those listed
 - "idea": what one example is, what is predicted and from what
 - "reason": why it is worth solving
-For labels that are not yet a column, add "derived": true, name them in "targets" and give the rule in "idea". If no sound task exists, give no proposals and say why in "whyNone".`;
+To propose one target twice, give one "split": "time" and the other "split": "group". For labels that are not yet a column, add "derived": true, name them in "targets" and give the rule in "idea". If no sound task exists, give no proposals and say why in "whyNone".`;
 
 export function brainstormerPrompt(input: { dataset: string; steering: Steering; maxTasks: number }) {
   const ask = input.maxTasks === 1 ? "Propose one task." : `Propose up to ${input.maxTasks} tasks.`;

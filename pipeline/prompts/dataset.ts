@@ -67,13 +67,18 @@ function competition({ train, test, sample, testLacks }: Layout): string {
   return sentences.filter(Boolean).join(" ");
 }
 
-/** The card and the profile, which for an easy dataset is all that an agent needs. Tables beside `focus` are outlined. */
-export async function datasetBrief(dataset: Dataset, focus?: string): Promise<string> {
+/**
+ * The card, the profile and the study's `findings`, which for an easy dataset is all that an agent needs. Tables beside
+ * `focus` are outlined.
+ */
+export async function datasetBrief(dataset: Dataset, focus?: string, findings?: string): Promise<string> {
   const { card, layout, tables, relations, skipped } = dataset;
   const widestFirst = tables.toSorted(
     (a, b) => Number(b.name === focus) - Number(a.name === focus) || b.columns.length - a.columns.length,
   );
-  const sections: string[] = card ? [`Card:\n${clip(card.text.trim(), MAX_CARD_LENGTH)}`] : [];
+  const sections: string[] = card
+    ? [`Card:\n${clip(card.text.replace(/\n\s*\n/g, "\n\n").trim(), MAX_CARD_LENGTH)}`]
+    : [];
   if (isCompetition(layout)) sections.push(competition(layout));
   const queries = await openQueries(dataset);
   try {
@@ -98,5 +103,6 @@ export async function datasetBrief(dataset: Dataset, focus?: string): Promise<st
   for (const { file, lines } of (await sideTexts(dataset)).slice(0, 2)) {
     sections.push(`The lines of ${file}: ${clip(lines.join(" | "), MAX_LIST_LENGTH)}`);
   }
+  if (findings) sections.push(findings);
   return `<dataset name="${dataset.name}">\n${sections.join("\n\n").replace(/<\/?dataset/gi, "(dataset")}\n</dataset>`;
 }

@@ -12,13 +12,13 @@ export function designerPrompt(input: {
   proposal: Proposal;
   rejected?: { design: object; defects: Finding[] };
 }) {
-  const { table, targets, metric, idea } = input.proposal;
+  const { table, targets, metric, split, idea } = input.proposal;
   const { rejected } = input;
   return {
     system: paragraphs(SYSTEM, DESIGN_FIELDS, METRIC_CHOICES, TOOLS),
     user: paragraphs(
       input.dataset,
-      `The proposal: ${JSON.stringify({ table, targets, metric, idea })}`,
+      `The proposal: ${JSON.stringify({ table, targets, metric, split, idea })}`,
       steeringText(input.steering),
       rejected &&
         `This design of it was rejected: ${JSON.stringify(rejected.design)}\n${findingsText(rejected.defects)}`,

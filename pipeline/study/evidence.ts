@@ -77,8 +77,9 @@ export function evidenceOf({ name: datasetName, card }: Pick<Dataset, "name" | "
   const statements = targetStatements(text).join("\n");
   const responses = [...text.matchAll(RESPONSE)].map(([, formula, assigned]) => formula ?? assigned ?? "");
   const predictors = [...text.matchAll(PREDICTORS)].join("\n");
+  // R's datasets, whose pages have this heading, mostly put the response first.
+  const isManualPage = /^#+ Format$/m.test(text);
   const content = table.columns.filter((column) => !column.origin && !isRowKey(column, table));
-  const firstDescribed = [...lines.keys()].find((name) => content.some((column) => column.name === name));
 
   const worded = names.map((name) => wordsShown(name, lines.get(name)));
   const stems = worded.map(({ name, line }) => [...new Set(stemsOf([...name, ...line]))]);
@@ -93,22 +94,23 @@ export function evidenceOf({ name: datasetName, card }: Pick<Dataset, "name" | "
     const place = content.indexOf(column);
     const figures = [
       ...profileFigures(column, table),
-      place === 0,
-      place === 1,
-      place === content.length - 1,
-      at / names.length,
-      Math.log(names.length) / 4,
+      isManualPage && place === 0,
+      isManualPage && place === content.length - 1,
       Math.log(families.get(words.name[0])?.length ?? 1) / 2,
       line === undefined,
-      column.name === firstDescribed,
       line?.includes("?") === true,
       shared(inTitle),
       shared(inTitle, stemsOf(words.name)),
       shared(inStory),
+      column.name.length > 2 && mentions(story, column.name),
       mentions(statements, column.name),
       ratio(responses.filter((response) => mentions(response, column.name)).length, responses.length),
       mentions(predictors, column.name),
       responses.length > 0,
+      // These three only rank the outcomes. Standing last, or among few, does not make a column one.
+      !isManualPage && place === 0,
+      !isManualPage && place === content.length - 1,
+      Math.log(names.length) / 4,
     ];
     return { line, words, figures: figures.map(Number) };
   });

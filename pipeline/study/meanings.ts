@@ -1,7 +1,9 @@
-import type { Dataset, Table } from "../../intake/types.ts";
+import type { Column, Dataset, Table } from "../../intake/types.ts";
 import { sum } from "../../runtime/statistics.ts";
+import { mentions } from "../builtin/card.ts";
+import { isNumeric } from "../builtin/columns.ts";
 import { logitsOf } from "./classifier.ts";
-import { evidenceOf } from "./evidence.ts";
+import { type Evidence, evidenceOf } from "./evidence.ts";
 
 export const ROLES = ["key", "entity", "time", "weight", "design", "trait", "measurement", "outcome", "text"] as const;
 export type Role = (typeof ROLES)[number];
@@ -25,6 +27,32 @@ export interface Meaning {
   flags: Record<Flag, number>;
 }
 
+const CERTAIN_LOGIT = 12;
+const WEIGHT_LINE = /\b(sampl\w+|survey|observation|case|probability|frequency|design) weights?\b|\bweighting\b/i;
+const AFTER_LINE =
+  /\b(only (known|available|recorded|filled in)|(known|available|recorded|filled in) only) (after|once|when|at the end)|\b(not|never|un) ?(known|available) (before|until|in advance|at (the time of )?prediction)|\b(target|data|label) leak|\bleaks the\b/i;
+const DURATION = /\b(time|duration|days|weeks|months|spell|survival|follow)/i;
+
+/** The labels that a card gives in so many words, which are too rare for the classifier to be sure of. */
+function saidOutright(
+  { line = "", words }: Evidence,
+  column: Column,
+  card: { late: string; hasCensoring: boolean },
+): (Role | Flag)[] {
+  const isDuration = column.distinct > 10 && isNumeric(column) && DURATION.test(`${words.name.join(" ")} ${line}`);
+  const isCutShort =
+    isDuration &&
+    card.hasCensoring &&
+    /\b(to|until|till|of|survival|duration|follow)\b/i.test(line) &&
+    !/\b(age|year|prior|before|previous)\b/i.test(line);
+  const said: [Role | Flag, boolean][] = [
+    ["weight", isNumeric(column) && WEIGHT_LINE.test(line)],
+    ["after", AFTER_LINE.test(line) || mentions(card.late, column.name)],
+    ["censored", isCutShort],
+  ];
+  return said.filter(([, holds]) => holds).map(([label]) => label);
+}
+
 function recordOf<Key extends string>(keys: readonly Key[], value: (key: Key) => number) {
   return Object.fromEntries(keys.map((key) => [key, value(key)])) as Record<Key, number>;
 }
@@ -33,14 +61,24 @@ function recordOf<Key extends string>(keys: readonly Key[], value: (key: Key) =>
 export function meaningsOf(dataset: Dataset, table: Table): Map<string, Meaning> {
   const evidence = evidenceOf(dataset, table);
   const logits = logitsOf(evidence);
+  const text = dataset.card?.text ?? "";
+  // The subjects of the sentences which say that something comes later. A column's own line is about that column alone.
+  const late = text
+    .split(/(?<=[.!?])\s|\n\s*(?:\n|[-*|\d])/)
+    .flatMap((each) => each.split(AFTER_LINE).slice(0, AFTER_LINE.test(each) ? 1 : 0));
+  const card = {
+    late: late.filter((subject) => !/[:|(]/.test(subject)).join("\n"),
+    hasCensoring: /censor/i.test(text),
+  };
   return new Map(
-    table.columns.map(({ name }, at) => {
-      const odds = (label: Role | Flag) => Math.exp(logits[at]?.[label] ?? 0);
+    table.columns.map((column, at) => {
+      const said = saidOutright(evidence[at] as Evidence, column, card);
+      const odds = (label: Role | Flag) => Math.exp(said.includes(label) ? CERTAIN_LOGIT : (logits[at]?.[label] ?? 0));
       const total = sum(ROLES.map(odds));
       const roles = recordOf(ROLES, (role) => odds(role) / total);
       const flags = recordOf(FLAGS, (flag) => odds(flag) / (1 + odds(flag)));
       const role = ROLES.reduce((best, other) => (roles[other] > roles[best] ? other : best));
-      return [name, { line: evidence[at]?.line, role, roles, flags }];
+      return [column.name, { line: evidence[at]?.line, role, roles, flags }];
     }),
   );
 }

@@ -5,13 +5,19 @@ import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { readDataset } from "../../intake/dataset.ts";
+import type { Column } from "../../intake/types.ts";
 import { evidenceOf, wordsShown } from "../../pipeline/study/evidence.ts";
 
-async function labelledTables(file: string) {
+async function blocksOf(file: string) {
   const [, ...blocks] = (await readFile(join(import.meta.dirname, file), "utf8")).split(/^## /m);
   return blocks.map((block) => {
-    const [table = "", ...rows] = block.trim().split("\n");
-    const cells = rows.map((row) => row.split("\t"));
+    const [heading = "", ...rows] = block.trim().split("\n");
+    return { heading, cells: rows.map((row) => row.split("\t")) };
+  });
+}
+
+async function labelledTables(file: string) {
+  return (await blocksOf(file)).map(({ heading: table, cells }) => {
     return {
       table,
       columns: cells.map(([name = "", labels = "", line]) => ({ name, labels: labels.split(" "), line })),
@@ -29,10 +35,20 @@ for (const { table, columns } of await labelledTables("labels.tsv")) {
   const dataset = path && (await readDataset(path, { workFolder }));
   const rows = dataset ? dataset.tables[0] : undefined;
   if (!dataset || !rows) continue;
-  // Each table is also shown without its card, since many come with none.
-  for (const [kind, known] of Object.entries({ card: dataset, bare: { name: "" } })) {
-    for (const [at, { words, figures }] of evidenceOf(known, rows).entries()) {
-      const labels = columns.find(({ name }) => name === rows.columns[at]?.name)?.labels;
+  const { card } = dataset;
+  const labelsOf = ({ name }: Column) => columns.find((each) => each.name === name)?.labels;
+  const isNatural = (column: Column) => Number(labelsOf(column)?.includes("natural") ?? false);
+  const moved = { ...rows, columns: rows.columns.toSorted((a, b) => isNatural(a) - isNatural(b)) };
+  // Many tables come with no card. R's have their target first, and most others have it last.
+  const views = [
+    ["card", dataset, rows],
+    ["bare", { name: "" }, rows],
+    ["moved", { ...dataset, card: card && { ...card, text: card.text.replace("# Format", "# Columns") } }, moved],
+    ["moved bare", { name: "" }, moved],
+  ] as const;
+  for (const [kind, known, shown] of views) {
+    for (const [at, { words, figures }] of evidenceOf(known, shown).entries()) {
+      const labels = labelsOf(shown.columns[at] as Column);
       if (labels) examples.push({ table, kind, labels, words, figures });
     }
   }
@@ -41,5 +57,9 @@ await rm(workFolder, { recursive: true });
 for (const { table, columns } of await labelledTables("invented.tsv")) {
   for (const { name, labels, line } of columns)
     examples.push({ table, kind: "invented", labels, words: wordsShown(name, line) });
+}
+for (const { heading, cells } of await blocksOf("phrases.tsv")) {
+  for (const phrase of cells.flat())
+    examples.push({ table: phrase, kind: "phrase", labels: heading.split(" "), words: wordsShown(phrase) });
 }
 console.log(JSON.stringify(examples));

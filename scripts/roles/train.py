@@ -5,8 +5,8 @@
     python scripts/roles/train.py examples.json pipeline/study/roles.json.gz
 
 A kernel ridge regression over the vectors of word pieces scores each piece for each label, so a word that no example
-has is scored like its neighbours in meaning. Only those scores are shipped. A logistic regression then weighs the scores
-of a column's name and line against its figures. `pipeline/study/classifier.ts` repeats both steps.
+has is scored like its neighbours in meaning. Only those scores are shipped. A logistic regression then weighs the
+scores of a column's name and line against its figures. `pipeline/study/classifier.ts` repeats both steps.
 """
 
 import base64
@@ -14,7 +14,7 @@ import gzip
 import json
 import re
 import sys
-import zlib
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +38,8 @@ OWN_SIMILARITY = 0.15
 HALF_WEIGHT_WORD = 8
 COMMON_PIECE = 150
 SCALE = 4
+RANKING_FIGURES = 3
+PHRASE_WEIGHT = 6
 FIRST_TOKEN, LAST_TOKEN = 101, 102
 
 
@@ -76,7 +78,7 @@ def bags(texts: list[list[str]], places: dict[str, int]) -> Any:
     return bag.tocsr()
 
 
-def piece_scores(bag: Any, vectors: Array, truth: Array, subsets: list[Array]) -> list[Array]:
+def piece_scores(bag: Any, vectors: Array, truth: Array, weights: Array, subsets: list[Array]) -> list[Array]:
     """For each subset of the examples, every piece's score for each label as learnt from that subset."""
     damping = 1 / (1 + np.asarray((bag > 0).sum(axis=0), dtype=np.float32).T / COMMON_PIECE / 2)
     seen = np.unique(bag.indices)
@@ -89,7 +91,7 @@ def piece_scores(bag: Any, vectors: Array, truth: Array, subsets: list[Array]) -
     gram = bag @ (bag @ kernel[seen]).T
     scores = []
     for rows in subsets:
-        system = gram[np.ix_(rows, rows)] + RIDGE * np.eye(rows.sum(), dtype=np.float32)
+        system = gram[np.ix_(rows, rows)] + np.diag(RIDGE / weights[rows]).astype(np.float32)
         dual = linalg.solve(system, (truth[rows] - truth[rows].mean(axis=0)).astype(np.float32), assume_a="pos")
         scores.append(SCALE * kernel @ (bag[rows].T @ dual))
     return scores
@@ -101,45 +103,63 @@ def figures_of(examples: list[dict[str, Any]], truth: Array, real: Array, folds:
     role = truth[:, : len(ROLES)].argmax(axis=1)
     figures = []
     for at in range(len(examples)):
-        alike = real & (role == role[at])
-        lenders = alike & (folds == folds[at]) if (alike & (folds == folds[at])).any() else alike
-        figures.append(examples[at if real[at] else random.choice(np.flatnonzero(lenders))]["figures"])
+        lender = at
+        if not real[at]:
+            alike = real & (role == role[at])
+            near = alike & (folds == folds[at])
+            lender = random.choice(np.flatnonzero(near if near.any() else alike))
+        figures.append(examples[lender]["figures"])
     return np.array(figures)
 
 
 def fit(inputs: Array, truth: Array, real: Array) -> Array:
     """A row for each label: its weights, and then its intercept. Invented columns have an intercept of their own."""
     marked = np.column_stack([inputs, 3 * ~real])
-    weights = np.where(real, 0.5, 0.7)
-    models = [LogisticRegression(C=0.6, max_iter=500).fit(marked, truth[:, : len(ROLES)].argmax(axis=1), weights)]
-    for flag in range(len(ROLES), len(LABELS)):
-        models.append(LogisticRegression(C=0.6, max_iter=500).fit(marked, truth[:, flag], weights))
+    weights = np.where(real, 0.25, 0.7)
+    placeless = marked.copy()
+    placeless[:, -1 - RANKING_FIGURES : -1] = 0
+    problems = [(placeless, truth[:, : len(ROLES)].argmax(axis=1))]
+    problems += [(marked if flag == NATURAL else placeless, truth[:, flag]) for flag in range(len(ROLES), len(LABELS))]
+    models = [LogisticRegression(C=0.6, max_iter=500).fit(shown, labels, weights) for shown, labels in problems]
     return np.vstack([np.column_stack([model.coef_[:, :-1], model.intercept_]) for model in models])
 
 
 def report(kind: str, logits: Array, truth: Array, tables: Array) -> None:
     roles = logits[:, : len(ROLES)]
     scores = np.column_stack([roles - np.logaddexp.reduce(roles, axis=1, keepdims=True), logits[:, len(ROLES) :]])
-    right = truth[np.arange(len(truth)), roles.argmax(axis=1)].mean()
+    right = truth[np.arange(len(truth)), roles.argmax(axis=1)][truth[:, ROLES.index("key")] == 0].mean()
     ranked = [truth[tables == table][np.argsort(-logits[tables == table, NATURAL]), NATURAL] for table in set(tables)]
     first, three = (np.mean([ranks[:count].any() for ranks in ranked if ranks.any()]) for count in (1, 3))
-    print(f"{kind}: role right {right:.2f}; natural target first {first:.2f}, among three {three:.2f}")
-    precisions = (f"{label} {average_precision_score(truth[:, at], scores[:, at]):.2f}" for at, label in enumerate(LABELS))
+    print(f"{kind}: role right (keys aside) {right:.2f}; natural target first {first:.2f}, among three {three:.2f}")
+    precisions = (
+        f"{label} {average_precision_score(truth[:, at], scores[:, at]):.2f}" for at, label in enumerate(LABELS)
+    )
     print("  average precision:", ", ".join(precisions))
 
 
 def main(examples_file: str, model_file: str) -> None:
     examples = json.loads(Path(examples_file).read_text())
     kinds, tables = (np.array([example[key] for example in examples]) for key in ("kind", "table"))
-    real = kinds != "invented"
+    real, phrases = ~np.isin(kinds, ["invented", "phrase"]), kinds == "phrase"
+    moved = np.char.startswith(kinds, "moved")
     truth = np.array([[label in example["labels"] for label in LABELS] for example in examples], dtype=float)
     truth[~real, NATURAL] = truth[~real, OUTCOME]
-    folds = np.array([zlib.crc32(table.split("-")[0].encode()) % FOLDS for table in tables])
+    # Packages go to the folds in turn, the largest first. Phrases teach only the first step, and are in no fold.
+    packages = [table.split("-")[0] for table in tables]
+    turns = {package: turn % FOLDS for turn, (package, _) in enumerate(Counter(packages).most_common())}
+    folds = np.where(phrases, -1, [turns[package] for package in packages])
 
     pieces, vectors = piece_vectors()
     places = {piece: at for at, piece in enumerate(pieces)}
     names, lines = (bags([example["words"][part] for example in examples], places) for part in ("name", "line"))
-    *held_out, scores = piece_scores(names + lines, vectors, truth, [folds != fold for fold in range(FOLDS + 1)])
+    trust = np.where(phrases, PHRASE_WEIGHT, 1)
+    *held_out, scores = piece_scores(
+        (names + lines)[~moved],
+        vectors,
+        truth[~moved],
+        trust[~moved],
+        [folds[~moved] != fold for fold in range(FOLDS + 1)],
+    )
     # The second step learns from scores that did not see the column's package, as they will be in use.
     worded = np.zeros((len(examples), 2 * len(LABELS)))
     for fold, scored in enumerate(held_out):
@@ -154,9 +174,10 @@ def main(examples_file: str, model_file: str) -> None:
     logits = np.zeros_like(truth)
     for fold in range(FOLDS):
         rows = folds == fold
-        weights = fit(inputs[~rows], truth[~rows], real[~rows])
+        others = ~rows & ~phrases
+        weights = fit(inputs[others], truth[others], real[others])
         logits[rows] = inputs[rows] @ weights[:, :-1].T + weights[:, -1]
-    for kind in ("card", "bare", "invented"):
+    for kind in ("card", "bare", "moved", "invented"):
         report(kind, logits[kinds == kind], truth[kinds == kind], tables[kinds == kind])
 
     step = float(np.abs(scores).max() / 127)
@@ -167,7 +188,7 @@ def main(examples_file: str, model_file: str) -> None:
         "pieces": pieces,
         "step": step,
         "scores": base64.b64encode(np.round(scores / step).astype(np.int8).tobytes()).decode(),
-        "weights": fit(inputs, truth, real).round(4).tolist(),
+        "weights": fit(inputs[~phrases], truth[~phrases], real[~phrases]).round(4).tolist(),
     }
     Path(model_file).write_bytes(gzip.compress(json.dumps(model, separators=(",", ":")).encode(), mtime=0))
 

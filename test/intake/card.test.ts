@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { columnLines } from "../../intake/card/lines.ts";
+import { columnNamesIn } from "../../intake/card/names.ts";
 import { storyOf, titleIn } from "../../intake/card/story.ts";
 
 const linesIn = (text: string, ...names: string[]) => Object.fromEntries(columnLines(text, names));
@@ -79,4 +80,24 @@ test.each([
   ["1. Title: T\n\n4. Relevant Information:\n   Tides by\n   hour.\n\n5. Number of Instances: 9", "Tides by hour."],
 ])("the story of %j", (text, told) => {
   expect(story(text)).toBe(told);
+});
+
+test.each([
+  "The columns are\n\n```\nspan,mass,class\n```",
+  "Column 1: span (cm)\r\nColumn 2: mass (g)\r\nColumn 3: class",
+  "Fields:\n0. span\n1. mass\n2. class",
+  "## Attributes\n\n1\tspan\n2\tmass\n3\tclass",
+  "| # | Column | Meaning |\n|---|---|---|\n| 1 | span | x |\n| 2 | mass | y |\n| 3 | class | z |",
+  "## Columns\n\nspan: in cm\nmass: in g\nclass: a or b\n\nLicence: MIT",
+  "It has these variables:\n\n- span: from tip\n  to tip\n\n- mass\n- class:\n  - a\n  - b",
+  "Variables:\n\nspan\n: in cm\n\nmass\n: in g\n\nclass\n: a or b",
+  "---\ndataset_info:\n  features:\n  - name: span\n    dtype: int\n  - name: mass\n  - name: class\n---\n",
+  "@attribute span real\n@attribute mass real\n@attribute class {a,b}",
+  "Attributes:\n 1) span\n 2) mass\n\nThe last column is the class.",
+])("a headerless file gets its names from %j", (text) => {
+  expect(columnNamesIn(text, 3)).toEqual(["span", "mass", "class"]);
+});
+
+test("a range of numbers names several columns of a headerless file", () => {
+  expect(columnNamesIn("Attributes:\n1) kind\n2-3) band: its energy", 3)).toEqual(["kind", "band_1", "band_2"]);
 });

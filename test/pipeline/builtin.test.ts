@@ -28,55 +28,15 @@ async function proposals(dataset: Dataset, steering?: Steering) {
   return given(await builtinBrainstormer.brainstorm({ ...request(dataset, steering), maxTasks: 3 }));
 }
 
+/** Designs a task of the widest table's last column. */
 async function design(dataset: Dataset, steering?: Steering) {
-  const [proposal] = await proposals(dataset, steering);
+  const [widest] = dataset.tables.toSorted((a, b) => b.columns.length - a.columns.length);
+  const [proposal] = await proposals(dataset, { ...steering, targets: [widest?.columns.at(-1)?.name ?? ""] });
   if (!proposal) throw new Error("No proposal");
   return given(await builtinDesigner.design({ ...request(dataset, steering), proposal }));
 }
 
 const measures: Columns = (_, random) => ({ width: random(), depth: random(), weight: random() });
-
-describe("the built-in Brainstormer", () => {
-  test.each<[string, Columns, string | undefined, string[]]>([
-    ["the last column, for want of anything better", measures, undefined, ["weight"]],
-    ["a column named as the answer", (i, r) => ({ Class: i % 3, ...measures(i, r) }), undefined, ["Class"]],
-    [
-      "an outcome's name",
-      (i, r) => ({ SalePrice: r(), id: i, Survived: i % 2, ...measures(i, r) }),
-      undefined,
-      ["Survived"],
-    ],
-    ["what the card would predict", measures, "The aim is to predict depth from width and weight.", ["depth"]],
-    ["each target that the card lists", measures, "Targets: width, depth", ["width", "depth"]],
-    ["no coordinate", (i, r) => ({ x: r(), y: r(), ...measures(i, r) }), undefined, ["weight"]],
-    ["no row counter", (i, r) => ({ ...measures(i, r), row: i }), undefined, ["weight"]],
-  ])("proposes %s", async (_, columns, card, targets) => {
-    const found = await proposals(await tableOf(columns, card));
-    expect(found.flatMap((proposal) => proposal.targets).sort()).toEqual(targets.sort());
-  });
-
-  test("follows a goal to its target, and not to its features", async () => {
-    const found = await proposals(await tableOf(measures), { goal: "Estimate width using depth and weight" });
-    expect(found.map(({ targets }) => targets)).toEqual([["width"]]);
-  });
-
-  test("says why a table of keys and dates gives nothing", async () => {
-    const dataset = await tableOf((index) => ({ id: index, seen: day(index) }));
-    const answer = await builtinBrainstormer.brainstorm({ ...request(dataset), maxTasks: 3 });
-    expect(answer).toMatchObject({ ok: false, defect: { code: "no-target" } });
-  });
-
-  test.each<[string, Columns]>([
-    ["roc_auc", (i) => ({ label: i % 2 ? "yes" : "no" })],
-    ["accuracy", (i) => ({ label: i % 7 })],
-    ["f1_macro", (i) => ({ label: i % 20 > 1 ? "common" : `rare${i % 2}` })],
-    ["qwk", (i) => ({ rating: 1 + (i % 5) })],
-    ["rmse", (_, random) => ({ target: random() })],
-  ])("chooses %s", async (metric, target) => {
-    const [proposal] = await proposals(await tableOf((i, r) => ({ ...measures(i, r), ...target(i, r) })));
-    expect(proposal?.metric).toBe(metric);
-  });
-});
 
 describe("the built-in Designer", () => {
   test.each<[Columns, object]>([

@@ -177,7 +177,7 @@ describe("a competition's folder", () => {
 
 test("a labelled test file stays data, though a rare feature is blank in it and a labels file names the classes", async () => {
   const withNote = (row: (typeof members)[number]) => ({ ...row, Note: Number(row.Id) < 9 ? "new" : "" });
-  const card = { "README.md": "Earlier work was evaluated by MAE." };
+  const card = { "README.md": "Earlier work was evaluated by MAE.\n\nTarget: Price" };
   const sparse = await datasetOf("gym", {
     ...card,
     "train.csv": csv(early.map(withNote)),

@@ -1,0 +1,133 @@
+import { describe, expect, test } from "vitest";
+import type { Dataset } from "../../intake/types.ts";
+import { builtinBrainstormer } from "../../pipeline/builtin/brainstormer.ts";
+import { designByRule } from "../../pipeline/builtin/designer.ts";
+import { tryRecipe } from "../../pipeline/builtin/trial.ts";
+import { findingsForDesign, findingsForIdeas } from "../../pipeline/prompts/study.ts";
+import type { Steering } from "../../pipeline/steering.ts";
+import { studyOf } from "../../pipeline/study/index.ts";
+import { meaningsOf } from "../../pipeline/study/meanings.ts";
+import { csv, datasetOf, day, rowsOf } from "../support/datasets.ts";
+
+type Columns = Parameters<typeof rowsOf>[2];
+
+const tableOf = (columns: Columns, card?: string) =>
+  datasetOf("sample", { "rows.csv": csv(rowsOf(600, "sample", columns)), ...(card && { "README.md": card }) });
+const request = (dataset: Dataset, steering: Steering = {}) => ({ dataset, steering, maxTasks: 3 });
+const brainstorm = (dataset: Dataset, steering?: Steering) =>
+  builtinBrainstormer.brainstorm(request(dataset, steering));
+
+async function proposed(dataset: Dataset, steering?: Steering) {
+  const answer = await brainstorm(dataset, steering);
+  return answer.ok ? answer.value.map(({ name }) => name).sort() : answer.defect.code;
+}
+
+/** Two measurements, and the columns that `from` makes of a value that they half explain. */
+const around =
+  (from: (value: number, index: number, random: () => number) => object): Columns =>
+  (index, random) => {
+    const [width, depth] = [random(), random()];
+    return { width, ...from(width + depth + random(), index, random), depth };
+  };
+
+describe("the targets", () => {
+  test.each<[string, Columns, string | undefined, string[] | string]>([
+    ["not the last column, for want of anything better", around(() => ({})), undefined, "no-target"],
+    ["a column named as the answer", around((_, i) => ({ Class: i % 3 })), undefined, ["Class"]],
+    ["an outcome, wherever it stands", around((v) => ({ Survived: Number(v > 1.5) })), undefined, ["Survived"]],
+    [
+      "an outcome by its line",
+      around((v) => ({ v7: v })),
+      "- v7: sale price of the house\n- width: of the lot\n- depth: of the lot",
+      ["v7"],
+    ],
+    ["not an outcome without signal", around((_, __, r) => ({ price: r() })), undefined, "no-target"],
+    [
+      "one of two forms of an outcome",
+      around((v) => ({ wage: Math.exp(v), wage2: v })),
+      undefined,
+      [expect.stringMatching(/^wage/)],
+    ],
+    ["what the card would predict", around(() => ({})), "The aim is to predict depth from width.", ["depth"]],
+    ["each target that the card lists", around((v) => ({ price: v })), "Targets: width, depth", ["depth", "width"]],
+    ["no trait", around((v) => ({ age: Math.round(20 * v), sex: v > 1.5 ? "f" : "m" })), undefined, "no-target"],
+    ["no survey weight", around((v) => ({ w: v })), "- w: the sampling weight", "no-target"],
+    ["no censored time", around((v) => ({ t: v })), "- t: days until death\n\nSome are censored.", "no-target"],
+    ["no key or date", (index) => ({ id: index, seen: day(index) }), undefined, "no-target"],
+  ])("are %s", async (_, columns, card, names) => {
+    expect(await proposed(await tableOf(columns, card))).toEqual(names);
+  });
+
+  test("follow a goal, and not to its features", async () => {
+    const dataset = await tableOf(around((price) => ({ price })));
+    expect(await proposed(dataset, { goal: "Estimate width using depth and price" })).toEqual(["width"]);
+  });
+
+  test("of a panel are asked for later years and for new firms", async () => {
+    const dataset = await tableOf((i, r) =>
+      around((sales) => ({ firm: `F${Math.floor(i / 15)}`, year: 2000 + (i % 15), sales }))(i, r),
+    );
+    const answer = await brainstorm(dataset);
+    expect(answer).toMatchObject({
+      value: [{ name: "sales" }, { name: "sales new groups", split: "group" }],
+    });
+  });
+
+  test("are not a tag for each token, which a set of labels would lose the order of", async () => {
+    const rows = Array.from({ length: 50 }, (_, i) =>
+      JSON.stringify({ words: ["a", "b", `w${i}`], tags: ["O", "O", `T${i % 3}`] }),
+    );
+    const dataset = await datasetOf("tagged", { "rows.jsonl": rows.join("\n") });
+    expect(await proposed(dataset, { targets: ["tags"] })).toBe("sequence-target");
+  });
+});
+
+test.each<[string, Columns, string?]>([
+  ["roc_auc", (i) => ({ label: i % 2 ? "yes" : "no" })],
+  ["accuracy", (i) => ({ label: i % 7 })],
+  ["f1_macro", (i) => ({ label: i % 20 > 1 ? "common" : `rare${i % 2}` })],
+  ["qwk", (i) => ({ label: 1 + (i % 5) }), "- label: agreement, on a scale of 1 to 5"],
+  ["rmse", (i) => ({ label: i % 5 }), "- label: number of visits"],
+  ["rmsle", (_, random) => ({ label: 1 / (random() + 0.001) })],
+  ["mae", (_, random) => ({ label: 1 / (random() + 0.001) - 5 })],
+])("the metric is %s", async (metric, target, card) => {
+  const dataset = await tableOf((i, r) => ({ width: r(), ...target(i, r) }), card);
+  expect(await brainstorm(dataset, { targets: ["label"] })).toMatchObject({ value: [{ metric }] });
+});
+
+test("a trial is blind to a signal that only the task's test rows have", async () => {
+  const skillOf = async (tested: (value: number) => number) => {
+    const dataset = await tableOf(around((value, i) => ({ date: day(i), price: i < 480 ? value : tested(value) })));
+    const study = await studyOf(dataset, dataset.tables[0]);
+    const { recipe } = await designByRule(
+      study,
+      { name: "price", targets: ["price"], metric: "rmse" },
+      { time: ["date"] },
+    );
+    return tryRecipe({ ...recipe, withheld: [] }, request(dataset));
+  };
+  const [honest, reversed] = [await skillOf((value) => value), await skillOf((value) => 100 - 50 * value)];
+  expect(honest).toMatchObject({ verdict: "promising" });
+  expect(reversed.skill).toBeCloseTo(honest.skill, 1);
+});
+
+test("roles are read from names, and from what the card says outright", async () => {
+  const dataset = await tableOf(
+    (i, r) => ({ inmate_id: i % 60, ethnic_origin: "abc"[i % 3], reoffended: Number(r() < 0.3), talk: r() }),
+    "The length of the talk is not known before the decision.",
+  );
+  const meanings = meaningsOf(dataset, dataset.tables[0]);
+  expect(["inmate_id", "ethnic_origin"].map((name) => meanings.get(name)?.role)).toEqual(["entity", "trait"]);
+  expect([meanings.get("talk")?.flags.after, meanings.get("ethnic_origin")?.flags.after].map(Math.round)).toEqual([
+    1, 0,
+  ]);
+});
+
+test("a model is told the roles, what is computed, and what rules would do", async () => {
+  const dataset = await tableOf(around((v, i) => ({ patient_id: Math.floor(i / 6), cost: v, cents: 100 * v })));
+  const study = await studyOf(dataset, dataset.tables[0]);
+  const proposal = { name: "cost", targets: ["cost"] };
+  const ideas = findingsForIdeas(study, [{ proposal, trial: { verdict: "promising", skill: 0.5 } }]);
+  expect(ideas).toMatch(/Role entity: patient_id[\s\S]*cents from cost[\s\S]*cost can be learnt/);
+  expect(findingsForDesign(study, proposal, {})).toMatch(/best first: group patient_id[\s\S]*would withhold: .*cents/);
+});
