@@ -2,13 +2,10 @@ import { checkSpec } from "../../runtime/model/spec.ts";
 import type { ModelSpec } from "../../runtime/model/types.ts";
 import { isSecret } from "../../runtime/secrets.ts";
 import { type Engineer, isBuiltin } from "../../solver/engineers/engineer.ts";
-import { promptsHash } from "../../solver/engineers/llm/version.ts";
+import version from "../../solver/version.json" with { type: "json" };
 import type { Task } from "../../task/schema.ts";
 import type { ModelParameters } from "../folder.ts";
 import { isOutsideAgent, type OutsideAgent } from "./outside/agent.ts";
-
-/** Raise this with any change to the strategies, the harness or builtin/search that can move a score. */
-const SEARCH_VERSION = 4;
 
 const FIXED_SCRIPTS = ["builtin/constant", "builtin/linear", "builtin/boosted"];
 
@@ -47,11 +44,14 @@ export function usesSearch(engineer: string): boolean {
   return !playsFixedScript(engineer) && !isOutsideAgent(engineer);
 }
 
-/** The version of the search and prompts that an engineer plays with, or null if it uses neither. */
-export async function versionOf(engineer: string): Promise<string | null> {
+/**
+ * The version of the search and prompts that an engineer plays with, or null if it uses neither. `npm run search-version`
+ * derives both from how scripted searches behave.
+ */
+export function versionOf(engineer: string): string | null {
   if (!usesSearch(engineer)) return null;
-  const search = `search ${SEARCH_VERSION}`;
-  return isBuiltin(engineer) ? search : `${search} with prompts ${(await promptsHash()).slice(0, 12)}`;
+  const search = `search ${version.search}`;
+  return isBuiltin(engineer) ? search : `${search} with prompts ${version.prompts}`;
 }
 
 /**

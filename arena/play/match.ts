@@ -56,7 +56,7 @@ export async function playMatch(match: PendingMatch, executor: Executor, options
     ...key,
     engineer: engineer.id,
     strategy,
-    version: await versionOf(engineer.id),
+    version: versionOf(engineer.id),
     designedTask: designedTask(engineer.id, task),
     budget,
     environment: { heldout: heldout.version, python, packages, hardware },

@@ -6,7 +6,7 @@ import { estimateArena } from "../../api/estimate.ts";
 import { replayArena } from "../../api/replay.ts";
 import { blindTask } from "../../arena/play/blind.ts";
 import { listFiles, sha256File } from "../../runtime/files.ts";
-import { promptsHash } from "../../solver/engineers/llm/version.ts";
+import version from "../../solver/version.json" with { type: "json" };
 import { taskVersion } from "../../task/hashes.ts";
 import { needsSandbox } from "../support/executor.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
@@ -74,7 +74,7 @@ told = sum(bool(re.search(r"${SOURCE.source}", p.name + p.read_text(), re.I)) fo
     expect(text).toContain("Predict `y` from `x`.");
   }
 
-  const versions = [{ version: expect.stringContaining((await promptsHash()).slice(0, 12)), matches: 1 }];
+  const versions = [{ version: expect.stringContaining(version.prompts), matches: 1 }];
   expect(JSON.parse(await readFile(join(out, "manifest.json"), "utf8"))).toMatchObject({
     budget: { steps: 1, folds: 1, blind: true },
     contestants: [

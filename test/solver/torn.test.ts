@@ -20,7 +20,8 @@ const TEARS = {
 
 async function steadyFiles(folder: string, wanted: RegExp): Promise<Record<string, string>> {
   const files = (await listFiles(folder)).filter((file) => wanted.test(file));
-  const steady = async (file: string) => (await readFile(join(folder, file), "utf8")).replace(/,\s*"\w*seconds": .*\d/gi, "");
+  const steady = async (file: string) =>
+    (await readFile(join(folder, file), "utf8")).replace(/,\s*"\w*seconds": .*\d/gi, "");
   return Object.fromEntries(await Promise.all(files.map(async (file) => [file, await steady(file)])));
 }
 
