@@ -16,7 +16,7 @@ export function renderServer({ url, tasks, unrewarded, leftOut }: EnvironmentSer
     leftOutLines(leftOut),
     unrewarded.length > 0 &&
       `These give null rewards until \`${command("verify --write")}\` has anchored them: ${listWithin(unrewarded, LIST_CHARACTERS)}`,
-    `Serving ${counted(tasks, "task")} at ${url} until Ctrl-C.\nNext: POST ${url}/reset, or give that address to an OpenEnv client.`,
+    `Serving ${counted(tasks, "task")} at ${url} until Ctrl-C.\nNext: give that whole address to an OpenEnv client, or POST to reset under it.`,
   );
 }
 

@@ -49,7 +49,7 @@ needsSandbox.describe("episodes", () => {
     const limits = { steps: 10, maxEpisodes: 20, expirySeconds: 600 };
     const onEvent = (event: TrainingEvent) => events.push(event);
     const environment = openEnvironment({ tasks, cache, seed: 0, ...limits, onEvent, ...options });
-    const server = await listen(routesOf(environment, undefined), {
+    const server = await listen(routesOf(environment), {
       webSockets: new WebSocketServer({ noServer: true }),
     });
     const stop = () => server.close().then(environment[Symbol.asyncDispose]);

@@ -94,7 +94,7 @@ needsSandbox.describe("a server", () => {
   test("runs the manual's loop", async () => {
     const manual = await readFile(new URL("../../docs/training.md", import.meta.url), "utf8");
     const [, loop = ""] = /```python\n(.*?)```/s.exec(manual) ?? [];
-    const env = { HELDOUT_URL: server.url, HELDOUT_SERVE_TOKEN: TOKEN };
+    const env = { HELDOUT_URL: `${server.url}/${TOKEN}/` };
     const lines = (await execa("python3", ["-I", "-S", "-c", loop], { env })).stdout.split("\n");
 
     const sample = Number((await readFile(join(task, "public/sample_submission.csv"), "utf8")).split(/[,\n]/)[3]);
@@ -123,6 +123,15 @@ needsSandbox.describe("a server", () => {
     await expect(fetch(`${server.url}/health`)).rejects.toThrow();
     expect((await readdir(scratch)).filter((name) => name !== "marker-planted")).toEqual([]);
   });
+});
+
+needsSandbox.test("without a token, only the address that it gives leads in", async () => {
+  vi.stubEnv("HELDOUT_SERVE_TOKEN", undefined);
+  await using server = await serve(await kit.anchoredTask(await tempFolder())).finally(vi.unstubAllEnvs);
+  const stranger = kit.clientOf(new URL(server.url).origin);
+  await expect(stranger.reset()).rejects.toMatchObject({ status: 401, code: "bad-token" });
+  expect(await stranger.ask("/health")).toEqual({ status: "healthy" });
+  expect((await kit.clientOf(server.url).reset()).first.observation.outcome).toBe("started");
 });
 
 describe("before it listens", () => {

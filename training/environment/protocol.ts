@@ -111,7 +111,6 @@ export type State = z.infer<typeof stateSchema>;
 /** Each problem's HTTP status, and the nearest of OpenEnv's codes for a WebSocket. */
 const PROBLEMS = {
   "bad-json": [400, "INVALID_JSON"],
-  "bad-token": [401, "SESSION_ERROR"],
   "unknown-route": [404, "UNKNOWN_TYPE"],
   "unknown-task": [404, "VALIDATION_ERROR"],
   "unknown-episode": [404, "SESSION_ERROR"],

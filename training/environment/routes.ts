@@ -15,20 +15,14 @@ import {
   stepSchema,
 } from "./protocol.ts";
 import { openSession } from "./session.ts";
-import { hasToken } from "./token.ts";
 
 /** OpenEnv expects a JSON-RPC reply at /mcp even of an environment that has no tools there. */
 const NO_MCP = { jsonrpc: "2.0", id: null, error: { code: -32601, message: "This environment has no MCP tools." } };
 
 /** OpenEnv's routes. Over plain HTTP there is no session, so each request names its episode. */
-export function routesOf(environment: Environment, token: string | undefined): Hono {
+export function routesOf(environment: Environment): Hono {
   const app = new Hono();
   app.get("/health", (context) => context.json({ status: "healthy" }));
-  app.use(async (context, next) => {
-    if (token === undefined || hasToken(context.req.header("authorization"), token)) return next();
-    context.header("WWW-Authenticate", "Bearer");
-    throw new RequestError("bad-token", "Send the server's token, as `Authorization: Bearer <token>`.");
-  });
   app.use(
     bodyLimit({
       maxSize: MOST_REQUEST_BYTES,

@@ -40,6 +40,7 @@ export interface ServerOptions extends TaskSelection {
 }
 
 export interface EnvironmentServer extends AsyncDisposable {
+  /** Whoever has it can run code here: it holds a new secret, unless a token is set. */
   url: string;
   /** How many tasks it serves. */
   tasks: number;
@@ -83,7 +84,9 @@ export async function startServer(
     const limits = { steps, maxEpisodes, expirySeconds };
     const environment = own(openEnvironment({ tasks: listed, cache, seed, ...limits, onEvent }));
     const webSockets = new WebSocketServer({ noServer: true, maxPayload: MOST_REQUEST_BYTES });
-    const { url } = own(await listen(routesOf(environment, token), { host, port, webSockets }));
+    const { url } = own(
+      await listen(routesOf(environment), { host, port, token, publicPaths: ["/health"], webSockets }),
+    );
     const listener = addAbortListener(signal, close);
     own({ [Symbol.asyncDispose]: async () => listener[Symbol.dispose]() });
     const unrewarded = listed.filter(({ rewarded }) => !rewarded).map(({ id }) => id);

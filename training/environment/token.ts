@@ -1,13 +1,11 @@
-import { timingSafeEqual } from "node:crypto";
 import { inputError } from "../../runtime/errors.ts";
-import { sha256 } from "../../runtime/files.ts";
 import { isLoopbackHost } from "../../runtime/http-server.ts";
 
 const DEFAULT_VARIABLE = "HELDOUT_SERVE_TOKEN";
 /** What a header can carry, and too long to guess. */
 const STRONG_TOKEN = /^[\x21-\x7e]{16,}$/;
 
-/** The token that clients must show, if there is one. Whoever reaches the server can run code on this machine. */
+/** The user's own token, if there is one. On loopback the server can make its own, and puts that in its address. */
 export function tokenFor(host: string, variable: string | undefined): string | undefined {
   const name = variable ?? DEFAULT_VARIABLE;
   const token = process.env[name]?.trim();
@@ -19,10 +17,4 @@ export function tokenFor(host: string, variable: string | undefined): string | u
   }
   if (STRONG_TOKEN.test(token)) return token;
   throw inputError("weak-token", `${name} must hold 16 or more ASCII characters, and no space.`, remedy);
-}
-
-/** Hashes are compared, so that the time taken tells neither the token's content nor its length. */
-export function hasToken(authorization: string | undefined, token: string): boolean {
-  const [, shown = ""] = /^bearer +(.+)$/i.exec(authorization ?? "") ?? [];
-  return timingSafeEqual(Buffer.from(sha256(shown)), Buffer.from(sha256(token)));
 }

@@ -10,6 +10,7 @@ export interface ViewOptions {
 }
 
 export interface Viewer extends AsyncDisposable {
+  /** It holds a new secret, without which the server shows nothing. */
   url: string;
   /** The folder that it shows. */
   folder: string;

@@ -25,10 +25,9 @@ export async function serve(folder: string) {
 /** Sends a path exactly as it is written, which `fetch` would tidy. */
 export function ask({ url }: Viewer, path: string, headers = {}): Promise<{ status?: number; body: string }> {
   return new Promise((resolve, reject) => {
-    get(url, { path, headers }, async (reply) => resolve({ status: reply.statusCode, body: await text(reply) })).on(
-      "error",
-      reject,
-    );
+    get(url, { path: new URL(url).pathname + path.slice(1), headers }, async (reply) =>
+      resolve({ status: reply.statusCode, body: await text(reply) }),
+    ).on("error", reject);
   });
 }
 

@@ -174,6 +174,13 @@ describe("the server", () => {
     });
   });
 
+  test("shows nothing to one who knows only its port", async () => {
+    await using viewer = await serve(project);
+    for (const path of ["/", "/app.js", "/data/home.json", `/media/${taskId}/0.png`]) {
+      expect((await fetch(new URL(path, viewer.url))).status, path).toBe(401);
+    }
+  });
+
   test("refuses another Host, and sends its policy with everything", async () => {
     await using viewer = await serve(project);
     expect((await ask(viewer, "/data/home.json", { Host: "localhost" })).status).toBe(200);
@@ -181,6 +188,7 @@ describe("the server", () => {
     for (const path of ["", "data/home.json", `media/${taskId}/0.png`, "absent"]) {
       const { headers } = await fetch(`${viewer.url}/${path}`);
       expect(headers.get("Content-Security-Policy")).toMatch(/^default-src 'none'; script-src 'self';/);
+      expect(headers.get("Referrer-Policy")).toBe("no-referrer");
       expect(headers.get("X-Content-Type-Options")).toBe("nosniff");
     }
   });

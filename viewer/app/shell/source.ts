@@ -43,6 +43,7 @@ async function fetchCopy(path: Path, held: Copy | undefined): Promise<Copy> {
   const response = await fetch(`data/${path}.json`, { cache: "no-cache" }).catch(() => {
     throw new Error("The viewer's server does not answer. Start it again with heldout view.");
   });
+  if (response.status === 401) throw new Error("The viewer was started again. Open the address that it printed.");
   if (!response.ok) throw new Error((await response.json()).message);
   const version = response.headers.get("ETag");
   if (!held || !version || version !== held.version) return { document: await response.json(), version };
