@@ -7,7 +7,7 @@ import { dispatcherFor, rootCause } from "../../runtime/model/transport.ts";
 import type { DownloadEvent } from "../events.ts";
 import { secretsIn } from "./addresses.ts";
 import { isWebPage, REPEAT_REMEDY, refusalError } from "./failures.ts";
-import type { ErrorReply, Http, HttpRequest, Remote } from "./source.ts";
+import type { Credential, ErrorReply, Http, HttpRequest, Remote } from "./source.ts";
 
 const MOST_REDIRECTS = 10;
 /** Hugging Face counts requests in windows of five minutes. A longer wait is the user's to choose. */
@@ -56,12 +56,13 @@ export async function openHttp(
   dataset: string,
   { env, localOnly, retries = 3, silentSeconds = 60, signal, onEvent }: HttpSettings,
 ): Promise<Http & AsyncDisposable> {
-  const credential = await remote.credential?.();
+  let credential: Credential | undefined;
   const [near, far] = [dispatcherFor({ remote: false }, env), dispatcherFor({ remote: true }, env)];
   const timeouts = { headersTimeout: silentSeconds * 1000, bodyTimeout: silentSeconds * 1000 };
-  const secrets = [...(credential?.secrets ?? []), ...secretsIn(remote.endpoint)].filter(Boolean);
+  const secrets = secretsIn(remote.endpoint);
   const shown = (text: string) =>
     secrets
+      .filter(Boolean)
       .reduce((rest, secret) => rest.replaceAll(secret, "[hidden]"), text)
       .replace(/\s+/g, " ")
       .trim()
@@ -71,7 +72,8 @@ export async function openHttp(
    * Redirects are followed by hand, so that each address is checked, and so that the credential is never sent again
    * once one has left the endpoint.
    */
-  async function follow({ url, json }: HttpRequest): Promise<Response> {
+  async function follow({ url, json, secret }: HttpRequest): Promise<Response> {
+    if (secret) secrets.push(secret);
     let [from, isHome] = [remote.endpoint, true];
     for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
       checkDestination(url, from, localOnly);
@@ -91,7 +93,7 @@ export async function openHttp(
       })) as Response;
       const location = reply.status >= 300 && reply.status < 400 && reply.headers.get("location");
       const next = location && URL.parse(location, url.href);
-      if (!next) return reply;
+      if (!next || secret) return reply;
       await reply.body?.cancel();
       [from, url, json] = [url, next, reply.status >= 307 ? json : undefined];
     }
@@ -119,7 +121,7 @@ export async function openHttp(
     return own ?? refusalError(refusal, dataset, host);
   }
 
-  return {
+  const http: Http & AsyncDisposable = {
     async send(request, read) {
       for (let retry = 1; ; retry++) {
         let [refusal, failure]: [ErrorReply?, HeldoutError?] = [];
@@ -145,4 +147,10 @@ export async function openHttp(
     },
     [Symbol.asyncDispose]: async () => void (await Promise.all([near.destroy(), far.destroy()])),
   };
+  credential = await remote.credential?.(http).catch(async (error) => {
+    await http[Symbol.asyncDispose]();
+    throw error;
+  });
+  secrets.push(...(credential?.secrets ?? []));
+  return http;
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { z } from "zod";
-import { type HeldoutError, inputError } from "../../runtime/errors.ts";
+import { type HeldoutError, inputError, isOwnInputError } from "../../runtime/errors.ts";
 import type { Environment } from "../../runtime/model/endpoint.ts";
 import { badAddress, baseOf, endpointIn, isHubName, segmentsOf } from "./addresses.ts";
 import { badCredential, findToken, textIn } from "./credentials.ts";
@@ -11,7 +11,9 @@ import type { Credential, DownloadPlan, ErrorReply, Http, Source } from "./sourc
 
 const PAGE = /^(https?:\/\/)?(www\.)?kaggle\.com\/(?!api\/)/i;
 const NOT_AN_OWNER = /^(c|competitions|code|models|discussions?)$/;
-const TOKEN_REMEDY = "Make a token at kaggle.com/settings and put it in KAGGLE_API_TOKEN.";
+const TOKEN_REMEDY = "Run `kaggle auth login`, or make a token at kaggle.com/settings and put it in KAGGLE_API_TOKEN.";
+/** A stored access token with less time left than this is not used. */
+const LEAST_TOKEN_MS = 30 * 60_000;
 /** The values of KAGGLE_API_ENVIRONMENT that name a server on this machine. */
 const LOCAL_ENDPOINTS: Record<string, string> = { LOCALHOST: "http://localhost", TEST: "http://localhost:7777" };
 
@@ -34,6 +36,12 @@ const datasetSchema = z.object({
 /** Kaggle may report an error in the body of a 200. */
 const failureSchema = z.object({ code: z.number().min(400) });
 const keyFileSchema = z.object({ username: z.string(), key: z.string() });
+const tokenSchema = z.string().regex(/^[!-~]+$/);
+const loginSchema = z.object({
+  refresh_token: tokenSchema,
+  access_token: tokenSchema.optional().catch(undefined),
+  access_token_expiration: z.string().catch(""),
+});
 
 function handleOf(address: string): Handle {
   const isPage = PAGE.test(address);
@@ -68,8 +76,33 @@ function keyCredential(place: string, username: string, key: string): Credential
   return { place, authorization: `Basic ${encoded}`, secrets: [key.trim(), encoded] };
 }
 
+/**
+ * The login of `kaggle auth login`, whose file is only read. Like Kaggle's own client, this goes on without a login that
+ * is unreadable or revoked, since public datasets need none.
+ */
+async function loginIn(file: string, api: URL, http: Http): Promise<Credential | undefined> {
+  const login = await textIn(file)
+    .then((text = "") => loginSchema.parse(JSON.parse(text)))
+    .catch(() => undefined);
+  if (!login) return undefined;
+  const bearer = (token: string) => ({ place: file, authorization: `Bearer ${token}`, secrets: [token] });
+  const { refresh_token: secret, access_token: stored, access_token_expiration: expiry } = login;
+  if (stored && Date.parse(expiry) - Date.now() > LEAST_TOKEN_MS) return bearer(stored);
+  const url = new URL("users.AccountService/GenerateAccessToken", api);
+  const json = { refreshToken: secret, apiVersion: "API_VERSION_V1", expirationDuration: "43200s" };
+  try {
+    const { token } = await http.send({ url, json, secret }, (reply) =>
+      jsonOf(reply, z.object({ token: tokenSchema })),
+    );
+    return bearer(token);
+  } catch (error) {
+    if (isOwnInputError(error)) return undefined;
+    throw error;
+  }
+}
+
 /** In the order of Kaggle's own clients. KAGGLE_API_TOKEN may also name a file. */
-async function credentialIn(env: Environment): Promise<Credential | undefined> {
+async function credentialIn(env: Environment, api: URL, http: Http): Promise<Credential | undefined> {
   const { KAGGLE_API_TOKEN: given = "", KAGGLE_USERNAME: username, KAGGLE_KEY: key } = env;
   const folder = join(env.HOME ?? homedir(), ".kaggle");
   const token = existsSync(given)
@@ -79,7 +112,7 @@ async function credentialIn(env: Environment): Promise<Credential | undefined> {
   if (username && key) return keyCredential("KAGGLE_USERNAME and KAGGLE_KEY", username, key);
   const file = join(env.KAGGLE_CONFIG_DIR || folder, "kaggle.json");
   const text = await textIn(file);
-  if (!text) return undefined;
+  if (!text) return loginIn(join(folder, "credentials.json"), api, http);
   try {
     const stored = keyFileSchema.parse(JSON.parse(text));
     return keyCredential(file, stored.username, stored.key);
@@ -139,7 +172,7 @@ export const kaggleSource: Source = {
     return {
       address,
       endpoint,
-      credential: () => credentialIn(env),
+      credential: (http) => credentialIn(env, endpoint, http),
       statusIn: (body) => failureSchema.safeParse(body).data?.code,
       explain: (refusal, credential) => explain(address, refusal, credential),
       describe: (http) => describe(handle, endpoint, http),

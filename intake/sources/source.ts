@@ -17,8 +17,8 @@ export interface Remote {
   address: string;
   /** Where requests go. With `address`, it is the key in the cache. */
   endpoint: URL;
-  /** Called only if there is something to ask. */
-  credential?(): Promise<Credential | undefined>;
+  /** Called only if there is something to ask. `http` sends no credential yet, and is for renewing a login. */
+  credential?(http: Http): Promise<Credential | undefined>;
   /** For an API that may report an error in the JSON of a 200: the status that it means. */
   statusIn?(body: unknown): number | undefined;
   /** Turns an error reply into an error with a remedy, where the source knows what it means. */
@@ -46,6 +46,8 @@ export interface HttpRequest {
   url: URL;
   /** Makes it a POST. */
   json?: object;
+  /** A secret in `json`. Such a request follows no redirect. */
+  secret?: string;
 }
 
 export interface Http {

@@ -29,6 +29,8 @@ interface Seen {
 export interface Repo {
   /** By commit. The last is the head. */
   commits: Record<string, Files>;
+  /** The hub's own commit on refs/convert/parquet, which has no card. */
+  converted?: Files;
   cardData?: object;
   access?: "gated" | "private";
 }
@@ -40,6 +42,8 @@ export interface KaggleDataset {
 
 export const TOKEN = "hf_theOneGoodToken";
 export const KAGGLE_KEY = "0123456789abcdef";
+export const REFRESH_TOKEN = "theOneGoodRefreshToken";
+const CONVERTED = "cf";
 const ACCEPTED = [`Bearer ${TOKEN}`, `Basic ${btoa(`ann:${KAGGLE_KEY}`)}`];
 const PAGE_SIZE = 2;
 
@@ -94,11 +98,11 @@ function huggingFace(repos: Record<string, Repo>, { authorization }: Seen, url: 
     return authorization
       ? hubError(404, "RepoNotFound", "Repository not found")
       : hubError(401, undefined, "Invalid username or password.");
-  const sha = ["HEAD", "main"].includes(revision) ? Object.keys(repo.commits).at(-1) : revision;
-  const files = repo.commits[sha ?? ""];
+  const head = Object.keys(repo.commits).at(-1);
+  const sha = { HEAD: head, main: head, "refs/convert/parquet": CONVERTED }[revision] ?? revision;
+  const [files, cardData] = sha === CONVERTED ? [repo.converted] : [repo.commits[sha], repo.cardData];
   if (!files) return hubError(404, "RevisionNotFound", `Invalid rev id: ${revision}`);
-  if (action === "revision")
-    return { json: { _id: "1", id, sha, gated: repo.access === "gated" && "auto", cardData: repo.cardData } };
+  if (action === "revision") return { json: { _id: "1", id, sha, gated: repo.access === "gated" && "auto", cardData } };
   const isLfs = (name: string) => name.endsWith(".parquet");
   if (action === "tree") {
     const entries = Object.entries(files).map(([name, content]) => {
@@ -132,6 +136,14 @@ function kaggle(datasets: Record<string, KaggleDataset>, { authorization, body, 
   return files ? keep(`${datasetSlug}/${datasetVersionNumber}/archive.zip`, zipOf(files)) : failure(404, "Not found");
 }
 
+/** Kaggle: a new access token for a login's refresh token. */
+function kaggleLogin({ body }: Seen): Reply {
+  const { refreshToken, apiVersion } = JSON.parse(body);
+  return refreshToken === REFRESH_TOKEN && apiVersion === "API_VERSION_V1"
+    ? { json: { token: TOKEN, expiresIn: 43_200, userName: "ann" } }
+    : { status: 401, json: { code: 401, message: "Unauthenticated" } };
+}
+
 /**
  * Both hubs at one address, a file store at another, and a proxy that refuses all, which keeps any request that is
  * meant for another machine on this one.
@@ -147,11 +159,12 @@ export async function startHubs(content: {
     files[name] = { body, headers: { "x-goog-hash": `crc32c=AAAAAA==, md5=${hash("md5", body).toString("base64")}` } };
     return { status: 302, headers: { location: `${store.url}/${name}?X-Goog-Signature=5ecre7` } };
   };
-  const hub = await serve((request, url) =>
-    url.pathname.startsWith("/api/v1/datasets.DatasetApiService/")
+  const hub = await serve((request, url) => {
+    if (url.pathname === "/api/v1/users.AccountService/GenerateAccessToken") return kaggleLogin(request);
+    return url.pathname.startsWith("/api/v1/datasets.DatasetApiService/")
       ? kaggle(content.kaggle ?? {}, request, keep)
-      : huggingFace(content.repos ?? {}, request, url, keep),
-  );
+      : huggingFace(content.repos ?? {}, request, url, keep);
+  });
   const proxy = await serve(() => ({ status: 502 }));
   const home = await tempFolder();
   const cache = join(home, "cache");

@@ -6,9 +6,10 @@ import { readDataset } from "../../intake/dataset.ts";
 import { checkDestination } from "../../intake/sources/http.ts";
 import { sourceFor } from "../../intake/sources/index.ts";
 import { readList } from "../../intake/sources/list.ts";
+import { readRecord } from "../../intake/sources/record.ts";
 import { listFiles, sha256 } from "../../runtime/files.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
-import { KAGGLE_KEY, type Repo, startHubs, TOKEN } from "./hubs.ts";
+import { KAGGLE_KEY, REFRESH_TOKEN, type Repo, startHubs, TOKEN } from "./hubs.ts";
 import { refusal, zipOf } from "./support.ts";
 
 const TABLE = "width,kind\n1,a\n2,b\n";
@@ -146,6 +147,32 @@ describe("Hugging Face", () => {
     expect(await filesIn(await get("hf:ann/leaves/teams.csv"))).toEqual(["teams.csv"]);
   });
 
+  test("reads the hub's Parquet copy in place of a loading script, with the card, and pins both commits", async () => {
+    const converted = {
+      ".gitattributes": "*",
+      "en/test/0000.parquet": "a",
+      "en/partial-train/0000.parquet": "b",
+      "fr/train/0000.parquet": "c",
+    };
+    const repos = repoOf({ "leaves.py": "", "README.md": "Of leaves." }, { converted, cardData: { license: "mit" } });
+    const { get } = await startHubs({ repos });
+    expect(await refusal(get("hf:ann/leaves"))).toMatch(/^config-needed.*en.*fr/);
+    expect(await refusal(get("hf:ann/leaves/de"))).toMatch(/^part-not-found.*en.*fr/);
+    // The copy is of the latest commit, so it cannot stand for one that is named.
+    expect(await refusal(get("hf:ann/leaves@c1"))).toMatch(/^no-data-files/);
+
+    const path = await get("hf:ann/leaves/en", { licences: ["mit"] });
+    expect(await filesIn(path)).toEqual(["en/test/0000.parquet", "en/train/0000.parquet"]);
+    const record = await readRecord(path);
+    expect(record).toMatchObject({
+      origin: { address: "hf:ann/leaves/en@c1+cf" },
+      description: { text: "Of leaves.", licence: "mit" },
+      skipped: [{ file: "the rest of en/train", reason: expect.stringContaining("first 5 GB") }],
+    });
+    repos["ann/leaves"].commits.c2 = { "leaves.py": "", "README.md": "Rewritten." };
+    expect(await readRecord(await get("hf:ann/leaves/en@c1+cf", { cache: await tempFolder() }))).toEqual(record);
+  });
+
   test("names the cause and the remedy of each refusal", async () => {
     const commits = { c1: { "README.md": "Leaves", "a.csv": TABLE } };
     const configs = [{ config_name: "en" }, { config_name: 2020 }];
@@ -163,7 +190,7 @@ describe("Hugging Face", () => {
     expect(await refusal(get("hf:ann/many@v9"))).toMatch(/^revision-not-found.*"v9"/);
     expect(await refusal(get("hf:ann/many"))).toMatch(/^config-needed.*en, 2020.*hf:ann\/many\/en/);
     expect(await refusal(get("hf:ann/many/fr"))).toMatch(/^part-not-found.*en, 2020, a.csv/);
-    expect(await refusal(get("hf:ann/script"))).toMatch(/^no-data-files.*@refs\/convert\/parquet/);
+    expect(await refusal(get("hf:ann/script"))).toMatch(/^no-data-files.*Parquet copy/);
     for (const name of ["gated", "private"])
       expect(await filesIn(await get(`hf:ann/${name}`, { env: { HF_TOKEN: TOKEN } }))).toEqual(["a.csv"]);
   });
@@ -213,6 +240,43 @@ describe("Kaggle", () => {
     hub.next.push([/Download/, { json: { code: 403, message: "Consent is needed" } }]);
     expect(await refusal(get("kaggle:ann/leaf-widths"))).toMatch(/^dataset-not-found.*consent/);
     expect(await refusal(get("kaggle:ann/bad"))).toMatch(/^unreadable-archive/);
+  });
+});
+
+describe("Kaggle's OAuth login", () => {
+  async function loggedIn(refreshToken: string, accessToken: string, hoursLeft: number) {
+    const versions = [{ "rows.csv": TABLE }];
+    const hubs = await startHubs({ kaggle: { "ann/mine": { versions, isPrivate: true }, "ann/open": { versions } } });
+    const expiry = new Date(Date.now() + hoursLeft * 3_600_000).toISOString().replace("Z", "000+00:00");
+    const login = { refresh_token: refreshToken, access_token: accessToken, access_token_expiration: expiry };
+    await writeFiles(hubs.home, { ".kaggle/credentials.json": JSON.stringify(login) });
+    return hubs;
+  }
+
+  test.each([
+    [TOKEN, 6, false],
+    ["stale", -1, true],
+    ["stale", 0.1, true],
+    ["", 6, true],
+  ])("with the access token %j and %d hours left is renewed: %s", async (token, hours, renewed) => {
+    const { get, hub } = await loggedIn(REFRESH_TOKEN, token, hours);
+    expect(await filesIn(await get("kaggle:ann/mine"))).toEqual(["rows.csv"]);
+    expect(paths(hub).includes("GenerateAccessToken")).toBe(renewed);
+  });
+
+  test("once revoked still leaves public datasets", async () => {
+    const { get } = await loggedIn("revoked", "stale", -1);
+    expect(await filesIn(await get("kaggle:ann/open"))).toEqual(["rows.csv"]);
+    expect(await refusal(get("kaggle:ann/mine"))).toMatch(/^dataset-not-found.*kaggle auth login/);
+  });
+
+  test("has a refresh token that follows no redirect, and is never quoted", async () => {
+    const { get, hub, store } = await loggedIn(REFRESH_TOKEN, "", -1);
+    hub.next.push([/Generate/, { status: 307, headers: { location: `${store.url}/login` } }]);
+    await refusal(get("kaggle:ann/mine"));
+    expect(store.seen).toEqual([]);
+    hub.next.push([/Generate/, { status: 500, json: { message: `Cannot read ${REFRESH_TOKEN}` } }]);
+    expect(await refusal(get("kaggle:ann/mine"))).toMatch(/^download-failed.*Cannot read \[hidden\]/);
   });
 });
 

@@ -78,6 +78,24 @@ export function selectFiles(dataset: HubDataset, all: string[], configs: Config[
   throw inputError(
     "no-data-files",
     `${addressOf(dataset)} holds no data that heldout reads. Loading scripts are never run.`,
-    `If the hub has converted it, name ${addressOf({ ...dataset, revision: "refs/convert/parquet" })}.`,
+    "The hub's Parquet copy, where there is one, is read for an address with no @revision. Or save the data yourself and name the folder.",
   );
+}
+
+/** The hub's Parquet copy has a folder for each config, and in that one for each split. */
+export function configsOfCopy(all: string[], ofCard: Config[]): Config[] {
+  const folders = new Set(all.flatMap((path) => /^([^/]+)\/.+\.parquet$/.exec(path)?.[1] ?? []));
+  return [...folders].map((name) => ({
+    config_name: name,
+    data_dir: name,
+    data_files: [],
+    default: ofCard.find(({ config_name }) => config_name === name)?.default,
+  }));
+}
+
+/** The hub stops converting a split at 5 GB, and then names its folder `partial-<split>`. */
+export function partialSplits(paths: string[]): Skipped[] {
+  const folders = new Set(paths.flatMap((path) => /^[^/]+\/partial-[^/]+(?=\/\d+\.parquet$)/.exec(path) ?? []));
+  const reason = "The hub's Parquet copy holds only the first 5 GB of this split.";
+  return [...folders].map((folder) => ({ file: `the rest of ${folder.replace("/partial-", "/")}`, reason }));
 }
