@@ -10,7 +10,8 @@ const complete = Object.entries(packagesOf("package-lock.json")).every(
 
 if (!complete) {
   console.error("Installing npm packages. This happens once and takes about a minute.");
+  // npm warns of each package that wants a newer Node than the user's, but they all run on the one that it is installing.
+  const flags = ["--include=dev", "--no-audit", "--no-fund", "--no-engine-strict", "--loglevel=error"];
   // Standard output belongs to the command that follows, which may print JSON.
-  process.exitCode =
-    spawnSync("npm", ["ci", "--include=dev", "--no-audit", "--no-fund"], { stdio: [0, 2, 2] }).status ?? 1;
+  process.exitCode = spawnSync("npm", ["ci", ...flags], { stdio: [0, 2, 2] }).status ?? 1;
 }
