@@ -1,4 +1,5 @@
 import type { ArenaEvent } from "../arena/events.ts";
+import type { ConnectionOptions } from "../cluster/connection.ts";
 import type { ClusterEvent } from "../cluster/events.ts";
 import type { IntakeEvent } from "../intake/events.ts";
 import type { PipelineEvent } from "../pipeline/events.ts";
@@ -30,7 +31,7 @@ export interface CommonOptions {
 
 export interface ExecutionOptions extends CommonOptions, SandboxOptions {}
 
-export interface ClusterChoice {
+export interface ClusterChoice extends ConnectionOptions {
   /** The `host:port` of a Temporal server, whose workers then take the datasets or play the matches. */
   temporal?: string;
   /** How long a worker may be silent before its work goes to another. Default: 30. */

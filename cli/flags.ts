@@ -188,6 +188,18 @@ export function clusterFlags(command: Command): void {
     .optionsGroup("Cluster:")
     .option("--temporal <host:port>", "send the work to this Temporal server's workers")
     .addOption(flagFor("heartbeatSeconds", "--heartbeat-timeout <seconds>", silence, number));
+  connectionFlags(command);
+}
+
+export function connectionFlags(command: Command): void {
+  command
+    .optionsGroup("Temporal (an API key goes in TEMPORAL_API_KEY):")
+    .option("--namespace <name>", "default: TEMPORAL_NAMESPACE, or default")
+    .option("--tls", "use TLS, which an API key or any flag below implies")
+    .option("--tls-ca-path <file>", "the authority that signed the server's certificate")
+    .option("--tls-cert-path <file>", "this machine's certificate, for mutual TLS")
+    .option("--tls-key-path <file>", "that certificate's private key")
+    .option("--tls-server-name <name>", "the name in the server's certificate, if not its address");
 }
 
 export function executionFlags(command: Command): void {

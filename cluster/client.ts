@@ -3,8 +3,10 @@ import { Client, Connection, isGrpcServiceError, WorkflowFailedError } from "@te
 import { HeldoutError, inputError, messageOf, sharedFaultError } from "../runtime/errors.ts";
 import { sha256 } from "../runtime/files.ts";
 import type { SandboxOptions } from "../runtime/resources.ts";
+import { type ConnectionOptions, connectionTo, unreachable } from "./connection.ts";
 import type { ClusterEvent } from "./events.ts";
-import { namespace, poolQueue, type Reply, unreachable } from "./protocol.ts";
+import { type DatasetJob, type MatchJob, poolQueue, type Reply } from "./protocol.ts";
+import { leaveTicket } from "./trust.ts";
 
 const DEFAULT_CONCURRENCY = 64;
 const DEFAULT_HEARTBEAT_SECONDS = 30;
@@ -14,7 +16,7 @@ const CANCEL_MS = 3000;
 const SERVER_AWAY = [14, 4];
 
 /** Of the sandbox's options, `workers` limits how much is sent at once and `gpus` chooses a pool. The rest are refused. */
-export interface SenderOptions extends SandboxOptions {
+export interface SenderOptions extends SandboxOptions, ConnectionOptions {
   heartbeatSeconds?: number;
   signal?: AbortSignal;
   onEvent?: (event: ClusterEvent) => void;
@@ -26,10 +28,11 @@ export type Cluster = Awaited<ReturnType<typeof openCluster>>;
 export async function openCluster(address: string, options: SenderOptions) {
   refuseWorkerSettings(options);
   const { workers = DEFAULT_CONCURRENCY, heartbeatSeconds = DEFAULT_HEARTBEAT_SECONDS, gpus = "none" } = options;
-  const connection = await Connection.connect({ address }).catch((error) => {
+  const { settings, namespace } = connectionTo(address, options);
+  const connection = await Connection.connect(settings).catch((error) => {
     throw unreachable(address, error);
   });
-  const client = new Client({ connection, namespace: namespace() });
+  const client = new Client({ connection, namespace });
   const note = (message: string) => options.onEvent?.({ type: "cluster-note", message });
   let serverAway = false;
 
@@ -62,10 +65,11 @@ export async function openCluster(address: string, options: SenderOptions) {
   /** Has a worker on `queue` do one job. If that worker refuses the job, its error is thrown here. */
   async function send<Value>(
     workflow: "match" | "dataset",
-    job: object,
+    job: MatchJob | DatasetJob,
     to: Route,
     signal?: AbortSignal,
   ): Promise<Value> {
+    await leaveTicket(job);
     const reply = await execute<Reply<Value>>(workflow, to.pool, [job, to.queue, heartbeatSeconds], signal);
     if (reply.ok) return reply.value;
     throw new HeldoutError(reply.kind, reply.code, reply.message, reply.remedy, { shared: true });

@@ -53,7 +53,8 @@ export async function clusterDatasetRunner(
 /** Leaves out what belongs to this machine, and makes the paths absolute. */
 function optionsToSend(options: Options): PipelineOptions {
   const { temporal, heartbeatSeconds, workers, python, gpus, weights, sandbox, signal, onEvent, ...rest } = options;
-  return { ...rest, out: factoryOf(options), recipe: rest.recipe && resolve(rest.recipe) };
+  const { namespace, tls, tlsCaPath, tlsCertPath, tlsKeyPath, tlsServerName, ...sent } = rest;
+  return { ...sent, out: factoryOf(options), recipe: sent.recipe && resolve(sent.recipe) };
 }
 
 /** A worker's events stay on its machine, so the verdicts are emitted again here. */

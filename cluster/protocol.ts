@@ -1,7 +1,7 @@
 import type { ContestantSpec } from "../arena/contestant-specs.ts";
 import type { MachineShare, MatchBudget, MatchKey } from "../arena/folder.ts";
 import type { PipelineOptions } from "../pipeline/options.ts";
-import { type ErrorKind, faultError, type HeldoutError, messageOf } from "../runtime/errors.ts";
+import type { ErrorKind } from "../runtime/errors.ts";
 import { sha256 } from "../runtime/files.ts";
 import type { ModelOptions } from "../runtime/model/choice.ts";
 
@@ -38,10 +38,6 @@ export interface Activities {
   generate(job: DatasetJob): Promise<Reply<string>>;
 }
 
-export function namespace(): string {
-  return process.env.TEMPORAL_NAMESPACE || "default";
-}
-
 /** Every worker listens on one of these two. */
 export function poolQueue(hasGpu: boolean): string {
   return hasGpu ? "heldout-gpu" : "heldout-cpu";
@@ -56,9 +52,4 @@ export function shareQueue({ cores, gpu, weights }: MachineShare): string {
 /** Any worker of a pool may take a dataset, since no task competes with another. */
 export function datasetQueue(pool: string): string {
   return `${pool}-datasets`;
-}
-
-export function unreachable(address: string, error: unknown): HeldoutError {
-  const message = `Cannot reach Temporal at ${address}: ${messageOf(error)}`;
-  return faultError("temporal-unreachable", message, "Check the host:port, and that the server is up.", error);
 }

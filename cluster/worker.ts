@@ -4,7 +4,8 @@ import { DefaultLogger, NativeConnection, Runtime, Worker } from "@temporalio/wo
 import { machineShareOf } from "../arena/play/runner.ts";
 import { openResources } from "../runtime/resources.ts";
 import { activitiesOf, type WorkerSettings } from "./activities.ts";
-import { datasetQueue, namespace, poolQueue, shareQueue, unreachable } from "./protocol.ts";
+import { type ConnectionOptions, connectionTo, unreachable } from "./connection.ts";
+import { datasetQueue, poolQueue, shareQueue } from "./protocol.ts";
 
 // Left alone, the SDK would print and take over the process's signals.
 Runtime.install({
@@ -14,8 +15,9 @@ Runtime.install({
 });
 
 /** Takes jobs from the Temporal server at `address` until the signal aborts. */
-export async function runWorker(address: string, options: WorkerSettings): Promise<void> {
-  const connection = await NativeConnection.connect({ address }).catch((error) => {
+export async function runWorker(address: string, options: WorkerSettings & ConnectionOptions): Promise<void> {
+  const { settings, namespace } = connectionTo(address, options);
+  const connection = await NativeConnection.connect(settings).catch((error) => {
     throw unreachable(address, error);
   });
   await using _connection = { [Symbol.asyncDispose]: () => connection.close() };
@@ -23,7 +25,7 @@ export async function runWorker(address: string, options: WorkerSettings): Promi
   const { executor } = resources;
   const share = await machineShareOf(executor);
   const { describeShare, play, generate } = activitiesOf(executor, share, options);
-  const common = { connection, namespace: namespace() };
+  const common = { connection, namespace };
   const pool = poolQueue(share.gpu !== undefined);
   const working = {
     ...common,

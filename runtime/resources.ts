@@ -1,5 +1,5 @@
 import { openBudget } from "./model/budget.ts";
-import { type ModelChoice, type ModelOptions, modelDefaults } from "./model/choice.ts";
+import { type ModelChoice, type ModelOptions, specOf } from "./model/choice.ts";
 import { connectModel } from "./model/client.ts";
 import type { ModelEvent } from "./model/events.ts";
 import type { ModelClient, Usage } from "./model/types.ts";
@@ -47,7 +47,7 @@ export async function openResources(options: ResourceOptions, ledger?: string): 
       return executor;
     },
     connect(choice) {
-      const spec = { ...modelDefaults(options), ...(typeof choice === "string" ? { model: choice } : choice) };
+      const spec = specOf(choice, options);
       const key = JSON.stringify(spec);
       const client = clients.get(key) ?? connectModel(spec, { budget, localOnly, onEvent });
       clients.set(key, client);

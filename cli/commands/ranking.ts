@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import type { AgentSpec, RatingReport } from "../../api/index.ts";
 import {
   clusterFlags,
+  connectionFlags,
   executionFlags,
   flagFor,
   modelFlags,
@@ -75,11 +76,13 @@ export function addRankingCommands(program: Command, perform: Perform): void {
     .description("take matches and datasets from a Temporal server, until stopped")
     .requiredOption("--temporal <host:port>", "the server")
     .option("--local-only", "refuse any model host but loopback")
+    .addOption(flagFor("allowKeys", "--allow-key <variable=url>", "let a key go to a server that is not its provider (repeatable)", repeated))
     .action(({ temporal, ...flags }) =>
       perform({
         work: async (common) => (await import("../../api/worker.ts")).worker(temporal, { ...flags, ...common }),
         render: (text) => text.renderWorker,
       }),
     );
+  connectionFlags(worker);
   executionFlags(worker);
 }

@@ -20,6 +20,11 @@ export function isLlm(choice: ModelChoice | undefined): choice is ModelChoice {
   return choice !== undefined && !/^builtin(\/.*)?$/.test(nameOf(choice));
 }
 
+/** A model's own settings, over those that a command's options give to every model. */
+export function specOf(choice: ModelChoice, options: ModelOptions): ModelSpec {
+  return { ...modelDefaults(options), ...(typeof choice === "string" ? { model: choice } : choice) };
+}
+
 /** The settings that a command's options give to every model. */
 export function modelDefaults(options: ModelOptions): Omit<ModelSpec, "model"> {
   const { baseUrl, api, apiKeyEnv, temperature, maxOutputTokens, timeoutSeconds, headers, body, prices } = options;

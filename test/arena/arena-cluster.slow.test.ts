@@ -53,12 +53,18 @@ async function startTemporal(port: number, database: string) {
   return server;
 }
 
+/** The workers may send their key to this one server, whose replies each test sets. */
+let respond: (request: ScriptedRequest) => string | Promise<string>;
+const server = await startScriptedServer((request) => respond(request));
+afterAll(() => server.close());
+
 async function startCluster() {
   const [port, database] = [await freePort(), join(await tempFolder(), "temporal.db")];
   const address = `127.0.0.1:${port}`;
   const temporal = await startTemporal(port, database);
+  const flags = ["--temporal", address, "--workers", "1", "--allow-key", `WORKER_KEY=${server.baseUrl}`];
   const workers = [1, 2].map((n) =>
-    killedAtEnd(startCli(["worker", "--temporal", address, "--workers", "1"], { env: { WORKER_KEY: `${KEY}-${n}` } })),
+    killedAtEnd(startCli(["worker", ...flags], { env: { WORKER_KEY: `${KEY}-${n}` } })),
   );
   return { address, temporal, workers, restart: () => startTemporal(port, database) };
 }
@@ -87,14 +93,14 @@ async function survivesKills(): Promise<void> {
     replyWith(
       scriptOffBy(Number.parseInt(sha256(body.model + text.replace(/[\d.]+ ?s(econds)?\b/g, "")).slice(0, 3), 16)),
     );
-  await using server = await startScriptedServer(async (request) => {
+  respond = async (request) => {
     const { model } = request.body;
     if (disturbed && calls(model) === 2) {
       held.set(model, String(request.headers.authorization));
       await release.promise;
     }
     return replyTo(request);
-  });
+  };
   const options = { models: ["vllm/a", "vllm/b"], baseUrl: server.baseUrl, strategy: "aide", steps, folds: 1 };
 
   const [local, out] = [await tempFolder(), await tempFolder()];
@@ -148,7 +154,8 @@ async function tasksIn(out: string) {
 
 async function generatesTheSame(): Promise<void> {
   const { address } = await sharedCluster();
-  await using server = await startScriptedServer(() => JSON.stringify({ findings: [] }));
+  respond = () => JSON.stringify({ findings: [] });
+  server.requests.length = 0;
   const datasets = [await shopFolder(), await datasetFolder("broken", { "rows.csv": "a,b\n1,2\n3,4\n5,6,a-cell\n" })];
   const options = {
     roles: { reviewer: "vllm/a" },
@@ -176,6 +183,18 @@ async function generatesTheSame(): Promise<void> {
   expect(history).not.toMatch(new RegExp(`${KEY}|ragged-row|a-cell|takings`));
 }
 
+async function keepsItsKey(): Promise<void> {
+  const { address } = await sharedCluster();
+  await using other = await startScriptedServer(() => "");
+  const options = { baseUrl: other.baseUrl, apiKeyEnv: "WORKER_KEY", temporal: address };
+  const refusal = { code: "key-not-allowed" };
+  const playing = arena(task.path, { ...options, models: ["vllm/a", "vllm/b"], out: await tempFolder() });
+  await expect(playing).rejects.toMatchObject(refusal);
+  const generating = generate(await shopFolder(), { ...options, model: "vllm/a", out: await tempFolder() });
+  await expect(generating).rejects.toMatchObject(refusal);
+  expect(other.requests).toEqual([]);
+}
+
 async function payloadsAt(address: string): Promise<string> {
   const connection = await Connection.connect({ address });
   const histories = await Array.fromAsync(new Client({ connection }).workflow.list().intoHistories());
@@ -195,6 +214,7 @@ function clusterTest(title: string, body: () => Promise<void>): void {
 
 clusterTest("killing a worker and then the server changes no result, and repeats no finished node", survivesKills);
 clusterTest("workers generate the bytes that one machine does, stop at a cap, and resume", generatesTheSame);
+clusterTest("a worker sends its key to no server that its operator did not name", keepsItsKey);
 
 test.each([
   [{ python: "python3" }, "worker-setting"],
