@@ -25,8 +25,9 @@ export interface SetupOptions extends CommonOptions {
 export async function setup(options: SetupOptions = {}): Promise<{ python: string; created: boolean }> {
   const { onEvent, signal } = options;
   const { env } = process;
-  const torch = options.torch ?? (!env.HELDOUT_PYTHON && (await keepAlive(findGpus({ env, signal }))).gpus.length > 0);
-  return ensurePython({ torch, onEvent, signal });
+  const { gpus } = await keepAlive(findGpus({ env, signal }));
+  const torch = options.torch ?? (!env.HELDOUT_PYTHON && gpus.length > 0);
+  return ensurePython({ torch, devices: gpus, onEvent, signal });
 }
 
 /** Really starts Python, the sandbox and CUDA, and calls each model. A failed check carries its remedy. */

@@ -55,6 +55,7 @@ export async function planGpus(
       `Up to ${sharers} workers share a device, with ${share.memoryMb} MB each, ` +
         (enforced ? "which is enforced for torch alone." : "which is not enforced."),
     idle > 0 && `Each worker has one device, so ${idle} will be idle. Raise --workers to use them.`,
+    problem,
     !torch && "torch is not installed, so the built-in models use the CPU. See `heldout setup`.",
   ].filter((note) => typeof note === "string");
   const devices = gpus.map((gpu) => ({ ...gpu, entries: deviceEntries(gpu) }));

@@ -8,6 +8,8 @@ import type { Entry } from "./layout.ts";
 /** A way to run the job whose request is in a folder, leaving the reply beside it. */
 export interface Backend {
   readonly name: "warm" | "cold" | "unconfined";
+  /** As in `Host`. */
+  readonly bareProc?: boolean;
   /** Resolves once a job with this code would start without delay. */
   ready(code?: string): Promise<void>;
   /** Resolves when the job's processes are gone. `lost` means that the backend died under it. */
@@ -22,6 +24,8 @@ export interface Host {
   env: Environment;
   threads: number;
   gpus: GpuPlan;
+  /** No new /proc can be mounted here, so a script gets one that lists no processes. */
+  bareProc?: boolean;
 }
 
 const THREAD_VARIABLES = [

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
 import type { Interpreter } from "../python/interpreter.ts";
 import { type Environment, runProgram } from "../python/program.ts";
-import { type Entry, layoutOf, SANDBOX_FOLDER } from "./layout.ts";
+import { bareProcOf, type Entry, layoutOf, SANDBOX_FOLDER } from "./layout.ts";
 
 export interface SandboxProblem {
   detail: string;
@@ -11,8 +11,15 @@ export interface SandboxProblem {
 
 const WITHOUT = "Built-in contestants work without it; to run model-written code unconfined, pass --no-sandbox.";
 
+export const NEW_PROC = ["--proc", "/proc"];
+
 /** The program and its arguments, up to the command to confine. Start it detached, so that it has no terminal. */
-export function bubblewrapCommand(layout: Entry[], env: Environment, extra: string[] = []): [string, ...string[]] {
+export function bubblewrapCommand(
+  layout: Entry[],
+  env: Environment,
+  proc: string[],
+  extra: string[] = [],
+): [string, ...string[]] {
   return [
     findBubblewrap(env) ?? "bwrap",
     ...["--unshare-all", "--unshare-user", "--hostname", "sandbox"],
@@ -20,7 +27,7 @@ export function bubblewrapCommand(layout: Entry[], env: Environment, extra: stri
     "--as-pid-1",
     // Root would otherwise keep its capabilities, and could not map itself into a nested namespace without them.
     ...["--cap-drop", "ALL", "--uid", "1000", "--gid", "1000"],
-    ...["--proc", "/proc", "--dev", "/dev"],
+    ...[...proc, "--dev", "/dev"],
     ...layout.flatMap(argumentsFor),
     ...extra,
     ...["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", SANDBOX_FOLDER],
@@ -52,6 +59,7 @@ function findBubblewrap(env: Environment): string | undefined {
 export async function bubblewrapProblem(
   interpreter: Interpreter,
   env: Environment,
+  bareProc = false,
 ): Promise<SandboxProblem | undefined> {
   if (process.platform !== "linux") {
     return { detail: "The sandbox, bubblewrap, exists only on Linux.", remedy: `Use Linux. ${WITHOUT}` };
@@ -62,7 +70,9 @@ export async function bubblewrapProblem(
       remedy: `Install it: sudo apt install bubblewrap. ${WITHOUT}`,
     };
   }
-  const [program, ...args] = bubblewrapCommand(layoutOf(interpreter), env);
+  const [program, ...args] = bareProc
+    ? bubblewrapCommand([...layoutOf(interpreter), ...bareProcOf(interpreter)], env, [])
+    : bubblewrapCommand(layoutOf(interpreter), env, NEW_PROC);
   // Left to end by itself, because a bubblewrap killed while it starts leaves its child waiting for ever.
   const result = await runProgram(program, [...args, interpreter.executable, "-S", "-c", ""], {
     env: {},
@@ -74,6 +84,7 @@ export async function bubblewrapProblem(
 
 function mend(failure: string): string {
   if (failure.includes("Unknown option")) return "Install bubblewrap 0.7 or newer.";
+  if (failure.includes("mount proc")) return "Part of /proc is covered here, so no new one can be mounted: see docs/sandbox.md.";
   return (
     "It needs unprivileged user namespaces. On Ubuntu 23.10 and later AppArmor restricts them: give bwrap a profile " +
     "(see docs/sandbox.md) or run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`. " +

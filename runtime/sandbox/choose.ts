@@ -16,16 +16,27 @@ const EMPTY_JOB = {
   limits: { seconds: 60, memoryMb: 1024, diskMb: 1, outputBytes: 1024, processes: 8 },
 };
 
+interface Wishes {
+  cold?: boolean;
+  /** No sandbox is better than one with a bare /proc. */
+  needsProc?: boolean;
+  signal: AbortSignal;
+  onEvent?: (event: SandboxEvent) => void;
+}
+
 /** The best backend that really works here, and what stands in the way of a sandbox if there is none. */
 export async function chooseBackend(
-  host: Host,
-  { cold, signal, onEvent }: { cold?: boolean; signal: AbortSignal; onEvent?: (event: SandboxEvent) => void },
+  given: Host,
+  { cold, needsProc, signal, onEvent }: Wishes,
 ): Promise<{ backend: Backend; problem?: SandboxProblem }> {
   const chosen = (backend: Backend, reason?: string) => {
     onEvent?.({ type: "sandbox-ready", backend: backend.name, reason });
     return backend;
   };
-  const problem = await bubblewrapProblem(host.interpreter, host.env);
+  const { interpreter, env } = given;
+  const withProc = await bubblewrapProblem(interpreter, env);
+  const bareProc = withProc !== undefined && !needsProc && !(await bubblewrapProblem(interpreter, env, true));
+  const [host, problem] = [{ ...given, bareProc }, bareProc ? undefined : withProc];
   signal.throwIfAborted();
   if (problem) return { backend: chosen(warmBackend(host, "unconfined", onEvent), problem.detail), problem };
   if (cold) return { backend: chosen(coldBackend(host)) };

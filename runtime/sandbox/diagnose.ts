@@ -40,7 +40,11 @@ export async function diagnoseRuntime(
     if (event.type === "hardware-chosen") gpuNotes = event.notes;
     options.onEvent?.(event);
   };
-  const executor = openExecutor({ ...options, allowUnconfined: false, onEvent });
+  let unusable: HeldoutError | undefined;
+  const onUnusableGpu = (refusal: HeldoutError) => {
+    unusable = refusal;
+  };
+  const executor = openExecutor({ ...options, allowUnconfined: false, onEvent, onUnusableGpu });
   const close = () => executor.close();
   options.signal?.addEventListener("abort", close);
   try {
@@ -51,7 +55,8 @@ export async function diagnoseRuntime(
     );
     const sandbox = await check("sandbox", () => executor.requireUntrusted().then(() => `bubblewrap, ${backend}`));
     const gpu = { name: "gpu", ok: true, detail: gpuNotes.join(" ") || "none, so scripts use the CPU" };
-    const cuda = (await executor.describe()).gpu ? [await check("cuda", () => tryCuda(executor))] : [];
+    const computing = () => (unusable ? Promise.reject(unusable) : tryCuda(executor));
+    const cuda = unusable || (await executor.describe()).gpu ? [await check("cuda", computing)] : [];
     return [python, ...packages, sandbox, gpu, ...cuda];
   } finally {
     options.signal?.removeEventListener("abort", close);

@@ -24,6 +24,8 @@ export interface Request {
   outputs: string[];
   limits: Limits;
   layout: Entry[];
+  /** The layout stands in for /proc. */
+  bareProc: boolean;
   /** The working folder, then the temporary one, then any other that counts against the disk limit. */
   scratch: string[];
   /** Empty where a script may run on any. */

@@ -2,11 +2,12 @@ import { availableParallelism, tmpdir } from "node:os";
 import pLimit from "p-limit";
 import { untilAborted } from "../abort.ts";
 import { HeldoutError, sharedFaultError, sharedInputError } from "../errors.ts";
-import { findGpus } from "../gpu/detect.ts";
+import { type FoundGpus, findGpus } from "../gpu/detect.ts";
+import { torchMissing, tryDevices } from "../gpu/diagnose.ts";
 import { planGpus } from "../gpu/share.ts";
 import { hardwareWith, machineMemoryMb } from "../hardware.ts";
 import { ensurePythonInBackground } from "../python/environment.ts";
-import { inspectInterpreter } from "../python/interpreter.ts";
+import { type Interpreter, inspectInterpreter } from "../python/interpreter.ts";
 import { type Environment, keepAlive } from "../python/program.ts";
 import { removeLeftovers } from "../runs/leftovers.ts";
 import { openAllocator } from "./allocation.ts";
@@ -32,6 +33,8 @@ export interface ExecutorOptions {
   /** Where PATH, CUDA_VISIBLE_DEVICES and the HELDOUT_ variables are read from. Scripts never get it. */
   env?: Environment;
   onEvent?: (event: SandboxEvent) => void;
+  /** Hears why a GPU that was asked for is not used. By default, that is an error if `gpus` named it. */
+  onUnusableGpu?: (refusal: HeldoutError) => void;
 }
 
 /** The longest delay that a timer can hold, with room to spare. */
@@ -135,14 +138,35 @@ async function start(
   await removeLeftovers(tmpdir());
   // GPUs are checked first, so that a mistake in --gpus is reported before Python's slow first installation.
   const found = await findGpus({ env, signal }, options.gpus);
-  const { python } = await ensurePythonInBackground({ ...options, signal });
+  const { python } = await ensurePythonInBackground({ ...options, devices: found.gpus, signal });
   const interpreter = await inspectInterpreter(python, { env, signal });
-  const gpus = await planGpus(found, workers, interpreter, { env, signal });
+  // CUDA needs a whole /proc, so --no-sandbox keeps the GPUs where a sandbox cannot have one.
+  const needsProc = Boolean(options.allowUnconfined) && found.gpus.length > 0;
+  const usable = await usableGpus(found, interpreter, { ...options, env, needsProc, signal });
+  const gpus = await planGpus(usable, workers, interpreter, { env, signal });
   const hardware = hardwareWith(gpus.devices);
   options.onEvent?.({ type: "hardware-chosen", hardware, workers, notes: gpus.notes });
   const host = { interpreter, env, threads, gpus };
   const allocator = openAllocator(workers, gpus.devices);
-  return { host, hardware, allocator, ...(await chooseBackend(host, { ...options, signal })) };
+  return { host, hardware, allocator, ...(await chooseBackend(host, { ...options, needsProc, signal })) };
+}
+
+/** torch falls back to the CPU without a word, so a device counts only once torch has computed on it. */
+async function usableGpus(
+  found: FoundGpus,
+  interpreter: Interpreter,
+  options: ExecutorOptions & { env: Environment; needsProc: boolean; signal: AbortSignal },
+): Promise<FoundGpus> {
+  const { env, gpus: wanted = "all", onUnusableGpu } = options;
+  const { torch } = interpreter.packages;
+  // A user's own Python may reach CUDA through another library.
+  if (found.gpus.length === 0 || (!torch && (options.python ?? env.HELDOUT_PYTHON))) return found;
+  const host = { interpreter, env, threads: 1, gpus: await planGpus(found, found.gpus.length, interpreter, options) };
+  const { gpus, refusal } = torch ? await tryDevices(host, options) : { gpus: [], refusal: torchMissing() };
+  if (!refusal) return found;
+  if (onUnusableGpu) onUnusableGpu(refusal);
+  else if (wanted.trim().toLowerCase() !== "all") throw refusal;
+  return { gpus, problem: `${refusal.message} ${refusal.remedy}` };
 }
 
 function limitsOf({ limits = {} }: Job, workers: number, processor: keyof typeof LEAST_MEMORY_MB): Limits {

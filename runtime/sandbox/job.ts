@@ -7,7 +7,7 @@ import type { Interpreter } from "../python/interpreter.ts";
 import type { Allocation } from "./allocation.ts";
 import type { Backend, Host } from "./backend.ts";
 import { isInnerPath, type Report, readReply, writeRequest } from "./exchange.ts";
-import { layoutOf, SANDBOX_FOLDER, SCRATCH_FOLDERS } from "./layout.ts";
+import { bareProcOf, layoutOf, SANDBOX_FOLDER, SCRATCH_FOLDERS } from "./layout.ts";
 import type { Execution, Job, Limits } from "./types.ts";
 import { WEIGHTS_MOUNT } from "./weights.ts";
 
@@ -32,9 +32,12 @@ export async function runJob(
   let timer: NodeJS.Timeout | undefined;
   try {
     const shown = { mounts: job.mounts, bytes: Math.ceil(limits.diskMb * 2 ** 20), driver: device && gpus.driver };
-    const layout = confined ? [...layoutOf(interpreter, shown), ...(device?.entries ?? [])] : [];
+    const { bareProc = false } = backend;
+    const added = [...(device?.entries ?? []), ...(bareProc ? bareProcOf(interpreter) : [])];
+    const layout = confined ? [...layoutOf(interpreter, shown), ...added] : [];
     const scratch = confined ? SCRATCH_FOLDERS : await stageUnconfined(folder, job);
-    await writeRequest(folder, { code, files, outputs, limits, layout, scratch, cores, gpu: device?.uuid ?? null });
+    const gpu = device?.uuid ?? null;
+    await writeRequest(folder, { code, files, outputs, limits, layout, bareProc, scratch, cores, gpu });
     // Outputs left by an earlier job are removed, so that they are not taken for this one's.
     for (const name of outputs) await rm(join(job.outFolder, name), { recursive: true, force: true });
 

@@ -48,6 +48,15 @@ export function layoutOf(
   ];
 }
 
+/**
+ * Stands in for /proc where the kernel refuses a new one, as it does once a container has covered part of its own.
+ * The loader reads `exe` to find the libraries of a Python that is not the system's.
+ */
+export function bareProcOf({ executable }: Interpreter): Entry[] {
+  const facts = ["/proc/cpuinfo", "/proc/meminfo"].map((path) => readOnly(path, path));
+  return [...facts, { kind: "link", path: "/proc/self/exe", source: realpathSync(executable) }];
+}
+
 function readOnly(path: string, source: string): Entry & { source: string } {
   return { kind: "read-only", path, source: realpathSync(source) };
 }

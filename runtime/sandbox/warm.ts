@@ -1,7 +1,7 @@
 import { tmpdir } from "node:os";
 import { basename } from "node:path";
 import type { Backend, Host } from "./backend.ts";
-import { bubblewrapCommand } from "./bubblewrap.ts";
+import { bubblewrapCommand, NEW_PROC } from "./bubblewrap.ts";
 import type { SandboxEvent } from "./events.ts";
 import { sandboxFault } from "./exchange.ts";
 import { importLevelOf } from "./imports.ts";
@@ -24,6 +24,7 @@ export function warmBackend(host: Host, name: "warm" | "unconfined", onEvent?: (
 
   return {
     name,
+    bareProc: host.bareProc,
     async ready(code = "") {
       const level = importLevelOf(code);
       if (!(await preload(level)) && !(await preload(level))) throw sandboxFault(server.complaint());
@@ -51,5 +52,6 @@ function confinedCommand(host: Host): [string, ...string[]] {
   if (devices.length > 0) mounts.push("--bind", "/proc", `${SANDBOX_FOLDER}/proc`);
   const nodes = new Map(devices.flatMap(({ entries }) => entries).map((entry) => [entry.path, entry]));
   const layout = [...layoutOf(host.interpreter, { driver }), ...nodes.values()];
-  return [...bubblewrapCommand(layout, host.env, mounts), ...serverCommand(host, jobs, hostRoot)];
+  const proc = host.bareProc ? ["--bind", "/proc", "/proc"] : NEW_PROC;
+  return [...bubblewrapCommand(layout, host.env, proc, mounts), ...serverCommand(host, jobs, hostRoot)];
 }

@@ -25,6 +25,24 @@ class OutOfMemoryError(RuntimeError): pass
 `,
 };
 
+/** Stands in for a CUDA 13 build, which raises this on a CUDA 12 driver. `works` says of a device whether it does not. */
+const cudaTorch = (works: string) => ({
+  ...CPU_TORCH,
+  "torch/__init__.py": `
+import os, random, types
+__version__, version, default_generator = "2.13.0", types.SimpleNamespace(cuda="13.0"), random.Random()
+def init():
+    device = os.environ["CUDA_VISIBLE_DEVICES"]
+    if not (${works}): raise RuntimeError("The NVIDIA driver on your system is too old (found version 12080).")
+cuda = types.SimpleNamespace(init=init, get_device_name=lambda: "a stand-in")
+class Ones:
+    def __matmul__(self, other): return self
+    def sum(self): return self
+    def item(self): return 64**3
+def ones(*shape, device): return Ones()
+`,
+});
+
 const DEVICE = "import os; print(os.environ['CUDA_VISIBLE_DEVICES'], end='')";
 
 describe.each([
@@ -128,14 +146,38 @@ describe("with torch", () => {
   });
 });
 
+describe("a GPU that torch cannot compute on", () => {
+  const machine = async (works: string) => ({
+    python: await pythonWith(cudaTorch(works)),
+    env: await machineWithSmi(),
+    allowUnconfined: true,
+    workers: 3,
+  });
+
+  test("is neither reported nor given to scripts, and is an error if it was named", async () => {
+    const options = await machine("False");
+    const { executor, events } = open(options);
+    const resources = await executor.describe();
+    expect([resources.gpu, resources.hardware.gpus]).toEqual([undefined, []]);
+    expect(events[0]).toMatchObject({ notes: [expect.stringMatching(/^No GPU is used.*too old.*heldout setup/)] });
+    expect((await runOn(executor, DEVICE)).output).toBe("");
+    await expect(open({ ...options, gpus: "1" }).executor.describe()).rejects.toMatchObject({ code: "cuda-unusable" });
+  });
+
+  test("leaves the others in use", async () => {
+    const { hardware } = await open(await machine("device != 'GPU-bbb3'")).executor.describe();
+    expect(hardware.gpus.map(({ memoryMb }) => memoryMb)).toEqual([40960, 40960]);
+  });
+});
+
 describe("the diagnosis", () => {
   test.each([
-    [{}, "torch is not installed"],
-    [CPU_TORCH, "built for the CPU only"],
-  ])("says why a GPU cannot be used (%#)", async (files, cause) => {
+    [{}, "torch is not installed", "Tesla T4"],
+    [CPU_TORCH, "built for the CPU only", "No GPU is used"],
+  ])("says why a GPU cannot be used (%#)", async (files, cause, used) => {
     const found = await diagnoseRuntime({ python: await pythonWith(files), env: await machineWithSmi(), gpus: "2" });
     expect(found.slice(-2)).toMatchObject([
-      { name: "gpu", ok: true, detail: expect.stringContaining("Tesla T4") },
+      { name: "gpu", ok: true, detail: expect.stringContaining(used) },
       { name: "cuda", ok: false, detail: expect.stringContaining(cause), remedy: expect.stringContaining("setup") },
     ]);
     expect(found.find(({ name }) => name === "lightgbm")).toMatchObject({

@@ -23,7 +23,7 @@ DEVICES = ("null", "zero", "full", "random", "urandom")
 STREAMS = {"fd": "", "stdin": "/0", "stdout": "/1", "stderr": "/2"}
 
 
-def confine(layout: list[Entry], host: str, done: int) -> None:
+def confine(layout: list[Entry], host: str, done: int, *, bare_proc: bool) -> None:
     """Returns as process 1 of new namespaces: unprivileged, seeing only `layout`, and sole holder of `done`."""
     enter_namespaces(done)
     mount(None, "/", None, RECURSIVE | PRIVATE)
@@ -32,7 +32,8 @@ def confine(layout: list[Entry], host: str, done: int) -> None:
     os.mkdir(f"{ROOT}/proc")
     # Root's kernel settings are guarded by file ownership alone. The layout of a job with a GPU covers them itself.
     guard = 0 if any(entry["kind"] == "device" for entry in layout) else READ_ONLY
-    mount("proc", f"{ROOT}/proc", "proc", guard | NO_SETUID | NO_DEVICES | NO_EXEC)
+    if not bare_proc:
+        mount("proc", f"{ROOT}/proc", "proc", guard | NO_SETUID | NO_DEVICES | NO_EXEC)
     for entry in layout:
         add(entry, host)
     make_read_only(ROOT, recursive=False)

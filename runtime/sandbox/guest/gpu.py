@@ -2,9 +2,8 @@
 
 import contextlib
 import re
-from pathlib import Path
 
-from .processes import Process
+from .processes import Process, Processes
 
 # CUDA maps this device when it creates a context. Merely asking whether there is a GPU only opens it.
 CONTEXT_MAPPING = b"/dev/nvidia-uvm"
@@ -14,9 +13,9 @@ EXHAUSTED = re.compile(
 )
 
 
-def holds_gpu(process: Process) -> bool:
+def holds_gpu(processes: Processes, process: Process) -> bool:
     with contextlib.suppress(OSError):
-        return CONTEXT_MAPPING in Path(f"/proc/{process.pid}/maps").read_bytes()
+        return CONTEXT_MAPPING in processes.read(process.pid, "maps")
     return False
 
 

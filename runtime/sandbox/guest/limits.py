@@ -36,14 +36,14 @@ class Watch:
 
     def passed_limit(self, processes: Processes) -> Outcome | None:
         current = processes.current()
-        if self.has_gpu and self.gpu_taken_at is None and any(map(holds_gpu, current)):
+        if self.has_gpu and self.gpu_taken_at is None and any(holds_gpu(processes, each) for each in current):
             self.gpu_taken_at = self.seconds()
         if len(current) > self.limits["processes"]:
             return "too-many-processes"
         memory = self.limits["memoryMb"] * MEGABYTE
         # The first sum is cheap, but counts a page once for every fork that shares it.
         may_be_over = sum(process.resident_bytes for process in current) > memory
-        if may_be_over and sum(map(proportional_bytes, current)) > memory:
+        if may_be_over and sum(proportional_bytes(processes, each) for each in current) > memory:
             return "out-of-memory"
         return "out-of-disk" if self.disk_is_full() else None
 

@@ -4,7 +4,6 @@ import contextlib
 import os
 import signal
 import subprocess
-from pathlib import Path
 from typing import NamedTuple
 
 
@@ -18,20 +17,38 @@ class Process(NamedTuple):
 class Processes:
     """In a sandbox, everything but the supervisor. Otherwise the script's group and all that descends from it."""
 
-    def __init__(self, script: int, *, confined: bool) -> None:
+    def __init__(self, script: int, proc: int | None, *, confined: bool) -> None:
         self.script = script
+        self.proc = proc
         self.confined = confined
         self.known = {script}
 
     def current(self) -> list[Process]:
-        table = table_from_proc() if os.path.exists("/proc/self/stat") else table_from_ps()
+        table = table_from_ps() if self.proc is None else self.table_from_proc(self.proc)
         if self.confined:
-            return [process for process in table if process.pid != 1]
+            # The host's /proc has another number for the supervisor, to which every orphan of the job falls.
+            own = int(os.readlink("self", dir_fd=self.proc))
+            family = with_descendants({own}, table) if own != 1 else {process.pid for process in table}
+            return [process for process in table if process.pid in family and process.pid != own]
         # Remembered from one look to the next, because an orphan no longer names its parent.
-        self.known = {process.pid for process in table if process.pid in self.known or process.group == self.script}
-        while children := {process.pid for process in table if process.parent in self.known} - self.known:
-            self.known |= children
+        known = {process.pid for process in table if process.pid in self.known or process.group == self.script}
+        self.known = with_descendants(known, table)
         return [process for process in table if process.pid in self.known]
+
+    def read(self, pid: int, name: str) -> bytes:
+        """One of a process's files in /proc."""
+        if self.proc is None:
+            raise FileNotFoundError(name)
+        with open(os.open(f"{pid}/{name}", os.O_RDONLY, dir_fd=self.proc), "rb") as file:
+            return file.read()
+
+    def table_from_proc(self, proc: int) -> list[Process]:
+        table = []
+        for pid in map(int, filter(str.isdigit, os.listdir(proc))):
+            with contextlib.suppress(OSError, IndexError):
+                fields = self.read(pid, "stat").rpartition(b")")[2].split()
+                table.append(Process(pid, int(fields[1]), int(fields[2]), int(fields[21]) * os.sysconf("SC_PAGE_SIZE")))
+        return table
 
     def end_all(self) -> None:
         everyone_else = self.confined and os.getpid() == 1
@@ -43,15 +60,14 @@ class Processes:
                 os.wait()
 
 
-def table_from_proc() -> list[Process]:
-    table = []
-    for name in filter(str.isdigit, os.listdir("/proc")):
-        with contextlib.suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb") as stat:
-            fields = stat.read().rpartition(b")")[2].split()
-            table.append(
-                Process(int(name), int(fields[1]), int(fields[2]), int(fields[21]) * os.sysconf("SC_PAGE_SIZE"))
-            )
-    return table
+def open_proc() -> int | None:
+    return os.open("/proc", os.O_RDONLY) if os.path.exists("/proc/self/stat") else None
+
+
+def with_descendants(pids: set[int], table: list[Process]) -> set[int]:
+    while children := {process.pid for process in table if process.parent in pids} - pids:
+        pids = pids | children
+    return pids
 
 
 def table_from_ps() -> list[Process]:
@@ -61,13 +77,13 @@ def table_from_ps() -> list[Process]:
     return [Process(pid, parent, group, kilobytes * 1024) for pid, parent, group, kilobytes in numbers]
 
 
-def proportional_bytes(process: Process) -> int:
+def proportional_bytes(processes: Processes, process: Process) -> int:
     """Resident memory with shared pages divided among those who share them, where the system tells.
 
     Libraries and mapped inputs are left out, since the system can drop their pages and read them again.
     """
     try:
-        rows = [row.split() for row in Path(f"/proc/{process.pid}/smaps_rollup").read_text().splitlines()[1:]]
+        rows = [row.split() for row in processes.read(process.pid, "smaps_rollup").decode().splitlines()[1:]]
         kilobytes = {row[0]: int(row[1]) for row in rows}
         return (kilobytes["Pss:"] - kilobytes.get("Pss_File:", 0)) * 1024
     except (ProcessLookupError, KeyError):

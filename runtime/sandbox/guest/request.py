@@ -50,6 +50,7 @@ class Request(TypedDict):
     outputs: list[str]
     limits: Limits
     layout: list[Entry]
+    bareProc: bool
     scratch: list[str]
     cores: list[int]
     gpu: str | None

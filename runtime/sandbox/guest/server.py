@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from .confine import confine
+from .processes import open_proc
 from .reply import Reply
 from .supervisor import supervise
 
@@ -44,9 +45,10 @@ def run_job(folder: Path, host: str | None, server: int, done: int) -> NoReturn:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(os.open(folder / "reply", os.O_WRONLY), 1)
         try:
+            host_proc = open_proc() if request["bareProc"] else None
             if host:
-                confine(request["layout"], host, done)
-            supervise(request, confined=host is not None, parent=0 if host else server)
+                confine(request["layout"], host, done, bare_proc=request["bareProc"])
+            supervise(request, confined=host is not None, host_proc=host_proc, parent=0 if host else server)
         except Exception:
             Reply().send({"fault": traceback.format_exc(limit=0).strip()})
         # The server goes when heldout is killed, and then nobody else will remove the working folder.

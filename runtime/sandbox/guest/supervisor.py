@@ -18,7 +18,7 @@ from typing import Any
 
 from .libc import prctl
 from .limits import Watch
-from .processes import Processes
+from .processes import Processes, open_proc
 from .reply import Reply, send_no_room
 from .request import Outcome, Request
 from .script import EXIT_CODES, SCRIPT, run_script
@@ -28,10 +28,15 @@ SET_DUMPABLE = 4
 CHECK_SECONDS = 0.05
 # Stops a fork bomb between two checks. Threads count too, and on older kernels so do all the user's others.
 MOST_TASKS = 8192
+# Where cold.ts passes the host's /proc.
+HOST_PROC = 3
 
 
-def supervise(request: Request, *, confined: bool, parent: int = 0) -> None:
-    """Gives up once `parent` is gone. Process 1 has none, which the system reports as 0."""
+def supervise(request: Request, *, confined: bool, host_proc: int | None, parent: int = 0) -> None:
+    """Gives up once `parent` is gone. Process 1 has none, which the system reports as 0.
+
+    `host_proc` is the host's /proc, for a sandbox that has none of its own. The script never gets it.
+    """
     work, temporary, *_ = request["scratch"]
     os.chdir(work)
     os.environ.update(HOME=temporary, TMPDIR=temporary, PWD=work, CUDA_VISIBLE_DEVICES=request["gpu"] or "")
@@ -54,7 +59,7 @@ def supervise(request: Request, *, confined: bool, parent: int = 0) -> None:
         start_script(printing, confined=confined)
     os.close(printing)
 
-    processes = Processes(script, confined=confined)
+    processes = Processes(script, open_proc() if host_proc is None else host_proc, confined=confined)
     transcript = Transcript(printed, request["limits"]["outputBytes"])
     try:
         outcome = follow(processes, watch, transcript, parent)
@@ -103,10 +108,9 @@ def start_script(printing: int, *, confined: bool) -> None:
 
 def close_other_files() -> None:
     """Leaves this process only its three standard streams."""
-    for number in map(int, os.listdir("/dev/fd")):
-        if number > 2:
-            with contextlib.suppress(OSError):
-                os.close(number)
+    # Listing them is quicker where the system cannot close a range at once, but a bare /proc has no list.
+    last = max(map(int, os.listdir("/dev/fd"))) if os.path.exists("/dev/fd") else os.sysconf("SC_OPEN_MAX")
+    os.closerange(3, last + 1)
 
 
 def follow(processes: Processes, watch: Watch, transcript: Transcript, parent: int) -> Outcome:
@@ -148,4 +152,5 @@ def reap(script: int) -> int | None:
 
 
 if __name__ == "__main__":
-    supervise(json.load(sys.stdin), confined=True)
+    given: Request = json.load(sys.stdin)
+    supervise(given, confined=True, host_proc=HOST_PROC if given["bareProc"] else None)
