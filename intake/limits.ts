@@ -34,6 +34,16 @@ export const LIMITS: Limits = {
 
 export const MAX_ROW_BYTES = 4 * MB;
 
+/** `row` says which, as far as that is known. */
+export function rowTooLong(row: string, cause?: unknown): HeldoutError {
+  return inputError(
+    "too-many-bytes",
+    `${row} is past the limit of ${MAX_ROW_BYTES / MB} MB for one row.`,
+    "Shorten or remove its longest cells. Keep images, audio and long texts in files of their own, and name those in the table.",
+    cause,
+  );
+}
+
 export function pastLimit(
   subject: string,
   limit: number,

@@ -3,8 +3,9 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { stringify } from "csv-stringify";
+import { messageOf } from "../runtime/errors.ts";
 import { type Database, literal } from "../runtime/sql.ts";
-import { MAX_ROW_BYTES } from "./limits.ts";
+import { MAX_ROW_BYTES, rowTooLong } from "./limits.ts";
 
 /** A temporary table of text, with columns c0, c1 and so on, and rows in file order. */
 export interface Staged {
@@ -48,6 +49,11 @@ export async function textRows(database: Database, sql: string): Promise<string[
   return (await database.rows(sql)).map((row) => Object.values(row).map((cell) => String(cell ?? "")));
 }
 
+/** Throws DuckDB's error again, or ours if it is for a row that is too long. Its errors have no codes to tell that by. */
+export function refuseLongRow(error: unknown, row: string): never {
+  throw /maximum line size|maximum_object_size/i.test(messageOf(error)) ? rowTooLong(row, error) : error;
+}
+
 export function openStaging(database: Database, folder: string): Staging {
   let made = 0;
   const scratchFile = () => join(folder, `file-${made++}`);
@@ -63,7 +69,8 @@ export function openStaging(database: Database, folder: string): Staging {
     async stageRows(rows, width) {
       const path = scratchFile();
       await pipeline(rows, stringify({ quoted: true, quoted_empty: true }), createWriteStream(path));
-      const staged = await stageQuery(csvQuery(path, width, { delimiter: ",", escape: '"', skip: 0 }), width);
+      const query = csvQuery(path, width, { delimiter: ",", escape: '"', skip: 0 });
+      const staged = await stageQuery(query, width).catch((error) => refuseLongRow(error, "A row of the data"));
       await rm(path);
       return staged;
     },

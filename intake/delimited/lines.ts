@@ -3,6 +3,7 @@ import { CsvError, type Options, parse } from "csv-parse";
 import { type HeldoutError, inputError } from "../../runtime/errors.ts";
 import { counted } from "../../runtime/figures.ts";
 import { filledCells, shapeOf } from "../cells.ts";
+import { rowTooLong } from "../limits.ts";
 import type { IntakeOptions } from "../types.ts";
 import { quoted } from "../wording.ts";
 import {
@@ -67,7 +68,7 @@ function raggedRow(file: DelimitedFile, { number, cells }: Line): HeldoutError {
 function brokenQuote(file: DelimitedFile, line: number, cause?: unknown): HeldoutError {
   return inputError(
     "broken-quote",
-    `In ${file.name}, the row on line ${line} opens a quote that it does not close, or is too long to read.`,
+    `In ${file.name}, the row on line ${line} opens a quote that it does not close.`,
     'Close the quote, and write a quote inside a quoted cell twice ("").',
     cause,
   );
@@ -92,8 +93,16 @@ async function* allLines(file: DelimitedFile): AsyncGenerator<Line> {
     }
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
-    throw brokenQuote(file, (await lastLineRead(file)) + 1, error);
+    const line = (await lastLineRead(file)) + 1;
+    if (error.code !== "CSV_MAX_RECORD_SIZE" || !(await isWholeRow(file, line))) throw brokenQuote(file, line, error);
+    throw rowTooLong(`In ${file.name}, the row on line ${line}`, error);
   }
+}
+
+/** A quote that is never closed makes a long row too, but not one that ends properly. */
+async function isWholeRow(file: DelimitedFile, line: number): Promise<boolean> {
+  const strictly = { relax_quotes: false, max_record_size: 0, from_line: line, to: 1 };
+  return sampleLines(await readText(file), file.dialect, strictly).length > 0;
 }
 
 /** The line on which the last row before any fault starts. */

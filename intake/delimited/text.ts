@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { open } from "node:fs/promises";
 import { inputError, messageOf } from "../../runtime/errors.ts";
-import { MAX_ROW_BYTES, pastLimit } from "../limits.ts";
+import { MAX_ROW_BYTES, rowTooLong } from "../limits.ts";
 
 /** A text file, and the name by which messages call it. */
 export interface TextFile {
@@ -81,8 +81,7 @@ export async function* textLines(file: TextFile): AsyncGenerator<{ number: numbe
     // A chunk may end between the two characters of a line end.
     const lines = (rest + chunk).split(/\r\n|\n|\r(?!$)/);
     rest = lines.pop() ?? "";
-    if (rest.length > MAX_ROW_BYTES)
-      throw pastLimit(`Line ${number + lines.length} of ${file.name}`, MAX_ROW_BYTES, "bytes");
+    if (rest.length > MAX_ROW_BYTES) throw rowTooLong(`Line ${number + lines.length} of ${file.name}`);
     for (const text of lines) yield { number: number++, text };
   }
   if (rest !== "") yield { number, text: rest.replace(/\r$/, "") };

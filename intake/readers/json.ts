@@ -1,10 +1,10 @@
 import { createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
-import { inputError, messageOf } from "../../runtime/errors.ts";
+import { HeldoutError, inputError, messageOf } from "../../runtime/errors.ts";
 import { literal } from "../../runtime/sql.ts";
 import { openText, readText, type TextFile, textChunks } from "../delimited/text.ts";
 import { MAX_ROW_BYTES, pastLimit } from "../limits.ts";
-import { fileLiteral, type Staged, textRows } from "../staging.ts";
+import { fileLiteral, refuseLongRow, type Staged, textRows } from "../staging.ts";
 import { listed, quoted } from "../wording.ts";
 import { isRecord, tablesIn } from "./json-shapes.ts";
 import type { RawTable, ReadContext, Reader } from "./reader.ts";
@@ -25,7 +25,9 @@ async function scratchCopy(
 /** Stages each record as one cell of JSON text. */
 function stageRecords(path: string, format: "array" | "unstructured", { staging }: ReadContext): Promise<Staged> {
   const options = `format = '${format}', compression = 'uncompressed', hive_partitioning = false, maximum_object_size = ${MAX_ROW_BYTES}`;
-  return staging.stageQuery(`SELECT json FROM read_json_objects(${fileLiteral(path)}, ${options})`, 1);
+  return staging
+    .stageQuery(`SELECT json FROM read_json_objects(${fileLiteral(path)}, ${options})`, 1)
+    .catch((error) => refuseLongRow(error, "A JSON record"));
 }
 
 function leafPaths(structure: unknown, path: string[]): string[][] {
@@ -117,6 +119,7 @@ export const jsonReader: Reader = {
     if (isArray || (isLines && start.trimStart().startsWith("{"))) {
       const utf8 = await scratchCopy(textChunks(file), context);
       const records = await stageRecords(utf8, isArray ? "array" : "unstructured", context).catch((error: unknown) => {
+        if (error instanceof HeldoutError) throw error;
         failure = error;
       });
       if (records) return [await flatten(records, name, context)];

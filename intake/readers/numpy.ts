@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { counted } from "../../runtime/figures.ts";
 import { sum } from "../../runtime/statistics.ts";
 import { arrayAllowance, readZip } from "../files/archives.ts";
-import { MAX_ROW_BYTES, pastLimit } from "../limits.ts";
+import { MAX_ROW_BYTES, rowTooLong } from "../limits.ts";
 import { isSplitWord, stemOf, wordsOf } from "../names.ts";
 import { quoted } from "../wording.ts";
 import { isNpy, type NumpyArray, parseNpy } from "./npy.ts";
@@ -30,7 +30,7 @@ function named(key: string, array: NumpyArray): NamedArray {
 }
 
 function listColumn({ name, key, width, cells }: NamedArray): ValueColumn {
-  if (2 * width > MAX_ROW_BYTES) throw pastLimit(`A row of ${key}`, MAX_ROW_BYTES, "bytes");
+  if (2 * width > MAX_ROW_BYTES) throw rowTooLong(`A row of ${key}`);
   const items = cells();
   const itemText = (text: string, isText: boolean) =>
     isText ? JSON.stringify(text) : /^(true|false)$/.test(text) ? text : jsonNumber(text);

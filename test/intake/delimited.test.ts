@@ -12,6 +12,13 @@ const BODY = "1,Ann,1.5\n2,Bob,2.25\n3,Cy,4\n";
 const CLEAN = HEADER + BODY;
 const VALUES = { id: [1, 2, 3], name: ["Ann", "Bob", "Cy"], weight: [1.5, 2.25, 4] };
 
+test("a row past the limit is told from a quote that is never closed", async () => {
+  const long = "word ".repeat(850_000);
+  const start = HEADER + BODY.repeat(100);
+  expect(await refusal(readCsv(`${start}4,"${long}",1\n`))).toMatch(/^too-many-bytes.*line 302.*4 MB.*longest cells/);
+  expect(await refusal(readCsv(`${start}4,"${long},1\n`))).toMatch(/^broken-quote.*line 302/);
+});
+
 describe("a table reads the same however it was saved", () => {
   test.each<[string, string | Uint8Array, RegExp?]>([
     ["semicolons and decimal commas", CLEAN.replaceAll(",", ";").replaceAll(".", ","), /decimal comma/],

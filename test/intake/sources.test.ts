@@ -276,7 +276,7 @@ describe("Kaggle's OAuth login", () => {
     await refusal(get("kaggle:ann/mine"));
     expect(store.seen).toEqual([]);
     hub.next.push([/Generate/, { status: 500, json: { message: `Cannot read ${REFRESH_TOKEN}` } }]);
-    expect(await refusal(get("kaggle:ann/mine"))).toMatch(/^download-failed.*Cannot read \[hidden\]/);
+    await expect(get("kaggle:ann/mine")).rejects.toThrow("Cannot read [hidden]");
   });
 });
 
