@@ -62,7 +62,13 @@ export async function listen(app: Pick<Hono, "fetch">, options: ListenOptions = 
     if (inPath || isSame(bearer, secret)) admitted.add(incoming);
   }
   server.prependListener("request", admit);
-  if (webSockets) server.prependListener("upgrade", admit);
+  // The adapter answers a refused upgrade only if its listener is the only one, so that one is wrapped.
+  for (const upgrade of server.listeners("upgrade")) {
+    server.removeAllListeners("upgrade").on("upgrade", (incoming: IncomingMessage, ...rest: unknown[]) => {
+      admit(incoming);
+      upgrade(incoming, ...rest);
+    });
+  }
   // closeAllConnections leaves out those that became WebSockets.
   const sockets = new Set<Socket>();
   server.on("connection", (socket: Socket) => {
