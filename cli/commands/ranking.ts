@@ -76,7 +76,14 @@ export function addRankingCommands(program: Command, perform: Perform): void {
     .description("take matches and datasets from a Temporal server, until stopped")
     .requiredOption("--temporal <host:port>", "the server")
     .option("--local-only", "refuse any model host but loopback")
-    .addOption(flagFor("allowKeys", "--allow-key <variable=url>", "let a key go to a server that is not its provider (repeatable)", repeated))
+    .addOption(
+      flagFor(
+        "allowKeys",
+        "--allow-key <variable=url>",
+        "let a key go to a server that is not its provider (repeatable)",
+        repeated,
+      ),
+    )
     .action(({ temporal, ...flags }) =>
       perform({
         work: async (common) => (await import("../../api/worker.ts")).worker(temporal, { ...flags, ...common }),

@@ -84,7 +84,8 @@ export async function bubblewrapProblem(
 
 function mend(failure: string): string {
   if (failure.includes("Unknown option")) return "Install bubblewrap 0.7 or newer.";
-  if (failure.includes("mount proc")) return "Part of /proc is covered here, so no new one can be mounted: see docs/sandbox.md.";
+  if (failure.includes("mount proc"))
+    return "Part of /proc is covered here, so no new one can be mounted: see docs/sandbox.md.";
   return (
     "It needs unprivileged user namespaces. On Ubuntu 23.10 and later AppArmor restricts them: give bwrap a profile " +
     "(see docs/sandbox.md) or run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`. " +

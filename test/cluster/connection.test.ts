@@ -78,6 +78,9 @@ test.each([
   expect(Boolean(connectionTo("host:7233", options, env).settings.tls)).toBe(isOn);
 });
 
-test.each([{ tlsCertPath: at("client.pem") }, { tlsCaPath: at("missing") }])("an unusable setting is named (%#)", (options) => {
-  expect(() => connectionTo("host:7233", options, {})).toThrow(expect.objectContaining({ code: "bad-tls-setting" }));
-});
+test.each([{ tlsCertPath: at("client.pem") }, { tlsCaPath: at("missing") }])(
+  "an unusable setting is named (%#)",
+  (options) => {
+    expect(() => connectionTo("host:7233", options, {})).toThrow(expect.objectContaining({ code: "bad-tls-setting" }));
+  },
+);

@@ -13,7 +13,8 @@ describe("a worker's keys", () => {
     CLOUD_SECRET: "four",
     OPENAI_BASE_URL: "https://gateway.invalid/v1",
   };
-  const check = (spec: ModelSpec) => requireKeyRoute(spec, keyRoutes(["VLLM_KEY=http://own.invalid:8000/v1"], env), env);
+  const check = (spec: ModelSpec) =>
+    requireKeyRoute(spec, keyRoutes(["VLLM_KEY=http://own.invalid:8000/v1"], env), env);
 
   test.each<ModelSpec>([
     { model: "openai/a" },
@@ -40,7 +41,9 @@ describe("a worker's keys", () => {
   });
 
   test("a key given in place of a route is refused, and not quoted", () => {
-    expect(() => keyRoutes(["VLLM_KEY=three"], env)).toThrow(/^--allow-key takes a variable's name and a server's URL\.$/);
+    expect(() => keyRoutes(["VLLM_KEY=three"], env)).toThrow(
+      /^--allow-key takes a variable's name and a server's URL\.$/,
+    );
   });
 });
 

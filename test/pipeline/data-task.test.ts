@@ -318,8 +318,32 @@ test.each([
   ["MAE of the log of the price", "log MAE"],
   ["RMSE on log_price", "rmse"],
   ["Map each row to its gini", undefined],
+  ["Predict churn. The metric is F1.", "f1"],
+  ["Predict churn, with accuracy as the evaluation metric", "accuracy"],
+  ["Predict churn with the best AUC", "roc_auc"],
+  ["Predict the winner of F1 races, scored by log loss", "log_loss"],
+  ["Use MAE, not RMSE", "mae"],
+  ["Do not use RMSE but optimise for MAE", "mae"],
+  ["Predict the price (MAE)", "mae"],
+  ["Predict churn with the best accuracy", undefined],
+  ["Score each lead with high accuracy", undefined],
+  ["Predict the winner of F1 races", undefined],
+  ["Use F1 telemetry to predict who wins in F1", undefined],
+  ["Predict the AUC of each drug", undefined],
+  ["Predict churn using MRR and tenure", undefined],
+  ["Earlier work was evaluated by MAE", undefined],
 ])("the metric of %j is %s", (goal, metric) => {
   expect(namedMetrics({ goal }, undefined, ["Gini", "log_price"])[0]?.value).toBe(metric);
+});
+
+test.each([
+  ["Entries are evaluated on the categorization accuracy of your predictions.", "accuracy"],
+  ["The evaluation metric for this competition is **Mean F1-Score**.", "f1_samples"],
+  ["## Evaluation\n\nYour score is the share that you get right. This is known as accuracy.", "accuracy"],
+  ["Points scored by F1 drivers since 1950.", undefined],
+  ["Each sensor was evaluated, and its accuracy is in metric units.", undefined],
+])("the card %j gives the metric %s", (text, metric) => {
+  expect(namedMetrics({}, { file: "README.md", text })[0]?.value).toBe(metric);
 });
 
 test("two metrics in a goal are refused", async () => {
