@@ -50,11 +50,15 @@ export function layoutOf(
 
 /**
  * Stands in for /proc where the kernel refuses a new one, as it does once a container has covered part of its own.
- * The loader reads `exe` to find the libraries of a Python that is not the system's.
  */
 export function bareProcOf({ executable }: Interpreter): Entry[] {
-  const facts = ["/proc/cpuinfo", "/proc/meminfo"].map((path) => readOnly(path, path));
-  return [...facts, { kind: "link", path: "/proc/self/exe", source: realpathSync(executable) }];
+  return [
+    ...["/proc/cpuinfo", "/proc/meminfo"].map((path) => readOnly(path, path)),
+    // The loader reads this to find the libraries of a Python that is not the system's.
+    { kind: "link", path: "/proc/self/exe", source: realpathSync(executable) },
+    // scikit-learn fails without this list of libraries, by which it would only lower thread counts that are already set.
+    readOnly("/proc/self/maps", join(GUEST_PACKAGE, "empty.txt")),
+  ];
 }
 
 function readOnly(path: string, source: string): Entry & { source: string } {

@@ -21,7 +21,7 @@ import os
 def is_open(number):
     try: return bool(os.fstat(number))
     except OSError: return False
-print(sorted(os.listdir("/proc")), os.listdir("/proc/self"), list(filter(is_open, range(1024))), os.getppid())
+print(sorted(os.listdir("/proc")), sorted(os.listdir("/proc/self")), list(filter(is_open, range(1024))), os.getppid())
 `;
 const HOARD = `
 import os, time
@@ -40,7 +40,7 @@ needsSandbox.describe("where no new /proc can be mounted", () => {
       const { executor, events } = open({ env, python: await pythonWith(), cold: backend === "cold" });
       expect(await runOn(executor, LOOK, { limits: { memoryMb: 60, processes: 1 } })).toMatchObject({
         confined: true,
-        output: "['cpuinfo', 'meminfo', 'self'] ['exe'] [0, 1, 2] 1\n",
+        output: "['cpuinfo', 'meminfo', 'self'] ['exe', 'maps'] [0, 1, 2] 1\n",
       });
       expect(events).toContainEqual({ type: "sandbox-ready", backend });
       // Nothing of the host's is counted against it, and its orphan is.
@@ -54,10 +54,13 @@ needsSandbox.describe("where no new /proc can be mounted", () => {
     const { executor } = open({ env: { ...process.env, PATH: await containerPath() } });
     const code = `
 import multiprocessing, lightgbm, numpy
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.model_selection import cross_val_score
 from sklearn.cluster import KMeans
 rows = numpy.arange(200.0).reshape(-1, 1)
 lightgbm.LGBMRegressor(n_estimators=2, verbose=-1).fit(rows, rows[:, 0])
 KMeans(2).fit(rows)
+cross_val_score(RandomForestRegressor(2), rows, rows[:, 0], cv=2, n_jobs=2)
 with multiprocessing.get_context("fork").Pool(2) as pool: print(pool.map(abs, [-1, -2]))
 `;
     expect(await runOn(executor, code)).toMatchObject({ outcome: "finished", output: "[1, 2]\n", confined: true });
