@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import type { FORMATS } from "../../arena/rating/formats/index.ts";
 import { number, repeated } from "../flags.ts";
 import type { Perform } from "../perform.ts";
+import { printable } from "../render/text.ts";
 
 type Format = keyof typeof FORMATS;
 
@@ -23,7 +24,12 @@ export function addRatingCommands(program: Command, perform: Perform): void {
     .action(async (results, { format, ...flags }) => {
       const { FORMATS } = await import("../../arena/rating/formats/index.ts");
       return perform({
-        work: async () => (await import("../../api/rate.ts")).rate(results, flags),
+        async work() {
+          const report = await (await import("../../api/rate.ts")).rate(results, flags);
+          // A CSV file has no place for them.
+          if (format === "csv") for (const warning of report.warnings) process.stderr.write(`${printable(warning)}\n`);
+          return report;
+        },
         render: () => FORMATS[format as Format].write,
       });
     });
