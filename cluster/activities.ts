@@ -2,11 +2,11 @@
 // would run on one machine.
 import { existsSync } from "node:fs";
 import { hostname } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { Context } from "@temporalio/activity";
 import { contestantOf } from "../arena/contestant-specs.ts";
 import { type ArenaEvent, matchEnded, matchName } from "../arena/events.ts";
-import { isArena, isFinished, type MachineShare, matchFolder, readMatch } from "../arena/folder.ts";
+import { isFinished, type MachineShare, matchFolder, readMatch } from "../arena/folder.ts";
 import { playMatch } from "../arena/play/match.ts";
 import type { IntakeEvent } from "../intake/events.ts";
 import type { PipelineEvent } from "../pipeline/events.ts";
@@ -14,7 +14,7 @@ import { type DatasetEnding, writeReport } from "../pipeline/factory/folder.ts";
 import { type DatasetResult, failureOf } from "../pipeline/outcome.ts";
 import { factoryOf, localDatasetRunner } from "../pipeline/runner.ts";
 import { HeldoutError, messageOf, sharedInputError } from "../runtime/errors.ts";
-import type { ModelOptions } from "../runtime/model/choice.ts";
+import { type ModelChoice, type ModelOptions, specOf } from "../runtime/model/choice.ts";
 import type { ModelEvent } from "../runtime/model/events.ts";
 import { openResources, type SandboxOptions } from "../runtime/resources.ts";
 import { LEDGER_FILE } from "../runtime/runs/names.ts";
@@ -26,6 +26,7 @@ import { loadTask } from "../task/load.ts";
 import type { VerifierEvent } from "../verifier/events.ts";
 import type { ClusterEvent } from "./events.ts";
 import type { Activities, DatasetJob, MatchJob, Reply } from "./protocol.ts";
+import { type KeyRoute, requireKeyRoute, requireTicket } from "./trust.ts";
 
 const HEARTBEAT_MS = 500;
 
@@ -33,6 +34,8 @@ type WorkerEvent = ClusterEvent | ArenaEvent | PipelineEvent | VerifierEvent | I
 
 export interface WorkerSettings extends SandboxOptions {
   localOnly?: boolean;
+  /** Where this worker's keys may go. */
+  routes: readonly KeyRoute[];
   signal?: AbortSignal;
   onEvent?: (event: WorkerEvent) => void;
 }
@@ -64,15 +67,18 @@ export function activitiesOf(executor: Executor, share: MachineShare, worker: Wo
     const models = await openResources({ ...sent, localOnly: worker.localOnly || sent.localOnly, onEvent }, ledger);
     return {
       executor,
-      connect: models.connect,
+      connect(choice: ModelChoice) {
+        requireKeyRoute(specOf(choice, sent), worker.routes, process.env);
+        return models.connect(choice);
+      },
       spent: models.spent,
       [Symbol.asyncDispose]: models[Symbol.asyncDispose],
     };
   }
 
   async function playJob(job: MatchJob, signal: AbortSignal): Promise<null> {
+    requireTicket(job);
     const { arena, slot: key, budget } = job;
-    if (!isArena(disk, arena)) throw notShared(arena);
     // The worker that finished it may have died, or lost the server, before it could say so.
     if (isFinished(readMatch(disk, matchFolder(arena, key)))) return null;
     const task = existsSync(job.taskPath) ? await loadTask(job.taskPath) : undefined;
@@ -95,8 +101,8 @@ export function activitiesOf(executor: Executor, share: MachineShare, worker: Wo
   }
 
   async function generateJob(job: DatasetJob, signal: AbortSignal): Promise<string> {
+    requireTicket(job);
     const { path, ledger, options } = job;
-    if (!existsSync(dirname(ledger))) throw notShared(factoryOf(options));
     if (existsSync(path) !== job.exists) throw notShared(path);
 
     await using resources = await openJobResources(options, ledger);

@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
-import { mkdir } from "node:fs/promises";
-import { dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import type { PipelineControl } from "../pipeline/events.ts";
 import { downloadsFolder, readReport } from "../pipeline/factory/folder.ts";
 import type { PipelineOptions } from "../pipeline/options.ts";
@@ -24,10 +23,7 @@ export async function clusterDatasetRunner(
   const sent = optionsToSend(options);
   refuseSecrets(sent, "Temporal would store the command's settings");
   const cluster = await openCluster(address, options);
-  const close = cluster[Symbol.asyncDispose];
   const route = { pool: cluster.pool, queue: datasetQueue(cluster.pool) };
-  // Workers look for this folder, to learn whether they share it.
-  await mkdir(dirname(ledger), { recursive: true }).catch((error) => close().then(() => Promise.reject(error)));
   cluster.note(`Datasets wait for the workers on ${route.queue}. --gpus chooses between those with and without a GPU.`);
 
   return {
@@ -46,7 +42,7 @@ export async function clusterDatasetRunner(
       return { name: ending.name, outcomes: ending.outcomes };
     },
     spent: async () => (await openBudget({ ledger })).spent(),
-    [Symbol.asyncDispose]: close,
+    [Symbol.asyncDispose]: cluster[Symbol.asyncDispose],
   };
 }
 
