@@ -5,12 +5,13 @@ import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { HeldoutError, messageOf, sharedFaultError, sharedInputError } from "../errors.ts";
 import { moveIntoPlace, sha256 } from "../files.ts";
+import type { Gpu } from "../gpu/detect.ts";
 import type { PythonEvent } from "./events.ts";
 import { type Interpreter, inspectInterpreter, OLDEST_PYTHON } from "./interpreter.ts";
 import { type Environment, keepAlive, runProgram } from "./program.ts";
 
 const requirements = (name: string) => fileURLToPath(new URL(name, import.meta.url));
-/** The two pinned environments. Each has a folder of its own, so that adding torch leaves the other as it is. */
+/** The pinned environments. Each has a folder of its own, so that adding torch leaves the others as they are. */
 const PLAIN = {
   files: [requirements("./requirements.txt")],
   notice: "Installing pandas, scikit-learn and LightGBM. This happens once and takes about a minute.",
@@ -19,6 +20,11 @@ const WITH_TORCH = {
   files: [...PLAIN.files, requirements("./requirements-torch.txt")],
   notice: "Installing torch, pandas, scikit-learn and LightGBM. This happens once. With CUDA it takes about 6 GB.",
 };
+/** The last torch whose wheel on PyPI is built for CUDA 12. Later ones are for CUDA 13. */
+const WITH_CUDA_12 = { ...WITH_TORCH, files: [...PLAIN.files, requirements("./requirements-torch-cuda12.txt")] };
+/** CUDA 13 needs this driver, and has dropped the Volta cards. */
+const CUDA_13_DRIVER = 580;
+const VOLTA = /\b(G?V100|TITAN V\b)/i;
 type Pins = typeof PLAIN;
 
 const CANDIDATES = ["python3", "python3.13", "python3.12", "python3.11", "python3.14", "python"];
@@ -30,6 +36,8 @@ export interface PythonOptions {
   python?: string;
   /** Installs the environment with torch. Once that is there it is always the one used. */
   torch?: boolean;
+  /** The GPUs that torch must suit. */
+  devices?: Pick<Gpu, "name" | "driver">[];
   env?: Environment;
   onEvent?: (event: PythonEvent) => void;
   signal?: AbortSignal;
@@ -49,11 +57,20 @@ export async function ensurePythonInBackground(options: PythonOptions): Promise<
     throw sharedInputError("own-python", `heldout installs nothing in your own Python, ${own}.`, remedy);
   }
   if (own) return { python: own, created: false };
-  const pins = options.torch || existsSync(pythonIn(await folderOf(WITH_TORCH, env))) ? WITH_TORCH : PLAIN;
+  const pins = await choosePins(options, env);
   const folder = await folderOf(pins, env);
   const created = !existsSync(pythonIn(folder));
   if (created) await install(folder, pins, { ...options, env });
   return { python: pythonIn(folder), created };
+}
+
+/** Machines with different drivers may share a home folder, and so have both builds of torch. */
+async function choosePins({ torch, devices = [] }: PythonOptions, env: Environment): Promise<Pins> {
+  const isOld = devices.some(({ name, driver }) => Number.parseInt(driver, 10) < CUDA_13_DRIVER || VOLTA.test(name));
+  const [suited, other] = isOld ? [WITH_CUDA_12, WITH_TORCH] : [WITH_TORCH, WITH_CUDA_12];
+  if (torch) return suited;
+  for (const pins of [suited, other]) if (existsSync(pythonIn(await folderOf(pins, env)))) return pins;
+  return PLAIN;
 }
 
 async function folderOf({ files }: Pins, env: Environment): Promise<string> {

@@ -52,6 +52,18 @@ describe("the pinned environment", () => {
     await expect(ensurePython({ python: "mine", torch: true })).rejects.toMatchObject({ code: "own-python" });
   });
 
+  test("gets the torch that the driver and the cards can run, and each machine keeps to its own", async () => {
+    const { env } = await machineWith({ pip: 'echo "$@" > "$(dirname "$0")/asked"' });
+    const pythonFor = async (name: string, driver: string, torch?: boolean) =>
+      (await ensurePython({ env, torch, devices: [{ name, driver }] })).python;
+    const recent = await pythonFor("NVIDIA A100", "580.65.06", true);
+    const older = await pythonFor("NVIDIA A100", "570.172.08", true);
+    expect(await readFile(join(dirname(recent), "asked"), "utf8")).toContain("requirements-torch.txt");
+    expect(await readFile(join(dirname(older), "asked"), "utf8")).toContain("requirements-torch-cuda12.txt");
+    expect(await pythonFor("Tesla V100S-PCIE-32GB", "580.65.06")).toBe(older);
+    expect(await pythonFor("Tesla T4", "590.48")).toBe(recent);
+  });
+
   test("is made again when the Python under it has gone", async () => {
     const { env } = await machineWith({});
     const { python } = await ensurePython({ env });
