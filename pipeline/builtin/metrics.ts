@@ -8,7 +8,7 @@ import type { Steering } from "../steering.ts";
 import type { Cells } from "../study/sample.ts";
 import type { Choice } from "./choice.ts";
 import { isNumeric, isProse, named } from "./columns.ts";
-import { namedMetrics } from "./metric-names.ts";
+import { mentionedMetrics, namedMetrics } from "./metric-names.ts";
 
 const ORDER_WORDS = ["rating", "quality", "grade", "score", "stars", "level", "severity", "rank", "stage"];
 const CLASS_WORDS = ["class", "label", "type", "category", "code", "id", "cluster", "species", "kind"];
@@ -95,12 +95,15 @@ interface MetricEvidence {
 export function chooseMetric(evidence: MetricEvidence, accepts = (_: Choice<string>) => true): Choice<string> {
   const { table, targets, steering, card } = evidence;
   const usual = usualMetric(targets, table);
-  const named = namedMetrics(
-    steering,
-    card,
-    table.columns.map(({ name }) => name),
+  const columns = table.columns.map(({ name }) => name);
+  const named = namedMetrics(steering, card, columns).find(accepts);
+  if (named) return named;
+  const chosen = shownBySample(evidence, usual).find(accepts) ?? { value: usual, reason: BY_DEFAULT };
+  // A loose word is worth a question only if it could change the outcome.
+  const rivals = mentionedMetrics(steering, columns).filter(
+    ({ value }) => value !== chosen.value && canScore(value, targets, table),
   );
-  return [...named, ...shownBySample(evidence, usual)].find(accepts) ?? { value: usual, reason: BY_DEFAULT };
+  return rivals.find(accepts) ?? chosen;
 }
 
 /** A sample shows whether classes or probabilities are wanted. */

@@ -346,6 +346,14 @@ test.each([
   expect(namedMetrics({}, { file: "README.md", text })[0]?.value).toBe(metric);
 });
 
+test("a loose word in a goal is asked about only if it could be the metric, and is not the default", async () => {
+  const metricFor = async (goal: string) => (await stage(HOUSES, { goal })).task.spec.metric;
+  expect(await metricFor("Predict the price with the best accuracy")).toBe(await metricFor("Predict the price"));
+  await expect(metricFor("Predict the price. My colleague likes the MAE")).rejects.toMatchObject({
+    code: "ambiguous-metric",
+  });
+});
+
 test("two metrics in a goal are refused", async () => {
   await expect(stage(HOUSES, { goal: "Report MAE and RMSE" })).rejects.toThrow("several metrics: mae, rmse");
 });
