@@ -1,13 +1,13 @@
 import { constants, existsSync, realpathSync } from "node:fs";
 import { cp, mkdir, realpath, rm, symlink } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import { faultError } from "../errors.ts";
+import { faultError, sharedInputError } from "../errors.ts";
 import { scratchFolder } from "../files.ts";
 import type { Interpreter } from "../python/interpreter.ts";
 import type { Allocation } from "./allocation.ts";
 import type { Backend, Host } from "./backend.ts";
 import { isInnerPath, type Report, readReply, writeRequest } from "./exchange.ts";
-import { bareProcOf, layoutOf, SANDBOX_FOLDER, SCRATCH_FOLDERS } from "./layout.ts";
+import { bareProcOf, type Entry, layoutOf, programFolderAround, SANDBOX_FOLDER, SCRATCH_FOLDERS } from "./layout.ts";
 import type { Execution, Job, Limits } from "./types.ts";
 import { WEIGHTS_MOUNT } from "./weights.ts";
 
@@ -35,6 +35,7 @@ export async function runJob(
     const { bareProc = false } = backend;
     const added = [...(device?.entries ?? []), ...(bareProc ? bareProcOf(interpreter) : [])];
     const layout = confined ? [...layoutOf(interpreter, shown), ...added] : [];
+    if (!job.trusted) requireAnswersHidden(job, layout);
     const scratch = confined ? SCRATCH_FOLDERS : await stageUnconfined(folder, job);
     const gpu = device?.uuid ?? null;
     await writeRequest(folder, { code, files, outputs, limits, layout, bareProc, scratch, cores, gpu });
@@ -63,6 +64,17 @@ function checkJob({ mounts, files = {}, outputs }: Job): void {
   const missing = Object.values(mounts).find((path) => !existsSync(path));
   if (missing !== undefined) {
     throw faultError("bad-job", `Cannot show ${missing} to a script: it does not exist.`, "Restore it and run again.");
+  }
+}
+
+/** A task's or a fold's answers lie beside its inputs. */
+function requireAnswersHidden({ mounts }: Job, layout: Entry[]): void {
+  const isOfTask = (path: string) => [path, dirname(path)].some((each) => existsSync(join(each, "task.json")));
+  for (const source of Object.values(mounts).filter(isOfTask)) {
+    const folder = programFolderAround(source, layout);
+    if (folder === undefined) continue;
+    const message = `${source} lies in ${folder}, which every script can read, so its answers would be in sight.`;
+    throw sharedInputError("answers-in-sight", message, `Keep tasks, runs and TMPDIR outside ${folder}.`);
   }
 }
 

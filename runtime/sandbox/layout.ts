@@ -48,6 +48,13 @@ export function layoutOf(
   ];
 }
 
+/** The folder of programs that shows every script `path`, and all that lies beside it, if there is one. */
+export function programFolderAround(path: string, layout: Entry[]): string | undefined {
+  const real = realpathSync(path);
+  const programs = layout.filter(({ path }) => !isInside(path, [SANDBOX_FOLDER]));
+  return programs.find((entry) => entry.kind === "read-only" && isInside(real, [entry.source]))?.path;
+}
+
 /**
  * Stands in for /proc where the kernel refuses a new one, as it does once a container has covered part of its own.
  */

@@ -9,7 +9,7 @@ import { keepAlive, runProgram } from "../../runtime/python/program.ts";
 import { openExecutor } from "../../runtime/sandbox/executor.ts";
 import { needsSandbox } from "../support/executor.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
-import { executorFor, runOn } from "./sandbox-jobs.ts";
+import { executorFor, open, pythonWith, runOn } from "./sandbox-jobs.ts";
 
 const MARKER = "planted-marker-7f3a";
 const PRIVATE = [
@@ -154,3 +154,14 @@ for (const backend of ["warm", "cold"] as const) {
     });
   });
 }
+
+needsSandbox.test("a task inside a folder that every script can read is refused", async () => {
+  const python = await pythonWith();
+  const task = await writeFiles(join(python, "../../lib/task"), {
+    "public/task.json": "{}",
+    "private/answers.csv": "",
+  });
+  const { executor } = open({ python });
+  const running = runOn(executor, "pass", { mounts: { input: join(task, "public") } });
+  await expect(running).rejects.toMatchObject({ code: "answers-in-sight" });
+});
