@@ -1,15 +1,21 @@
 import type { ChatReply } from "../runtime/model/types.ts";
 import { defineFinding, type Public, type Secret } from "../task/finding.ts";
 
-export const noTargetByRule = defineFinding("no-target", (f: { dataset: Public }) => ({
-  message: `No column of ${f.dataset} looks like an outcome, by its name, its values or the card.`,
+const likeliest = (columns: Public[]) =>
+  columns.length > 0 ? ` The likeliest columns are ${columns.map((name) => `\`${name}\``).join(", ")}.` : "";
+
+export const noTargetByRule = defineFinding("no-target", (f: { dataset: Public; columns: Public[] }) => ({
+  message: `No column of ${f.dataset} is clearly an outcome, by its name, its values or the card.${likeliest(f.columns)}`,
   fix: "Name one with --target, or let a model choose or derive one with --model.",
 }));
 
-export const noTargetPassedTrial = defineFinding("no-target", (f: { dataset: Public; trials: Public[] }) => ({
-  message: `No likely target of ${f.dataset} passed a quick trial: ${f.trials.join("; ")}.`,
-  fix: "Name one with --target to have the gates judge it, or give a --model.",
-}));
+export const noTargetPassedTrial = defineFinding(
+  "no-target",
+  (f: { dataset: Public; trials: Public[]; columns: Public[] }) => ({
+    message: `No likely target of ${f.dataset} passed a quick trial: ${f.trials.join("; ")}.${likeliest(f.columns)}`,
+    fix: "Name one with --target to have the gates judge it, or give a --model.",
+  }),
+);
 
 export const targetIsSequence = defineFinding("sequence-target", (f: { column: Public }) => ({
   message: `The lists in \`${f.column}\` repeat their items, so each is a sequence, which no built-in design scores in order.`,

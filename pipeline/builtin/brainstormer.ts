@@ -1,7 +1,7 @@
 import { noTargetByRule, noTargetPassedTrial, targetIsSequence } from "../findings.ts";
 import type { Brainstormer } from "../roles.ts";
 import { isSequence, propose, trialText, tryIdeas } from "./ideas.ts";
-import { chooseTargets, SAYS_SO } from "./targets.ts";
+import { chooseTargets, likeliestNames, SAYS_SO } from "./targets.ts";
 
 /** Proposes what the user or a competition's files ask for, and then the likely outcomes that pass a quick trial. */
 export const builtinBrainstormer: Brainstormer = {
@@ -33,10 +33,11 @@ export const builtinBrainstormer: Brainstormer = {
     );
     const proposals = ideas.filter(({ isKept }) => isKept).map(({ proposal }) => proposal);
     if (proposals.length > 0) return { ok: true, value: proposals };
-    const facts = { dataset: dataset.name, trials: ideas.map(trialText) };
+    const facts = { dataset: dataset.name, columns: likeliestNames(ranked) };
     return {
       ok: false,
-      defect: ideas.length > 0 ? noTargetPassedTrial(facts) : noTargetByRule({ dataset: dataset.name }),
+      defect:
+        ideas.length > 0 ? noTargetPassedTrial({ ...facts, trials: ideas.map(trialText) }) : noTargetByRule(facts),
     };
   },
 };

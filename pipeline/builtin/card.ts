@@ -6,6 +6,7 @@ const EXAMPLE = /\b(each|every|per)\b.*/is;
 const INPUTS = /\b(from|using|given|based|with|by)\b.*/is;
 /** "A" or "I" opening a sentence is English, though a column may have that name. */
 const OPENING_WORD = /(?<=^|[.!?\n])\s*[AI] /g;
+const HEAD_WORDS = 6;
 
 /** A pattern for a column's name as a whole word. Cards write `_` in a name as a space or hyphen too. */
 function namePattern(name: string): string {
@@ -34,6 +35,11 @@ export function targetStatements(text = "", how?: "outright"): string[] {
   return how
     ? statements.filter((statement) => !/^(estimat|responses|outcomes? (is|are))/i.test(statement))
     : statements;
+}
+
+/** What a statement names at once: all that it announces, or the first words after "predict". */
+export function headOf(statement: string): string {
+  return /^(predict|forecast|classify)/i.test(statement) ? statement.split(/\s+/, HEAD_WORDS).join(" ") : statement;
 }
 
 const stems = (text: string) =>

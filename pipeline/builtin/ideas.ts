@@ -19,11 +19,15 @@ import type { Candidate } from "./targets.ts";
 import { type Trial, tryRecipe } from "./trial.ts";
 
 /** The least weight of a dataset's first target, and of any further one. */
-const LEAST_WEIGHT = { first: 0.25, further: 0.4 };
+const LEAST_WEIGHT = { first: 0.25, further: 0.5 };
 /** A target under its second fair split counts as one of this share of its weight. */
 const SECOND_SPLIT = 0.6;
-/** A further target needs this share of the first's weight, and this chance of being an outcome or a measurement. */
-const FURTHER = { share: 0.6, fit: 0.94 };
+/** A further target needs this share of the first's weight, and this chance of being an outcome. */
+const FURTHER = { share: 0.6, outcome: 0.8 };
+/** A target of less weight is doubtful. It gets one task at most, and none if it is too easy. */
+const SURE_WEIGHT = 0.6;
+/** A doubtful target that is learnt this well is mostly a setting, or is given away. Persistence helps a forecast. */
+const MOST_DOUBTFUL_SKILL = { forecast: 0.9, other: 0.8 };
 const SAME_THING_CORRELATION = 0.9;
 const FAINT_SKILL = 0.005;
 const TRIALS_PER_TASK = 3;
@@ -139,7 +143,9 @@ async function shortlist(request: BrainstormRequest, ranked: Candidate[]) {
     if (isUnfit || (await isSequence(request, table, column.name))) continue;
     const [first, ...others] = fairSplits(study, [column.name], steering);
     const second =
-      weight < 1 && others.find(({ split }) => split.kind !== first.split.kind && isKeyClear(study, split));
+      weight >= SURE_WEIGHT &&
+      weight < 1 &&
+      others.find(({ split }) => split.kind !== first.split.kind && isKeyClear(study, split));
     listed.push({ ...candidate, study, place: weight, split: undefined });
     if (second) listed.push({ ...candidate, study, place: SECOND_SPLIT * weight, split: second.split });
   }
@@ -161,9 +167,9 @@ export async function tryIdeas(
   for (const { table, column, weight, reason, study, split } of listed) {
     const kept = ideas.filter(({ isKept }) => isKept).map(({ proposal }) => proposal);
     if (kept.length >= maxTasks || ideas.length >= TRIALS_PER_TASK * maxTasks) break;
-    const { outcome, measurement } = meaningIn(study, column.name).roles;
-    const isDoubtful = weight < least || (weight < 1 && outcome + measurement < FURTHER.fit);
-    if (isDoubtful && (column !== listed[0]?.column || settled.length > 0)) continue;
+    const { outcome } = meaningIn(study, column.name).roles;
+    const isUnlikely = weight < least || (weight < 1 && outcome < FURTHER.outcome);
+    if (isUnlikely && (column !== listed[0]?.column || settled.length > 0)) continue;
     const isTaken = ({ table: other, targets }: Proposal) =>
       targets.some((name) =>
         name === column.name
@@ -182,10 +188,18 @@ export async function tryIdeas(
     });
     const proposal = split ? underSplit(plain, split) : plain;
     const { recipe } = await designByRule(study, proposal, steering);
+    const hidden = [column.name, ...recipe.withheld.map((each) => each.column)];
+    if (weight < 1 && recipe.sideTables.length === 0 && table.columns.every(({ name }) => hidden.includes(name)))
+      continue;
     const isTriable = weight < 1 && !isUnstructured(table) && column.type !== "list" && recipe.sideTables.length === 0;
     const trial = isTriable
       ? await tryRecipe(steer(recipe, steering, await recipeColumns(recipe, dataset)), request)
       : undefined;
+    const most = MOST_DOUBTFUL_SKILL[recipe.split.kind === "time" ? "forecast" : "other"];
+    if (weight < SURE_WEIGHT && trial && "skill" in trial && trial.skill > most) {
+      ideas.push({ proposal, trial: { ...trial, verdict: "no-headroom" }, isKept: false });
+      continue;
+    }
     // The gates have the last word on the likeliest target if its signal is faint, or it is too easy by a leak.
     const isInDoubt = ideas.length === 0 && trial && "skill" in trial && trial.skill > FAINT_SKILL;
     const isSpared = !split && isInDoubt === true;

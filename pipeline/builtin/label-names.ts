@@ -8,7 +8,7 @@ import { measure } from "./measure.ts";
 const MOST_NAMED_CLASSES = 100;
 
 /** The small table that only names a column's codes, as species.csv does for `species_id`, with its key and its names. */
-function lookupOf({ name }: Column, table: Table, { relations, tables }: Dataset) {
+export function lookupOf({ name }: Column, table: Table, { relations, tables }: Dataset) {
   const relation = relations.find((each) => each.table === table.name && each.column === name);
   const lookup = tables.find((each) => each.name === relation?.parentTable);
   if (!relation || !lookup || lookup.rows > Math.min(MOST_NAMED_CLASSES, table.rows / 10)) return undefined;

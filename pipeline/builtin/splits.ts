@@ -123,7 +123,11 @@ export function entitiesFor(study: Study, targets: Cells[], steering: Steering =
         (holds(other, one) && isAmple(other)) ||
         (holds(one, other) && !isAmple(one) && (other.isNamed || !one.isNamed)),
     );
-  const isLast = (one: Measured) => Number(isPassedOver(one)) + Number(surest.some((other) => holds(other, one))) / 2;
+  // The number of a question or a trial comes once for each subject, and the file keeps a subject's rows together.
+  const isOccasion = ({ entity }: Measured) =>
+    !entity.together && surest.some((other) => other.entity.together && other.entity.occasions.includes(entity.column));
+  const isLast = (one: Measured) =>
+    Number(isPassedOver(one) || isOccasion(one)) + Number(surest.some((other) => holds(other, one))) / 2;
   return surest.sort((a, b) => isLast(a) - isLast(b) || b.alike - a.alike).map(({ entity }) => entity);
 }
 
@@ -137,7 +141,7 @@ function byRowOrder(study: Study, targets: Cells[]): FairSplit[] {
     (smooth.length > 0 || targets.some((target) => resemblance(target, next) >= 0.3));
   if (!isSaid && !targets.some((target) => smooth.includes(target.name) || follows(target))) return [];
   const name = freeColumnName(study, "step");
-  const meaning = "the row's place in the source, which stands in for time";
+  const meaning = "the row's place in the source, which is treated as time because neighbouring rows are alike";
   return [{ split: { kind: "time", column: name }, made: { name, sql: "row_number() OVER ()", meaning } }];
 }
 

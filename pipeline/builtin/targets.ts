@@ -2,8 +2,9 @@ import type { Column, Dataset, Table } from "../../intake/types.ts";
 import { quotedList } from "../../intake/wording.ts";
 import { inputError } from "../../runtime/errors.ts";
 import { hasColumns, type Steering } from "../steering.ts";
+import { LIKELY } from "../study/lookups.ts";
 import { type Meaning, meaningsOf } from "../study/meanings.ts";
-import { askedFor, mentions, namedIn, targetStatements } from "./card.ts";
+import { askedFor, headOf, mentions, namedIn, targetStatements } from "./card.ts";
 import type { Choice } from "./choice.ts";
 import {
   isConstant,
@@ -16,6 +17,7 @@ import {
   withoutBlanks,
 } from "./columns.ts";
 import { askedByFolder } from "./competition.ts";
+import { lookupOf } from "./label-names.ts";
 
 const ANSWER_NAME = /^(target|label|class|y)$/i;
 const NUMBERED_NAME = /^([a-z]|col(umn)?|var|feat(ure)?|attr)?[ _]?\d+$/i;
@@ -24,7 +26,7 @@ const FEW_CLASSES = 20;
 const LEAST_ROWS_PER_CLASS = 5;
 /** Below this chance of being an outcome or a measurement, a column may well be a trait, a weight or a design's. */
 const LEAST_FIT = 0.85;
-const LEAST_OUTCOME = 0.45;
+const LEAST_OUTCOME = { described: 0.35, bare: 0.45 };
 const LEAST_EXAMPLES = 200;
 
 /** Who says that a column is the target. Each outranks the next, and all outrank any probability. */
@@ -35,6 +37,8 @@ export interface Candidate {
   column: Column;
   /** The chance that someone would set out to predict it, or from 1 up, one of `SAYS_SO`. */
   weight: number;
+  /** The chance that it is an outcome, which orders the columns that have no weight. */
+  outcome: number;
   reason: string;
 }
 
@@ -54,11 +58,12 @@ const holdsClasses = ({ type, distinct }: Column, most: number) =>
   type === "list" || (type !== "number" && distinct <= most);
 
 /** The chance that a column is an outcome, and no cut-short time or mere consequence of one. */
-function chanceOf({ roles, flags }: Meaning): number {
-  if (roles.outcome + roles.measurement < LEAST_FIT) return 0;
+function chanceOf({ roles, flags, line }: Meaning): number {
+  const isPlain = Math.min(roles.outcome, flags.natural) >= LIKELY;
+  if (!isPlain && roles.outcome + roles.measurement < LEAST_FIT) return 0;
   const doubt = Math.max(flags.censored, flags.lag, flags.after / 2);
   // A column's place counts towards `natural`, and must not carry it alone.
-  const natural = roles.outcome >= LEAST_OUTCOME ? flags.natural : 0;
+  const natural = roles.outcome >= LEAST_OUTCOME[line === undefined ? "bare" : "described"] ? flags.natural : 0;
   return ((roles.outcome + natural) / 2) * (1 - doubt);
 }
 
@@ -68,7 +73,12 @@ function candidatesIn(dataset: Dataset, table: Table, goal: string): Candidate[]
   const names = namesOf(usable);
   const statements = targetStatements(goal);
   const inGoal = names.filter((name) => mentions(statements.length > 0 ? statements.join("\n") : goal, name));
-  const inCard = namedIn(targetStatements(dataset.card?.text, "outright"), names);
+  const said = targetStatements(dataset.card?.text, "outright");
+  const atOnce = namedIn(said.map(headOf), names);
+  // A column that is named late in a sentence, and is no likely outcome, is only named in passing.
+  const inCard = namedIn(said, names).filter(
+    (name) => atOnce.includes(name) || (meanings.get(name) as Meaning).roles.outcome >= LIKELY,
+  );
   const unstructured = isUnstructured(table);
   const fromPaths = usable.filter(({ origin }) => unstructured && (origin === "folder-name" || origin === "file-name"));
   const classes = usable.filter((column) => holdsClasses(column, unstructured ? MAX_CLASSES : FEW_CLASSES));
@@ -78,11 +88,12 @@ function candidatesIn(dataset: Dataset, table: Table, goal: string): Candidate[]
 
   return usable.map((column) => {
     const meaning = meanings.get(column.name) as Meaning;
-    const { trait, time, design, entity } = meaning.roles;
+    const { trait, time, design, entity, outcome } = meaning.roles;
     const isSparse = withoutBlanks(column).missing > table.rows / 2;
     const isNameless = meaning.line === undefined && NUMBERED_NAME.test(column.name);
     const chance = isSideTable || isNameless ? 0 : chanceOf(meaning) * (isSparse ? 0.6 : 1);
     const isOnlyClass = classes.length === 1 && classes[0] === column && (unstructured || usable.length > 3);
+    const isLookedUp = lookupOf(column, table, dataset) !== undefined;
     const isAnswer = ANSWER_NAME.test(column.name) && !isCoordinate(column) && !isSideTable;
     const grounds: [boolean, number, string][] = [
       [inGoal.includes(column.name), SAYS_SO.goal, "the goal asks for it"],
@@ -99,7 +110,9 @@ function candidatesIn(dataset: Dataset, table: Table, goal: string): Candidate[]
         "its name says it is the answer",
       ],
       [
-        isOnlyClass && !isSideTable && (unstructured || (trait + time + design < 0.3 && meaning.line === undefined)),
+        isOnlyClass &&
+          !isSideTable &&
+          (unstructured || (meaning.line === undefined && (isLookedUp || trait + time + design < 0.3))),
         0.6 + 0.4 * chance,
         "it alone sorts the examples into classes",
       ],
@@ -112,7 +125,7 @@ function candidatesIn(dataset: Dataset, table: Table, goal: string): Candidate[]
     const [, weight = chance, reason = "its name, its values and the card mark it as an outcome"] =
       grounds.find(([holds]) => holds) ?? [];
     // Among columns that one source names, the likelier comes first.
-    return { table, column, weight: weight >= 1 ? weight + chance / 2 : weight, reason };
+    return { table, column, weight: weight >= 1 ? weight + chance / 2 : weight, outcome, reason };
   });
 }
 
@@ -120,7 +133,7 @@ function candidatesIn(dataset: Dataset, table: Table, goal: string): Candidate[]
 function rankColumns(dataset: Dataset, tables: Table[], goal: string): Candidate[] {
   return tables
     .flatMap((table) => candidatesIn(dataset, table, goal))
-    .sort((a, b) => b.weight - a.weight || b.table.rows - a.table.rows);
+    .sort((a, b) => b.weight - a.weight || b.outcome - a.outcome || b.table.rows - a.table.rows);
 }
 
 /** With a doubt, `value` holds the rivals, if any. */
@@ -164,7 +177,7 @@ export function chooseTargets(dataset: Dataset, steering: Steering): TargetChoic
     .flatMap((table) => table.columns)
     .filter(({ name }) => lacking.length === 0 || lacking.includes(name));
   const names = namesOf(columns.filter((column) => !isMedia(column) && !isMoment(column)));
-  const likeliest = namesOf(ranked.map(({ column }) => column));
+  const likeliest = likeliestNames(ranked);
   const first = [
     chosen(askedFor(goal, names), "from the goal"),
     chosen(namedIn(targetStatements(card?.text), names), `from ${card?.file}`),
@@ -178,9 +191,12 @@ export function chooseTargets(dataset: Dataset, steering: Steering): TargetChoic
   if (first?.value.length === 1) return first;
   const message = first
     ? `The target could be any of ${quotedList(first.value)}, judging ${first.reason}.`
-    : `Neither the goal nor the files say which column to predict. The likeliest are ${quotedList(likeliest.slice(0, 5))}.`;
+    : `Neither the goal nor the files say which column to predict. The likeliest are ${quotedList(likeliest)}.`;
   const remedy = "Name it with --target, once for each target. If it is no column, give --self-report and --model.";
   return { ...(first ?? absent), doubt: inputError("ambiguous-target", message, remedy) };
 }
+
+/** What a refusal offers the user to choose from. */
+export const likeliestNames = (ranked: Candidate[]) => namesOf(ranked.map(({ column }) => column)).slice(0, 5);
 
 const namesOf = (columns: Column[]) => [...new Set(columns.map(({ name }) => name))];

@@ -21,8 +21,11 @@ type Withheld = Recipe["withheld"];
 const POSSIBLE = 0.2;
 /** The same, where a correlation is all the evidence: a strong feature has that too. */
 const PROBABLE = 0.6;
+/** Where a column and the target are both this likely to be outcomes, either may be the table's own. */
+const RIVAL = 0.3;
 const NAME_TRUST = 0.75;
 const SAME_MEASURE_CORRELATION = 0.9;
+const PART_CORRELATION = 0.8;
 const CLOSE_CORRELATION = 0.5;
 const KINDRED_CORRELATION = 0.3;
 /** With no more rows than this for each time, the rows are a series. */
@@ -40,6 +43,8 @@ interface Question {
   target: Cells;
   others: Cells[];
   split: Split;
+  /** Whether the user chose the target, which leaves no doubt that it is the one to predict. */
+  isAsked: boolean;
 }
 
 const because = (columns: { name: string }[], reason: string): Withheld =>
@@ -58,7 +63,7 @@ function shareStem(one: Cells, other: Cells): boolean {
 function readAlike(one = "", other = ""): boolean {
   const [own, others] = [new Set(stemsOf(one)), new Set(stemsOf(other))];
   const shared = own.intersection(others).size;
-  return shared >= 2 && shared >= 0.6 * Math.max(own.size, others.size);
+  return shared >= 2 && shared >= 0.6 * Math.min(own.size, others.size);
 }
 
 /** The other waves in which the target was measured, as `pay75` is beside `pay78`. */
@@ -160,6 +165,9 @@ function consequences(question: Question): Withheld {
     if (trustIn(study, cells) * Math.max(flags.after, flags.censored) >= LIKELY_AFTER)
       return because([cells], "It is known only afterwards.");
     if (isLag(question, cells)) return [];
+    const isSwitch = cells.levels.length === 2 && target.levels.length > 2 && target.levels[0] === 0;
+    if (isSwitch && filledOnlyWith(target, cells, (code) => code <= 0) >= 0.8)
+      return because([cells], `One of its values tells that \`${target.name}\` is zero.`);
     const isNothing =
       cells.levels[0] === 0 || (cells.levels.length === 2 && /^(no|false)$/i.test(`${cells.levels[0]}`));
     const filled = filledOnlyWith(cells, target, (code) => code < 0 || (isNothing && code === 0));
@@ -198,21 +206,27 @@ function otherOutcomes(question: Question): Withheld {
   return contemporaries(question).flatMap((cells) => {
     const { roles, flags, line } = meaningIn(study, cells.name);
     const doubt = trustIn(study, cells) * (roles.outcome + flags.after);
+    if (!question.isAsked && shareStem(cells, target) && linkOf(cells, target) >= PART_CORRELATION)
+      return because([cells], `It is named like \`${target.name}\` and follows it closely, as a part of it would.`);
     if (doubt < POSSIBLE) return [];
     const link = association(cells, target, study.structure.sample);
     const isKin = shareStem(cells, target) || readAlike(line, own.line);
     const isMain = flags.natural >= LIKELY && flags.natural > own.flags.natural;
+    // If the rival is the true outcome, it comes after the target, and the task is only sound without it.
+    const isOpen = forecast || own.flags.natural < LIKELY || 2 * flags.natural >= own.flags.natural;
+    const isRival = !question.isAsked && isOpen && Math.min(doubt, own.roles.outcome) >= RIVAL;
     // The less a column looks like an outcome, the more closely it must follow the target. Beside the dataset's own
     // target it must too, since the publisher gathered the others to explain that.
     const least = own.flags.natural >= LIKELY ? CLOSE_CORRELATION : KINDRED_CORRELATION;
     const isOutcome =
       doubt >= LIKELY
         ? forecast || isMain || isKin || (doubt >= PROBABLE && link >= least)
-        : (forecast || isKin || flags.after >= POSSIBLE) && link >= CLOSE_CORRELATION;
+        : (isKin && link >= KINDRED_CORRELATION) ||
+          ((forecast || flags.after >= POSSIBLE) && link >= CLOSE_CORRELATION);
     const reason = forecast
       ? "It is an outcome of the same period, which a forecast would not know."
       : `It is another outcome, known no sooner than \`${target.name}\`.`;
-    return isOutcome ? because([cells], reason) : [];
+    return isOutcome || isRival ? because([cells], reason) : [];
   });
 }
 
@@ -281,9 +295,17 @@ function onceEach({ table }: Study, withheld: Withheld, spared: string[]): Withh
   return withheld.filter(({ column }) => names.delete(column));
 }
 
-function ask(study: Study, names: string[], split: Split, rules: ((question: Question) => Withheld)[]): Withheld {
+function ask(
+  study: Study,
+  names: string[],
+  split: Split,
+  rules: ((question: Question) => Withheld)[],
+  isAsked = false,
+): Withheld {
   const others = study.structure.sample.columns.filter(({ name, column }) => !names.includes(name) && !isMedia(column));
-  return cellsNamed(study, names).flatMap((target) => rules.flatMap((rule) => rule({ study, target, others, split })));
+  return cellsNamed(study, names).flatMap((target) =>
+    rules.flatMap((rule) => rule({ study, target, others, split, isAsked })),
+  );
 }
 
 /** What is no feature, whoever predicts and whenever. */
@@ -304,12 +326,12 @@ export function uselessFor(study: Study, targets: string[], split: Split): Withh
 }
 
 /** The columns that a task on these targets and this split withholds, each with its reason. */
-export function withheldFor(study: Study, targets: string[], split: Split): Withheld {
+export function withheldFor(study: Study, targets: string[], split: Split, isAsked = false): Withheld {
   const spared = [...targets, ...(split.kind === "time" ? splitColumns(split) : [])];
   // A competition's test file shows what is known when its targets are predicted.
   const isShown = lackedInTest(study.dataset, targets).length > 0;
   const rules = isShown ? [computed] : [computed, consequences, hindsight, laterWaves, otherOutcomes, tellingWeights];
-  const leaks = onceEach(study, ask(study, targets, split, rules), spared);
+  const leaks = onceEach(study, ask(study, targets, split, rules, isAsked), spared);
   const names = leaks.map(({ column }) => column);
   const relatives = relativesOf(
     study,

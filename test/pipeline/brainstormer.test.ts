@@ -58,6 +58,35 @@ describe("the targets", () => {
     expect(await proposed(await tableOf(columns, card))).toEqual(names);
   });
 
+  test("are not what a card names in passing", async () => {
+    const card = "The aim is to predict which of the lots that we measured in depth will sell.";
+    expect(
+      await proposed(
+        await tableOf(
+          around((price) => ({ price })),
+          card,
+        ),
+      ),
+    ).toEqual(["price"]);
+  });
+
+  test("are the only classes, if a lookup table names them", async () => {
+    const rows = rowsOf(
+      600,
+      "sample",
+      around((v, i, r) => ({ row_id: i, mass: r(), height: r(), species_id: Math.ceil(v) })),
+    );
+    const species = ["finch", "wren", "lark"].map((name, at) => ({ id: at + 1, name }));
+    const dataset = await datasetOf("birds", { "birds.csv": csv(rows), "species.csv": csv(species) });
+    expect(await proposed(dataset)).toEqual(["species_id"]);
+  });
+
+  test("are left to the user, with the likeliest columns, if none is clear", async () => {
+    const { defect } = await brainstorm(await tableOf(around(() => ({}))));
+    expect(defect.message).toMatch(/likeliest columns are `(depth|width)`, `(depth|width)`/);
+    expect(defect.fix).toContain("--target");
+  });
+
   test("follow a goal, and not to its features", async () => {
     const dataset = await tableOf(around((price) => ({ price })));
     expect(await proposed(dataset, { goal: "Estimate width using depth and price" })).toEqual(["width"]);
@@ -109,6 +138,13 @@ test("a trial is blind to a signal that only the task's test rows have", async (
   const [honest, reversed] = [await skillOf((value) => value), await skillOf((value) => 100 - 50 * value)];
   expect(honest).toMatchObject({ verdict: "promising" });
   expect(reversed.skill).toBeCloseTo(honest.skill, 1);
+});
+
+test("a yes or no that tells when the target is zero is withheld", async () => {
+  const dataset = await tableOf(around((v, i) => ({ member: i % 3 ? "yes" : "no", spend: i % 3 && i % 20 ? v : 0 })));
+  const study = await studyOf(dataset, dataset.tables[0]);
+  const { recipe } = await designByRule(study, { name: "spend", targets: ["spend"], metric: "rmse" }, {});
+  expect(recipe.withheld).toEqual([{ column: "member", reason: expect.stringContaining("is zero") }]);
 });
 
 test("roles are read from names, and from what the card says outright", async () => {
