@@ -29,6 +29,9 @@ export type Answer<T> = { ok: true; value: T } | { ok: false; defect: Finding };
 export interface RoleRequest {
   dataset: Dataset;
   steering: Steering;
+  /** The limits that the builder cuts each task to. */
+  maxRows?: number;
+  maxBytes?: number;
   /** Names this piece of work in the journal of model calls. */
   node: string;
   journalFolder: string;
@@ -58,8 +61,6 @@ interface Role {
 export interface BrainstormRequest extends RoleRequest {
   maxTasks: number;
   seed?: number;
-  maxRows?: number;
-  maxBytes?: number;
   executor: Executor;
 }
 

@@ -6,6 +6,7 @@ import { chooseTargets } from "../builtin/targets.ts";
 import { noTargetFromModel } from "../findings.ts";
 import { brainstormerPrompt } from "../prompts/brainstormer.ts";
 import { datasetBrief } from "../prompts/dataset.ts";
+import { limitText } from "../prompts/sections.ts";
 import { findingsForIdeas } from "../prompts/study.ts";
 import type { Brainstormer, Proposal, RoleRequest } from "../roles.ts";
 import { studyOf } from "../study/index.ts";
@@ -69,6 +70,7 @@ export function llmBrainstormer(setup: AgentSetup): Brainstormer {
         ...brainstormerPrompt({
           dataset: await datasetBrief(dataset, undefined, findings),
           steering,
+          limit: limitText(request),
           maxTasks: steering.targets ? 1 : maxTasks,
         }),
         schema: answerSchema(request),

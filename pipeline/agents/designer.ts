@@ -1,5 +1,6 @@
 import { datasetBrief } from "../prompts/dataset.ts";
 import { designerPrompt } from "../prompts/designer.ts";
+import { limitText } from "../prompts/sections.ts";
 import { findingsForDesign } from "../prompts/study.ts";
 import type { Designer } from "../roles.ts";
 import { studyOf } from "../study/index.ts";
@@ -18,6 +19,7 @@ export function llmDesigner(setup: AgentSetup): Designer {
         ...designerPrompt({
           dataset: await datasetBrief(dataset, proposal.table, findings),
           steering,
+          limit: limitText(request),
           proposal,
           rejected: rejected && { design: toDesign(rejected.recipe), defects: rejected.defects },
         }),

@@ -4,6 +4,7 @@ import { withoutCopies } from "../copies.ts";
 import { refactorGaveUp } from "../findings.ts";
 import { datasetBrief } from "../prompts/dataset.ts";
 import { refactorPrompt } from "../prompts/refactor.ts";
+import { limitText } from "../prompts/sections.ts";
 import type { Refactor } from "../roles.ts";
 import { type AgentSetup, askAgent } from "./agent.ts";
 import { designSchema, toDesign, toRecipe, type WrittenDesign } from "./design.ts";
@@ -51,6 +52,7 @@ export function llmRefactor(setup: AgentSetup): Refactor {
         ...refactorPrompt({
           dataset: await datasetBrief(dataset, design.table),
           steering,
+          limit: limitText(request),
           design,
           defects,
           warnings,

@@ -48,7 +48,8 @@ export type Steps = ReturnType<typeof pipelineSteps>;
 export function pipelineSteps(context: StepContext) {
   const { dataset, steering, settings, roles, executor, folder, signal, onEvent } = context;
   const journalFolder = callsFolder(folder);
-  const request = (node: string): RoleRequest => ({ dataset, steering, node, journalFolder, signal });
+  const limits = { maxRows: settings.maxRows, maxBytes: settings.maxBytes };
+  const request = (node: string): RoleRequest => ({ dataset, steering, ...limits, node, journalFolder, signal });
   const round = ({ id, repairs }: Branch) => `${id}.${repairs.length}`;
   // A dispute changes no file, so the review that it disputes is replayed. A new one might just not repeat the finding.
   const checksJournal = ({ id, repairs }: Branch) =>

@@ -15,10 +15,10 @@ const ANSWER = `Answer with one JSON object whose "proposals" is a list of objec
 - "reason": why it is worth solving
 To propose one target twice, give one "split": "time" and the other "split": "group". For labels that are not yet a column, add "derived": true, name them in "targets" and give the rule in "idea". If no sound task exists, give no proposals and say why in "whyNone".`;
 
-export function brainstormerPrompt(input: { dataset: string; steering: Steering; maxTasks: number }) {
+export function brainstormerPrompt(input: { dataset: string; steering: Steering; limit: string; maxTasks: number }) {
   const ask = input.maxTasks === 1 ? "Propose one task." : `Propose up to ${input.maxTasks} tasks.`;
   return {
     system: paragraphs(SYSTEM, METRIC_CHOICES, TOOLS),
-    user: paragraphs(input.dataset, steeringText(input.steering), ask, ANSWER),
+    user: paragraphs(input.dataset, steeringText(input.steering), input.limit, ask, ANSWER),
   };
 }

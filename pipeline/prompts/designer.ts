@@ -9,6 +9,7 @@ const SYSTEM = `You are the Designer: you turn a proposal into a machine-learnin
 export function designerPrompt(input: {
   dataset: string;
   steering: Steering;
+  limit: string;
   proposal: Proposal;
   rejected?: { design: object; defects: Finding[] };
 }) {
@@ -20,6 +21,7 @@ export function designerPrompt(input: {
       input.dataset,
       `The proposal: ${JSON.stringify({ table, targets, metric, split, idea })}`,
       steeringText(input.steering),
+      input.limit,
       rejected &&
         `This design of it was rejected: ${JSON.stringify(rejected.design)}\n${findingsText(rejected.defects)}`,
       rejected && "Rethink it: other features, rows or labels. Do not weaken the split or publish a leak to pass.",

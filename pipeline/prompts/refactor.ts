@@ -18,6 +18,7 @@ const dispute = (codes: string[]) =>
 export function refactorPrompt(input: {
   dataset: string;
   steering: Steering;
+  limit: string;
   design: object;
   defects: Finding[];
   warnings: Finding[];
@@ -29,6 +30,7 @@ export function refactorPrompt(input: {
       input.dataset,
       `The design: ${JSON.stringify(input.design)}`,
       steeringText(input.steering),
+      input.limit,
       `Defects:\n${findingsText(input.defects)}`,
       ...[...new Set(input.defects.map(({ script }) => script))].map(
         (script) =>

@@ -73,13 +73,14 @@ export async function writeWithinLimits(
   for (;;) {
     context.signal?.throwIfAborted();
     const cut = await cutTask(context, examples, units, limit);
-    const published = await publish(context, { examples, units, sideTables }, folder);
+    const write = () => publish(context, { examples, units, sideTables, cut }, folder);
+    const published = await write();
     const rows = cut.train + cut.test;
     const bytes = maxBytes === undefined ? 0 : await sizeOf(join(folder, TASK_FILES.public));
     if (maxBytes === undefined || bytes <= maxBytes) {
       context.notes.push(...notesOnCut(cut));
       if (limit < units.rows) context.notes.push(`Kept ${rows} of ${units.rows} rows to meet the size limit.`);
-      const kept = (await dropCopies(context)) && (await publish(context, { examples, units, sideTables }, folder));
+      const kept = (await dropCopies(context)) && (await write());
       return { published: kept || published, examples, sideTables };
     }
     if (limit === FEWEST_ROWS) throw new RecipeDefect(findings.tooLarge({ rows, bytes, maxBytes }));

@@ -14,13 +14,17 @@ export interface Published {
   scoring: Scoring;
   split: Split;
   rows: { train: number; test: number };
-  /** How many rows the recipe's source has. The task may have fewer. */
+  /** How many rows the recipe's table, query or script gave. The task may have fewer. */
   sourceRows?: number;
+  /** Under a time split, the key's values in the first and the last row. */
+  period?: string[][];
   /** Of the training rows. */
   features: Summary[];
   targets: Summary[];
   /** Whether rows with equal features were kept from being on both sides. */
   separatedRepeats: boolean;
+  /** How many test rows that cost. */
+  droppedRepeats?: number;
   mediaFiles: number;
   sideTables: WrittenSideTable[];
   /** The first rows of the sample submission. */
@@ -36,9 +40,9 @@ export function describeTask(recipe: Recipe, published: Published, source: Sourc
   const isTerse = recipe.format === 1;
   const sections = [
     `# ${plain(title)}`,
-    isTerse ? story.trim() : storyOfTask(story.trim(), published),
+    isTerse ? story.trim() : storyOfTask(recipe, published),
     "## Goal",
-    `Predict ${inWords(published.scoring.targets.map(code))} for each row of \`test.csv\`. ${describeSplit(published, isTerse ? [] : recipe.description.columns)}`,
+    `Predict ${inWords(published.scoring.targets.map(code))} for each row of \`test.csv\`. ${describeSplit(recipe, published)}`,
     isTerse ? "" : describeKnown(recipe, published),
     "## Files",
     describeFiles(published),
@@ -64,8 +68,9 @@ function inWords(items: string[]): string {
   return items.length < 2 ? items.join("") : `${items.slice(0, -1).join(", ")} and ${items.at(-1)}`;
 }
 
-/** A story is written of the whole source. Where the task has fewer rows, it gets their count, and a word on the rest. */
-function storyOfTask(story: string, { rows, sourceRows = 0 }: Published): string {
+/** A story is written of the whole source. Where the task has fewer rows, it gets their count and period. */
+function storyOfTask({ description, source }: Recipe, { rows, sourceRows = 0, split, period }: Published): string {
+  const story = description.story.trim();
   const kept = rows.train + rows.test;
   if (kept >= sourceRows) return story;
   const digits = whole(sourceRows).replaceAll(",", "[, ]?");
@@ -76,9 +81,16 @@ function storyOfTask(story: string, { rows, sourceRows = 0 }: Published): string
   );
   const told = story.replace(count, whole(kept));
   const caveat = /\d/.test(story.replace(count, ""))
-    ? " Other figures above are the source's, and may not hold for the task."
+    ? " Other figures and dates above are the source's, and may not hold for the task."
     : "";
-  return `${told}\n\nThis task has ${whole(kept)} of the source's ${whole(sourceRows)} rows.${caveat}`.trim();
+  const size =
+    source.kind === "table"
+      ? `This task has ${whole(kept)} of the source's ${whole(sourceRows)} rows.`
+      : `This task has ${whole(kept)} rows, out of ${whole(sourceRows)} that were prepared from the source.`;
+  const span = period
+    ? ` By ${inWords(splitColumns(split).map(code))}, its rows run from ${period.map((key) => plain(key.join(", "))).join(" to ")}.`
+    : "";
+  return `${told}\n\n${size}${span}${caveat}`.trim();
 }
 
 /** What a contestant has when they predict. The story may speak of columns that they do not get. */
@@ -94,11 +106,11 @@ function describeKnown({ withheld }: Recipe, { split, features }: Published): st
     .join(" ");
 }
 
-/** `meanings` explain the keys that are in no file. */
 function describeSplit(
-  { split, features, separatedRepeats, scoring }: Published,
-  meanings: Recipe["description"]["columns"],
+  { format, description }: Recipe,
+  { split, features, separatedRepeats, droppedRepeats = 0, scoring }: Published,
 ): string {
+  const meanings = format === 1 ? [] : description.columns;
   const columns = splitColumns(split);
   const hidden = columns.filter((column) => !features.some(({ name }) => name === column));
   const key = inWords(columns.map(code));
@@ -106,6 +118,8 @@ function describeSplit(
     const meaning = meanings.find((column) => column.name === name)?.meaning;
     return meaning ? `${code(name)} (${plain(meaning)})` : code(name);
   };
+  // A published key alone makes every test row differ, however alike its other features are.
+  const differsByKey = format > 1 && hidden.length < columns.length;
   const sentences = [
     split.given &&
       "The test rows come from the part that the publisher set aside, and the training rows from the rest.",
@@ -119,7 +133,10 @@ function describeSplit(
     split.horizon && `The forecast horizon is ${counted(split.horizon, "time point")}, which the test rows span.`,
     split.gap && `A gap of ${counted(split.gap, "time point")} between the two files is in neither.`,
     hidden.length > 0 && `The files do not include ${inWords(hidden.map(explained))}.`,
-    separatedRepeats && "No test row repeats the features of a training row.",
+    separatedRepeats && !differsByKey && "No test row repeats the features of a training row.",
+    format > 1 &&
+      droppedRepeats > 0 &&
+      `The test set leaves out ${counted(droppedRepeats, "row")} whose features a training row has too.`,
     scoring.queryColumn !== undefined && "All rows of a query are in the same file.",
   ];
   return sentences.filter(Boolean).join(" ");

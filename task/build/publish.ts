@@ -4,6 +4,7 @@ import { writeAtomic } from "../../runtime/files.ts";
 import type { Database } from "../../runtime/sql.ts";
 import { type Scoring, TASK_FILES } from "../schema.ts";
 import { writeCsv } from "../split/csv.ts";
+import type { Cut } from "../split/cut.ts";
 import { constantOf, textRows, writeSample } from "../split/sample.ts";
 import type { Units } from "../split/units.ts";
 import type { BuildContext } from "./context.ts";
@@ -44,7 +45,7 @@ export async function writeRows(
 /** Writes `public/`, the answers and the split keys for the rows of `task_row`, in place of any earlier attempt. */
 export async function publish(
   context: BuildContext,
-  { examples, units, sideTables }: { examples: Examples; units: Units; sideTables: SideTable[] },
+  { examples, units, sideTables, cut }: { examples: Examples; units: Units; sideTables: SideTable[]; cut: Cut },
   folder: string,
 ): Promise<Published> {
   const { database, dataset, recipe } = context;
@@ -76,14 +77,18 @@ export async function publish(
   const sides = [];
   for (const side of sideTables) sides.push(await writeSideTable(context, side, publicFolder, units.salt));
   const summaries = await summarise(database, [...features, ...targets], "train_values", recipe.format);
+  const keyAt = async (end: "min" | "max") =>
+    (await textRows(database, sqlOf(keys), `task_row WHERE position = (SELECT ${end}(position) FROM placed)`)).flat();
   const published = {
     scoring,
     split,
     rows,
     sourceRows: examples.sourceRows,
+    period: split.kind === "time" ? [await keyAt("min"), await keyAt("max")] : undefined,
     features: summaries.slice(0, features.length),
     targets: summaries.slice(features.length),
     separatedRepeats: units.repeats > 0 && !units.coarse,
+    droppedRepeats: cut.dropped.repeats,
     mediaFiles: await publishMedia(context, features.filter(isMedia), publicFolder),
     sideTables: sides,
     sample: ids.slice(0, EXAMPLE_ROWS).map((sampleId) => [sampleId, ...constant]),

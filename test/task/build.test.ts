@@ -128,9 +128,35 @@ describe("splits", () => {
     expect([random.test.length, shared(random.train, random.test, "y")]).toEqual([36, []]);
 
     const later = [...rows, ...rowsOf(20, (row) => ({ text: `New question ${row}`, when: 200 + row, y: 100 + row }))];
-    const timed = await build(later, { withheld: withheld("when"), split: { kind: "time", column: "when" } });
+    const timed = await build(later, {
+      format: 2,
+      withheld: withheld("when"),
+      split: { kind: "time", column: "when" },
+    });
     expect(timed.test).toHaveLength(20);
     expect(timed.notes).toEqual(["Dropped 20 test rows with the same features as a training row."]);
+    expect(timed.description).toContain("The test set leaves out 20 rows whose features a training row has too.");
+  });
+
+  test("a description does not call rows new that differ only in their published key", async () => {
+    const rows = rowsOf(200, (row) => ({
+      when: row - (row % 10 === 1 ? 1 : 0),
+      x: row % 10 > 1 ? row % 50 : 0,
+      y: row,
+    }));
+    const { description } = await build(rows, { format: 2, split: { kind: "time", column: "when" } });
+    expect(description).not.toContain("No test row repeats");
+  });
+
+  test("a cut series states its own period, and a query's rows are not called the source's", async () => {
+    const rows = rowsOf(200, (row, random) => ({ year: 1800 + row, x: random(), y: random() }));
+    const split = { kind: "time", column: "year" } as const;
+    const { description } = await build(rows, { format: 2, split }, { maxRows: 50 });
+    expect(description).toContain("50 of the source's 200 rows. By `year`, its rows run from 1950 to 1999.");
+    const source = { kind: "query", sql: "FROM data WHERE year < 1900" } as const;
+    expect((await build(rows, { format: 2, split, source }, { maxRows: 50 })).description).toContain(
+      "50 rows, out of 100 that were prepared from the source. By `year`, its rows run from 1850 to 1899.",
+    );
   });
 
   test("rows that are equal only because the features are few are split one by one", async () => {

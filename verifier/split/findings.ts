@@ -18,9 +18,12 @@ interface RepeatRates {
   shareInTraining: number;
 }
 
-export const repeatRates = (f: RepeatRates) =>
+const repeatRates = (f: RepeatRates) =>
   `${counted(f.rows, "test row")} (${percent(f.share)}) repeat a training row, label included; ` +
   `${percent(f.shareInTraining)} of training rows repeat each other.`;
+
+export const naturalRepeats = (f: RepeatRates & { ignored: Public[] }) =>
+  (f.ignored.length > 0 ? `Leaving aside ${asCodeList(f.ignored)}, ` : "") + repeatRates(f);
 
 export const exactRepeats = defineFinding("repeated-rows", (f: RepeatRates & Twins & { ignored: Public[] }, show) => ({
   message:

@@ -3,7 +3,7 @@ import { type Repair, Secret } from "../../task/finding.ts";
 import type { GateContext, GateResult } from "../gate.ts";
 import { chanceOfExcess } from "../statistics.ts";
 import { percent } from "../wording.ts";
-import { exactRepeats, repeatRates } from "./findings.ts";
+import { exactRepeats, naturalRepeats } from "./findings.ts";
 import { contentColumns, normalised, PROFILED_ROWS, type SplitColumn } from "./rows.ts";
 
 /** Fewer repeats than this cannot move a score by more than its noise. */
@@ -63,11 +63,11 @@ export async function checkRepeats({ database }: GateContext, columns: SplitColu
     share >= Math.max(LEAST_SHARE, LEAST_RATIO * natural) &&
     test.hits >= LEAST_AGREEMENT * Number(found?.twins) &&
     chanceOfExcess(test, control) < CHANCE;
-  if (!excessive) return { evidence: [repeatRates(rates)], notChecked };
+  const ignored = columns.filter((column) => !column.hidden && !content.includes(column)).map(({ name }) => name);
+  if (!excessive) return { evidence: [naturalRepeats({ ...rates, ignored })], notChecked };
 
   const pair = await database.rows(`SELECT id FROM split_rows WHERE row IN (${found?.example}) ORDER BY test`);
   const idAt = (place: number) => new Secret(String(pair[place]?.id ?? ""));
-  const ignored = columns.filter((column) => !column.hidden && !content.includes(column)).map(({ name }) => name);
   const facts = { ...rates, trainId: idAt(0), testId: idAt(1), ignored, repair: withholdSerials(columns) };
   return { defects: [exactRepeats(facts)], notChecked };
 }
