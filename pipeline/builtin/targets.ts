@@ -73,12 +73,7 @@ function candidatesIn(dataset: Dataset, table: Table, goal: string): Candidate[]
   const names = namesOf(usable);
   const statements = targetStatements(goal);
   const inGoal = names.filter((name) => mentions(statements.length > 0 ? statements.join("\n") : goal, name));
-  const said = targetStatements(dataset.card?.text, "outright");
-  const atOnce = namedIn(said.map(headOf), names);
-  // A column that is named late in a sentence, and is no likely outcome, is only named in passing.
-  const inCard = namedIn(said, names).filter(
-    (name) => atOnce.includes(name) || (meanings.get(name) as Meaning).roles.outcome >= LIKELY,
-  );
+  const inCard = namedIn(targetStatements(dataset.card?.text, "outright").map(headOf), names);
   const unstructured = isUnstructured(table);
   const fromPaths = usable.filter(({ origin }) => unstructured && (origin === "folder-name" || origin === "file-name"));
   const classes = usable.filter((column) => holdsClasses(column, unstructured ? MAX_CLASSES : FEW_CLASSES));
@@ -94,6 +89,10 @@ function candidatesIn(dataset: Dataset, table: Table, goal: string): Candidate[]
     const chance = isSideTable || isNameless ? 0 : chanceOf(meaning) * (isSparse ? 0.6 : 1);
     const isOnlyClass = classes.length === 1 && classes[0] === column && (unstructured || usable.length > 3);
     const isLookedUp = lookupOf(column, table, dataset) !== undefined;
+    // Small whole numbers under a name are more often a count than the codes of classes.
+    const isCount =
+      column.type === "integer" && column.distinct > 2 && !isNameless && outcome < LEAST_OUTCOME.described;
+    const isClassByLook = !isCount && trait + time + design < 0.3;
     const isAnswer = ANSWER_NAME.test(column.name) && !isCoordinate(column) && !isSideTable;
     const grounds: [boolean, number, string][] = [
       [inGoal.includes(column.name), SAYS_SO.goal, "the goal asks for it"],
@@ -110,9 +109,7 @@ function candidatesIn(dataset: Dataset, table: Table, goal: string): Candidate[]
         "its name says it is the answer",
       ],
       [
-        isOnlyClass &&
-          !isSideTable &&
-          (unstructured || (meaning.line === undefined && (isLookedUp || trait + time + design < 0.3))),
+        isOnlyClass && !isSideTable && (unstructured || (meaning.line === undefined && (isLookedUp || isClassByLook))),
         0.6 + 0.4 * chance,
         "it alone sorts the examples into classes",
       ],
@@ -131,9 +128,14 @@ function candidatesIn(dataset: Dataset, table: Table, goal: string): Candidate[]
 
 /** Every column that could be predicted, likeliest first. Among equals, the larger table wins. */
 function rankColumns(dataset: Dataset, tables: Table[], goal: string): Candidate[] {
-  return tables
-    .flatMap((table) => candidatesIn(dataset, table, goal))
-    .sort((a, b) => b.weight - a.weight || b.outcome - a.outcome || b.table.rows - a.table.rows);
+  const candidates = tables.flatMap((table) => candidatesIn(dataset, table, goal));
+  // An hourly table and its daily sums have one target, which is as likely in either.
+  const namesakes = Map.groupBy(candidates, ({ column }) => column.name);
+  const likeliest = ({ column, weight }: Candidate) =>
+    Math.max(...(namesakes.get(column.name) ?? []).map((each) => (each.weight < 2 * weight ? each.weight : weight)));
+  return candidates
+    .map((candidate) => ({ ...candidate, weight: likeliest(candidate) }))
+    .sort((a, b) => b.weight - a.weight || b.table.rows - a.table.rows || b.outcome - a.outcome);
 }
 
 /** With a doubt, `value` holds the rivals, if any. */

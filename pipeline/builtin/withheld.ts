@@ -213,7 +213,7 @@ function otherOutcomes(question: Question): Withheld {
     const isKin = shareStem(cells, target) || readAlike(line, own.line);
     const isMain = flags.natural >= LIKELY && flags.natural > own.flags.natural;
     // If the rival is the true outcome, it comes after the target, and the task is only sound without it.
-    const isOpen = forecast || own.flags.natural < LIKELY || 2 * flags.natural >= own.flags.natural;
+    const isOpen = own.flags.natural < LIKELY || 2 * flags.natural >= own.flags.natural;
     const isRival = !question.isAsked && isOpen && Math.min(doubt, own.roles.outcome) >= RIVAL;
     // The less a column looks like an outcome, the more closely it must follow the target. Beside the dataset's own
     // target it must too, since the publisher gathered the others to explain that.

@@ -51,6 +51,7 @@ describe("the targets", () => {
     ["what the card would predict", around(() => ({})), "The aim is to predict depth from width.", ["depth"]],
     ["each target that the card lists", around((v) => ({ price: v })), "Targets: width, depth", ["depth", "width"]],
     ["no trait", around((v) => ({ age: Math.round(20 * v), sex: v > 1.5 ? "f" : "m" })), undefined, "no-target"],
+    ["no small count, for being the only one", around((v) => ({ rooms: Math.round(2 * v) })), undefined, "no-target"],
     ["no survey weight", around((v) => ({ w: v })), "- w: the sampling weight", "no-target"],
     ["no censored time", around((v) => ({ t: v })), "- t: days until death\n\nSome are censored.", "no-target"],
     ["no key or date", (index) => ({ id: index, seen: day(index) }), undefined, "no-target"],
@@ -58,16 +59,10 @@ describe("the targets", () => {
     expect(await proposed(await tableOf(columns, card))).toEqual(names);
   });
 
-  test("are not what a card names in passing", async () => {
-    const card = "The aim is to predict which of the lots that we measured in depth will sell.";
-    expect(
-      await proposed(
-        await tableOf(
-          around((price) => ({ price })),
-          card,
-        ),
-      ),
-    ).toEqual(["price"]);
+  test("are not settled by what a card names in passing", async () => {
+    const card = "The aim is to predict which of the houses stood, if they had a room upstairs.";
+    const columns = around((v) => ({ rooms: Math.round(4 * v), Survived: Number(v > 1.5) }));
+    expect(await proposed(await tableOf(columns, card))).toEqual(["Survived"]);
   });
 
   test("are the only classes, if a lookup table names them", async () => {
@@ -85,6 +80,17 @@ describe("the targets", () => {
     const { defect } = await brainstorm(await tableOf(around(() => ({}))));
     expect(defect.message).toMatch(/likeliest columns are `(depth|width)`, `(depth|width)`/);
     expect(defect.fix).toContain("--target");
+  });
+
+  test("are taken from the larger of two tables that have them", async () => {
+    const hours = rowsOf(
+      900,
+      "hours",
+      around((sales, i) => ({ hour: i % 24, sales })),
+    );
+    const days = rowsOf(300, "days", (_, r) => ({ rain: r(), sales: 30 * r() }));
+    const dataset = await datasetOf("shop", { "hours.csv": csv(hours), "days.csv": csv(days) });
+    expect(await brainstorm(dataset)).toMatchObject({ value: [{ table: "hours", targets: ["sales"] }] });
   });
 
   test("follow a goal, and not to its features", async () => {
