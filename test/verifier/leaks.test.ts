@@ -650,6 +650,14 @@ describe.concurrent("the leak gate", () => {
     expect(evidence.at(-1)).toMatch(/^An adversary .* which is no clear gain\.$/);
   });
 
+  test("refuses a table that nothing accounts for, and takes it once the description names it", async () => {
+    const ledger = ["invoice,paid", ...Array.from({ length: 90 }, (_, at) => `k${at},${(at * 37) % 91}`)].join("\n");
+    const files = { "ledger.csv": ledger };
+    expect((await probe({ files: () => files })).defects).toMatchObject([{ code: "unlisted-file" }]);
+    const described = await probe({ files: () => ({ ...files, "description.md": "ledger.csv lists old invoices." }) });
+    expect([...described.defects, ...described.warnings]).toEqual([]);
+  });
+
   test("owns up to files that it cannot read or account for", async () => {
     const files = { "model.bin": new Uint8Array(99), "todo.txt": "Buy milk." };
     expect((await probe({ files: () => files })).defects).toMatchObject([{ code: "unreadable-file" }]);

@@ -12,6 +12,7 @@ from .media import ENOUGH, ENOUGH_FROM_CONTENT, leak_in_files, leak_in_words
 from .mentions import leak_in_text
 from .report import Report
 from .signals import Signal
+from .skill import FEWEST_ROWS
 from .task_rows import EXPORTED, PUBLIC, TaskRows
 
 DESCRIPTION = "description.md"
@@ -42,10 +43,23 @@ def probe(task: TaskRows, report: Report) -> None:
     unread = [content for content in contents if content.problem]
     unexplained = {c.path for c in others if c.problem and c.path not in declared and not is_named(c.path, described)}
     report_unread(sorted(unread, key=lambda content: content.path not in unexplained), unexplained, report)
-    strays = [c.path for c in others if c.path not in declared | leaking and not c.problem and c.path not in described]
-    if strays:
-        report.warn("unlisted-file", fact("unaccounted-for", files=strays))
-        report.not_checked.append(fact("meaning-unknown", files=strays))
+    strays = [c for c in others if c.path not in declared | leaking and not c.problem and c.path not in described]
+    report_strays(strays, described, report)
+
+
+def report_strays(strays: list[Content], description: str, report: Report) -> None:
+    """A table can be joined to the rows in more ways than are tried, so one that nothing explains is refused."""
+    if not strays:
+        return
+    paths = [content.path for content in strays]
+    tables = [content.path for content in strays if holds_records(content) and not is_named(content.path, description)]
+    (report.reject if tables else report.warn)("unlisted-file", fact("unaccounted-for", files=tables or paths))
+    report.not_checked.append(fact("meaning-unknown", files=paths))
+
+
+def holds_records(content: Content) -> bool:
+    """Prose can be read as a table too, but not as a long one with several columns that are all filled."""
+    return any(len(table) >= FEWEST_ROWS and (table != "").all().sum() > 1 for table in content.tables)
 
 
 def is_named(path: str, description: str) -> bool:
