@@ -172,7 +172,7 @@ export async function readDataset(given: string, settings: ReadOptions): Promise
   );
   const [path, workFolder, limits] = [resolve(given), resolve(settings.workFolder), { ...LIMITS, ...settings.limits }];
   const inventory = await takeInventory(path, { workFolder, limits, signal, onEvent });
-  const card = await readCard(inventory.cards, inventory.download);
+  const card = await readCard(inventory.cards, inventory.download, intakeVersion === 1);
 
   const [file, scratch] = [join(workFolder, "dataset.duckdb"), join(workFolder, "intake-scratch")];
   const mediaFolder = join(workFolder, "intake-media");

@@ -3,7 +3,7 @@ import { listed, quoted } from "../wording.ts";
 
 /** Each licence's SPDX name, and its other spellings on the hubs and in cards. A longer name comes before its parts. */
 const SPELLINGS: [string, string][] = [
-  ["other", "^other\\b.*"],
+  ["other", "^(other|see the source)\\b.*"],
   ["odbl dbcl", "database open database contents database contents"],
   ["odbl copyright-authors", "database open database contents original authors"],
   ["copyright-authors", "copyright authors|data files original authors"],
@@ -47,6 +47,12 @@ function plain(text: string): string {
     .replace(/(?<!\d|cc)\.|\.(?!\d|org)|[^\p{L}\p{N}.]/gu, " ")
     .replace(/\s+/g, " ")
     .trim();
+}
+
+/** Whether a text names a licence that is known here. */
+export function namesLicence(text: string): boolean {
+  const words = plain(text);
+  return SPELLINGS.some(([id, spelling]) => id !== "other" && new RegExp(`\\b(?:${spelling})\\b`).test(words));
 }
 
 function idsIn(text: string): string[] {

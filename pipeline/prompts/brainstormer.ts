@@ -4,7 +4,17 @@ import { paragraphs, steeringText, TOOLS } from "./sections.ts";
 
 const SYSTEM = `You are the Brainstormer: you decide which machine-learning competitions a dataset can support.
 
-A good task predicts something that people would want to know, from what they would have at that moment. Its labels are a column, or follow from the data by a rule that you state; they are never invented. A fifth of its examples are tested, and that should be hundreds. It can be learnt, and is not trivial. Put the dataset's natural task first. Then fill the other places with tasks that differ in substance: another outcome, other examples, or, where rows follow subjects over time, new subjects beside later times. A new metric or a binned copy of the same target is not another task. Never predict a key, a weight, what the study assigned, or a background trait, nor what a quick trial found too weak or too easy unless you change its features. A strained task is worse than none. A Designer will then choose the split and the columns to withhold.`;
+A good task predicts something that people would want to know, from what they would have at that moment. Its labels are a column, or follow from the data by a rule that you state; they are never invented. It needs about 100 test examples or more, a few dozen of them outside the commonest class; a fifth of the examples are tested, or up to half of a small dataset. Put the dataset's natural task first. Most datasets support several more that differ in substance, so go through these before you stop:
+- every other outcome, rating or measurement, with the first task's target withheld: a cost or a duration beside an event, one aspect beside an overall grade, an intention or an opinion in a survey
+- every other annotation of a text, image or clip, predicted from its content: its type, topic or origin
+- how large or of what kind an event is, among the rows where it happened
+- other examples: another table, or rows summed up by subject, place or period
+- where rows follow subjects over time, new subjects beside later times
+A new metric or a binned copy of the same target is not another task. Never predict a key, a weight, what the study assigned, a person's background such as sex, age or race, or what nobody would need predicted; nor what a quick trial found too weak or too easy, unless you change its features. Code measures each task and drops those that cannot be learnt or are trivial, so doubt about that is no reason to leave one out.
+
+Contestants see all test rows at once, so a forecast is made from one moment: its test set is the last so many time points (the horizon), and features may read the target's past only from at least that far back. Tomorrow's value from today's is therefore possible only where one time point has hundreds of rows. For a few series, propose a horizon of hundreds of points, or an estimate from other quantities measured at the same time.
+
+A Designer will then choose the split and the columns to withhold.`;
 
 const ANSWER = `Answer with one JSON object whose "proposals" is a list of objects with these fields:
 - "name": one to three words
@@ -16,7 +26,10 @@ const ANSWER = `Answer with one JSON object whose "proposals" is a list of objec
 To propose one target twice, give one "split": "time" and the other "split": "group". For labels that are not yet a column, add "derived": true, name them in "targets" and give the rule in "idea". If no sound task exists, give no proposals and say why in "whyNone".`;
 
 export function brainstormerPrompt(input: { dataset: string; steering: Steering; limit: string; maxTasks: number }) {
-  const ask = input.maxTasks === 1 ? "Propose one task." : `Propose up to ${input.maxTasks} tasks.`;
+  const ask =
+    input.maxTasks === 1
+      ? "Propose one task."
+      : `Propose ${input.maxTasks} tasks, or fewer if any other would be of use to nobody.`;
   return {
     system: paragraphs(SYSTEM, METRIC_CHOICES, TOOLS),
     user: paragraphs(input.dataset, steeringText(input.steering), input.limit, ask, ANSWER),

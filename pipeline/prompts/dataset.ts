@@ -2,13 +2,14 @@ import { sideTexts } from "../../intake/files/side-texts.ts";
 import { openQueries, type Queries } from "../../intake/query.ts";
 import type { Column, Dataset, Layout, Table } from "../../intake/types.ts";
 import { isCompetition } from "../../intake/types.ts";
-import { clip } from "../../runtime/excerpt.ts";
+import { clip, listWithin } from "../../runtime/excerpt.ts";
 import { identifier } from "../../runtime/sql.ts";
+import { cardBrief } from "./card.ts";
 
-const MAX_CARD_LENGTH = 4000;
 const MAX_DETAILED_COLUMNS = 60;
 const MAX_TABLES = 20;
 const MAX_LIST_LENGTH = 700;
+const MAX_NAMES_LENGTH = 1500;
 /** A smaller table is a lookup, not a source of examples. */
 const LEAST_EXAMPLES = 250;
 const SAMPLE_ROWS = 3;
@@ -37,7 +38,8 @@ async function detailed(table: Table, queries: Queries): Promise<string> {
   const wide = table.columns.length > MAX_DETAILED_COLUMNS;
   const columns = wide ? [...table.columns.slice(0, half), ...table.columns.slice(-half)] : table.columns;
   const lines = columns.map(columnLine);
-  if (wide) lines.splice(half, 0, `(${table.columns.length - MAX_DETAILED_COLUMNS} more columns)`);
+  const between = table.columns.slice(half, -half).map(({ name }) => name);
+  if (wide) lines.splice(half, 0, `(${between.length} more columns: ${listWithin(between, MAX_NAMES_LENGTH)})`);
   const stride = Math.max(1, Math.floor(table.rows / SAMPLE_ROWS));
   const sample = await queries.preview(
     `SELECT ${columns.map(({ name }) => identifier(name)).join(", ")} FROM ${identifier(table.name)} WHERE rowid % ${stride} = 0 ORDER BY rowid`,
@@ -72,13 +74,11 @@ function competition({ train, test, sample, testLacks }: Layout): string {
  * `focus` are outlined.
  */
 export async function datasetBrief(dataset: Dataset, focus?: string, findings?: string): Promise<string> {
-  const { card, layout, tables, relations, skipped } = dataset;
+  const { layout, tables, relations, skipped } = dataset;
   const widestFirst = tables.toSorted(
     (a, b) => Number(b.name === focus) - Number(a.name === focus) || b.columns.length - a.columns.length,
   );
-  const sections: string[] = card
-    ? [`Card:\n${clip(card.text.replace(/\n\s*\n/g, "\n\n").trim(), MAX_CARD_LENGTH)}`]
-    : [];
+  const sections: string[] = [cardBrief(dataset) ?? []].flat();
   if (isCompetition(layout)) sections.push(competition(layout));
   const queries = await openQueries(dataset);
   try {

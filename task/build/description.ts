@@ -53,7 +53,7 @@ export function describeTask(recipe: Recipe, published: Published, source: Sourc
     "## Submission",
     ...describeSubmission(published),
     "## Source",
-    describeSource(source),
+    describeSource(source, isTerse ? "not stated by the source" : "not known; see the source's own terms"),
   ];
   return `${sections.filter((section) => section !== "").join("\n\n")}\n`;
 }
@@ -239,11 +239,11 @@ function describeSubmission({ scoring, sample }: Published): string[] {
   ];
 }
 
-function describeSource({ name, card, origin }: Source): string {
+function describeSource({ name, card, origin }: Source, noLicence: string): string {
   return [
     `- Dataset: ${plain(card?.title ?? name)}`,
     ...(origin ? [`- From: ${plain(origin.url)}, revision ${plain(origin.revision)}`] : []),
     ...(card?.credit ? [`- Credit: ${plain(card.credit)}`] : []),
-    `- Licence: ${plain(card?.licence ?? "not stated by the source")}`,
+    `- Licence: ${plain(card?.licence ?? noLicence)}`,
   ].join("\n");
 }

@@ -1,7 +1,10 @@
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { readCard } from "../../intake/card/card.ts";
 import { columnLines } from "../../intake/card/lines.ts";
 import { columnNamesIn } from "../../intake/card/names.ts";
 import { storyOf, titleIn } from "../../intake/card/story.ts";
+import { tempFolder, writeFiles } from "../support/folders.ts";
 
 const linesIn = (text: string, ...names: string[]) => Object.fromEntries(columnLines(text, names));
 const story = (text: string) => storyOf({ file: "README.md", text });
@@ -100,4 +103,40 @@ test.each([
 
 test("a range of numbers names several columns of a headerless file", () => {
   expect(columnNamesIn("Attributes:\n1) kind\n2-3) band: its energy", 3)).toEqual(["kind", "band_1", "band_2"]);
+});
+
+describe("licence and credit", () => {
+  async function cardOf(files: Record<string, string>, firstRules = false) {
+    const folder = await tempFolder();
+    await writeFiles(folder, files);
+    const found = Object.keys(files).map((name) => ({ name, path: join(folder, name), bytes: 1 }));
+    return readCard(found, undefined, firstRules);
+  }
+  const tabled =
+    "## Moths\n### Sources\n| who | where |\n|:--|:--|\n| Field Club | Kent |\n### Licenses\n| id |\n|--|\n| CC0 |";
+
+  test.each([
+    [tabled, "CC0"],
+    ['## Licence\n\n<a href="x"><img src="y" /></a><br />Under <a href="x">CC BY 4.0</a>.', "Under CC BY 4.0"],
+    ["Moths. The counts are shared under\nCC BY 4.0. Enjoy.", "The counts are shared under CC BY 4.0"],
+    ["Moths. They are for academic use only.", "They are for academic use only"],
+    ["Our code is released under the MIT licence.", undefined],
+    ["Counts are available under each site's folder.", undefined],
+  ])("the licence of %j", async (text, licence) => {
+    expect((await cardOf({ "README.md": text }))?.licence).toBe(licence);
+  });
+
+  test("a licence file that opens with no licence's name is pointed to", async () => {
+    expect((await cardOf({ LICENSE: "Ask the club first." }))?.licence).toBe("see the source's LICENSE");
+    expect((await cardOf({ LICENSE: "\n MIT License\n" }))?.licence).toBe("MIT License");
+  });
+
+  test("a table of credit gives its cells, except by the first rules, which old tasks are rebuilt with", async () => {
+    expect((await cardOf({ "README.md": tabled }))?.credit).toBe("Field Club, Kent");
+    expect(await cardOf({ "README.md": tabled }, true)).toEqual({
+      file: "README.md",
+      text: tabled,
+      credit: "| who | where | |:--|:--| | Field Club | Kent |",
+    });
+  });
 });

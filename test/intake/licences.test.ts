@@ -29,7 +29,7 @@ test.each([
   ["cdla-permissive-1.0", "Community Data License Agreement - Permissive - Version 1.0"],
   ["us-government-works", "U.S. Government Works"],
   ["copyright-authors", "Data files © Original Authors"],
-  ["other", "Other (specified in description)", "other (mit-for-research)"],
+  ["other", "Other (specified in description)", "other (mit-for-research)", "see the source's LICENSE"],
   ["unknown", "Unknown", "", "[]"],
   ["openrail", "OpenRAIL"],
 ])("%s has several spellings", (id, ...spellings) => {

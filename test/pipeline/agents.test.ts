@@ -6,6 +6,7 @@ import type { Dataset } from "../../intake/types.ts";
 import { llmBrainstormer, llmDesigner, llmRefactor } from "../../pipeline/agents/index.ts";
 import { datasetBrief } from "../../pipeline/prompts/dataset.ts";
 import { METRIC_CHOICES } from "../../pipeline/prompts/metrics.ts";
+import { limitText } from "../../pipeline/prompts/sections.ts";
 import { fullDiskError } from "../../runtime/errors.ts";
 import { connectModel } from "../../runtime/model/client.ts";
 import { METRICS } from "../../task/metrics/index.ts";
@@ -180,7 +181,28 @@ test("the brief of a very wide table stays short, and a card cannot close its fe
   );
   expect(brief.length).toBeLessThan(8000);
   expect(brief).toContain("c499");
+  expect(brief).toContain("(440 more columns: c30, c31,");
   expect(brief.match(/<\/dataset>/g)).toHaveLength(1);
+});
+
+test("a long card loses its markup, and keeps what it says of the columns", async () => {
+  const card = [
+    '[![build](http://x/badge.svg)](http://x) <p align="center"><img src="a.png" /></p> Moths with a<b, [counted](http://x).',
+    "```\n@article{key,\n  author = {Ann and\n    Bo},\n}\n```",
+    "History. ".repeat(700),
+    "- `span`: from tip to tip",
+  ].join("\n\n");
+  const rows = rowsOf(20, "moths", (_, random) => ({ span: random(), mass: random() }));
+  const brief = await datasetBrief(await datasetOf("moths", { "moths.csv": csv(rows), "README.md": card }));
+  expect(brief).toContain("Card:\nMoths with a<b, counted.\n\nHistory.");
+  expect(brief).toContain("- span: from tip to tip");
+});
+
+test("the agents hear of a row limit only where it may cut a task", async () => {
+  const dataset = await datasetOf("moths", { "moths.csv": csv(rowsOf(50, "moths", (at) => ({ at, twice: 2 * at }))) });
+  const request = { dataset, steering: {}, node: "", journalFolder: "" };
+  expect(limitText({ ...request, maxRows: 30 })).toContain("cuts a task to 30 rows");
+  expect(limitText({ ...request, maxRows: 50 })).toBe("");
 });
 
 test("the prompts offer every metric", () => {

@@ -28,7 +28,7 @@ const SAMPLE = { trainRows: 5, testRows: 3, columns: 30, cellLength: 120 };
 const JUDGING = `You review a machine-learning competition task before it is published. Code has already searched it for the usual leaks. Judge what numbers cannot:
 1. Would each column and side table be known when the prediction is made? One that is recorded after the outcome, computed from it, or another measure of it is a leak. A strong feature that is known beforehand is no leak. Name the columns: they are withheld, unless they prove to be of no use.
 2. Does the metric fit the target and its purpose?
-3. Does the description say what to predict and how it is scored, without giving away answers?
+3. Does the description say what to predict and how it is scored, without giving away answers? Licence and credit are not yours to judge.
 A defect must be repaired or rejects the task. A warning is only for what is safe to ignore. A short description is not a defect. Do not repeat a warning that code has given. A sound task has no findings.`;
 
 const ATTACKING = `Then attack it. Could a contestant score without learning: from other test rows, ids, row order, file names, an answer hidden in a cell, or a flaw in the metric? Such a claim is not a finding. Hand in a cheat: a Python script that reads input/ (train.csv, test.csv, sample_submission.csv and the other public files) and writes submission.csv. It counts only if it clearly beats honest models, so fall back on a plain model where the trick gives nothing. It is also run on parts of test.csv, with other ids, and with labels or columns shuffled, and must not fail there. Hand in no honest solution.`;
@@ -69,12 +69,14 @@ export async function reviewPrompt(context: GateContext, published: Suspects, ha
     existsSync(join(task.path, file)) ? readFile(join(task.path, file), "utf8") : "";
   const recipe = await readJsonIfPresent(join(task.path, TASK_FILES.recipe), recipeSchema);
   const source = recipe?.source;
+  const description = await textOf(TASK_FILES.description);
   const warnings = earlier.warnings.map((finding) => `Warning: ${(finding.withoutAnswers ?? finding).message}`);
   const shownElsewhere = ["format", "source", "description", "customMetric", "reason"];
   const input: Record<keyof typeof LENGTHS, string> = {
     scoring: JSON.stringify({ targets, metric, direction, split: task.spec.split }),
     columns: JSON.stringify({ features: published.columns, sideTables: published.sideTables }),
-    description: await textOf(TASK_FILES.description),
+    // The builder copies the last section from the card, so no repair of the recipe could change it.
+    description: recipe ? description.replace(/\n## Source\n\n(- .*\n)+$/, "") : description,
     "train.csv": await sampleRows(context, "train", SAMPLE.trainRows),
     "test.csv": await sampleRows(context, "test", SAMPLE.testRows),
     derivation: source?.kind === "query" ? source.sql : source?.kind === "script" ? source.code : "",

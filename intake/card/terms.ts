@@ -1,0 +1,97 @@
+// A card's licence and credit, in the card's own words.
+import { clip } from "../../runtime/excerpt.ts";
+import { namesLicence } from "./licences.ts";
+import { plainText, sectionsOf } from "./sections.ts";
+
+const FIELD_LENGTH = 400;
+const GRANT = /\b(released|licen[cs]ed|distributed|available|published|provided|shared) under\b/i;
+const RESTRICTION = /\b(research|academic|educational|non-?commercial) (purposes?|use) only\b/i;
+const LICENCE_TITLE = /^(?!.*\bnot?\b)[\w -]+ licen[cs]e( v(ersion)? ?[\d.]+| [\d.]+)?$/i;
+const NOT_THE_DATA = /\b(code|software|scripts?|package|library|paper|article)\b/i;
+
+export interface TermsSource {
+  text: string;
+  licenceFile?: { name: string; text: string };
+  hub?: { licence?: string; publisher?: string };
+}
+
+/** The value of `Label: value`, of the same key in front matter, or of the first paragraph under such a heading. */
+function rawField(text: string, labels: string): string | undefined {
+  const labelled = new RegExp(`^[ \\t*_>-]*(?:\\d+\\. *)?(?:${labels})[*_]*:[*_]*\\s*(?:- )?(\\S.*)$`, "im");
+  const headed = new RegExp(`^#+ *(?:${labels})\\b.*\\n\\s*(?:[-*] )?([^#\\s\`].*(?:\\n[^#\\s].*)*)`, "im");
+  return labelled.exec(text)?.[1] ?? headed.exec(text)?.[1];
+}
+
+const withoutStop = (text: string) => text.replace(/(?<!\.[A-Z])\.$/, "");
+
+/** A field as plain text. A table gives the cells of its body. */
+function field(text: string, labels: string): string | undefined {
+  const value = rawField(text, labels) ?? "";
+  const [, rule = "", ...body] = value.split("\n");
+  const cellsOf = (row: string) => row.split("|").flatMap((cell) => cell.trim() || []);
+  const isTable = rule.includes("|") && /^[-|: ]+$/.test(rule);
+  const words = isTable ? body.map((row) => cellsOf(row).join(", ")).join("; ") : value;
+  return clip(withoutStop(plainText(words.replace(/<br\b[^>]*>/gi, " "))), FIELD_LENGTH) || undefined;
+}
+
+/** All the licences that front matter lists, where `field` would see only the first. */
+function licenceList(text: string): string | undefined {
+  const items = /^licen[cs]e: *\n((?: *- .+\n)+)/m.exec(/^---\n.*?\n---/s.exec(text)?.[0] ?? "")?.[1];
+  return items?.match(/(?<=- ).+/g)?.join(", ");
+}
+
+function firstLine(text = ""): string | undefined {
+  return /[\p{L}].*/u.exec(text)?.[0].trim().slice(0, FIELD_LENGTH);
+}
+
+/** Whole sentences are quoted, since a licence's name alone would lose what it covers and any reservation. */
+function sentencesOnUse(text: string): string | undefined {
+  const found = sectionsOf(text)
+    .flatMap(({ paragraphs }) => paragraphs)
+    .flatMap((paragraph) => plainText(paragraph).split(/(?<=[.!?])(?<!\b[A-Z]\.) /))
+    .filter((each) => RESTRICTION.test(each) || (GRANT.test(each) && namesLicence(each) && !NOT_THE_DATA.test(each)));
+  return clip(withoutStop(found.join(" ")), FIELD_LENGTH) || undefined;
+}
+
+function creditIn({ text, licenceFile, hub }: TermsSource, read: typeof field): string | undefined {
+  return (
+    read(text, "credits?|attribution") ??
+    read(text, "(?:\\(\\w\\) )?(?:authors?|creators?|donors?|citation)") ??
+    hub?.publisher ??
+    read(text, "sources?|acknowledge?ments?") ??
+    /^Copyright (?:\(c\)|©).*\d{4}.*/im.exec(licenceFile?.text.slice(0, 200) ?? "")?.[0]
+  );
+}
+
+export function termsIn(source: TermsSource) {
+  const { text, licenceFile, hub } = source;
+  const heading = firstLine(licenceFile?.text) ?? "";
+  const licence =
+    hub?.licence ??
+    licenceList(text) ??
+    field(text, "licen[cs]es?|licensing information") ??
+    (namesLicence(heading) || LICENCE_TITLE.test(heading) ? heading : sentencesOnUse(text)) ??
+    (licenceFile && `see the source's ${licenceFile.name}`);
+  return { licence, credit: creditIn(source, field) };
+}
+
+/** What the first version of intake read, markup and all. A description quotes it, so a rebuild needs it unchanged. */
+export function termsByFirstRules(source: TermsSource) {
+  const { text, licenceFile, hub } = source;
+  const read = (from: string, labels: string) => {
+    const value = rawField(from, labels);
+    return value && withoutStop(value.replace(/\s+/g, " ").trim()).slice(0, FIELD_LENGTH);
+  };
+  return {
+    title:
+      read(text, "title(?: of database)?|pretty_name") ??
+      /^# +(.+)$/m.exec(text)?.[1]?.trim() ??
+      /^(.+)\n={3,}$/m.exec(text)?.[1]?.trim(),
+    licence:
+      hub?.licence ??
+      licenceList(text) ??
+      read(text, "licen[cs]e|licensing information") ??
+      firstLine(licenceFile?.text),
+    credit: creditIn(source, read),
+  };
+}
