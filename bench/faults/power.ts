@@ -43,8 +43,8 @@ export async function openPower(disk: string, folder: string, flushes: boolean):
   function cut(random: Random = () => 0): Record<string, number> {
     const harms: Record<string, number> = {};
     function count(harm: string): void {
- harms[harm] = (harms[harm] ?? 0) + 1;
-}
+      harms[harm] = (harms[harm] ?? 0) + 1;
+    }
 
     /** A name that was not flushed may be lost, or stand for the file that it replaced. What was removed stays so. */
     function harmFolder(parent: string): void {

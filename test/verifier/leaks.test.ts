@@ -139,6 +139,7 @@ const letters = (count: (row: Row) => number): Case => ({
     const rows = inAnyOrder([...train, ...tested]);
     const sent = rows.flatMap((r, at): Row[] => Array(Math.max(0, Math.round(count(r) + (at % 3) - 1))).fill(r));
     return {
+      "description.md": "cases.csv gives each row's case, and letters.csv the letters about it.",
       "cases.csv": lines(rows, (r) => `${r.id},c${r.id}`, "id,case\n"),
       "letters.csv": lines(sent, (r) => `c${r.id},post`, "case,channel\n"),
     };
@@ -567,10 +568,19 @@ const SOUND: [name: string, sound: Case][] = [
     {
       classes: 3,
       derive: (r, rows) => (Number(r.id) >= 1770 ? { ...rows[Number(r.id) - 1770], id: r.id } : {}),
-      files: (_, train) => ({ "source.csv": lines(train, (r) => `${r.a},${r.b},${r.y}`, "a,b,y\n") }),
+      files: (_, train) => ({
+        "description.md": "source.csv has the raw training rows.",
+        "source.csv": lines(train, (r) => `${r.a},${r.b},${r.y}`, "a,b,y\n"),
+      }),
     },
   ],
-  ["a side table of training labels", { classes: 3, files: (_, train) => ({ "history.csv": answers(train) }) }],
+  [
+    "a side table of training labels",
+    {
+      classes: 3,
+      files: (_, train) => ({ "description.md": "history.csv has past labels.", "history.csv": answers(train) }),
+    },
+  ],
   [
     "training images in a folder for each class",
     images((r) => (Number(r.id) < 1600 ? `train/${"abc"[r.y]}/${r.id}.png` : plainPath(r))),
