@@ -677,3 +677,25 @@ describe.concurrent("the leak gate", () => {
     expect(result.notChecked).toEqual([expect.stringContaining("model.bin"), expect.stringContaining("todo.txt")]);
   });
 });
+
+describe("a panel whose shops differ hugely in size", () => {
+  /** Twenty shops over forty months, of which the last ten are tested. */
+  const panel = (other: (row: Row, rows: Row[]) => number | undefined): Case => ({
+    add: ({ id }, d) => {
+      const [month, shop] = [Math.floor((Number(id) - 1000) / 20), Number(id) % 20];
+      return { month, shop: `s${shop}`, y: Number((100 * (1 + shop) + 30 * d.normal()).toFixed(2)) };
+    },
+    derive: (row, rows) => ({ other: other(row, rows) ?? "" }),
+    spec: { split: { kind: "time", column: "month" } },
+  });
+
+  test("a label from beyond the horizon is no leak", async () => {
+    const { defects } = await probe(panel(({ id }, rows) => rows[Number(id) - 1000 - 10 * 20]?.y));
+    expect(defects).toEqual([]);
+  });
+
+  test("a noisy copy that tells more than the shop's past is one", async () => {
+    const { defects } = await probe(panel(({ y }) => y + 20 * Math.sin(1000 * y)));
+    expect(defects.flatMap(({ columns }) => columns)).toContain("other");
+  });
+});

@@ -51,8 +51,9 @@ def probe(task: TaskRows, report: Report) -> None:
                 report.withhold(verdict.code, verdict.claim, [name])
             else:
                 honest[name] = verdict
+        near = max(NEAR_LEAK_SKILL, target.highest_bar)
         for name, verdict in honest.items():
-            if report.withheld and verdict.skill >= NEAR_LEAK_SKILL and verdict.sure_skill >= NEAR_LEAK_SKILL - 0.04:
+            if report.withheld and verdict.skill >= near and verdict.sure_skill >= NEAR_LEAK_SKILL - 0.04:
                 report.withhold("target-determined", verdict.claim, [name])
         report_strongest(target, {n: v for n, v in honest.items() if n not in report.withheld}, report, number)
 
@@ -103,7 +104,8 @@ def curve_of_target(signal: Signal, target: Target) -> Verdict | None:
     bands = target.signal.bins(min(200, len(rows) // 12))
     score = number_score(cross_fit(mean_lookup(bands, signal.numbers), rows), signal.numbers[rows])
     claim = fact("curve-of", signal=signal.origin, target=target.origin, r2=score.skill)
-    return Verdict(score.skill, claim, "function-of-target") if score.sure_skill >= DETERMINES_NUMBER else None
+    needed = max(DETERMINES_NUMBER, target.highest_bar)
+    return Verdict(score.skill, claim, "function-of-target") if score.sure_skill >= needed else None
 
 
 def is_banded(signal: Signal, values: Array) -> bool:

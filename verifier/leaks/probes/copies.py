@@ -117,12 +117,14 @@ def copied_numbers(signal: Signal, target: Target, rows: Array, among: Fact) -> 
         unrelated = correlation(numbers[~equal], values[~equal]) < 0.2 + 2 / np.sqrt(1 + (~equal).sum())
         if equal.sum() >= SPIKE * other and (unrelated or equal.mean() >= PARTIAL_NUMBER_AMONG_CLOSE):
             return fact("equals", signal=signal.origin, target=target.origin, share=everywhere.mean(), among=among)
-    if len(signal.levels) > FEWEST_ROWS and (share := share_near_line(numbers[:400], values[:400])):
+    # In a panel, an entity's earlier labels lie near the line too. This is about the error that the bar allows.
+    widest = 0.8 * np.sqrt(1 - target.bar.anywhere)
+    if len(signal.levels) > FEWEST_ROWS and (share := share_near_line(numbers[:400], values[:400], widest)):
         return fact("rescaled", signal=signal.origin, target=target.origin, share=share, among=among)
     return None
 
 
-def share_near_line(numbers: Array, values: Array) -> float:
+def share_near_line(numbers: Array, values: Array, widest: float) -> float:
     """Tries the lines through pairs of rows, which rows of noise cannot pull aside as they would a fitted line."""
     tried = 40
     if len(values) < 3 * tried or abs(correlation(numbers, values)) < 0.02:
@@ -132,7 +134,7 @@ def share_near_line(numbers: Array, values: Array) -> float:
     slopes[~np.isfinite(slopes) | (slopes == 0)] = np.nan
     distances = np.abs(values[:tried, None] + slopes[:, None] * (numbers - numbers[:tried, None]) - values)
     for needed, tolerance in NEAR_LINE:
-        near = distances <= tolerance * (high - low)
+        near = distances <= min(tolerance, widest) * (high - low)
         best = int(near.sum(axis=1).argmax())
         if near[best].mean() < needed or len(set(values[near[best]])) < FEWEST_ROWS:
             continue

@@ -37,7 +37,9 @@ def leak_in_table(task: TaskRows, path: str, frame: pd.DataFrame) -> Fact | None
         joined = (s.take(places, fact("joined", of=s.origin, key=mine.origin)) for s in side if s is not theirs)
         verdict = first_leak(joined, targets)
         if not verdict and theirs.counts.max() > 1:
-            verdict = first_leak(aggregates(side, theirs, places, mine.origin, path), targets, AGGREGATE_SKILL)
+            totalled = list(aggregates(side, theirs, places, mine.origin, path))
+            for target in targets:
+                verdict = verdict or first_leak(totalled, [target], max(AGGREGATE_SKILL, target.highest_bar))
         if claim := verdict.claim if verdict else totals(task, name, side, theirs):
             return claim
     for places in matches(list(rows.columns.values())[:MOST_COLUMNS], side, rows.is_test):

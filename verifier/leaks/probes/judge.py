@@ -144,13 +144,17 @@ def simple_rules(
     if target.kind == "class" and len(signal.levels) > classes:
         yield of_classes(nearest_centre(signal.numbers, target.codes), NOISY_CLASS)
     if target.numbers is not None and (target.is_ordered or classes > 2):
-        pairs = ((signal.numbers, target.numbers, "follows"), (signal.ranks, target.signal.ranks, "follows-in-rank"))
-        for numbers, values, kind in pairs:
+        pairs = (
+            (signal.numbers, target.numbers, "follows", target.bar),
+            (signal.ranks, target.signal.ranks, "follows-in-rank", target.rank_bar),
+        )
+        for numbers, values, kind, bar in pairs:
             if abs(correlation(numbers[rows], values[rows])) < (0.05 if whole else 0.9):
                 continue
             score = number_score(cross_fit(line(numbers, values), rows), values[rows])
             claim = fact(kind, signal=signal.origin, target=target.origin, r2=score.skill, among=among)
-            yield verdict(score, claim, DETERMINES_NUMBER, NOISY_NUMBER, numbers[rows].copy)
+            least = bar.tested if target.is_test[rows].all() else bar.anywhere
+            yield verdict(score, claim, max(DETERMINES_NUMBER, least), max(NOISY_NUMBER, least), numbers[rows].copy)
 
 
 def flexible_rules(signal: Signal, target: Target, filled: Array) -> Iterator[Verdict]:
@@ -164,7 +168,7 @@ def flexible_rules(signal: Signal, target: Target, filled: Array) -> Iterator[Ve
     coarse = np.maximum(signal.bins(most), 0) if is_fine else signal.codes
 
     if target.is_ordered and (values := target.numbers) is not None:
-        curves = [(mean_lookup(coarse, values), DETERMINES_NUMBER)]
+        curves = [(mean_lookup(coarse, values), max(DETERMINES_NUMBER, target.bar.tested))]
         if is_fine and numbers is not None:
             curves += [(mean_lookup(signal.codes, values), BY_HEART), (nearest_value(numbers, values), BY_HEART)]
         for predictor, needed in curves:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from .facts import Fact, named_column
+from .panel import FEWEST_ENTITIES, Bar, bar_of, is_entity
 from .signals import Array, Signal, find_rows
 
 EXPORTED = Path("exported")
@@ -19,6 +20,7 @@ PUBLIC = Path("public")
 # Rows from each of the train and test files for fitting rules. Skill is then known to about one point in a hundred.
 SAMPLE_ROWS = 3_000
 MOST_TARGETS = 32
+MOST_ENTITY_COLUMNS = 30
 # A numeric target with no more values than this is also probed as classes.
 FEW_VALUES = 20
 
@@ -30,6 +32,8 @@ class Target:
     signal: Signal
     kind: Kind
     is_test: Array
+    bar: Bar = field(default_factory=Bar)
+    rank_bar: Bar = field(default_factory=Bar)
 
     @property
     def origin(self) -> Fact:
@@ -55,8 +59,12 @@ class Target:
         """The classes, or the tenths of a number."""
         return self.signal.bins(10) if self.kind == "number" else self.codes
 
+    @property
+    def highest_bar(self) -> float:
+        return max(self.bar.anywhere, self.rank_bar.anywhere)
+
     def take(self, rows: Array) -> Target:
-        return Target(self.signal.take(rows), self.kind, self.is_test[rows])
+        return Target(self.signal.take(rows), self.kind, self.is_test[rows], self.bar, self.rank_bar)
 
 
 @dataclass(eq=False)
@@ -69,13 +77,15 @@ class Rows:
     index: Array
     """Each row's place among all the exported rows."""
     parsed: dict[str, Signal] = field(default_factory=dict)
+    bars: dict[int, list[Bar]] = field(default_factory=dict)
+    """For the numeric targets of a panel, by their place: in value, and in rank."""
 
     def __len__(self) -> int:
         return len(self.cells)
 
     def take(self, rows: Array) -> Rows:
         parsed = {name: signal.take(rows) for name, signal in self.parsed.items()}
-        return Rows(self.plan, self.cells[rows], self.is_test[rows], self.kinds, self.index[rows], parsed)
+        return Rows(self.plan, self.cells[rows], self.is_test[rows], self.kinds, self.index[rows], parsed, self.bars)
 
     @cached_property
     def positions(self) -> Array:
@@ -92,7 +102,7 @@ class Rows:
             signal = Signal.of_text(named_column(name), self.cells[:, 2 + at], blanks=[""])
             if kind == "label-set":
                 signal = signal.map(signal.origin, lambda labels: " ".join(sorted(labels.split())))
-            targets.append(Target(signal, kind, self.is_test))
+            targets.append(Target(signal, kind, self.is_test, *self.bars.get(at, [])))
         return targets
 
     @cached_property
@@ -122,7 +132,8 @@ class TaskRows:
         is_test = np.arange(len(cells)) >= len(train)
         scoring = self.plan["scoring"]
         kinds = [kind_of(cells[:, 2 + at], scoring) for at in range(min(len(scoring["targets"]), MOST_TARGETS))]
-        self.rows = Rows(self.plan, cells, is_test, kinds, np.arange(len(cells)))
+        rows = Rows(self.plan, cells, is_test, kinds, np.arange(len(cells)))
+        self.rows = replace(rows, parsed={}, bars=bars_of(rows))
         """Every exported row, in file order, training rows first."""
         self.sample = without_repeats(self.draw(SAMPLE_ROWS // int(len(kinds) ** 0.5)))
         """Shuffled, so that alternate rows make two random halves and any first rows a smaller sample."""
@@ -167,6 +178,22 @@ class TaskRows:
     @property
     def is_complete(self) -> bool:
         return bool(len(self.rows) == sum(self.plan["rowCounts"].values()))
+
+
+def bars_of(rows: Rows) -> dict[int, list[Bar]]:
+    if rows.plan["splitKind"] != "time" or "number" not in rows.kinds or not rows.keys:
+        return {}
+    points = np.unique(np.column_stack([key.codes for key in rows.keys]), axis=0, return_inverse=True)[1]
+    times = pd.factorize(points.ravel())[0]
+    if len(rows) < FEWEST_ENTITIES / 2 * (times.max() + 1):
+        return {}
+    columns = map(rows.column, rows.plan["features"][:MOST_ENTITY_COLUMNS])
+    entities = [column for column in columns if is_entity(column, times)]
+    return {
+        at: [bar_of(values, entities, times, rows.is_test) for values in (target.numbers, target.signal.ranks)]
+        for at, target in enumerate(rows.targets)
+        if target.kind == "number" and target.numbers is not None
+    }
 
 
 def read_cells(name: str) -> Array:
