@@ -26,7 +26,7 @@ const firstOf = <Item>(items: Item[]) => items[0] as Item;
 test("a generation is shown while it runs, and then with its rejections and repairs", async () => {
   const noise = rowsOf(600, "noise", (_, random) => {
     const target = Math.round(1000 * random());
-    return { a: random(), b: random(), twice: 2 * target, target };
+    return { a: random(), b: random(), ticket: `${random() < 0.5 ? "n" : "s"}-${target}`, target };
   });
   const datasets = [
     await datasetFolder("broken", { "rows.csv": "" }),
@@ -58,12 +58,12 @@ test("a generation is shown while it runs, and then with its rejections and repa
   expect(taskNamed("noise-target")).toMatchObject({
     verdict: "rejected",
     findings: { defects: [{ code: "no-signal" }] },
-    repairs: [{ by: "refactor", summary: expect.stringContaining("twice") }],
+    repairs: [{ by: "refactor", summary: expect.stringContaining("ticket"), findings: [{ code: "target-in-text" }] }],
   });
   const shop = taskNamed("shop-takings");
   expect(shop).toMatchObject({
     ...{ verdict: "verified", direction: "lower", problems: [] },
-    repairs: [{ findings: [{ code: "target-from-columns" }] }],
+    repairs: [],
     ladder: [{ name: "label-blind" }, { name: "builtin/linear" }, { name: "builtin/boosted" }],
   });
   expect(shop?.sample?.columns.map(({ role }) => role)).toEqual(["id", "feature", "feature", "feature", "target"]);
