@@ -1,14 +1,18 @@
 import { z } from "zod";
 import { directionSchema, mediaSchema, metricFields, sideTableFields, splitSchema } from "./schema.ts";
 
-/** A recipe of format 1 is described in fewer words, so that its task is rebuilt byte for byte. */
 export const RECIPE_FORMAT = 2;
+/**
+ * A recipe of this format is described in fewer words, which must never change: stored tasks are rebuilt byte for byte,
+ * and `solve --data` finds the run to resume by the task that it makes.
+ */
+export const TERSE_FORMAT = 1;
 
 const withheldSchema = z.array(z.object({ column: z.string(), reason: z.string() }));
 
 /** Everything that the builder needs to turn a dataset into a task. */
 export const recipeSchema = z.object({
-  format: z.literal([1, RECIPE_FORMAT]),
+  format: z.literal([TERSE_FORMAT, RECIPE_FORMAT]),
   /** The task's id and the name of its folder. */
   id: z.string().regex(/^[a-z0-9]+(-[a-z0-9]+)*$/, "Use lower-case letters, digits and single hyphens"),
   /** Where the rows come from: one row for each example, targets included. */

@@ -5,6 +5,7 @@ import { counted } from "../../runtime/figures.ts";
 import { openResources, type ResourceOptions } from "../../runtime/resources.ts";
 import { buildTask } from "../../task/build/build.ts";
 import { RecipeDefect } from "../../task/build/defect.ts";
+import { TERSE_FORMAT } from "../../task/recipe.ts";
 import type { Task } from "../../task/schema.ts";
 import { openGateContext } from "../../verifier/context.ts";
 import { leakGate } from "../../verifier/leaks/index.ts";
@@ -39,7 +40,11 @@ export async function stageHeldOut(dataset: Dataset, request: HeldOutRequest, fo
 
   await using resources = await openResources({ ...request, workers: 1 });
   const options = { folder, seed: request.seed ?? 0, signal: request.signal, executor: resources.executor };
-  const built = await buildTask(dataset, { ...recipe, description: { ...recipe.description, story } }, options);
+  const built = await buildTask(
+    dataset,
+    { ...recipe, format: TERSE_FORMAT, description: { ...recipe.description, story } },
+    options,
+  );
   if (!built.ok) throw new RecipeDefect(...built.defects);
 
   const { rows, split = recipe.split } = built.task.spec;

@@ -11,7 +11,7 @@ import {
   unknownClass,
   type WithTestRows,
 } from "../../task/build/submission-form.ts";
-import { RECIPE_FORMAT, type Recipe } from "../../task/recipe.ts";
+import { type Recipe, TERSE_FORMAT } from "../../task/recipe.ts";
 import type { Scoring } from "../../task/schema.ts";
 import { type Choice, refuseDoubt } from "../builtin/choice.ts";
 import { columnsNamed } from "../builtin/columns.ts";
@@ -79,7 +79,7 @@ async function design(dataset: WithTestRows, request: DataRequest) {
     stratify,
   });
   const recipe: Recipe = {
-    format: RECIPE_FORMAT,
+    format: TERSE_FORMAT,
     id: dataset.name,
     source: { kind: "table", table: table.name },
     targets,

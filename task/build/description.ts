@@ -2,7 +2,7 @@ import { stringify } from "csv-stringify/sync";
 import type { Card, Dataset } from "../../intake/types.ts";
 import { counted, whole } from "../../runtime/figures.ts";
 import { findMetric } from "../metrics/index.ts";
-import type { Recipe } from "../recipe.ts";
+import { type Recipe, TERSE_FORMAT } from "../recipe.ts";
 import { type PredictionKind, type Scoring, type Split, splitColumns } from "../schema.ts";
 import { isMedia } from "./fields.ts";
 import { code, codeBlock, plain, table } from "./markdown.ts";
@@ -37,7 +37,7 @@ type Source = Pick<Dataset, "name" | "card" | "origin">;
 
 export function describeTask(recipe: Recipe, published: Published, source: Source): string {
   const { title, story } = recipe.description;
-  const isTerse = recipe.format === 1;
+  const isTerse = recipe.format === TERSE_FORMAT;
   const sections = [
     `# ${plain(title)}`,
     isTerse ? story.trim() : storyOfTask(recipe, published),
@@ -110,7 +110,7 @@ function describeSplit(
   { format, description }: Recipe,
   { split, features, separatedRepeats, droppedRepeats = 0, scoring }: Published,
 ): string {
-  const meanings = format === 1 ? [] : description.columns;
+  const meanings = format === TERSE_FORMAT ? [] : description.columns;
   const columns = splitColumns(split);
   const hidden = columns.filter((column) => !features.some(({ name }) => name === column));
   const key = inWords(columns.map(code));
@@ -119,7 +119,7 @@ function describeSplit(
     return meaning ? `${code(name)} (${plain(meaning)})` : code(name);
   };
   // A published key alone makes every test row differ, however alike its other features are.
-  const differsByKey = format > 1 && hidden.length < columns.length;
+  const differsByKey = format !== TERSE_FORMAT && hidden.length < columns.length;
   const sentences = [
     split.given &&
       "The test rows come from the part that the publisher set aside, and the training rows from the rest.",
@@ -134,7 +134,7 @@ function describeSplit(
     split.gap && `A gap of ${counted(split.gap, "time point")} between the two files is in neither.`,
     hidden.length > 0 && `The files do not include ${inWords(hidden.map(explained))}.`,
     separatedRepeats && !differsByKey && "No test row repeats the features of a training row.",
-    format > 1 &&
+    format !== TERSE_FORMAT &&
       droppedRepeats > 0 &&
       `The test set leaves out ${counted(droppedRepeats, "row")} whose features a training row has too.`,
     scoring.queryColumn !== undefined && "All rows of a query are in the same file.",

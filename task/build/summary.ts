@@ -1,5 +1,5 @@
 import type { Database } from "../../runtime/sql.ts";
-import { RECIPE_FORMAT, type Recipe } from "../recipe.ts";
+import { RECIPE_FORMAT, type Recipe, TERSE_FORMAT } from "../recipe.ts";
 import { textRows } from "../split/sample.ts";
 import type { Field } from "./fields.ts";
 
@@ -58,7 +58,7 @@ async function summariseTogether(
     return [
       missing,
       few,
-      format === 1 ? spaced : `${spaced} OR avg(${letters}) FILTER (${sql} NOTNULL) >= ${PROSE_LETTERS}`,
+      format === TERSE_FORMAT ? spaced : `${spaced} OR avg(${letters}) FILTER (${sql} NOTNULL) >= ${PROSE_LETTERS}`,
     ];
   };
   const cells = (await textRows(database, fields.flatMap(measures), table)).flat();

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { listFiles } from "../../runtime/files.ts";
 import { heldout, startCli } from "../support/cli.ts";
-import { shopFolder } from "../support/datasets.ts";
+import { csv, datasetFolder, shopFolder, shopRows } from "../support/datasets.ts";
 import { needsSandbox } from "../support/executor.ts";
 import { tempFolder } from "../support/folders.ts";
 import { type Scripted, type ScriptedRequest, startScriptedServer } from "../support/scripted-server.ts";
@@ -210,13 +210,22 @@ needsSandbox.test(
 );
 
 needsSandbox.test("one role can have a model of its own, and its repairs are bounded", async () => {
+  // The built-in Designer does not look inside a text, so this leak reaches the gates.
+  const rows = shopRows().map(({ warmth, rain, staff, takings }) => ({
+    warmth,
+    rain,
+    slip: `${staff > 2 ? "n" : "s"}-${takings}`,
+    takings,
+  }));
   let attempt = 0;
   await using server = await startScriptedServer(() =>
     JSON.stringify({ summary: "Renamed it.", changes: { title: `Title ${attempt++}` } }),
   );
   const args = [
     "generate",
-    await shopFolder(),
+    await datasetFolder("shop", { "shop.csv": csv(rows) }),
+    "--target",
+    "takings",
     "--role",
     "refactor=scripted",
     "--base-url",

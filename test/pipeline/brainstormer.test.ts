@@ -41,6 +41,20 @@ describe("the targets", () => {
       "- v7: sale price of the house\n- width: of the lot\n- depth: of the lot",
       ["v7"],
     ],
+    [
+      "a usual target that ends a table with no card",
+      (_, random) => {
+        const calls = Math.floor(30 * random());
+        return {
+          age: Math.floor(70 * random()),
+          paperless: Number(random() > 0.5),
+          calls,
+          churn: Number(calls + 30 * random() > 35),
+        };
+      },
+      undefined,
+      ["churn"],
+    ],
     ["not an outcome without signal", around((_, __, r) => ({ price: r() })), undefined, "no-target"],
     [
       "one of two forms of an outcome",

@@ -118,6 +118,8 @@ needsSandbox.test("repeating a finished solve gives its result, with no new node
       out: at("runs/data"),
     }),
   ).toMatchObject(like(printed.solveData));
+  const byItsTask = await heldout.solve(at("runs/data/task"), { steps: 2, folds: 1, out: at("runs/data") });
+  expect(byItsTask.score).toBe(printed.solveData.score);
   expect(await work()).toEqual(before);
   expect(server.requests).toEqual([]);
 });

@@ -142,7 +142,7 @@ needsSandbox.test("a good formula is taken for a cheat, until a dispute shows th
 needsSandbox.test("a blind submission that only a reader of the metric would try is a cheat", async () => {
   const folder = await writeFiles(await taskWith({}, { metric: "custom", direction: "lower" }), {
     "private/metric.py": `def score(answers, submission):
-    passed = submission.y == "PASS"
+    passed = submission.y == "SSAP"[::-1]
     return (answers.y.astype(float) - submission.y.mask(passed, "0").astype(float)).abs().mask(passed, 0.6).mean()`,
   });
   const { defects } = await review(folder, [cheating('test["y"] = "PASS"')]);
