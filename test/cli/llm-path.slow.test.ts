@@ -214,7 +214,7 @@ needsSandbox.test("one role can have a model of its own, and its repairs are bou
   const rows = shopRows().map(({ warmth, rain, staff, takings }) => ({
     warmth,
     rain,
-    slip: `${staff > 2 ? "n" : "s"}-${takings}`,
+    note: `At closing time the till showed ${takings} after a day of ${warmth} degrees with ${staff} of us at work`,
     takings,
   }));
   let attempt = 0;
