@@ -1,6 +1,6 @@
 import { parse } from "yaml";
 import { clip } from "../../runtime/excerpt.ts";
-import { CARD_FIELD, frontMatterOf, plainText, type Section, sectionsOf } from "./sections.ts";
+import { CARD_FIELD, DEFINITION, frontMatterOf, plainText, type Section, sectionsOf } from "./sections.ts";
 
 /** What a card may be saying of a column. It counts only if `term` turns out to name one. */
 interface Entry {
@@ -20,6 +20,8 @@ const STORAGE_WORDS = new RegExp(
     "(?:$|[.,:;] *| +(?:giving|indicating|identifying|coding|denoting|specifying|containing|representing) +|(?<=vector) +(?:of|for) +)",
   "i",
 );
+/** What is said of a table that has the same name as one of its columns. */
+const OF_A_TABLE = /^(?:an? |the )?`?(?:data[ .]?(?:frame|table)|tibble)\b/i;
 
 const keyOf = (name: string) => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 
@@ -60,19 +62,23 @@ function resolverOf(names: string[]): Resolve {
   };
 }
 
+const isItem = (paragraph: string) => /\S/.test(MARKER.exec(paragraph)?.[0] ?? "");
+
 /** A term on a line of its own or as a heading, with its meaning below it. */
 function definitions({ heading, paragraphs }: Section, resolve: Resolve): Entry[] {
   const entries = paragraphs.flatMap((paragraph, at) => {
-    const [first = "", ...below] = paragraph.split("\n");
-    if (/^(:| {2,}|\t)/.test(below[0] ?? "") && !/^\s/.test(first))
-      return [{ term: first, line: below.join("\n").replace(/^:/, "") }];
+    const withItems = (meaning: string, later: string[]) => {
+      const end = later.findIndex((each) => !/^\s+[-*] /.test(each));
+      return [meaning, ...later.slice(0, end < 0 ? undefined : end)].join("\n");
+    };
+    const [, term, meaning = ""] = DEFINITION.exec(paragraph) ?? /^(\S[^\n]*)\n((?: {2}|\t).*)/s.exec(paragraph) ?? [];
+    if (term) return [{ term, line: meaning && withItems(meaning, isItem(term) ? [] : paragraphs.slice(at + 1)) }];
+    // With no mark between them, a paragraph is a term's meaning only if it cannot be the list's next entry.
     const [next = "", ...later] = paragraphs.slice(at + 1);
-    if (resolve(paragraph).length === 0) return [];
-    // A meaning may be just the name in other letters, and is then followed by the next term rather than by a meaning.
-    if (resolve(next).length > 0 && keyOf(next) !== keyOf(paragraph) && resolve(later[0] ?? "").length === 0) return [];
-    if (keyOf(paragraphs[at - 1] ?? "") === keyOf(paragraph)) return [];
-    const end = later.findIndex((each) => !/^\s+[-*] /.test(each));
-    return [{ term: paragraph, line: [next, ...later.slice(0, end < 0 ? undefined : end)].join("\n") }];
+    if (resolve(paragraph).length === 0 || DEFINITION.test(next)) return [];
+    if (resolve(next).length > 0 || resolve(paragraphs[at - 1] ?? "").length > 0) return [];
+    if (!isItem(paragraph)) return [{ term: paragraph, line: withItems(next, later) }];
+    return next.search(/\S/) > paragraph.search(/\S/) ? [{ term: paragraph, line: next }] : [];
   });
   return CARD_FIELD.test(`${heading}:`) ? entries : [...entries, { term: heading, line: paragraphs[0] ?? "" }];
 }
@@ -81,18 +87,22 @@ function tableRows({ paragraphs }: Section, resolve: Resolve): Entry[] {
   return paragraphs.flatMap((paragraph) => {
     const rows = paragraph
       .replace(/(?<=\|.*)\n(?!.*\|)/g, " ")
+      // A row with no first cell continues the one above it.
+      .replace(/\n\| +(?=[^|\n]*$)/gm, " ")
       .split("\n")
       .filter((row) => row.includes("|") && /[^-|: ]/.test(row))
       .map((row) => row.split(/(?<!\\)\|/).map((cell) => cell.trim()));
     const isHeader = (cell: string) => /^\W*(description|meaning|definition|explanation)\W*$/i.test(cell);
     const described = rows[0]?.findIndex(isHeader) ?? -1;
-    return rows.slice(described < 0 ? 0 : 1).flatMap((cells) => {
-      const at = cells.slice(0, 3).findIndex((cell) => resolve(cell).length > 0);
+    // The names are all in one column. A name in another is part of what is said of something else.
+    const counts = [0, 1, 2].map((at) => rows.filter((cells) => resolve(cells[at] ?? "").length > 0).length);
+    const at = counts.indexOf(Math.max(...counts));
+    return rows.slice(described < 0 ? 0 : 1).map((cells) => {
       const [longest = ""] = cells
         .slice(at + 1)
         .filter((cell) => tidy(cell))
         .toSorted((a, b) => b.length - a.length);
-      return at < 0 ? [] : [{ term: cells[at] ?? "", line: cells[described] ?? longest }];
+      return { term: cells[at] ?? "", line: cells[described] ?? longest };
     });
   });
 }
@@ -101,6 +111,7 @@ function tableRows({ paragraphs }: Section, resolve: Resolve): Entry[] {
 function items({ paragraphs }: Section, resolve: Resolve): Entry[] {
   const entries: Entry[] = [];
   for (const paragraph of paragraphs) {
+    if (resolve(DEFINITION.exec(paragraph)?.[1] ?? "").length > 0) continue;
     let open: { entry: Entry; margin: number; isMarked: boolean } | undefined;
     for (const line of paragraph.split("\n")) {
       const marker = MARKER.exec(line)?.[0] ?? "";
@@ -128,7 +139,10 @@ function items({ paragraphs }: Section, resolve: Resolve): Entry[] {
 
 /** `a (its meaning), b and c (theirs)`, and `a is its meaning`. */
 function sentences({ paragraphs }: Section, resolve: Resolve): Entry[] {
-  const text = paragraphs.join("\n\n").replace(/(?<!\n)\n(?![\nA-Z])/g, " ");
+  const text = paragraphs
+    .filter((each) => !DEFINITION.test(each))
+    .join("\n\n")
+    .replace(/(?<!\n)\n(?![\nA-Z])/g, " ");
   const bracketed = [...text.matchAll(/(?<=([^\n:;()]*)[:,;.] )(?:and )?([^\n:;,()]+?) \(((?:[^()]|\([^()]*\))+)\)/g)]
     // In "a, b, c (x, y and z)" the brackets explain the whole list, not its last name.
     .filter(([, before = "", , line = ""]) => !(/, .+ and /.test(line) && resolve(before.split(", ").at(-1) ?? "")[0]));
@@ -180,8 +194,12 @@ export function columnLines(text: string, names: string[]): Map<string, string> 
         for (const name of columns) if (!lines.has(name)) lines.set(name, tidy(line));
       return lines;
     });
+  const isMeaning = (name: string, line: string) =>
+    line !== "" &&
+    !OF_A_TABLE.test(line) &&
+    !names.some((other) => other !== name && [other, `\`${other}\``].includes(line));
   const lines = new Map<string, string>();
   for (const layout of layouts.toSorted((a, b) => b.size - a.size))
-    for (const [name, line] of layout) if (line && !lines.has(name)) lines.set(name, line);
+    for (const [name, line] of layout) if (!lines.has(name) && isMeaning(name, line)) lines.set(name, line);
   return lines;
 }

@@ -8,6 +8,8 @@ export interface Section {
 /** A card's own fields, which are not about the column that happens to have such a name. */
 export const CARD_FIELD =
   /^(Title|Source|Origin|Credit|Licen[cs]e|Changes|Citation|Layout|Target|Date|Authors?|Notes?):/;
+/** A paragraph of a definition list: the term, and its meaning after a colon that starts a line. */
+export const DEFINITION = /^(\S.*?)\n:(.*)/s;
 const FRONT_MATTER = /^---\n(.*?\n)---\n/s;
 const FENCED = /^ *(```|~~~)\w+\n.*?^ *\1/gms;
 /** Sections whose text is a program, as in R's pages. */
@@ -28,6 +30,10 @@ export function sectionsOf(text: string): Section[] {
     .replace(FRONT_MATTER, "")
     .replace(FENCED, "")
     .replace(/<!--.*?-->|^ *(```|~~~)$/gms, "")
+    // R's pages put a line of spaces under each term, and the next term follows at once where one has no meaning.
+    .replace(/(?<=^[^#\s].*)\n\n {4}\n(?=\n|$)/gm, "\n:\n")
+    .replace(/\n:\n\n(?!#+ |(?:.+\n)+:$)/gm, "\n: ")
+    .replace(/^(:.*\n)(?=[^:\n].*\n:)/gm, "$1\n")
     .replace(/[ \t]+$/gm, "")
     .replace(/^(.*\|.*)\n[-|: ]+\|[-|: ]+\n(?=\n#)/, "")
     .replace(/^([^\n|]+)\n(={3,}|-{3,})$/gm, "# $1\n")

@@ -25,7 +25,7 @@ describe("a column's line", () => {
     "Name | Description | Where it was taken\n---|---|---\nwind_speed | in knots (mean) | on the roof of the lighthouse",
     "[,1] |  `wind_speed` |  numeric |  in knots\n(mean)\n---|---|---|---",
     "### Format\n\n`wind_speed`\n\n    \n\na numeric vector giving in knots\n(mean).\n\nb\n\n    \n\nlast",
-    "wind_speed\n: in knots (mean)",
+    "wind_speed\n: in knots (mean)\nb\n: last",
     "## Fields\n\n### wind_speed\n\nin knots (mean)",
     "---\nfields:\n- name: wind_speed\n  description: in knots (mean)\n---\n",
     "Here a is the first, wind_speed is in knots (mean), and b is the last.",
@@ -40,6 +40,21 @@ describe("a column's line", () => {
   )("is shared by the columns of %j, unless one has its own", (term) => {
     const lines = linesIn(`- ${term}: an answer\n- ask2: the second`, "ask1", "ask2", "ask3", "asked");
     expect(lines).toEqual({ ask1: "an answer", ask2: "the second", ask3: "an answer" });
+  });
+
+  const manualPage = (...entries: string[][]) =>
+    entries.map(([term, meaning]) => `${term}\n\n    \n\n${meaning ? `${meaning}\n\n` : ""}`).join("");
+
+  test.each([
+    "  * **tow:**\n\n  * **net.2:**\n\n  * **depth:** in fathoms\n\n  * **crew:** hands aboard",
+    "  * tow \n\n  * crew, hands aboard\n\n  * depth, in fathoms",
+    "tow\n\nnet.2\n\n- depth: in fathoms",
+    manualPage(["tow"], ["net.2"], ["crew"], ["depth", "in fathoms"]),
+    manualPage(["haul", "Tow (count)"], ["crew", "hands aboard"], ["depth", "in fathoms"], ["net.2"]),
+    "`Tow` | a data frame\n---|---\n\n- depth: in fathoms\n- net.2: `tow`",
+    "haul | tow | one cast\n---|---|---\nnet.2 | |\ndepth | | in\n|  fathoms",
+  ])("is never another's in %j", (text) => {
+    expect(linesIn(text, "tow", "net.2", "depth")).toEqual({ depth: "in fathoms" });
   });
 
   test.each([
