@@ -1,6 +1,6 @@
 import { parse } from "yaml";
 import { clip } from "../../runtime/excerpt.ts";
-import { CARD_FIELD, DEFINITION, frontMatterOf, plainText, type Section, sectionsOf } from "./sections.ts";
+import { CARD_FIELD, DEFINITION, frontMatterOf, keyOf, plainText, type Section, sectionsOf } from "./sections.ts";
 
 /** What a card may be saying of a column. It counts only if `term` turns out to name one. */
 interface Entry {
@@ -22,8 +22,6 @@ const STORAGE_WORDS = new RegExp(
 );
 /** What is said of a table that has the same name as one of its columns. */
 const OF_A_TABLE = /^(?:an? |the )?`?(?:data[ .]?(?:frame|table)|tibble)\b/i;
-
-const keyOf = (name: string) => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 
 /** Finds the columns that a term stands for: one name, several, a range such as `r1-r10`, or a pattern such as `price_*`. */
 function resolverOf(names: string[]): Resolve {

@@ -18,6 +18,9 @@ const CODE_HEADING = /^(usage|examples?)$/i;
 const NUMBERED_HEADING =
   /^\d+\. +((?:title|sources?|past usage|relevant|number of|attribute information|for each attribute|missing|class distribution)[^:\n]*):? */gim;
 
+/** A name without the case and punctuation in which a card and a file may differ. */
+export const keyOf = (name: string) => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+
 const withPlainLineEnds = (text: string) => text.replace(/\r\n?/g, "\n");
 
 export function frontMatterOf(text: string): string {

@@ -1,5 +1,5 @@
 import type { Card } from "../types.ts";
-import { frontMatterOf, plainText, type Section, sectionsOf } from "./sections.ts";
+import { DEFINITION, frontMatterOf, keyOf, plainText, type Section, sectionsOf } from "./sections.ts";
 
 const LONGEST_STORY = 1500;
 /** Under this many characters, the opening says too little, and the card's details are added. */
@@ -15,7 +15,7 @@ const ABOUT_FILES =
   /\w\.(csv|tsv|jsonl?|parquet|zip|txt|xlsx?|data)\b|\b(header row|submission|leaderboard|evaluat\w+|data[ .]?frames?|tibble)\b/i;
 /** The source's size, which is seldom the task's, and pointers to what a contestant does not have. */
 const NOT_OF_THE_TASK =
-  /^number of \w+ ?:|\b\d+ (\w+ )?(variables|columns|attributes|features)\b|https?:|www\.|\b(see|package|deprecated|below|above)\b|:$/i;
+  /^number of \w+ ?:|\b\d+ (\w+ )?(variables|columns|attributes|features)\b|https?:|www\.|\b(see|package|deprecated|below|above)\b|(:|\b(are|includes?|including|follows))$/i;
 
 /** A card's own title: what it declares, or else its first heading, unless that is a section's. */
 export function titleIn(text: string): string | undefined {
@@ -38,7 +38,9 @@ function proseOf({ paragraphs }: Section): string[] {
   const prose: string[] = [];
   for (const paragraph of paragraphs) {
     const lines = paragraph.split("\n");
-    const end = lines.findIndex((line) => NOT_PROSE.test(line) || FIELD_LINE.test(line));
+    const end = DEFINITION.test(paragraph)
+      ? 0
+      : lines.findIndex((line) => NOT_PROSE.test(line) || FIELD_LINE.test(line));
     if (end !== 0) prose.push(lines.slice(0, end < 0 ? undefined : end).join("\n"));
     if (end >= 0 && prose.length > 0) break;
   }
@@ -57,6 +59,18 @@ function withoutFiles(paragraph: string): string {
     .join("")
     .trim();
   return kept.replace(/^\p{Ll}(?=\p{Ll}*\b)/u, (letter) => letter.toUpperCase()).replace(/(?<=[\p{L}\p{N})])$/u, ".");
+}
+
+/** Whether a card is the R page of another table, which this one shares: that of `tides`, say, for `tides_1990`. */
+export function isOfAnotherTable(card: Card | undefined, table: string): boolean {
+  const [, topic, page = ""] = /^\s*([\w.]+) *\| R Documentation(.*)/s.exec(card?.text ?? "") ?? [];
+  if (!topic || keyOf(topic) === keyOf(table)) return false;
+  const usage =
+    /^#+ Usage$([^#]*)/m
+      .exec(page)?.[1]
+      ?.match(/[\w.]+/g)
+      ?.map(keyOf) ?? [];
+  return keyOf(table).startsWith(keyOf(topic)) || [topic, table].every((name) => usage.includes(keyOf(name)));
 }
 
 /** What the card says that the data is, without its lists of columns, credit and licence, which a description gives apart. */

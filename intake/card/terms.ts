@@ -63,6 +63,14 @@ function creditIn({ text, licenceFile, hub }: TermsSource, read: typeof field): 
   );
 }
 
+/** A page that several tables share may credit each by name, and its first credit is then not that of all. */
+function isOneOfSeveral(credit: string, text: string): boolean {
+  const naming = sectionsOf(text)
+    .filter(({ heading }) => /^(sources?|credits?)$/i.test(heading))
+    .flatMap(({ paragraphs }) => paragraphs.filter((paragraph) => /`[\w.]+`/.test(paragraph)));
+  return naming.length > 1 && /`[\w.]+`/.test(credit);
+}
+
 export function termsIn(source: TermsSource) {
   const { text, licenceFile, hub } = source;
   const heading = firstLine(licenceFile?.text) ?? "";
@@ -72,7 +80,8 @@ export function termsIn(source: TermsSource) {
     field(text, "licen[cs]es?|licensing information") ??
     (namesLicence(heading) || LICENCE_TITLE.test(heading) ? heading : sentencesOnUse(text)) ??
     (licenceFile && `see the source's ${licenceFile.name}`);
-  return { licence, credit: creditIn(source, field) };
+  const credit = creditIn(source, field);
+  return { licence, credit: credit && isOneOfSeveral(credit, text) ? undefined : credit };
 }
 
 /** What the first version of intake read, markup and all. A description quotes it, so a rebuild needs it unchanged. */

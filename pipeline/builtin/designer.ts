@@ -1,4 +1,5 @@
-import { storyOf } from "../../intake/card/story.ts";
+import { hasOtherCodes } from "../../intake/card/codes.ts";
+import { isOfAnotherTable, storyOf } from "../../intake/card/story.ts";
 import { isSubjectName } from "../../intake/names.ts";
 import type { Column } from "../../intake/types.ts";
 import { findMetric } from "../../task/metrics/index.ts";
@@ -30,12 +31,19 @@ async function describe(study: Study, targets: Column[], { made }: FairSplit): P
   const columns = [];
   for (const column of table.columns) {
     const legend = targets.includes(column) ? await legendOf(column, table, dataset) : undefined;
-    const meaning = [meaningIn(study, column.name).line ?? evidentMeaning(column), legend].filter(Boolean).join(": ");
+    const { line } = meaningIn(study, column.name);
+    const said = line && !hasOtherCodes(line, column) ? line : evidentMeaning(column);
+    const meaning = [said, legend].filter(Boolean).join(": ");
     if (meaning) columns.push({ name: column.name, meaning });
   }
   if (made) columns.push({ name: made.name, meaning: made.meaning });
   const title = `${card?.title ?? dataset.name}: predict ${targets.map(({ name }) => name).join(" and ")}`;
-  return { title, story: storyOf(card) || plainStory(dataset.name), columns };
+  const story = isOfAnotherTable(card, table.name) ? "" : storyOf(card);
+  return {
+    title,
+    story: story ? `The source says this of its own data:\n\n${story}` : plainStory(dataset.name),
+    columns,
+  };
 }
 
 /** Subjects too few to hold out are on both sides of a random split. */

@@ -68,20 +68,13 @@ function inWords(items: string[]): string {
   return items.length < 2 ? items.join("") : `${items.slice(0, -1).join(", ")} and ${items.at(-1)}`;
 }
 
-/** A story is written of the whole source. Where the task has fewer rows, it gets their count and period. */
+/** A story is written of the whole source. Where the task has fewer rows, their count and period follow it. */
 function storyOfTask({ description, source }: Recipe, { rows, sourceRows = 0, split, period }: Published): string {
   const story = description.story.trim();
   const kept = rows.train + rows.test;
   if (kept >= sourceRows) return story;
-  const digits = whole(sourceRows).replaceAll(",", "[, ]?");
-  // The same number may be a year, or the base of a rate.
-  const count = new RegExp(
-    `(?<![\\w.,$-]|\\b(?:in|per|year|since|to|until) )${digits}(?= (?:[\\w-]+ ){0,3}\\w+(?:s|men|ren|ople)\\b)`,
-    "gi",
-  );
-  const told = story.replace(count, whole(kept));
-  const caveat = /\d/.test(story.replace(count, ""))
-    ? " Other figures and dates above are the source's, and may not hold for the task."
+  const caveat = /\d/.test(story)
+    ? " The figures and dates before this paragraph are the source's, and may not hold for the task."
     : "";
   const size =
     source.kind === "table"
@@ -90,7 +83,7 @@ function storyOfTask({ description, source }: Recipe, { rows, sourceRows = 0, sp
   const span = period
     ? ` By ${inWords(splitColumns(split).map(code))}, its rows run from ${period.map((key) => plain(key.join(", "))).join(" to ")}.`
     : "";
-  return `${told}\n\n${size}${span}${caveat}`.trim();
+  return `${story}\n\n${size}${span}${caveat}`.trim();
 }
 
 /** What a contestant has when they predict. The story may speak of columns that they do not get. */

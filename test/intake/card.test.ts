@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { readCard } from "../../intake/card/card.ts";
+import { hasOtherCodes } from "../../intake/card/codes.ts";
 import { columnLines } from "../../intake/card/lines.ts";
 import { columnNamesIn } from "../../intake/card/names.ts";
 import { storyOf, titleIn } from "../../intake/card/story.ts";
@@ -96,6 +97,10 @@ test.each([
     "Tides by hour.",
   ],
   ["1. Title: T\n\n4. Relevant Information:\n   Tides by\n   hour.\n\n5. Number of Instances: 9", "Tides by hour."],
+  [
+    "# T\n\nTides by hour. Its fields are\n\nport\n\n    \n\nWhere it was read\n\nhigh\n\n    \n\nIn feet",
+    "Tides by hour.",
+  ],
 ])("the story of %j", (text, told) => {
   expect(story(text)).toBe(told);
 });
@@ -114,6 +119,19 @@ test.each([
   "Attributes:\n 1) span\n 2) mass\n\nThe last column is the class.",
 ])("a headerless file gets its names from %j", (text) => {
   expect(columnNamesIn(text, 3)).toEqual(["span", "mass", "class"]);
+});
+
+test.each([
+  ["Was it wet? 1=yes or 2=no", "0 1", true],
+  ["(1) for calm, (2) for choppy and (3) for rough", "0.0 1.0 2.0", true],
+  ["calm = 1, rough = 2", "calm rough", true],
+  ["1 = wet, 0 = dry", "true false", false],
+  ["from 0=calm to 3=rough", "0 1 2 3", false],
+  ["1: calm, 2: rough, 9: not seen", "1 2", false],
+  ["=1 if month == 12", "0 1", false],
+])("%j has other codes than %s: %s", (line, values, expected) => {
+  const top = values.split(" ").map((value) => ({ value, count: 1 }));
+  expect(hasOtherCodes(line, { top, distinct: top.length })).toBe(expected);
 });
 
 test("a range of numbers names several columns of a headerless file", () => {
@@ -144,6 +162,11 @@ describe("licence and credit", () => {
   test("a licence file that opens with no licence's name is pointed to", async () => {
     expect((await cardOf({ LICENSE: "Ask the club first." }))?.licence).toBe("see the source's LICENSE");
     expect((await cardOf({ LICENSE: "\n MIT License\n" }))?.licence).toBe("MIT License");
+  });
+
+  test("a page that credits each of its tables apart gives none the first one's credit", async () => {
+    const text = "## Moths\n\n### Source\n\n* `kent`: the Field Club\n\n* `fife`: a vicar";
+    expect(await cardOf({ "README.md": text })).not.toHaveProperty("credit");
   });
 
   test("a table of credit gives its cells, except by the first rules, which old tasks are rebuilt with", async () => {

@@ -164,13 +164,25 @@ describe("a publisher's own test set", () => {
 });
 
 describe("descriptions", () => {
-  test("a smaller task's story counts its own rows, and leaves a year alone", async () => {
+  test("a smaller task's story is left as written, and its own size is stated apart", async () => {
     const dataset = await tableOf((_, random) => ({ u: random(), y: random() }), 2000);
     const story = "Prices of 2,000 used cars, sold in 2000 across ten towns.";
     const recipe = { ...(await recipeFor(dataset)), description: { title: "Cars", story } };
     const { description } = await build(dataset, recipe, { maxRows: 500 });
-    expect(description).toContain("Prices of 500 used cars, sold in 2000 across ten towns.");
+    expect(description).toContain(story);
     expect(description).toContain("This task has 500 of the source's 2,000 rows.");
+  });
+
+  test.each([
+    ["rows", "The source says this of its own data:\n\nHauls of one boat."],
+    ["row", 'The data comes from the dataset "made".'],
+  ])("from the page of %s, only what is true of the table is published", async (topic, story) => {
+    const dataset = await datasetOf("made", {
+      "rows.csv": csv(rowsOf(200, "made", (index, random) => ({ wet: index % 2, y: random() }))),
+      "README.md": `${topic}| R Documentation\n---|---\n\n## Hauls\n\nHauls of one boat.\n\n- wet: 1=yes, 2=no\n- y: the catch`,
+    });
+    const { description } = await recipeFor(dataset);
+    expect(description).toMatchObject({ story, columns: [{ name: "y", meaning: "the catch" }] });
   });
 
   test("text without spaces makes a text task", async () => {
