@@ -7,7 +7,7 @@ import { type Steering, steeredSplit } from "../steering.ts";
 import { type Entity, fixedIn, keySql, LEAST_GROUPS, membersOf } from "../study/entities.ts";
 import type { Study } from "../study/index.ts";
 import { cellsNamed, coverage, LIKELY, meaningIn } from "../study/lookups.ts";
-import { agreement, type Cells, fellows, neighbours, resemblance } from "../study/sample.ts";
+import { agreement, type Cells, fellows, neighbours, resemblance, runsOf } from "../study/sample.ts";
 import { isMedia, isNumeric } from "./columns.ts";
 import { timeOf } from "./times.ts";
 
@@ -21,6 +21,9 @@ const SERIES = /\btime[- ]series\b|\b(hourly|daily|weekly|monthly|quarterly|annu
 /** A fifth of this many groups are tested on. */
 const AMPLE_GROUPS = 25;
 const SURE = 0.9;
+const UNLIKELY = 0.2;
+/** The classifier takes a sorted column for an entity, even where its line says this. */
+const AGE_LINE = /^([\w']+ )?age\b/i;
 const MOST_AGES = 110;
 const SHORT_PANEL = { points: 10, entities: 100 };
 const GIVEN_TEST = { leastShare: 0.05, mostShare: 0.5, leastRows: 200 };
@@ -55,6 +58,15 @@ function byEntity(study: Study, entity: Entity): FairSplit {
   return { split: { kind: "group", column: name }, made: { name, sql: keySql(entity), meaning } };
 }
 
+/** Whether the card calls a number a quantity, and the rows that share one share nothing else. A file may be sorted by it. */
+function isQuantity(study: Study, { column, kind, traits, occasions, together }: Entity, key: Cells): boolean {
+  if (kind !== "column" || !key.numbers || traits.length + occasions.length > 0) return false;
+  if (isSubjectName(column) || isIdName(column)) return false;
+  const { roles, line } = meaningIn(study, column);
+  if (line === undefined) return false;
+  return AGE_LINE.test(line) || roles.entity + roles.key + roles.design < (together ? UNLIKELY : LIKELY);
+}
+
 /** Whether the card, the name, the file's path or --drop says that a column names an entity. */
 function isCalledEntity(study: Study, { column: name, count, together }: Entity, { drop = [] }: Steering): boolean {
   const { columns, rows } = study.table;
@@ -74,7 +86,7 @@ function isCalledEntity(study: Study, { column: name, count, together }: Entity,
     return count >= AMPLE_GROUPS && !isTake;
   }
   // The gates judge an id by what it gains, but cannot judge one that is hidden from them.
-  return drop.includes(name) && count ** 2 >= rows && roles.entity + roles.key >= 0.2;
+  return drop.includes(name) && count ** 2 >= rows && roles.entity + roles.key >= UNLIKELY;
 }
 
 /** The entities whose rows must stay on one side, the one to split by first. */
@@ -85,6 +97,7 @@ export function entitiesFor(study: Study, targets: Cells[], steering: Steering =
     const isNamed = entity.kind === "column" && isCalledEntity(study, entity, steering);
     if (!(isNamed || entities.includes(entity)) || targets.some(({ name }) => name === entity.column)) return [];
     const key = membersOf(entity, sample);
+    if (!steering.drop?.includes(entity.column) && isQuantity(study, entity, key)) return [];
     const pairs = fellows(key, sample);
     const alike = Math.max(
       ...targets.map((target) => (target.numbers ? Math.abs(resemblance(target, pairs)) : agreement(target, pairs))),
@@ -139,7 +152,10 @@ function byRowOrder(study: Study, targets: Cells[]): FairSplit[] {
   const isSaid =
     SERIES.test(study.dataset.card?.text ?? "") &&
     (smooth.length > 0 || targets.some((target) => resemblance(target, next) >= 0.3));
-  if (!isSaid && !targets.some((target) => smooth.includes(target.name) || follows(target))) return [];
+  // In a file that lists one class after another, neighbours are alike for being of one class.
+  const isListed = (target: Cells) => !target.numbers && runsOf(target) <= 1.5 * target.levels.length;
+  const isShown = (target: Cells) => smooth.includes(target.name) || (follows(target) && !isListed(target));
+  if (!isSaid && !targets.some(isShown)) return [];
   const name = freeColumnName(study, "step");
   const meaning = "the row's place in the source, which is treated as time because neighbouring rows are alike";
   return [{ split: { kind: "time", column: name }, made: { name, sql: "row_number() OVER ()", meaning } }];

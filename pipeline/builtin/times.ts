@@ -116,7 +116,8 @@ export function timeOf(study: Study, targets: Cells[]): Time | undefined {
     const isBacked = line !== undefined || study.structure.times.includes(cells.name) || sortedness(cells) > 0.99;
     if (holdsYears(cells.column) && parts.length === 1 && !isBacked) return [];
     const isCalendar = kind === "calendar";
-    const weight = 2 * Number(isCalendar) + Number(isMoment(cells.column)) + roles.time - 2 * flags.after;
+    const isStamp = isMoment(cells.column) || Number(cells.levels[0]) >= LEAST_STAMP;
+    const weight = 2 * Number(isCalendar) + Number(isStamp) + roles.time - 2 * flags.after;
     return [{ cells, weight, time: { columns: parts.map(({ name }) => name), points, isCalendar } }];
   });
   // Of an order's date and its delivery's, the first is when the prediction is made. But what spreads far back, as the

@@ -6,7 +6,7 @@ import type { Recipe } from "../../task/recipe.ts";
 import { type Split, splitColumns } from "../../task/schema.ts";
 import type { Derivation } from "../study/derivations.ts";
 import { fixedIn, membersOf } from "../study/entities.ts";
-import { filledOnlyWith, itemsOf, spansRows, summariesOf } from "../study/give-aways.ts";
+import { filledOnlyWith, itemsOf, spansRows, staysWithin, summariesOf } from "../study/give-aways.ts";
 import type { Study } from "../study/index.ts";
 import { cellsNamed, LIKELY, meaningIn } from "../study/lookups.ts";
 import { association, type Cells, correlation } from "../study/sample.ts";
@@ -36,6 +36,9 @@ const WEIGHT_CORRELATION = { least: 0.05, most: 0.5 };
 const LIKELY_AFTER = 0.35;
 /** Names that say outright what the classifier seldom sees without a card. */
 const PAST = /\b(lag\d*|prev|previous|prior|past|last|baseline|initial|forecast)\b/;
+const RANK = /\b(rank|ranking)\b/;
+/** A year, unless it is the base of prices or of an index. */
+const YEAR = /(?<![\d$.]|(?:constant|base|base year) )(?:19|20)\d\d(?!\d|\W*(?:US\W*)?(?:dollars|USD|prices|\$|=))/gi;
 
 /** A target, and the columns that could still be published beside it. */
 interface Question {
@@ -57,6 +60,12 @@ const familyOf = ({ name }: Cells) => name.replace(/\d+$/, "");
 function shareStem(one: Cells, other: Cells): boolean {
   const holds = (word: string, stem: string) => word === stem || (stem.length > 3 && word.includes(stem));
   return stemsOf(one.name).some((a) => stemsOf(other.name).some((b) => holds(a, b) || holds(b, a)));
+}
+
+/** Whether a name is another with a letter or two put in, as `nfcalls` is `ncalls`. */
+function spellsOut({ name: long }: Cells, { name: short }: Cells): boolean {
+  const matched = [...long].reduce((count, letter) => count + Number(letter === short[count]), 0);
+  return short.length > 3 && matched === short.length && long.length <= short.length + 2;
 }
 
 /** Whether two lines of a card are mostly the same words, as those of a maths and a reading score are. */
@@ -151,8 +160,13 @@ function computed(question: Question): Withheld {
   });
   const answers = contemporaries(question);
   const shifted = question.others.filter((cells) => spansRows(cells, target));
+  const isNamedLike = (cells: Cells) => shareStem(cells, target) || spellsOut(cells, target);
+  const parts = answers.filter(
+    (cells) => isNamedLike(cells) && !isSettled(study, cells.name) && staysWithin(cells, target, sample),
+  );
   return [
     ...linked,
+    ...because(parts, `It is named like \`${target.name}\` and never greater, so it counts a part of it.`),
     ...because(itemsOf(target, answers, sample), `\`${target.name}\` is a score that adds it up.`),
     ...because(shifted, `It gives \`${target.name}\` of a nearby row, which may be a test row.`),
   ];
@@ -191,6 +205,19 @@ function laterWaves(question: Question): Withheld {
   );
 }
 
+/** The columns whose name or line dates them after the target, and those that are numbered like one of them. */
+function laterYears({ study, target, others }: Question): Withheld {
+  const yearsOf = ({ name }: Cells) => (`${name} ${meaningIn(study, name).line ?? ""}`.match(YEAR) ?? []).map(Number);
+  const own = yearsOf(target);
+  if (own.length === 0) return [];
+  const later = others.filter((cells) => yearsOf(cells).some((year) => year > Math.max(...own)));
+  const waves = later.filter((cells) => yearsOf(cells).every((year) => year % 100 === waveOf(cells))).map(waveOf);
+  return because(
+    others.filter((cells) => later.includes(cells) || waves.includes(waveOf(cells))),
+    `It is from a later year than \`${target.name}\`.`,
+  );
+}
+
 /** Whether the same things are measured again later. Rows of new people in later years are no forecast. */
 function isForecast({ study, target, split }: Question): boolean {
   if (split.kind !== "time") return false;
@@ -208,6 +235,9 @@ function otherOutcomes(question: Question): Withheld {
     const doubt = trustIn(study, cells) * (roles.outcome + flags.after);
     if (!question.isAsked && shareStem(cells, target) && linkOf(cells, target) >= PART_CORRELATION)
       return because([cells], `It is named like \`${target.name}\` and follows it closely, as a part of it would.`);
+    const isRank = RANK.test(wordsOf(cells.name).join(" ")) && !isSettled(study, cells.name);
+    if (!question.isAsked && isRank && Math.abs(linkOf(cells, target)) >= PART_CORRELATION)
+      return because([cells], `It is a rank that follows \`${target.name}\` closely, as that of a part of it would.`);
     if (doubt < POSSIBLE) return [];
     const link = association(cells, target, study.structure.sample);
     const isKin = shareStem(cells, target) || readAlike(line, own.line);
@@ -330,7 +360,9 @@ export function withheldFor(study: Study, targets: string[], split: Split, isAsk
   const spared = [...targets, ...(split.kind === "time" ? splitColumns(split) : [])];
   // A competition's test file shows what is known when its targets are predicted.
   const isShown = lackedInTest(study.dataset, targets).length > 0;
-  const rules = isShown ? [computed] : [computed, consequences, hindsight, laterWaves, otherOutcomes, tellingWeights];
+  const rules = isShown
+    ? [computed]
+    : [computed, consequences, hindsight, laterWaves, laterYears, otherOutcomes, tellingWeights];
   const leaks = onceEach(study, ask(study, targets, split, rules, isAsked), spared);
   const names = leaks.map(({ column }) => column);
   const relatives = relativesOf(

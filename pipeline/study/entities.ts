@@ -186,7 +186,12 @@ export function runsAmong(columns: Cells[], sample: Sample, functions: Derivatio
   const unrelated = steady.filter((a, at) => !steady.slice(0, at).some((b) => isRelated(a.cells, b.cells)));
   // A file that is only sorted has steady columns too, but they climb, and nothing in it counts the years.
   const isSorted = steady.some(({ cells }) => cells.levels.length > 4 && sortedness(cells) >= 0.65);
-  if (!columns.some(ticks) && (isSorted || unrelated.length < LEAST_STEADY_COLUMNS)) return [];
+  // In a file that lists one class after another, what follows from the class is as alike in any two of its rows.
+  const classes = columns.filter((cells) => runsOf(cells) < LEAST_RUNS).map((cells) => fellows(cells, sample));
+  const telling = unrelated.filter(({ cells, steadiness }) =>
+    classes.every((pairs) => 1 - steadiness <= (1 - RUN_AGREEMENT) * (1 - agreement(cells, pairs))),
+  );
+  if (!columns.some(ticks) && (isSorted || telling.length < LEAST_STEADY_COLUMNS)) return [];
   return steady
     .sort((a, b) => rank(a) - rank(b))
     .slice(0, 3)

@@ -56,6 +56,15 @@ export function itemsOf(score: Cells, others: Cells[], { order }: Sample): Cells
   });
 }
 
+/** Whether one count is never greater than another, though it often is than that of another row. */
+export function staysWithin(part: Cells, whole: Cells, { order }: Sample): boolean {
+  const isCount = ({ column, levels }: Cells) => column.type === "integer" && levels[0] === 0 && levels.length > 2;
+  if (!isCount(part) || !isCount(whole)) return false;
+  const exceeds = (row: number, other: number) => Number(part.numbers?.[row]) > Number(whole.numbers?.[other]);
+  const byChance = order.filter((other, row) => exceeds(row, other)).length;
+  return byChance >= LEAST_ROWS && order.filter((row) => exceeds(row, row)).length <= 0.01 * byChance;
+}
+
 /** The traits of an entity that are the mean, the total or the largest of a column over all of its rows. */
 export function summariesOf(summed: Cells, key: Cells, traits: Cells[]): Cells[] {
   const { numbers } = summed;

@@ -73,6 +73,23 @@ describe("what the target is tied to is withheld, and no more", () => {
     expect(await withheldFrom(dataset)).toEqual(["p", "q"]);
   });
 
+  test("what is dated after the target, but not the year of a price level", async () => {
+    const rows = rowsOf(600, "dated", (_, r) => ({ u_1995: r(), v_1996: r(), p_1997: r(), w: r(), y: r() }));
+    const card = "# Trees\n\n- `y`: growth during 1996\n- `w`: price of the seedling in 2010 dollars\n";
+    expect(await withheldFrom(await datasetOf("made", { "rows.csv": csv(rows), "README.md": card }))).toEqual([
+      "p_1997",
+    ]);
+  });
+
+  test("a count that is a part of the target, but not another that is named like it", async () => {
+    const dataset = await tableOf((_, random) => {
+      const ncalls = upTo(6, random);
+      return { u: random(), nfcalls: random() < 0.3 ? upTo(ncalls, random) : 0, nxcalls: upTo(3, random), ncalls };
+    });
+    const { withheld } = await recipeFor(dataset, "ncalls");
+    expect(withheld.filter(({ reason }) => reason.includes("a part")).map(({ column }) => column)).toEqual(["nfcalls"]);
+  });
+
   test("a year of death in a side table of a forecast", async () => {
     const people = rowsOf(40, "people", (i, r) => ({
       person_id: `P${i}`,
@@ -116,6 +133,14 @@ describe("splits", () => {
     const [trained, tested] = [train, test].map((rows) => rows.map(({ y }) => ({ y: `${Math.floor(Number(y))}` })));
     expect(shared(trained ?? [], tested ?? [], "y")).toEqual([]);
     expect(Object.keys(train[0] ?? {}).filter((name) => /sample|origin|block/.test(name))).toEqual([]);
+  });
+
+  test("an age that the file is sorted by is no entity", async () => {
+    const rows = rowsOf(600, "ages", (i, r) => ({ u: r(), v: r(), mage: 15 + Math.floor(i / 20), y: i / 600 + r() }));
+    const card = "# Births\n\n- `mage`: Mother's age in years\n- `y`: Weight of the baby\n";
+    expect(await splitsOf(await datasetOf("made", { "rows.csv": csv(rows), "README.md": card }))).toEqual([
+      { kind: "random" },
+    ]);
   });
 
   test("a series with no time is split in its order, and a file sorted by size is not", async () => {
