@@ -18,13 +18,13 @@ import { fairSplits } from "./splits.ts";
 import type { Candidate } from "./targets.ts";
 import { type Trial, tryRecipe } from "./trial.ts";
 
-/** The least weight of a dataset's first target, and of any further one. */
-const LEAST_WEIGHT = { first: 0.25, further: 0.5 };
+/** A doubtful target must be the likeliest, with this weight, and this many times that of any other column. */
+const DOUBTFUL = { weight: 0.3, lead: 2.25 };
+/** What any other guess needs, even if the likeliest is ruled out or fails its trial. */
+const FURTHER = { weight: 0.7, outcome: 0.8 };
 /** A target under its second fair split counts as one of this share of its weight. */
 const SECOND_SPLIT = 0.6;
-/** A further target needs this share of the first's weight, and this chance of being an outcome. */
-const FURTHER = { share: 0.6, outcome: 0.8 };
-/** A target of less weight is doubtful. It gets one task at most, and none if it is too easy. */
+/** A target of less weight is doubtful. It gets no task if it is too easy. */
 const SURE_WEIGHT = 0.6;
 /** A doubtful target that is learnt this well is mostly a setting, or is given away. Persistence helps a forecast. */
 const MOST_DOUBTFUL_SKILL = { forecast: 0.9, other: 0.8 };
@@ -129,23 +129,30 @@ function underSplit(proposal: Proposal, split: Split): Proposal {
   };
 }
 
+/** The `ranked` columns that are named, or likely enough to be guessed. */
+function likelyOf(ranked: Candidate[]): Candidate[] {
+  const rival = ranked.find(({ column }) => column.name !== ranked[0]?.column.name)?.weight ?? 0;
+  const least = Math.min(SURE_WEIGHT, Math.max(DOUBTFUL.weight, DOUBTFUL.lead * rival));
+  return ranked.filter(({ weight, outcome }, at) =>
+    at === 0 ? weight >= least : weight >= 1 || (weight >= FURTHER.weight && outcome >= FURTHER.outcome),
+  );
+}
+
 /** The candidates that may be targets, under each fair split that asks another question, best first. */
 async function shortlist(request: BrainstormRequest, ranked: Candidate[]) {
   const { dataset, steering, maxTasks } = request;
   const listed = [];
-  for (const likely of ranked.filter(({ weight }) => weight >= LEAST_WEIGHT.first)) {
+  for (const likely of likelyOf(ranked)) {
     const { table, weight } = likely;
     if (listed.length >= 2 * TRIALS_PER_TASK * maxTasks) break;
     const study = await studyOf(dataset, table);
     const column = weight < 1 ? totalOf(study, likely.column, ranked) : likely.column;
     const candidate = { ...likely, column };
-    const isUnfit = weight < 1 && isInputByRows(study, column.name, listed.length === 0);
+    const isUnfit = weight < 1 && isInputByRows(study, column.name, likely === ranked[0]);
     if (isUnfit || (await isSequence(request, table, column.name))) continue;
     const [first, ...others] = fairSplits(study, [column.name], steering);
     const second =
-      weight >= SURE_WEIGHT &&
-      weight < 1 &&
-      others.find(({ split }) => split.kind !== first.split.kind && isKeyClear(study, split));
+      weight < 1 && others.find(({ split }) => split.kind !== first.split.kind && isKeyClear(study, split));
     listed.push({ ...candidate, study, place: weight, split: undefined });
     if (second) listed.push({ ...candidate, study, place: SECOND_SPLIT * weight, split: second.split });
   }
@@ -160,16 +167,12 @@ export async function tryIdeas(
 ): Promise<Idea[]> {
   const { dataset, steering, maxTasks } = request;
   const ideas: Idea[] = settled.map((proposal) => ({ proposal, isKept: true }));
-  const listed = await shortlist(request, ranked);
   // Whoever has said what to predict wants no guesses beside it.
-  const best = listed[0]?.weight ?? 0;
-  const least = settled.length > 0 || best >= 1 ? 1 : Math.max(LEAST_WEIGHT.further, FURTHER.share * best);
+  const named = ranked.filter(({ weight }) => weight >= 1);
+  const listed = await shortlist(request, settled.length > 0 || named.length > 0 ? named : ranked);
   for (const { table, column, weight, reason, study, split } of listed) {
     const kept = ideas.filter(({ isKept }) => isKept).map(({ proposal }) => proposal);
     if (kept.length >= maxTasks || ideas.length >= TRIALS_PER_TASK * maxTasks) break;
-    const { outcome } = meaningIn(study, column.name).roles;
-    const isUnlikely = weight < least || (weight < 1 && outcome < FURTHER.outcome);
-    if (isUnlikely && (column !== listed[0]?.column || settled.length > 0)) continue;
     const isTaken = ({ table: other, targets }: Proposal) =>
       targets.some((name) =>
         name === column.name

@@ -2,7 +2,6 @@ import type { Column, Dataset, Table } from "../../intake/types.ts";
 import { quotedList } from "../../intake/wording.ts";
 import { inputError } from "../../runtime/errors.ts";
 import { hasColumns, type Steering } from "../steering.ts";
-import { LIKELY } from "../study/lookups.ts";
 import { type Meaning, meaningsOf } from "../study/meanings.ts";
 import { askedFor, headOf, mentions, namedIn, targetStatements } from "./card.ts";
 import type { Choice } from "./choice.ts";
@@ -24,9 +23,7 @@ const NUMBERED_NAME = /^([a-z]|col(umn)?|var|feat(ure)?|attr)?[ _]?\d+$/i;
 const MAX_CLASSES = 1000;
 const FEW_CLASSES = 20;
 const LEAST_ROWS_PER_CLASS = 5;
-/** Below this chance of being an outcome or a measurement, a column may well be a trait, a weight or a design's. */
-const LEAST_FIT = 0.85;
-const LEAST_OUTCOME = { described: 0.35, bare: 0.45 };
+const LEAST_OUTCOME = { described: 0.35, bare: 0.43 };
 /** Being last gets a measurement this far as the natural target, but a column of classes needs a telling name too. */
 const SURELY_NATURAL = 0.75;
 const LEAST_EXAMPLES = 200;
@@ -64,8 +61,6 @@ function chanceOf({ roles, flags, line }: Meaning, isBareClass: boolean): number
   const doubt = Math.max(flags.censored, flags.lag, flags.after / 2);
   // With no card to call it one, even `churn` or `rating` is seldom rated an outcome.
   if (isBareClass && flags.natural >= SURELY_NATURAL) return flags.natural * (1 - doubt);
-  const isPlain = Math.min(roles.outcome, flags.natural) >= LIKELY;
-  if (!isPlain && roles.outcome + roles.measurement < LEAST_FIT) return 0;
   // A column's place counts towards `natural`, and must not carry it alone.
   const natural = roles.outcome >= LEAST_OUTCOME[line === undefined ? "bare" : "described"] ? flags.natural : 0;
   return ((roles.outcome + natural) / 2) * (1 - doubt);
@@ -120,7 +115,7 @@ function candidatesIn(dataset: Dataset, table: Table, goal: string): Candidate[]
       ],
       [
         unstructured && classes.includes(column) && !isSideTable && trait + time + entity < 0.5,
-        0.3 + 0.7 * chance,
+        0.5 + 0.5 * chance,
         "it sorts the examples into classes",
       ],
     ];
