@@ -1,6 +1,6 @@
 import { seededRandom, shuffled } from "../../runtime/random.ts";
 import type { Finding } from "../../task/finding.ts";
-import { isBetter } from "../../task/reward.ts";
+import { isBetter, signOf } from "../../task/reward.ts";
 import * as findings from "./findings.ts";
 import { asFile, type Trial } from "./trial.ts";
 
@@ -55,7 +55,7 @@ export async function checkBehaviour(trial: Trial): Promise<Finding[]> {
   const levels = NOISE_LEVELS.map((share, at) => ({ share, score: scores[at] as number }));
   const facts = { levels, perfect: best, scrambled: worst };
   if (!scores.slice(2).some((score) => differ(score, scores[1] as number))) return [findings.constant(facts)];
-  const slack = (scoring.direction === "higher" ? 1 : -1) * NOISE_SLACK * Math.abs(best - worst);
+  const slack = signOf(scoring.direction) * NOISE_SLACK * Math.abs(best - worst);
   const beatsPerfect = scores.some((score) => differ(score, best) && isBetter(score, best, scoring.direction));
   const improves = scores
     .slice(1)

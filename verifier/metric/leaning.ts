@@ -1,9 +1,11 @@
 // Reads from a custom metric how an honest model's predictions should lean. The built-in scripts cannot see the metric,
 // and without this they would lose to the best constant under a pinball loss or an F-beta.
+
 import { seededRandom, shuffled } from "../../runtime/random.ts";
 import { mean } from "../../runtime/statistics.ts";
 import { LEANING, type Lean, leaningEngineer } from "../../solver/engineers/builtin/leaning.ts";
 import { isNumeric } from "../../task/grading/spelling.ts";
+import { signOf } from "../../task/reward.ts";
 import type { GateContext } from "../gate.ts";
 import { type BlindSearch, searchBlind } from "./search.ts";
 import type { LabelForm } from "./sources.ts";
@@ -22,7 +24,7 @@ export async function leaningScripts(context: GateContext) {
     search.forms.map((form, target) => numberLean(form, constants[target] as string)),
     search.forms.map((form, target) => logLean(form, constants[target] as string)),
     search.forms.map((form, target) => listLean(form, constants[target] as string)),
-    await classLeans(search, direction === "higher" ? 1 : -1),
+    await classLeans(search, signOf(direction)),
   ];
   const leans = kinds.filter((kind): kind is Lean[] => kind.every((lean) => lean !== undefined));
   if (leans.length === 0) return undefined;

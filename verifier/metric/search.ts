@@ -1,10 +1,12 @@
 // Searches a custom metric for the best submission that takes no look at a row. It reads only the training rows.
+
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { seededRandom, shuffled } from "../../runtime/random.ts";
 import type { Database } from "../../runtime/sql.ts";
 import { mean } from "../../runtime/statistics.ts";
 import type { Grader } from "../../task/grade.ts";
+import { signOf } from "../../task/reward.ts";
 import { TASK_FILES } from "../../task/schema.ts";
 import { columnsOf } from "../context.ts";
 import type { GateContext } from "../gate.ts";
@@ -118,7 +120,7 @@ async function climb(context: GateContext): Promise<BlindSearch> {
   );
   const isWordy = forms.some(({ numbers, items }) => !numbers && items.length > WORDY_ITEMS);
   const grader = await openTrainingGrader(context, isWordy ? ROWS.wordy : ROWS.short);
-  const rank = (all: ScoredGuess[]) => all.toSorted((a, b) => (direction === "higher" ? 1 : -1) * (b.score - a.score));
+  const rank = (all: ScoredGuess[]) => all.toSorted((a, b) => signOf(direction) * (b.score - a.score));
 
   const seen = new Set<string>();
   let ranked: ScoredGuess[] = [];

@@ -1,4 +1,5 @@
 import { mean, standardDeviation } from "../../runtime/statistics.ts";
+import { signOf } from "../../task/reward.ts";
 import type { Scoring } from "../../task/schema.ts";
 import type { GateResult } from "../gate.ts";
 import type { Scored } from "./blind.ts";
@@ -45,7 +46,7 @@ export async function measureSignal(
     score: solution.score,
     blind: blind.score,
     folds: 1,
-    gain: (scoring.direction === "higher" ? 1 : -1) * (solution.score - blind.score),
+    gain: signOf(scoring.direction) * (solution.score - blind.score),
     // A few groups give an error that is itself uncertain, as with Student's t.
     error: error * (1 + 2 / Math.max(resampling.units - 1, 3)),
     testError: error * toTest,

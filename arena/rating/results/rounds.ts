@@ -1,5 +1,6 @@
 import type { Usage } from "../../../runtime/model/types.ts";
 import type { Placing } from "../../../task/leaderboard.ts";
+import { signOf } from "../../../task/reward.ts";
 import type { Direction } from "../../../task/schema.ts";
 import { Matrix } from "../fit/matrix.ts";
 
@@ -46,7 +47,7 @@ export interface Results {
 /** A run with no valid submission loses to any valid one, and ties with another such run. */
 export function meritOf(score: number | null, direction: Direction): number {
   if (score === null) return -Infinity;
-  return direction === "higher" ? score : -score;
+  return signOf(direction) * score;
 }
 
 /** Runs on the same task and seed make a round. */
