@@ -30,6 +30,7 @@ import { UnclearLayout } from "./tables/layout.ts";
 import { withoutBookkeeping } from "./tables/partitions.ts";
 import { findRelations } from "./tables/relations.ts";
 import { findSeries } from "./tables/series.ts";
+import { dropParts } from "./tables/shelf.ts";
 import { joinSideBySide } from "./tables/side-by-side.ts";
 import { readClassFiles } from "./texts/class-files.ts";
 import type { ByLine } from "./texts/draft.ts";
@@ -153,7 +154,7 @@ async function writeTables(
       tables.map((table) => table.name),
     );
     const notes = [...draft.notes, ...(await typeTable(database, draft, identifier(name), { ...options, signal }))];
-    for (const part of draft.parts) await database.run(`DROP TABLE ${part.table}`);
+    await dropParts(database, draft.parts);
     signal?.throwIfAborted();
     const columns = (await profileColumns(database, identifier(name))).map((column, index) => {
       const { type, origin, channels } = draft.columns[index] ?? {};

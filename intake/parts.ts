@@ -12,6 +12,7 @@ import { readTables } from "./readers/index.ts";
 import { type DataFile, type ReadContext, readsArrays, type Skipped } from "./readers/reader.ts";
 import { withoutOtherFormats } from "./readers/series.ts";
 import type { Part } from "./tables/draft.ts";
+import { shelve } from "./tables/shelf.ts";
 import { tidy } from "./tables/tidy.ts";
 
 interface Settings {
@@ -39,6 +40,7 @@ export async function readParts(
     hasTagged ??= readsSince(context.options, 3) && (await pLimit(16).map(files, isConll)).includes(true);
     return hasTagged && !(await isConll(file));
   }
+  const { database } = context.staging;
   const reading = { ...context, files };
   const parts: Part[] = [];
   async function read(some: Iterable<DataFile>): Promise<void> {
@@ -51,7 +53,7 @@ export async function readParts(
       });
       for (const table of tables) {
         if ("reason" in table) skipped.push(table);
-        else parts.push(await tidy(context.staging.database, table, cardText));
+        else parts.push(await shelve(database, await tidy(database, table, cardText), table, parts.length));
       }
     }
   }

@@ -3,6 +3,7 @@ import { type Database, literal } from "../../runtime/sql.ts";
 import { textRows } from "../staging.ts";
 import { listed, quoted } from "../wording.ts";
 import type { Part } from "./draft.ts";
+import { setCells } from "./shelf.ts";
 
 /** What Hugging Face puts for a row without a label, as in a test set. */
 const NO_LABEL = -1;
@@ -44,7 +45,7 @@ async function decode(database: Database, { part, column, names, isList }: Coded
   const named = isList ? `to_json([${nameOf("number")} FOR number IN ${cell}::INTEGER[]])` : nameOf(`${cell}::INTEGER`);
   const filled = () => database.number(`SELECT count(${cell}) FROM ${part.table}`);
   const before = await filled();
-  await database.run(`UPDATE ${part.table} SET ${cell} = ${named}`);
+  await setCells(database, part, cell, named);
   const unlabelled = before - (await filled());
   // Classes called 1, 2 and 3 are still no quantity.
   if (!isList) column.type = "text";

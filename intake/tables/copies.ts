@@ -4,6 +4,7 @@ import { extensionOf, withoutFormat } from "../names.ts";
 import { type Skipped, sourceOf } from "../readers/reader.ts";
 import { textRows } from "../staging.ts";
 import { indexIn, type Part } from "./draft.ts";
+import { unionOf } from "./shelf.ts";
 
 /** Where most rows repeat, a shard's rows can all be found in another without being a copy. */
 const LEAST_DISTINCT_SHARE = 0.9;
@@ -31,7 +32,7 @@ async function findSameRows(database: Database, parts: Part[]): Promise<Map<Part
   const summaries = await textRows(
     database,
     `SELECT sum(hash) AS total, count(DISTINCT hash) AS different, count(*) FILTER (owner = rank) AS own, min(owner) AS original
-     FROM (SELECT *, min(rank) OVER (PARTITION BY hash) AS owner FROM (${hashes.join(" UNION ALL ")})) GROUP BY rank ORDER BY rank`,
+     FROM (SELECT *, min(rank) OVER (PARTITION BY hash) AS owner FROM ${await unionOf(database, hashes)}) GROUP BY rank ORDER BY rank`,
   );
   for (const [rank, part] of ranked.entries()) {
     const [total, , own, original] = summaries[rank] ?? [];
@@ -52,7 +53,7 @@ async function columnHashes(database: Database, shards: Part[], like: Part): Pro
     (part) => `SELECT ${cellHashes(part, like).map((hash, at) => `${hash} AS h${at}`)} FROM ${part.table}`,
   );
   const sums = like.columns.map((_, at) => `CASE WHEN min(h${at}) < max(h${at}) THEN sum(h${at}) END AS s${at}`);
-  return (await textRows(database, `SELECT ${sums} FROM (${rows.join(" UNION ALL ")})`))[0] ?? [];
+  return (await textRows(database, `SELECT ${sums} FROM ${await unionOf(database, rows)}`))[0] ?? [];
 }
 
 /**

@@ -1,4 +1,3 @@
-import type { Database } from "../../runtime/sql.ts";
 import type { MediaKind } from "../media/kinds.ts";
 import { type RawTable, sourceOf } from "../readers/reader.ts";
 import type { Column, Table } from "../types.ts";
@@ -48,13 +47,6 @@ export function columnKey(name: string): string {
 /** The same for parts with the same columns, in any order. */
 export function shapeKeyOf(part: Part): string {
   return JSON.stringify(part.columns.map(({ name }) => columnKey(name)).sort());
-}
-
-/** `value` is SQL for the cell of every row. */
-export async function addColumn(database: Database, part: Part, name: string, value: string): Promise<void> {
-  const index = (await database.rows(`DESCRIBE ${part.table}`)).length;
-  await database.run(`ALTER TABLE ${part.table} ADD COLUMN c${index} VARCHAR DEFAULT ${value}`);
-  part.columns = [...part.columns, { name, index }];
 }
 
 /** Where a part keeps the column of this name. */

@@ -2,8 +2,9 @@ import { type Database, literal } from "../../runtime/sql.ts";
 import { freeName } from "../names.ts";
 import { sourceOf } from "../readers/reader.ts";
 import { quoted, quotedList } from "../wording.ts";
-import { addColumn, indexIn, type Part } from "./draft.ts";
+import { indexIn, type Part } from "./draft.ts";
 import { namesOf, sideOf } from "./layout.ts";
+import { addColumn, setCells } from "./shelf.ts";
 
 /** Two such columns score the same as one class or as two targets. */
 const LEAST_CLASSES = 3;
@@ -37,7 +38,7 @@ export async function foldOneHot(database: Database, parts: Part[], names: strin
     part.columns = part.columns.filter(({ index }) => !indexes.includes(index));
     if (value === undefined) continue;
     await addColumn(database, part, name, "NULL");
-    await database.run(`UPDATE ${part.table} SET c${indexIn(part, name)} = ${value}`);
+    await setCells(database, part, `c${indexIn(part, name)}`, value);
     part.notes.push(`Made the column ${quoted(name)} of ${quotedList(names)}, since each row has a 1 in just one.`);
   }
   return name;

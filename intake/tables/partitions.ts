@@ -6,7 +6,8 @@ import { inputError } from "../../runtime/errors.ts";
 import { type Database, literal } from "../../runtime/sql.ts";
 import type { DataFile, Skipped } from "../readers/reader.ts";
 import { quotedList } from "../wording.ts";
-import { addColumn, indexIn, type Part } from "./draft.ts";
+import { indexIn, type Part } from "./draft.ts";
+import { addColumn } from "./shelf.ts";
 
 const PARTITION = /^([^=]+)=(.*)$/;
 const NO_VALUE = /^(__HIVE_DEFAULT_PARTITION__|NULL|)$/;

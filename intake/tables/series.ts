@@ -9,8 +9,9 @@ import { sourceOf } from "../readers/reader.ts";
 import { textRows } from "../staging.ts";
 import { quotedList } from "../wording.ts";
 import { findCopies } from "./copies.ts";
-import { addColumn, columnKey, indexIn, type Part, shapeKeyOf } from "./draft.ts";
+import { columnKey, indexIn, type Part, shapeKeyOf } from "./draft.ts";
 import { addPartitionColumns } from "./partitions.ts";
+import { addColumn } from "./shelf.ts";
 
 /** So many files of one shape in one folder are no coincidence. */
 const LEAST_SHARDS = 4;

@@ -5,6 +5,7 @@ import { type Skipped, sourceOf } from "../readers/reader.ts";
 import { listed, quoted } from "../wording.ts";
 import { findCopies } from "./copies.ts";
 import { columnKey, type Draft, type DraftColumn, indexIn, type Part } from "./draft.ts";
+import { unionOf } from "./shelf.ts";
 
 const SUBMISSION =
   /(sample|example|gender|baseline|random)[-_ ]?(submission|solution)|submission[-_ ]?(format|sample|example|template)|^submission$/i;
@@ -112,7 +113,7 @@ function tableName(parts: Part[], datasetName: string): string {
   );
 }
 
-function draftOf(parts: Part[], first: Part, datasetName: string): Draft {
+async function draftOf(database: Database, parts: Part[], first: Part, datasetName: string): Promise<Draft> {
   const names = first.columns.map((column) => column.name);
   const labels = parts.length > 1 ? distinguish(parts.map(aliased)) : [];
   const facts = (first.fromPath ?? []).map((fact, at) => ({
@@ -159,7 +160,7 @@ function draftOf(parts: Part[], first: Part, datasetName: string): Draft {
       ...names.map((name) => ({ name, type: knownType(name) })),
       ...added.map(({ name, origin, type }) => ({ name, origin, type })),
     ],
-    from: `(${selects.join(" UNION ALL ")})`,
+    from: await unionOf(database, selects),
     parts,
     sources: [...sources, ...parts.flatMap((part) => part.companion ?? [])],
     notes,
@@ -189,7 +190,7 @@ export async function stack(
     skipped.push(...copies.values());
     const kept = group.filter((part) => !copies.has(part));
     if (kept[0] === undefined) continue;
-    const draft = draftOf(kept, kept[0], datasetName);
+    const draft = await draftOf(database, kept, kept[0], datasetName);
     if (copies.size > 0)
       draft.notes.push(`Counted the rows once, though they are also in ${listed([...copies.keys()].map(sourceOf))}.`);
     drafts.push(draft);

@@ -210,3 +210,10 @@ test("numbered datasets are no classes", async () => {
   const { types } = await contentOf(await readFiles({ ...folder("Dataset 1", 5), ...folder("Dataset 2", 5) }));
   expect(types).toEqual({ image: "image" });
 });
+
+test("a table in very many small files keeps its rows, their order and what their folders say", async () => {
+  const days = range(110).map((n) => [`day=${n}/part-0.csv`, `a,b\n${n},x\n\n${n + 0.5},y\n`]);
+  const { values } = await contentOf(await readFiles(Object.fromEntries(days)));
+  expect(values.a).toEqual(range(220).map((n) => n / 2));
+  expect(values.day).toEqual(range(220).map((n) => n >> 1));
+});
