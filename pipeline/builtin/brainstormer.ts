@@ -1,5 +1,6 @@
 import { noTargetByRule, noTargetPassedTrial, targetIsSequence } from "../findings.ts";
 import type { Brainstormer } from "../roles.ts";
+import { proposeForExamples } from "./examples/index.ts";
 import { isSequence, propose, trialText, tryIdeas } from "./ideas.ts";
 import { chooseTargets, isNamedBy, likeliestNames } from "./targets.ts";
 
@@ -7,6 +8,8 @@ import { chooseTargets, isNamedBy, likeliestNames } from "./targets.ts";
 export const builtinBrainstormer: Brainstormer = {
   id: "builtin",
   async brainstorm(request) {
+    const ofExamples = await proposeForExamples(request);
+    if (ofExamples) return { ok: true, value: [ofExamples] };
     const { dataset, steering } = request;
     const { value, reason, doubt, table, isFolderTask, ranked } = chooseTargets(dataset, steering);
     if (steering.targets) {

@@ -1,0 +1,88 @@
+// A dataset of pictures, sounds or texts has one task: its label, from each example's content alone. Whatever else lies
+// beside an example, such as its source, its author or a second label, tends to give the first away.
+
+import { textRows } from "../../../intake/staging.ts";
+import type { Column, Dataset } from "../../../intake/types.ts";
+import { identifier, literal, openDatabase } from "../../../runtime/sql.ts";
+import { RECIPE_FORMAT, type Recipe } from "../../../task/recipe.ts";
+import type { BrainstormRequest, Proposal } from "../../roles.ts";
+import { steeredSplit } from "../../steering.ts";
+import { blanksOf, withoutBlanks } from "../columns.ts";
+import { canScore, chooseMetric } from "../metrics.ts";
+import { type Body, bodyOf } from "./body.ts";
+import { describeExamples } from "./description.ts";
+import { isOrdered } from "./label.ts";
+import { splitOf } from "./split.ts";
+
+/** A class with fewer rows cannot be both learnt and tested. Such values are mostly slips, if they are few in all. */
+const RARE = { rows: 5, mostShare: 0.02 };
+
+async function rareClasses({ database: file }: Dataset, { table, label }: Body): Promise<string[]> {
+  const database = await openDatabase(":memory:");
+  const name = identifier(label.name);
+  const query = `SELECT ${name}::VARCHAR AS class, count(*) FROM source.${identifier(table.name)} WHERE ${name} IS NOT NULL
+    GROUP BY 1 HAVING count(*) < ${RARE.rows} ORDER BY 1`;
+  const rare = await database
+    .run(`ATTACH ${literal(file)} AS source (READ_ONLY)`)
+    .then(() => textRows(database, query))
+    .finally(() => database.close());
+  const rows = rare.reduce((total, [, count]) => total + Number(count), 0);
+  return rows <= RARE.mostShare * table.rows && label.distinct > rare.length + 1
+    ? rare.map(([value = ""]) => value)
+    : [];
+}
+
+/** Undefined where the dataset is not one of examples, or where a goal, a competition or annotations set the question. */
+export async function proposeForExamples({ dataset, steering }: BrainstormRequest): Promise<Proposal | undefined> {
+  const isAnnotated = dataset.tables.some(({ columns }) => columns.some(({ annotates }) => annotates));
+  if (isAnnotated || steering.goal || (steering.targets?.length ?? 1) > 1) return undefined;
+  const body = bodyOf(dataset, steering);
+  if (!body || steeredSplit(steering)?.kind === "time") return undefined;
+  const { table, label, inputs, reason } = body;
+  const isCompetition = dataset.layout?.sample && dataset.layout.train.some((file) => table.sources.includes(file));
+  // Only the usual rules tell a list of labels from a sequence.
+  if (isCompetition || label.type === "list") return undefined;
+
+  const hasClasses = !isOrdered(label) || label.distinct <= 12;
+  const rare = hasClasses ? await rareClasses(dataset, body) : [];
+  const unlabelled = [...new Set([...blanksOf(label).map(({ value }) => value), ...rare])];
+  const known = withoutBlanks(label);
+  const target: Column = {
+    ...known,
+    type: isOrdered(label) ? label.type : "text",
+    distinct: label.distinct - unlabelled.length,
+    top: known.top.filter(({ value }) => !rare.includes(value)),
+  };
+  const isAsked = steering.metric !== undefined;
+  const { value: metric } = chooseMetric(
+    { table, targets: [target], steering },
+    ({ value }) => isAsked || canScore(value, [target], table),
+  );
+  if (isAsked && !canScore(metric, [label], table)) return undefined;
+
+  const split = steeredSplit(steering) ?? (await splitOf(dataset, body, hasClasses));
+  const others = table.columns.filter((column) => column !== label && !inputs.includes(column));
+  const key = others.find(({ name }) => name === split.column);
+  const recipe: Recipe = {
+    format: RECIPE_FORMAT,
+    id: label.name,
+    source: { kind: "table", table: table.name },
+    targets: [label.name],
+    unlabelled: unlabelled.length > 0 ? unlabelled : undefined,
+    metric,
+    split,
+    media: [],
+    withheld: others.map(({ name }) => ({ column: name, reason: "An example is judged by its content alone." })),
+    sideTables: [],
+    description: await describeExamples(dataset, body, key),
+  };
+  return {
+    name: label.name,
+    table: table.name,
+    targets: [label.name],
+    metric,
+    idea: `Predict ${label.name}.`,
+    reason: `Why: ${reason}.`,
+    design: { recipe, warnings: [] },
+  };
+}
