@@ -3,6 +3,7 @@ import { depthOf } from "../names.ts";
 import type { DataFile } from "../readers/reader.ts";
 import type { DownloadPlan } from "../sources/source.ts";
 import type { Card } from "../types.ts";
+import { asMarkdown } from "./manual-page.ts";
 import { titleIn } from "./story.ts";
 import { termsByFirstRules, termsIn } from "./terms.ts";
 
@@ -29,7 +30,10 @@ export async function readCard(
   const heading = titleIn(text) ?? "";
   const { licence, credit, ...own } = firstRules
     ? termsByFirstRules(source)
-    : { ...termsIn(source), title: heading.length <= LONGEST_TITLE ? heading : undefined };
+    : {
+        ...termsIn({ ...source, text: asMarkdown(text) }),
+        title: heading.length <= LONGEST_TITLE ? heading : undefined,
+      };
   const title = hub?.title ?? own.title;
   return { file, text, ...(title && { title }), ...(licence && { licence }), ...(credit && { credit }) };
 }

@@ -16,7 +16,7 @@ const SEPARATOR = /\s*(?::|=|\s[-–—]+\s|[–—]|--|\t| {2,}|\.\s|,\s|(?<=`|
 const STORAGE = "(?:numeric(?:al)?|integer|character|logical|double|string|float|int|bool|ordered|unordered)";
 /** How a value is stored, which the task's own table of columns says. */
 const STORAGE_WORDS = new RegExp(
-  `^(?:an? +)?(?:${STORAGE} +)*(?:vector|factor|${STORAGE}\\d*)(?: variable)?` +
+  `^(?:an? +)?(?:${STORAGE} +)*(?:vector|factor|(?:number|date)(?= denoting| indicating)|${STORAGE}\\d*)(?: variable)?` +
     "(?:$|[.,:;] *| +(?:giving|indicating|identifying|coding|denoting|specifying|containing|representing) +|(?<=vector) +(?:of|for) +)",
   "i",
 );
@@ -205,7 +205,9 @@ export function columnLines(text: string, names: string[]): Map<string, string> 
     !OF_A_TABLE.test(line) &&
     !FIGURES.test(line) &&
     !isRestOfHeader(name, line) &&
-    !names.some((other) => other !== name && [other, `\`${other}\``].includes(line));
+    !names.some((other) => other !== name && [other, `\`${other}\``].includes(line)) &&
+    // What starts with two more names is the rest of a list of them.
+    !names.some((other) => line.startsWith(`\`${other}\`, \``));
   const lines = new Map<string, string>();
   for (const layout of layouts.toSorted((a, b) => b.size - a.size))
     for (const [name, line] of layout) if (!lines.has(name) && isMeaning(name, line)) lines.set(name, line);

@@ -1,3 +1,5 @@
+import { asMarkdown } from "./manual-page.ts";
+
 /** A card's text under one heading. Code is left out, and a paragraph keeps its line breaks and margins. */
 export interface Section {
   /** Empty for what comes before the first heading. */
@@ -32,7 +34,7 @@ export function frontMatterOf(text: string): string {
 
 /** Cuts a card at its headings, whether they are marked by `#`, underlined, bold, or numbered. */
 export function sectionsOf(text: string): Section[] {
-  const marked = withPlainLineEnds(text)
+  const marked = asMarkdown(withPlainLineEnds(text))
     .replace(FRONT_MATTER, "")
     .replace(FENCED, "")
     .replace(RST_MARKUP, "")

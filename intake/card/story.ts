@@ -1,4 +1,5 @@
 import type { Card } from "../types.ts";
+import { asMarkdown } from "./manual-page.ts";
 import { DEFINITION, frontMatterOf, keyOf, plainText, type Section, sectionsOf } from "./sections.ts";
 
 const LONGEST_STORY = 1500;
@@ -65,7 +66,7 @@ function withoutFiles(paragraph: string): string {
 
 /** Whether a card is the R page of another table, which this one shares: that of `tides`, say, for `tides_1990`. */
 export function isOfAnotherTable(card: Card | undefined, table: string): boolean {
-  const [, topic, page = ""] = /^\s*([\w.]+) *\| R Documentation(.*)/s.exec(card?.text ?? "") ?? [];
+  const [, topic, page = ""] = /^\s*([\w.]+) *\| R Documentation(.*)/s.exec(asMarkdown(card?.text ?? "")) ?? [];
   if (!topic || keyOf(topic) === keyOf(table)) return false;
   const usage =
     /^#+ Usage$([^#]*)/m

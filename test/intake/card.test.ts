@@ -27,6 +27,8 @@ describe("a column's line", () => {
     "[,1] |  `wind_speed` |  numeric |  in knots\n(mean)\n---|---|---|---",
     "### Format\n\n`wind_speed`\n\n    \n\na numeric vector giving in knots\n(mean).\n\nb\n\n    \n\nlast",
     "wind_speed\n: in knots (mean)\nb\n: last",
+    "gales   package:sea   R Documentation\n\nGales\n\nFormat:\n\n     ‘wind_speed’\n          a number denoting in knots\n          (mean).\n\n     b\n          last",
+    "gales   package:sea   R Documentation\n\nGales\n\nFormat:\n\n        • ‘wind_speed’: in knots\n          (mean)\n\nExamples:\n\n     wind = 3",
     "## Fields\n\n### wind_speed\n\nin knots (mean)",
     "---\nfields:\n- name: wind_speed\n  description: in knots (mean)\n---\n",
     "Here a is the first, wind_speed is in knots (mean), and b is the last.",
@@ -73,6 +75,10 @@ describe("a column's line", () => {
 
 test.each([
   ["tides| R Documentation\n---|---\n\n## Tides at Two Ports\n\n### Description\n\nHeights.", "Tides at Two Ports"],
+  [
+    "tides   package:sea   R Documentation\n\nTides at\nTwo Ports\n\nDescription:\n\n     Heights.",
+    "Tides at Two Ports",
+  ],
   ["# Dataset Card for Tides\n\n- title: the name of the port", "Tides"],
   ["---\npretty_name: 'Tides'\n---\n# Other", "Tides"],
   ["1. Title of Database: Tides\n\n2. Sources: none", "Tides"],
