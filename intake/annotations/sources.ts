@@ -19,7 +19,7 @@ const NUMBERED_PIECE = new RegExp(`^(.*?\\d.*?)(?:${APART}+\\d+){1,4}$`);
 const LEAST_SOURCES = 8;
 const LARGEST_SOURCE = 0.3;
 
-function withoutAdditions(name: string): string {
+export function withoutAdditions(name: string): string {
   const shorter = ADDITIONS.reduce((rest, addition) => rest.replace(addition, "") || rest, name);
   return shorter === name ? name : withoutAdditions(shorter);
 }

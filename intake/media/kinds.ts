@@ -9,8 +9,10 @@ interface MediaFormat {
   tableName: string;
   /** The first version of intake's rules that reads it. */
   since: number;
-  /** For a kind that is cut from longer recordings: what the files that stay on one side of a split have in common. */
-  source?: string;
+  /** What the files that stay on one side of a split have in common. */
+  source: string;
+  /** The builder's script that finds such files by their content. */
+  likeness?: "sources" | "alike";
   /** For a task's description. `extent` gets the range of each figure that `reencode.py` records of a file. */
   published?: { extent(ranges: string[]): string; loading: string };
 }
@@ -28,6 +30,8 @@ const FORMATS = {
     },
     tableName: "images",
     since: 1,
+    source: "pictures that look alike, or whose names in the source start alike",
+    likeness: "alike",
   },
   audio: {
     extensions: /^(wav|flac|mp3|ogg|opus|m4a|aiff?|au)$/,
@@ -40,6 +44,7 @@ const FORMATS = {
     },
     tableName: "clips",
     since: 1,
+    source: "clips whose names in the source start alike",
   },
   video: {
     extensions: /^(mp4|m4v|avi|mov|mkv|webm|mpe?g|wmv|flv|ogv|3gp)$/,
@@ -50,7 +55,8 @@ const FORMATS = {
     },
     tableName: "videos",
     since: 3,
-    source: "clips that show the same scene",
+    source: "clips that show the same scene, or whose names in the source start alike",
+    likeness: "sources",
     published: {
       extent: ([frames, width, height, rate]) => `${frames} frames of ${width} × ${height} pixels, at ${rate} a second`,
       loading:
@@ -61,7 +67,8 @@ const FORMATS = {
     signatures: { npy: /^934e554d5059/ },
     tableName: "arrays",
     since: 3,
-    source: "overlapping windows of one recording",
+    source: "overlapping windows of one recording, or files whose names in the source start alike",
+    likeness: "sources",
     published: {
       extent: (axes) => `the shape (${axes.join(", ")}${axes.length === 1 ? "," : ""})`,
       loading: "Each is a NumPy file, which `numpy.load(path)` reads. A missing value is NaN.",

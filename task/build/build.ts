@@ -60,7 +60,7 @@ export async function writeWithinLimits(
   folder: string,
 ): Promise<{ published: Published; examples: Examples; sideTables: SideTable[] }> {
   const { maxBytes, maxRows = Infinity } = settings;
-  const examples = await splitBySource(context, await gatherExamples(context));
+  const examples = await splitBySource(context, await gatherExamples(context, settings));
   context.signal?.throwIfAborted();
   const split = await planSplit(context, examples, settings);
   const { units } = split;

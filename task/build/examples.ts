@@ -1,11 +1,11 @@
 import { ANNOTATIONS } from "../../intake/tables/annotations.ts";
 import { quoted } from "../../intake/wording.ts";
-import { counted } from "../../runtime/figures.ts";
-import { literal } from "../../runtime/sql.ts";
+import { counted, whole } from "../../runtime/figures.ts";
+import { type Database, literal } from "../../runtime/sql.ts";
 import { findMetric } from "../metrics/index.ts";
-import type { Recipe } from "../recipe.ts";
+import { DROPPING_FORMAT, type Recipe } from "../recipe.ts";
 import { type Scoring, type Split, splitColumns } from "../schema.ts";
-import { stableHash } from "../split/hash.ts";
+import { draw, stableHash } from "../split/hash.ts";
 import { textRows } from "../split/sample.ts";
 import { groupOf, pointsHeldOut, splitsByKey } from "../split/units.ts";
 import type { BuildContext, TableContext } from "./context.ts";
@@ -18,6 +18,9 @@ import { fitTarget, requireVariedTargets, scoringOf } from "./targets.ts";
 
 /** Fewer rows than this cannot be split twice, for a test set and then for a fold. */
 export const FEWEST_ROWS = 20;
+const LEAST_ROWS_PER_CLASS = 4;
+/** Of the rows that a task may have. Some turn out to be damaged files or copies. */
+const SPARE_ROWS = 1.2;
 
 /** The view `example`: the source's usable rows, with every value as it will be published. */
 export interface Examples {
@@ -71,7 +74,10 @@ export async function spellSource(
   };
 }
 
-export async function gatherExamples(context: BuildContext): Promise<Examples> {
+export async function gatherExamples(
+  context: BuildContext,
+  size?: { seed: number; maxRows?: number },
+): Promise<Examples> {
   const { database, recipe } = context;
   checkSettings(recipe);
   const source = await openSource(context);
@@ -81,8 +87,10 @@ export async function gatherExamples(context: BuildContext): Promise<Examples> {
   const media = features.filter(isMedia);
   await dropIncompleteRows(context, [...new Set([...targets, ...keys, ...query, ...media])], inHalf(context, fields));
 
-  if (media.length > 0) await reencodeMedia(context, media, source.madeFiles);
-  else await database.run("CREATE VIEW example AS FROM labelled");
+  if (media.length > 0) {
+    await thinForEncoding(context, { media, targets, split, given }, size);
+    await reencodeMedia(context, media, source.madeFiles);
+  } else await database.run("CREATE VIEW example AS FROM labelled");
   const rows = await database.number("SELECT count(*) FROM example");
   if (rows < FEWEST_ROWS)
     throw new RecipeDefect(findings.tooFewRows({ rows, needed: FEWEST_ROWS, notes: context.notes }));
@@ -95,6 +103,35 @@ export async function gatherExamples(context: BuildContext): Promise<Examples> {
   const whole = `(SELECT ${stableHash(sqlOf(source.fields))} FROM source WHERE source.row = example.row)`;
   const origin = recipe.source.kind === "table" ? whole : undefined;
   return { features, targets, keys, split, given, origin, sourceRows, scoring: { ...unnamed, idColumn } };
+}
+
+/** SQL for a row's class, or for one text on all the rows of `table` if the targets seldom repeat. */
+export async function classOf(database: Database, targets: Field[], table: string): Promise<string> {
+  const label = `concat_ws(chr(31), ${sqlOf(targets)})`;
+  const rowsPerClass = await database.number(`SELECT count(*) / count(DISTINCT ${label}) FROM ${table}`);
+  return rowsPerClass >= LEAST_ROWS_PER_CLASS && !targets[0]?.annotates ? label : "''";
+}
+
+/** Encoding is the slow part of a build, so `labelled` is cut to a few more rows than the task may have, from each class alike. */
+async function thinForEncoding(
+  { database, recipe, notes }: BuildContext,
+  { media, targets, split, given = "false" }: Pick<Examples, "targets" | "split" | "given"> & { media: Field[] },
+  { seed = 0, maxRows = Infinity }: { seed?: number; maxRows?: number } = {},
+): Promise<void> {
+  const rows = await database.number("SELECT count(*) FROM labelled");
+  // Siblings must draw from the same rows, and a query or a period be whole.
+  const mustBeWhole = recipe.sharedDraw || recipe.queryColumn !== undefined || split.kind === "time";
+  if (rows <= SPARE_ROWS * maxRows || mustBeWhole || recipe.format <= DROPPING_FORMAT) return;
+  const stratum = `PARTITION BY ${given}, ${await classOf(database, targets, "labelled")}`;
+  const wanted = `${maxRows} * if(${given}, 0.5, ${SPARE_ROWS}) / count(*) OVER (PARTITION BY ${given})`;
+  await database.run(`
+    CREATE TABLE thinned AS FROM labelled
+    QUALIFY row_number() OVER (${stratum} ORDER BY ${draw(String(seed), String(sqlOf(media)))}, row)
+      <= greatest(${LEAST_ROWS_PER_CLASS}, ceil(count(*) OVER (${stratum}) * ${wanted})) ORDER BY row;
+    CREATE OR REPLACE VIEW labelled AS FROM thinned`);
+  const kept = await database.number("SELECT count(*) FROM thinned");
+  if (kept < rows)
+    notes.push(`Drew ${whole(kept)} of ${counted(rows, "row")}, to prepare no more files than are needed.`);
 }
 
 export function sqlOf(fields: Field[]): string[] {

@@ -136,7 +136,7 @@ export async function copyFiles(files: { name: string; path: string }[], folder:
   });
 }
 
-/** For each field of video or arrays: how large its training examples are, and how to load one. */
+/** What the files of one source share and, for video or arrays, how large the training examples are and how to load one. */
 export async function describeMedia(
   { database, dataset }: BuildContext,
   features: Field[],
@@ -145,7 +145,12 @@ export async function describeMedia(
   const paragraphs: string[] = [];
   for (const { name, sql, type } of features) {
     const { published, source } = isMediaKind(type) ? MEDIA[type] : {};
-    if (!published) continue;
+    const key = source && paragraphs.length === 0 && keys.find((field) => field.sql === MEASURED_KEY);
+    const ofKey = key && `The rows of one ${code(key.name)} are ${source}.`;
+    if (!published) {
+      if (ofKey) paragraphs.push(ofKey);
+      continue;
+    }
     const ranges = await textRows(
       database,
       ["if(min(figure) = max(figure), min(figure)::VARCHAR, concat(min(figure), ' to ', max(figure)))"],
@@ -154,12 +159,11 @@ export async function describeMedia(
     );
     const { channels = [] } =
       dataset.tables.flatMap(({ columns }) => columns).find((column) => column.name === name) ?? {};
-    const key = paragraphs.length === 0 && keys.find((field) => field.sql === MEASURED_KEY);
     const sentences: (string | false | undefined)[] = [
       `The training files of ${code(name)} have ${published.extent(ranges.flat())}.`,
       channels.length > 1 && `Along the last axis are ${listed(channels.map(code), MOST_LISTED_CHANNELS)}.`,
       published.loading,
-      key && `The rows of one ${code(key.name)} are ${source}.`,
+      ofKey,
     ];
     paragraphs.push(sentences.filter(Boolean).join(" "));
   }

@@ -1,40 +1,110 @@
 // Keeps the files that were cut from one source on one side of the split, where no column says which those are.
 
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { isMediaKind, MEDIA } from "../../intake/media/kinds.ts";
+import { MEDIA, type MediaKind } from "../../intake/media/kinds.ts";
 import { freeName } from "../../intake/names.ts";
 import { counted } from "../../runtime/figures.ts";
 import { literal } from "../../runtime/sql.ts";
-import { splitsByKey } from "../split/units.ts";
+import { DROPPING_FORMAT } from "../recipe.ts";
+import { textRows } from "../split/sample.ts";
+import { groupOf, MOST_ROWS_PER_FILE } from "../split/units.ts";
 import type { BuildContext } from "./context.ts";
-import { type Examples, namesOf } from "./examples.ts";
-import type { Field } from "./fields.ts";
+import { classOf, type Examples, namesOf, sqlOf } from "./examples.ts";
+import { type Field, isMedia } from "./fields.ts";
+import { joinByNames, MOST_SHARE, openKin } from "./kin.ts";
 import { MEASURED_KEY, runMediaJob } from "./media.ts";
 
 /** Of the publisher's test rows. Those that would be left of more are no longer its test set. */
 const MOST_DROPPED_SHARE = 0.5;
+/** Pictures that are less alike may be so by chance, and would chain into large sets. */
+const COPY_LIKENESS = 0.65;
 
-/** What the files of one source have in common, for a field whose files are cut from longer recordings. */
-function sourceOf({ type }: Field): string | undefined {
-  return isMediaKind(type) ? MEDIA[type].source : undefined;
+/** Runs a script on the field's files, and gives SQL for what it wrote. */
+async function measureFiles(context: BuildContext, field: Field, script: string, columns: string): Promise<string> {
+  const file = `${script}.jsonl`;
+  await runMediaJob(context, {
+    script: `${script}.py`,
+    list: { file, query: `SELECT DISTINCT '${field.type}' AS kind, ${field.sql} AS path FROM example ORDER BY path` },
+    mounts: { media: join(context.scratch, "media") },
+    outputs: [file],
+  });
+  return `read_json(${literal(join(context.scratch, file))}, format = 'newline_delimited', columns = {${columns}})`;
+}
+
+/** Makes the table `found_source`: each file's `path` and its `source`, or null for one that must be left out. */
+async function findSources(context: BuildContext, field: Field, targets: Field[], byNames: boolean): Promise<void> {
+  const { database, scratch } = context;
+  const rows = await textRows(
+    database,
+    ["opaque", "label", "to_json(list(DISTINCT path ORDER BY path))"],
+    `(SELECT ${field.sql} AS opaque, min(${await classOf(database, targets, "example")}) AS label FROM example GROUP BY 1)
+    JOIN encoded USING (opaque) GROUP BY opaque, label ORDER BY opaque`,
+  );
+  const places = new Map(rows.map(([path], file) => [path, file]));
+  const filesAt = (paths: string[]) => paths.map((path) => places.get(path) as number);
+  const files = rows.map(([, label = "", names = ""]) => ({ label, names: JSON.parse(names) as string[] }));
+  const kin = openKin(files);
+  let leftOut = new Set<string>();
+  const { likeness } = MEDIA[field.type as MediaKind];
+  if (likeness === "sources") {
+    const found = await measureFiles(context, field, "sources", "path: 'VARCHAR', source: 'BIGINT'");
+    for (const [source, held] of Map.groupBy(await textRows(database, ["path", "source"], found), ([, each]) => each)) {
+      const paths = held.map(([path = ""]) => path);
+      if (source === "") leftOut = new Set(paths);
+      else kin.force(filesAt(paths));
+    }
+  }
+  const alike =
+    likeness === "alike" &&
+    (await measureFiles(context, field, "alike", "one: 'VARCHAR', other: 'VARCHAR', likeness: 'DOUBLE'"));
+  if (byNames) joinByNames(files, kin);
+  if (alike) {
+    const pairs = database.stream(`SELECT likeness, one, other FROM ${alike} ORDER BY likeness DESC, one, other`);
+    for await (const [value, ...paths] of pairs) {
+      const pair = filesAt(paths);
+      const isOneClass = new Set(pair.map((file) => files[file]?.label)).size === 1;
+      if (Number(value) >= COPY_LIKENESS) kin.join(pair, MOST_SHARE.likely);
+      else if (isOneClass) kin.join(pair, MOST_SHARE.doubtful);
+    }
+  }
+  const list = join(scratch, "found-sources.csv");
+  await writeFile(
+    list,
+    rows.map(([path = ""], file) => `${path},${leftOut.has(path) ? "" : kin.setOf(file)}\n`).join(""),
+  );
+  await database.run(`
+    CREATE TABLE found_source AS
+    FROM read_csv(${literal(list)}, auto_detect = false, header = false, columns = {path: 'VARCHAR', source: 'BIGINT'})`);
+}
+
+/** Where a column names the groups already, a picture's copies in other groups than its commonest are dropped. */
+async function dropStrayCopies({ database, notes }: BuildContext, field: Field, keys: Field[]): Promise<void> {
+  const strays = await database.number(`
+    DELETE FROM example WHERE row IN (
+      SELECT row FROM (
+        SELECT row, source, ${groupOf(sqlOf(keys))} AS key, count(*) OVER (PARTITION BY source, key) AS size
+        FROM example JOIN found_source ON path = ${field.sql})
+      QUALIFY key <> first(key) OVER (PARTITION BY source ORDER BY size DESC, key))`);
+  if (strays > 0) notes.push(`Dropped ${counted(strays, "row")} whose picture looks like a copy of another group's.`);
 }
 
 /** Measures the files of the table `example`. If any share a source, it adds a key to that table and splits by it. */
 export async function splitBySource(context: BuildContext, examples: Examples): Promise<Examples> {
-  const { database, scratch, notes } = context;
-  const { features, targets, split, given } = examples;
-  const field = features.find(sourceOf);
-  if (!field || splitsByKey(split.kind)) return examples;
-  const files = `SELECT DISTINCT '${field.type}' AS kind, ${field.sql} AS path FROM example ORDER BY path`;
-  await runMediaJob(context, {
-    script: "sources.py",
-    list: { file: "sources.jsonl", query: files },
-    mounts: { media: join(scratch, "media") },
-    outputs: ["sources.jsonl"],
-  });
-  await database.run(`
-    CREATE TABLE found_source AS FROM read_json(${literal(join(scratch, "sources.jsonl"))},
-      format = 'newline_delimited', columns = {path: 'VARCHAR', source: 'BIGINT'})`);
+  const { database, recipe, notes } = context;
+  const { features, targets, keys, split, given } = examples;
+  const field = features.find(isMedia);
+  if (!field || split.kind === "time" || recipe.format <= DROPPING_FORMAT) return examples;
+  const { likeness, source } = MEDIA[field.type as MediaKind];
+  const isGrouped = split.kind === "group";
+  if (isGrouped && (likeness !== "alike" || recipe.queryColumn !== undefined)) return examples;
+  const rowsPerFile = await database.number(`SELECT count(*) / count(DISTINCT ${field.sql}) FROM example`);
+  if (rowsPerFile > MOST_ROWS_PER_FILE) return examples;
+  await findSources(context, field, targets, !isGrouped);
+  if (isGrouped) {
+    await dropStrayCopies(context, field, keys);
+    return examples;
+  }
   const sharing = await database.number(
     "SELECT count(*) FROM (FROM found_source QUALIFY count(source) OVER (PARTITION BY source) > 1)",
   );
@@ -48,7 +118,7 @@ export async function splitBySource(context: BuildContext, examples: Examples): 
   await database.run(`
     CREATE OR REPLACE TABLE example AS
     SELECT example.*, source AS ${MEASURED_KEY} FROM example JOIN found_source ON path = ${field.sql} ORDER BY row`);
-  notes.push(`Split by source, since ${counted(sharing, "file")} are ${sourceOf(field)}.`);
+  notes.push(`Split by source, since ${counted(sharing, "file")} are ${source}.`);
   const across = await database.number(`DELETE FROM example WHERE ${MEASURED_KEY} IS NULL`);
   if (across > 0)
     notes.push(`Cut a long recording into stretches, and dropped the ${counted(across, "row")} across the cuts.`);

@@ -5,7 +5,7 @@ import type { Repair } from "../finding.ts";
 import { DROPPING_FORMAT } from "../recipe.ts";
 import { type Cut, cutUnits, FEWEST_TRAINING_UNITS, MOST_TEST_ROWS } from "../split/cut.ts";
 import { normalisedText } from "../split/hash.ts";
-import { labelsOf, stratumOf } from "../split/labels.ts";
+import { labelsOf, predictsClasses, stratumOf } from "../split/labels.ts";
 import type { TimeKey } from "../split/time-key.ts";
 import { gatherUnits, pointsHeldOut, type Units } from "../split/units.ts";
 import type { BuildContext } from "./context.ts";
@@ -13,7 +13,7 @@ import { RecipeDefect } from "./defect.ts";
 import { type Examples, namesOf, sqlOf } from "./examples.ts";
 import { type Field, fieldsNamed, isMedia, timeKeyOf } from "./fields.ts";
 import * as findings from "./findings.ts";
-import { requireVariedTargets } from "./targets.ts";
+import { annotatedClasses, requireVariedTargets } from "./targets.ts";
 
 const TEST_FRACTION = 0.2;
 const FEWEST_UNITS = FEWEST_TRAINING_UNITS + 1;
@@ -32,14 +32,24 @@ export interface PlannedSplit {
 
 /** Hashes the examples, which is the costly half of a split and does not depend on the task's size. */
 export async function planSplit(
-  { database, dataset, recipe, notes }: BuildContext,
+  context: BuildContext,
   { features, targets, keys, split, given, origin, scoring }: Examples,
   options: { seed: number; maxRows?: number; maxBytes?: number },
 ): Promise<PlannedSplit> {
+  const { database, dataset, recipe, notes } = context;
   const times: TimeKey[] = [];
   if (split.kind === "time") for (const key of keys) times.push(await timeKeyOf(database, "example", key));
   const texts = features.filter(({ type }) => type === "text");
   const labels = labelsOf(scoring, sqlOf(targets));
+  // The pictures, clips or texts of one source are mostly of one class, so a plain draw of sources may miss a class.
+  const areGroupsOfClasses =
+    split.kind === "group" &&
+    predictsClasses(scoring) &&
+    targets.length === 1 &&
+    recipe.format > DROPPING_FORMAT &&
+    !recipe.sharedDraw &&
+    features.every((field) => isMedia(field) || texts.includes(field));
+  const stratum = stratumOf(scoring, sqlOf(targets));
   const limited = options.maxRows !== undefined || options.maxBytes !== undefined;
   const units = await gatherUnits(database, {
     source: "example",
@@ -57,8 +67,12 @@ export async function planSplit(
     horizon: split.horizon,
     gap: split.gap,
     query: fieldsNamed(features, [scoring.queryColumn ?? []].flat())[0]?.sql,
-    labels,
-    stratum: split.kind === "stratified" || (limited && labels) ? stratumOf(scoring, sqlOf(targets)) : undefined,
+    labels: labels ?? (await annotatedClasses(context, scoring, targets)),
+    stratum: areGroupsOfClasses
+      ? stratum && { ...stratum, ofGroups: true }
+      : split.kind === "stratified" || (limited && labels)
+        ? stratum
+        : undefined,
   });
 
   if (units.count < FEWEST_UNITS) {

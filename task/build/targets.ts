@@ -1,3 +1,6 @@
+import { createWriteStream } from "node:fs";
+import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
 import { HeldoutError } from "../../runtime/errors.ts";
 import { type Database, literal } from "../../runtime/sql.ts";
 import { findingFromError, type Repair, Secret, withSecretQuotes } from "../finding.ts";
@@ -7,6 +10,7 @@ import type { Recipe } from "../recipe.ts";
 import type { Scoring } from "../schema.ts";
 import { inOrder, kindNameOf, resolveScoring } from "../scoring.ts";
 import { textRows } from "../split/sample.ts";
+import type { BuildContext } from "./context.ts";
 import { RecipeDefect } from "./defect.ts";
 import { type Field, isMedia, isNumeric } from "./fields.ts";
 import * as findings from "./findings.ts";
@@ -123,6 +127,25 @@ async function annotationSpec(database: Database, recipe: Recipe, target: Field,
   for await (const [cell = ""] of database.stream(`SELECT ${sql} FROM ${table}`))
     for (const name of kind.classesIn(cell)) classes.add(name);
   return { kind: kind.name, inputColumn: input?.name, classes: inOrder(classes) };
+}
+
+/** SQL over `example` for the list of classes that a row's annotation names. Undefined if the target is none. */
+export async function annotatedClasses(
+  { database, scratch }: BuildContext,
+  scoring: Scoring,
+  [target]: Field[],
+): Promise<string | undefined> {
+  const kind = kindOf(scoring);
+  if (!kind || !target || !scoring.classes?.length) return undefined;
+  const file = join(scratch, "annotated-classes.jsonl");
+  await pipeline(async function* () {
+    for await (const [owner, cell = ""] of database.stream(`SELECT row, ${target.sql} FROM example`))
+      yield `${JSON.stringify({ owner, classes: [...new Set(kind.classesIn(cell))].sort() })}\n`;
+  }, createWriteStream(file));
+  await database.run(`
+    CREATE TABLE annotated AS
+    FROM read_json(${literal(file)}, format = 'newline_delimited', columns = {owner: 'BIGINT', classes: 'VARCHAR[]'})`);
+  return "(SELECT classes FROM annotated WHERE owner = row)";
 }
 
 /** Resolves the recipe's metric against the targets in `table`. */

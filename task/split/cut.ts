@@ -62,26 +62,33 @@ async function chooseAlongLine(database: Database, units: Units, sizes: Sizes): 
   const { plan } = units;
   const { testStart = 0 } = sizes;
   const pinnedRows = await pinClasses(database, units, sizes);
+  const ofGroups = plan.stratum?.ofGroups;
   const stratified = plan.stratum !== undefined && !splitsByKey(plan.kind);
+  const stratumSize = ofGroups ? ", sum(size) OVER (PARTITION BY stratum) AS stratum_size" : "";
+  const place = ofGroups ? START_IN_STRATUM : stratified ? PLACE_IN_STRATUM : "0";
   // Where no row is left out and draws alone decide the order, only the head of the line needs sorting.
   const atTheBack = pinnedRows + units.rows / Math.max(sizes.test, 1);
   const head =
-    sizes.total >= units.rows && testStart === 0 && !stratified && plan.kind !== "time"
+    sizes.total >= units.rows && testStart === 0 && place === "0" && plan.kind !== "time"
       ? amongSmallest("draw", sizes.test + 1, Math.max(1, units.count - atTheBack))
       : "true";
   await database.run(`
     CREATE OR REPLACE TABLE line AS
-    SELECT unit, size, pinned, (sum(size) OVER (ORDER BY pinned, ${lineOrder(units, sizes)} ROWS UNBOUNDED PRECEDING))::BIGINT AS reach
-    FROM (SELECT *, ${stratified ? PLACE_IN_STRATUM : "0"} AS place
-      FROM (SELECT *, unit IN (FROM pin) AS pinned FROM unit WHERE ${head}))`);
+    SELECT unit, size, pinned, place, (sum(size) OVER (ORDER BY pinned, ${lineOrder(units, sizes)} ROWS UNBOUNDED PRECEDING))::BIGINT AS reach
+    FROM (SELECT *, ${place} AS place
+      FROM (SELECT *, unit IN (FROM pin) AS pinned ${stratumSize} FROM unit WHERE ${head}))`);
   const trainsOnHead = testStart > 0 && plan.kind !== "time";
   const reachAfter = (start: number, count: number) =>
     database.number(`
       SELECT coalesce(max(reach), ${start}) FROM (SELECT reach FROM line WHERE reach > ${start} ORDER BY reach LIMIT ${count})`);
+  // Large groups may take more test rows than were wanted, so that each class has some.
+  const leadsClass = ofGroups
+    ? `place = 0 AND NOT pinned AND reach <= ${Math.min(sizes.total, units.rows) / 2}`
+    : "false";
   const testEnd = plan.horizon
     ? await reachAfter(testStart, plan.horizon)
     : await database.number(`
-        SELECT coalesce(max(reach) FILTER (reach - size / 2 <= ${testStart + sizes.test}), min(reach), ${testStart})
+        SELECT coalesce(max(reach) FILTER (reach - size / 2 <= ${testStart + sizes.test} OR ${leadsClass}), min(reach), ${testStart})
         FROM line WHERE reach > ${testStart} AND (reach < ${units.rows} OR ${trainsOnHead} AND NOT pinned)`);
   const gapEnd = plan.gap ? await reachAfter(testEnd, plan.gap) : testEnd;
   const leastEnd = await reachAfter(gapEnd, FEWEST_TRAINING_UNITS + pointsHeldOut(plan));
@@ -104,6 +111,11 @@ async function chooseAlongLine(database: Database, units: Units, sizes: Sizes): 
 const PLACE_IN_STRATUM = `
   (sum(size) OVER (PARTITION BY stratum ORDER BY pinned, draw ROWS UNBOUNDED PRECEDING) - size * (draw % 1024) / 1024)
   / sum(size) OVER (PARTITION BY stratum)`;
+
+/** The same without the offset, so that the line starts with a unit of each stratum. A stratum's large units come last. */
+const START_IN_STRATUM = `
+  (sum(size) OVER (PARTITION BY stratum ORDER BY pinned, 5 * size > stratum_size, draw ROWS UNBOUNDED PRECEDING) - size)
+  / stratum_size`;
 
 function lineOrder({ plan }: Units, sizes: Sizes): string {
   // A unit much larger than the whole test side goes to the back of the line, and so to training.

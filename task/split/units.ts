@@ -27,8 +27,8 @@ export interface SplitPlan extends Pick<Split, "horizon" | "gap"> {
   query?: string;
   /** A list of the row's classes, all of which training must see. */
   labels?: string;
-  /** What to keep in proportion when the split is by neither group nor time. */
-  stratum?: { sql: string; numeric: boolean };
+  /** What to keep in proportion when the split is by neither group nor time, or else `ofGroups`. */
+  stratum?: { sql: string; numeric: boolean; ofGroups?: true };
 }
 
 /** The rows of a plan, gathered into units that a split keeps whole: a group, a time point or a set of repeats. */
@@ -53,7 +53,7 @@ const QUANTILE_BINS = 10;
  */
 const GRID_SLACK = 10;
 /** A file that more rows than this share, on average, is a category such as a logo rather than the example itself. */
-const MOST_ROWS_PER_FILE = 10;
+export const MOST_ROWS_PER_FILE = 10;
 
 export function splitsByKey(kind: Split["kind"]): boolean {
   return kind === "group" || kind === "time";
@@ -128,7 +128,7 @@ export function compoundKey(keys: string[]): string {
 }
 
 async function stratumSql(database: Database, { source, stratum, kind }: SplitPlan): Promise<string> {
-  if (stratum === undefined || splitsByKey(kind)) return "NULL";
+  if (stratum === undefined || (splitsByKey(kind) && !stratum.ofGroups)) return "NULL";
   if (!stratum.numeric) return stratum.sql;
   const shares = Array.from({ length: QUANTILE_BINS - 1 }, (_, index) => (index + 1) / QUANTILE_BINS);
   const edges = await database.rows(

@@ -1,0 +1,96 @@
+// Gathers files into sets that come from one source, by their names and by pairs that look alike. No set may grow so large
+// that a split could not have its class on both sides.
+
+import { withoutAdditions } from "../../intake/annotations/sources.ts";
+import { stemOf } from "../../intake/names.ts";
+
+export interface SourceFile {
+  /** Its paths in the dataset: several, if it has exact copies. */
+  names: string[];
+  /** "" where the target has no classes. */
+  label: string;
+}
+
+const MOST_OF_ALL_FILES = 0.25;
+/** The most that one set may hold of any class, by how sure it is that its files belong together. */
+export const MOST_SHARE = { sure: 0.7, likely: 1 / 3, doubtful: 0.05 };
+/** So many numbered starts side by side count people or recordings. Fewer may be batches. */
+const MANY_STARTS = 8;
+/** A smaller class may lie within a set that is mostly of other classes. */
+const SMALL_CLASS = 20;
+const FEW_FILES = 5;
+
+export interface Kin {
+  /** Makes one set of these files' sets, unless that would be too large. Gives whether it did. */
+  join(files: number[], mostShare: number): boolean;
+  /** Makes one set whatever its size. */
+  force(files: number[]): void;
+  /** The same number for all the files of a set. */
+  setOf(file: number): number;
+}
+
+export function openKin(files: SourceFile[]): Kin {
+  const parents = files.map((_, file) => file);
+  const classSizes = new Map(
+    [...Map.groupBy(files, ({ label }) => label)].map(([label, { length }]) => [label, length]),
+  );
+  const counts = new Map<number, Map<string, number>>();
+  function setOf(file: number): number {
+    let set = file;
+    while (parents[set] !== set) set = parents[set] as number;
+    parents[file] = set;
+    return set;
+  }
+  function merge(members: number[], fits: (held: Map<string, number>) => boolean): boolean {
+    const sets = [...new Set(members.map(setOf))].sort((a, b) => a - b);
+    const held = new Map<string, number>();
+    for (const set of sets.length > 1 ? sets : []) {
+      for (const [label, count] of counts.get(set) ?? [[files[set]?.label ?? "", 1] as const])
+        held.set(label, (held.get(label) ?? 0) + count);
+    }
+    if (sets.length < 2 || !fits(held)) return sets.length < 2;
+    for (const set of sets) {
+      parents[set] = sets[0] as number;
+      counts.delete(set);
+    }
+    counts.set(sets[0] as number, held);
+    return true;
+  }
+  function isWithin(held: Map<string, number>, mostShare: number): boolean {
+    const size = [...held.values()].reduce((total, count) => total + count, 0);
+    const fits = ([label, count]: [string, number]) => {
+      const all = classSizes.get(label) ?? 0;
+      return (
+        count <= Math.max(mostShare * all, Math.min(all / 2, FEW_FILES)) || (all < SMALL_CLASS && count <= size / 2)
+      );
+    };
+    return size <= MOST_OF_ALL_FILES * files.length && [...held].every(fits);
+  }
+  return {
+    setOf,
+    join: (members, mostShare) => merge(members, (held) => isWithin(held, mostShare)),
+    force: (members) => void merge(members, () => true),
+  };
+}
+
+/** Joins the files whose names start alike, by the shortest start that is not too common: `scene7` of `scene7_0_512`. */
+export function joinByNames(files: SourceFile[], kin: Kin): void {
+  const all = files.flatMap(({ names }, file) =>
+    names
+      .map(stemOf)
+      .map((stem) => ({ file, stem, parts: withoutAdditions(stem).match(/[\p{L}\p{M}\p{N}]+/gu) ?? [] })),
+  );
+  function descend(named: typeof all, depth: number): void {
+    const starts = Map.groupBy(named, ({ parts }) => parts[depth]);
+    for (const [part, alike] of starts) {
+      // Each folder may have a 1.jpg of its own.
+      if (part === undefined || alike.every(({ stem }) => stem === alike[0]?.stem)) continue;
+      // A start without a number is more often a camera's or a search engine's prefix than a person.
+      const isNumbered = /\d/.test(alike[0]?.parts.slice(0, depth + 1).join() ?? "");
+      const members = alike.map(({ file }) => file);
+      const certainty = !isNumbered ? "doubtful" : starts.size < MANY_STARTS ? "likely" : "sure";
+      if (!kin.join(members, MOST_SHARE[certainty])) descend(alike, depth + 1);
+    }
+  }
+  descend(all, 0);
+}
