@@ -52,7 +52,7 @@ const left: number[] = [];
 const medians = () => `search over boosted ${median(skill)}; answers over search ${median(left)}`;
 for (const task of tasks) {
   const { id, calibration } = task.spec;
-  if (!calibration) {
+  if (!calibration || calibration.headroom === null) {
     console.log(`${id}: not calibrated, and left out`);
     continue;
   }

@@ -72,9 +72,12 @@ export const difficultySchema = z.enum(["easy", "medium", "hard"]);
 export type Difficulty = z.infer<typeof difficultySchema>;
 
 const calibrationSchema = z.object({
-  /** How far `best` is above `baseline`, in standard errors of their paired difference: the less of validation and test. */
-  headroom: z.number(),
-  difficulty: difficultySchema,
+  /**
+   * How far `best` is above `baseline`, in standard errors of their paired difference: the less of validation and test.
+   * This and `difficulty` are null until a search has tried to beat the baseline.
+   */
+  headroom: z.number().nullable(),
+  difficulty: difficultySchema.nullable(),
   /** Two names from `ladder`, by their test scores. */
   baseline: z.string(),
   best: z.string(),

@@ -30,7 +30,7 @@ test("one bad dataset does not stop the rest, and the funnel accounts for each",
   expect(funnel).toMatchObject({ datasets: 3, proposed: 2, rejected: 1, verified: 1, reasons: { "no-signal": 1 } });
   expect(JSON.parse(await read(index))).toMatchObject({
     format: 1,
-    tasks: [{ path: "shop-takings", modality: "tabular", headroom: 0, difficulty: "easy", reviewed: false }],
+    tasks: [{ path: "shop-takings", modality: "tabular", headroom: null, difficulty: null, reviewed: false }],
   });
   expect(existsSync(join(out, "noise-target"))).toBe(false);
 });

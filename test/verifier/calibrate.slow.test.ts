@@ -46,7 +46,7 @@ beforeAll(async () => {
     description: "Predict y.",
   });
   const { results } = await verify(verified, { write: true, calibrationSteps: 0 });
-  expect(results).toMatchObject([{ verdict: "verified", calibration: { headroom: 0, difficulty: "easy" } }]);
+  expect(results).toMatchObject([{ verdict: "verified", calibration: { headroom: null, difficulty: null } }]);
 });
 
 test("a search finds headroom, resumes, and is kept by a shorter search and by verify --write", async () => {
@@ -74,7 +74,14 @@ test("a search finds headroom, resumes, and is kept by a shorter search and by v
 
   await amend(task, { metric: "mae" });
   const { results } = await verify(task, { write: true, calibrationSteps: 0 });
-  expect(results).toMatchObject([{ earlierRewards: "replaced", calibration: { headroom: 0 } }]);
+  expect(results).toMatchObject([{ earlierRewards: "replaced", calibration: { headroom: null } }]);
+});
+
+test("a task is easy only once a search has failed to beat its baseline", async () => {
+  const task = await copy();
+  const { results } = await calibrate(task, { model: "builtin/linear", steps: 1, out: await tempFolder() });
+  expect(results).toMatchObject([{ changed: false }]);
+  expect((await specOf(task)).calibration).toMatchObject({ headroom: 0, difficulty: "easy" });
 });
 
 needsSandbox.test("a model's score anchors a task of formula 1, and all that pays a reward follows", async () => {

@@ -39,13 +39,24 @@ export async function calibrateNewTask(task: Task, { steps = SHORT_STEPS, onEven
 
 /** Searches, and gives a verified task's new anchors, or its own if their best score is as good. The task is not changed. */
 export async function calibrateTask(task: Task, options: CalibrationSearch): Promise<Calibrated> {
-  const { executor, signal, engineer } = options;
+  await using searched = await searchForBest(task, options);
+  const winner = await searched.finish();
+  const { reward, calibration } = await anchorsAfter(task, options, searched, winner);
+  // A search that scored and did not beat the baseline has measured that there is no headroom.
+  const isEasy = winner !== undefined && calibration.headroom === null;
+  return { reward, calibration: isEasy ? { ...calibration, headroom: 0, difficulty: "easy" } : calibration };
+}
+
+async function anchorsAfter(
+  task: Task,
+  { executor, signal, engineer }: CalibrationSearch,
+  searched: Searched,
+  winner: Awaited<ReturnType<Searched["finish"]>>,
+): Promise<Calibrated> {
   const { reward, calibration } = task.spec;
   const { direction } = task.scoring;
   const frozen = reward?.formula === 2 && calibration ? { reward, calibration } : undefined;
-  await using searched = await searchForBest(task, options);
   const [{ fold }, grader] = [searched, await graderFor(task, { executor, signal })];
-  const winner = await searched.finish();
   // Only a winner that leads on the validation rows is scored on the test set, so that searches cannot select on it.
   async function testIfAheadOf(scores: number[]): Promise<Scored | undefined> {
     if (!winner || !scores.every((score) => isBetter(winner.validation.score, score, direction))) return undefined;

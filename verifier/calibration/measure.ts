@@ -73,8 +73,8 @@ export async function measureCalibration(
       test: anchorsFor(test.scores, headroom, direction),
     },
     calibration: {
-      headroom,
-      difficulty: difficultyOf(test.scores, headroom),
+      headroom: others.length > 0 ? headroom : null,
+      difficulty: others.length > 0 ? difficultyOf(test.scores, headroom) : null,
       baseline: baselineOn("test").name,
       best: best.name,
       ladder: [blind, ...yardsticks, ...others].map(({ name, validation, test }) => ({

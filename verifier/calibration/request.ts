@@ -33,7 +33,7 @@ export type CalibratedTask = Pick<Calibrated, "reward"> &
     path: string;
     id: string;
     reviewed: boolean;
-    /** False where the search did not beat the best score known, which leaves the task as it was. */
+    /** False where the search did not beat the best score known, which leaves the rewards as they were. */
     changed: boolean;
   };
 
@@ -78,7 +78,7 @@ export async function calibrateAsRequested(
   onEvent?.({ type: "calibration-started", path });
   const { reward, calibration } = await calibrateTask(task, { engineer, executor, folder, steps, signal, onEvent });
   const changed = reward !== spec.reward;
-  if (changed) await writeCalibration(path, { reward, calibration });
+  if (changed || calibration !== spec.calibration) await writeCalibration(path, { reward, calibration });
   onEvent?.({ type: "calibration-finished", path });
   return { path, id: spec.id, ...calibration, reviewed: isReviewed(spec), reward, changed };
 }

@@ -43,7 +43,7 @@ function ladderNote({ noise, calibration }: TaskDocument): string {
   const { best, baseline, headroom } = calibration ?? {};
   const sentences = [
     noise !== null && `A test score's standard error is ${score(noise)}.`,
-    calibration &&
+    typeof headroom === "number" &&
       (best === baseline
         ? `Nothing known beats ${baseline} on the test set, so there is no headroom.`
         : `The headroom is how far ${best} is ahead of ${baseline}: ${decimal(headroom)} standard errors, on the validation or the test rows, whichever is less.`),
