@@ -12,7 +12,7 @@ export interface Steering {
   group?: string[];
   time?: string[];
   drop?: string[];
-  /** Columns that no recipe or repair may withhold. The gates still judge the task. */
+  /** Columns that are known at prediction time, so no recipe or repair may withhold them. The gates still judge the task. */
   keep?: string[];
   goal?: string;
 }
@@ -107,6 +107,7 @@ export function steer(recipe: Recipe, steering: Steering, columns: RecipeColumns
   return {
     ...withholding(publishing(recipe, steering.keep), dropped, columns),
     targets: steering.targets ?? recipe.targets,
+    ...(steering.keep && { knownColumns: steering.keep }),
     ...(steering.metric && { metric: steering.metric, customMetric: undefined }),
     // A forecast keeps its horizon and gap.
     split: asked && asked.kind !== recipe.split.kind ? asked : { ...recipe.split, ...asked },

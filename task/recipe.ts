@@ -53,6 +53,8 @@ export const recipeSchema = z.object({
   media: z.array(mediaSchema).default([]),
   /** Columns that contestants do not get. A withheld split key is still used to split. */
   withheld: withheldSchema.default([]),
+  /** Columns that the user, and never a model, states are known at prediction time. */
+  knownColumns: z.array(z.string()).optional(),
   sideTables: z
     .array(
       z.object({

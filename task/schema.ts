@@ -165,6 +165,8 @@ export const taskSpecSchema = z
     media: z.array(mediaSchema).optional(),
     /** Further such columns, whose files are of no kind that heldout reads. */
     attachments: z.array(z.string()).optional(),
+    /** Columns that the author states are known at prediction time, which no measurement can tell. */
+    knownColumns: z.array(z.string()).optional(),
     sideTables: z.array(z.object({ file: z.string(), ...sideTableFields })).optional(),
     rows: z.object({ train: z.number(), test: z.number() }).optional(),
     source: z

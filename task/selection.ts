@@ -81,7 +81,8 @@ export function whyUnselected(
     return reviewed ? "No model has reviewed it." : "A model has reviewed it.";
   if (difficulty === undefined && minHeadroom === undefined) return undefined;
   const { calibration } = spec;
-  if (!calibration?.difficulty || calibration.headroom === null) return "It has no headroom or difficulty until `heldout calibrate` measures them.";
+  if (!calibration?.difficulty || calibration.headroom === null)
+    return "It has no headroom or difficulty until `heldout calibrate` measures them.";
   if (difficulty !== undefined && ![difficulty].flat().includes(calibration.difficulty))
     return `Its difficulty is ${calibration.difficulty}.`;
   if (minHeadroom !== undefined && calibration.headroom < minHeadroom)

@@ -1,4 +1,5 @@
 import { type BaseCheckpointSaver, END, Send, START, StateGraph } from "@langchain/langgraph";
+import { NO_TEST_GAIN } from "../../verifier/worth/findings.ts";
 import { type Branch, BranchState, DatasetState } from "./state.ts";
 import type { Steps } from "./steps.ts";
 
@@ -13,6 +14,8 @@ export function pipelineGraph(steps: Steps, maxRepairs: number, checkpointer: Ba
     // Whatever is worth repairing is a defect, so a task that has passed is never put at risk again.
     if (defects.length === 0) return "publish";
     if (stuck || repairs.length >= maxRepairs) return "reject";
+    // Changing a task until it gains on its test set would select on that set.
+    if (defects.some(({ code }) => code === NO_TEST_GAIN)) return "reject";
     if (!defects.every(({ repair }) => repair?.kind === "redesign")) return "refactor";
     return repairs.some(({ by }) => by === "designer") ? "reject" : "design";
   }

@@ -133,7 +133,7 @@ export function pipelineSteps(context: StepContext) {
 
     enter(branch, "verify");
     const workFolder = draftsFolder(folder);
-    const { defects, warnings } = await verifyTask(built.task.path, {
+    const { defects, warnings, gates } = await verifyTask(built.task.path, {
       executor,
       workFolder,
       strict,
@@ -150,10 +150,15 @@ export function pipelineSteps(context: StepContext) {
       dataset,
     });
     checked.add(branch.id);
+    // A column that looks like a record of the outcome stays only on someone's word: an author's or a reviewer's.
+    const isJudged = roles.recipe || gates.some(({ name, status }) => name === "review" && status === "passed");
+    const isSuspect = ({ code, repair }: Finding) => !isJudged && code === "strong-column" && repair !== undefined;
+    const counts = (doubt: Finding) => strict || (defects.length === 0 && isSuspect(doubt));
     const doubts = [...warnings, ...branch.doubts];
     return {
       notes: built.notes,
-      ...(strict ? { defects: [...defects, ...doubts], warnings: [] } : { defects, warnings: doubts }),
+      defects: [...defects, ...doubts.filter(counts)],
+      warnings: doubts.filter((doubt) => !counts(doubt)),
     };
   }
 

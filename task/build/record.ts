@@ -79,6 +79,7 @@ export async function recordTask(
     equalByChance: published.equalByChance,
     modality: media[0]?.kind ?? modalityOf(published),
     ...(media.length > 0 && { media }),
+    knownColumns: recipe.knownColumns,
     ...(sideTables.length > 0 && { sideTables }),
     rows: published.rows,
     source: {

@@ -23,7 +23,8 @@ export interface TwinColumn extends Field {
 }
 
 /** As `Published`, before the columns of the training file are summarised. */
-export type Written = Omit<Published, "features" | "targets"> & Record<"features" | "targets" | "others", TwinColumn[]>;
+export type Written = Omit<Published, "features" | "targets"> &
+  Record<"features" | "targets" | "others", TwinColumn[]> & { knownColumns?: string[] };
 
 const SQL_TYPES: Partial<Record<Field["type"], string>> = { integer: "HUGEINT", number: "DOUBLE" };
 

@@ -162,6 +162,7 @@ export async function writeTables(context: TwinContext, folder: string): Promise
   return {
     scoring,
     split: splitOf(original.spec.split ?? { kind: "random" }, names),
+    knownColumns: original.spec.knownColumns?.flatMap((name) => names.get(name) ?? []),
     rows,
     features: columns.filter((column) => !isTarget(column)),
     targets,

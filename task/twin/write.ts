@@ -74,6 +74,7 @@ export async function writeTwin(
     split: written.split,
     equalByChance: spec.equalByChance,
     modality: spec.modality,
+    knownColumns: written.knownColumns,
     sideTables: spec.sideTables && written.sideTables.map((table) => table.spec),
     rows: written.rows,
     source: spec.source,

@@ -11,7 +11,7 @@ import { settingsSchema } from "../../pipeline/options.ts";
 import type { Refactor, Roles } from "../../pipeline/roles.ts";
 import { connectModel } from "../../runtime/model/client.ts";
 import { defineFinding } from "../../task/finding.ts";
-import { csv, datasetFolder, shopRows } from "../support/datasets.ts";
+import { csv, datasetFolder, rowsOf, shopRows } from "../support/datasets.ts";
 import { sharedExecutor } from "../support/executor.ts";
 import { tempFolder } from "../support/folders.ts";
 import { startScriptedServer } from "../support/scripted-server.ts";
@@ -61,6 +61,21 @@ test("a task that passed is published with its warnings, and no repair can lose 
   expect(outcomes).toMatchObject([{ verdict: "verified", repairs: [], warnings: expect.arrayContaining([doubt]) }]);
   const stored = async (file: string) => JSON.parse(await readFile(join(options.out, "shop-takings", file), "utf8"));
   expect(await stored("task.json")).toMatchObject({ metric: "rmse", reward: expect.any(Object) });
+});
+
+test("a column that is the label plus noise is withheld, unless the user keeps it", async () => {
+  const rows = rowsOf(1200, "parcels", (_, random) => {
+    const [weight, distance] = [random(), random()];
+    const late = Number(weight + distance + random() > 1.5);
+    return { weight, distance, lane: (random() < 0.14 ? 1 - late : late) ? "north" : "south", late };
+  });
+  const dataset = await datasetFolder("parcels", { "parcels.csv": csv(rows) });
+  const outcomesWith = async (keep?: string[]) =>
+    (await runDataset(dataset, { ...(await optionsWith({})), steering: { targets: ["late"], keep } })).outcomes;
+  expect(await outcomesWith()).toMatchObject([
+    { verdict: "verified", repairs: [{ findings: [{ code: "strong-column" }], summary: "Withheld `lane`." }] },
+  ]);
+  expect(await outcomesWith(["lane"])).toMatchObject([{ verdict: "verified", repairs: [], warnings: [] }]);
 });
 
 test("a redesign is asked of the model, and not answered with the first design", async () => {

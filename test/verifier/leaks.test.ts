@@ -664,6 +664,32 @@ describe.concurrent("the leak gate", () => {
     expect(evidence.at(-1)).toMatch(/^An adversary .* which is no clear gain\.$/);
   });
 
+  test("offers to withhold a strong column that is the label plus noise, but not one that causes it", async () => {
+    const repairs = async (planted: Case) => (await probe(planted)).warnings.map(({ code, repair }) => [code, repair]);
+    const record: Case = { classes: 2, add: (r, d) => ({ p: d.uniform() < 0.14 ? 1 - r.y : r.y }) };
+    const cause: Case = { classes: 2, add: (r, d) => ({ p: r.y, y: d.uniform() < 0.14 ? 1 - r.y : r.y }) };
+    expect(await repairs(record)).toEqual([["strong-column", { kind: "withhold", columns: ["p"] }]]);
+    expect(await repairs(cause)).toEqual([["strong-column", undefined]]);
+    expect(await repairs({ ...record, spec: { knownColumns: ["p"] } })).toEqual([]);
+  });
+
+  test.for([
+    [0.3, []],
+    [1, ["target-in-missingness"]],
+  ] as const)("judges a known field that a share %d of one class fills", async ([share, codes]) => {
+    const { defects } = await probe({
+      classes: 2,
+      add: (r, d) => ({ spouse: r.y && d.uniform() < share ? d.normal() : "" }),
+      spec: { knownColumns: ["spouse"] },
+    });
+    expect(defects.map(({ code }) => code)).toEqual(codes);
+  });
+
+  test("withholds files whose metadata leaks, where other features remain", async () => {
+    const { defects } = await probe(images(plainPath, (r) => ({ [plainPath(r)]: png(`kind ${r.y}`) })));
+    expect(defects[0]).toMatchObject({ code: "target-in-metadata", repair: { kind: "withhold", columns: ["image"] } });
+  });
+
   test("refuses a table that nothing accounts for, and takes it once the description names it", async () => {
     const ledger = ["invoice,paid", ...Array.from({ length: 90 }, (_, at) => `k${at},${(at * 37) % 91}`)].join("\n");
     const files = { "ledger.csv": ledger };

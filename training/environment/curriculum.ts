@@ -80,7 +80,8 @@ export function openCurriculum(tasks: () => readonly ServedTask[], options: Curr
     record.spread ??= spreadOf(record.recent);
     return record.spread;
   }
-  const fixedWeight = ({ calibration }: ServedTask) => (calibration?.difficulty && options.mix?.[calibration.difficulty]) ?? 1;
+  const fixedWeight = ({ calibration }: ServedTask) =>
+    (calibration?.difficulty && options.mix?.[calibration.difficulty]) ?? 1;
   const weightNow = (task: ServedTask) =>
     fixedWeight(task) * (options.curriculum ? Math.max(LEAST_WEIGHT, spreadOn(task).promise) : 1);
 

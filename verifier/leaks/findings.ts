@@ -12,6 +12,8 @@ interface Leak {
   /** The public file that holds the leak, and whether task.json declares it as a side table. */
   file: Public | null;
   isSideTable: boolean;
+  /** Whether the task has features besides `columns`. */
+  leavesFeatures: boolean;
 }
 
 const namesOf = (columns: string[]) => joinedWithAnd(columns.map((name) => `\`${name}\``));
@@ -19,6 +21,14 @@ const namesOf = (columns: string[]) => joinedWithAnd(columns.map((name) => `\`${
 const withhold = ({ columns }: Pick<Leak, "columns">): Omit<Wording, "message"> => ({
   fix: `Remove ${namesOf(columns)} from the train and test files.`,
   repair: { kind: "withhold", columns },
+});
+
+const VOUCH = 'give --keep, or list it under "knownColumns" in task.json';
+
+/** The builder has renamed and encoded the files already, so what is left cannot be cleaned: only done without. */
+const withoutFiles = (fix: string) => (f: Leak) => ({
+  fix,
+  repair: f.columns.length > 0 && f.leavesFeatures ? withhold(f).repair : ({ kind: "redesign" } as const),
 });
 
 const shuffle = () => ({ fix: "Shuffle the rows, then give them new ids." });
@@ -36,17 +46,20 @@ const REMEDIES = {
   "target-determined": withhold,
   "function-of-target": withhold,
   "target-from-columns": withhold,
-  "target-in-missingness": withhold,
+  "target-in-missingness": (f) => ({
+    ...withhold(f),
+    fix: `${withhold(f).fix} If it is an optional field that only some of a class fill, and is known at prediction time, ${VOUCH}.`,
+  }),
   "target-in-value": withhold,
   "target-in-other-row": withhold,
   "target-in-text": (f) => ({
     ...withhold(f),
     fix: `Remove the giveaway from ${namesOf(f.columns)}, or withhold the column.`,
   }),
-  "target-in-file-name": () => ({ fix: "Put the files in one folder, named by their rows' ids." }),
-  "target-in-metadata": () => ({
-    fix: "Encode the files afresh, without metadata or padding, and write them in shuffled order.",
-  }),
+  "target-in-file-name": withoutFiles("Put the files in one folder, named by their rows' ids."),
+  "target-in-metadata": withoutFiles(
+    "Encode the files afresh, in one size and rate, without metadata or padding, and write them in shuffled order.",
+  ),
   "target-in-id": shuffle,
   "target-in-order": shuffle,
   "target-in-sample": () => ({ fix: "Fill sample_submission.csv with one constant prediction." }),
@@ -57,7 +70,8 @@ const REMEDIES = {
     return { fix: `Remove ${file} from public/, or its rows for the test set.`, repair };
   },
   "strong-column": (f) => ({
-    fix: `Check that ${namesOf(f.columns)} is known at prediction time; if not, withhold it.`,
+    fix: `Check that ${namesOf(f.columns)} is known at prediction time. If so, ${VOUCH}; if not, withhold it.`,
+    repair: f.claim.kind === "rest-is-noise" ? withhold(f).repair : undefined,
   }),
   "ordered-rows": splitBy("time"),
   "grouped-rows": splitBy("group"),
@@ -79,14 +93,21 @@ export const probedSchema = z.object({
 type Probed = z.infer<typeof probedSchema>;
 
 /** The findings, grouped by code. */
-export function findingsOf(probed: Probed[], sideTables: string[]): Finding[] {
+export function findingsOf(probed: Probed[], sideTables: string[], features: string[]): Finding[] {
   return [...Map.groupBy(probed, ({ code }) => code)].flatMap(([code, same]) => {
     const leak = defineFinding(code, (f: Leak, show: Show) => ({
       message: sentence(f.claim, show),
       ...REMEDIES[code](f),
     }));
     const findings = same.map(({ claim, columns, file }) =>
-      leak({ ...numbersOf(claim), claim, columns, file, isSideTable: sideTables.some((name) => name === file) }),
+      leak({
+        ...numbersOf(claim),
+        claim,
+        columns,
+        file,
+        isSideTable: sideTables.some((name) => name === file),
+        leavesFeatures: features.some((name) => !columns.includes(name)),
+      }),
     );
     const rest = findings.slice(MOST_FINDINGS_PER_CODE);
     if (rest.length === 0 || rest.some(({ repair }) => repair?.kind !== "withhold")) return findings;

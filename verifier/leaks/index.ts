@@ -61,6 +61,7 @@ async function runProbes(context: GateContext, folder: string): Promise<GateResu
     scoring: { ...task.scoring, orderedClasses: findMetric(task.scoring.metric)?.target === "ordered-classes" },
     splitKind: task.spec.split?.kind ?? "random",
     media: (task.spec.media ?? []).map((media) => media.column),
+    known: task.spec.knownColumns ?? [],
     sideTables: task.spec.sideTables ?? [],
     ...(await exportRows(context, folder)),
     ...(await listPublicFiles(context, folder)),
@@ -89,8 +90,8 @@ async function runProbes(context: GateContext, folder: string): Promise<GateResu
   const report = await readJson(join(folder, "out", REPORT), reportSchema);
   const sideTables = plan.sideTables.map(({ file }) => file);
   return {
-    defects: findingsOf(report.defects, sideTables),
-    warnings: findingsOf(report.warnings, sideTables),
+    defects: findingsOf(report.defects, sideTables, plan.features),
+    warnings: findingsOf(report.warnings, sideTables, plan.features),
     notChecked: report.notChecked.map((fact) => sentence(fact)),
     evidence: report.evidence.map((fact) => sentence(fact)),
     measurements: report.evidence.filter(({ kind }) => kind === "adversary-passed").map(adversaryGain),

@@ -79,7 +79,8 @@ export const failedOnTestRows = defineFinding("solver-failed", (f: { script: Pub
   fix: "Compare the test rows' cells with the training rows'.",
 }));
 
-export const noTestGain = defineFinding("no-test-gain", (f: { script: Public; score: number; blind: number }) => ({
+export const NO_TEST_GAIN = "no-test-gain";
+export const noTestGain = defineFinding(NO_TEST_GAIN, (f: { script: Public; score: number; blind: number }) => ({
   message: `On the test set, ${f.script} scores ${rounded(f.score)} and a label-blind submission ${rounded(f.blind)}: what was learned on validation does not carry over.`,
   fix: "Choose a target whose causes last, or add more data.",
 }));

@@ -7,9 +7,7 @@
 import { allEnded } from "../../runtime/abort.ts";
 import { addUsage, NO_USAGE } from "../../runtime/model/usage.ts";
 import { builtinEngineer } from "../../solver/engineers/builtin/index.ts";
-import { isBetter } from "../../task/reward.ts";
-import type { Scoring, Task } from "../../task/schema.ts";
-import { splitsByKey } from "../../task/split/units.ts";
+import type { Scoring } from "../../task/schema.ts";
 import { combine, type Gate, type GateContext, type GateResult } from "../gate.ts";
 import { leaningScripts } from "../metric/leaning.ts";
 import { type BlindScorer, bestOf, openBlind } from "./blind.ts";
@@ -22,8 +20,6 @@ import { type SolutionOnFold, type Validation, type ValidationOptions, validate 
 
 /** Enough for the search's first drafts, which read text without spaces and compare the texts of a pair. */
 const SECOND_LOOK_STEPS = 3;
-/** The share of its agreement with the labels that a script keeps when only their level has drifted. */
-const KEPT_AGREEMENT = 0.5;
 const FEW_GROUPS = 20;
 const ENGINEER_STEPS = 4;
 const ENGINEER_SCRIPT_SECONDS = 180;
@@ -91,7 +87,7 @@ export const worthGate: Gate = {
 
     const tested = await testOnce(context, proof, solutions, scoreBlind);
     return {
-      ...combine([measured, headroom, tested, tested.defects ? {} : checkTestGain(tested, task)]),
+      ...combine([measured, headroom, tested]),
       worth: { ...worth, ...tested.worth },
       usage,
     };
@@ -128,27 +124,6 @@ async function proveOnFolds(
   const others = await otherFolds(recut, scoreBlind, proof);
   const proofs = await allEnded(others.map(({ validation }) => prove(context, validation)));
   return { ...proof, signal: pooled([proof, ...proofs].flatMap((one) => one?.signal ?? [])) };
-}
-
-/**
- * A gain that vanishes on the test set is a defect, unless drift can explain it, which it cannot under a random split.
- * The best of a search may have been lucky on validation, so its predictions must still follow the answers.
- */
-function checkTestGain({ worth, warnings = [] }: Partial<GateResult>, { spec, scoring }: Task): Partial<GateResult> {
-  const { ladder = [], provedBy = "" } = worth ?? {};
-  const { direction } = scoring;
-  const [blind, ...solutions] = ladder.flatMap(({ name, test }) => (test === null ? [] : [{ name, score: test }]));
-  if (!blind || solutions.some(({ score }) => isBetter(score, blind.score, direction))) return {};
-  const best = bestOf(solutions, direction);
-  const finding = findings.noTestGain({ script: best.name, score: best.score, blind: blind.score });
-  const mayDrift = spec.split === undefined || splitsByKey(spec.split.kind);
-  const stillFollows = warnings.some(
-    ({ figures: { testAgreement = 0, validationAgreement = 1 } }) =>
-      testAgreement > KEPT_AGREEMENT * validationAgreement,
-  );
-  return mayDrift && (LADDER.names.includes(provedBy) || stillFollows)
-    ? { warnings: [finding] }
-    : { defects: [finding] };
 }
 
 function unproven({ task, engineer }: GateContext, ladder: Validation, proof: Proof | undefined): Partial<GateResult> {

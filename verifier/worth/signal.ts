@@ -5,6 +5,7 @@ import type { Scoring } from "../../task/schema.ts";
 import type { GateResult } from "../gate.ts";
 import type { Scored } from "./blind.ts";
 import { littleHeadroom, noHeadroom, REAL_GAIN, USEFUL_GAIN } from "./findings.ts";
+import type { Resampling } from "./noise.ts";
 import type { Solution, Validation } from "./validation.ts";
 
 /** Random folds share their rows, so no number of them cuts the variance below this share. */
@@ -44,11 +45,15 @@ export async function measureSignal(
     blind: blind.score,
     folds: 1,
     gain: signOf(scoring.direction) * (solution.score - blind.score),
-    // A few groups give an error that is itself uncertain, as with Student's t.
-    error: error * (1 + 2 / Math.max(resampling.units - 1, 3)),
+    error: widenedForFew(error, resampling),
     testError: error * toTest,
     noise: resampling.errorOf(scores) * toTest,
   };
+}
+
+/** A few groups give an error that is itself uncertain, as with Student's t. */
+export function widenedForFew(error: number, { units }: Resampling): number {
+  return error * (1 + 2 / Math.max(units - 1, 3));
 }
 
 /** The standard error of a mean over folds, as a share of one fold's. */

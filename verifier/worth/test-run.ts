@@ -4,11 +4,12 @@ import { type Scorer, scoreScript } from "../../solver/scoring/score-script.ts";
 import { graderFor } from "../../task/grade.ts";
 import type { Worth } from "../../task/verification.ts";
 import { LABEL_BLIND, measureCalibration, resampleTestRows } from "../calibration/measure.ts";
-import type { GateContext, GateResult } from "../gate.ts";
+import { combine, type GateContext, type GateResult } from "../gate.ts";
 import { checkAnswersMatch, type Tested } from "./answers-match.ts";
 import type { BlindScorer } from "./blind.ts";
 import { failedOnTestRows } from "./findings.ts";
 import { LADDER, otherFolds } from "./ladder.ts";
+import { checkTestGain } from "./test-gain.ts";
 import type { Solution, SolutionOnFold } from "./validation.ts";
 
 /** Only a task that has passed on validation is scored on its test set, so that repairs cannot select on it. */
@@ -50,19 +51,22 @@ export async function testOnce(
     const test = results[at];
     return test && "score" in test ? [{ name: solution.name, validation: solution, test }] : [];
   });
+  const testRows = await resampleTestRows(context, grader);
   const calibrated = await measureCalibration(
     {
       blind: { name: LABEL_BLIND, validation: validation.blind, test: blind },
       yardsticks: entrants.filter(({ name }) => LADDER.names.includes(name)),
       others: entrants.filter(({ name }) => !LADDER.names.includes(name)),
     },
-    { validation, test: await resampleTestRows(context, grader) },
+    { validation, test: testRows },
     task.scoring.direction,
   );
-  return {
-    ...(await checkAnswersMatch(context, validation, proof.solution, proved, () =>
-      otherFolds(context, scoreBlind, proof),
-    )),
-    worth: { ladder, provedBy: proof.solution.name, ...calibrated },
-  };
+  const worth = { ladder, provedBy: proof.solution.name, ...calibrated };
+  const matched = await checkAnswersMatch(context, validation, proof.solution, proved, () =>
+    otherFolds(context, scoreBlind, proof),
+  );
+  if (matched.defects) return { ...matched, worth };
+  const scripts = entrants.map(({ name, test }) => ({ name, score: test.score }));
+  const gain = checkTestGain(task, { blind: blind.score, scripts, proved, resampling: testRows.resampling });
+  return { ...combine([matched, gain]), worth };
 }

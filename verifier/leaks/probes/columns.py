@@ -30,6 +30,8 @@ NEAR_LEAK_SKILL = 0.93
 # A column with this much skill, and this many times that of the next, is put before the reviewer.
 STRONG_SKILL = 0.75
 DOMINANT_SKILL, DOMINANT_RATIO = 0.5, 1.7
+# From this skill a column may be a noisy record of the target. Below it, too many honest causes look like one.
+RECORD_SKILL = 0.65
 # Columns times targets past which a column is judged only if a quick screen finds it related.
 MOST_JUDGED = 200
 
@@ -55,7 +57,7 @@ def probe(task: TaskRows, report: Report) -> None:
         for name, verdict in honest.items():
             if report.withheld and verdict.skill >= near and verdict.sure_skill >= NEAR_LEAK_SKILL - 0.04:
                 report.withhold("target-determined", verdict.claim, [name])
-        report_strongest(target, {n: v for n, v in honest.items() if n not in report.withheld}, report, number)
+        report_strongest(task, others, {n: v for n, v in honest.items() if n not in report.withheld}, report, number)
 
 
 def is_worth_judging(task: TaskRows, signal: Signal, target: Target) -> bool:
@@ -114,7 +116,19 @@ def is_banded(signal: Signal, values: Array) -> bool:
     return bool((codes[1:] != codes[:-1]).sum() <= 2 * len(signal.levels) + 0.1 * len(codes))
 
 
-def report_strongest(target: Target, verdicts: dict[str, Verdict], report: Report, number: int) -> None:
+def is_in_terms_of(signal: Signal, target: Target) -> bool:
+    """Whether a column has one value for each class, or is a fair guess of a number as it stands."""
+    if target.kind != "number":
+        return len(signal.levels) <= len(target.signal.levels) + 1
+    if signal.numbers is None or target.numbers is None:
+        return False
+    return number_score(signal.numbers, target.numbers).skill >= DOMINANT_SKILL
+
+
+def report_strongest(
+    task: TaskRows, others: OtherColumns, verdicts: dict[str, Verdict], report: Report, number: int
+) -> None:
+    target = others.target
     ranked = sorted(verdicts.items(), key=lambda entry: -entry[1].skill)
     best, second = ([verdict.skill for _, verdict in ranked] + [0, 0])[:2]
     if number < 3:
@@ -122,8 +136,12 @@ def report_strongest(target: Target, verdicts: dict[str, Verdict], report: Repor
         report.evidence.append(
             fact("strongest-columns", target=target.origin, ordered=target.is_ordered, columns=strongest)
         )
-    if best >= STRONG_SKILL or (best >= DOMINANT_SKILL and best >= DOMINANT_RATIO * second):
-        name, verdict = ranked[0]
-        report.warn(
-            "strong-column", fact("stands-out", claim=verdict.claim, skill=best, nextSkill=max(second, 0)), [name]
-        )
+    if best < DOMINANT_SKILL or ranked[0][0] in task.plan["known"]:
+        return
+    name, verdict = ranked[0]
+    claim = fact("stands-out", claim=verdict.claim, skill=best, nextSkill=max(second, 0))
+    is_alike = best >= RECORD_SKILL and is_in_terms_of(task.sample.column(name), target)
+    if is_alike and others.comes_from_target(name, report.withheld):
+        report.warn("strong-column", fact("rest-is-noise", claim=claim), [name])
+    elif best >= STRONG_SKILL or best >= DOMINANT_RATIO * second:
+        report.warn("strong-column", claim, [name])

@@ -15,7 +15,7 @@ BLANK_COVERAGE, FLAG_COVERAGE = 0.05, 0.45
 # For a number, the marked rows cover this share of the rows beyond a cut that shuts out this share of all rows.
 RANGE_COVERAGE, RANGE_EXCLUDED = 0.25, 0.4
 # One class may honestly be alone in having reason to fill a field. So the mark must remove this share of the error
-# that the other columns leave, or else cover so much of its class that it determines it.
+# that the other columns leave, in a column that the author does not vouch for, or else determine its class.
 LEAST_GAIN, DETERMINES = 0.1, 0.9
 
 
@@ -28,11 +28,11 @@ def probe(task: TaskRows, report: Report) -> None:
                 continue
             claim, marked, scope_rows = found
             gain = gain_of(marked[scope_rows], target, scope_rows, rest.without({name, *report.withheld}, scope_rows))
-            if gain >= LEAST_GAIN or claim["share"] >= DETERMINES:
+            if claim["share"] >= DETERMINES or (gain >= LEAST_GAIN and name not in task.plan["known"]):
                 report.withhold(
                     "target-in-missingness", fact("removes", claim=claim, gain=gain) if gain >= 0.01 else claim, [name]
                 )
-            else:
+            elif gain < LEAST_GAIN:
                 report.evidence.append(fact("gains-little", claim=claim))
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from .judge import NoiseTest
-from .signals import Array
+from .signals import Array, Signal
 from .skill import group_means, standardised
 from .task_rows import Rows, Target
 
@@ -14,6 +14,9 @@ MOST_TERMS = 80
 MOST_LEVELS = 12
 # Other columns explain a real measurement's errors: 10% and more in the datasets tried. They explain no added noise.
 EXPLAINED_BY_CHANCE = 0.03
+# How many times more the other columns explain of a target's errors than of those of a noisy record of it.
+RECORD_RATIO = 4
+MOST_CLASSES = 100
 
 
 class OtherColumns:
@@ -41,9 +44,20 @@ class OtherColumns:
         def is_noise(rows: Array, errors: Array) -> bool:
             matrix = self.given_target(np.column_stack([errors, self.without(names, rows)]), rows)
             explained = explained_share(matrix[:, 1:], matrix[:, 0])
-            return bool(explained < EXPLAINED_BY_CHANCE + 3 * np.sqrt(2 * matrix.shape[1]) / len(rows))
+            return bool(explained < EXPLAINED_BY_CHANCE + by_chance(matrix))
 
         return is_noise
+
+    def comes_from_target(self, name: str, left_out: Collection[str]) -> bool:
+        """Whether a column is the target plus noise: the other columns add to what it says of the target, but not to
+        what the target says of it. Of a cause, or a measure of one, they explain as much or more."""
+        column, target = self.rows.column(name), self.target.signal
+        rows = np.flatnonzero(column.filled & target.filled)
+        rest = self.without({name, *left_out}, rows)
+        if (mine := terms_of(column, rows)) is None or (theirs := terms_of(target, rows)) is None:
+            return False
+        added, explained = partial_share(theirs, rest, mine), partial_share(mine, rest, theirs)
+        return added > max(2 * by_chance(rest), RECORD_RATIO * explained)
 
     def given_target(self, matrix: Array, rows: Array) -> Array:
         """Each column less what the target says about it."""
@@ -62,6 +76,30 @@ class OtherColumns:
             return 0.0
         rows = np.flatnonzero(~np.isnan(self.target.numbers))
         return explained_share(self.without(names, rows), self.target.numbers[rows])
+
+
+def by_chance(matrix: Array) -> float:
+    """Three standard errors of the share that these columns explain of pure noise."""
+    return float(3 * np.sqrt(2 * matrix.shape[1]) / len(matrix))
+
+
+def terms_of(signal: Signal, rows: Array) -> Array | None:
+    """A curve in a number's ranks, or an indicator for each class."""
+    if signal.numbers is not None and len(signal.levels) > MOST_LEVELS:
+        ranks = np.nan_to_num(signal.ranks[rows] - 0.5)
+        return np.column_stack([ranks**power for power in range(1, 6)])
+    return np.eye(len(signal.levels))[signal.codes[rows]] if len(signal.levels) <= MOST_CLASSES else None
+
+
+def partial_share(responses: Array, matrix: Array, given: Array) -> float:
+    """The adjusted share of the responses' variance that the matrix explains, of what `given` leaves."""
+
+    def left(basis: Array) -> float:
+        basis = np.column_stack([np.ones(len(basis)), basis])
+        weights, _, rank, _ = np.linalg.lstsq(basis, responses, rcond=1e-8)
+        return float(((responses - basis @ weights) ** 2).sum() / max(1, len(basis) - rank))
+
+    return 1 - left(np.column_stack([given, matrix])) / (left(given) or 1)
 
 
 def explained_share(matrix: Array, values: Array) -> float:
