@@ -159,6 +159,16 @@ test("trees follow a trend past the training rows", async () => {
   expect(rising).toBeLessThan(0.7 * flat);
 });
 
+test("a level that jumps just before a fold's training rows end is carried on", async () => {
+  // The fold learns from the first 420 rows.
+  const path = await taskOf({ targets: ["y"], metric: "rmse", ...BY_TIME }, (random, t) => {
+    const x = random();
+    return { t, x, y: x + random() / 5 - (t < 405 ? 0 : 5) };
+  });
+  const timeless = ["boosting", "additive"].map((family) => ({ family, levels: false, dropCounters: true }));
+  expect(Math.max(...(await scores(path, timeless)))).toBeLessThan(0.3);
+});
+
 test("a season is not taken for a trend", async () => {
   const path = await taskOf({ targets: ["y"], metric: "rmse", ...BY_TIME }, (_, t) => {
     const x = Math.sin(t / 40);

@@ -18,6 +18,8 @@ TREND_CARRIED = 0.5
 TREND_PERIODS = 8
 # `levels.py` adds itself here, so that only the scripts that use it hold it.
 FORECASTERS: list[Callable[[Any, Problem], Array]] = []
+# As does `breaks.py` here.
+BREAK_FINDERS: list[Callable[[Any, Array], Array | None]] = []
 
 
 def ages(model: Model) -> Array:
@@ -34,18 +36,30 @@ def predict_recent(model: Model, problem: Problem) -> Array:
     return FORECASTERS[0](model, problem) if model.settings.get("levels") else model.predict(problem)
 
 
-def predict_level(model: Model, problem: Problem, multiplies: bool) -> Array:
-    """Takes a steady rise or fall out of the target and puts it back afterwards, since trees cannot extend one."""
+def steady_trend(model: Model, y: Array) -> Array | None:
     if not model.settings.get("trend") or np.ptp(age := ages(model)) == 0:
-        return predict_recent(model, problem)
-    seen, y = age[: model.rows], problem.y
+        return None
+    seen = age[: model.rows]
     slope = np.cov(seen, y)[0, 1] / (seen.var() + 1e-12)
     # Seasons and swings also tilt a line, so the slope counts only as far as the periods' means lie along it.
     periods = np.minimum((seen - seen.min()) / (np.ptp(seen) + 1e-12) * TREND_PERIODS, TREND_PERIODS - 1).astype(int)
     means = (np.bincount(periods, y) / np.bincount(periods).clip(min=1))[periods]
     slope *= min(abs(slope) * seen.std() / (means.std() + 1e-12), 1)
-    trend = slope * np.where(age < 0, TREND_CARRIED * age, age)
-    if multiplies and y.min() >= 0 and y.max() > 0:
+    return np.asarray(slope * np.where(age < 0, TREND_CARRIED * age, age))
+
+
+def predict_level(model: Model, problem: Problem, multiplies: bool) -> Array:
+    """Takes a break, or a steady rise or fall, out of the target and puts it back afterwards."""
+    y = problem.y
+    multiplies = multiplies and y.min() >= 0 and y.max() > 0
+    level = BREAK_FINDERS[0](model, y) if BREAK_FINDERS else None
+    if level is not None and (not multiplies or level.min() > 0):
+        trend = y.mean() * np.log(level / y.mean()) if multiplies else level
+    elif (steady := steady_trend(model, y)) is not None:
+        trend = steady
+    else:
+        return predict_recent(model, problem)
+    if multiplies:
         growth = np.exp((trend / y.mean()).clip(-3, 3))
         return np.asarray(predict_recent(model, replace(problem, y=y / growth[: model.rows])) * growth[model.rows :])
     return np.asarray(predict_recent(model, replace(problem, y=y - trend[: model.rows])) + trend[model.rows :])

@@ -73,13 +73,14 @@ export function densePreparingSeconds(parameters: Parameters, brief: TaskBrief):
   return preparingSeconds(parameters, brief) + rowsUsed(parameters, brief) * brief.textCharacters * scores * 1e-7;
 }
 
-export function columnParts(parameters: Parameters): string[] {
-  return ["history", "levels", "peers"].filter((name) => parameters[name]);
+export function columnParts(parameters: Parameters, brief: TaskBrief): string[] {
+  const breaks = isForecast(brief) && predictsNumbers(brief) ? ["breaks"] : [];
+  return [...["history", "levels", "peers"].filter((name) => parameters[name]), ...breaks];
 }
 
 export function denseParts(parameters: Parameters, brief: TaskBrief): string[] {
   const learned = [parameters.encode ? ["target_encoding"] : [], brief.textCharacters > 0 ? ["word_scores"] : []];
-  return [...columnParts(parameters), ...learned.flat()];
+  return [...columnParts(parameters, brief), ...learned.flat()];
 }
 
 /** Switches a setting on, or off by leaving it out, so that each model has one spelling. */

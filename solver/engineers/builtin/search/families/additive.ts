@@ -89,5 +89,5 @@ export const additive: Family = {
     const fit = (parameters.epochs ? 0 : 0.005) + rowsUsed(parameters, brief) * cells * perCell;
     return preparingSeconds(parameters, brief) + fits * each * fit;
   },
-  parts: (parameters) => [...columnParts(parameters), "additive"],
+  parts: (parameters, brief) => [...columnParts(parameters, brief), "additive"],
 };
