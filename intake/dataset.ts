@@ -1,8 +1,7 @@
-import { mkdir, readFile, rm } from "node:fs/promises";
+import { mkdir, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import pLimit from "p-limit";
 import { inputError } from "../runtime/errors.ts";
-import { sha256, sha256File } from "../runtime/files.ts";
+import { sha256 } from "../runtime/files.ts";
 import { type Database, identifier, openDatabase } from "../runtime/sql.ts";
 import { type Annotator, openAnnotator } from "./annotations/annotate.ts";
 import type { ReadableKind } from "./annotations/reader.ts";
@@ -15,6 +14,7 @@ import { attachMedia } from "./media/attach.ts";
 import { type Collection, collectMedia, folderOf } from "./media/collect.ts";
 import { type MediaStore, openMediaStore } from "./media/embedded.ts";
 import { readFolders } from "./media/folders.ts";
+import { hashAll } from "./media/hashes.ts";
 import { isMediaKind, kindsReadBy } from "./media/kinds.ts";
 import { extensionOf, freeName } from "./names.ts";
 import type { ReadRules } from "./options.ts";
@@ -185,12 +185,12 @@ async function requireTestRows(database: Database, { name, columns }: Table, tes
 }
 
 async function hashFiles(files: DataFile[], collections: Omit<Collection, "kind">[]): Promise<Dataset["files"]> {
-  const limit = pLimit(16);
-  const hashes = await limit.map(files, async ({ name, path }) => ({ path: name, sha256: await sha256File(path) }));
+  await hashAll(files);
+  const hashes = files.map(({ name, sha256 = "" }) => ({ path: name, sha256 }));
   for (const collection of collections) {
     // Names are left out, so that a renamed copy of the folder is known for one.
     const sidecars = (collection.sidecars ?? []).flatMap(({ byOwner }) => [...byOwner.values()]);
-    const each = await limit.map([...collection.files, ...sidecars], async ({ path }) => sha256(await readFile(path)));
+    const each = await hashAll([...collection.files, ...sidecars]);
     hashes.push({ path: folderOf(collection), sha256: sha256(each.sort().join("\n")) });
   }
   return hashes;

@@ -54,6 +54,13 @@ export function isSplitWord(word: string): boolean {
   return /^(train(ing)?|test(ing)?|dev|val|valid|validation|eval|holdout)(set)?\d*$/i.test(word);
 }
 
+/** Whether a word is one of the commonest that examples are labelled with. */
+export function isVerdictWord(word: string): boolean {
+  return /^(pos(itiv\w*)?|neg(ativ\w*)?|neu(tra?l?)?|ang(er|ry)|happ(y|iness)|joy|sad(ness)?|fear(ful)?|disgust(ed)?|surprised?|calm|real|fake|spam|ham|healthy|normal|abnormal)$/i.test(
+    word,
+  );
+}
+
 export function isIdName(name: string): boolean {
   return /(^| )id$|^(id .*|index|row|key|column1)$/.test(wordsOf(name).join(" "));
 }

@@ -1,11 +1,14 @@
 // Reads the files that may hold tables, less those that turn out to be recordings, one for each example.
 
+import { basename } from "node:path";
 import pLimit from "p-limit";
 import { isOwnInputError } from "../runtime/errors.ts";
+import { sum } from "../runtime/statistics.ts";
 import { areNamedIn, findRecordings } from "./arrays/files.ts";
 import type { IntakeEvent } from "./events.ts";
 import type { Collection } from "./media/collect.ts";
 import { pathColumns } from "./media/path-columns.ts";
+import { extensionOf } from "./names.ts";
 import { readsSince } from "./options.ts";
 import { isConll } from "./readers/conll.ts";
 import { readTables } from "./readers/index.ts";
@@ -14,6 +17,11 @@ import { withoutOtherFormats } from "./readers/series.ts";
 import type { Part } from "./tables/draft.ts";
 import { shelve } from "./tables/shelf.ts";
 import { tidy } from "./tables/tidy.ts";
+
+const CODE = /\.(py|ipynb)$/;
+const MINOR_SHARE = 0.05;
+const MOST_TABLES_BESIDE_EXAMPLES = 200;
+const COMPANION = "It is one of very many beside examples in class folders. To read them, name their own folder.";
 
 interface Settings {
   cardText: string;
@@ -40,6 +48,12 @@ export async function readParts(
     hasTagged ??= readsSince(context.options, 3) && (await pLimit(16).map(files, isConll)).includes(true);
     return hasTagged && !(await isConll(file));
   }
+  const allBytes = sum([...files, ...collections.flatMap((each) => each.files)].map(({ bytes }) => bytes));
+  const series = Map.groupBy(files, ({ name }) => basename(name).replace(/\d+/g, ""));
+  // Nor in a project, if it is a small part of the data and no shard of it.
+  const isProject = readsSince(context.options, 3) && files.some(({ name }) => CODE.test(name));
+  const isMinor = ({ name, bytes }: DataFile) =>
+    isProject && bytes < MINOR_SHARE * allBytes && series.get(basename(name).replace(/\d+/g, ""))?.length === 1;
   const { database } = context.staging;
   const reading = { ...context, files };
   const parts: Part[] = [];
@@ -48,7 +62,8 @@ export async function readParts(
       signal?.throwIfAborted();
       onEvent?.({ type: "file-reading", file: file.name, bytes: file.bytes });
       const tables = await readTables(file, reading).catch(async (error) => {
-        if (!isOwnInputError(error) || !(areLabelled || found?.areLabelled || (await isAside(file)))) throw error;
+        if (!isOwnInputError(error) || !(areLabelled || found?.areLabelled || isMinor(file) || (await isAside(file))))
+          throw error;
         return [{ file: file.name, reason: `${error.message} ${error.remedy}` }];
       });
       for (const table of tables) {
@@ -58,7 +73,11 @@ export async function readParts(
     }
   }
 
-  await read(files.filter((file) => !found?.files.has(file)));
+  const rest = files.filter((file) => !found?.files.has(file));
+  const alike = [...Map.groupBy(areLabelled ? rest : [], ({ name }) => extensionOf(name)).values()];
+  const companions = new Set(alike.filter(({ length }) => length > MOST_TABLES_BESIDE_EXAMPLES).flat());
+  for (const { name } of companions) skipped.push({ file: name, reason: COMPANION });
+  await read(rest.filter((file) => !companions.has(file)));
   if (!found) return { parts, skipped, recordings: [] };
   if (found.areLabelled || (await areNamedIn(parts, found.collection, context)))
     return { parts, skipped, recordings: [found.collection] };

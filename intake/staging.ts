@@ -35,13 +35,13 @@ export function fileLiteral(path: string): string {
 export function csvQuery(
   path: string,
   width: number,
-  format: { delimiter: string; escape: string | null; skip: number; parallel?: boolean },
+  format: { delimiter: string; escape: string | null; skip: number; parallel?: boolean; lineEnd?: string },
 ): string {
   const columns = cellColumns(width).map((name) => `${name}: 'VARCHAR'`);
   return `SELECT * FROM read_csv(${fileLiteral(path)}, auto_detect = false, header = false, columns = {${columns}},
     delim = ${literal(format.delimiter)}, quote = ${literal(format.escape === null ? "" : '"')}, escape = ${literal(format.escape ?? "")},
     skip = ${format.skip}, comment = '', strict_mode = true, compression = 'none', hive_partitioning = false,
-    parallel = ${format.parallel ?? true}, max_line_size = ${MAX_ROW_BYTES}, buffer_size = ${4 * MAX_ROW_BYTES})`;
+    ${format.lineEnd ? `new_line = ${literal(format.lineEnd)},` : ""} parallel = ${format.parallel ?? true}, max_line_size = ${MAX_ROW_BYTES}, buffer_size = ${4 * MAX_ROW_BYTES})`;
 }
 
 /** Rows of a query over staged text, with "" for an empty cell. */
@@ -69,8 +69,8 @@ export function openStaging(database: Database, folder: string): Staging {
     async stageRows(rows, width) {
       const path = scratchFile();
       await pipeline(rows, stringify({ quoted: true, quoted_empty: true }), createWriteStream(path));
-      // DuckDB's parallel reader gives up where long cells hold many line breaks.
-      const query = csvQuery(path, width, { delimiter: ",", escape: '"', skip: 0, parallel: false });
+      // DuckDB's parallel reader gives up where long cells hold many line breaks, and its sniffer takes a cell's for a row's.
+      const query = csvQuery(path, width, { delimiter: ",", escape: '"', skip: 0, parallel: false, lineEnd: "\\n" });
       const staged = await stageQuery(query, width).catch((error) => refuseLongRow(error, "A row of the data"));
       await rm(path);
       return staged;

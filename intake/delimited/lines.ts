@@ -77,7 +77,7 @@ function brokenQuote(file: DelimitedFile, line: number, cause?: unknown): Heldou
   );
 }
 
-async function* allLines(file: DelimitedFile): AsyncGenerator<Line> {
+export async function* allLines(file: DelimitedFile): AsyncGenerator<Line> {
   const toLine = lineCounter(file.dialect);
   let lastStrictLine: number | undefined;
   const parser = parse(parserOptions(file.dialect));

@@ -1,14 +1,13 @@
+import { basename } from "node:path";
 import { sum } from "../../runtime/statistics.ts";
 import { readsSince } from "../options.ts";
 import type { ReadContext } from "../readers/reader.ts";
 import type { LayoutOptions } from "../tables/arrange.ts";
 import type { Draft } from "../tables/draft.ts";
 import { type Collection, folderOf } from "./collect.ts";
-import { type Examples, examplesOf, maskedExamplesOf, stageFileColumns } from "./examples.ts";
-import { readFolders } from "./folders.ts";
+import { examplesOf, maskedExamplesOf, stageFileColumns } from "./examples.ts";
 import { joinExamples, referringColumns, withoutClasses } from "./join.ts";
 import { MEDIA } from "./kinds.ts";
-import { findLabellings } from "./labellings.ts";
 import { findCopiedFiles, resolverFor } from "./references.ts";
 
 const LEAST_INDEX_ROWS = 200;
@@ -47,7 +46,8 @@ export async function attachMedia(
     sum(parts.map(({ rows }) => rows)) < Math.min(LEAST_INDEX_ROWS, sorted / 2);
   const result: Draft[] = [];
   for (const draft of drafts) {
-    const naming = isAside(draft) ? [] : await referringColumns(draft, resolve, staging);
+    const isOfAnotherSet = collection.isOneOfSeveral && draft.columns.some(({ type }) => type === collection.kind);
+    const naming = isAside(draft) || isOfAnotherSet ? [] : await referringColumns(draft, resolve, staging);
     const areTexts = collection.kind === "text" && readsSince(context.options, 3);
     const referring = areTexts ? await withoutClasses(naming, draft, staging) : naming;
     if (referring.length === 0) result.push(draft);
@@ -59,26 +59,15 @@ export async function attachMedia(
   }
   if (result.some((draft) => !drafts.includes(draft))) return result;
 
-  const ownTable = async (
-    name: string,
-    { content, mask, attached, labels, paths, notes }: Examples,
-  ): Promise<Draft> => {
-    const columns = [content, ...(mask ? [mask] : []), ...attached, ...labels];
-    const staged = await stageFileColumns(
-      staging,
-      columns,
-      paths.map(() => 0),
-    );
-    const made = `Made one row for each ${collection.kind} file.`;
-    return { ...staged, name, header: "file", sources: [folder], parts: [], notes: [made, ...notes] };
-  };
-  const mayBeSeveral = readsSince(context.options, 3) && !masked && collection.kind !== "array";
-  const labellings = mayBeSeveral ? await findLabellings(collection) : [];
-  for (const [name, files] of labellings) {
-    const own = await examplesOf(readFolders({ ...collection, files }, cardText, context.options), cardText, context);
-    own.notes.push(`Read ${name}/ by itself, since a folder beside it sorts the same files into other classes.`);
-    result.push(await ownTable(name, own));
-  }
-  if (labellings.length > 0) return result;
-  return [...drafts, await ownTable(collection.kind === "text" ? "texts" : MEDIA[collection.kind].tableName, examples)];
+  const { content, mask, attached, labels, paths, notes } = examples;
+  const columns = [content, ...(mask ? [mask] : []), ...attached, ...labels];
+  const staged = await stageFileColumns(
+    staging,
+    columns,
+    paths.map(() => 0),
+  );
+  const usualName = collection.kind === "text" ? "texts" : MEDIA[collection.kind].tableName;
+  const name = collection.isOneOfSeveral && folder !== "./" ? basename(folder) : usualName;
+  const made = `Made one row for each ${collection.kind} file.`;
+  return [...drafts, { ...staged, name, header: "file", sources: [folder], parts: [], notes: [made, ...notes] }];
 }

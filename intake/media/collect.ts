@@ -8,9 +8,9 @@ import { whyNotTable } from "../readers/delimited.ts";
 import { hasOwnFormat } from "../readers/index.ts";
 import { type DataFile, type Skipped, START_BYTES } from "../readers/reader.ts";
 import { findAlteredCopies } from "./altered.ts";
-import { findAsides } from "./asides.ts";
 import { kindsReadBy, MEDIA, type MediaKind } from "./kinds.ts";
 import type { MediaFile } from "./path-columns.ts";
+import { findSets } from "./sets.ts";
 import { findSidecars, type Sidecars } from "./sidecars.ts";
 
 /** Files of one kind, each of which is one example. */
@@ -19,6 +19,8 @@ export interface Collection {
   files: MediaFile[];
   sidecars?: Sidecars[];
   notes?: string[];
+  /** Set where the dataset has other collections of its kind. */
+  isOneOfSeveral?: boolean;
 }
 
 const TEXT_EXTENSIONS = /^(txt|text|eml|\d*)$/;
@@ -26,7 +28,6 @@ const ONLY_NUMBERS = /^[\d\s.,;eE+-]+$/;
 /** Fewer files than this are illustrations or notes. */
 const LEAST_FILES = 4;
 const FILES_TRIED = 8;
-const ASIDE = "It lies apart from the class folders. To read it, name its own folder as the dataset.";
 const ALTERED = "By its name or the card, it is an augmented copy of another example.";
 
 /** The folder that holds all the files, ending in a slash. */
@@ -92,23 +93,23 @@ export async function collectMedia(
     const altered =
       readsSince(options, 3) && kind !== "text" ? findAlteredCopies(filled, cardText) : new Set<DataFile>();
     const originals = filled.filter((file) => !altered.has(file));
-    const asides = readsSince(options, 3) ? findAsides(originals) : new Set<DataFile>();
-    const examples = originals.filter((file) => !asides.has(file));
-    const isCollection = examples.length >= LEAST_FILES && (kind !== "text" || (await areDocuments(examples, options)));
-    if (isCollection) {
+    const { sets, skipped: apart } = readsSince(options, 3)
+      ? await findSets(originals)
+      : { sets: [originals], skipped: [] };
+    for (const examples of sets) {
+      if (examples.length < LEAST_FILES || (kind === "text" && !(await areDocuments(examples, options)))) continue;
       const rest = withSidecars && kind !== "text" ? files.filter((file) => !taken.has(file)) : [];
       const found = findSidecars(examples, rest);
-      collections.push({ kind, files: examples, sidecars: found.sidecars });
+      collections.push({ kind, files: examples, sidecars: found.sidecars, isOneOfSeveral: sets.length > 1 });
       for (const file of [...examples, ...found.taken]) taken.add(file);
       for (const orphan of found.skipped) skipped.push(orphan);
     }
+    const reasons = new Map(apart.map(({ file, reason }) => [file, reason]));
     for (const file of kind === "text" ? [] : candidates.filter((candidate) => !taken.has(candidate))) {
       taken.add(file);
       const reason = altered.has(file)
         ? ALTERED
-        : asides.has(file)
-          ? ASIDE
-          : `It is not one of a set of ${kind} files.`;
+        : (reasons.get(file.name) ?? `It is not one of a set of ${kind} files.`);
       skipped.push({ file: file.name, reason: file.bytes === 0 ? "It is empty." : reason });
     }
   }

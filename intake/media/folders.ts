@@ -13,6 +13,8 @@ import { foldersOf, isSplitFolder } from "./path-columns.ts";
 const UNLABELLED = /^(unsup(ervised)?|unlabell?ed|unannotated|(no|without) ?labels?)( (data|set|images|files))?$/;
 const TO_PREDICT = /^((seg|to|single) )?(pred|predict|predictions?|inference)$/;
 const SHARD = /^(shard|part|chunk|batch|images?|data)$/;
+/** A class that is too large for one upload comes as cat-part1 and cat-part2. */
+const PIECE_OF_CLASS = /(?<=\p{L})[-_ ]+(part|batch|shard|chunk)[-_ ]?\d+$/iu;
 const NUMBERED_SET = /^(data[-_ ]?|sub)set[-_ ]?\d+$/i;
 /** What a project calls the forms in which it keeps the same examples. */
 const VERSION =
@@ -38,7 +40,7 @@ export function readFolders(collection: Collection, cardText: string, rules: Rea
   const paths = [...new Set(files.map(({ name }) => folderOf(name)))];
   const endInShards = sidecars.length > 0 && areCounted(paths);
   const plain = readsSince(rules, 3) ? withSplitsApart(paths) : paths;
-  const places = paths.map((path, at) => ({ ...placeOf(plain[at] as string, endInShards), path }));
+  const places = paths.map((path, at) => ({ ...placeOf(plain[at] as string, endInShards, rules), path }));
   const unlabelled = new Set(findUnlabelled(places));
   for (const place of unlabelled) place.levels = [];
   const isNamedByCard = pathPatternIn(cardText, extensionOf(files[0]?.name ?? "")).folders.length > 1;
@@ -84,7 +86,7 @@ function withSplitsApart(paths: string[]): string[] {
 }
 
 /** A shard's folder says at most which split it is of. */
-function placeOf(path: string, endsInShard: boolean): Omit<Place, "path"> {
+function placeOf(path: string, endsInShard: boolean, rules: ReadRules): Omit<Place, "path"> {
   const written = path === "" ? [] : path.split("/");
   let isInShard = false;
   const folders = written.flatMap((folder, level) => {
@@ -96,7 +98,7 @@ function placeOf(path: string, endsInShard: boolean): Omit<Place, "path"> {
       isInShard = true;
       return words.filter(isSplitWord);
     }
-    return partitionOf(folder)?.[1] ?? folder;
+    return partitionOf(folder)?.[1] ?? (readsSince(rules, 3) ? folder.replace(PIECE_OF_CLASS, "") : folder);
   });
   const levels = folders.filter((folder) => !isSplitFolder(folder));
   return { split: folders.find(isSplitFolder), levels, isInShard };

@@ -16,6 +16,11 @@ export interface FileColumn extends DraftColumn {
 }
 
 const LEAST_SUBJECTS = 5;
+const SEPARATORS = [/[_\-. ]+/, /_+/, /-+/, /\./];
+/** Cuts R1S2D7 into three. */
+const AFTER_NUMBER = /(?<=\d)(?=\p{L}+\d)/u;
+/** The share of names that may be slips, and tell nothing. */
+const MOST_ODD_NAMES = 0.02;
 const TIME_IN_NAME = /(?<!\d)((?:19|20)\d\d)[-_.](\d\d)[-_.](\d\d)(?:[-_ T]\d\d(?:[-_.:]\d\d){1,2})?(?!\d)/;
 
 function transpose(rows: string[][]): string[][] {
@@ -57,12 +62,14 @@ function folderColumns(folders: string[][], cardNames: string[]): FileColumn[] {
 }
 
 /** Cuts names at the separator that gives nearly all of them the same number of parts, or else before a final number. */
-function cutNames(stems: string[], expected: number): string[][] {
-  const cuts = [/[_\-. ]+/, /_+/, /-+/, /\./].flatMap((separator) => {
+function cutNames(stems: string[], expected: number, mostOdd: number): string[][] {
+  const cuts = [...SEPARATORS, ...(mostOdd > 0 ? [AFTER_NUMBER] : [])].flatMap((separator) => {
     const rows = stems.map((stem) => stem.split(separator));
     const count = commonestOf(rows.map((row) => row.length)) ?? 0;
     const even = rows.filter((row) => row.length === count).length;
-    return count > 1 && even === rows.length ? [rows] : [];
+    return count > 1 && even >= (1 - mostOdd) * rows.length
+      ? [rows.map((row) => (row.length === count ? row : []))]
+      : [];
   });
   const even = cuts.find((rows) => rows[0]?.length === expected) ?? cuts[0];
   return even ?? stems.map((stem) => /^(.*?\p{L})[_\-. (]*(\d+)\)?$/u.exec(stem)?.slice(1) ?? []);
@@ -117,7 +124,10 @@ export function pathColumns(files: MediaFile[], cardText: string, rules: ReadRul
   // The minutes and seconds of a time of recording would pass for the numbers of subjects.
   const timeless = readsSince(rules, 3) ? paths.map((path) => path.replace(TIME_IN_NAME, "$1$2$3")) : paths;
   const stems = timeless.map(stemOf);
-  const cut = nameColumns(cutNames(stems, pattern.parts.length), pattern.parts);
+  const cut = nameColumns(
+    cutNames(stems, pattern.parts.length, readsSince(rules, 3) ? MOST_ODD_NAMES : 0),
+    pattern.parts,
+  );
   const isUnlabelled = readsSince(rules, 3) && [...folders, ...cut].every(({ origin }) => origin === "partition");
   const names = (isUnlabelled ? nameColumns(wordsInNames(stems), []) : cut).filter(
     (part) => !folders.some((folder) => saySame(folder.values, part.values)),

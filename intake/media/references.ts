@@ -1,9 +1,8 @@
 import { basename, dirname } from "node:path";
-import pLimit from "p-limit";
-import { sha256File } from "../../runtime/files.ts";
 import { stemOf, wordsOf } from "../names.ts";
 import type { ReadRules } from "../options.ts";
 import type { DataFile } from "../readers/reader.ts";
+import { hashAll } from "./hashes.ts";
 
 /** Finds the file that a cell refers to, as an index. `source` is the table file that the cell was read from. */
 export type Resolver = (cell: string, source: string) => number | undefined;
@@ -12,18 +11,10 @@ export type Resolver = (cell: string, source: string) => number | undefined;
 export async function findCopiedFiles(files: DataFile[]): Promise<Map<string, string>> {
   const alike = [...Map.groupBy(files, ({ name, bytes }) => `${bytes} ${basename(name)}`).values()];
   const copies = new Map<string, string>();
-  await pLimit(16).map(
-    alike.filter(({ length }) => length > 1),
-    async (namesakes) => {
-      const firsts = new Map<string, string>();
-      for (const { name, path } of namesakes) {
-        const hash = await sha256File(path);
-        const first = firsts.get(hash);
-        if (first === undefined) firsts.set(hash, name);
-        else copies.set(name, first);
-      }
-    },
-  );
+  const namesakes = alike.filter(({ length }) => length > 1).flat();
+  await hashAll(namesakes);
+  for (const [first, ...later] of Map.groupBy(namesakes, ({ name, sha256 }) => `${sha256} ${basename(name)}`).values())
+    for (const { name } of later) copies.set(name, first?.name ?? "");
   return copies;
 }
 

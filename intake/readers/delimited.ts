@@ -3,6 +3,7 @@ import { literal } from "../../runtime/sql.ts";
 import { columnShape, filledCells } from "../cells.ts";
 import type { Dialect } from "../delimited/dialect.ts";
 import { type DelimitedFile, dataLines, sniff } from "../delimited/lines.ts";
+import { holdsProse, proseRows } from "../delimited/prose-rows.ts";
 import { escapesWithBackslash, hasRowOnEachLine, hasSingleQuotes } from "../delimited/quoting.ts";
 import { hasStrayReturns, isBinary, openText } from "../delimited/text.ts";
 import { checkWidth } from "../limits.ts";
@@ -122,6 +123,13 @@ async function stageSingleQuoted(file: DelimitedFile, { staging, options }: Read
   return stageByLine(file, staging);
 }
 
+/** A file that heldout wrote, or whose separator is given as a comma, is standard CSV and never mended. */
+async function stageProse(file: DelimitedFile, { staging, options }: ReadContext, error: unknown): Promise<Staged> {
+  const isRagged = error instanceof HeldoutError && error.code === "ragged-row";
+  if (!isRagged || !readsSince(options, 3) || options.delimiter === "," || !holdsProse(file)) throw error;
+  return staging.stageRows(proseRows(file, error), file.layout.width);
+}
+
 export const delimitedReader: Reader = {
   accepts: (extension, start) =>
     TABLE_EXTENSIONS.test(extension) || (!OTHER_EXTENSIONS.test(extension) && !isBinary(start)),
@@ -138,7 +146,10 @@ export const delimitedReader: Reader = {
     const reason = options.delimiter === undefined ? whyNotTable(file) : undefined;
     if (reason) return [{ file: name, reason }];
     checkWidth(name, file.layout.width, limits);
-    const staged = await stage(file, context).catch((error) => stageSingleQuoted(file, context, error));
+    const sniffed = file.dialect;
+    const staged = await stage(file, context)
+      .catch((error) => stageSingleQuoted(file, context, error))
+      .catch((error) => stageProse(Object.assign(file, { dialect: sniffed }), context, error));
     const { layout, dialect } = file;
     if (dialect.keepsReturns) layout.notes.push("Read a carriage return inside a line as part of its cell.");
     if (dialect.escape === null)

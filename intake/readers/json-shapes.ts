@@ -1,4 +1,11 @@
+import { mean } from "../../runtime/statistics.ts";
 import { judgeHeader } from "../delimited/header.ts";
+import { isSplitWord } from "../names.ts";
+import { type ReadRules, readsSince } from "../options.ts";
+import { wordCount } from "../word-count.ts";
+
+const LEAST_EXAMPLES = 50;
+const EXAMPLES = /^(patterns|examples|utterances|samples)$/;
 
 /** The rows that a JSON document holds, under the key where they were found. */
 interface JsonTable {
@@ -52,8 +59,36 @@ function fromKeyedRecords(document: Record<string, unknown>): object[] | undefin
   return Object.keys(document).map((key, index) => ({ [keyName]: key, ...values[index] }));
 }
 
+const isTexts = (value: unknown): value is string[] =>
+  Array.isArray(value) && value.length > 1 && value.every((item) => typeof item === "string");
+const areSentences = (texts: string[]) => texts.length >= LEAST_EXAMPLES && mean(texts.map(wordCount)) >= 2.5;
+
+/** `{"joy": ["so glad", ...], ...}`, `{"7.jpg": "cat", ...}`, or a chatbot's `[{"tag": "joy", "patterns": [...]}, ...]`. */
+function fromExamples(document: unknown): object[] | undefined {
+  if (Array.isArray(document) && document.every(isRecord)) {
+    const key = Object.keys(document[0] ?? {}).find((name) => EXAMPLES.test(name));
+    if (key === undefined || !document.every((record) => Array.isArray(record[key]))) return undefined;
+    const rows = document.flatMap((record) => {
+      const facts = Object.fromEntries(Object.entries(record).filter(([, value]) => isScalar(value)));
+      return (record[key] as unknown[]).map((text) => ({ ...facts, [key]: text }));
+    });
+    const texts = rows.map((row) => row[key]);
+    return isTexts(texts) && areSentences(texts) ? rows : undefined;
+  }
+  const entries = isRecord(document) ? Object.entries(document) : [];
+  if (entries.length >= LEAST_EXAMPLES && entries.every(([name, label]) => /\.\w{3,4}$/.test(name) && isScalar(label)))
+    return entries.map(([file, label]) => ({ file, label }));
+  const lists = entries.map(([, texts]) => texts);
+  // Lists of one length are columns.
+  if (!lists.every(isTexts) || new Set(lists.map(({ length }) => length)).size < 2) return undefined;
+  const rows = entries.flatMap(([label], at) => (lists[at] ?? []).map((text) => ({ text, label })));
+  return areSentences(lists.flat()) && !entries.some(([name]) => isSplitWord(name)) ? rows : undefined;
+}
+
 /** Finds the tables in a parsed document, in each of the layouts that exporters use. */
-export function tablesIn(document: unknown, key?: string): JsonTable[] {
+export function tablesIn(document: unknown, rules: ReadRules, key?: string): JsonTable[] {
+  const examples = readsSince(rules, 3) ? fromExamples(document) : undefined;
+  if (examples) return [{ key, records: examples }];
   if (Array.isArray(document)) {
     const records = fromArray(document);
     return records ? [{ key, records }] : [];
@@ -68,9 +103,10 @@ export function tablesIn(document: unknown, key?: string): JsonTable[] {
   ) {
     return [{ key, records: named(columns, data) }];
   }
-  const records = fromColumns(document) ?? fromKeyedRecords(document);
+  const areSplits = readsSince(rules, 3) && Object.keys(document).every(isSplitWord);
+  const records = areSplits ? undefined : (fromColumns(document) ?? fromKeyedRecords(document));
   if (records) return [{ key, records }];
   return Object.entries(document)
     .filter(([name]) => name !== "schema")
-    .flatMap(([name, value]) => tablesIn(value, key === undefined ? name : `${key}.${name}`));
+    .flatMap(([name, value]) => tablesIn(value, rules, key === undefined ? name : `${key}.${name}`));
 }

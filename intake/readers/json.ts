@@ -90,7 +90,10 @@ async function readDocument(file: TextFile, isLines: boolean, context: ReadConte
   const text = await readText(file);
   const parseLine = (line: string, index: number) =>
     line.trim() === "" ? [] : [parseJson(line, `Line ${index + 1} of ${file.name}`)];
-  const found = tablesIn(isLines ? text.split(/\r\n?|\n/).flatMap(parseLine) : parseJson(text, file.name));
+  const found = tablesIn(
+    isLines ? text.split(/\r\n?|\n/).flatMap(parseLine) : parseJson(text, file.name),
+    context.options,
+  );
   const tables: RawTable[] = [];
   for (const { key, records } of found) {
     const path = await scratchCopy(

@@ -9,6 +9,8 @@ export interface DataFile {
   name: string;
   path: string;
   bytes: number;
+  /** Set once `hashAll` has read it. */
+  sha256?: string;
 }
 
 export interface Skipped {

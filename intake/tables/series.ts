@@ -3,7 +3,7 @@
 import { dirname } from "node:path";
 import type { Database } from "../../runtime/sql.ts";
 import { shapeOf } from "../cells.ts";
-import { isSplitWord, singularsOf, stemOf, wordsOf } from "../names.ts";
+import { isSplitWord, isVerdictWord, singularsOf, stemOf, wordsOf } from "../names.ts";
 import { type ReadRules, readsSince } from "../options.ts";
 import { sourceOf } from "../readers/reader.ts";
 import { textRows } from "../staging.ts";
@@ -44,7 +44,8 @@ export async function findSeries(
       for (const part of alike) part.family = `${part.folder} ${part.family}`;
       continue;
     }
-    if (areShards(alike, parts)) for (const part of alike) part.isShard = true;
+    const areClasses = readsSince(rules, 3) && alike.every(({ file }) => wordsOf(file).some(isVerdictWord));
+    if (areClasses || areShards(alike, parts)) for (const part of alike) part.isShard = true;
     await takeDates(database, alike);
     if (alike.length >= LEAST_SHARDS) takeFolders(alike);
   }

@@ -1,7 +1,9 @@
 // Reads the texts whose labels are on the same lines of another file: train_text.txt beside train_labels.txt.
 
+import { isUtf8 } from "node:buffer";
+import { dirname } from "node:path";
 import { firstBytes, firstLines, isBinary, openText, textLines } from "../delimited/text.ts";
-import { isSplitWord, wordsOf } from "../names.ts";
+import { extensionOf, isSplitWord, wordsOf } from "../names.ts";
 import { type DataFile, type ReadContext, START_BYTES } from "../readers/reader.ts";
 import type { Draft } from "../tables/draft.ts";
 import { listed } from "../wording.ts";
@@ -11,7 +13,10 @@ import { isProse } from "./prose.ts";
 const TEXTS = /^(texts?|sentences?|sents|tweets|x|data|inputs?)$/;
 const LABELS = /^(labels?|y|targets?)$/;
 const TABLES = /\.(csv|tsv|jsonl?)$/i;
+const LISTS = /^(|txt|text|in|labels?|lab|cat|train|test|dev)$/;
 const LEAST_LINES = 20;
+const MOST_FOLDERS = 100;
+const MOST_FILES = 12;
 
 interface Pair {
   texts: DataFile;
@@ -68,6 +73,30 @@ async function draftOf(name: string, pairs: Pair[], context: ReadContext): Promi
   };
 }
 
+/** Whatever they are called: the one file of sentences and the first of classes that have as many lines, in one folder. */
+async function pairsByLength(files: DataFile[], context: ReadContext): Promise<Pair[]> {
+  const found: { file: DataFile; role: "texts" | "labels"; words: number }[] = [];
+  for (const file of files) {
+    const start = await firstBytes(file.path, START_BYTES);
+    const lines = isBinary(start) || !isUtf8(start.subarray(0, start.lastIndexOf("\n"))) ? [] : firstLines(start);
+    if (lines.length < LEAST_LINES || lines.some((line) => line.includes("\t"))) continue;
+    const words = new Set(lines.flatMap(wordsOf)).size;
+    if (isProse(lines)) found.push({ file, role: "texts", words });
+    else if (words > 1 && new Set(lines).size <= lines.length / 5) found.push({ file, role: "labels", words });
+  }
+  const { texts = [], labels = [] } = Object.groupBy(found, ({ role }) => role);
+  const pairs: Pair[] = [];
+  // A file of tags for each word has fewer different words than the sentences have.
+  for (const { file } of texts.sort((a, b) => b.words - a.words)) {
+    for (const { file: other } of labels) {
+      const pair = { texts: file, labels: other, words: wordsOf(other.name.replace(/\.txt$/i, "")) };
+      const isTaken = pairs.some((each) => each.texts === file || each.labels === other);
+      if (!isTaken && (await areInStep(pair, context))) pairs.push(pair);
+    }
+  }
+  return pairs;
+}
+
 /** Gives a table for each set of such pairs whose paths differ only by their split, and the files that it took. */
 export async function readPairedLines(all: DataFile[], context: ReadContext): Promise<ByLine> {
   const labelFiles = Map.groupBy(all, (file) => wordsWithout(file, LABELS)?.join());
@@ -77,6 +106,11 @@ export async function readPairedLines(all: DataFile[], context: ReadContext): Pr
     const [labels] = (words && labelFiles.get(words.join())) ?? [];
     if (words && labels && (await areInStep({ texts, labels, words }, context))) pairs.push({ texts, labels, words });
   }
+  const paired = new Set(pairs.flatMap(({ texts, labels }) => [texts, labels]));
+  const rest = all.filter((file) => !paired.has(file) && LISTS.test(extensionOf(file.name)));
+  const folders = [...Map.groupBy(rest, ({ name }) => dirname(name)).values()];
+  for (const files of folders.length <= MOST_FOLDERS ? folders : [])
+    if (files.length > 1 && files.length <= MOST_FILES) pairs.push(...(await pairsByLength(files, context)));
   const drafts: Draft[] = [];
   for (const [name, set] of Map.groupBy(pairs, ({ words }) => words.filter((word) => !isSplitWord(word)).join("_")))
     drafts.push(await draftOf(name, set, context));

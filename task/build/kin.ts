@@ -2,6 +2,7 @@
 // that a split could not have its class on both sides.
 
 import { withoutAdditions } from "../../intake/annotations/sources.ts";
+import { MEDIA, MEDIA_KINDS } from "../../intake/media/kinds.ts";
 import { stemOf } from "../../intake/names.ts";
 
 export interface SourceFile {
@@ -73,6 +74,9 @@ export function openKin(files: SourceFile[]): Kin {
   };
 }
 
+/** The pieces of talk.mp3 are often called talk.mp3_1.wav and so on. */
+const isExtension = (part: string) => MEDIA_KINDS.some((kind) => MEDIA[kind].extensions?.test(part.toLowerCase()));
+
 /** Joins the files whose names start alike, by the shortest start that is not too common: `scene7` of `scene7_0_512`. */
 export function joinByNames(files: SourceFile[], kin: Kin): void {
   const all = files.flatMap(({ names }, file) =>
@@ -88,7 +92,9 @@ export function joinByNames(files: SourceFile[], kin: Kin): void {
       // A start without a number is more often a camera's or a search engine's prefix than a person.
       const isNumbered = /\d/.test(alike[0]?.parts.slice(0, depth + 1).join() ?? "");
       const members = alike.map(({ file }) => file);
-      const certainty = !isNumbered ? "doubtful" : starts.size < MANY_STARTS ? "likely" : "sure";
+      const namesFile = alike.every(({ parts }) => parts.slice(depth + 1, depth + 2).some(isExtension));
+      const certainty =
+        namesFile || (isNumbered && starts.size >= MANY_STARTS) ? "sure" : isNumbered ? "likely" : "doubtful";
       if (!kin.join(members, MOST_SHARE[certainty])) descend(alike, depth + 1);
     }
   }

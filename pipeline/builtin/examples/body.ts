@@ -42,7 +42,10 @@ function textsOf({ columns, rows }: Table): Column[] {
   );
   const own = texts.filter((column) => !isBookkeeping(column));
   const unremarked = own.filter(({ name }) => !REMARK.test(spoken(name)));
-  return unremarked.length > 0 ? unremarked : own.slice(0, 1);
+  const open = unremarked.length > 0 ? unremarked : own.slice(0, 1);
+  // A short text beside a long one is a fact about it, such as its writer's job.
+  const least = Math.min(LEAST_LENGTH.sentence, Math.max(...open.map(lengthOf)) / 2);
+  return open.filter((column) => lengthOf(column) >= least);
 }
 
 /** Whether the texts are what a row is, and not one of several facts about it. */
@@ -90,7 +93,10 @@ export function bodyOf(dataset: Dataset, steering: Steering): Body | undefined {
   if (!body) return undefined;
   const kind = isMediaKind(body.inputs[0]?.type) ? "files" : "texts";
   const size = sizeOf(body);
-  if (size < LEAST_ROWS[kind]) return undefined;
+  const annotated = tables.flatMap(({ columns, rows }) =>
+    columns.flatMap(({ annotates, missing }) => (annotates ? rows - missing : [])),
+  );
+  if (size < LEAST_ROWS[kind] || annotated.some((rows) => 2 * rows >= size)) return undefined;
   if (kind === "files" && size >= MANY_FILES) return body;
   const isLookedUp = ({ name }: Table) =>
     relations.some(({ table, parentTable }) => table === name && parentTable === body.table.name);

@@ -27,27 +27,33 @@ function storyOfData({ card, name }: Dataset): string {
   return sentences.length > 0 ? `The source says this of its own data:\n\n${sentences.join(" ")}` : plainStory(name);
 }
 
-export async function describeExamples(dataset: Dataset, body: Body, key?: Column): Promise<Recipe["description"]> {
+/** `asked` is the label as the task has it. */
+export async function describeExamples(
+  dataset: Dataset,
+  body: Body,
+  asked: Column,
+  key?: Column,
+): Promise<Recipe["description"]> {
   const { table, label, inputs } = body;
   const lineOf = (column: Column) => {
     const { line } = meaningsOf(dataset, table).get(column.name) ?? {};
     // What a card says under a name that intake made up is about something else.
     return line && !column.origin && !hasOtherCodes(line, column) ? line : undefined;
   };
-  const ofLabel = [lineOf(label) ?? "What the source labels the example as", await legendOf(label, table, dataset)];
+  const ofLabel = [lineOf(asked) ?? "What the source labels the example as", await legendOf(label, table, dataset)];
   const columns = [
     ...inputs.map((column) => ({
       name: column.name,
       meaning: isMediaKind(column.type) ? `Path of the ${column.type} file` : (lineOf(column) ?? "The example's text"),
     })),
-    { name: label.name, meaning: ofLabel.filter(Boolean).join(": ") },
+    { name: asked.name, meaning: ofLabel.filter(Boolean).join(": ") },
   ];
   if (key?.origin) {
     const meaning = isSubjectName(key.name) ? "whom the example is of" : "a part of the source's path";
     columns.push({ name: key.name, meaning });
   }
   return {
-    title: `${dataset.card?.title ?? dataset.name}: predict ${label.name}`,
+    title: `${dataset.card?.title ?? dataset.name}: predict ${asked.name}`,
     story: storyOfData(dataset),
     columns,
   };

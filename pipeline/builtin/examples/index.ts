@@ -11,7 +11,8 @@ import { blanksOf, withoutBlanks } from "../columns.ts";
 import { canScore, chooseMetric } from "../metrics.ts";
 import { type Body, bodyOf } from "./body.ts";
 import { describeExamples } from "./description.ts";
-import { isOrdered } from "./label.ts";
+import { isBookkeeping, isOrdered } from "./label.ts";
+import { relabel } from "./rows.ts";
 import { splitOf } from "./split.ts";
 
 /** A class with fewer rows cannot be both learnt and tested. Such values are mostly slips, if they are few in all. */
@@ -32,56 +33,66 @@ async function rareClasses({ database: file }: Dataset, { table, label }: Body):
     : [];
 }
 
-/** Undefined where the dataset is not one of examples, or where a goal, a competition or annotations set the question. */
+/** Undefined where the dataset is not one of examples, or where a goal or a competition sets the question. */
 export async function proposeForExamples({ dataset, steering }: BrainstormRequest): Promise<Proposal | undefined> {
-  const isAnnotated = dataset.tables.some(({ columns }) => columns.some(({ annotates }) => annotates));
-  if (isAnnotated || steering.goal || (steering.targets?.length ?? 1) > 1) return undefined;
+  if (steering.goal || (steering.targets?.length ?? 1) > 1) return undefined;
   const body = bodyOf(dataset, steering);
-  if (!body || steeredSplit(steering)?.kind === "time") return undefined;
-  const { table, label, inputs, reason } = body;
-  const isCompetition = dataset.layout?.sample && dataset.layout.train.some((file) => table.sources.includes(file));
   // Only the usual rules tell a list of labels from a sequence.
-  if (isCompetition || label.type === "list") return undefined;
+  if (!body || body.label.type === "list" || steeredSplit(steering)?.kind === "time") return undefined;
+  const { table, label, inputs, reason } = body;
+  const { card, layout } = dataset;
+  const sample = layout?.train.some((file) => table.sources.includes(file)) ? layout.sample : undefined;
+  const isShown = (column: Column) =>
+    !inputs.includes(column) && !column.origin && !isBookkeeping(column) && !layout?.testLacks.includes(column.name);
+  // A competition's test file says what else is known of an example, and its sample may ask for several targets.
+  if (sample && (sample.header.length !== 2 || table.columns.some((column) => column !== label && isShown(column))))
+    return undefined;
 
+  const isSteered = Object.values(steering).some((value) => value !== undefined);
+  const relabelled = isSteered ? undefined : await relabel(dataset, body);
+  const asked = relabelled?.label ?? label;
   const hasClasses = !isOrdered(label) || label.distinct <= 12;
   const rare = hasClasses ? await rareClasses(dataset, body) : [];
   const unlabelled = [...new Set([...blanksOf(label).map(({ value }) => value), ...rare])];
-  const known = withoutBlanks(label);
+  const known = withoutBlanks(asked);
   const target: Column = {
     ...known,
-    type: isOrdered(label) ? label.type : "text",
-    distinct: label.distinct - unlabelled.length,
+    type: isOrdered(label) ? asked.type : "text",
+    distinct: asked.distinct - unlabelled.length,
     top: known.top.filter(({ value }) => !rare.includes(value)),
   };
   const isAsked = steering.metric !== undefined;
   const { value: metric } = chooseMetric(
-    { table, targets: [target], steering },
-    ({ value }) => isAsked || canScore(value, [target], table),
+    { table, targets: [target], steering, ...(sample && { card, sample, outputs: sample.header.slice(1) }) },
+    ({ value, doubt }) => isAsked || (!doubt && canScore(value, [target], table)),
   );
   if (isAsked && !canScore(metric, [label], table)) return undefined;
 
-  const split = steeredSplit(steering) ?? (await splitOf(dataset, body, hasClasses));
-  const others = table.columns.filter((column) => column !== label && !inputs.includes(column));
+  const chosen = steeredSplit(steering) ?? (await splitOf(dataset, body, hasClasses));
+  const others = table.columns
+    .filter((column) => column !== asked && !inputs.includes(column))
+    .map((column) => (relabelled && column.name === "label" ? { ...column, name: relabelled.displaced } : column));
+  const split = relabelled && chosen.column === "label" ? { ...chosen, column: relabelled.displaced } : chosen;
   const key = others.find(({ name }) => name === split.column);
   const recipe: Recipe = {
     format: RECIPE_FORMAT,
-    id: label.name,
-    source: { kind: "table", table: table.name },
-    targets: [label.name],
+    id: asked.name,
+    source: relabelled ? { kind: "query", sql: relabelled.sql } : { kind: "table", table: table.name },
+    targets: [asked.name],
     unlabelled: unlabelled.length > 0 ? unlabelled : undefined,
     metric,
     split,
     media: [],
     withheld: others.map(({ name }) => ({ column: name, reason: "An example is judged by its content alone." })),
     sideTables: [],
-    description: await describeExamples(dataset, body, key),
+    description: await describeExamples(dataset, body, asked, key),
   };
   return {
-    name: label.name,
+    name: asked.name,
     table: table.name,
     targets: [label.name],
     metric,
-    idea: `Predict ${label.name}.`,
+    idea: `Predict ${asked.name}.`,
     reason: `Why: ${reason}.`,
     design: { recipe, warnings: [] },
   };

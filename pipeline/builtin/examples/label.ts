@@ -1,6 +1,6 @@
 // Which of the columns beside an example is the label that it was gathered for.
 
-import { isSplitWord, isSubjectName, singularsOf, wordsOf } from "../../../intake/names.ts";
+import { isSplitWord, isSubjectName, isVerdictWord, singularsOf, wordsOf } from "../../../intake/names.ts";
 import type { Column, Dataset, Table } from "../../../intake/types.ts";
 import type { Steering } from "../../steering.ts";
 import { headOf, namedIn, targetStatements } from "../card.ts";
@@ -27,6 +27,15 @@ const BOOKKEEPING =
   /\b(sources?|urls?|links?|paths?|file ?(name)?s?|ids?|uuid|index|idx|unnamed|annotators?|raters?|labell?ers?|workers?|judges?|coders?|users?|user ?name|authors?|split|fold|set|subset|batch|date|time|timestamp|created|year|month|licen[cs]e|confidence|agreement|predict\w*|pred|count|length|len|width|height|size|duration|location|timezone)\b/;
 const SHARD = /^(data|part|shard|fold|chunk|sheet|batch|raw|clean\w*|final|v?\d+)\d*$/;
 const SETTLED = /\b(gold|final|majority|consensus)\b/;
+const CLASS_STEM = /^(c|class|label|category|char(acter)?|sample|sign|gesture|level|grade|stage)$/;
+/** The names that intake gives to the parts of a path. */
+const MADE_UP = /^(label|folder\d*|name_part\d+|partition)$/;
+const NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split(" ");
+const CLASS_COUNT = new RegExp(
+  `\\b(\\d+|${NUMBERS.join("|")}) (?:[\\w-]+ ){0,2}(?:classes|categories|types|labels|emotions|species|genres|intents|topics)\\b`,
+  "gi",
+);
+const OPENING_LENGTH = 600;
 /** Words of a dataset's name that say nothing of its question. */
 const PLAIN = /^(data(set)?|corpus|text|image|audio|type|name|language|news|review|tweet|comment|analysis)s?$/;
 
@@ -61,37 +70,92 @@ function areTwins(one: Column, other: Column): boolean {
   return sizes(one) === sizes(other) && new Set(one.top.map(({ count }) => count)).size > 1;
 }
 
-/** What speaks for a column, weightiest first. */
+/** The letters that all of a column's values have before a number: "s" for S1 to S5. */
+function stemOf({ top }: Column): string | undefined {
+  const stems = new Set(top.map(({ value }) => /(\p{L}+)[-_ ]?\d+$/u.exec(value)?.[1]?.toLowerCase()));
+  return stems.size === 1 ? [...stems][0] : undefined;
+}
+
+type Sign = [holds: boolean | undefined, weight: number, reason: string];
+
+/** What speaks for a column, or against it. The first sign that holds is its reason. */
 function signsOf({ name: title, card, layout }: Dataset, table: Table, open: Column[]) {
-  const titleWords = new Set(wordsOf(`${title} ${card?.title ?? ""}`).flatMap(singularsOf));
-  const cardWords = new Set(wordsOf(card?.text ?? ""));
+  const text = card?.text ?? "";
+  const titleWords = wordsOf(`${title} ${card?.title ?? ""}`)
+    .filter((word) => !PLAIN.test(word))
+    .flatMap(singularsOf);
+  const cardWords = new Set(wordsOf(text));
+  const opening = wordsOf(text.slice(0, OPENING_LENGTH));
+  const counts = [...text.matchAll(CLASS_COUNT)].map(
+    ([, count = ""]) => Number(count) || NUMBERS.indexOf(count.toLowerCase()),
+  );
   const own = open.filter(({ origin }) => !origin).map(({ name }) => name);
-  const inCard = namedIn(targetStatements(card?.text, "outright").map(headOf), own);
+  const inCard = namedIn(targetStatements(text, "outright").map(headOf), own);
   const isTraining = layout?.train.some((file) => table.sources.includes(file));
-  return (column: Column): [number, string][] => {
-    const { name, origin, top } = column;
-    const words = origin ? [] : wordsOf(name).filter((word) => word.length > 2 && !PLAIN.test(word));
-    const isListed = areWords(column) && top.every(({ value }) => wordsOf(value).every((word) => cardWords.has(word)));
-    const signs: [boolean | undefined, number, string][] = [
-      [isTraining && layout?.testLacks.includes(name), 4, "the test rows lack it"],
-      [ANSWER.test(spoken(name)), 4, origin ? "the files are sorted by it" : "its name says it is the answer"],
-      [origin === "folder-name" && name !== "label", 1, "the files are sorted into folders by it"],
-      [words.flatMap(singularsOf).some((word) => titleWords.has(word)), 2.5, "the dataset is named after it"],
+  const isAmong = (words: string[], name: string) =>
+    wordsOf(name).some(
+      (word) => word.length > 2 && !PLAIN.test(word) && words.some((other) => other.slice(0, 6) === word.slice(0, 6)),
+    );
+
+  function ofName({ name }: Column): Sign[] {
+    return [
+      [isTraining && layout?.testLacks.includes(name), layout?.sample ? 4 : 2.5, "the test rows lack it"],
+      [ANSWER.test(spoken(name)), 4, "its name says it is the answer"],
+      [isAmong(titleWords, name), 2.5, "the dataset is named after it"],
       [!ANSWER.test(spoken(name)) && JUDGEMENT.test(spoken(name)), 2.5, "its name is that of a label"],
       [GRADE.test(spoken(name)), 1.5, "it grades the examples"],
       [inCard.includes(name), 1, "the card says it is the target"],
-      [origin === "file-name" && areWords(column), 1, "the files are named by it"],
       [SETTLED.test(spoken(name)), 1, "its name says it was agreed on"],
-      [isListed, 0.5, "the card lists its classes"],
+      [isAmong(opening, name), 0.5, "the card speaks of it first"],
     ];
-    return signs.flatMap(([holds, weight, reason]): [number, string][] => (holds ? [[weight, reason]] : []));
+  }
+
+  /** A path also says who, where and which take, and mostly does so by a number. */
+  function ofPath(column: Column): Sign[] {
+    const { name, origin, top, distinct } = column;
+    const stem = stemOf(column);
+    const isClassNumber =
+      stem !== undefined && (CLASS_STEM.test(stem) || titleWords.some((word) => word.startsWith(stem)));
+    const isCode = top.every(({ value }) => /\d/.test(value) && /\p{L}/u.test(value));
+    const isTake =
+      MADE_UP.test(name) &&
+      !areWords(column) &&
+      column === table.columns.findLast((each) => each.origin === "file-name");
+    return [
+      [origin === "folder-name", /^(label|folder)$/.test(name) ? 3 : 2.5, "the files are sorted into folders by it"],
+      [origin !== "folder-name", areWords(column) ? 1.5 : isTake ? 0.3 : 0.8, "the files are named by it"],
+      [isCode && MADE_UP.test(name) && !(isClassNumber && (stem.length > 1 || stem === "c")), -1.5, ""],
+      [distinct === 10 && titleWords.includes("digit") && (column.type === "integer" || stem === "d"), 4, ""],
+      ...(MADE_UP.test(name) ? [] : ofName(column)),
+    ];
+  }
+
+  return (column: Column): Sign[] => {
+    const { top, distinct } = column;
+    const isListed = areWords(column) && top.every(({ value }) => wordsOf(value).every((word) => cardWords.has(word)));
+    const signs: Sign[] = [
+      ...(column.origin ? ofPath(column) : ofName(column)),
+      [
+        top.filter(({ value }) => isVerdictWord(value)).length >= top.length / 2,
+        2.5,
+        "its values are those of a label",
+      ],
+      [
+        !column.origin && top.some(({ value }) => /^\p{L}{4,}$/u.test(value) && title.includes(value.toLowerCase())),
+        1.5,
+        "the dataset is named after a class",
+      ],
+      [counts.includes(distinct), column.origin ? 1.5 : 0.5, "the card counts as many classes"],
+      [isListed, 0.7, "the card lists its classes"],
+    ];
+    return signs.filter(([holds]) => holds);
   };
 }
 
 /** Undefined if no column could be predicted from the `inputs`. */
 export function labelOf(dataset: Dataset, table: Table, inputs: Column[], steering: Steering): Label | undefined {
   const { targets, drop = [], keep = [] } = steering;
-  const others = table.columns.filter((column) => !inputs.includes(column) && column.distinct > 1);
+  const others = table.columns.filter((column) => !inputs.includes(column) && !column.annotates && column.distinct > 1);
   if (targets) {
     const label = others.find(({ name }) => name === targets[0]);
     const isNamed = label !== undefined && holdsClasses(label, table.rows);
@@ -109,11 +173,13 @@ export function labelOf(dataset: Dataset, table: Table, inputs: Column[], steeri
   const signsFor = signsOf(dataset, table, open);
   const weighed = open.map((label) => {
     const signs = signsFor(label);
-    const said = signs.reduce((total, [weight]) => total + weight, 0);
+    // The file that a row came in is more often its source or its language than its class.
+    const trust = label.origin === "partition" && !label.top.some(({ value }) => isVerdictWord(value)) ? 0.5 : 1;
+    const said = trust * signs.reduce((total, [, weight]) => total + weight, 0);
     // A column that most rows lack, or that is nearly always the same, is a remark on a few of them.
     const varying = 1 - ((label.top[0]?.count ?? 0) + label.missing) / table.rows;
     const weight = (said + (label.origin ? 0 : 0.2)) * Math.min(1, 2 - (2 * label.missing) / table.rows, 20 * varying);
-    return { label, weight: weight + Math.min(varying, 0.5) / 10, said, reason: signs[0]?.[1] };
+    return { label, weight: weight + Math.min(varying, 0.5) / 10, said, reason: signs[0]?.[2] };
   });
   const [best] = weighed.sort((a, b) => b.weight - a.weight);
   if (!best) return undefined;

@@ -30,27 +30,37 @@ function originsOf({ table, label, inputs }: Body): Column[] {
       column.distinct < 0.95 * table.rows,
   );
   const said = ({ name }: Column) => wordsOf(name).join(" ");
+  const folders = repeating.filter(({ origin }) => origin === "folder-name");
   const parts = table.columns.filter(({ origin }) => origin === "file-name");
   // The numbers in a name count takes and pieces as often as people, and the builder reads those that start it.
   const isWho = (column: Column) =>
     parts.includes(column) && column.top.every(({ value }) => /^\p{L}{3,}$/u.test(value));
   return [
-    ...repeating.filter(({ name }) => isSubjectName(name)),
+    // A text's subject is its topic.
+    ...repeating.filter(({ name }) => isSubjectName(name) && !(inputs[0]?.type === "text" && /^subject$/i.test(name))),
     ...repeating.filter((column) => !column.origin && ORIGIN.test(said(column)) && !NO_ORIGIN.test(said(column))),
-    ...repeating.filter(({ origin }) => origin === "folder-name"),
+    ...folders.filter(({ distinct }) => distinct >= 2 * LEAST_GROUPS),
+    ...folders,
     ...repeating.filter(isWho),
     // A premise with several hypotheses, or a review with several aspects.
     ...repeating.filter((column) => inputs.length > 1 && inputs.includes(column) && column.distinct > table.rows / 20),
   ];
 }
 
-async function canGroupBy(dataset: Dataset, body: Body, { name }: Column, hasClasses: boolean): Promise<boolean> {
+async function canGroupBy(
+  dataset: Dataset,
+  body: Body,
+  { name, distinct }: Column,
+  hasClasses: boolean,
+): Promise<boolean> {
   const label = hasClasses ? identifier(body.label.name) : "0";
   const sizes = `SELECT count(*) AS size, sum(count(*)) OVER (PARTITION BY ${label}) AS class_size
     FROM ${from(body)} GROUP BY ${label}, ${identifier(name)}`;
   const share = "coalesce(sum(size) FILTER (size > class_size / 2), 0) / sum(size)";
-  const [inLarge = 1] = await queryNumbers(dataset, [share], `FROM (${sizes})`);
-  return inLarge <= MOST_IN_LARGE_GROUPS;
+  const [inLarge = 1, pairs = 0] = await queryNumbers(dataset, [share, "count(*)"], `FROM (${sizes})`);
+  // A plain id may start again in each file. Where it names one example, its rows have one label.
+  const isCounter = wordsOf(name).join() === "id" && pairs > 1.05 * distinct;
+  return inLarge <= MOST_IN_LARGE_GROUPS && !isCounter;
 }
 
 function markedTest({ table }: Body): Split["given"] {
