@@ -1,4 +1,4 @@
-"""A column computed from the targets of a row's group, test rows included: a mean, a distance from one, or a rank.
+"""A column computed from the targets of a row's group, test rows included: a distance from their mean, or a rank.
 
 The adversary cannot see these where the row's own cell gives the gain, since the honest model then has it too.
 """
@@ -20,11 +20,7 @@ WITHIN_GROUPS = 0.99
 FEWEST_FITTED = 3
 MOST_GROUPINGS = 12
 SCREEN_PAIRS, SCREEN_CONCORDANCE = 300, 0.8
-# The mean of a larger group tells next to nothing about any one of its rows.
-LARGEST_GROUP = 25
-# An honest column cannot foresee the luck in a group's mean. One that leaves at most this share of it was made from it.
-LUCK_LEFT = 0.15
-FEWEST_GROUPS, FEWEST_PAIRS = 20, 100
+FEWEST_PAIRS = 100
 # A quantity that only grows is honestly in the order of the times at which it was measured.
 CLOCK = re.compile(r"(t|time|step|seq|period|visit|round|year|month|week|date|day|hour|age|wave|occasion)s?", re.I)
 
@@ -38,7 +34,7 @@ def probe(task: TaskRows, report: Report) -> None:
         for name, signal in rows.columns.items()
         if signal.numbers is not None and len(signal.levels) > 2 and name not in task.plan["keys"]
     }
-    for number, target in enumerate(rows.targets[:MOST_TARGETS] if numeric else []):
+    for target in rows.targets[:MOST_TARGETS] if numeric else []:
         if (values := target.numbers) is None or not target.signal.filled.all():
             continue
         matrix = np.column_stack(list(numeric.values()))
@@ -46,19 +42,12 @@ def probe(task: TaskRows, report: Report) -> None:
         for at, name in enumerate(numeric):
             if name in report.withheld:
                 continue
-            keys = [rows.column(name), *groupings] if task.is_complete else []
-            summaries = (
-                group_summary(task.rows.column(name), task.rows.column(key.name or ""), task.rows.targets[number])
-                for key in keys
-                if is_constant_within(rows.column(name), key)
-            )
-            claim = next(filter(None, summaries), None)
             lines = (
                 line_for_each_group(rows.column(name), group, target) or rank_in_group(rows.column(name), group, target)
                 for group, moves in screened
                 if moves[at]
             )
-            if claim := claim or next(filter(None, lines), None):
+            if claim := next(filter(None, lines), None):
                 report.withhold("target-in-other-row", claim, [name])
 
 
@@ -69,36 +58,6 @@ def move_together(matrix: Array, values: Array, group: Signal) -> Array:
     first, second = order[:-1][paired][:SCREEN_PAIRS], order[1:][paired][:SCREEN_PAIRS]
     steps = np.nan_to_num(np.sign((matrix[second] - matrix[first]) * (values[second] - values[first])[:, None]))
     return np.asarray(np.abs(steps.sum(axis=0)) > SCREEN_CONCORDANCE * np.abs(steps).sum(axis=0))
-
-
-def is_constant_within(signal: Signal, group: Signal) -> bool:
-    """Nearly so, and in groups small enough to matter."""
-    if not len(group.codes) / LARGEST_GROUP <= len(group.levels) <= len(group.codes) / 1.5:
-        return False
-    numbers = np.asarray(signal.numbers)
-    rows = ~np.isnan(numbers) & group.filled
-    means = group_means(group.codes[rows], numbers[rows], len(group.levels))
-    return correlation(means[group.codes[rows]], numbers[rows]) > 0.95
-
-
-def group_summary(signal: Signal, group: Signal, target: Target) -> Fact | None:
-    """A mean or a sum of the group's targets. The rows that share a mean are its group, so the key may be hidden."""
-    numbers, values = np.asarray(signal.numbers), np.asarray(target.numbers)
-    known = ~np.isnan(numbers + values) & group.filled
-    codes, size = group.codes[known], len(group.levels)
-    numbers, values, is_test = numbers[known], values[known], target.is_test[known]
-    counts, tested = np.bincount(codes, minlength=size), np.bincount(codes, is_test, size)
-    used = (tested > 0) & (counts > 1)
-    if used.sum() < FEWEST_GROUPS:
-        return None
-    means, cells = group_means(codes, values, size), group_means(codes, numbers, size)
-    within = ((values - means[codes]) ** 2)[used[codes]].sum() / (counts[used] - 1).sum()
-    # Only the test rows' luck counts, since a summary of the training rows is honest.
-    luck = (within * tested / counts**2)[used].mean()
-    for function, of_row in (("mean", cells[used]), ("sum", (cells / counts)[used])):
-        if (1 - correlation(of_row, means[used]) ** 2) * means[used].var() < LUCK_LEFT * luck:
-            return fact("group-summary", signal=signal.origin, function=function, target=target.origin, size=used.sum())
-    return None
 
 
 def rank_in_group(signal: Signal, group: Signal, target: Target) -> Fact | None:
