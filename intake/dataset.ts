@@ -16,7 +16,7 @@ import { type MediaStore, openMediaStore } from "./media/embedded.ts";
 import { readFolders } from "./media/folders.ts";
 import { hashAll } from "./media/hashes.ts";
 import { isMediaKind, kindsReadBy } from "./media/kinds.ts";
-import { extensionOf, freeName } from "./names.ts";
+import { extensionOf, freeName, isCode } from "./names.ts";
 import type { ReadRules } from "./options.ts";
 import { readParts } from "./parts.ts";
 import { profileColumns } from "./profile.ts";
@@ -24,6 +24,7 @@ import { type DataFile, type ReadContext, readsArrays, type Skipped } from "./re
 import { openStaging } from "./staging.ts";
 import { markAnnotations } from "./tables/annotations.ts";
 import { arrange, type LayoutOptions } from "./tables/arrange.ts";
+import { findAsides } from "./tables/asides.ts";
 import { nameClasses } from "./tables/classes.ts";
 import type { Draft } from "./tables/draft.ts";
 import { UnclearLayout } from "./tables/layout.ts";
@@ -265,15 +266,18 @@ export async function readDataset(given: string, settings: ReadOptions): Promise
     // Faults in annotations that no table took must still be told.
     tables[0]?.notes.push(...annotator.faults());
     const relations = await findRelations(database, tables, testRows ? undefined : layout);
+    const isProject = intakeVersion > 2 && !testRows && inventory.files.some(({ name }) => isCode(name));
+    const asides = isProject ? findAsides(tables, relations) : new Map<Table, Skipped>();
+    for (const { name } of asides.keys()) await database.run(`DROP TABLE ${identifier(name)}`);
     return {
       name: inventory.name,
       ...(card && { card }),
       ...(inventory.download && { origin: inventory.download.origin }),
       ...(layout && { layout }),
       ...(testRows && { testRows }),
-      tables,
+      tables: tables.filter((table) => !asides.has(table)),
       relations,
-      skipped,
+      skipped: [...skipped, ...asides.values()],
       path,
       options,
       intakeVersion,

@@ -31,6 +31,11 @@ export function withoutFormat(path: string): string {
     .join(" ");
 }
 
+/** Whether a file marks its folder as a software project. */
+export function isCode(path: string): boolean {
+  return /\.(py|ipynb)$/.test(path);
+}
+
 export function depthOf({ name }: { name: string }): number {
   return name.split("/").length;
 }

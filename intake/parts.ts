@@ -1,9 +1,7 @@
 // Reads the files that may hold tables, less those that turn out to be recordings, one for each example.
 
-import { basename } from "node:path";
 import pLimit from "p-limit";
 import { isOwnInputError } from "../runtime/errors.ts";
-import { sum } from "../runtime/statistics.ts";
 import { areNamedIn, findRecordings } from "./arrays/files.ts";
 import type { IntakeEvent } from "./events.ts";
 import type { Collection } from "./media/collect.ts";
@@ -17,9 +15,8 @@ import { withoutOtherFormats } from "./readers/series.ts";
 import type { Part } from "./tables/draft.ts";
 import { shelve } from "./tables/shelf.ts";
 import { tidy } from "./tables/tidy.ts";
+import { someHoldTexts } from "./texts/prose.ts";
 
-const CODE = /\.(py|ipynb)$/;
-const MINOR_SHARE = 0.05;
 const MOST_TABLES_BESIDE_EXAMPLES = 200;
 const COMPANION = "It is one of very many beside examples in class folders. To read them, name their own folder.";
 
@@ -48,28 +45,32 @@ export async function readParts(
     hasTagged ??= readsSince(context.options, 3) && (await pLimit(16).map(files, isConll)).includes(true);
     return hasTagged && !(await isConll(file));
   }
-  const allBytes = sum([...files, ...collections.flatMap((each) => each.files)].map(({ bytes }) => bytes));
-  const series = Map.groupBy(files, ({ name }) => basename(name).replace(/\d+/g, ""));
-  // Nor in a project, if it is a small part of the data and no shard of it.
-  const isProject = readsSince(context.options, 3) && files.some(({ name }) => CODE.test(name));
-  const isMinor = ({ name, bytes }: DataFile) =>
-    isProject && bytes < MINOR_SHARE * allBytes && series.get(basename(name).replace(/\d+/g, ""))?.length === 1;
   const { database } = context.staging;
   const reading = { ...context, files };
   const parts: Part[] = [];
+  const faults = new Map<DataFile, unknown>();
   async function read(some: Iterable<DataFile>): Promise<void> {
     for (const file of some) {
       signal?.throwIfAborted();
       onEvent?.({ type: "file-reading", file: file.name, bytes: file.bytes });
       const tables = await readTables(file, reading).catch(async (error) => {
-        if (!isOwnInputError(error) || !(areLabelled || found?.areLabelled || isMinor(file) || (await isAside(file))))
+        if (!isOwnInputError(error)) throw error;
+        const isHarmless = areLabelled || found?.areLabelled || (await isAside(file));
+        if (!isHarmless && !(readsSince(context.options, 3) && files.some(({ bytes }) => bytes > file.bytes)))
           throw error;
+        if (!isHarmless) faults.set(file, error);
         return [{ file: file.name, reason: `${error.message} ${error.remedy}` }];
       });
       for (const table of tables) {
         if ("reason" in table) skipped.push(table);
         else parts.push(await shelve(database, await tidy(database, table, cardText), table, parts.length));
       }
+    }
+    // Nor is it beside a larger table of texts, where it is mostly a word list, a log or a small part of the data.
+    const sizes = new Map(files.map(({ name, bytes }) => [name, bytes]));
+    for (const [{ bytes }, fault] of faults) {
+      const larger = parts.filter(({ file }) => (sizes.get(file) ?? 0) > bytes);
+      if (!(await someHoldTexts(database, larger))) throw fault;
     }
   }
 

@@ -7,6 +7,7 @@ import { isSplitWord, isVerdictWord, singularsOf, stemOf, wordsOf } from "../nam
 import { type ReadRules, readsSince } from "../options.ts";
 import { sourceOf } from "../readers/reader.ts";
 import { textRows } from "../staging.ts";
+import { someHoldTexts } from "../texts/prose.ts";
 import { quotedList } from "../wording.ts";
 import { findCopies } from "./copies.ts";
 import { columnKey, indexIn, type Part, shapeKeyOf } from "./draft.ts";
@@ -22,6 +23,13 @@ const DATE = /(?<!\d)((?:19|20)\d\d)([-_./]?)(0[1-9]|1[0-2])\2(0[1-9]|[12]\d|3[0
 const JOB_MARK = /-[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}([-.]c\d{3})?(\.(snappy|gz|zstd|lz4))?(?=\.\w+$)/;
 
 const pathOf = (part: Part) => part.alias ?? part.file;
+/** Texts that were cleaned, translated or altered are the same examples again, though no row is equal. */
+const VERSION =
+  /^(clean(ed)?|(pre)?process(ed)?|normali[sz]ed|stemmed|tokeni[sz]ed|translated|aug(mented)?|balanced|oversampled|synthetic)$/;
+const versionOf = ({ file }: Part) =>
+  wordsOf(file)
+    .filter((word) => VERSION.test(word))
+    .join();
 const varies = (values: unknown[]) => new Set(values).size > 1;
 
 /** Marks and mends the parts in place, so that those of one series have the same columns and are stacked. */
@@ -42,6 +50,10 @@ export async function findSeries(
     if (alike.length < 2) continue;
     if (readsSince(rules, 3) && (await areSeparateDatasets(database, alike))) {
       for (const part of alike) part.family = `${part.folder} ${part.family}`;
+      continue;
+    }
+    if (readsSince(rules, 3) && varies(alike.map(versionOf)) && (await someHoldTexts(database, alike))) {
+      for (const part of alike) part.family = `${versionOf(part)} ${part.family}`;
       continue;
     }
     const areClasses = readsSince(rules, 3) && alike.every(({ file }) => wordsOf(file).some(isVerdictWord));

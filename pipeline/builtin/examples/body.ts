@@ -26,7 +26,8 @@ const REMARK =
 const TOWARDS = /^(aspect( term| category)?|target|entity|term|topic|claim)$/;
 const OPINION = /sentiment|polarity|stance/;
 /** The path of a table that was made from the dataset, rather than gathered. */
-const PRODUCT = /\b(augment\w*|predict\w*|preds?|results?|outputs?|errors?|pseudo|oversampl\w+|submissions?)\b/;
+const PRODUCT =
+  /\b(augment\w*|predict\w*|preds?|results?|outputs?|errors?|pseudo|synthetic|oversampl\w+|submissions?)\b/;
 
 const spoken = (name: string) => wordsOf(name).join(" ");
 const lengthOf = ({ meanLength = 0 }: Column) => meanLength;
@@ -83,7 +84,8 @@ function sizeOf({ table, label, inputs }: Body): number {
 
 function weightOf(body: Body): number {
   const isProduct = body.table.sources.every((path) => PRODUCT.test(spoken(path)));
-  return sizeOf(body) * body.certainty * (isProduct ? 0.1 : 1);
+  const freshShare = sizeOf(body) / (body.table.rows - body.label.missing);
+  return sizeOf(body) * Math.sqrt(freshShare) * body.certainty * (isProduct ? 0.1 : 1);
 }
 
 /** The largest body of examples that a label explains. Undefined if the dataset is mostly something else. */
