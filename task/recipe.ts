@@ -49,6 +49,8 @@ export const recipeSchema = z.object({
   half: z.object({ column: z.string(), which: z.literal([1, 2]) }).optional(),
   /** The ids of rows that copy others, as a gate found them. They are dropped after the cut, so no other row moves. */
   copies: z.array(z.number().int()).optional(),
+  /** Drops the test rows whose texts have nearly the words of a training row's. */
+  withoutNearTexts: z.literal(true).optional(),
   /** Needed only for columns that a query renames or a script makes; intake knows the rest. */
   media: z.array(mediaSchema).default([]),
   /** Columns that contestants do not get. A withheld split key is still used to split. */

@@ -26,6 +26,7 @@ export interface Published {
   separatedRepeats: boolean;
   /** How many test rows that cost. */
   droppedRepeats?: number;
+  droppedNearTexts?: number;
   equalByChance?: true;
   mediaFiles: number;
   /** A paragraph on each column of video or arrays. */
@@ -108,7 +109,7 @@ function describeKnown({ withheld }: Recipe, { split, features }: Published): st
 
 function describeSplit(
   { format, description }: Recipe,
-  { split, features, separatedRepeats, droppedRepeats = 0, scoring }: Published,
+  { split, features, separatedRepeats, droppedRepeats = 0, droppedNearTexts = 0, scoring }: Published,
 ): string {
   const meanings = format === TERSE_FORMAT ? [] : description.columns;
   const columns = splitColumns(split);
@@ -137,6 +138,8 @@ function describeSplit(
     format !== TERSE_FORMAT &&
       droppedRepeats > 0 &&
       `The test set leaves out ${counted(droppedRepeats, "row")} whose features a training row has too.`,
+    droppedNearTexts > 0 &&
+      `The test set leaves out ${counted(droppedNearTexts, "row")} with nearly the words of a training row.`,
     scoring.queryColumn !== undefined && "All rows of a query are in the same file.",
   ];
   return sentences.filter(Boolean).join(" ");

@@ -90,6 +90,7 @@ export async function publish(
     separatedRepeats: units.repeats > 0 && !units.coarse && !units.equalByChance,
     equalByChance: units.equalByChance,
     droppedRepeats: cut.dropped.repeats,
+    droppedNearTexts: cut.dropped.nearTexts,
     mediaFiles: await publishMedia(context, features.filter(isMedia), publicFolder),
     mediaGuides: await describeMedia(context, features, keys),
     sideTables: sides,

@@ -13,6 +13,7 @@ import { RecipeDefect } from "./defect.ts";
 import { type Examples, namesOf, sqlOf } from "./examples.ts";
 import { type Field, fieldsNamed, isMedia, timeKeyOf } from "./fields.ts";
 import * as findings from "./findings.ts";
+import { dropNearTexts } from "./near-texts.ts";
 import { annotatedClasses, requireVariedTargets } from "./targets.ts";
 
 const TEST_FRACTION = 0.2;
@@ -111,12 +112,8 @@ async function namesRows(database: Database, features: Field[], rows: number): P
 }
 
 /** Makes the view `task_row`: at most `maxRows` examples, each with `is_test` and its `position`, which is its id. */
-export async function cutTask(
-  { database, recipe }: BuildContext,
-  examples: Examples,
-  units: Units,
-  maxRows: number,
-): Promise<Cut> {
+export async function cutTask(context: BuildContext, examples: Examples, units: Units, maxRows: number): Promise<Cut> {
+  const { database, recipe } = context;
   const total = Math.min(units.rows, maxRows);
   const fullTest = Math.min(Math.round((recipe.testFraction ?? TEST_FRACTION) * units.rows), MOST_TEST_ROWS);
   // Training rows go first; the test side shrinks only once it would be the larger.
@@ -129,6 +126,8 @@ export async function cutTask(
     CREATE OR REPLACE VIEW train AS FROM task_row WHERE NOT is_test;
     CREATE OR REPLACE TABLE test AS FROM task_row WHERE is_test;
     CREATE OR REPLACE VIEW train_values AS FROM ${unplaced}`);
+  cut.dropped.nearTexts = await dropNearTexts(context, examples.features);
+  cut.test -= cut.dropped.nearTexts;
   await requireVariedTargets(database, examples.targets, "train_values", "training rows");
   const repair: Repair | undefined =
     examples.split.kind === "random" ? { kind: "split", split: { kind: "stratified" } } : undefined;
@@ -141,6 +140,7 @@ export async function cutTask(
 export function notesOnCut({ dropped }: Cut): string[] {
   const reasons: [number, string][] = [
     [dropped.repeats, "with the same features as a training row"],
+    [dropped.nearTexts ?? 0, "with nearly the words of a training row"],
     [dropped.queries, "whose query is also in training"],
     [dropped.classes, "with a class that training lacks"],
   ];

@@ -23,7 +23,7 @@ export interface Cut {
   test: number;
   testEnd: number;
   /** Test rows dropped because training has the same features, has the same query, or lacks their class. */
-  dropped: { repeats: number; queries: number; classes: number };
+  dropped: { repeats: number; queries: number; classes: number; nearTexts?: number };
 }
 
 /**

@@ -7,7 +7,7 @@ import { identifier, literal, openDatabase } from "../../../runtime/sql.ts";
 import { RECIPE_FORMAT, type Recipe } from "../../../task/recipe.ts";
 import type { BrainstormRequest, Proposal } from "../../roles.ts";
 import { steeredSplit } from "../../steering.ts";
-import { blanksOf, withoutBlanks } from "../columns.ts";
+import { blanksOf, isMedia, withoutBlanks } from "../columns.ts";
 import { canScore, chooseMetric } from "../metrics.ts";
 import { type Body, bodyOf } from "./body.ts";
 import { describeExamples } from "./description.ts";
@@ -82,6 +82,7 @@ export async function proposeForExamples({ dataset, steering }: BrainstormReques
     unlabelled: unlabelled.length > 0 ? unlabelled : undefined,
     metric,
     split,
+    withoutNearTexts: inputs.some(isMedia) ? undefined : true,
     media: [],
     withheld: others.map(({ name }) => ({ column: name, reason: "An example is judged by its content alone." })),
     sideTables: [],
