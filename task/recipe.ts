@@ -51,6 +51,11 @@ export const recipeSchema = z.object({
   copies: z.array(z.number().int()).optional(),
   /** Drops the test rows whose texts have nearly the words of a training row's. */
   withoutNearTexts: z.literal(true).optional(),
+  /**
+   * Classes that were gathered from different places differ in more than their content. `format` gives all pictures one
+   * size and all sounds one rate and one channel, and `length` gives the sounds one length too.
+   */
+  evenMedia: z.enum(["format", "length"]).optional(),
   /** Needed only for columns that a query renames or a script makes; intake knows the rest. */
   media: z.array(mediaSchema).default([]),
   /** Columns that contestants do not get. A withheld split key is still used to split. */

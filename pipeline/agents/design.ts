@@ -95,7 +95,19 @@ export function toRecipe(design: WrittenDesign, id: string, fallbackTable: strin
 }
 
 export function toDesign(recipe: Recipe): WrittenDesign {
-  const { format, id, sharedDraw, half, knownColumns, source, split, description, ...rest } = recipe;
+  const {
+    format,
+    id,
+    sharedDraw,
+    half,
+    withoutNearTexts,
+    evenMedia,
+    knownColumns,
+    source,
+    split,
+    description,
+    ...rest
+  } = recipe;
   const rows =
     source.kind === "table"
       ? { table: source.table }

@@ -1,7 +1,7 @@
 """Finds the pictures that look like copies of one another: resized, turned, mirrored, cropped, or shot a moment later.
 
-Reads list/alike.jsonl: one {"path"} for each file. Writes alike.jsonl, which has pairs of paths, "one" and "other", with
-their "likeness" from 0 to 1. It never sees a label.
+Reads list/alike.jsonl: one {"path"} for each file. Writes alike.jsonl, which has pairs of paths, "one" and "other",
+with their "likeness" from 0 to 1. It never sees a label.
 """
 
 import json

@@ -10,6 +10,7 @@ import { faultError } from "../../runtime/errors.ts";
 import { counted } from "../../runtime/figures.ts";
 import { listFiles, sha256 } from "../../runtime/files.ts";
 import { literal } from "../../runtime/sql.ts";
+import type { Recipe } from "../recipe.ts";
 import { textRows } from "../split/sample.ts";
 import type { BuildContext } from "./context.ts";
 import { RecipeDefect } from "./defect.ts";
@@ -23,6 +24,16 @@ const MOST_LISTED_CHANNELS = 60;
 const JOB_LIMITS = { seconds: 4 * 3600, diskMb: 64_000 };
 /** Every published file gets this time, so that none looks older than another. */
 const MEDIA_TIME = new Date("2000-01-01T00:00:00Z");
+
+const ONE_SIZE = "The pictures were stretched to one size, where they had several.";
+const ONE_RATE = "The clips have one channel, and were resampled to one rate where they had several.";
+const EVENED: Partial<Record<Field["type"], Record<NonNullable<Recipe["evenMedia"]>, string>>> = {
+  image: { format: ONE_SIZE, length: ONE_SIZE },
+  audio: {
+    format: ONE_RATE,
+    length: `${ONE_RATE} They have one length too: a longer clip is cut to its loudest part, and a shorter one is repeated.`,
+  },
+};
 
 /** Runs a script of this folder on the rows of a query, which it finds in `list/`. Its outputs go to the scratch folder. */
 export async function runMediaJob(
@@ -49,7 +60,7 @@ export async function runMediaJob(
 
 /** Media take minutes to encode, so the repairs and other tasks of a dataset that was read once share the result. */
 async function encodeOnce({ database, dataset, scratch }: BuildContext, files: string, encode: () => Promise<void>) {
-  const listing = await textRows(database, ['"column"', "kind", "path", "format"], `(${files}) ORDER BY ALL`);
+  const listing = await textRows(database, ['"column"', "kind", "path", "format", "even"], `(${files}) ORDER BY ALL`);
   const kept = join(derivedFolder(dataset.database), sha256(JSON.stringify(listing)));
   const linkAll = async (from: string, to: string) => {
     const names = ["results.jsonl", ...(await listFiles(join(from, "media"))).map((name) => `media/${name}`)];
@@ -75,7 +86,8 @@ export async function reencodeMedia(context: BuildContext, media: Field[], madeF
   const { database, dataset, recipe, scratch, notes } = context;
   const files = media.map(
     ({ sql, type }) =>
-      `SELECT DISTINCT '${sql}' AS "column", '${type}' AS kind, ${sql} AS path, ${recipe.format} AS format FROM labelled`,
+      `SELECT DISTINCT '${sql}' AS "column", '${type}' AS kind, ${sql} AS path, ${recipe.format} AS format,
+        '${recipe.evenMedia ?? ""}' AS even FROM labelled`,
   );
   const query = files.join(" UNION ALL ");
   const encode = () =>
@@ -138,7 +150,7 @@ export async function copyFiles(files: { name: string; path: string }[], folder:
 
 /** What the files of one source share and, for video or arrays, how large the training examples are and how to load one. */
 export async function describeMedia(
-  { database, dataset }: BuildContext,
+  { database, dataset, recipe }: BuildContext,
   features: Field[],
   keys: Field[],
 ): Promise<string[]> {
@@ -148,7 +160,8 @@ export async function describeMedia(
     const key = source && paragraphs.length === 0 && keys.find((field) => field.sql === MEASURED_KEY);
     const ofKey = key && `The rows of one ${code(key.name)} are ${source}.`;
     if (!published) {
-      if (ofKey) paragraphs.push(ofKey);
+      const evened = recipe.evenMedia && EVENED[type]?.[recipe.evenMedia];
+      if (ofKey || evened) paragraphs.push([evened, ofKey].filter(Boolean).join(" "));
       continue;
     }
     const ranges = await textRows(

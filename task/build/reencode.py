@@ -1,8 +1,9 @@
 """Rewrites media files so that nothing but their pixels, samples or values tells them apart.
 
-Reads list/media.jsonl: one {"column", "kind", "path", "format"} for each file. Writes
+Reads list/media.jsonl: one {"column", "kind", "path", "format", "even"} for each file. Writes
 media/<content hash>.<extension> and results.jsonl, which adds "opaque" (the new path) and "extent", or "problem".
 All files of a column get one container and one mode, and its clips one frame size and one rate.
+"even" is the recipe's evenMedia.
 """
 
 import hashlib
@@ -12,7 +13,7 @@ import os
 import statistics
 import tempfile
 import threading
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
@@ -23,7 +24,7 @@ from typing import Any, TypeVar
 import numpy as np
 import soundfile
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 JPEG_QUALITY = 95
 # A few files in another container follow the rest, since a photograph takes many times the time and room as PNG.
@@ -35,6 +36,10 @@ DEEP_MODES = {"I", "I;16", "I;16B", "I;16L"}
 DEEP_SAMPLES = {"PCM_24", "PCM_32", "FLOAT", "DOUBLE"}
 MOST_SHORT_SIDE = 224
 MOST_FRAME_RATE = 30
+# For pictures of several sizes, in pixels.
+EVEN_SIDE = (64, 384)
+LEAST_SAMPLE_RATE = 8000
+USUAL_SHARE = 0.9
 # One thread and no tricks of a particular processor, so that a clip has the same bytes on every machine.
 # Frequent key frames let a contestant take a few frames without decoding the rest.
 X264_OPTIONS = {"preset": "superfast", "crf": "22", "x264-params": "cpu-independent=1:keyint=10:scenecut=0:bframes=0"}
@@ -70,11 +75,31 @@ def image_header(path: Path) -> tuple[str | None, str, bool]:
         return image.format, image.mode, image.has_transparency_data
 
 
-def image_encoder(paths: list[Path], least_jpeg_share: float) -> Encoder:
+def upright_size(path: Path) -> tuple[int, int]:
+    with Image.open(path) as image:
+        is_turned = image.format != "PNG" and image.getexif().get(ExifTags.Base.Orientation, 1) > 4
+        return (image.height, image.width) if is_turned else image.size
+
+
+def even_size(paths: list[Path]) -> tuple[int, int]:
+    """The size that nearly all have, or else one near the least, since an enlarged picture shows where it came from."""
+    sizes = sorted(size for path in paths if (size := attempt(upright_size, path))) or [(1, 1)]
+    usual, count = Counter(sizes).most_common(1)[0]
+    if count >= USUAL_SHARE * len(sizes):
+        return usual
+    sides = sorted(map(min, sizes))
+    side = min(max(sides[len(sides) // 10], min(EVEN_SIDE[0], sides[len(sides) // 2])), EVEN_SIDE[1])
+    aspect = statistics.median_low(Fraction(*size) for size in sizes)
+    return round(side * max(aspect, Fraction(1))), round(side * max(1 / aspect, Fraction(1)))
+
+
+def image_encoder(paths: list[Path], least_jpeg_share: float, even: str) -> Encoder:
+    size = even_size(paths) if even else None
     headers = [header for path in paths if (header := attempt(image_header, path))]
     as_jpeg = sum(container in ("JPEG", "MPO") for container, _, _ in headers) >= least_jpeg_share * len(headers)
     modes = {mode for _, mode, _ in headers}
-    if not as_jpeg and any(transparent for _, _, transparent in headers):
+    transparent = [is_transparent for _, _, is_transparent in headers]
+    if not as_jpeg and (all(transparent) if even else any(transparent)):
         mode = "RGBA"
     elif modes <= GREY_MODES:
         mode = "L"
@@ -83,10 +108,16 @@ def image_encoder(paths: list[Path], least_jpeg_share: float) -> Encoder:
 
     def encode(path: Path) -> tuple[bytes, str]:
         with Image.open(path) as original:
+            if size:
+                original.draft(None, (max(size),) * 2)
             upright = ImageOps.exif_transpose(original)
+            if size and mode != "RGBA" and upright.has_transparency_data:
+                upright = Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright.convert("RGBA"))
             if upright.mode in DEEP_MODES and mode != "I;16":
                 upright = upright.convert("I").point(lambda level: level * (1 / 257))
             upright = upright.convert(mode)
+        if size and upright.size != size:
+            upright = upright.resize(size, Image.Resampling.BICUBIC)
         pixels = Image.frombytes(mode, upright.size, upright.tobytes())
         buffer = io.BytesIO()
         if as_jpeg:
@@ -110,6 +141,55 @@ def audio_encoder(paths: list[Path]) -> Encoder:
         whole = (samples * 2**31).clip(-(2**31), 2**31 - 1).astype("int32")
         buffer = io.BytesIO()
         soundfile.write(buffer, whole, rate, subtype=subtype, format="WAV")
+        return buffer.getvalue(), "wav"
+
+    return encode
+
+
+def mono_samples(path: Path) -> tuple[NDArray[Any], int]:
+    """A sound's samples and rate. ffmpeg reads what libsndfile cannot, such as AAC."""
+    try:
+        samples, rate = soundfile.read(path, dtype="float64", always_2d=True)
+        return samples.mean(axis=1), rate
+    except soundfile.SoundFileError:
+        import av
+
+        with av.open(str(path)) as container:
+            mixer = av.AudioResampler("dbl", "mono")
+            frames = [mixed for frame in container.decode(audio=0) for mixed in mixer.resample(frame)]
+            return np.concatenate([frame.to_ndarray()[0] for frame in frames]), frames[0].sample_rate
+
+
+def sound_header(path: Path) -> tuple[int, float]:
+    """The rate, and the length in seconds."""
+    if header := attempt(soundfile.info, path):
+        return header.samplerate, header.duration
+    samples, rate = mono_samples(path)
+    return rate, len(samples) / rate
+
+
+def even_audio_encoder(paths: list[Path], one_length: bool) -> Encoder:
+    from scipy.signal import resample_poly
+
+    headers = [header for path in paths if (header := attempt(sound_header, path))] or [(1, 1.0)]
+    rates, lengths = (sorted(values) for values in zip(*headers, strict=True))
+    # Near the least, since the high tones that a clip lacks would show which rate it had.
+    rate = max(rates[len(rates) // 20], min(LEAST_SAMPLE_RATE, rates[len(rates) // 2]))
+    length = max(round(rate * lengths[len(lengths) // 3]), 1)
+
+    def encode(path: Path) -> tuple[bytes, str]:
+        samples, own_rate = mono_samples(path)
+        if len(samples) == 0:
+            raise ValueError("no samples")
+        if own_rate != rate:
+            samples = resample_poly(samples, rate, own_rate)
+        whole = np.round(samples * 2**15).clip(-(2**15), 2**15 - 1).astype("int16")
+        if one_length:
+            energy = np.cumsum(np.square(whole, dtype=np.int64))
+            start = int(np.argmax(energy[length:] - energy[:-length])) if len(whole) > length else 0
+            whole = np.resize(whole[start:], length)
+        buffer = io.BytesIO()
+        soundfile.write(buffer, whole, rate, subtype="PCM_16", format="WAV")
         return buffer.getvalue(), "wav"
 
     return encode
@@ -208,11 +288,11 @@ def array_encoder(paths: list[Path]) -> Encoder:
     return encode
 
 
-def encoder_for(kind: str, paths: list[Path], recipe_format: int) -> Encoder:
+def encoder_for(kind: str, paths: list[Path], recipe_format: int, even: str) -> Encoder:
     least_jpeg_share = LEAST_JPEG_SHARE if recipe_format >= MAJORITY_FORMAT else 1
     encoders: dict[str, Callable[[list[Path]], Encoder]] = {
-        "image": partial(image_encoder, least_jpeg_share=least_jpeg_share),
-        "audio": audio_encoder,
+        "image": partial(image_encoder, least_jpeg_share=least_jpeg_share, even=even),
+        "audio": partial(even_audio_encoder, one_length=even == "length") if even else audio_encoder,
         "video": video_encoder,
         "array": array_encoder,
     }
@@ -246,15 +326,15 @@ def publish(path: Path | None, encode: Encoder) -> dict[str, Any]:
 
 
 def main() -> None:
-    columns: dict[tuple[str, str, int], list[str]] = defaultdict(list)
+    columns: dict[tuple[str, str, int, str], list[str]] = defaultdict(list)
     with open("list/media.jsonl", encoding="utf-8") as lines:
         for entry in map(json.loads, lines):
-            columns[entry["column"], entry["kind"], entry["format"]].append(entry["path"])
+            columns[entry["column"], entry["kind"], entry["format"], entry["even"]].append(entry["path"])
     Path("media").mkdir()
     with open("results.jsonl", "w", encoding="utf-8") as results:
-        for (column, kind, recipe_format), cells in columns.items():
+        for (column, kind, recipe_format, even), cells in columns.items():
             paths = [locate(cell) for cell in cells]
-            encode = encoder_for(kind, [path for path in paths if path], recipe_format)
+            encode = encoder_for(kind, [path for path in paths if path], recipe_format, even)
             # Only a clip takes long enough, outside Python, to gain from threads.
             with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as threads:
                 run = threads.map if kind == "video" else map

@@ -19,6 +19,8 @@ import { MEASURED_KEY, runMediaJob } from "./media.ts";
 const MOST_DROPPED_SHARE = 0.5;
 /** Pictures that are less alike may be so by chance, and would chain into large sets. */
 const COPY_LIKENESS = 0.65;
+/** What it takes to doubt a column that puts two pictures in different groups. */
+const SURE_LIKENESS = 0.85;
 
 /** Runs a script on the field's files, and gives SQL for what it wrote. */
 async function measureFiles(context: BuildContext, field: Field, script: string, columns: string): Promise<string> {
@@ -33,7 +35,7 @@ async function measureFiles(context: BuildContext, field: Field, script: string,
 }
 
 /** Makes the table `found_source`: each file's `path` and its `source`, or null for one that must be left out. */
-async function findSources(context: BuildContext, field: Field, targets: Field[], byNames: boolean): Promise<void> {
+async function findSources(context: BuildContext, field: Field, targets: Field[], isGrouped: boolean): Promise<void> {
   const { database, scratch } = context;
   const rows = await textRows(
     database,
@@ -58,14 +60,14 @@ async function findSources(context: BuildContext, field: Field, targets: Field[]
   const alike =
     likeness === "alike" &&
     (await measureFiles(context, field, "alike", "one: 'VARCHAR', other: 'VARCHAR', likeness: 'DOUBLE'"));
-  if (byNames) joinByNames(files, kin);
+  if (!isGrouped) joinByNames(files, kin);
   if (alike) {
     const pairs = database.stream(`SELECT likeness, one, other FROM ${alike} ORDER BY likeness DESC, one, other`);
     for await (const [value, ...paths] of pairs) {
       const pair = filesAt(paths);
       const isOneClass = new Set(pair.map((file) => files[file]?.label)).size === 1;
-      if (Number(value) >= COPY_LIKENESS) kin.join(pair, MOST_SHARE.likely);
-      else if (isOneClass) kin.join(pair, MOST_SHARE.doubtful);
+      if (Number(value) >= (isGrouped ? SURE_LIKENESS : COPY_LIKENESS)) kin.join(pair, MOST_SHARE.likely);
+      else if (isOneClass && !isGrouped) kin.join(pair, MOST_SHARE.doubtful);
     }
   }
   const list = join(scratch, "found-sources.csv");
@@ -100,7 +102,7 @@ export async function splitBySource(context: BuildContext, examples: Examples): 
   if (isGrouped && (likeness !== "alike" || recipe.queryColumn !== undefined)) return examples;
   const rowsPerFile = await database.number(`SELECT count(*) / count(DISTINCT ${field.sql}) FROM example`);
   if (rowsPerFile > MOST_ROWS_PER_FILE) return examples;
-  await findSources(context, field, targets, !isGrouped);
+  await findSources(context, field, targets, isGrouped);
   if (isGrouped) {
     await dropStrayCopies(context, field, keys);
     return examples;

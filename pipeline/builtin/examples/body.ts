@@ -85,7 +85,7 @@ function sizeOf({ table, label, inputs }: Body): number {
 function weightOf(body: Body): number {
   const isProduct = body.table.sources.every((path) => PRODUCT.test(spoken(path)));
   const freshShare = sizeOf(body) / (body.table.rows - body.label.missing);
-  return sizeOf(body) * Math.sqrt(freshShare) * body.certainty * (isProduct ? 0.1 : 1);
+  return sizeOf(body) * Math.sqrt(freshShare) * body.certainty ** 2 * (isProduct ? 0.1 : 1);
 }
 
 /** The largest body of examples that a label explains. Undefined if the dataset is mostly something else. */

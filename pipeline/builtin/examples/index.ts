@@ -82,7 +82,7 @@ export async function proposeForExamples({ dataset, steering }: BrainstormReques
     unlabelled: unlabelled.length > 0 ? unlabelled : undefined,
     metric,
     split,
-    withoutNearTexts: inputs.some(isMedia) ? undefined : true,
+    ...(inputs.some(isMedia) ? { evenMedia: "format" } : { withoutNearTexts: true }),
     media: [],
     withheld: others.map(({ name }) => ({ column: name, reason: "An example is judged by its content alone." })),
     sideTables: [],
