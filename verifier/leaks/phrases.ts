@@ -19,7 +19,7 @@ type Fields = Record<
     number
   > &
   Record<"columns" | "files" | "examples", string[]> &
-  Record<"where" | "same" | "header", string | null> & { ordered: boolean; unread: number | null };
+  Record<"where" | "same" | "when" | "header", string | null> & { ordered: boolean; unread: number | null };
 
 /** Rounds an exact half to the even digit, as Python does and `toFixed` does not. */
 function fixed(value: number, digits: number): string {
@@ -91,8 +91,9 @@ export const PHRASES: Record<string, (f: Fields) => string> = {
   class: (f) => `\`${f.value}\``,
   "or-more": (f) => `${f.value} or more`,
   "or-less": (f) => `${f.value} or less`,
-  "pointed-rows": (f) => `the rows whose ${f.key} is a row's ${f.by}`,
-  "pointing-rows": (f) => `the rows whose ${f.by} is a row's ${f.key}`,
+  "pointed-rows": (f) => `the rows whose ${f.key} is a row's ${f.by}${f.when ?? ""}`,
+  "pointing-rows": (f) => `the rows whose ${f.by} is a row's ${f.key}${f.when ?? ""}`,
+  moment: (f) => `, at the ${f.which} moment ${f.order},`,
   "same-key": (f) => `the rows with the same ${f.key}`,
   "other-rows": (f) => `the other rows with the same ${f.key}`,
   "other-folds": (f) => `the rows with the same ${f.key} and another ${f.by}`,
@@ -120,6 +121,7 @@ export const PHRASES: Record<string, (f: Fields) => string> = {
   "labels-of": (f) => `the training labels of ${f.among}`,
   "any-spelling": (f) => `${f.of}, however it is spelled,`,
   "either-way": (f) => `pair of ${joinedWithAnd(f.columns)}, in either order,`,
+  undone: (f) => `${f.of} ${f.word} ${f.by}`,
   period: (f) => `${f.unit} of ${f.of}`,
   "carried-over": (f) => `whether ${f.of} turns up in the next of the rows${rowsAround(f)}`,
   variety: (f) => `how many values of ${f.of} go with each ${f.key}`,

@@ -12,7 +12,7 @@ from ..facts import Fact, fact
 from ..report import Report
 from ..skill import FEWEST_ROWS
 from ..task_rows import Target, TaskRows
-from . import equations, groups, links, neighbours, positions, recurrence, relations, side_tables
+from . import equations, groups, links, lookups, neighbours, partners, pointers, positions, recurrence, relations, side_tables
 from .honest import responses_of
 from .table import Source, Table
 from .trial import Outcome, Study, Trial
@@ -42,6 +42,7 @@ def attack(task: TaskRows, target: Target, report: Report) -> None:
         table = Table(task, report.withheld)
         joins = side_tables.joins_of(table, truth, report.has_rejected)
         table.fields += [field for join in joins for field in join.fields]
+        partners.add_undone(table)
         study = Study(table, target, truth)
         if study.is_solved:
             report.evidence.append(passed([], study))
@@ -58,11 +59,12 @@ def attack(task: TaskRows, target: Target, report: Report) -> None:
 def trials_of(study: Study, joins: list[side_tables.Join]) -> Iterator[Trial]:
     table = study.table
     walks, leads = neighbours.leads_of(study)
-    linked = relations.links_of(table)
+    linked = pointers.links_of(table)
     windows = relations.by_walks(table, walks, [lead.walk for lead in leads])
     related = chain(relations.by_keys(table), relations.by_links(linked), relations.by_distance(table), windows)
     yield from equations.trials(study, related, leads)
     yield from neighbours.trials(study, walks, leads)
+    yield from lookups.trials(study, walks)
     yield from groups.trials(study)
     yield from links.trials(study, linked)
     yield from recurrence.trials(study, walks)

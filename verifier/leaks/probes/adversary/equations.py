@@ -14,8 +14,8 @@ from ..facts import Fact, fact
 from ..signals import Array
 from ..skill import FEWEST_ROWS, correlation, standardised
 from .neighbours import Lead
-from .relations import MOST_RELATED, Relation
-from .table import Field
+from .relations import Relation
+from .table import MOST_RELATED, Field
 from .trial import Study, Trial, curve, unexplained
 
 SCREENED_AT_ONCE = 128
@@ -54,6 +54,7 @@ class System:
     is_weighted: bool
     """Whether `related` holds the weights of a sum. If not, the statistic is yet to be found."""
     is_later: bool
+    is_centred: bool = True
 
 
 def trials(study: Study, relations: Iterable[Relation], leads: list[Lead]) -> Iterator[Trial]:
@@ -70,9 +71,28 @@ def trials(study: Study, relations: Iterable[Relation], leads: list[Lead]) -> It
             related = (sparse.diags((counts > 0) * 1.0) - sparse.diags(1 / np.maximum(counts, 1)) @ related).tocsr()
         system = System(match.field, match.response, relation.origin, related, match.is_contrast, relation.is_later)
         yield from solved(study, system)
+        if not match.is_contrast:
+            for weighed in weighed_by(study, system, fields):
+                yield from solved(study, weighed)
     for lead in [lead for lead in leads if lead.field in fields][:MOST_TRIED]:
         for system in filter_of(study, lead):
             yield from solved(study, system)
+
+
+def weighed_by(study: Study, system: System, fields: list[Field]) -> Iterator[System]:
+    """The same rows, weighed by the column that fits best, such as an exposure or a volume."""
+    weights = [field.matrix[:, 0] for field in fields if field is not system.field and (field.matrix[:, 0] > 0).all()]
+    if not weights:
+        return
+    related, labels = system.related[study.rows], study.labels[:, [system.response]]
+    matrix, cells = np.column_stack([np.ones(len(labels)), *weights]), system.field.matrix[study.rows, 0]
+    sums = related @ (matrix * labels)
+    fits = np.abs([[correlation(cells, made) for made in way.T] for way in (sums, sums / (related @ matrix))]) ** 2
+    is_mean, best = np.unravel_index(fits.argmax(), fits.shape)
+    if 1 - fits.max() < LEFT * (1 - fits[:, 0].max()):
+        weighed = system.related @ sparse.diags(matrix[:, best])
+        weighed = sparse.diags(1 / np.maximum(weighed @ matrix[:, 0], 1e-12)) @ weighed if is_mean else weighed
+        yield replace(system, related=weighed.tocsr(), is_weighted=True, is_centred=False)
 
 
 def filter_of(study: Study, lead: Lead) -> Iterator[System]:
@@ -173,7 +193,7 @@ def solved(study: Study, system: System) -> Iterator[Trial]:
         return
     related, cells = system.related[rows], field.matrix[rows, 0]
     truth, predicted = study.labels[:, system.response], study.honest.with_keys[:, system.response]
-    if system.is_weighted:
+    if system.is_weighted and system.is_centred:
         # A lag that a series is too short for then counts as an ordinary label.
         truth, predicted = truth - truth.mean(), predicted - truth.mean()
 

@@ -10,13 +10,15 @@ import numpy as np
 from ..facts import fact
 from ..signals import Array
 from ..skill import correlation, standardised
-from .neighbours import PAST_AT_MOST, SCREEN, is_best_in_own_row
+from .neighbours import SCREEN, is_best_in_own_row
 from .table import Field, Key
 from .trial import Excuse, Study, Trial, curve, unexplained
 
 MOST_TRIED, MOST_FIELDS = 6, 60
 # The total of more test rows than this tells next to nothing about any one of them.
 LARGEST_GROUP = 25
+# A cell that is set against its rivals' is a fair feature, unless it all but settles the contest.
+RIVALS_AT_MOST = 0.6
 
 
 def trials(study: Study) -> Iterator[Trial]:
@@ -54,10 +56,8 @@ def group_mates(study: Study) -> Iterator[Trial]:
         if is_mean_of_others(study, key, field):
             honest = [key.mean_of_others(study.truth, ~table.is_test)[rows], honest[-1]]
         elif is_best_in_own_row(study, own, [field.matrix[key.mates[rows]]]):
-            # The others then confirm the row's own cell, or are its rivals. Only one rival's cell can settle a match.
-            if np.median(sizes) > 2:
-                continue
-            excuses.append(Excuse(terms, PAST_AT_MOST))
+            # The others then confirm the row's own cell, or are its rivals.
+            excuses.append(Excuse(terms, RIVALS_AT_MOST))
         else:
             excuses.append(Excuse([(own - trained) * (sizes - 1)]))
         means = fact("group-mates", of=field.origin, key=key.origin)

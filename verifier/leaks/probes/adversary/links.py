@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 from scipy import sparse
 
 from ..facts import fact
-from ..signals import Array
-from .neighbours import PAST_AT_MOST, SCREEN, is_best_in_own_row, is_like_target
-from .relations import Link
-from .table import LARGEST_ENTITY
-from .trial import Excuse, Study, Trial, curve
+from ..signals import Array, joint_codes
+from ..skill import standardised
+from .neighbours import PAST_AT_MOST, SCREEN, each_unexplained, is_best_in_own_row, is_like_target
+from .pointers import Link
+from .table import LARGEST_ENTITY, Key
+from .trial import SURE, Excuse, Study, Trial, curve, unexplained
 
-MOST_FIELDS, MOST_TRIED = 60, 3
+MOST_FIELDS, MOST_TRIED, MOST_PAIRED = 60, 3, 12
 # The training rows that a link leads to may honestly resemble the row, up to this share of the error.
 RELATIVE_AT_MOST = 0.5
 # An entity that lies on both sides of the split, is a leak from this gain.
-ENTITY_GAIN = 0.2
+ENTITY_GAIN, RIVAL_GAIN = 0.12, 0.06
 
 
 def trials(study: Study, links: list[Link]) -> Iterator[Trial]:
@@ -29,14 +31,28 @@ def trials(study: Study, links: list[Link]) -> Iterator[Trial]:
 
 def entities(study: Study) -> Iterator[Trial]:
     """The labels of a row's twins under a hidden key, or of its rivals. The honest model uses neither."""
-    table = study.table
-    for key in table.keys if table.split != "time" else ():
-        if len(key.columns) == 1 and np.median(key.sizes) <= LARGEST_ENTITY:
+    table, found = study.table, []
+    singles = [key for key in table.keys if len(key.columns) == 1]
+    keys = list(table.keys)
+    for hidden, other in product(filter(table.is_hidden, singles), singles[:MOST_PAIRED]):
+        if hidden is not other and min(np.median(hidden.sizes), np.median(other.sizes)) > LARGEST_ENTITY:
+            origin = fact("together", columns=[hidden.origin, other.origin])
+            keys.append(Key(origin, joint_codes([hidden.codes, other.codes]), hidden.columns))
+    for key in keys:
+        if np.median(key.sizes) <= LARGEST_ENTITY:
             labels = [key.mean_of_others(values, ~table.is_test)[study.rows] for values in (study.truth, study.left)]
-            if study.relatedness(np.column_stack(labels)).max() >= SCREEN:
-                means = fact("labels-of", among=fact("other-rows", key=key.origin))
-                reached = ~np.isnan(labels[0][:, 0])
-                yield Trial("target-in-other-row", means, labels, key.columns, rows=reached, least_gain=ENTITY_GAIN)
+            found.append((study.relatedness(np.column_stack(labels)).max(), key, labels))
+    luck = study.truth - study.honest.from_cells
+    luck = luck - np.where(table.is_test[:, None], *(luck[side].mean(axis=0) for side in (table.is_test, ~table.is_test)))
+    for score, key, labels in sorted(found, key=lambda entry: -entry[0])[:MOST_TRIED]:
+        # The luck of a group's rows cancels out only if their total is fixed or published.
+        are_rivals = np.nansum(key.mean_of_others(luck) * luck) < -SURE * np.sqrt(len(luck)) * luck.var(axis=0).sum()
+        if score >= SCREEN and (are_rivals or (table.split != "time" and len(key.columns) == 1)):
+            known = key.total(~table.is_test[:, None])[study.rows] - ~study.is_test[:, None]
+            terms = [*labels, labels[1] * known / (key.sizes[study.rows] - known)]
+            means = fact("labels-of", among=fact("other-rows", key=key.origin))
+            reached, least = ~np.isnan(labels[0][:, 0]), RIVAL_GAIN if are_rivals else ENTITY_GAIN
+            yield Trial("target-in-other-row", means, terms, key.columns, rows=reached, least_gain=least)
 
 
 def mean_over(related: sparse.csr_matrix, values: Array) -> Array:
@@ -48,11 +64,12 @@ def linked_rows(study: Study, link: Link) -> Iterator[Trial]:
     ways = [(origin, matrix[rows]) for origin, matrix in link.ways()]
     code = "target-in-other-row"
     count = np.log1p(ways[-1][1].getnnz(axis=1))
-    if len(link.target.words) == len(table.is_test) and study.relatedness(count[:, None])[0] >= SCREEN:
+    is_counted = link.source is link.target or len(link.target.words) >= 0.9 * len(table.is_test)
+    if is_counted and not link.when and study.relatedness(count[:, None])[0] >= SCREEN:
         yield Trial(code, fact("number-of", among=ways[-1][0]), [curve(count)], source.columns, source.file)
     known = np.where(table.is_test[:, None], np.nan, study.truth)
     labels = [mean_over(related, known) for _, related in ways]
-    for (origin, _), label in zip(ways, labels, strict=True):
+    for (origin, _), label in zip(ways, labels, strict=True) if not link.when else ():
         if study.relatedness(label).max() >= SCREEN:
             excuses, reached = [Excuse([label], RELATIVE_AT_MOST)], ~np.isnan(label[:, 0])
             means = fact("labels-of", among=origin)
@@ -62,16 +79,29 @@ def linked_rows(study: Study, link: Link) -> Iterator[Trial]:
         return
     matrix = np.column_stack([field.matrix for field in fields])
     owners = np.repeat(np.arange(len(fields)), [field.matrix.shape[1] for field in fields])
-    found = []
+    found, mine = [], standardised(matrix[rows])
     for way, (_, related) in enumerate(ways):
-        scores = study.relatedness(mean_over(related, matrix))
-        found += [(scores[owners == at].max(), way, fields[at]) for at in np.unique(owners[scores >= SCREEN])]
-    for _, way, field in sorted(found, key=lambda entry: -entry[0])[:MOST_TRIED]:
+        theirs = mean_over(related, matrix)
+        readings = [theirs, *news_in(theirs, mine, related.getnnz(axis=1) > 0)]
+        scores = np.max([study.relatedness(reading) for reading in readings], axis=0)
+        for at in np.unique(owners[scores >= SCREEN]):
+            found.append((scores[owners == at].max(), way, fields[at], [part[:, owners == at] for part in readings]))
+    for _, way, field, terms in sorted(found, key=lambda entry: -entry[0])[:MOST_TRIED]:
         origin, related = ways[way]
-        terms = [mean_over(related, field.matrix), related @ np.nan_to_num(field.matrix)]
+        terms = [*terms, related @ np.nan_to_num(field.matrix)]
         own, reached = field.matrix[rows], np.asarray(~np.isnan(terms[0]).all(axis=1))
         # A row points to what came before it, such as its parent.
         is_past = way == 0 and not is_like_target(study, field)
         excuses = [Excuse(terms, PAST_AT_MOST)] if is_past or is_best_in_own_row(study, own, terms[:1]) else []
         means = fact("cell-of", of=field.origin, row=origin)
         yield Trial(code, means, terms, field.columns, field.file, [own], labels, excuses, reached)
+
+
+def news_in(theirs: Array, mine: Array, reached: Array) -> list[Array]:
+    """What a row's own cells leave of each cell of the linked rows, and what all the other cells of both leave."""
+    if reached.sum() < 4 * theirs.shape[1]:
+        return []
+    cells, beside_all = np.full((2, *theirs.shape), np.nan)
+    cells[reached] = standardised(theirs[reached])
+    beside_all[reached] = each_unexplained(np.hstack([cells[reached], mine[reached]]).T).T[:, : theirs.shape[1]]
+    return [unexplained(cells, mine), beside_all]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from itertools import combinations
 
@@ -15,14 +16,15 @@ from ..media import file_figures
 from ..signals import Array, Signal, ranks_of
 from ..skill import standardised
 from .neighbours import SCREEN, cells_at
-from .table import Table, indicators, sortable
+from .table import Table, indicators, is_unique, is_whole, sortable
 from .trial import Study, Trial, curve
 from .walks import Order, Walk
 
 MODULI = (2, 3, 4, 5, 7, 10)
 # Noise gives a frequency a power of 1 on average, and hardly ever this much.
 PEAK = 16
-MOST_FILES = 12_000
+MOST_FILES, MOST_SERIALS = 12_000, 3
+SERIAL_GAIN = 0.12
 # The order follows a column that changes between adjacent rows this much less than between any two.
 FOLLOWS = 0.1
 
@@ -47,6 +49,7 @@ def trials(study: Study) -> Iterator[Trial]:
             yield from along(study, "target-in-order", fact("row-order", file="sample_submission.csv"), places)
     if table.split != "time" or ids.numbers is None:
         yield from screened(study, "target-in-id", fact("parts-of", of=ids.origin), parts_of(ids.take(rows), table))
+    yield from serial_numbers(study)
     media = [table.signals[name] for name in table.task.media if name in table.signals][:3]
     for paths in media:
         columns, named = [paths.name or ""], fact("parts-of", of=paths.origin)
@@ -72,6 +75,18 @@ def trials(study: Study) -> Iterator[Trial]:
         )
         for code, kind, gap in gaps:
             yield from screened(study, code, fact(kind, of=means), [curve(ranks_of(np.abs(gap[rows])))], columns)
+
+
+def serial_numbers(study: Study) -> Iterator[Trial]:
+    """A column that numbers the rows is one more id. A trend along it is the honest model's, but runs of labels are not."""
+    table = study.table
+    barred = {*table.hidden, *table.content, *table.dates}
+    serials = [s for name, s in table.signals.items() if name not in barred and is_unique(s) and is_whole(s)]
+    for signal in serials[:MOST_SERIALS] if table.split != "time" else ():
+        values, means = sortable(signal), fact("id-order", of=signal.origin)
+        trend = [curve(ranks_of(values)[study.rows], 8)] if signal.numbers is not None else []
+        for trial in along(study, "target-in-other-row", means, values, [signal.name or ""]):
+            yield replace(trial, own=trend, least_gain=SERIAL_GAIN)
 
 
 @cache

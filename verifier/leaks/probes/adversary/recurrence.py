@@ -78,8 +78,15 @@ def single_columns(study: Study, signals: dict[str, Signal]) -> Iterator[Trial]:
             origin = fact("together", columns=[key.origin for key in together])
             keys.append(Key(origin, codes, [name for key in together for name in key.columns]))
     if len(table.signals) > 2:
-        whole_rows = joint_codes([s.codes for name, s in signals.items() if name not in table.hidden][:MOST_COUNTED])
-        keys.append(Key(fact("whole-row"), whole_rows, []))
+        shown = [s for name, s in signals.items() if name not in table.hidden][:MOST_COUNTED]
+        # Copies may have been given a little noise, or numbers of their own.
+        for columns in filter(None, (shown, [s for s in shown if len(s.levels) < 0.5 * len(s.codes)])):
+            keys.append(Key(fact("whole-row"), joint_codes(s.codes for s in columns), []))
+    for name, days in list(table.dates.items())[:2]:
+        for unit, ticks in (("minute", 1_440), ("hour", 24), ("day", 1)):
+            period = Signal.of_numbers({}, np.floor(days * ticks + 1e-6))
+            if 12 < len(period.levels) < len(signals[name].levels):
+                keys.append(Key(fact("period", unit=unit, of=signals[name].origin), key_of(period).codes, [name]))
     found, is_timed = [], table.split == "time"
     for key in keys:
         counts = np.log(np.column_stack([key.sizes, key.total(table.is_test[:, None]) + ~table.is_test[:, None]]))[rows]

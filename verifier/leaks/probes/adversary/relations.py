@@ -2,31 +2,27 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations, product
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from scipy.spatial import KDTree
 
 from ..facts import Fact, fact
 from ..signals import Array, Signal, joint_codes
 from ..skill import standardised
-from .table import LARGE, Key, Mentions, Table, is_code, is_whole, key_of
+from .pointers import Link
+from .table import LARGE, MOST_RELATED, Key, Table
 from .walks import Walk
 
-# A statistic of more rows than this tells next to nothing about any one of them.
-MOST_RELATED = 64
 WIDTHS = (*range(1, 17), 20, 21, 24, 28, 30, 48, 60)
 FEW_WIDTHS, THOROUGH_WALKS, MOST_WALKS = (1, 5), 3, 18
 DAYS = (1, 3, 7, 14, 28, 30, 60, 90)
 NEAREST = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25)
-MOST_SPACES, MOST_AXES, MOST_FOLDS, MOST_NAMES, MOST_LINKS = 10, 8, 10, 12, 8
-LISTED = re.compile(r"[^\s,;|\[\]\"'#()]*[^\s,;|\[\]\"'#().]")
+MOST_SPACES, MOST_AXES, MOST_FOLDS = 10, 8, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,20 +66,6 @@ class Relation:
     """It is screened on a few rows, and only then worked out for all."""
     is_later: bool = False
     """Whether the rows come later in time, so that a column could be a cause of their labels."""
-
-
-@dataclass(frozen=True, eq=False)
-class Link:
-    """A row names a value, and leads to the other rows that hold it."""
-
-    source: Mentions
-    target: Mentions
-    matrix: sparse.csr_matrix
-
-    def ways(self) -> list[tuple[Fact, sparse.csr_matrix]]:
-        names = {"by": self.source.origin, "key": self.target.origin}
-        ways = [(fact("pointed-rows", **names), self.matrix), (fact("pointing-rows", **names), self.matrix.T.tocsr())]
-        return ways[:1] if self.source is self.target else ways
 
 
 def by_keys(table: Table) -> Iterator[Relation]:
@@ -224,69 +206,3 @@ def by_links(links: list[Link]) -> Iterator[Relation]:
             yield Relation(origin, partial(grouped, matrix.indices, matrix.indptr[:-1], matrix.indptr[1:]))
 
 
-def links_of(table: Table) -> list[Link]:
-    """Between any two places where rows name the same things: cells, lists in cells, and records of side tables."""
-    size, ids = len(table.is_test), table.task.rows.ids
-    many = [s for name, s in table.signals.items() if len(s.levels) > max(12, 0.015 * size) and name not in table.dates]
-    many = sorted(filter(is_whole, many), key=lambda s: (s.numbers is not None, -len(s.levels)))
-    cells = [ids, *(s for s in many[:MOST_NAMES] if s.name not in table.content)]
-    named = {signal: mentions_in(signal) for signal in cells}
-    lists = [found for s in many[:MOST_NAMES] if s.name not in table.hidden and (found := listed_in(s))]
-    several = [*table.mentions, *lists]
-
-    # Two columns of whole numbers share values by chance, unless one names single rows or both are codes.
-    pairs = [
-        (named[a], named[b], 0.5)
-        for (first, a), (second, b) in product(enumerate(cells), repeat=2)
-        if a is not b and a is not ids
-        if len(b.levels) == size or (first < second and len(a.levels) < size and is_code(a) and is_code(b))
-    ]
-    pairs = [
-        (a, b, 0.05) for a in several for b in (a, *(named[s] for s in cells if len(s.levels) == size or is_code(s)))
-    ] + pairs
-    links = (link_of(source, target, least, size) for source, target, least in pairs)
-    return sorted(filter(None, links), key=lambda link: -link.matrix.getnnz(axis=0).astype(bool).mean())[:MOST_LINKS]
-
-
-def mentions_in(signal: Signal) -> Mentions:
-    rows, words = np.flatnonzero(signal.filled), signal.words
-    if signal.numbers is not None and any("." in word for word in words[:5]):
-        words = [word.removesuffix(".0") for word in words]
-    return Mentions(signal.origin, key_of(signal).columns, None, rows, signal.codes[rows], words)
-
-
-def listed_in(signal: Signal) -> Mentions | None:
-    """The items of a list, or the references in a text: its tokens that hold a digit."""
-    sample = signal.words[:100]
-    is_list = sum(bool(re.search(r"[;|]|,\S", word)) for word in sample) >= len(sample) / 3
-
-    def references(word: str) -> list[str]:
-        return [token for token in LISTED.findall(word[:1_000]) if is_list or re.search(r"\d", token)]
-
-    if signal.numbers is not None or sum(references(word) not in ([], [word]) for word in sample) < 10:
-        return None
-    by_level = [*map(references, signal.words), []]
-    rows = np.repeat(np.arange(len(signal.codes)), np.array([len(found) for found in by_level])[signal.codes])
-    codes, words = pd.factorize(np.array([token for code in signal.codes for token in by_level[code]], dtype=object))
-    return Mentions(signal.origin, key_of(signal).columns, None, rows, codes, list(words))
-
-
-def link_of(source: Mentions, target: Mentions, least: float, size: int) -> Link | None:
-    """None unless the share `least` of the source's mentions lead somewhere, and to few rows."""
-    if not len(source.rows) or target.places.keys().isdisjoint(source.words[:200]):
-        return None
-    places = np.array([target.places.get(word, -1) for word in source.words])[source.codes]
-    found = places >= 0
-    reached = np.bincount(target.codes, minlength=len(target.words))[places[found]].sum()
-    if found.mean() <= least or reached > MOST_RELATED * size:
-        return None
-    shape = (size, len(target.words))
-    naming = sparse.csr_matrix((np.ones(found.sum()), (source.rows[found], places[found])), shape)
-    holding = sparse.csr_matrix((np.ones(len(target.rows)), (target.rows, target.codes)), shape)
-    matrix = (naming @ holding.T).sign()
-    # A column that leads most rows to themselves is another name for the same key.
-    if source is not target and matrix.diagonal().mean() > 0.5:
-        return None
-    matrix = (matrix - sparse.diags(matrix.diagonal())).tocsr()
-    matrix.eliminate_zeros()
-    return Link(source, target, matrix) if matrix.nnz >= 0.02 * size else None

@@ -17,9 +17,9 @@ from ..facts import Fact, fact, named_column
 from ..matching import favours_training
 from ..media import public_file
 from ..signals import Array, Signal, find_rows, joint_codes, ranks_of
-from ..skill import standardised
+from ..skill import correlation, standardised
 from .neighbours import cells_at, is_best_in_own_row
-from .pieces import shares_values
+from .pieces import pieces_of, shares_values
 from .positions import along
 from .table import Field, Mentions, Source, Table, days_of, field_of, is_code, is_whole
 from .trial import Excuse, Study, Trial, curve, unexplained
@@ -83,7 +83,7 @@ def follow(table: Table, file: str, ours: Signal, side: dict[str, Signal], key: 
     first = find_rows(theirs.canonical, ours.canonical)
 
     def names_rows(signal: Signal) -> bool:
-        return len(signal.levels) > 100 and is_whole(signal) and shares_values(signal, ours, 0.8)
+        return (len(signal.levels) > 100 or signal.numbers is None) and is_whole(signal) and shares_values(signal, ours, 0.8)
 
     names = [n for n, s in side.items() if n != key and (is_code(s) or days_of(s) is not None or names_rows(s))]
     for name in names[:MOST_KEYS]:
@@ -161,8 +161,11 @@ def join(table: Table, file: str, ours: Signal, side: dict[str, Signal], key: st
     previous, following = np.where(now > start, now - 1, -1), np.where(now < end, now, -1)
     waits = [np.abs(cells_at(recorded[order, None], at) - mine[:, None]) for at in (previous, following)]
     later = [np.log1p(end - now), end > now, ranks_of(waits[1][:, 0])]
-    for name in [name for name in side if name not in (key, clock)][:MOST_COLUMNS]:
-        field = field_of(side[name])
+    columns = [(name, side[name]) for name in side if name not in (key, clock)][:MOST_COLUMNS]
+    texts = [(name, signal) for name, signal in columns if signal.numbers is None and " " in signal.words[0]][:2]
+    columns += [(name, piece) for name, text in texts for piece in pieces_of(text) if piece.numbers is not None]
+    for name, signal in columns:
+        field = field_of(signal)
         values = field.matrix[order]
         if not values.shape[1]:
             continue
@@ -175,8 +178,11 @@ def join(table: Table, file: str, ours: Signal, side: dict[str, Signal], key: st
     if times:
         fields.append(Field(origin(clock), np.column_stack([ranks_of(waits[0][:, 0])]), file=file))
     fields = [field for field in fields if not np.isnan(field.matrix).all(axis=0).any()]
-    is_per_row = joint_codes([groups + 2]).max() > 0.5 * len(groups) and table.split != "time"
-    position = np.where(first >= 0, first, np.nan) if is_per_row else None
+    is_per_row = joint_codes([groups + 2]).max() > 0.5 * len(groups)
+    position = np.where(first >= 0, first, np.nan)
+    # Records that were filed as they came honestly tell the time.
+    is_clock = table.split == "time" and abs(correlation(position, table.time)) > 0.5
+    position = position if is_per_row and not is_clock else None
     return Join(
         file, ours.origin, fields, position, np.column_stack(later) if times else None, None if times else count
     )

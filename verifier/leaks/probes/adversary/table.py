@@ -25,7 +25,9 @@ MOST_LEVELS = 8
 MOST_KEYS, MOST_PAIRED_KEYS = 12, 7
 # A hidden key whose groups are no larger than this is an entity, and no category that a model may fairly learn.
 LARGEST_ENTITY = 8
-MOST_SPLIT_COLUMNS, MOST_HIDDEN_KEYS = 5, 5
+# A statistic of more rows than this tells next to nothing about any one of them.
+MOST_RELATED = 64
+MOST_SPLIT_COLUMNS, MOST_HIDDEN_KEYS = 5, 7
 # Past this many rows fewer columns are split, and fewer relations searched.
 LARGE = 10_000
 KEY_NAME = re.compile(r"(^|[^a-z])(id|key|code|no|ref)$|user|customer|account|store|shop|patient|subject", re.I)
@@ -264,6 +266,10 @@ def without_sentinel(numbers: Array) -> Array:
 
 def is_whole(signal: Signal) -> bool:
     return signal.numbers is None or bool((np.nan_to_num(signal.numbers) % 1 == 0).all())
+
+
+def is_unique(signal: Signal) -> bool:
+    return len(signal.levels) >= 0.9 * len(signal.codes)
 
 
 def is_code(signal: Signal) -> bool:

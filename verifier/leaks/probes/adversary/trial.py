@@ -43,7 +43,7 @@ Terms = Sequence[Array]
 
 @dataclass(frozen=True)
 class Excuse:
-    """An honest reading of the same rows. It holds unless it removes more of the error than `most`."""
+    """An honest reading of the same rows. It holds unless it removes more than `most` of what a leak could."""
 
     terms: Terms | Callable[[], Terms]
     """A function, if they are costly: few trials gain enough to need them."""
@@ -170,7 +170,7 @@ class Study:
             excused = self.errors(trial.own, [*trial.honest, *terms], trial.rows)
             beyond = self.gain(excused, cheat)
             stands = beyond >= max(BEYOND_EXCUSE, BEYOND_SHARE * gain) and self.is_sure(excused, cheat, SURE - 1)
-            if not stands and self.gain(honest, excused) <= excuse.most:
+            if not stands and (excuse.most == 1 or self.share(honest, excused, reached) <= excuse.most):
                 return Outcome(trial, beyond, self.sureness(excused, cheat, self.is_test))
         if trial.control and gain < MODEST:
             offers = (trial.honest, [*trial.honest, *trial.terms])
@@ -199,6 +199,17 @@ class Study:
 
     def gain(self, before: Array, after: Array) -> float:
         return 1 - self.tested(after) / self.tested(before) if self.tested(before) > 0 else 0.0
+
+    def share(self, before: Array, after: Array, reached: Array) -> float:
+        """The gain on the rows reached, as a share of the `ceiling`."""
+        return float(1 - after[reached].sum() / before[reached].sum()) / self.ceiling
+
+    @cached_property
+    def ceiling(self) -> float:
+        """Among several classes, a leak often tells only whether a row has the commonest, and can gain no more."""
+        if self.truth.shape[1] == 1:
+            return 1.0
+        return max(self.gain(self.plain, self.errors([self.truth[self.rows, 0]], [], None)), 0.4)
 
     def is_sure(self, before: Array, after: Array, needed: float) -> bool:
         on_test = self.sureness(before, after, self.is_test)
