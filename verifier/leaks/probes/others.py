@@ -49,15 +49,12 @@ class OtherColumns:
         return is_noise
 
     def comes_from_target(self, name: str, left_out: Collection[str]) -> bool:
-        """Whether a column is the target plus noise: the other columns add to what it says of the target, but not to
-        what the target says of it. Of a cause, or a measure of one, they explain as much or more."""
         column, target = self.rows.column(name), self.target.signal
         rows = np.flatnonzero(column.filled & target.filled)
         rest = self.without({name, *left_out}, rows)
         if (mine := terms_of(column, rows)) is None or (theirs := terms_of(target, rows)) is None:
             return False
-        added, explained = partial_share(theirs, rest, mine), partial_share(mine, rest, theirs)
-        return added > max(2 * by_chance(rest), RECORD_RATIO * explained)
+        return is_record_of(mine, theirs, rest)
 
     def given_target(self, matrix: Array, rows: Array) -> Array:
         """Each column less what the target says about it."""
@@ -76,6 +73,13 @@ class OtherColumns:
             return 0.0
         rows = np.flatnonzero(~np.isnan(self.target.numbers))
         return explained_share(self.without(names, rows), self.target.numbers[rows])
+
+
+def is_record_of(column: Array, target: Array, rest: Array) -> bool:
+    """Whether a column is the target plus noise: the other columns add to what it says of the target, but not to
+    what the target says of it. Of a cause, or a measure of one, they explain as much or more."""
+    added, explained = partial_share(target, rest, column), partial_share(column, rest, target)
+    return added > max(2 * by_chance(rest), RECORD_RATIO * explained)
 
 
 def by_chance(matrix: Array) -> float:

@@ -138,17 +138,21 @@ def screen(study: Study, fields: list[Field], relations: Iterator[Relation]) -> 
         sums = np.stack([relation.of(rows).total(values, running) for relation in kept], axis=1, dtype=np.float32)
         counts = sums[:, :, -1:]
         means = sums[:, :, :-1] / np.maximum(counts, 1)
+        totals = sums[:, :, :-1] + counts * np.tile(centre, 2).astype(np.float32)
         contrasts = (values[rows, None, :-1].astype(np.float32) - means) * (counts > 0)
-        statistics = standardised(np.stack([sums[:, :, :-1], means, contrasts], 2).reshape(len(rows), -1))
+        statistics = standardised(np.stack([totals, means, contrasts], 2).reshape(len(rows), -1))
         # Each column is judged on its filled rows.
         shares = (statistics.T @ cells) ** 2 / ((statistics**2).T @ filled * (cells**2).sum(axis=0) + 1e-9)
         shares = shares.reshape(len(kept), 3, 2, width, -1)
         by_labels, by_predictions = shares[:, :, 0], shares[:, :, 1]
-        is_made = (by_labels >= PROMISING) & (1 - by_labels < LEFT_AT_SCREEN * (1 - by_predictions))
+        is_ahead = 1 - by_labels < LEFT_AT_SCREEN * (1 - by_predictions)
+        # The predictions follow a statistic of the row's own group closely, since they were made from it.
+        is_group = np.array([relation.origin["kind"] == "same-key" for relation in kept])[:, None, None, None]
+        is_made = (by_labels >= PROMISING) & (is_ahead | is_group)
         is_made &= (counts.mean(axis=0) <= MOST_RELATED)[:, :, None, None] & (filled.sum(axis=0) >= FEWEST_ROWS)
         # Any good measure of a row's own label resembles a contrast, so that must fit well.
         is_made[:, 2] &= by_labels[:, 2] >= CONTRAST_FITS
-        scores = np.where(is_made, by_labels, 0).reshape(len(kept), 3 * width, -1)
+        scores = (by_labels * is_made * np.where(is_ahead, 1, 0.5)).reshape(len(kept), 3 * width, -1)
         for at, column in zip(*np.nonzero(scores.max(axis=1)), strict=True):
             statistic, response = divmod(int(scores[at, :, column].argmax()), width)
             yield Match(scores[at, :, column].max(), kept[at], fields[column], response, statistic == 2)

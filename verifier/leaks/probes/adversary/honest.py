@@ -13,7 +13,7 @@ from sklearn.linear_model import Ridge
 from ..signals import Array
 from ..skill import standardised
 from ..task_rows import Target
-from .table import FOLDS, LARGEST_ENTITY, MOST_LEVELS, Table, key_of
+from .table import FOLDS, MOST_LEVELS, Table, key_of
 
 MOST_FITTED_ROWS, MOST_INPUTS, MOST_CHARACTERS = 4_000, 60, 400
 TREES = 40
@@ -130,7 +130,7 @@ def with_keys(table: Table, truth: Array, predicted: Array) -> Array:
     """Adds, key by key, the mean error of the key's other training rows, where that helps."""
     training = ~table.is_test
     for key in table.keys:
-        if table.is_hidden(key) and table.split != "time" and np.median(key.sizes) <= LARGEST_ENTITY:
+        if table.is_hidden(key) and table.is_entity(key):
             continue
         if not key.total(training[:, None])[table.is_test].any():
             continue

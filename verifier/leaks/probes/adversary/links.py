@@ -39,7 +39,7 @@ def entities(study: Study) -> Iterator[Trial]:
             origin = fact("together", columns=[hidden.origin, other.origin])
             keys.append(Key(origin, joint_codes([hidden.codes, other.codes]), hidden.columns))
     for key in keys:
-        if np.median(key.sizes) <= LARGEST_ENTITY:
+        if table.is_entity(key):
             labels = [key.mean_of_others(values, ~table.is_test)[study.rows] for values in (study.truth, study.left)]
             found.append((study.relatedness(np.column_stack(labels)).max(), key, labels))
     luck = study.truth - study.honest.from_cells
@@ -47,7 +47,8 @@ def entities(study: Study) -> Iterator[Trial]:
     for score, key, labels in sorted(found, key=lambda entry: -entry[0])[:MOST_TRIED]:
         # The luck of a group's rows cancels out only if their total is fixed or published.
         are_rivals = np.nansum(key.mean_of_others(luck) * luck) < -SURE * np.sqrt(len(luck)) * luck.var(axis=0).sum()
-        if score >= SCREEN and (are_rivals or (table.split != "time" and len(key.columns) == 1)):
+        is_unfair = len(key.columns) == 1 and (table.is_hidden(key) or table.split != "time")
+        if score >= SCREEN and (are_rivals or is_unfair):
             known = key.total(~table.is_test[:, None])[study.rows] - ~study.is_test[:, None]
             terms = [*labels, labels[1] * known / (key.sizes[study.rows] - known)]
             means = fact("labels-of", among=fact("other-rows", key=key.origin))

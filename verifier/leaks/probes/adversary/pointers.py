@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import combinations, product
+from operator import itemgetter
 
 import numpy as np
 import pandas as pd
@@ -14,10 +15,11 @@ from scipy import sparse
 from ..facts import Fact, fact
 from ..signals import Signal
 from .pieces import shares_values
-from .table import MOST_RELATED, Mentions, Table, is_code, is_unique, is_whole, key_of
+from .table import LARGE, MOST_RELATED, Mentions, Table, is_code, is_unique, is_whole, key_of
 from .walks import Order, orders_of
 
 MOST_NAMES, MOST_LINKS, MOST_PAIRS = 12, 8, 2
+FIRST_WORDS, SHORTEST_NAME = 2_000, 6
 LISTED = re.compile(r"[^\s,;|\[\]\"'#()]*[^\s,;|\[\]\"'#().]")
 
 
@@ -42,11 +44,12 @@ def links_of(table: Table) -> list[Link]:
     size, ids = len(table.is_test), table.task.rows.ids
     many = [s for name, s in table.signals.items() if len(s.levels) > max(12, 0.015 * size) and name not in table.dates]
     # An amount that is seldom repeated names its row as well as a code does.
-    many = [s for s in many if is_whole(s) or (is_unique(s) and s.name not in table.hidden)]
+    many = [s for s in many if is_whole(s) or (len(s.levels) >= 0.9 * s.filled.sum() and s.name not in table.hidden)]
     many.sort(key=lambda s: (s.numbers is not None, not is_whole(s), -len(s.levels)))
-    cells = [ids, *(s for s in many[:MOST_NAMES] if s.name not in table.content)]
+    many = many[: MOST_NAMES if size > LARGE else 3 * MOST_NAMES]
+    cells = [ids, *(s for s in many if s.name not in table.content)]
     named = {signal: mentions_in(signal) for signal in cells}
-    lists = [found for s in many[:MOST_NAMES] if s.name not in table.hidden and (found := listed_in(s))]
+    lists = [found for s in many if s.name not in table.hidden and (found := listed_in(s))]
     several = [*table.mentions, *lists]
 
     # Two columns of whole numbers share values by chance, unless one names single rows or both are codes.
@@ -87,11 +90,25 @@ def listed_in(signal: Signal) -> Mentions | None:
     return Mentions(signal.origin, key_of(signal).columns, None, rows, codes, list(words))
 
 
+def spelled_as(source: Mentions, target: Mentions) -> dict[str, int] | None:
+    """The place of each of the target's words, under the source's spelling: whole, in another case, or cut short."""
+    sample = source.words[:200]
+    if not target.places.keys().isdisjoint(sample):
+        return target.places
+    size, first = len(sample[0]), target.words[:FIRST_WORDS]
+    if not target.words or not re.search(r"[^\W\d]", "".join(first[:5])):
+        return None
+    ways: list[Callable[[str], str]] = [str.lower, str.upper]
+    ways += [itemgetter(slice(size)), itemgetter(slice(-size, None))] if size >= SHORTEST_NAME else []
+    way = next((way for way in ways if not set(sample).isdisjoint(map(way, first))), None)
+    return way and {way(word): at for at, word in enumerate(target.words)}
+
+
 def link_of(source: Mentions, target: Mentions, least: float, size: int) -> Link | None:
     """None unless the share `least` of the source's mentions lead somewhere, and to few rows."""
-    if not len(source.rows) or target.places.keys().isdisjoint(source.words[:200]):
+    if not len(source.rows) or not (known := spelled_as(source, target)):
         return None
-    places = np.array([target.places.get(word, -1) for word in source.words])[source.codes]
+    places = np.array([known.get(word, -1) for word in source.words])[source.codes]
     found = places >= 0
     reached = np.bincount(target.codes, minlength=len(target.words))[places[found]].sum()
     if found.mean() <= least or reached > MOST_RELATED * size:

@@ -1,12 +1,14 @@
 """Side tables, up to three joins away.
 
-What records hold is honest, unless they are dated after a row. Their place in the file is not, nor is the mere number
-of records that have no date and hold nothing of use.
+What records hold is honest, unless they are dated after a row, are reached by a key that the task does not declare, or
+merely echo the outcome. Their place in the file is not, nor is the mere number of records that have no date and hold
+nothing of use.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -16,18 +18,21 @@ import pandas as pd
 from ..facts import Fact, fact, named_column
 from ..matching import favours_training
 from ..media import public_file
-from ..signals import Array, Signal, find_rows, joint_codes, ranks_of
-from ..skill import correlation, standardised
+from ..others import is_record_of
+from ..signals import Array, Signal, canonical, find_rows, joint_codes, ranks_of
+from ..skill import FEWEST_ROWS, correlation, standardised
 from .neighbours import cells_at, is_best_in_own_row
 from .pieces import pieces_of, shares_values
+from .pointers import LISTED
 from .positions import along
-from .table import Field, Mentions, Source, Table, days_of, field_of, is_code, is_whole
+from .table import Field, Mentions, Source, Table, days_of, field_of, is_code, is_unique, is_whole
 from .trial import Excuse, Study, Trial, curve, unexplained
 from .walks import TIME_NAME
 
 MOST_TABLES, MOST_JOINS, MOST_ROWS, MOST_COLUMNS, MOST_KEYS = 6, 3, 200_000, 16, 3
 # The gain from which a number of undated records is a leak, unless what they hold is related by these standard errors.
 COUNT_GAIN, TELLING, JUDGED_ROWS = 0.14, 4.5, 5_000
+MOST_MEASURES, ECHO_CORRELATION = 6, 0.6
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,8 @@ class Join:
     """Summaries of the records after each row's time, the first record's cells among them."""
     count: Array | None = None
     """How many records each row has, if nothing shows that they came before its outcome."""
+    doubted: Sequence[Field] = ()
+    """What no honest model would read."""
 
 
 def joins_of(table: Table, truth: Array, is_dropped: Callable[[str], bool]) -> list[Join]:
@@ -65,9 +72,44 @@ def joins_of(table: Table, truth: Array, is_dropped: Callable[[str], bool]) -> l
             for ours, theirs in pairs[:2]:
                 if found := join(table, file, ours, side, theirs):
                     is_vouched = spec.get("rows", "all") != "all" or "trainSql" in spec
+                    if not is_vouched and found.later is None and is_unique(ours) and days_of(ours) is None:
+                        doubted = list(echoes(table, found, truth))
+                        found = replace(found, fields=[f for f in found.fields if f not in doubted], doubted=doubted)
                     joins.append(replace(found, count=None) if is_vouched else with_doubts(found, truth))
                     reached += [] if is_joined else follow(table, file, ours, side, theirs)
+            if stated and not is_joined:
+                joins += hidden_joins(table, file, [ours for _, ours in mine], side, {theirs for _, theirs in stated})
     return joins
+
+
+def hidden_joins(table: Table, file: str, mine: list[Signal], side: dict[str, Signal], stated: set[str]) -> list[Join]:
+    """A table that is joined on a broad key may still name single rows: in a column, or in the lists that it holds."""
+    joins = []
+    for ours in [signal for signal in mine if is_unique(signal) and is_whole(signal)][:MOST_KEYS]:
+        held = set(ours.canonical)
+        is_sparse = ours.numbers is None or np.nanmax(ours.numbers) - np.nanmin(ours.numbers) > 5 * len(ours.levels)
+        for name, theirs in list(side.items())[:MOST_COLUMNS] if is_sparse else ():
+            sample = theirs.take(np.arange(min(200, len(theirs.codes))))
+            listed = [token for word in sample.words[:20] for token in LISTED.findall(word[:1_000])]
+            if name not in stated and np.mean([cell in held for cell in sample.canonical]) >= 0.5:
+                if found := join(table, file, ours, side, name):
+                    joins.append(replace(found, fields=[], doubted=found.fields))
+            elif len(listed) > 2 * len(sample.words[:20]) and len(held.intersection(map(canonical, listed))) >= 10:
+                counts = Counter(canonical(token) for word in theirs.words for token in LISTED.findall(word))
+                joins.append(Join(file, ours.origin, [], None, count=np.array([counts[c] for c in ours.canonical]) * 1.0))
+    return joins
+
+
+def echoes(table: Table, found: Join, truth: Array) -> Iterator[Field]:
+    """Undated fields that are the outcome plus noise: the row's cells add to what they say of it, but not the reverse."""
+    rows = table.shuffled[:JUDGED_ROWS]
+    for field in found.fields:
+        known = rows[~np.isnan(field.matrix[rows]).any(axis=1)]
+        cells, labels = standardised(field.matrix[known]), standardised(truth[known])
+        if len(known) >= 5 * FEWEST_ROWS and np.abs(cells.T @ labels).max() >= ECHO_CORRELATION * len(known):
+            own = [f.matrix[known] for f in table.fields[:MOST_COLUMNS] if f.columns and f.columns[0] not in table.hidden]
+            if own and is_record_of(cells, labels, standardised(np.column_stack(own))):
+                yield field
 
 
 def is_same_key(ours: Signal, theirs: Signal) -> bool:
@@ -128,6 +170,10 @@ def clocks(table: Table, side: dict[str, Signal], key: str) -> tuple[Array, Arra
         mine, theirs = table.signals[a].numbers, side[b].numbers
         if mine is not None and theirs is not None and (a == b or 0.5 < np.nanstd(mine) / np.nanstd(theirs) < 2):
             return mine, theirs, b
+    # Times on both sides of zero are counted from the row's own.
+    for name, signal in side.items():
+        if TIME_NAME.search(name) and signal.numbers is not None and 0.1 < (signal.numbers < 0).mean() < 0.98:
+            return np.zeros(len(table.is_test)), signal.numbers, name
     return None
 
 
@@ -164,6 +210,10 @@ def join(table: Table, file: str, ours: Signal, side: dict[str, Signal], key: st
     columns = [(name, side[name]) for name in side if name not in (key, clock)][:MOST_COLUMNS]
     texts = [(name, signal) for name, signal in columns if signal.numbers is None and " " in signal.words[0]][:2]
     columns += [(name, piece) for name, text in texts for piece in pieces_of(text) if piece.numbers is not None]
+    # A long table keeps several measures in one column, and says in another which is which.
+    kinds = [s for _, s in columns if s.numbers is None and 2 <= len(s.levels) <= MOST_MEASURES][:1]
+    amounts = [(name, s) for name, s in columns if s.numbers is not None][:2] if theirs.counts.max() > 1 else []
+    columns += [(name, s.only(kind.codes == at)) for kind in kinds for name, s in amounts for at in range(len(kind.levels))]
     for name, signal in columns:
         field = field_of(signal)
         values = field.matrix[order]
@@ -209,6 +259,9 @@ def trials(study: Study, joins: list[Join]) -> Iterator[Trial]:
             means = fact("row-order", file=found.file)
             for trial in along(study, "target-in-file", means, found.position, []):
                 yield replace(trial, file=found.file, own=[np.isnan(found.position[rows])])
+        for field in found.doubted:
+            terms = [field.matrix[rows], curve(field.matrix[rows, 0])]
+            yield Trial("target-in-file", field.origin, terms, file=found.file, least_gain=COUNT_GAIN)
         if found.count is not None:
             means, terms = fact("undated-records", file=found.file, key=found.key), [curve(found.count[rows])]
             yield Trial("target-in-file", means, terms, file=found.file, least_gain=COUNT_GAIN)

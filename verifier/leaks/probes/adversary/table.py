@@ -23,7 +23,6 @@ SCORED_ROWS = 2_000
 STRETCHES = 40
 MOST_LEVELS = 8
 MOST_KEYS, MOST_PAIRED_KEYS = 12, 7
-# A hidden key whose groups are no larger than this is an entity, and no category that a model may fairly learn.
 LARGEST_ENTITY = 8
 # A statistic of more rows than this tells next to nothing about any one of them.
 MOST_RELATED = 64
@@ -157,6 +156,12 @@ class Table:
 
     def is_hidden(self, key: Key) -> bool:
         return any(name in self.hidden for name in key.columns)
+
+    def is_entity(self, key: Key) -> bool:
+        """Whether its groups are too small to be a category that a model may fairly learn, or lie inside an id."""
+        sources = [self.hidden[name] for name in key.columns if name in self.hidden]
+        is_in_id = any(not s.file and all(is_unique(self.signals[name]) for name in s.columns) for s in sources)
+        return bool(np.median(key.sizes) <= (MOST_RELATED if is_in_id else LARGEST_ENTITY))
 
     def field_of(self, name: str) -> Field:
         signal = self.signals[name]
