@@ -41,6 +41,8 @@ class Match:
     response: int
     is_contrast: bool
     """Whether the column is the row's own label less the mean of the others."""
+    is_of_others: bool
+    """Whether it counts the rows that are not of the class."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class System:
     """Whether `related` holds the weights of a sum. If not, the statistic is yet to be found."""
     is_later: bool
     is_centred: bool = True
+    is_of_others: bool = False
 
 
 def trials(study: Study, relations: Iterable[Relation], leads: list[Lead]) -> Iterator[Trial]:
@@ -70,8 +73,9 @@ def trials(study: Study, relations: Iterable[Relation], leads: list[Lead]) -> It
             counts = related.getnnz(axis=1)
             related = (sparse.diags((counts > 0) * 1.0) - sparse.diags(1 / np.maximum(counts, 1)) @ related).tocsr()
         system = System(match.field, match.response, relation.origin, related, match.is_contrast, relation.is_later)
+        system = replace(system, is_of_others=match.is_of_others)
         yield from solved(study, system)
-        if not match.is_contrast:
+        if not match.is_contrast and not match.is_of_others:
             for weighed in weighed_by(study, system, fields):
                 yield from solved(study, weighed)
     for lead in [lead for lead in leads if lead.field in fields][:MOST_TRIED]:
@@ -140,10 +144,10 @@ def screen(study: Study, fields: list[Field], relations: Iterator[Relation]) -> 
         means = sums[:, :, :-1] / np.maximum(counts, 1)
         totals = sums[:, :, :-1] + counts * np.tile(centre, 2).astype(np.float32)
         contrasts = (values[rows, None, :-1].astype(np.float32) - means) * (counts > 0)
-        statistics = standardised(np.stack([totals, means, contrasts], 2).reshape(len(rows), -1))
+        statistics = standardised(np.stack([totals, means, contrasts, counts - totals], 2).reshape(len(rows), -1))
         # Each column is judged on its filled rows.
         shares = (statistics.T @ cells) ** 2 / ((statistics**2).T @ filled * (cells**2).sum(axis=0) + 1e-9)
-        shares = shares.reshape(len(kept), 3, 2, width, -1)
+        shares = shares.reshape(len(kept), 4, 2, width, -1)
         by_labels, by_predictions = shares[:, :, 0], shares[:, :, 1]
         is_ahead = 1 - by_labels < LEFT_AT_SCREEN * (1 - by_predictions)
         # The predictions follow a statistic of the row's own group closely, since they were made from it.
@@ -152,10 +156,11 @@ def screen(study: Study, fields: list[Field], relations: Iterator[Relation]) -> 
         is_made &= (counts.mean(axis=0) <= MOST_RELATED)[:, :, None, None] & (filled.sum(axis=0) >= FEWEST_ROWS)
         # Any good measure of a row's own label resembles a contrast, so that must fit well.
         is_made[:, 2] &= by_labels[:, 2] >= CONTRAST_FITS
-        scores = (by_labels * is_made * np.where(is_ahead, 1, 0.5)).reshape(len(kept), 3 * width, -1)
+        is_made[:, 3] &= study.target.kind == "class"
+        scores = (by_labels * is_made * np.where(is_ahead, 1, 0.5)).reshape(len(kept), 4 * width, -1)
         for at, column in zip(*np.nonzero(scores.max(axis=1)), strict=True):
             statistic, response = divmod(int(scores[at, :, column].argmax()), width)
-            yield Match(scores[at, :, column].max(), kept[at], fields[column], response, statistic == 2)
+            yield Match(scores[at, :, column].max(), kept[at], fields[column], response, statistic == 2, statistic == 3)
 
 
 def statistics_of(related: sparse.csr_matrix, values: Array) -> Array:
@@ -197,6 +202,8 @@ def solved(study: Study, system: System) -> Iterator[Trial]:
         return
     related, cells = system.related[rows], field.matrix[rows, 0]
     truth, predicted = study.labels[:, system.response], study.honest.with_keys[:, system.response]
+    if system.is_of_others:
+        truth, predicted = 1 - truth, 1 - predicted
     if system.is_weighted and system.is_centred:
         # A lag that a series is too short for then counts as an ordinary label.
         truth, predicted = truth - truth.mean(), predicted - truth.mean()
