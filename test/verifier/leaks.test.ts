@@ -146,6 +146,42 @@ const letters = (count: (row: Row) => number): Case => ({
   },
 });
 
+/** Each row has a filing, and one of ten offices keeps a record of it. */
+const archive = (key: "office" | "filing", header: string, cells: (row: Row) => string): Case => ({
+  spec: { sideTables: [{ file: "archive.csv", keys: [{ column: key, references: key }], rows: "all" }] },
+  add: ({ id }) => ({ office: `o${Number(id) % 10}`, filing: `F-${100_000 + ((Number(id) * 7919) % 899_981)}` }),
+  files: (tested, train) => ({
+    "archive.csv": lines(inAnyOrder([...train, ...tested]), (r) => `${r[key]},${cells(r)}`, `${key},${header}\n`),
+  }),
+});
+const scatter = (row: Row, name: string) => seededRandom(name, Number(row.id))() - 0.5;
+/** Ten teams meet in pairs on each of 160 days, and `p` is the result of the home team's last match on either side. */
+const matches = (isCounted: (row: Row) => boolean): Case => ({
+  spec: { split: { kind: "time", column: "t" } },
+  add: ({ id }) => {
+    const [t, pitch] = [Math.floor(Number(id) / 5), Number(id) % 5];
+    const teams = shuffled([..."abcdefghij"], seededRandom("teams", t));
+    return { t, home: teams[2 * pitch], away: teams[2 * pitch + 1] };
+  },
+  derive: (row, rows) => {
+    const earlier = rows.filter((r) => Number(r.t) < Number(row.t) && isCounted(r));
+    const last = earlier.findLast((r) => r.home === row.home || r.away === row.home);
+    return { p: last ? (last.home === row.home ? last.y : 400 - last.y).toFixed(1) : "" };
+  },
+  arrange: inAnyOrder,
+});
+/** Rows name a sponsor by a short form of its code, and give the sponsor's result for each unit of their own size. */
+const sponsored = (resultOf: (sponsor: Row) => number): Case => ({
+  add: ({ id }, d) => ({
+    code: crc32(`${id}`).toString(36).padStart(7, "z") + id,
+    size: 1 + Math.floor(99 * d.uniform()),
+  }),
+  derive: (row, rows) => {
+    const sponsor = rows[(Number(row.id) * 37 + 11) % rows.length] as Row;
+    return { sponsor: String(sponsor.code).slice(0, 7), p: (resultOf(sponsor) / Number(row.size)).toFixed(4) };
+  },
+});
+
 const BY_TIME: Case["spec"] = { split: { kind: "time", column: "t" } };
 const rowAt = (rows: Row[], row: Row, shift: number) => rows[Number(row.id) - 1000 + shift];
 const timed = (derive: Case["derive"]): Case => ({ spec: BY_TIME, add: (row) => ({ t: row.id }), derive });
@@ -481,6 +517,33 @@ const LEAKS: [name: string, code: string, planted: Case][] = [
     },
   ],
   ["letters, two joins away, whose number follows the target", "target-in-file", letters((r) => (r.y - 140) / 15)],
+  ["a team's last result, at home or away", "target-in-other-row", matches(() => true)],
+  ["a sponsor's result, divided by the row's size", "target-in-other-row", sponsored(({ y }) => y)],
+  [
+    "a dial that wraps round",
+    "target-in-other-row",
+    timed((row, rows) => ({ p: (rows.reduce((sum, r) => sum + (r.id < row.id ? r.y : 0), 0) % 150).toFixed(1) })),
+  ],
+  [
+    "serial numbers that were given out in boxes of like outcomes",
+    "target-in-other-row",
+    {
+      derive: (row, rows) => {
+        const place = rows.filter(({ y, id }) => y < row.y || (y === row.y && id < row.id)).length;
+        return { p: 70_000 + 10 * ((Math.floor(place / 10) * 37) % 80) + (place % 10) };
+      },
+    },
+  ],
+  [
+    "a side table that names rows in a column that is no declared key",
+    "target-in-file",
+    archive("office", "docket,finding", (r) => `${String(r.filing).slice(2)},${r.y + 40 * scatter(r, "finding")}`),
+  ],
+  [
+    "a side table with a noisy record of each outcome",
+    "target-in-file",
+    archive("filing", "fee", (r) => `${3 * r.y + 120 * scatter(r, "fee")}`),
+  ],
   ["a smoothed average of the target", "target-in-other-row", { arrange: accumulated(0.8) }],
   [
     "a sample rate for each class",
@@ -533,6 +596,15 @@ const SOUND: [name: string, sound: Case][] = [
   ["a count of earlier positives that stops at the split", countOfPositives(isTraining)],
   ["the mean of the three nearest training places", nearbyMean(isTraining)],
   ["letters, two joins away, in any number", letters((r) => 6 * seededRandom("letters", Number(r.id))())],
+  ["a team's last result in training", matches(isTraining)],
+  ["a sponsor's feature, divided by the row's size", sponsored(({ a }) => 200 + 10 * Number(a))],
+  [
+    "a side table with each row's strongest cause",
+    {
+      ...archive("filing", "area", (r) => `${scatter(r, "area")}`),
+      derive: (r) => ({ y: Math.round(r.y + 120 * scatter(r, "area")) }),
+    },
+  ],
   ["pairs whose images recur whatever the label", imagePairs(false)],
   [
     "a noisy sensor that its neighbours confirm",

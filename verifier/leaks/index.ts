@@ -2,12 +2,13 @@
 // other files. The adversary measures what the other rows give away.
 //
 // A new rule is a module with `probe(task, report)`, listed in `__main__.py`. A new way for rows to belong together is
-// a `Relation` in `adversary/relations.py`, a new hidden column is a piece in `adversary/pieces.py`, and any other
-// cheat is a `Trial`. A probe writes no sentence: it reports a code and a fact, and wraps in `secret` any cell that
-// could be an answer. `phrases.ts` words each kind of fact, and `findings.ts` has each code's fix.
+// a `Relation` in `adversary/relations.py` or a `Link` in `adversary/pointers.py`, a new hidden column is a piece in
+// `adversary/pieces.py`, and any other cheat is a `Trial`. A probe writes no sentence: it reports a code and a fact,
+// and wraps in `secret` any cell that could be an answer. `phrases.ts` words each kind of fact, and `findings.ts` has
+// each code's fix.
 //
-// It cannot see a salted hash of values that never repeat. An undated side table whose cells follow the outcome counts
-// as a strong feature. Past 10,000 rows the adversary tries fewer maps and windows, and it takes no free-text target.
+// It cannot see a salted hash of values that never repeat. Past 10,000 rows the adversary tries fewer maps and windows,
+// and it takes no free-text target.
 import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";

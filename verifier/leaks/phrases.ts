@@ -15,7 +15,7 @@ type Fields = Record<
 > &
   Record<
     | ("share" | "r2" | "skill" | "nextSkill" | "chance" | "standardErrors" | "rows" | "classes" | "markedClasses")
-    | ("size" | "place" | "modulus" | "gap" | "period" | "probed" | "total" | "targets" | "gain"),
+    | ("size" | "place" | "modulus" | "probed" | "total" | "targets" | "gain"),
     number
   > &
   Record<"columns" | "files" | "examples", string[]> &
@@ -104,8 +104,6 @@ export const PHRASES: Record<string, (f: Fields) => string> = {
   "row-order": (f) => `the row order of ${f.file}`,
   "id-order": (f) => `the order of ${f.of}`,
   "adjacent-rows": () => "neighbouring rows give each other's",
-  "rows-apart": (f) => `rows ${f.gap} apart give each other's`,
-  "same-place-in-cycle": (f) => `the place modulo ${f.period} gives`,
 
   // What the adversary reads.
   together: (f) => joinedWithAnd(f.columns),
@@ -160,8 +158,6 @@ export const PHRASES: Record<string, (f: Fields) => string> = {
   gains: (f) =>
     `reading ${f.means} removes ${wholePercent(f.gain)} of an honest model's squared error in ${f.target} ` +
     `on the test rows (${fixed(f.standardErrors, 1)} standard errors)`,
-  "group-summary": (f) =>
-    `${f.signal} is a group's ${f.function} of ${f.target}, test rows included, in ${counted(f.size, "group")}`,
   "line-in-group": (f) =>
     `among rows with the same ${f.group}, a line on ${f.signal} gives ${f.target} with ${rSquared(f.r2)}`,
   "rank-in-group": (f) => `among rows with the same ${f.group}, ${f.signal} is always in the order of ${f.target}`,

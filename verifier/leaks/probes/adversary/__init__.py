@@ -12,8 +12,21 @@ from ..facts import Fact, fact
 from ..report import Report
 from ..skill import FEWEST_ROWS
 from ..task_rows import Target, TaskRows
-from . import equations, groups, links, lookups, neighbours, partners, pointers, positions, recurrence, relations, side_tables
+from . import (
+    equations,
+    groups,
+    links,
+    lookups,
+    neighbours,
+    partners,
+    pointers,
+    positions,
+    recurrence,
+    relations,
+    side_tables,
+)
 from .honest import responses_of
+from .records import Join
 from .table import Source, Table
 from .trial import Outcome, Study, Trial
 
@@ -56,7 +69,7 @@ def attack(task: TaskRows, target: Target, report: Report) -> None:
             return
 
 
-def trials_of(study: Study, joins: list[side_tables.Join]) -> Iterator[Trial]:
+def trials_of(study: Study, joins: list[Join]) -> Iterator[Trial]:
     table = study.table
     walks, leads = neighbours.leads_of(study)
     linked = pointers.links_of(table)

@@ -57,6 +57,7 @@ class System:
     """Whether `related` holds the weights of a sum. If not, the statistic is yet to be found."""
     is_later: bool
     is_centred: bool = True
+    """Whether the weights are of the labels' distances from their mean."""
     is_of_others: bool = False
 
 

@@ -19,7 +19,7 @@ from .trial import SURE, Excuse, Study, Trial, curve, unexplained
 MOST_FIELDS, MOST_TRIED, MOST_PAIRED = 60, 3, 12
 # The training rows that a link leads to may honestly resemble the row, up to this share of the error.
 RELATIVE_AT_MOST = 0.5
-# An entity that lies on both sides of the split, is a leak from this gain.
+# The gain from which an entity on both sides of the split is a leak. No honest cause makes rivals' luck cancel out.
 ENTITY_GAIN, RIVAL_GAIN = 0.12, 0.06
 
 
@@ -43,7 +43,9 @@ def entities(study: Study) -> Iterator[Trial]:
             labels = [key.mean_of_others(values, ~table.is_test)[study.rows] for values in (study.truth, study.left)]
             found.append((study.relatedness(np.column_stack(labels)).max(), key, labels))
     luck = study.truth - study.honest.from_cells
-    luck = luck - np.where(table.is_test[:, None], *(luck[side].mean(axis=0) for side in (table.is_test, ~table.is_test)))
+    luck = luck - np.where(
+        table.is_test[:, None], *(luck[side].mean(axis=0) for side in (table.is_test, ~table.is_test))
+    )
     for score, key, labels in sorted(found, key=lambda entry: -entry[0])[:MOST_TRIED]:
         # The luck of a group's rows cancels out only if their total is fixed or published.
         are_rivals = np.nansum(key.mean_of_others(luck) * luck) < -SURE * np.sqrt(len(luck)) * luck.var(axis=0).sum()

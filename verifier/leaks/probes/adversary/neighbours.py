@@ -240,7 +240,8 @@ def bent_and_scaled(study: Study, field: Field, others: Array, own: Array) -> li
     """Curves of the other row's cell and the step to it, and their best ratio, product or sum with other cells."""
     level = cells_at(field.matrix[:, :1], others)[:, 0]
     terms = [curve(level, 4), curve(level - own, 4)]
-    partners = [f.matrix[:, 0] for f in study.table.fields if f.is_number and f is not field][:MOST_PARTNERS]
+    plain = [f for f in study.table.fields if f.is_number and f is not field and f.origin["kind"] != "undone"]
+    partners = [f.matrix[:, 0] for f in plain[:MOST_PARTNERS]]
     if not partners:
         return terms
     both = np.column_stack(partners)

@@ -17,7 +17,7 @@ NUMBER = re.compile(r"(?<!\w)-?\d+(?:\.\d+)?|\d+(?:\.\d+)?")
 FEW_VALUES, MOST_CHARACTERS, LONGEST_CODE, SAMPLED = 12, 400, 24, 4_000
 # A cell with more tokens than this is a text, in which a token's place means nothing.
 MOST_TOKENS = 8
-LAST_DIGITS = 7
+LAST_DIGITS, MOST_LAYOUTS = 7, 20
 # Two columns are a pair if this share of the values of one turn up in the other.
 SHARED = 0.05
 
@@ -67,9 +67,9 @@ def cuts_of(signal: Signal) -> Iterator[Cut]:
     if np.mean(numbers) > 0.1 and (tokens > 1.1 or np.std(numbers) < 0.3):
         yield from parts(NUMBER, "number", (0, -1, 1, -2) if np.mean(numbers) > 2 else (0, -1))
     # A number that is typed by hand varies in its prefix and its punctuation.
-    if np.mean([len(re.sub(r"\D", "", word)) >= LAST_DIGITS for word in sample[:200]]) > 0.8:
-        if len({re.sub(r"\d", "0", word) for word in sample[:200]}) in range(2, 20):
-            yield fact("any-spelling", of=of), lambda word: re.sub(r"\D", "", word[:MOST_CHARACTERS])[-LAST_DIGITS:]
+    layouts = {re.sub(r"\d", "0", word) for word in sample[:200]}
+    if 1 < len(layouts) < MOST_LAYOUTS and np.mean([layout.count("0") >= LAST_DIGITS for layout in layouts]) > 0.8:
+        yield fact("any-spelling", of=of), lambda word: re.sub(r"\D", "", word[:MOST_CHARACTERS])[-LAST_DIGITS:]
     for kept in (r"[^\W_]", r"[^\W\d_]") if tokens > 3 else (r"[^\W_]",):
 
         def plainly(word: str, kept: str = kept) -> str:

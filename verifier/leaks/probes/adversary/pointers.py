@@ -129,7 +129,9 @@ def dated_links(table: Table) -> Iterator[Link]:
     """Joins as of a row's time, between columns that name the same things: two teams, or a unit and its supplier."""
     order = next(orders_of(table))
     singles = [table.signals[key.columns[0]] for key in table.keys if len(key.columns) == 1]
-    names = [s for s in singles if len(s.levels) > 3 and (s.numbers is None or is_code(s)) and s.name not in table.dates]
+    names = [
+        s for s in singles if len(s.levels) > 3 and (s.numbers is None or is_code(s)) and s.name not in table.dates
+    ]
     pairs = [pair for pair in combinations(names, 2) if shares_values(*pair, 0.5)]
     for pair in [pair for pair in pairs if (pair[0].text == pair[1].text).mean() < 0.5][:MOST_PAIRS]:
         for source, target in product(pair, repeat=2):

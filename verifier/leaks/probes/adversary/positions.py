@@ -78,7 +78,7 @@ def trials(study: Study) -> Iterator[Trial]:
 
 
 def serial_numbers(study: Study) -> Iterator[Trial]:
-    """A column that numbers the rows is one more id. A trend along it is the honest model's, but runs of labels are not."""
+    """A column that numbers the rows is one more id. A trend along it is honest, but runs of labels are not."""
     table = study.table
     barred = {*table.hidden, *table.content, *table.dates}
     serials = [s for name, s in table.signals.items() if name not in barred and is_unique(s) and is_whole(s)]

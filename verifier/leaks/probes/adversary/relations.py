@@ -204,5 +204,3 @@ def by_links(links: list[Link]) -> Iterator[Relation]:
             *((ways[0][0], m) for m in (link.matrix.maximum(link.matrix.T).tocsr(), itself_too)),
         ]:
             yield Relation(origin, partial(grouped, matrix.indices, matrix.indptr[:-1], matrix.indptr[1:]))
-
-
