@@ -19,7 +19,7 @@ from .trial import SURE, Excuse, Study, Trial, curve, unexplained
 MOST_FIELDS, MOST_TRIED, MOST_PAIRED = 60, 3, 12
 # The training rows that a link leads to may honestly resemble the row, up to this share of the error.
 RELATIVE_AT_MOST = 0.5
-# The gain from which an entity on both sides of the split is a leak. No honest cause makes rivals' luck cancel out.
+# The gain from which an entity on both sides of the split is a leak. Less will do for rivals.
 ENTITY_GAIN, RIVAL_GAIN = 0.12, 0.06
 
 
@@ -46,6 +46,8 @@ def entities(study: Study) -> Iterator[Trial]:
     luck = luck - np.where(
         table.is_test[:, None], *(luck[side].mean(axis=0) for side in (table.is_test, ~table.is_test))
     )
+    # In a forecast, a model that leans on a lag honestly errs one way after it has erred the other.
+    rival_gain = 2 * ENTITY_GAIN if table.split == "time" else RIVAL_GAIN
     for score, key, labels in sorted(found, key=lambda entry: -entry[0])[:MOST_TRIED]:
         # The luck of a group's rows cancels out only if their total is fixed or published.
         are_rivals = np.nansum(key.mean_of_others(luck) * luck) < -SURE * np.sqrt(len(luck)) * luck.var(axis=0).sum()
@@ -54,7 +56,7 @@ def entities(study: Study) -> Iterator[Trial]:
             known = key.total(~table.is_test[:, None])[study.rows] - ~study.is_test[:, None]
             terms = [*labels, labels[1] * known / (key.sizes[study.rows] - known)]
             means = fact("labels-of", among=fact("other-rows", key=key.origin))
-            reached, least = ~np.isnan(labels[0][:, 0]), RIVAL_GAIN if are_rivals else ENTITY_GAIN
+            reached, least = ~np.isnan(labels[0][:, 0]), rival_gain if are_rivals else ENTITY_GAIN
             yield Trial("target-in-other-row", means, terms, key.columns, rows=reached, least_gain=least)
 
 
