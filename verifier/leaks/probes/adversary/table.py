@@ -161,7 +161,8 @@ class Table:
         """Whether its groups are too small to be a category that a model may fairly learn, or lie inside an id."""
         sources = [self.hidden[name] for name in key.columns if name in self.hidden]
         is_in_id = any(not s.file and all(is_unique(self.signals[name]) for name in s.columns) for s in sources)
-        return bool(np.median(key.sizes) <= (MOST_RELATED if is_in_id else LARGEST_ENTITY))
+        shared = key.sizes[key.sizes > 1]
+        return not len(shared) or bool(np.median(shared) <= (MOST_RELATED if is_in_id else LARGEST_ENTITY))
 
     def field_of(self, name: str) -> Field:
         signal = self.signals[name]
