@@ -26,7 +26,7 @@ Only where needed:
 - "customMetric": {"code": Python defining score(answers, submission) over aligned DataFrames of text, raising ValueError for a malformed prediction, "direction": "higher" | "lower", "explanation", "sampleValue"}
 Contestants see all test rows at once, so nothing published may be computed from any test row's label. Code proves this: it changes those labels in the source, builds again, and rejects whatever moves. So:
 - A lag, trailing mean or running count of the target's column, or its present value beside a future target, needs a time split with a "horizon", and may read only values at least that many time points older than the label. With "horizon": 28 on daily rows, lag(sales, 28) OVER (PARTITION BY shop ORDER BY day) is honest and lag(sales, 1) is not.
-- A target that spans n time points needs a "gap" of n - 1. Write a target's threshold or scale as a constant.
+- A target that reads n time points needs a "gap" of n - 1, and a change over k steps reads k + 1. Write a target's threshold or scale as a constant.
 - An aggregate of the target, such as its mean by category, belongs in a side table with "trainSql": SELECT shop, round(avg(sales), 2) AS usual_sales FROM train GROUP BY shop.
 Code gives rows new ids, shuffles them, drops those with no target, keeps rows with equal published features on one side (under a time, group or given split, by dropping them from the test set, which skews it if the features are few and coarse: then publish the key, or split at random), renames media, and ignores any split that the source has, unless "split" has "given": {"column", "test": [that column's values for the publisher's test rows]}, which keeps it. No other file of the dataset is published.`;
 
