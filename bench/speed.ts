@@ -11,7 +11,8 @@ import { literal, openDatabase } from "../runtime/sql.ts";
 import { FILE_DATASETS } from "./file-datasets.ts";
 
 const REPEATS = 3;
-const FEWER_FILES = 300;
+/** The last shows whether memory has levelled off. */
+const EXAMPLES = [300, 3000, 9000];
 const here = (path: string) => join(import.meta.dirname, path);
 const scratch = await mkdtemp(join(tmpdir(), "heldout-speed-"));
 const { python } = await setup();
@@ -107,18 +108,20 @@ const benchmarks: Record<string, () => Promise<void>> = {
 for (const [name, write] of Object.entries(FILE_DATASETS)) {
   benchmarks[`files-${name}`] = async () => {
     const runs = [];
-    for (const examples of [FEWER_FILES, 10 * FEWER_FILES]) {
+    for (const examples of EXAMPLES) {
       const folder = join(scratch, `${name}-${examples}`);
       await write(folder, examples, python);
       const run = await generate(folder, ["--calibration-steps", "0", "--max-tasks", "1"], true);
       if (JSON.parse(run.stdout).tasks.length === 0) throw new Error(`${examples} examples of ${name} gave no task.`);
       runs.push(run);
+      await rm(folder, { recursive: true });
     }
     const [few, many] = runs;
-    report(`generate, ${10 * FEWER_FILES} examples of ${name}`, many?.seconds, `${FEWER_FILES}`, few?.seconds, 11);
-    console.log(
-      `Peak memory, Python included: ${many?.megabytes.toFixed(0)} MB, against ${few?.megabytes.toFixed(0)} MB`,
-    );
+    report(`generate, ${EXAMPLES[1]} examples of ${name}`, many?.seconds, `${EXAMPLES[0]}`, few?.seconds, 11);
+    for (const [at, { seconds, megabytes }] of runs.entries())
+      console.log(
+        `${EXAMPLES[at]} examples: ${seconds.toFixed(1)} s, ${megabytes.toFixed(0)} MB at most, Python included`,
+      );
   };
 }
 

@@ -16,6 +16,7 @@ import { meaningIn } from "../study/lookups.ts";
 import { designForAnnotations } from "./annotations.ts";
 import { plainStory } from "./card.ts";
 import { blanksOf, isMedia, named } from "./columns.ts";
+import { withClipsOfOneLength } from "./examples/index.ts";
 import { legendOf } from "./label-names.ts";
 import { namedMetrics } from "./metric-names.ts";
 import { safeSideTables } from "./side-tables.ts";
@@ -135,7 +136,7 @@ export const builtinDesigner: Designer = {
   id: "builtin",
   async design({ dataset, steering, proposal, rejected }) {
     if (rejected) {
-      const recipe = withSteadierMetric(rejected, dataset, steering);
+      const recipe = withClipsOfOneLength(rejected, dataset) ?? withSteadierMetric(rejected, dataset, steering);
       return recipe ? { ok: true, value: { recipe, warnings: [] } } : { ok: false, defect: noOtherDesign({}) };
     }
     if (proposal.design) return { ok: true, value: proposal.design };

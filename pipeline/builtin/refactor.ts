@@ -129,9 +129,6 @@ async function apply(
     const description = { ...recipe.description, story: plainStory(dataset.name) };
     return { recipe: { ...recipe, description }, summary: "Left the card's story out of the description." };
   }
-  const hasSounds = dataset.tables.some(({ columns }) => columns.some(({ type }) => type === "audio"));
-  if (code === "target-in-metadata" && recipe.evenMedia === "format" && hasSounds)
-    return { recipe: { ...recipe, evenMedia: "length" }, summary: "Gave every clip one length." };
   switch (repair?.kind) {
     case "withhold":
       // What follows from a key, such as a firm's sector, is an honest feature. What follows from a leak is not.

@@ -4,6 +4,7 @@
 import { textRows } from "../../../intake/staging.ts";
 import type { Column, Dataset } from "../../../intake/types.ts";
 import { identifier, literal, openDatabase } from "../../../runtime/sql.ts";
+import type { Finding } from "../../../task/finding.ts";
 import { RECIPE_FORMAT, type Recipe } from "../../../task/recipe.ts";
 import type { BrainstormRequest, Proposal } from "../../roles.ts";
 import { steeredSplit } from "../../steering.ts";
@@ -97,4 +98,16 @@ export async function proposeForExamples({ dataset, steering }: BrainstormReques
     reason: `Why: ${reason}.`,
     design: { recipe, warnings: [] },
   };
+}
+
+/** Where the size of a sound's file gives its class away, that is its length. */
+export function withClipsOfOneLength(
+  { recipe, defects }: { recipe: Recipe; defects: Finding[] },
+  { tables }: Dataset,
+): Recipe | undefined {
+  const hasSounds = tables.some(({ columns }) => columns.some(({ type }) => type === "audio"));
+  const isTelling =
+    hasSounds && recipe.evenMedia === "format" && defects.some(({ code }) => code === "target-in-metadata");
+  // Other files give other ids, by which copies are named.
+  return isTelling ? { ...recipe, evenMedia: "length", copies: undefined } : undefined;
 }
