@@ -57,7 +57,14 @@ export async function attachMedia(
         sources: [...draft.sources, folder],
       });
   }
-  if (result.some((draft) => !drafts.includes(draft))) return result;
+  const joined = result.filter((draft) => !drafts.includes(draft)).flatMap(({ parts }) => parts);
+  // A table of some of the files, such as a model's predictions, leaves their class folders a table of their own.
+  const isPartial =
+    readsSince(context.options, 3) &&
+    !context.keepTestRows &&
+    joined.length > 0 &&
+    sum(joined.map(({ rows }) => rows)) < sorted / 2;
+  if (!isPartial && result.some((draft) => !drafts.includes(draft))) return result;
 
   const { content, mask, attached, labels, paths, notes } = examples;
   const columns = [content, ...(mask ? [mask] : []), ...attached, ...labels];
@@ -69,5 +76,5 @@ export async function attachMedia(
   const usualName = collection.kind === "text" ? "texts" : MEDIA[collection.kind].tableName;
   const name = collection.isOneOfSeveral && folder !== "./" ? basename(folder) : usualName;
   const made = `Made one row for each ${collection.kind} file.`;
-  return [...drafts, { ...staged, name, header: "file", sources: [folder], parts: [], notes: [made, ...notes] }];
+  return [...result, { ...staged, name, header: "file", sources: [folder], parts: [], notes: [made, ...notes] }];
 }

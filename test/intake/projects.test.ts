@@ -97,6 +97,23 @@ describe("texts on lines", () => {
     expect([values.column2?.length, values.column2?.[4]]).toEqual([40, `it's "so"; ${sentence(4)}`]);
   });
 
+  test("a text's own commas are part of it, and a line that it breaks is left out with a note", async () => {
+    const text = (n: number) =>
+      sentence(n).replace(" ,", "") + (n % 10 === 9 ? ", or not" : n === 70 ? "\nthe rest" : "");
+    const { values, said } = await contentOf(
+      await readFiles({
+        "posts.csv": `id,text,mood\n${lines((n) => `${n},${text(n)},${n % 2 ? "up" : "down"}`, 100)}`,
+      }),
+    );
+    expect([values.id, values.text?.[9], values.mood?.[9]]).toEqual([range(100).toSpliced(70, 1), text(9), "up"]);
+    expect(said).toContain("Left out 2 lines with too few or too many cells: see line 72");
+  });
+
+  test("a first cell with a line break of another kind", async () => {
+    const files = { ...folder("sport", 6, "txt"), ...folder("tech", 6, "txt"), "sport/0.txt": "one\rtwo three" };
+    expect((await contentOf(await readFiles(files))).values.text?.[0]).toBe("one\rtwo three");
+  });
+
   test("another alphabet still needs its encoding named", async () => {
     const cyrillic = latin(lines((n) => `${n % 2},${sentence(n)} \xef\xf0\xe8\xe2\xe5\xf2`));
     expect(await refusal(readFiles({ "data.csv": cyrillic }))).toContain("wrong-encoding");
@@ -112,12 +129,13 @@ describe("class folders", () => {
       ...folder("docs/img", 5),
       ...folder("report/curves", 5),
       "train.ipynb": JSON.stringify({ cells: [{ source: "a" }, { source: "b" }] }),
+      "history.csv": `epoch,loss\n${lines((n) => `${n + 100},0.5`, 9)}`,
       "log.csv": `${lines((n) => `${n},1`, 300)}1,2,3\n`,
     });
     const { values } = await contentOf(dataset);
     expect([dataset.tables.length, new Set(values.label)]).toEqual([1, new Set(["cat", "dog", "fox"])]);
     expect(dataset.skipped.map(({ file }) => file)).toEqual(
-      expect.arrayContaining(["train.ipynb", "log.csv", "docs/img/0.png"]),
+      expect.arrayContaining(["train.ipynb", "log.csv", "history.csv", "docs/img/0.png"]),
     );
   });
 

@@ -112,6 +112,54 @@ test.each<[string, Record<string, string>, object]>([
     },
     { target: "label", split: "stratified" },
   ],
+  ["a class in two uploads", files(60, (n) => `${kind(n)}${n % 3 ? "" : `-Part${1 + (n % 2)}`}/${n}.wav`), inFolders],
+  [
+    "the same files unsplit and split, and a web page's uploads",
+    {
+      ...files(60, (n) => `raw/${kind(n)}/${n}.jpg`, String),
+      ...files(60, (n) => `${n % 5 ? "train" : "test"}/${kind(n)}/${n}.jpg`, String),
+      ...files(20, (n) => `static/uploads/${n}.jpg`),
+    },
+    inFolders,
+  ],
+  [
+    "the frames of a few videos in each class",
+    files(120, (n) => `${kind(n)}/video${n % 30}/${n}.jpg`),
+    { classes: CLASSES, split: "group", published: ["image"] },
+  ],
+  [
+    "a feeling in each name, and a folder for each speaker",
+    files(105, (n) => `${["ann", "bo", "cy", "di", "ed"][n % 5]}/${["angry", "happy", "sad"][n % 3]}_${n}.wav`),
+    { classes: ["angry", "happy", "sad"], split: "group" },
+  ],
+  [
+    "texts beside their source, a second label and a remark",
+    {
+      "news.csv": `source,text,topic,label,explanation\n${lines(120, (n) => `site${n % 6},${sentence()},t${n % 4},${kind(n)},${sentence()}`)}`,
+      "slang.csv": `a,b\n${lines(30, () => "x,y")}x,y,z\n`,
+    },
+    { target: "label", published: ["text"] },
+  ],
+  [
+    "a corpus and its cleaned copy",
+    Object.fromEntries(
+      ["posts.csv", "posts_clean.csv"].map((name) => [
+        name,
+        `text,label\n${lines(60, (n) => `${sentence()},${kind(n)}`)}`,
+      ]),
+    ),
+    inFolders,
+  ],
+  [
+    "a chatbot's intents",
+    { "bot.json": JSON.stringify({ intents: CLASSES.map((tag) => ({ tag, patterns: range(20).map(sentence) })) }) },
+    { ...inFolders, target: "tag" },
+  ],
+  [
+    "sentences and classes in files of any name",
+    { "train/seq.in": lines(60, sentence), "train/kinds": lines(60, (n) => `${kind(n)}`) },
+    inFolders,
+  ],
   [
     "entities before a column of who marked them",
     { "news.iob2": lines(40, (n) => `Ann\tB-PER\tjo\n${lines(2 + (n % 3), () => `${word()}\tO\t-`)}`) },
@@ -131,6 +179,15 @@ test.each<[string, Record<string, string>, object]>([
     target: target?.name,
     classes: target?.top.map(({ value }) => value).sort(),
     rows: table?.rows,
+    published: table?.columns
+      .map(({ name }) => name)
+      .filter(
+        (name) =>
+          design.ok &&
+          name !== target?.name &&
+          name !== "label" &&
+          !design.value.recipe.withheld.some(({ column }) => column === name),
+      ),
     split: design.ok && design.value.recipe.split.kind,
   }).toMatchObject(expected);
 });

@@ -9,6 +9,7 @@ import { RECIPE_FORMAT, type Recipe } from "../../../task/recipe.ts";
 import type { BrainstormRequest, Proposal } from "../../roles.ts";
 import { steeredSplit } from "../../steering.ts";
 import { blanksOf, isMedia, withoutBlanks } from "../columns.ts";
+import { queryNumbers } from "../measure.ts";
 import { canScore, chooseMetric } from "../metrics.ts";
 import { type Body, bodyOf } from "./body.ts";
 import { describeExamples } from "./description.ts";
@@ -18,6 +19,17 @@ import { splitOf } from "./split.ts";
 
 /** A class with fewer rows cannot be both learnt and tested. Such values are mostly slips, if they are few in all. */
 const RARE = { rows: 5, mostShare: 0.02 };
+
+const MOST_GRADES = 12;
+
+/** In a set of labels no item comes twice. */
+async function isSequence(dataset: Dataset, { table, label }: Body): Promise<boolean> {
+  if (label.type !== "list") return false;
+  const list = identifier(label.name);
+  const repeats = `avg((list_unique(${list}) < len(${list}))::INT)`;
+  const [share = 1] = await queryNumbers(dataset, [repeats], `FROM source.${identifier(table.name)}`);
+  return share > 0.01 || label.holds !== undefined;
+}
 
 async function rareClasses({ database: file }: Dataset, { table, label }: Body): Promise<string[]> {
   const database = await openDatabase(":memory:");
@@ -38,8 +50,7 @@ async function rareClasses({ database: file }: Dataset, { table, label }: Body):
 export async function proposeForExamples({ dataset, steering }: BrainstormRequest): Promise<Proposal | undefined> {
   if (steering.goal || (steering.targets?.length ?? 1) > 1) return undefined;
   const body = bodyOf(dataset, steering);
-  // Only the usual rules tell a list of labels from a sequence.
-  if (!body || body.label.type === "list" || steeredSplit(steering)?.kind === "time") return undefined;
+  if (!body || steeredSplit(steering)?.kind === "time" || (await isSequence(dataset, body))) return undefined;
   const { table, label, inputs, reason } = body;
   const { card, layout } = dataset;
   const sample = layout?.train.some((file) => table.sources.includes(file)) ? layout.sample : undefined;
@@ -52,13 +63,13 @@ export async function proposeForExamples({ dataset, steering }: BrainstormReques
   const isSteered = Object.values(steering).some((value) => value !== undefined);
   const relabelled = isSteered ? undefined : await relabel(dataset, body);
   const asked = relabelled?.label ?? label;
-  const hasClasses = !isOrdered(label) || label.distinct <= 12;
+  const hasClasses = label.type !== "list" && (!isOrdered(label) || label.distinct <= MOST_GRADES);
   const rare = hasClasses ? await rareClasses(dataset, body) : [];
   const unlabelled = [...new Set([...blanksOf(label).map(({ value }) => value), ...rare])];
   const known = withoutBlanks(asked);
   const target: Column = {
     ...known,
-    type: isOrdered(label) ? asked.type : "text",
+    type: isOrdered(label) || label.type === "list" ? asked.type : "text",
     distinct: asked.distinct - unlabelled.length,
     top: known.top.filter(({ value }) => !rare.includes(value)),
   };

@@ -55,8 +55,8 @@ function isPackaging({ origin, top }: Column): boolean {
     : top.every(({ value }) => isSide(value));
 }
 
-function holdsClasses({ type, distinct, missing }: Column, rows: number): boolean {
-  if (type === "list") return true;
+function holdsClasses({ name, type, distinct, missing, holds }: Column, rows: number): boolean {
+  if (type === "list") return !holds && (ANSWER.test(spoken(name)) || JUDGEMENT.test(spoken(name)));
   const isDiscrete =
     type === "text" || type === "boolean" || type === "integer" || (type === "number" && distinct <= 5);
   return isDiscrete && distinct <= MOST_CLASSES && rows - missing >= LEAST_ROWS_PER_CLASS * distinct;

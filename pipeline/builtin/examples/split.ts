@@ -11,6 +11,8 @@ import type { Body } from "./body.ts";
 const LEAST_GROUPS = 5;
 /** Of the rows. With more in groups that hold most of their class, a split by group would test on too few classes. */
 const MOST_IN_LARGE_GROUPS = 0.1;
+/** The builder drops a row that lacks its group. */
+const MOST_WITHOUT_GROUP = 0.05;
 const GIVEN_TEST = { leastShare: 0.05, mostShare: 0.5, leastRows: 200 };
 const MOST_STRATA = 1000;
 /** What several examples are cut from, or are about. */
@@ -25,7 +27,7 @@ function originsOf({ table, label, inputs }: Body): Column[] {
   const repeating = table.columns.filter(
     (column) =>
       column !== label &&
-      column.missing === 0 &&
+      column.missing <= MOST_WITHOUT_GROUP * table.rows &&
       column.distinct >= LEAST_GROUPS &&
       column.distinct < 0.95 * table.rows,
   );
