@@ -44,7 +44,8 @@ const FORMATS = {
     },
     tableName: "clips",
     since: 1,
-    source: "clips whose names in the source start alike",
+    source: "clips that sound like copies, or whose names in the source start alike",
+    likeness: "alike",
   },
   video: {
     extensions: /^(mp4|m4v|avi|mov|mkv|webm|mpe?g|wmv|flv|ogv|3gp)$/,

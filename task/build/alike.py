@@ -1,21 +1,26 @@
 """Finds the pictures that look like copies of one another: resized, turned, mirrored, cropped, or shot a moment later.
+A sound is compared by its spectrogram.
 
-Reads list/alike.jsonl: one {"path"} for each file. Writes alike.jsonl, which has pairs of paths, "one" and "other",
-with their "likeness" from 0 to 1. It never sees a label.
+Reads list/alike.jsonl: one {"kind", "path"} for each file. Writes alike.jsonl, which has pairs of paths, "one" and
+"other", with their "likeness" from 0 to 1. It never sees a label.
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+import soundfile
 from numpy.typing import NDArray
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 Array = NDArray[Any]
+Prints = tuple[float, Array, Array]
 
 SIDE = 16
+SOUND_SECONDS = 10
+BAND_EDGES_HZ = np.geomspace(150, 3800, SIDE + 1)
 COLOUR_SIDE = 64
 COLOUR_BUCKETS = 1024
 # A picture with fewer colours than this, as any grey one has, shares them with unrelated pictures.
@@ -37,7 +42,7 @@ def whole(values: Array) -> Array:
     return np.asarray(np.round(UNIT * values / max(float(np.linalg.norm(values)), 1e-9)), np.int16)
 
 
-def prints_of(path: str) -> tuple[float, Array, Array]:
+def picture_prints(path: str) -> Prints:
     """A picture's brightness, its coarse edges, and how much it has of each colour."""
     with Image.open(path) as image:
         image.draft(None, (COLOUR_SIDE, COLOUR_SIDE))
@@ -50,6 +55,25 @@ def prints_of(path: str) -> tuple[float, Array, Array]:
     colours = np.sqrt(np.bincount(buckets, minlength=COLOUR_BUCKETS) / buckets.size)
     is_colourful = colours.sum() ** 2 >= LEAST_COLOURS
     return float(grey.mean()), whole(np.sign(edges) * np.sqrt(np.abs(edges))), whole(colours * is_colourful)
+
+
+def sound_prints(path: str) -> Prints:
+    """A sound's pitch, and how each band swells and fades. What is steady only tells its kind."""
+    with soundfile.SoundFile(path) as file:
+        rate = file.samplerate
+        samples = file.read(rate * SOUND_SECONDS, "float64", always_2d=True).mean(axis=1)
+    length = max(len(samples) // SIDE, 1)
+    size = max(length, rate // 20)
+    spectra = np.abs(np.fft.rfft(np.resize(samples, (SIDE, length)) * np.hanning(length), size)) ** 2
+    edges = np.minimum((BAND_EDGES_HZ * size / rate).astype(int), spectra.shape[1] - 1)
+    power = np.abs(np.diff(np.cumsum(spectra, axis=1)[:, edges], axis=1))
+    levels = np.log(power + 1e-5 * power.mean() + 1e-30)
+    changes = np.round(np.diff(np.diff(levels, axis=0, prepend=levels[:1]), axis=1, prepend=0), 3)
+    pitch = float(levels.mean(axis=0) @ np.linspace(-1, 1, SIDE))
+    return pitch, whole(np.sign(changes) * np.sqrt(np.abs(changes))), np.zeros(COLOUR_BUCKETS, np.int16)
+
+
+PRINTS: dict[str, Callable[[str], Prints]] = {"image": picture_prints, "audio": sound_prints}
 
 
 def products(asked: Array, known: Array) -> Array:
@@ -66,7 +90,7 @@ def close_pairs(likeness: Array, offset: int, enough: float, least: float) -> It
             yield row + offset, int(column), float(values[column] - least) / (1 - least)
 
 
-def pairs_among(paths: list[str]) -> Iterator[tuple[str, str, float]]:
+def pairs_among(paths: list[str], prints_of: Callable[[str], Prints]) -> Iterator[tuple[str, str, float]]:
     brightness = np.zeros(len(paths))
     shapes, colours = np.zeros((len(paths), SIDE, SIDE), np.int16), np.zeros((len(paths), COLOUR_BUCKETS), np.int16)
     for file, path in enumerate(paths):
@@ -88,9 +112,10 @@ def pairs_among(paths: list[str]) -> Iterator[tuple[str, str, float]]:
 
 def main() -> None:
     with open("list/alike.jsonl", encoding="utf-8") as lines:
-        paths = [json.loads(line)["path"] for line in lines]
+        entries = [json.loads(line) for line in lines]
+    paths = [entry["path"] for entry in entries]
     with open("alike.jsonl", "w", encoding="utf-8") as results:
-        for one, other, likeness in pairs_among(paths):
+        for one, other, likeness in pairs_among(paths, PRINTS[entries[0]["kind"]]):
             print(json.dumps({"one": one, "other": other, "likeness": round(likeness, 4)}), file=results)
 
 

@@ -80,7 +80,7 @@ async function findSources(context: BuildContext, field: Field, targets: Field[]
     FROM read_csv(${literal(list)}, auto_detect = false, header = false, columns = {path: 'VARCHAR', source: 'BIGINT'})`);
 }
 
-/** Where a column names the groups already, a picture's copies in other groups than its commonest are dropped. */
+/** Where a column names the groups already, a file's copies in other groups than its commonest are dropped. */
 async function dropStrayCopies({ database, notes }: BuildContext, field: Field, keys: Field[]): Promise<void> {
   const strays = await database.number(`
     DELETE FROM example WHERE row IN (
@@ -88,7 +88,7 @@ async function dropStrayCopies({ database, notes }: BuildContext, field: Field, 
         SELECT row, source, ${groupOf(sqlOf(keys))} AS key, count(*) OVER (PARTITION BY source, key) AS size
         FROM example JOIN found_source ON path = ${field.sql})
       QUALIFY key <> first(key) OVER (PARTITION BY source ORDER BY size DESC, key))`);
-  if (strays > 0) notes.push(`Dropped ${counted(strays, "row")} whose picture looks like a copy of another group's.`);
+  if (strays > 0) notes.push(`Dropped ${counted(strays, "row")} whose file seems a copy of another group's.`);
 }
 
 /** Measures the files of the table `example`. If any share a source, it adds a key to that table and splits by it. */

@@ -47,6 +47,7 @@ const scenes = python(SCENES).then(async ({ made }) =>
 const filesOf = (column: string, kind: "image" | "audio") =>
   ({
     source: { kind: "query", sql: `SELECT ${column} AS file, scene, y FROM data` },
+    format: 3,
     metric: "accuracy",
     media: [{ column: "file", kind }],
   }) satisfies RecipeFields;
