@@ -37,6 +37,7 @@ const READERS: Reader[] = [
   conllReader,
 ];
 
+const BUILD_FILE = /(^|\/)(NAMESPACE|DESCRIPTION|Makefile|Dockerfile|Procfile|Pipfile|Gemfile)$/;
 const UNKNOWN = "It is not in a format that heldout reads. If it is a table, save it as Parquet or as CSV in UTF-8.";
 
 function readersOf(rules: ReadRules): Reader[] {
@@ -61,6 +62,7 @@ export async function readTables(file: DataFile, context: ReadContext): Promise<
   const foreign = whyUnreadByStart(start);
   if (foreign) return skip(foreign);
   if (extension === "ipynb" && readsSince(context.options, 3)) return skip("It is a notebook.");
+  if (BUILD_FILE.test(file.name) && readsSince(context.options, 3)) return skip("It is part of a program.");
   if (!isBinary(start) && isProse(firstLines(start)) && (await isWestern(file, context))) {
     const tables = await readTables(file, { ...context, options: { ...context.options, encoding: WESTERN_ENCODING } });
     for (const table of tables)

@@ -21,6 +21,7 @@ const MOST_DROPPED_SHARE = 0.5;
 const COPY_LIKENESS = 0.65;
 /** What it takes to doubt a column that puts two pictures in different groups. */
 const SURE_LIKENESS = 0.85;
+const MOST_STRAY_SHARE = 0.05;
 
 /** Runs a script on the field's files, and gives SQL for what it wrote. */
 async function measureFiles(context: BuildContext, field: Field, script: string, columns: string): Promise<string> {
@@ -80,14 +81,19 @@ async function findSources(context: BuildContext, field: Field, targets: Field[]
     FROM read_csv(${literal(list)}, auto_detect = false, header = false, columns = {path: 'VARCHAR', source: 'BIGINT'})`);
 }
 
-/** Where a column names the groups already, a file's copies in other groups than its commonest are dropped. */
+/**
+ * Where a column names the groups already, a file's copies in other groups than its commonest are dropped. If many seem to
+ * be such, the files are only all much alike.
+ */
 async function dropStrayCopies({ database, notes }: BuildContext, field: Field, keys: Field[]): Promise<void> {
-  const strays = await database.number(`
-    DELETE FROM example WHERE row IN (
-      SELECT row FROM (
-        SELECT row, source, ${groupOf(sqlOf(keys))} AS key, count(*) OVER (PARTITION BY source, key) AS size
-        FROM example JOIN found_source ON path = ${field.sql})
-      QUALIFY key <> first(key) OVER (PARTITION BY source ORDER BY size DESC, key))`);
+  const rows = `
+    SELECT row FROM (
+      SELECT row, source, ${groupOf(sqlOf(keys))} AS key, count(*) OVER (PARTITION BY source, key) AS size
+      FROM example JOIN found_source ON path = ${field.sql})
+    QUALIFY key <> first(key) OVER (PARTITION BY source ORDER BY size DESC, key)`;
+  const share = await database.number(`SELECT avg((row IN (${rows}))::INT) FROM example`);
+  if (share > MOST_STRAY_SHARE) return;
+  const strays = await database.number(`DELETE FROM example WHERE row IN (${rows})`);
   if (strays > 0) notes.push(`Dropped ${counted(strays, "row")} whose file seems a copy of another group's.`);
 }
 

@@ -129,6 +129,7 @@ describe("class folders", () => {
       ...folder("docs/img", 5),
       ...folder("report/curves", 5),
       "train.ipynb": JSON.stringify({ cells: [{ source: "a" }, { source: "b" }] }),
+      NAMESPACE: lines((n) => `importFrom(a,b${n})`, 60),
       "history.csv": `epoch,loss\n${lines((n) => `${n + 100},0.5`, 9)}`,
       "log.csv": `${lines((n) => `${n},1`, 300)}1,2,3\n`,
     });

@@ -94,3 +94,16 @@ test("each class of an annotation is in training, however rare", async () => {
   const { test } = await build(dataset, { targets: ["tags"], metric: "span_f1" });
   expect(new Set(test.map(({ tags }) => tags?.split(" ")[0]))).toEqual(new Set(["B-PER"]));
 });
+
+test.each([
+  ["one scene's copy lies", "if(picture = '1.png', 99, scene)", 119],
+  ["every scene's copy lies", "scene + 60 * (rowid % 2)", 120],
+])("where %s in another declared group", async (_, key, rows) => {
+  const { train, test } = await build(await scenes, {
+    ...filesOf("picture", "image"),
+    source: { kind: "query", sql: `SELECT picture AS file, ${key} AS scene, y FROM data` },
+    split: { kind: "group", column: "scene" },
+    evenMedia: "format",
+  });
+  expect(train.length + test.length).toBe(rows);
+});
