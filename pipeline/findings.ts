@@ -5,8 +5,8 @@ const likeliest = (columns: Public[]) =>
   columns.length > 0 ? ` The likeliest columns are ${columns.map((name) => `\`${name}\``).join(", ")}.` : "";
 
 export const noTargetByRule = defineFinding("no-target", (f: { dataset: Public; columns: Public[] }) => ({
-  message: `No column of ${f.dataset} is clearly an outcome, by its name, its values or the card.${likeliest(f.columns)}`,
-  fix: "Name one with --target, or let a model choose or derive one with --model.",
+  message: `No column of ${f.dataset} is likely enough to give a sound task, by its name, its values and the card.${likeliest(f.columns)}`,
+  fix: "Name one with --target, lower --min-soundness, or let a model choose or derive one with --model.",
 }));
 
 export const noTargetPassedTrial = defineFinding(

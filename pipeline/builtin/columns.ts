@@ -4,6 +4,8 @@ import type { Column, Table } from "../../intake/types.ts";
 
 const ID_WORDS = ["id", "uuid", "guid", "key", "index", "idx", "no", "nr", "num", "number", "row", "serial", "unnamed"];
 const PARTITION_VALUE = /train|test|dev|val|eval|holdout|data|part|shard|fold|chunk|sheet|batch|^\d+$/i;
+export const MAX_CLASSES = 1000;
+const LEAST_ROWS_PER_CLASS = 5;
 
 export const named = (column: Column, words: readonly string[]) =>
   wordsOf(column.name).some((word) => words.includes(word));
@@ -69,4 +71,24 @@ export function isPackaging(column: Column): boolean {
   const partition =
     column.origin === "partition" || ["split", "fold", "set", "subset"].includes(column.name.toLowerCase());
   return partition && column.top.some(({ value }) => PARTITION_VALUE.test(value));
+}
+
+export function canBeTarget(column: Column, table: Table): boolean {
+  if (column.annotates) return column.distinct > 1;
+  if (
+    table.columns.some(
+      ({ annotates }) =>
+        annotates && [annotates.input, annotates.group, ...(annotates.given ?? [])].includes(column.name),
+    )
+  )
+    return false;
+  const present = table.rows - column.missing;
+  if (isConstant(column) || column.distinct < 2 || isMedia(column) || isMoment(column) || column.type === "time")
+    return false;
+  if (isRowKey(column, table) || isPackaging(column)) return false;
+  return (
+    isNumeric(column) ||
+    column.type === "list" ||
+    (column.distinct <= MAX_CLASSES && present / column.distinct >= LEAST_ROWS_PER_CLASS)
+  );
 }

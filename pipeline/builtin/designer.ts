@@ -102,9 +102,7 @@ export async function designByRule(
     split,
     media: [],
     withheld: [
-      ...withhold(study, proposal.targets, split, steering.targets !== undefined).filter(
-        ({ column }) => !needed.includes(column),
-      ),
+      ...withhold(study, proposal.targets, split, steering).filter(({ column }) => !needed.includes(column)),
       ...(made && split.kind === "group"
         ? [{ column: made.name, reason: `It is ${made.meaning}, and only serves to split by.` }]
         : []),

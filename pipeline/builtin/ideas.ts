@@ -4,32 +4,34 @@ import type { Column, Table } from "../../intake/types.ts";
 import { identifier } from "../../runtime/sql.ts";
 import type { Recipe } from "../../task/recipe.ts";
 import { splitColumns } from "../../task/schema.ts";
+import { MIN_SOUNDNESS } from "../options.ts";
 import { recipeColumns } from "../recipe-columns.ts";
 import type { BrainstormRequest, Proposal } from "../roles.ts";
 import { halvingColumn } from "../siblings.ts";
 import { type Steering, steer } from "../steering.ts";
 import { type Study, studyOf } from "../study/index.ts";
 import { cellsNamed, LIKELY, meaningIn } from "../study/lookups.ts";
-import { correlation } from "../study/sample.ts";
+import { sensibleChance } from "../study/risks.ts";
+import { type Cells, correlation } from "../study/sample.ts";
 import { columnsNamed, isUnstructured, withoutBlanks } from "./columns.ts";
 import { outputsOf } from "./competition.ts";
 import { designByRule } from "./designer.ts";
 import { measure } from "./measure.ts";
 import { canScore, chooseMetric, fittedToValues } from "./metrics.ts";
+import { soundness } from "./soundness.ts";
 import { fairSplits } from "./splits.ts";
-import type { Candidate } from "./targets.ts";
+import { type Candidate, EVIDENT } from "./targets.ts";
 import { type Trial, tryRecipe } from "./trial.ts";
+import { MOST_RISK, withheldFor } from "./withheld.ts";
 
-/** A doubtful target must be the likeliest, with this chance, and this many times that of any other column. */
-const DOUBTFUL = { chance: 0.3, lead: 2.25 };
-/** What any other guess needs, even if the likeliest is ruled out or fails its trial. */
-const FURTHER = { chance: 0.7, outcome: 0.8 };
+/** Beside the likeliest target, another needs at least this chance of being sound. */
+const LEAST_FURTHER = 0.8;
+/** A column whose words give it less of a chance is not measured. */
+const LEAST_WORDED = 0.2;
+/** A target must be this likely to be sensible, or else this much likelier than its task need be to be sound. */
+const LEAST_SENSIBLE = { chance: 0.75, margin: 0.2 };
 /** A target under its second fair split counts as one of this share of its chance. */
 const SECOND_SPLIT = 0.6;
-/** A guess with less of a chance is doubtful. It gets no task if it is too easy. */
-const SURE = 0.6;
-/** A doubtful target that is learnt this well is mostly a setting, or is given away. Persistence helps a forecast. */
-const MOST_DOUBTFUL_SKILL = { forecast: 0.9, other: 0.8 };
 const SAME_THING_CORRELATION = 0.9;
 const FAINT_SKILL = 0.005;
 const TRIALS_PER_TASK = 3;
@@ -90,17 +92,6 @@ function isSameThing(study: Study, one: string, other: string): boolean {
   );
 }
 
-/** Whether the rows mark a column as what the others are observed on or at, or as a copy of one of several. */
-function isInputByRows(study: Study, name: string, isLikeliest: boolean): boolean {
-  const { keys, entities, times, derived } = study.structure;
-  // An entity's label, such as a patient's diagnosis, may be the whole point. Any other trait of it is background.
-  const isTrait = !isLikeliest && entities.some(({ kind, traits }) => kind === "column" && traits.includes(name));
-  const isEntity = entities.some(({ kind, column }) => kind === "column" && column === name);
-  const { outcome } = meaningIn(study, name).roles;
-  const isPicked = derived.some(({ column, how }) => column === name && how === "pick");
-  return keys.includes(name) || isTrait || isPicked || ((isEntity || times.includes(name)) && outcome < LIKELY);
-}
-
 /** The column itself, or the total of which it is one of two parts, if that could be an outcome too. */
 function totalOf(study: Study, part: Column, ranked: Candidate[]): Column {
   const totals = study.structure.derived
@@ -127,40 +118,50 @@ function underSplit(proposal: Proposal, split: "time" | "group"): Proposal {
   return { ...proposal, name: `${proposal.name} ${name}`, split, idea: proposal.idea.replace(/\.$/, ` for ${rows}.`) };
 }
 
-/** The `ranked` columns that are likely enough to be guessed. */
-function likelyOf(ranked: Candidate[]): Candidate[] {
-  const rival = ranked.find(({ column }) => column.name !== ranked[0]?.column.name)?.chance ?? 0;
-  const least = Math.min(SURE, Math.max(DOUBTFUL.chance, DOUBTFUL.lead * rival));
-  return ranked.filter(({ chance, outcome }, at) =>
-    at === 0 ? chance >= least : chance >= FURTHER.chance && outcome >= FURTHER.outcome,
-  );
-}
-
 type Listed = Candidate & { split?: "time" | "group" };
 
-/** The likely candidates that the rows do not rule out, under each fair split that asks another question, best first. */
-async function guesses({ dataset, steering, maxTasks }: BrainstormRequest, ranked: Candidate[]): Promise<Listed[]> {
+/** The candidates that are likely to be sensible targets, under each fair split that asks another question, best first. */
+async function guesses(request: BrainstormRequest, ranked: Candidate[]): Promise<Listed[]> {
+  const { dataset, steering, maxTasks, minSoundness = MIN_SOUNDNESS.read } = request;
   const listed: Listed[] = [];
-  for (const likely of likelyOf(ranked)) {
-    if (listed.length >= 2 * TRIALS_PER_TASK * maxTasks) break;
+  for (const likely of ranked.filter(({ chance }) => chance >= LEAST_WORDED).slice(0, TRIALS_PER_TASK * maxTasks)) {
+    // An hourly table and its daily sums have one target, and the larger table comes first.
+    if (listed.some(({ column }) => column.name === likely.column.name)) continue;
     const study = await studyOf(dataset, likely.table);
-    const column = totalOf(study, likely.column, ranked);
-    if (isInputByRows(study, column.name, likely === ranked[0])) continue;
-    const split = secondSplit(study, column.name, steering);
-    listed.push({ ...likely, column }, ...(split ? [{ ...likely, column, split }] : []));
+    const least = likely.kind === "guessed" ? likely.least : 0;
+    const chance = least + (1 - least) * sensibleChance(study, cellsNamed(study, [likely.column.name])[0] as Cells);
+    if (chance < Math.min(LEAST_SENSIBLE.chance, minSoundness + LEAST_SENSIBLE.margin)) continue;
+    const guess = { ...likely, chance, column: totalOf(study, likely.column, ranked) };
+    const split = secondSplit(study, guess.column.name, steering);
+    listed.push(guess, ...(split ? [{ ...guess, split }] : []));
   }
   const place = ({ chance, split }: Listed) => (split ? SECOND_SPLIT : 1) * chance;
   return listed.sort((a, b) => place(b) - place(a));
 }
 
-/** Designs a guess and tries it. Undefined if it would have no feature. */
+/** Of a guess's usual design and its safe one, the first that has features and is likely enough to be sound. */
+async function soundDesign(study: Study, guess: Listed, plain: Proposal, steering: Steering, least: number) {
+  for (const mostRisk of [MOST_RISK.guessed, MOST_RISK.safe]) {
+    const design = await designByRule(study, plain, steering, (_, targets, split) =>
+      withheldFor(study, targets, split, steering, mostRisk),
+    );
+    const { sideTables, withheld } = design.recipe;
+    const hidden = [...plain.targets, ...withheld.map(({ column }) => column)];
+    if (sideTables.length === 0 && study.table.columns.every(({ name }) => hidden.includes(name))) return undefined;
+    if (guess.kind === "guessed" && guess.least === EVIDENT.alone) return design;
+    if (soundness(study, design.recipe, guess.chance) >= least) return design;
+  }
+  return undefined;
+}
+
+/** Designs a guess and tries it. Undefined if it has no sound design. */
 async function tryGuess(request: BrainstormRequest, guess: Listed, plain: Proposal, isFirst: boolean) {
-  const { dataset, steering } = request;
-  const { table, column, chance, split } = guess;
-  const designed = await designByRule(await studyOf(dataset, table), plain, steering);
-  const { sideTables, withheld } = designed.recipe;
-  const hidden = [column.name, ...withheld.map((each) => each.column)];
-  if (sideTables.length === 0 && table.columns.every(({ name }) => hidden.includes(name))) return undefined;
+  const { dataset, steering, minSoundness = MIN_SOUNDNESS.read } = request;
+  const { table, column, split } = guess;
+  const least = Math.max(minSoundness, isFirst ? 0 : LEAST_FURTHER);
+  const designed = await soundDesign(await studyOf(dataset, table), guess, plain, steering, least);
+  if (!designed) return undefined;
+  const { sideTables } = designed.recipe;
   if (isUnstructured(table) || column.type === "list" || sideTables.length > 0)
     return { proposal: { ...plain, design: designed }, isKept: true };
 
@@ -169,10 +170,8 @@ async function tryGuess(request: BrainstormRequest, guess: Listed, plain: Propos
   const proposal = { ...plain, design: { ...designed, recipe } };
   const trial = await tryRecipe(steer(recipe, steering, await recipeColumns(recipe, dataset)), request);
   if (!trial || trial.verdict === "unbuildable") return { proposal, trial, isKept: !trial };
-  if (chance < SURE && trial.skill > MOST_DOUBTFUL_SKILL[recipe.split.kind === "time" ? "forecast" : "other"])
-    return { proposal, trial: { ...trial, verdict: "no-headroom" } as const, isKept: false };
-  // The gates have the last word on the likeliest target if its signal is faint, or it is too easy by a leak.
-  const isSpared = isFirst && !split && trial.skill > FAINT_SKILL;
+  // The gates have the last word on the likeliest target if its signal is faint.
+  const isSpared = isFirst && !split && trial.verdict === "no-signal" && trial.skill > FAINT_SKILL;
   return { proposal, trial, isKept: isSpared || trial.verdict === "promising" };
 }
 
@@ -212,7 +211,7 @@ export async function tryIdeas(
     const idea =
       candidate.kind === "named"
         ? { proposal, isKept: true }
-        : await tryGuess(request, candidate, proposal, ideas.length === 0);
+        : await tryGuess(request, candidate, proposal, column === listed[0]?.column);
     if (idea) ideas.push(idea);
   }
   return ideas;

@@ -86,7 +86,7 @@ function keyBehind({ structure }: Study, traits: string[], { withheld }: Recipe)
     ?.column;
 }
 
-async function splitBy(recipe: Recipe, wanted: Split, study?: Study): Promise<Revision> {
+async function splitBy(recipe: Recipe, wanted: Split, steering: Steering, study?: Study): Promise<Revision> {
   const key = study && wanted.kind === "group" ? keyBehind(study, splitColumns(wanted), recipe) : undefined;
   const split = key === undefined ? wanted : { ...wanted, column: key };
   const by = splitColumns(split);
@@ -106,7 +106,7 @@ async function splitBy(recipe: Recipe, wanted: Split, study?: Study): Promise<Re
     ...sideTables.flatMap(({ keys }) => keys.map(({ column }) => column)),
     recipe.queryColumn ?? [],
   ].flat();
-  const unknown = forecast ? unwithheld(recipe, withheldFor(forecast, recipe.targets, split), needed) : [];
+  const unknown = forecast ? unwithheld(recipe, withheldFor(forecast, recipe.targets, split, steering), needed) : [];
   return {
     recipe: { ...recipe, split, sideTables, withheld: [...recipe.withheld, ...unknown] },
     summary: `Changed to a ${split.kind} split${by.length > 0 ? ` on ${quoted(by)}` : ""}.`,
@@ -117,7 +117,7 @@ async function apply(
   recipe: Recipe,
   { code, repair, message }: Finding,
   dataset: Dataset,
-  { keep = [] }: Steering,
+  steering: Steering,
   study?: Study,
 ): Promise<Revision | undefined> {
   const { given, ...ownSplit } = recipe.split;
@@ -132,9 +132,15 @@ async function apply(
   switch (repair?.kind) {
     case "withhold":
       // What follows from a key, such as a firm's sector, is an honest feature. What follows from a leak is not.
-      return withhold(recipe, repair.columns, message, keep, IGNORED_CODES.includes(code) ? undefined : study);
+      return withhold(
+        recipe,
+        repair.columns,
+        message,
+        steering.keep ?? [],
+        IGNORED_CODES.includes(code) ? undefined : study,
+      );
     case "split":
-      return splitBy(recipe, repair.split, study);
+      return splitBy(recipe, repair.split, steering, study);
     case "drop-side-table": {
       const sideTables = recipe.sideTables.filter(({ table }) => table !== basename(repair.file, ".csv"));
       return sideTables.length < recipe.sideTables.length

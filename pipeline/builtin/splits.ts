@@ -1,6 +1,6 @@
 // Which splits are fair for a target: those whose test rows are new in the way that future data would be.
 import { isIdName, isSplitWord, isSubjectName, wordsOf } from "../../intake/names.ts";
-import type { Table } from "../../intake/types.ts";
+import type { Dataset, Table } from "../../intake/types.ts";
 import { identifier } from "../../runtime/sql.ts";
 import { type Split, splitColumns } from "../../task/schema.ts";
 import { type Steering, steeredSplit } from "../steering.ts";
@@ -150,13 +150,15 @@ export function entitiesFor(study: Study, targets: Cells[], steering: Steering =
   return surest.sort((a, b) => isLast(a) - isLast(b) || b.alike - a.alike).map(({ entity }) => entity);
 }
 
+export const isSaidToBeSeries = ({ card }: Dataset) => SERIES.test(card?.text ?? "");
+
 /** Without a column of times, a series shows as numbers that move little from one row to the next. */
 function byRowOrder(study: Study, targets: Cells[]): FairSplit[] {
   const { smooth, sample } = study.structure;
   const next = neighbours(sample);
   const follows = (target: Cells) => smooth.length > 1 && resemblance(target, next) >= 0.5;
   const isSaid =
-    SERIES.test(study.dataset.card?.text ?? "") &&
+    isSaidToBeSeries(study.dataset) &&
     (smooth.length > 0 || targets.some((target) => resemblance(target, next) >= 0.3));
   // In a file that lists one class after another, neighbours are alike for being of one class.
   const isSorted = (target: Cells) => runsOf(target) <= 1.5 * target.levels.length;

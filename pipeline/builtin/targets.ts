@@ -3,29 +3,19 @@ import type { Column, Dataset, Table } from "../../intake/types.ts";
 import { quotedList } from "../../intake/wording.ts";
 import { inputError } from "../../runtime/errors.ts";
 import { hasColumns, type Steering } from "../steering.ts";
-import { type Meaning, meaningsOf } from "../study/meanings.ts";
+import { isNameless, type Meaning, meaningsOf } from "../study/meanings.ts";
 import { askedFor, headOf, mentions, namedIn, targetStatements } from "./card.ts";
 import type { Choice } from "./choice.ts";
-import {
-  isConstant,
-  isMedia,
-  isMoment,
-  isNumeric,
-  isPackaging,
-  isRowKey,
-  isUnstructured,
-  withoutBlanks,
-} from "./columns.ts";
+import { canBeTarget, isMedia, isMoment, isUnstructured, MAX_CLASSES } from "./columns.ts";
 import { askedByFolder } from "./competition.ts";
 import { lookupOf } from "./label-names.ts";
 
 const ANSWER_NAME = /^(target|label|class|y)$/i;
-const NUMBERED_NAME = /^([a-z]|col(umn)?|var|feat(ure)?|attr)?[ _]?\d+$/i;
 const LABELLER_NAME = /^(annotator|rater|labell?er|worker|judge|coder)[-_ .]?(id|name|no)?$/i;
-const MAX_CLASSES = 1000;
 const FEW_CLASSES = 20;
-const LEAST_ROWS_PER_CLASS = 5;
-const LEAST_OUTCOME = { described: 0.35, bare: 0.43 };
+const LEAST_OUTCOME = 0.4;
+/** The chance that a column is the target where the layout points at it alone, and where at it among others. */
+export const EVIDENT = { alone: 0.9, among: 0.5 };
 const LEAST_ID = 100;
 const LEAST_EXAMPLES = 200;
 
@@ -33,49 +23,22 @@ const LEAST_EXAMPLES = 200;
 const NAMERS = ["goal", "card", "files", "name"] as const;
 type Namer = (typeof NAMERS)[number];
 
-export type Candidate = ({ kind: "named"; by: Namer } | { kind: "guessed" }) & {
+/** A guess has at least the chance `least` of being a sensible target, for what the table's layout shows. */
+export type Candidate = ({ kind: "named"; by: Namer } | { kind: "guessed"; least: number }) & {
   table: Table;
   column: Column;
-  /** The chance that someone would set out to predict it. */
+  /** By its words alone, the chance that someone would set out to predict it. It orders the candidates. */
   chance: number;
-  /** The chance that it is an outcome, which orders the columns that have no other. */
-  outcome: number;
   reason: string;
 };
 
 export const isNamedBy = (candidate: Candidate | undefined, namers: readonly Namer[] = NAMERS) =>
   candidate?.kind === "named" && namers.includes(candidate.by);
 
-function canBeTarget(column: Column, table: Table): boolean {
-  if (column.annotates) return column.distinct > 1;
-  if (
-    table.columns.some(
-      ({ annotates }) =>
-        annotates && [annotates.input, annotates.group, ...(annotates.given ?? [])].includes(column.name),
-    )
-  )
-    return false;
-  const present = table.rows - column.missing;
-  if (isConstant(column) || column.distinct < 2 || isMedia(column) || isMoment(column) || column.type === "time")
-    return false;
-  if (isRowKey(column, table) || isPackaging(column)) return false;
-  return (
-    isNumeric(column) ||
-    column.type === "list" ||
-    (column.distinct <= MAX_CLASSES && present / column.distinct >= LEAST_ROWS_PER_CLASS)
-  );
-}
-
 const holdsClasses = ({ type, distinct }: Column, most: number) =>
   type === "list" || (type !== "number" && distinct <= most);
 
-/** The chance that a column is an outcome, and no cut-short time or mere consequence of one. */
-function chanceOf({ roles, flags, line }: Meaning): number {
-  const doubt = Math.max(flags.censored, flags.lag, flags.after / 2);
-  // A column's place counts towards `natural`, and must not carry it alone.
-  const natural = roles.outcome >= LEAST_OUTCOME[line === undefined ? "bare" : "described"] ? flags.natural : 0;
-  return ((roles.outcome + natural) / 2) * (1 - doubt);
-}
+const chanceOf = ({ roles, flags }: Meaning) => (roles.outcome + flags.natural) / 2;
 
 /** Of the columns that paths give, those that may be asked for. A part of a name whose values the card lists comes first. */
 function labelsAmong(inPaths: Column[], { card }: Dataset): Column[] {
@@ -108,7 +71,7 @@ function candidatesIn(dataset: Dataset, table: Table, goal: string): Candidate[]
   // Beside an example's own label, the file or the folder that it came in is no rival: that is a language or a source.
   const own = sorting.filter(({ origin }) => origin === undefined);
   const isOutcome = ({ name }: Column) =>
-    ANSWER_NAME.test(name) || (meanings.get(name)?.roles.outcome ?? 0) >= LEAST_OUTCOME.bare;
+    ANSWER_NAME.test(name) || (meanings.get(name)?.roles.outcome ?? 0) >= LEAST_OUTCOME;
   const hasOwnLabel = own.some(isOutcome);
   const isPath = ({ origin }: Column) => origin === "folder-name" || origin === "file-name";
   const fromPaths = labelsAmong(isSorted && !hasOwnLabel ? usable.filter(isPath) : [], dataset);
@@ -116,6 +79,7 @@ function candidatesIn(dataset: Dataset, table: Table, goal: string): Candidate[]
   const classes = unstructured && rivals.length > 0 ? rivals : sorting;
   const chances = classes.map(({ name }) => chanceOf(meanings.get(name) as Meaning));
   const likeliestClass = classes[chances.indexOf(Math.max(...chances))];
+  const likeliest = Math.max(...usable.map(({ name }) => chanceOf(meanings.get(name) as Meaning)));
   const isSideTable = table.rows < LEAST_EXAMPLES && dataset.tables.some(({ rows }) => rows >= LEAST_EXAMPLES);
   const isCoordinate = ({ name }: Column) =>
     /^y$/i.test(name) && table.columns.some((other) => /^x$/i.test(other.name));
@@ -123,15 +87,13 @@ function candidatesIn(dataset: Dataset, table: Table, goal: string): Candidate[]
   return usable.map((column): Candidate => {
     const meaning = meanings.get(column.name) as Meaning;
     const { trait, time, design, entity, outcome } = meaning.roles;
-    const isSparse = withoutBlanks(column).missing > table.rows / 2;
-    const isNameless = meaning.line === undefined && NUMBERED_NAME.test(column.name);
-    const chance = isSideTable || isNameless ? 0 : chanceOf(meaning) * (isSparse ? 0.6 : 1);
+    const chance = isSideTable ? 0 : chanceOf(meaning);
     const isOnlyClass = classes.length === 1 && classes[0] === column && (unstructured || usable.length > 3);
     const isLookedUp = lookupOf(column, table, dataset) !== undefined;
     // Small whole numbers under a name are more often a count than the codes of classes.
     const isCount =
-      column.type === "integer" && column.distinct > 2 && !isNameless && outcome < LEAST_OUTCOME.described;
-    const isClassByLook = !isCount && trait + time + design < 0.3;
+      column.type === "integer" && column.distinct > 2 && !isNameless(column.name, meaning) && outcome < LEAST_OUTCOME;
+    const isClassByLook = !isCount && trait + time + design < 0.3 && chance >= likeliest / 2;
     const isAnswer = ANSWER_NAME.test(column.name) && !isCoordinate(column) && !isSideTable && !isRawMaterial(column);
     const sayings: [boolean, Namer, string][] = [
       [inGoal.includes(column.name), "goal", "the goal asks for it"],
@@ -144,23 +106,24 @@ function candidatesIn(dataset: Dataset, table: Table, goal: string): Candidate[]
       ],
       [column === fromPaths[0], "name", "the files are named by it"],
       [
-        isAnswer && (meaning.line === undefined || meaning.role === "outcome"),
+        isAnswer && (meaning.line === undefined || (unstructured && meaning.role === "outcome")),
         "name",
         "its name says it is the answer",
       ],
     ];
     // Annotations come before any other column that the same source names, in the order that their reader gave them.
-    const candidate = { table, column, ...(column.annotates ? { chance: 1, outcome: 1 } : { chance, outcome }) };
+    const candidate = { table, column, chance: column.annotates ? 1 : chance };
     const [, by, reason = ""] = sayings.find(([holds]) => holds) ?? [];
     if (by) return { ...candidate, kind: "named", by, reason };
     const guess = (least: number, reason: string) =>
-      ({ ...candidate, kind: "guessed", chance: least + (1 - least) * chance, reason }) as const;
+      ({ ...candidate, kind: "guessed", least, chance: least + (1 - least) * chance, reason }) as const;
+    if (isAnswer) return guess(EVIDENT.among, "its name says it is the answer");
     if (isOnlyClass && !isSideTable && (unstructured || (meaning.line === undefined && (isLookedUp || isClassByLook))))
-      return guess(0.6, "it alone sorts the examples into classes");
+      return guess(EVIDENT.alone, "it alone sorts the examples into classes");
     if (unstructured && usable.length === 1 && !isSideTable)
-      return guess(0.6, "it is all that the table says of each example");
+      return guess(EVIDENT.alone, "it is all that the table says of each example");
     if (unstructured && classes.includes(column) && !isSideTable && trait + time + entity < 0.5)
-      return guess(column === likeliestClass ? 0.6 : 0.5, "it sorts the examples into classes");
+      return guess(column === likeliestClass ? EVIDENT.alone : EVIDENT.among, "it sorts the examples into classes");
     return guess(0, "it looks more like an outcome than most columns do");
   });
 }
@@ -179,7 +142,7 @@ function rankColumns(dataset: Dataset, tables: Table[], goal: string): Candidate
   const rank = (each: Candidate) => (each.kind === "named" ? NAMERS.indexOf(each.by) : NAMERS.length);
   return candidates
     .map((candidate) => ({ ...candidate, chance: likeliest(candidate) }))
-    .sort((a, b) => rank(a) - rank(b) || b.chance - a.chance || b.table.rows - a.table.rows || b.outcome - a.outcome);
+    .sort((a, b) => rank(a) - rank(b) || b.chance - a.chance || b.table.rows - a.table.rows);
 }
 
 /** With a doubt, `value` holds the rivals, if any. */

@@ -4,39 +4,34 @@ import type { Dataset } from "../../intake/types.ts";
 import { quoted } from "../../intake/wording.ts";
 import type { Recipe } from "../../task/recipe.ts";
 import { type Split, splitColumns } from "../../task/schema.ts";
+import type { Steering } from "../steering.ts";
 import type { Derivation } from "../study/derivations.ts";
 import { fixedIn, membersOf } from "../study/entities.ts";
+import { shareStem } from "../study/figures.ts";
 import { filledOnlyWith, itemsOf, spansRows, staysWithin, summariesOf } from "../study/give-aways.ts";
 import type { Study } from "../study/index.ts";
 import { cellsNamed, LIKELY, meaningIn } from "../study/lookups.ts";
-import { association, type Cells, correlation } from "../study/sample.ts";
+import { leakChance } from "../study/risks.ts";
+import { type Cells, correlation } from "../study/sample.ts";
 import { mentions, targetStatements } from "./card.ts";
-import { isConstant, isMedia, isPackaging, isProse } from "./columns.ts";
+import { isConstant, isMedia, isPackaging, isProse, isUnstructured } from "./columns.ts";
 import { entitiesFor, givenTest } from "./splits.ts";
 import { isDated, lateness, timeOf } from "./times.ts";
 
 type Withheld = Recipe["withheld"];
 
-/** The probability from which a role or a flag is acted on, where a measurement points the same way. */
-const POSSIBLE = 0.2;
-/** The same, where a correlation is all the evidence: a strong feature has that too. */
-const PROBABLE = 0.6;
-/** Where a column and the target are both this likely to be outcomes, either may be the table's own. */
-const RIVAL = 0.3;
-const NAME_TRUST = 0.75;
+/**
+ * The chance of being a leak from which a column is withheld. A card that lists its target has chosen the other columns
+ * as inputs, and a user has at least seen them. A guess falls back on `safe` where it would otherwise be too doubtful.
+ */
+export const MOST_RISK = { listed: 0.9, asked: 0.5, guessed: 0.35, safe: 0.15 };
+const SURE = 0.9;
+const POSSIBLE_OUTCOME = 0.2;
 const SAME_MEASURE_CORRELATION = 0.9;
-const PART_CORRELATION = 0.8;
-const CLOSE_CORRELATION = 0.5;
-const KINDRED_CORRELATION = 0.3;
-/** With no more rows than this for each time, the rows are a series. */
-const ROWS_PER_TIME = 10;
 /** A sampling weight follows the target a little. What follows it closely is the weight of a body. */
 const WEIGHT_CORRELATION = { least: 0.05, most: 0.5 };
-/** Publishing a consequence spoils a task, and withholding an honest column only makes it harder. */
-const LIKELY_AFTER = 0.35;
 /** Names that say outright what the classifier seldom sees without a card. */
 const PAST = /\b(lag\d*|prev|previous|prior|past|last|baseline|initial|forecast)\b/;
-const RANK = /\b(rank|ranking)\b/;
 /** A year, unless it is the base of prices or of an index. */
 const YEAR = /(?<![\d$.]|(?:constant|base|base year) )(?:19|20)\d\d(?!\d|\W*(?:US\W*)?(?:dollars|USD|prices|\$|=))/gi;
 
@@ -45,34 +40,22 @@ interface Question {
   study: Study;
   target: Cells;
   others: Cells[];
-  split: Split;
-  /** Whether the user chose the target, which leaves no doubt that it is the one to predict. */
-  isAsked: boolean;
 }
 
 const because = (columns: { name: string }[], reason: string): Withheld =>
   columns.map(({ name }) => ({ column: name, reason }));
 const linkOf = (one: Cells, other: Cells) => (one.numbers && other.numbers ? correlation(one.codes, other.codes) : 0);
-const stemsOf = (text: string) => wordsOf(text.replace(/\d+/g, " ")).filter((word) => word.length > 2);
+/** As in `Targets: height, girth`. */
+const isListing = (statement: string) => /^\w*\W*(\w+\W*)?:/.test(statement);
+const areIn = (statements: string[], names: string[]) =>
+  names.every((name) => statements.some((statement) => mentions(statement, name)));
 const waveOf = ({ name }: Cells) => Number(/\d+$/.exec(name)?.[0]);
 const familyOf = ({ name }: Cells) => name.replace(/\d+$/, "");
-
-function shareStem(one: Cells, other: Cells): boolean {
-  const holds = (word: string, stem: string) => word === stem || (stem.length > 3 && word.includes(stem));
-  return stemsOf(one.name).some((a) => stemsOf(other.name).some((b) => holds(a, b) || holds(b, a)));
-}
 
 /** Whether a name is another with a letter or two put in, as `nfcalls` is `ncalls`. */
 function spellsOut({ name: long }: Cells, { name: short }: Cells): boolean {
   const matched = [...long].reduce((count, letter) => count + Number(letter === short[count]), 0);
   return short.length > 3 && matched === short.length && long.length <= short.length + 2;
-}
-
-/** Whether two lines of a card are mostly the same words, as those of a maths and a reading score are. */
-function readAlike(one = "", other = ""): boolean {
-  const [own, others] = [new Set(stemsOf(one)), new Set(stemsOf(other))];
-  const shared = own.intersection(others).size;
-  return shared >= 2 && shared >= 0.6 * Math.min(own.size, others.size);
 }
 
 /** The other waves in which the target was measured, as `pay75` is beside `pay78`. */
@@ -97,12 +80,6 @@ function contemporaries(question: Question): Cells[] {
   return question.others.filter((cells) => !isLag(question, cells) && !earlier.includes(waveOf(cells)));
 }
 
-/** How far a column's meaning is to be believed. With only `v3` to read, it was guessed from the column's place. */
-function trustIn(study: Study, { name }: Cells): number {
-  if (meaningIn(study, name).line !== undefined) return 1;
-  return study.table.header !== "none" && /[a-z]{3}/i.test(name) ? NAME_TRUST : 0;
-}
-
 /** Whether a column is settled before any outcome is. */
 function isSettled(study: Study, name: string): boolean {
   const { roles, flags } = meaningIn(study, name);
@@ -113,8 +90,10 @@ function whyUseless(study: Study, { name, column }: Cells, listed: string[]): st
   const { table, structure } = study;
   if (isConstant(column)) return "It is the same on every row.";
   if (isPackaging(column)) return "It only says which of the source's files a row came from.";
-  const isUnique = column.distinct >= 0.95 * (table.rows - column.missing) && column.type !== "number";
-  const isCalledKey = meaningIn(study, name).role === "key" && isUnique && !isMedia(column) && !isProse(column);
+  const { role, roles } = meaningIn(study, name);
+  const isUnique = column.distinct >= 0.95 * (table.rows - column.missing);
+  const isContent = isMedia(column) || (roles.key < SURE && (column.type === "number" || isProse(column)));
+  const isCalledKey = role === "key" && isUnique && !isContent;
   if (structure.keys.includes(name) || isCalledKey) return "It identifies a row of the source.";
   const fromPath = column.origin === "file-name" || column.origin === "folder-name";
   if (fromPath && table.columns.some((other) => isMedia(other) || isProse(other)))
@@ -173,11 +152,8 @@ function computed(question: Question): Withheld {
 }
 
 function consequences(question: Question): Withheld {
-  const { study, target, others } = question;
+  const { target, others } = question;
   return others.flatMap((cells) => {
-    const { flags, roles } = meaningIn(study, cells.name);
-    if (trustIn(study, cells) * Math.max(flags.after, flags.censored) >= LIKELY_AFTER)
-      return because([cells], "It is known only afterwards.");
     if (isLag(question, cells)) return [];
     const isSwitch = cells.levels.length === 2 && target.levels.length > 2 && target.levels[0] === 0;
     if (isSwitch && filledOnlyWith(target, cells, (code) => code <= 0) >= 0.8)
@@ -185,10 +161,8 @@ function consequences(question: Question): Withheld {
     const isNothing =
       cells.levels[0] === 0 || (cells.levels.length === 2 && /^(no|false)$/i.test(`${cells.levels[0]}`));
     const filled = filledOnlyWith(cells, target, (code) => code < 0 || (isNothing && code === 0));
-    // A rare sign that never errs may be an honest feature, so it takes a doubt about the column's meaning too.
-    const isDoubted = flags.after + flags.derived + roles.outcome >= POSSIBLE || shareStem(cells, target);
     const reason = `It is blank or zero for one value of \`${target.name}\`, so it follows from it.`;
-    return filled >= 0.8 || (filled > 0 && isDoubted) ? because([cells], reason) : [];
+    return filled >= 0.8 ? because([cells], reason) : [];
   });
 }
 
@@ -197,7 +171,9 @@ function laterWaves(question: Question): Withheld {
   const later = wavesOf(question).filter((wave) => wave > waveOf(target));
   // Numbered lags and the items of a questionnaire are no waves.
   const outcomes = others.filter((cells) => familyOf(cells) === familyOf(target) && waveOf(cells) > waveOf(target));
-  if (!outcomes.some((cells) => meaningIn(study, cells.name).roles.outcome >= POSSIBLE && !isLag(question, cells)))
+  if (
+    !outcomes.some((cells) => meaningIn(study, cells.name).roles.outcome >= POSSIBLE_OUTCOME && !isLag(question, cells))
+  )
     return [];
   return because(
     others.filter((cells) => later.includes(waveOf(cells))),
@@ -218,47 +194,24 @@ function laterYears({ study, target, others }: Question): Withheld {
   );
 }
 
-/** Whether the same things are measured again later. Rows of new people in later years are no forecast. */
-function isForecast({ study, target, split }: Question): boolean {
-  if (split.kind !== "time") return false;
-  const { sample, entities } = study.structure;
-  const isSeries = (timeOf(study, [target])?.points ?? sample.rows) * ROWS_PER_TIME >= sample.rows;
-  return isSeries || entities.some(({ occasions }) => splitColumns(split).some((key) => occasions.includes(key)));
+/** For each column that could be published beside a target, the chance that it is known no sooner. */
+export function risksOf(study: Study, name: string): Map<string, number> {
+  const [question] = questionsOf(study, [name]);
+  if (!question) return new Map();
+  // A table's texts are its examples, whatever they are called.
+  const judged = contemporaries(question).filter(({ column }) => !(isUnstructured(study.table) && isProse(column)));
+  return new Map(judged.map((cells) => [cells.name, leakChance(study, cells, question.target)]));
 }
 
-function otherOutcomes(question: Question): Withheld {
-  const { study, target } = question;
-  const own = meaningIn(study, target.name);
-  const forecast = isForecast(question);
-  return contemporaries(question).flatMap((cells) => {
-    const { roles, flags, line } = meaningIn(study, cells.name);
-    const doubt = trustIn(study, cells) * (roles.outcome + flags.after);
-    if (!question.isAsked && shareStem(cells, target) && linkOf(cells, target) >= PART_CORRELATION)
-      return because([cells], `It is named like \`${target.name}\` and follows it closely, as a part of it would.`);
-    const isRank = RANK.test(wordsOf(cells.name).join(" ")) && !isSettled(study, cells.name);
-    if (!question.isAsked && isRank && Math.abs(linkOf(cells, target)) >= PART_CORRELATION)
-      return because([cells], `It is a rank that follows \`${target.name}\` closely, as that of a part of it would.`);
-    if (doubt < POSSIBLE) return [];
-    const link = association(cells, target, study.structure.sample);
-    const isKin = shareStem(cells, target) || readAlike(line, own.line);
-    const isMain = flags.natural >= LIKELY && flags.natural > own.flags.natural;
-    // If the rival is the true outcome, it comes after the target, and the task is only sound without it.
-    const isOpen = own.flags.natural < LIKELY || 2 * flags.natural >= own.flags.natural;
-    const isRival = !question.isAsked && isOpen && Math.min(doubt, own.roles.outcome) >= RIVAL;
-    // The less a column looks like an outcome, the more closely it must follow the target. Beside the dataset's own
-    // target it must too, since the publisher gathered the others to explain that.
-    const least = own.flags.natural >= LIKELY ? CLOSE_CORRELATION : KINDRED_CORRELATION;
-    const isOutcome =
-      doubt >= LIKELY
-        ? forecast || isMain || isKin || (doubt >= PROBABLE && link >= least)
-        : (isKin && link >= KINDRED_CORRELATION) ||
-          ((forecast || flags.after >= POSSIBLE) && link >= CLOSE_CORRELATION);
-    const reason = forecast
-      ? "It is an outcome of the same period, which a forecast would not know."
-      : `It is another outcome, known no sooner than \`${target.name}\`.`;
-    return isOutcome || isRival ? because([cells], reason) : [];
-  });
-}
+const likelyLeaks =
+  (mostRisk: number) =>
+  ({ study, target }: Question): Withheld =>
+    [...risksOf(study, target.name)]
+      .filter(([, risk]) => risk >= mostRisk)
+      .map(([column, risk]) => ({
+        column,
+        reason: `It may be known no sooner than \`${target.name}\` (a chance of ${Math.round(100 * risk)}%).`,
+      }));
 
 /** Rows are often sampled by their outcome. An exposure, which rises with a count, is an honest feature. */
 function tellingWeights({ study, target, others }: Question): Withheld {
@@ -309,8 +262,9 @@ export function relativesOf(study: Study, leaks: string[], hidden = leaks): With
     study.structure.derived.flatMap((derivation) => {
       const { column, from, how } = derivation;
       const isFormula = how === "sum" || how === "product";
-      // A formula with another unknown in it gives neither.
-      if (isFormula && [column, ...from].some((name) => name !== leak && hidden.includes(name))) return [];
+      // A formula with another unknown in it gives neither. But a sum of nothing else is known no sooner than its parts.
+      const shown = [column, ...from].filter((name) => !hidden.includes(name));
+      if (isFormula && shown.length < from.length && !(how === "sum" && shown.length === 1)) return [];
       const relatives = isFormula ? partnersOf(study, leak, derivation) : from.includes(leak) ? [column] : [];
       return relatives
         .filter((name) => !isSettled(study, name))
@@ -325,22 +279,19 @@ function onceEach({ table }: Study, withheld: Withheld, spared: string[]): Withh
   return withheld.filter(({ column }) => names.delete(column));
 }
 
-function ask(
-  study: Study,
-  names: string[],
-  split: Split,
-  rules: ((question: Question) => Withheld)[],
-  isAsked = false,
-): Withheld {
+function questionsOf(study: Study, names: string[]): Question[] {
   const others = study.structure.sample.columns.filter(({ name, column }) => !names.includes(name) && !isMedia(column));
-  return cellsNamed(study, names).flatMap((target) =>
-    rules.flatMap((rule) => rule({ study, target, others, split, isAsked })),
-  );
+  return cellsNamed(study, names).map((target) => ({ study, target, others }));
+}
+
+function mostRiskFor({ dataset }: Study, targets: string[], steering: Steering): number {
+  if (areIn(targetStatements(dataset.card?.text, "outright").filter(isListing), targets)) return MOST_RISK.listed;
+  return steering.targets || areIn([steering.goal ?? ""], targets) ? MOST_RISK.asked : MOST_RISK.guessed;
 }
 
 /** What is no feature, whoever predicts and whenever. */
 export function uselessFor(study: Study, targets: string[], split: Split): Withheld {
-  const listed = targetStatements(study.dataset.card?.text).filter((each) => /^\w*\W*(\w+\W*)?:/.test(each));
+  const listed = targetStatements(study.dataset.card?.text).filter(isListing);
   const useless = study.structure.sample.columns.flatMap((cells) => {
     const reason = whyUseless(study, cells, listed);
     return reason ? because([cells], reason) : [];
@@ -349,21 +300,28 @@ export function uselessFor(study: Study, targets: string[], split: Split): Withh
   const all = [
     ...useless,
     ...because(marker, "It marks the publisher's test rows."),
-    ...ask(study, targets, split, [sameMeasures]),
+    ...(areIn(listed, targets) ? [] : questionsOf(study, targets).flatMap(sameMeasures)),
     ...lackedInTest(study.dataset, targets),
   ];
   return onceEach(study, all, [...targets, ...(split.kind === "time" ? splitColumns(split) : [])]);
 }
 
 /** The columns that a task on these targets and this split withholds, each with its reason. */
-export function withheldFor(study: Study, targets: string[], split: Split, isAsked = false): Withheld {
+export function withheldFor(
+  study: Study,
+  targets: string[],
+  split: Split,
+  steering: Steering,
+  mostRisk = mostRiskFor(study, targets, steering),
+): Withheld {
   const spared = [...targets, ...(split.kind === "time" ? splitColumns(split) : [])];
   // A competition's test file shows what is known when its targets are predicted.
   const isShown = lackedInTest(study.dataset, targets).length > 0;
   const rules = isShown
     ? [computed]
-    : [computed, consequences, hindsight, laterWaves, laterYears, otherOutcomes, tellingWeights];
-  const leaks = onceEach(study, ask(study, targets, split, rules, isAsked), spared);
+    : [computed, consequences, hindsight, laterWaves, laterYears, tellingWeights, likelyLeaks(mostRisk)];
+  const found = questionsOf(study, targets).flatMap((question) => rules.flatMap((rule) => rule(question)));
+  const leaks = onceEach(study, found, spared);
   const names = leaks.map(({ column }) => column);
   const relatives = relativesOf(
     study,

@@ -57,7 +57,7 @@ export function findingsForDesign(study: Study, { targets, split: wanted }: Prop
     `${split.kind} ${made ? `by ${made.sql}` : splitColumns(split).join(", ")}`.trim(),
   );
   const { split } = fair.find((each) => each.split.kind === wanted) ?? fair[0];
-  const reasons = Map.groupBy(withheldFor(study, targets, split), ({ reason }) => reason);
+  const reasons = Map.groupBy(withheldFor(study, targets, split, steering), ({ reason }) => reason);
   const withheld = [...reasons].map(
     ([reason, all]) =>
       `${listWithin(

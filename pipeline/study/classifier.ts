@@ -1,4 +1,4 @@
-// Applies the model that scripts/roles/train.py fits, which explains it.
+// Applies the models that scripts/roles/ fits, which explains them.
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { z } from "zod";
@@ -8,8 +8,14 @@ import type { Evidence } from "./evidence.ts";
 const HALF_WEIGHT_WORD = 8;
 const LONGEST_PIECE = 20;
 
+/** A leaf, or else an input's place, a threshold, and the trees for at most that and for more. */
+type Tree = number | [number, number, Tree, Tree];
+
+/** Its logit is a weighted sum of its inputs and of a final 1, plus a leaf of each tree. */
+const riskSchema = z.object({ weights: z.array(z.number()), trees: z.array(z.custom<Tree>()) });
+
 const modelSchema = z.object({
-  format: z.literal(1),
+  format: z.literal(2),
   labels: z.array(z.string()),
   pieces: z.array(z.string()),
   /** A signed byte for each piece and label, in units of `step`. */
@@ -19,6 +25,8 @@ const modelSchema = z.object({
   names: z.record(z.string(), z.array(z.number())).transform((names) => new Map(Object.entries(names))),
   /** For each label: the weights of a column's inputs, and then an intercept. */
   weights: z.array(z.array(z.number())),
+  sensible: riskSchema,
+  leak: riskSchema,
 });
 
 function readModel() {
@@ -72,4 +80,13 @@ export function logitsOf(columns: Evidence[]): Record<string, number>[] {
     const logits = model.weights.map((weights) => sum(weights.map((weight, at) => weight * (inputs[at] as number))));
     return Object.fromEntries(model.labels.map((label, at) => [label, logits[at] as number]));
   });
+}
+
+export function probabilityOf(risk: "sensible" | "leak", inputs: number[]): number {
+  loaded ??= readModel();
+  const { weights, trees } = loaded[risk];
+  const leafOf = (tree: Tree): number =>
+    typeof tree === "number" ? tree : leafOf((inputs[tree[0]] as number) <= tree[1] ? tree[2] : tree[3]);
+  const logit = sum([...inputs, 1].map((input, at) => input * (weights[at] as number))) + sum(trees.map(leafOf));
+  return 1 / (1 + Math.exp(-logit));
 }

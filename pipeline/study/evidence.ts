@@ -17,6 +17,14 @@ const MOST_WORDS = 24;
 const STEM_LETTERS = 5;
 /** The response of a model in a card's example code: `y ~ x` or `y = data["name"]`. */
 const RESPONSE = /[(=,]\s*((?:[\w.$]+\()?[\w.$/ ,]+\)?)\s*~|^\s*y\w* *= *\w+(.+)/gm;
+/** What follows these words is often what a study set out to explain. */
+const AIM =
+  /\b(?:predict\w*|forecast\w*|classif\w+|explain\w*|model(?:l?ing)?|(?:effects?|impact|influence)\b[^.]{0,80}? on|(?:determinants|risk|probability|incidence|prevalence|presence|rates?) of|factors (?:for|affecting|associated with|influencing)|(?:response|outcome|dependent|interest)(?: variables?)? (?:is|was|are|were)|whether)\s((?:[^\s.]+\s?){1,6})/gi;
+const CALLED_RESPONSE = /\b(response|outcome|dependent|target|endpoint|of interest|class (label|variable))\b/i;
+const CALLED_INPUT = /\b(predictors?|covariates?|explanatory|independent|regressors?|baseline|features?)\b/i;
+const FOLLOWED_UP = /censor|surviv|follow.?up|hazard|\bSurv\(|time.to.event/i;
+export const DURATION = /\b(time|duration|days|weeks|months|spell|survival|follow)/i;
+const PLOTTED = /\by(?:lab)? *= *([^,)\n]+)/g;
 const PREDICTORS = /~([^,\n]*(?:[+|]\s*\n[^,\n]*)*)/g;
 
 /** Letters and digits apart, so that `wage78` has the word "wage". */
@@ -77,8 +85,13 @@ export function evidenceOf({ name: datasetName, card }: Pick<Dataset, "name" | "
   const statements = targetStatements(text).join("\n");
   const responses = [...text.matchAll(RESPONSE)].map(([, formula, assigned]) => formula ?? assigned ?? "");
   const predictors = [...text.matchAll(PREDICTORS)].join("\n");
-  // R's datasets, whose pages have this heading, mostly put the response first.
-  const isManualPage = /^#+ Format$/m.test(text);
+  const plotted = [...text.matchAll(PLOTTED)].map(([, shown]) => shown).join("\n");
+  const aims = [...`${card?.title}. ${story}`.matchAll(AIM)].flatMap(([, aim = ""]) => stemsOf(plainWords(aim)));
+  const headline = stemsOf(plainWords(card?.title ?? "")).slice(0, 2);
+  const isFollowedUp = FOLLOWED_UP.test(text);
+  const called = names.filter((name) => CALLED_RESPONSE.test(lines.get(name) ?? ""));
+  // R's datasets mostly put the response first.
+  const isManualPage = /^.*R Documentation/.test(text.trimStart());
   const content = table.columns.filter((column) => !column.origin && !isRowKey(column, table));
 
   const worded = names.map((name) => wordsShown(name, lines.get(name)));
@@ -105,7 +118,23 @@ export function evidenceOf({ name: datasetName, card }: Pick<Dataset, "name" | "
       mentions(statements, column.name),
       ratio(responses.filter((response) => mentions(response, column.name)).length, responses.length),
       mentions(predictors, column.name),
-      responses.length > 0,
+      responses.some((response) => names.some((name) => mentions(response, name))),
+      responses.some((response) => mentions(response, column.name)),
+      mentions(plotted, column.name),
+      column.name.length > 2 && mentions(card?.title ?? "", column.name),
+      shared(aims),
+      shared(headline),
+      shared(stemsOf(plainWords(datasetName))),
+      called.includes(column.name) ? 1 / called.length : 0,
+      called.length > 0 && !called.includes(column.name),
+      CALLED_INPUT.test(line ?? ""),
+      isFollowedUp,
+      isFollowedUp &&
+        isNumeric(column) &&
+        column.distinct > 2 &&
+        DURATION.test([...words.name, ...words.line].join(" ")),
+      line === undefined,
+      ratio(lines.size, names.length),
       // These three only rank the outcomes. Standing last, or among few, does not make a column one.
       !isManualPage && place === 0,
       !isManualPage && place === content.length - 1,

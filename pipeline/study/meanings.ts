@@ -3,16 +3,16 @@ import { sum } from "../../runtime/statistics.ts";
 import { mentions } from "../builtin/card.ts";
 import { isNumeric } from "../builtin/columns.ts";
 import { logitsOf } from "./classifier.ts";
-import { type Evidence, evidenceOf } from "./evidence.ts";
+import { DURATION, type Evidence, evidenceOf } from "./evidence.ts";
 
 export const ROLES = ["key", "entity", "time", "weight", "design", "trait", "measurement", "outcome", "text"] as const;
 export type Role = (typeof ROLES)[number];
 
 /**
- * `natural`: it is what the dataset was made to predict. `after`: it is known only with or after that. `derived`: it is
- * computed from other columns. `lag`: it is an earlier value. `censored`: it is a time to an event, cut short for some rows.
+ * `natural`: it is what the dataset was made to predict. `after`: it is known only with or after that. `known`: it is an
+ * outcome that is known before that. `lag`: it is an earlier value. `censored`: it is a time to an event, cut short for some rows.
  */
-export const FLAGS = ["natural", "after", "derived", "lag", "censored"] as const;
+export const FLAGS = ["natural", "after", "known", "lag", "censored"] as const;
 export type Flag = (typeof FLAGS)[number];
 
 /** What a column's name, the card and the column's profile suggest. No row is read for it. */
@@ -25,15 +25,22 @@ export interface Meaning {
   roles: Record<Role, number>;
   /** The probability of each, on its own. */
   flags: Record<Flag, number>;
+  /** For the models of risks: the classifier's own logit of each role and then each flag, and the figures that it saw. */
+  logits: number[];
+  figures: number[];
 }
 
 export type Meanings = ReadonlyMap<string, Readonly<Meaning>>;
 
+export const LEAST_LOGIT = -8;
 const CERTAIN_LOGIT = 12;
 const WEIGHT_LINE = /\b(sampl\w+|survey|observation|case|probability|frequency|design) weights?\b|\bweighting\b/i;
 const AFTER_LINE =
   /\b(only (known|available|recorded|filled in)|(known|available|recorded|filled in) only) (after|once|when|at the end)|\b(not|never|un) ?(known|available) (before|until|in advance|at (the time of )?prediction)|\b(target|data|label) leak|\bleaks the\b/i;
-const DURATION = /\b(time|duration|days|weeks|months|spell|survival|follow)/i;
+const EMPTY_NAME = /^(([a-z]|col(umn)?|var|feat(ure)?|attr)?[ _]?\d+|[a-z])$/i;
+
+/** With only `v3` or `k` to read, a meaning was guessed from the column's place. */
+export const isNameless = (name: string, { line }: Meaning) => line === undefined && EMPTY_NAME.test(name);
 
 /** The labels that a card gives in so many words, which are too rare for the classifier to be sure of. */
 function saidOutright(
@@ -71,7 +78,7 @@ export function meaningsOf(dataset: Dataset, table: Table): Meanings {
 
 function classify(dataset: Dataset, table: Table): Meanings {
   const evidence = evidenceOf(dataset, table);
-  const logits = logitsOf(evidence);
+  const scored = logitsOf(evidence);
   const text = dataset.card?.text ?? "";
   // The subjects of the sentences which say that something comes later. A column's own line is about that column alone.
   const late = text
@@ -83,13 +90,21 @@ function classify(dataset: Dataset, table: Table): Meanings {
   };
   return new Map(
     table.columns.map((column, at) => {
+      const { line, figures } = evidence[at] as Evidence;
       const said = saidOutright(evidence[at] as Evidence, column, card);
-      const odds = (label: Role | Flag) => Math.exp(said.includes(label) ? CERTAIN_LOGIT : (logits[at]?.[label] ?? 0));
+      const logitOf = (label: Role | Flag) => scored[at]?.[label] ?? 0;
+      const scale = Math.log(sum(ROLES.map((role) => Math.exp(logitOf(role)))));
+      const logits = [...ROLES.map((role) => logitOf(role) - scale), ...FLAGS.map(logitOf)];
+      const odds = (label: Role | Flag) =>
+        Math.exp(said.includes(label) ? CERTAIN_LOGIT + Math.max(0, scale) : logitOf(label));
       const total = sum(ROLES.map(odds));
       const roles = recordOf(ROLES, (role) => odds(role) / total);
       const flags = recordOf(FLAGS, (flag) => odds(flag) / (1 + odds(flag)));
       const role = ROLES.reduce((best, other) => (roles[other] > roles[best] ? other : best));
-      return [column.name, { line: evidence[at]?.line, role, roles, flags }];
+      return [
+        column.name,
+        { line, role, roles, flags, figures, logits: logits.map((logit) => Math.max(logit, LEAST_LOGIT)) },
+      ];
     }),
   );
 }

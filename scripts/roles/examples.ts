@@ -5,8 +5,9 @@ import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { readDataset } from "../../intake/dataset.ts";
-import type { Column } from "../../intake/types.ts";
-import { evidenceOf, wordsShown } from "../../pipeline/study/evidence.ts";
+import { wordsShown } from "../../pipeline/study/evidence.ts";
+import { structureOf } from "../../pipeline/study/structure.ts";
+import { examplesOf } from "./views.ts";
 
 async function blocksOf(file: string) {
   const [, ...blocks] = (await readFile(join(import.meta.dirname, file), "utf8")).split(/^## /m);
@@ -35,25 +36,8 @@ for (const { table, columns } of await labelledTables("labels.tsv")) {
   const dataset = path && (await readDataset(path, { workFolder }));
   const rows = dataset ? dataset.tables[0] : undefined;
   if (!dataset || !rows) continue;
-  const { card } = dataset;
-  const labelsOf = ({ name }: Column) => columns.find((each) => each.name === name)?.labels;
-  const isNatural = (column: Column) => Number(labelsOf(column)?.includes("natural") ?? false);
-  const moved = { ...rows, columns: rows.columns.toSorted((a, b) => isNatural(a) - isNatural(b)) };
-  const plain = { ...dataset, card: card && { ...card, text: card.text.replace("# Format", "# Columns") } };
-  // Many tables come with no card. R's have their target first, and about half of the others have it last.
-  const views = [
-    ["card", dataset, rows],
-    ["bare", { name: "" }, rows],
-    ["plain", plain, rows],
-    ["moved", plain, moved],
-    ["moved bare", { name: "" }, moved],
-  ] as const;
-  for (const [kind, known, shown] of views) {
-    for (const [at, { words, figures }] of evidenceOf(known, shown).entries()) {
-      const labels = labelsOf(shown.columns[at] as Column);
-      if (labels) examples.push({ table, kind, labels, words, figures });
-    }
-  }
+  const labelled = new Map(columns.map(({ name, labels }) => [name, labels]));
+  examples.push(...examplesOf(table, labelled, dataset, await structureOf(dataset, rows)));
 }
 await rm(workFolder, { recursive: true });
 for (const { table, columns } of await labelledTables("invented.tsv")) {

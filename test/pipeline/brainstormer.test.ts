@@ -3,6 +3,7 @@ import type { Dataset } from "../../intake/types.ts";
 import { builtinBrainstormer } from "../../pipeline/builtin/brainstormer.ts";
 import { designByRule } from "../../pipeline/builtin/designer.ts";
 import { tryRecipe } from "../../pipeline/builtin/trial.ts";
+import { forDatasets, type PipelineOptions } from "../../pipeline/options.ts";
 import { findingsForDesign, findingsForIdeas } from "../../pipeline/prompts/study.ts";
 import type { Steering } from "../../pipeline/steering.ts";
 import { studyOf } from "../../pipeline/study/index.ts";
@@ -38,7 +39,7 @@ describe("the targets", () => {
     [
       "an outcome by its line",
       around((v) => ({ v7: v })),
-      "- v7: sale price of the house\n- width: of the lot\n- depth: of the lot",
+      "- v7: sale price of the house, the response\n- width: of the lot\n- depth: of the lot",
       ["v7"],
     ],
     [
@@ -103,14 +104,21 @@ describe("the targets", () => {
   });
 
   test("are taken from the larger of two tables that have them", async () => {
-    const hours = rowsOf(
-      900,
-      "hours",
-      around((sales, i) => ({ hour: i % 24, sales })),
-    );
+    const hours = rowsOf(900, "hours", (index, random) => {
+      const staff = 1 + Math.floor(5 * random());
+      return { hour: index % 24, staff, sales: staff + 5 * random() };
+    });
     const days = rowsOf(300, "days", (_, r) => ({ rain: r(), sales: 30 * r() }));
     const dataset = await datasetOf("shop", { "hours.csv": csv(hours), "days.csv": csv(days) });
     expect(await brainstorm(dataset)).toMatchObject({ value: [{ table: "hours", targets: ["sales"] }] });
+  });
+
+  test("are guessed for a corpus only where the task is very likely to be sound", async () => {
+    const dataset = await tableOf(around((v) => ({ Survived: Number(v > 1.5) })));
+    const { minSoundness } = forDatasets(21, {} as PipelineOptions);
+    const { defect } = await builtinBrainstormer.brainstorm({ ...request(dataset), minSoundness });
+    expect(defect.fix).toContain("--min-soundness");
+    expect(forDatasets(20, {})).toEqual({});
   });
 
   test("follow a goal, and not to its features", async () => {
@@ -171,6 +179,21 @@ test("a yes or no that tells when the target is zero is withheld", async () => {
   const study = await studyOf(dataset, dataset.tables[0]);
   const { recipe } = await designByRule(study, { name: "spend", targets: ["spend"], metric: "rmse" }, {});
   expect(recipe.withheld).toEqual([{ column: "member", reason: expect.stringContaining("is zero") }]);
+});
+
+test("a column that is much like the target stays where the card lists the target, and goes where it is guessed", async () => {
+  const columns = around((v, _, r) => ({ temp_min: v + r() / 2, temp_max: v + 2 }));
+  const withheld = async (card: string) => {
+    const dataset = await tableOf(
+      columns,
+      `- temp_min: lowest temperature\n- temp_max: highest temperature\n\n${card}`,
+    );
+    const proposal = { name: "high", targets: ["temp_max"], metric: "rmse" };
+    const { recipe } = await designByRule(await studyOf(dataset, dataset.tables[0]), proposal, {});
+    return recipe.withheld.map(({ column }) => column);
+  };
+  expect(await withheld("")).toContain("temp_min");
+  expect(await withheld("Target: temp_max")).toEqual([]);
 });
 
 test("roles are read from names, and from what the card says outright", async () => {
