@@ -21,8 +21,7 @@ test("one bad dataset does not stop the rest, and the funnel accounts for each",
   const { tasks, rejected, funnel, index } = await generate(datasets, { out, calibrationSteps: 0 });
 
   expect(tasks.map(({ id }) => id)).toEqual(["shop-takings"]);
-  // With no card, `rain` could be the table's own outcome, and so is withheld with the parts of the takings.
-  expect(await headerOf(join(out, "shop-takings"))).toBe("id,warmth,staff");
+  expect(await headerOf(join(out, "shop-takings"))).toBe("id,warmth,rain,staff");
   expect(rejected).toMatchObject([
     { dataset: datasets[0], cause: "input" },
     { dataset: "noise", cause: "gates", defects: [{ code: "no-signal" }] },
