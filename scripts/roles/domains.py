@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .train import piece_vectors
+from .roles import piece_vectors
 
 DOMAINS = {
     "health": "health medical patient hospital disease clinical doctor drug cancer injury surgery blood infection "

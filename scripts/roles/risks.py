@@ -9,9 +9,10 @@ from typing import Any
 
 import lightgbm
 import numpy as np
-from roles import FOLDS, NATURAL, OUTCOME, ROLES, Array
 from scipy import special
 from sklearn.linear_model import LogisticRegression
+
+from .roles import FOLDS, NATURAL, OUTCOME, ROLES, Array
 
 Example = dict[str, Any]
 

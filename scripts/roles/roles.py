@@ -121,7 +121,7 @@ def figures_of(examples: list[dict[str, Any]], truth: Array, real: Array, folds:
 
 def shared_out(truth: Array, vague: Array, logits: Array) -> Array:
     """Shares the label `input` among its kinds, as the logits do."""
-    kinds = [LABELS.index(role) for role in INPUTS]
+    kinds = np.array([LABELS.index(role) for role in INPUTS])
     shared = truth.copy()
     shared[np.ix_(vague, kinds)] = special.softmax(logits[np.ix_(vague, kinds)], axis=1)
     return shared

@@ -2,7 +2,7 @@
 
 pip install numpy scipy scikit-learn lightgbm onnxruntime huggingface_hub
 node scripts/roles/examples.ts <corpus folder>... > examples.json
-python scripts/roles/train.py examples.json pipeline/study/roles.json.gz
+python -m scripts.roles.train examples.json pipeline/study/roles.json.gz
 """
 
 import gzip
@@ -10,8 +10,8 @@ import json
 import sys
 from pathlib import Path
 
-from risks import train_risks
-from roles import folds_of, train_roles
+from .risks import train_risks
+from .roles import folds_of, train_roles
 
 CREDIT = "Word pieces and their scores derive from sentence-transformers/all-MiniLM-L6-v2, licensed under Apache-2.0."
 
