@@ -22,7 +22,7 @@ SCREEN = 8
 
 def trials(study: Study, walks: list[Walk]) -> Iterator[Trial]:
     rows = study.rows
-    fields = [field for field in study.table.fields if field.is_number][:MOST_FIELDS]
+    fields = [field for field in study.table.fields if field.is_number and not field.is_undone][:MOST_FIELDS]
     if not fields:
         return
     ranks = np.column_stack([ranks_of(field.matrix[:, 0]) for field in fields])

@@ -10,7 +10,7 @@ from scipy import fft
 
 from ..facts import fact
 from ..signals import Array
-from ..skill import standardised
+from ..skill import correlation, standardised
 from .table import Field, Key, field_of
 from .trial import Excuse, Study, Terms, Trial, curve, unexplained
 from .walks import Walk, numbers_rows, walks_of
@@ -24,7 +24,7 @@ NEAR = (1, 0, -1, 2, -2, 3)
 REACH = 8
 # In standard errors. The best of thousands of distances is larger by chance, so it is marked down.
 SCREEN, FAR_DISCOUNT = 3.3, 1.8
-MOST_TRIED, MOST_JOINED, MOST_PARTNERS = 10, 8, 24
+MOST_TRIED, MOST_JOINED, MOST_PARTNERS, MOST_MEASURES = 10, 8, 24, 4
 # Chance alone gives leads below this score, so only the first few of those are tried.
 PROMISING, MOST_DOUBTFUL = 5, 3
 # The past is an honest cause, unless it removes this much of the error: then the column looks ahead.
@@ -68,6 +68,8 @@ def logs_of(fields: list[Field]) -> Array:
 
 
 def trials(study: Study, walks: list[Walk], leads: list[Lead]) -> Iterator[Trial]:
+    # These trials find a column's partners themselves.
+    leads = [lead for lead in leads if not lead.field.is_undone]
     # A smooth column resembles the errors along many walks, and must leave room for the others.
     tried = [lead for at, lead in enumerate(leads[:200]) if sum(o.field is lead.field for o in leads[:at]) < 3]
     for at, lead in enumerate(tried[:MOST_TRIED]):
@@ -207,8 +209,9 @@ def shifted_cells(study: Study, leads: list[Lead], is_thorough: bool = True) -> 
 
         def smooth() -> Terms:
             reach = range(-2 * REACH, 2 * REACH + 1)
-            pairs = zip(leads, filled, strict=True)
-            return [average_around(study, m, np.array([at(o.field.matrix, s) - m for s in reach])) for o, m in pairs]
+            pairs = [(lead.field.matrix, mine) for lead, mine in zip(leads, filled, strict=True)]
+            pairs += [(matrix, matrix[rows]) for matrix in best_measures(study)]
+            return [average_around(study, m, np.array([at(whole, s) - m for s in reach])) for whole, m in pairs]
 
         excuses.append(Excuse(smooth))
     is_like = is_like_target(study, first.field, own[0] - at(first.field.matrix, -1))
@@ -240,7 +243,7 @@ def bent_and_scaled(study: Study, field: Field, others: Array, own: Array) -> li
     """Curves of the other row's cell and the step to it, and their best ratio, product or sum with other cells."""
     level = cells_at(field.matrix[:, :1], others)[:, 0]
     terms = [curve(level, 4), curve(level - own, 4)]
-    plain = [f for f in study.table.fields if f.is_number and f is not field and f.origin["kind"] != "undone"]
+    plain = [f for f in study.table.fields if f.is_number and f is not field and not f.is_undone]
     partners = [f.matrix[:, 0] for f in plain[:MOST_PARTNERS]]
     if not partners:
         return terms
@@ -264,6 +267,13 @@ def slope_for_each_key(study: Study, key: Key, own: Array, cells: Array) -> Arra
     scored, training = Key(key.origin, key.codes[rows], key.columns), ~study.is_test
     along, spread = (scored.mean_of_others(cells * of, training) for of in (study.left[rows], cells))
     return np.asarray(cells * along / (spread + 0.1 * cells.var()))
+
+
+def best_measures(study: Study) -> list[Array]:
+    """The numbers that follow the target most closely. Where one sensor's neighbours confirm it, so do another's."""
+    numbers = [field.matrix[:, :1] for field in study.table.fields if field.is_number and not field.is_undone]
+    truth = study.truth[study.rows, 0]
+    return sorted(numbers, key=lambda cells: -abs(correlation(cells[study.rows, 0], truth)))[:MOST_MEASURES]
 
 
 def average_around(study: Study, own: Array, differences: Array) -> Array:

@@ -47,6 +47,11 @@ class Field:
     """Whether the honest model may read it."""
 
     @property
+    def is_undone(self) -> bool:
+        """Whether it is another field without its partners."""
+        return bool(self.origin["kind"] == "undone")
+
+    @property
     def columns(self) -> list[str]:
         return [] if self.file else [self.origin["name"]]
 
