@@ -119,6 +119,7 @@ export const PHRASES: Record<string, (f: Fields) => string> = {
   "labels-of": (f) => `the training labels of ${f.among}`,
   "any-spelling": (f) => `${f.of}, however it is spelled,`,
   "either-way": (f) => `pair of ${joinedWithAnd(f.columns)}, in either order,`,
+  clump: (f) => `spot in ${joinedWithAnd(f.columns)}`,
   undone: (f) => `${f.of} ${f.word} ${f.by}`,
   period: (f) => `${f.unit} of ${f.of}`,
   "carried-over": (f) => `whether ${f.of} turns up in the next of the rows${rowsAround(f)}`,

@@ -13,6 +13,7 @@ from ..report import Report
 from ..skill import FEWEST_ROWS
 from ..task_rows import Target, TaskRows
 from . import (
+    clumps,
     equations,
     groups,
     links,
@@ -56,6 +57,7 @@ def attack(task: TaskRows, target: Target, report: Report) -> None:
         joins = side_tables.joins_of(table, truth, report.has_rejected)
         table.fields += [field for join in joins for field in join.fields]
         partners.add_undone(table)
+        clumps.add_clumps(table)
         study = Study(table, target, truth)
         if study.is_solved:
             report.evidence.append(passed([], study))

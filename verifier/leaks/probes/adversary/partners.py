@@ -17,6 +17,7 @@ MOST_FIELDS, MOST_PARTNERS, MOST_ADDED, JUDGED_ROWS = 40, 3, 8, 2_000
 WEIGHTS = (0.8, 1.25)
 # The share of the column's variance that a partner must account for.
 LEAST_SHARE = 0.05
+DIGITS = 7
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def add_undone(table: Table) -> None:
     best = {undone.parts: undone for undone in sorted(found, key=lambda undone: undone.share)}
     for undone in sorted(best.values(), key=lambda undone: -undone.share)[:MOST_ADDED]:
         source = undone.field
-        signal = Signal.of_numbers(undone.origin, undone.values.round(9))
+        signal = Signal.of_numbers(undone.origin, without_dust(undone.values))
         if len(signal.levels) > 1:
             added = table.add(signal, Source(source.columns, source.file))
             table.fields.append(Field(added.origin, np.asarray(added.numbers)[:, None], is_honest=source.is_honest))
@@ -74,3 +75,9 @@ def undo(fields: list[Field], at: int, matrix: Array, is_product: bool) -> Itera
         word = {(True, 1): "over", (True, -1): "times", (False, 1): "less", (False, -1): "plus"}[is_product, sign]
         origin = fact("undone", of=origin, word=word, by=partner.origin)
         yield Undone(fields[at], origin, values, 1 - left @ left / spreads[at], (is_product, used))
+
+
+def without_dust(values: Array) -> Array:
+    """Rounds away the errors of arithmetic, so that equal values are one level of a key."""
+    scale = np.nanmedian(np.abs(values[np.isfinite(values)])) if np.isfinite(values).any() else 0
+    return values.round(max(0, DIGITS - int(np.log10(scale or 1))))

@@ -23,7 +23,7 @@ from .walks import Order, Walk
 MODULI = (2, 3, 4, 5, 7, 10)
 # Noise gives a frequency a power of 1 on average, and hardly ever this much.
 PEAK = 16
-MOST_FILES, MOST_SERIALS = 12_000, 3
+MOST_FILES, MOST_SERIALS = 12_000, 5
 SERIAL_GAIN = 0.12
 # The order follows a column that changes between adjacent rows this much less than between any two.
 FOLLOWS = 0.1
@@ -57,7 +57,7 @@ def trials(study: Study) -> Iterator[Trial]:
         terms = parts_of(stems.take(rows), table) + indicators(paths.take(rows).map({}, lambda p: p[-4:]), 4)
         yield from screened(study, "target-in-file-name", named, terms, columns)
         if table.split != "time":
-            yield from along(study, "target-in-file-name", named, sortable(paths), columns)
+            yield from along(study, "target-in-file-name", named, numbered(stems), columns)
         for kind, values in figures_of(paths).items():
             means = fact(kind, of=paths.origin)
             if kind != "file-time":
@@ -80,8 +80,9 @@ def trials(study: Study) -> Iterator[Trial]:
 def serial_numbers(study: Study) -> Iterator[Trial]:
     """A column that numbers the rows is one more id. A trend along it is honest, but runs of labels are not."""
     table = study.table
-    barred = {*table.hidden, *table.content, *table.dates}
+    barred = {*table.content, *table.dates}
     serials = [s for name, s in table.signals.items() if name not in barred and is_unique(s) and is_whole(s)]
+    serials = [s for s in serials if s.name not in table.hidden or s.numbers is not None]
     for signal in serials[:MOST_SERIALS] if table.split != "time" else ():
         values, means = sortable(signal), fact("id-order", of=signal.origin)
         trend = [curve(ranks_of(values)[study.rows], 8)] if signal.numbers is not None else []
@@ -98,6 +99,15 @@ def figures_of(paths: Signal) -> dict[str, Array]:
 def screened(study: Study, code: str, means: Fact, terms: list[Array], columns: list[str] | None = None) -> list[Trial]:
     is_related = bool(terms) and study.relatedness(np.column_stack(terms).astype(float)).max() >= SCREEN
     return [Trial(code, means, terms, columns or [])] if is_related else []
+
+
+def numbered(names: Signal) -> Array:
+    """The number in each name if nothing else differs, so that gaps show; or else the names' order."""
+    is_counter = len({re.sub(r"\d+", "0", word, count=1) for word in names.words}) == 1
+    numbers = (
+        names.map(names.origin, lambda word: "".join(re.findall(r"\d+", word)[:1])).numbers if is_counter else None
+    )
+    return sortable(names) if numbers is None else numbers
 
 
 def remainders(numbers: Array) -> list[Array]:
@@ -144,7 +154,7 @@ def along(study: Study, code: str, means: Fact, values: Array, columns: list[str
     table, rows = study.table, study.rows
     order = Order(means, values, False, [])
     terms = [curve(ranks_of(values)[rows], 8), study.on_test_rows(curve(ranks_of(values)[rows]))]
-    if code == "target-in-metadata":
+    if columns:
         terms += spacing(values, rows)
     # Under a group split the rows nearby may be of the same group, and honestly alike.
     if table.split != "group" or (np.diff(table.clusters[order.rows]) == 0).mean() < 0.3:

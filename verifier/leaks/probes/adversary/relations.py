@@ -156,8 +156,8 @@ def by_windows(table: Table, walk: Walk, widths: tuple[int, ...]) -> Iterator[Re
         yield Relation(origin, partial(timed, moment, moment + width), True)
 
 
-def by_distance(table: Table) -> Iterator[Relation]:
-    """The nearest rows in two columns, as on a map, or in all the measurements."""
+def spaces_of(table: Table) -> list[tuple[list[Signal], Array]]:
+    """The rows as points: in two columns, as on a map, or in all the measurements. The likeliest maps come first."""
     signals = [s for name, s in table.signals.items() if name not in table.hidden and len(s.levels) > 30]
     axes = [(s, s.numbers) for s in signals if s.numbers is not None and not np.isnan(s.numbers).any()]
     axes = sorted(axes, key=lambda axis: -len(axis[0].levels))[: 2 * MOST_AXES]
@@ -172,11 +172,17 @@ def by_distance(table: Table) -> Iterator[Relation]:
         spaces = spaces[:2]
     elif 3 < len(axes) <= MOST_AXES:
         spaces += combinations(axes, len(axes) - 1)
+    found = []
     for space in spaces:
         points = np.column_stack([numbers for _, numbers in space])
         is_map = len(space) == 2 and np.ptp([spread[signal] for signal, _ in space]) < 1
-        search = Search(points if is_map else standardised(points))
-        origin = fact("nearest-rows", columns=[signal.origin for signal, _ in space])
+        found.append(([signal for signal, _ in space], points if is_map else standardised(points)))
+    return found
+
+
+def by_distance(table: Table) -> Iterator[Relation]:
+    for signals, points in spaces_of(table):
+        search, origin = Search(points), fact("nearest-rows", columns=[signal.origin for signal in signals])
         for count, skipped in product(NEAREST, (1, 0)):
             if count > 1 or skipped:
                 yield Relation(origin, partial(search.nearest, skipped, count))

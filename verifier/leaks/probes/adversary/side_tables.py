@@ -19,7 +19,7 @@ from ..others import is_record_of
 from ..signals import Array, Signal, canonical, find_rows
 from ..skill import FEWEST_ROWS, standardised
 from .neighbours import is_best_in_own_row
-from .pieces import shares_values
+from .pieces import pieces_of, shares_values
 from .pointers import LISTED
 from .positions import along
 from .records import MOST_COLUMNS, MOST_ROWS, Join, join, read_side
@@ -119,11 +119,15 @@ def follow(table: Table, file: str, ours: Signal, side: dict[str, Signal], key: 
         )
 
     names = [n for n, s in side.items() if n != key and (is_code(s) or days_of(s) is not None or names_rows(s))]
+    names += [n for n, s in side.items() if n not in (key, *names) and is_unique(s) and is_whole(s)]
     for name in names[:MOST_KEYS]:
         signal = side[name]
         origin = fact("joined", of=fact("side-column", name=name, file=file), key=ours.origin)
         if theirs.counts.max() == 1:
-            found.append((name, table.add(signal.take(first, origin), Source([], file), name)))
+            joined = table.add(signal.take(first, origin), Source([], file), name)
+            found.append((name, joined))
+            for piece in pieces_of(joined) if is_unique(joined) and days_of(joined) is None else ():
+                table.add(piece, Source([], file))
         elif days_of(signal) is None:
             found.append((name, signal.take(first, origin)))
             groups = np.where(first >= 0, theirs.codes[first], -2)

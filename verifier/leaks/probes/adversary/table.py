@@ -205,7 +205,11 @@ class Table:
         repeated.sort(key=lambda entry: self.unlikeness(*entry))
         singles = [key_of(signal) for name, signal in repeated if name not in self.hidden][:MOST_KEYS]
         shown = {key.codes.tobytes() for key in singles}
-        hidden = [key_of(s) for name, s in repeated if name in self.hidden and is_whole(s)]
+        hidden = [
+            key_of(s)
+            for name, s in repeated
+            if name in self.hidden and (is_whole(s) or len(s.levels) < 0.6 * len(s.codes))
+        ]
         hidden = [key for key in hidden if key.codes.tobytes() not in shown][:MOST_HIDDEN_KEYS]
         pairs = []
         for first, second in combinations(singles[:MOST_PAIRED_KEYS], 2):
