@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import sparse
 
 from ..facts import Fact, fact
-from ..signals import Signal
+from ..signals import Signal, canonical
 from .pieces import shares_values
 from .table import LARGE, MOST_RELATED, Mentions, Table, is_code, is_unique, is_whole, key_of
 from .walks import Order, orders_of
@@ -69,8 +69,8 @@ def links_of(table: Table) -> list[Link]:
 
 def mentions_in(signal: Signal) -> Mentions:
     rows, words = np.flatnonzero(signal.filled), signal.words
-    if signal.numbers is not None and any("." in word for word in words[:5]):
-        words = [word.removesuffix(".0") for word in words]
+    if signal.numbers is not None and any("." in word or word.startswith("0") for word in words[:5]):
+        words = [canonical(word) for word in words]
     return Mentions(signal.origin, key_of(signal).columns, None, rows, signal.codes[rows], words)
 
 

@@ -14,7 +14,7 @@ from scipy import fft
 from ..facts import Fact, fact
 from ..media import file_figures
 from ..signals import Array, Signal, ranks_of
-from ..skill import standardised
+from ..skill import correlation, standardised
 from .neighbours import SCREEN, cells_at
 from .table import Table, indicators, is_unique, is_whole, sortable
 from .trial import Study, Trial, curve
@@ -24,7 +24,7 @@ MODULI = (2, 3, 4, 5, 7, 10)
 # Noise gives a frequency a power of 1 on average, and hardly ever this much.
 PEAK = 16
 MOST_FILES, MOST_SERIALS = 12_000, 5
-SERIAL_GAIN = 0.12
+SERIAL_GAIN, NEARLY_ONE_ORDER = 0.12, 0.9
 # The order follows a column that changes between adjacent rows this much less than between any two.
 FOLLOWS = 0.1
 
@@ -88,6 +88,12 @@ def serial_numbers(study: Study) -> Iterator[Trial]:
         trend = [curve(ranks_of(values)[study.rows], 8)] if signal.numbers is not None else []
         for trial in along(study, "target-in-other-row", means, values, [signal.name or ""]):
             yield replace(trial, own=trend, least_gain=SERIAL_GAIN)
+        # Two numberings that nearly agree differ by how long each row took.
+        ids = table.task.rows.ids
+        if abs(likeness := correlation(ranks_of(values), ranks_of(sortable(ids)))) > NEARLY_ONE_ORDER:
+            apart = (ranks_of(values) - np.sign(likeness) * ranks_of(sortable(ids)))[study.rows]
+            means = fact("names-apart", of=fact("together", columns=[signal.origin, ids.origin]))
+            yield from screened(study, "target-in-id", means, [curve(apart)])
 
 
 @cache

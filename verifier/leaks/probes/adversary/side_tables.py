@@ -21,7 +21,7 @@ from ..skill import FEWEST_ROWS, standardised
 from .neighbours import is_best_in_own_row
 from .pieces import pieces_of, shares_values
 from .pointers import LISTED
-from .positions import along
+from .positions import along, screened
 from .records import MOST_COLUMNS, MOST_ROWS, Join, join, read_side
 from .table import Field, Mentions, Source, Table, days_of, is_code, is_unique, is_whole
 from .trial import Excuse, Study, Trial, curve, unexplained
@@ -160,6 +160,11 @@ def trials(study: Study, joins: list[Join]) -> Iterator[Trial]:
             means = fact("row-order", file=found.file)
             for trial in along(study, "target-in-file", means, found.position, []):
                 yield replace(trial, file=found.file, own=[np.isnan(found.position[rows])])
+            place = found.position[:, None]
+            for key in study.table.keys[:MOST_KEYS]:
+                among = np.clip(place - key.mean_of_others(place), -key.sizes, key.sizes) / key.sizes
+                for trial in screened(study, "target-in-file", means, [curve(among[rows, 0])]):
+                    yield replace(trial, file=found.file)
         for field in found.doubted:
             terms = [field.matrix[rows], curve(field.matrix[rows, 0])]
             yield Trial("target-in-file", field.origin, terms, file=found.file, least_gain=COUNT_GAIN)
