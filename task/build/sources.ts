@@ -102,8 +102,10 @@ export async function splitBySource(context: BuildContext, examples: Examples): 
   const { database, recipe, notes } = context;
   const { features, targets, keys, split, given } = examples;
   const field = features.find(isMedia);
-  if (!field || split.kind === "time" || recipe.format <= DROPPING_FORMAT) return examples;
+  if (!field || split.kind === "time") return examples;
   const { likeness, source } = MEDIA[field.type as MediaKind];
+  // Stored recipes of pictures and sounds must rebuild as they were. None has video or arrays.
+  if (recipe.format <= DROPPING_FORMAT && likeness !== "sources") return examples;
   const isGrouped = split.kind === "group";
   if (isGrouped && (likeness !== "alike" || recipe.queryColumn !== undefined)) return examples;
   const rowsPerFile = await database.number(`SELECT count(*) / count(DISTINCT ${field.sql}) FROM example`);
