@@ -1,7 +1,7 @@
 import { withTemporal } from "../cluster/sdk.ts";
 import { listDatasets, type SourceOptions } from "../intake/sources/locate.ts";
 import { type GenerateResult, generateTasks } from "../pipeline/generate.ts";
-import { forDatasets, type PipelineOptions } from "../pipeline/options.ts";
+import type { PipelineOptions } from "../pipeline/options.ts";
 import { checkRequest, ledgerOf, localDatasetRunner } from "../pipeline/runner.ts";
 import { openResources } from "../runtime/resources.ts";
 import { checkNumbers } from "./check.ts";
@@ -20,10 +20,9 @@ export interface GenerateOptions extends PipelineOptions, SourceOptions, Executi
  */
 export async function generate(
   datasets: string | readonly string[],
-  given: GenerateOptions = {},
+  options: GenerateOptions = {},
 ): Promise<GenerateResult> {
-  const all = await listDatasets(datasets, given.from);
-  const options = forDatasets(all.length, given);
+  const all = await listDatasets(datasets, options.from);
   checkNumbers(options);
   checkRequest(all, options);
   const ledger = ledgerOf(all, options);

@@ -3,7 +3,6 @@ import type { RatingReport } from "../arena/rating/report.ts";
 import { listDatasets } from "../intake/sources/locate.ts";
 import { keptArenaFolder } from "../pipeline/factory/folder.ts";
 import { generateTasks } from "../pipeline/generate.ts";
-import { forDatasets } from "../pipeline/options.ts";
 import { checkRequest, ledgerOf, localDatasetRunner } from "../pipeline/runner.ts";
 import { isLlm } from "../runtime/model/choice.ts";
 import { openResources } from "../runtime/resources.ts";
@@ -31,7 +30,7 @@ export interface RunResult extends GenerateResult {
 export async function run(datasets: string | readonly string[], options: RunOptions = {}): Promise<RunResult> {
   const all = await listDatasets(datasets, options.from);
   const named = [...(options.model ? [options.model] : []), ...(options.models ?? [])];
-  const generating = forDatasets(all.length, { ...options, model: named.find(isLlm) });
+  const generating = { ...options, model: named.find(isLlm) };
   const ranking = { ...options, models: withBuiltins(named) };
   checkNumbers(options);
   await using resources = await openResources(options, ledgerOf(all, generating));

@@ -13,7 +13,6 @@ import { existsSync } from "node:fs";
 import { cp, readdir, readFile } from "node:fs/promises";
 import { basename, join, matchesGlob, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { MIN_SOUNDNESS } from "../pipeline/options.ts";
 import { whole } from "../runtime/figures.ts";
 import { seededRandom, shuffled } from "../runtime/random.ts";
 import { table } from "../runtime/text-table.ts";
@@ -88,10 +87,8 @@ async function scale(corpus: string, out: string): Promise<void> {
       copies.push(path);
     }
   }
-  // The default differs with the number of datasets.
-  const alike = ["--min-soundness", String(MIN_SOUNDNESS.unread), ...flags];
-  const once = await measureRun(copies.slice(0, originals.length), join(out, "once"), alike);
-  const tenfold = await measureRun(copies, join(out, "tenfold"), alike);
+  const once = await measureRun(copies.slice(0, originals.length), join(out, "once"), flags);
+  const tenfold = await measureRun(copies, join(out, "tenfold"), flags);
   report({ once, tenfold });
   const times = (key: keyof FinishedRun["cost"]) => (tenfold.cost[key] / once.cost[key]).toFixed(2);
   console.log(`\nTen times the datasets took ${times("seconds")} times the time, ${times("cpuSeconds")} times the CPU`);

@@ -110,11 +110,6 @@ export function generateFlags(command: Command): void {
     .option("--recipe <file>", "build this recipe instead of designing one")
     .option("--max-tasks <n>", "for each dataset (default: 3)", number)
     .option("--max-tasks-per-source <n>", "for all the datasets of one publisher or collection", number)
-    .option(
-      "--min-soundness <chance>",
-      "of a task whose target is guessed (default: 0.55, or 0.88 for over 20 datasets)",
-      number,
-    )
     .option("--max-repairs <n>", "for each task (default: 3)", number)
     .option("--max-rows <n>", "training and test rows together", number)
     .option("--max-bytes <size>", "of a task's public files, such as 20MB", bytes)

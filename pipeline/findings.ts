@@ -6,7 +6,7 @@ const likeliest = (columns: Public[]) =>
 
 export const noTargetByRule = defineFinding("no-target", (f: { dataset: Public; columns: Public[] }) => ({
   message: `No column of ${f.dataset} is likely enough to give a sound task, by its name, its values and the card.${likeliest(f.columns)}`,
-  fix: "Name one with --target, lower --min-soundness, or let a model choose or derive one with --model.",
+  fix: "Name one with --target, or let a model choose or derive one with --model.",
 }));
 
 export const noTargetPassedTrial = defineFinding(

@@ -22,21 +22,8 @@ export const settingsSchema = z.object({
   maxBytes: count.optional(),
   /** Reject a task that has warnings. */
   strict: z.boolean().optional(),
-  /** The least chance of being sound for a task whose target the built-in agents guess. Default: 0.55, or 0.88 for over 20 datasets. */
-  minSoundness: z.number().min(0).max(1).optional(),
 });
 export type PipelineSettings = z.infer<typeof settingsSchema>;
-
-/** Whoever gives a few datasets can read each task, and a corpus's tasks go unread. docs/benchmarks.md measures both. */
-export const MIN_SOUNDNESS = { read: 0.55, unread: 0.88 };
-const MOST_DATASETS_READ = 20;
-
-/** The options, with the defaults that depend on how many datasets there are. */
-export function forDatasets<Options extends PipelineOptions>(count: number, options: Options): Options {
-  return count > MOST_DATASETS_READ
-    ? { ...options, minSoundness: options.minSoundness ?? MIN_SOUNDNESS.unread }
-    : options;
-}
 
 export const ROLE_NAMES = ["brainstormer", "designer", "refactor", "reviewer", "engineer"] as const;
 export type RoleName = (typeof ROLE_NAMES)[number];

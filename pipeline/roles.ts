@@ -64,7 +64,6 @@ interface Role {
 /** It has what the builder is given, so that an idea can be tried on the very rows that its task would train on. */
 export interface BrainstormRequest extends RoleRequest {
   maxTasks: number;
-  minSoundness?: number;
   seed?: number;
   executor: Executor;
 }

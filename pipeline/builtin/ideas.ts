@@ -4,7 +4,6 @@ import type { Column, Table } from "../../intake/types.ts";
 import { identifier } from "../../runtime/sql.ts";
 import type { Recipe } from "../../task/recipe.ts";
 import { splitColumns } from "../../task/schema.ts";
-import { MIN_SOUNDNESS } from "../options.ts";
 import { recipeColumns } from "../recipe-columns.ts";
 import type { BrainstormRequest, Proposal } from "../roles.ts";
 import { halvingColumn } from "../siblings.ts";
@@ -24,12 +23,11 @@ import { type Candidate, EVIDENT } from "./targets.ts";
 import { type Trial, tryRecipe } from "./trial.ts";
 import { MOST_RISK, withheldFor } from "./withheld.ts";
 
-/** Beside the likeliest target, another needs at least this chance of being sound. */
-const LEAST_FURTHER = 0.8;
+/** The chance of being sound that the likeliest target needs, and any other. On unseen tables, asking for more gained nothing. */
+const LEAST_SOUND = { first: 0.55, further: 0.8 };
 /** A column whose words give it less of a chance is not measured. */
 const LEAST_WORDED = 0.2;
-/** A target must be this likely to be sensible, or else this much likelier than its task need be to be sound. */
-const LEAST_SENSIBLE = { chance: 0.75, margin: 0.2 };
+const LEAST_SENSIBLE = 0.75;
 /** A target under its second fair split counts as one of this share of its chance. */
 const SECOND_SPLIT = 0.6;
 const SAME_THING_CORRELATION = 0.9;
@@ -122,7 +120,7 @@ type Listed = Candidate & { split?: "time" | "group" };
 
 /** The candidates that are likely to be sensible targets, under each fair split that asks another question, best first. */
 async function guesses(request: BrainstormRequest, ranked: Candidate[]): Promise<Listed[]> {
-  const { dataset, steering, maxTasks, minSoundness = MIN_SOUNDNESS.read } = request;
+  const { dataset, steering, maxTasks } = request;
   const listed: Listed[] = [];
   for (const likely of ranked.filter(({ chance }) => chance >= LEAST_WORDED).slice(0, TRIALS_PER_TASK * maxTasks)) {
     // An hourly table and its daily sums have one target, and the larger table comes first.
@@ -130,7 +128,7 @@ async function guesses(request: BrainstormRequest, ranked: Candidate[]): Promise
     const study = await studyOf(dataset, likely.table);
     const least = likely.kind === "guessed" ? likely.least : 0;
     const chance = least + (1 - least) * sensibleChance(study, cellsNamed(study, [likely.column.name])[0] as Cells);
-    if (chance < Math.min(LEAST_SENSIBLE.chance, minSoundness + LEAST_SENSIBLE.margin)) continue;
+    if (chance < LEAST_SENSIBLE) continue;
     const guess = { ...likely, chance, column: totalOf(study, likely.column, ranked) };
     const split = secondSplit(study, guess.column.name, steering);
     listed.push(guess, ...(split ? [{ ...guess, split }] : []));
@@ -156,9 +154,9 @@ async function soundDesign(study: Study, guess: Listed, plain: Proposal, steerin
 
 /** Designs a guess and tries it. Undefined if it has no sound design. */
 async function tryGuess(request: BrainstormRequest, guess: Listed, plain: Proposal, isFirst: boolean) {
-  const { dataset, steering, minSoundness = MIN_SOUNDNESS.read } = request;
+  const { dataset, steering } = request;
   const { table, column, split } = guess;
-  const least = Math.max(minSoundness, isFirst ? 0 : LEAST_FURTHER);
+  const least = isFirst ? LEAST_SOUND.first : LEAST_SOUND.further;
   const designed = await soundDesign(await studyOf(dataset, table), guess, plain, steering, least);
   if (!designed) return undefined;
   const { sideTables } = designed.recipe;

@@ -3,7 +3,6 @@ import type { Dataset } from "../../intake/types.ts";
 import { builtinBrainstormer } from "../../pipeline/builtin/brainstormer.ts";
 import { designByRule } from "../../pipeline/builtin/designer.ts";
 import { tryRecipe } from "../../pipeline/builtin/trial.ts";
-import { forDatasets, type PipelineOptions } from "../../pipeline/options.ts";
 import { findingsForDesign, findingsForIdeas } from "../../pipeline/prompts/study.ts";
 import type { Steering } from "../../pipeline/steering.ts";
 import { studyOf } from "../../pipeline/study/index.ts";
@@ -111,14 +110,6 @@ describe("the targets", () => {
     const days = rowsOf(300, "days", (_, r) => ({ rain: r(), sales: 30 * r() }));
     const dataset = await datasetOf("shop", { "hours.csv": csv(hours), "days.csv": csv(days) });
     expect(await brainstorm(dataset)).toMatchObject({ value: [{ table: "hours", targets: ["sales"] }] });
-  });
-
-  test("are guessed for a corpus only where the task is very likely to be sound", async () => {
-    const dataset = await tableOf(around((v) => ({ Survived: Number(v > 1.5) })));
-    const { minSoundness } = forDatasets(21, {} as PipelineOptions);
-    const { defect } = await builtinBrainstormer.brainstorm({ ...request(dataset), minSoundness });
-    expect(defect.fix).toContain("--min-soundness");
-    expect(forDatasets(20, {})).toEqual({});
   });
 
   test("follow a goal, and not to its features", async () => {
