@@ -22,6 +22,7 @@ const STORAGE_WORDS = new RegExp(
 );
 /** What is said of a table that has the same name as one of its columns. */
 const OF_A_TABLE = /^(?:an? |the )?`?(?:data[ .]?(?:frame|table)|tibble)\b/i;
+const SECTION = /^(description|details|format|summary|overview|references?|content|context)$/i;
 /** A row of a table of statistics. */
 const FIGURES = /^[\d.%| ]+$/;
 /** Its `title`, `author` and `year` are those of a paper. */
@@ -82,7 +83,11 @@ function definitions({ heading, paragraphs }: Section, resolve: Resolve): Entry[
     if (!isItem(paragraph)) return [{ term: paragraph, line: withItems(next, later) }];
     return next.search(/\S/) > paragraph.search(/\S/) ? [{ term: paragraph, line: next }] : [];
   });
-  return CARD_FIELD.test(`${heading}:`) ? entries : [...entries, { term: heading, line: paragraphs[0] ?? "" }];
+  // A heading that is only the last word of a name is the card's own, as `Description` is beside `Region.Description`.
+  const isOwn =
+    CARD_FIELD.test(`${heading}:`) ||
+    (SECTION.test(heading) && resolve(heading).some((name) => keyOf(name) !== keyOf(heading)));
+  return isOwn ? entries : [...entries, { term: heading, line: paragraphs[0] ?? "" }];
 }
 
 function tableRows({ paragraphs }: Section, resolve: Resolve): Entry[] {
@@ -122,6 +127,8 @@ function items({ paragraphs }: Section, resolve: Resolve): Entry[] {
       const cut = [...text.slice(0, LONGEST_TERM).matchAll(SEPARATOR)].findLast(
         ({ 0: mark, index }) =>
           (/[-:=–—\t]| {2}/.test(mark) || (isMarked && (/[.,]/.test(mark) || /^[`*]/.test(text)))) &&
+          // Two spaces after a full stop only end a sentence.
+          (isMarked || !/^\p{Ll}+\. {2}\p{Lu}/u.test(text)) &&
           !/[:=]\s|\s[-–—]/.test(text.slice(0, index).replace(/\(.*\)/, "")) &&
           resolve(text.slice(0, index)).length > 0,
       );

@@ -34,7 +34,8 @@ export type Meanings = ReadonlyMap<string, Readonly<Meaning>>;
 
 export const LEAST_LOGIT = -8;
 const CERTAIN_LOGIT = 12;
-const WEIGHT_LINE = /\b(sampl\w+|survey|observation|case|probability|frequency|design) weights?\b|\bweighting\b/i;
+const WEIGHT_LINE =
+  /\b(sampl\w+|survey|observation|case|probability|frequency|design|analysis|replicate|household|incident|interview) weights?\b|\bweighting\b/i;
 const AFTER_LINE =
   /\b(only (known|available|recorded|filled in)|(known|available|recorded|filled in) only) (after|once|when|at the end)|\b(not|never|un) ?(known|available) (before|until|in advance|at (the time of )?prediction)|\b(target|data|label) leak|\bleaks the\b/i;
 const EMPTY_NAME = /^(([a-z]|col(umn)?|var|feat(ure)?|attr)?[ _]?\d+|[a-z])$/i;

@@ -214,3 +214,12 @@ test("a story is found under a decorated heading, without the links to translati
     "# Taps\n\n[English](#) | [Deutsch](de.md)\n\n## 📋 Description\n\nTaps on a phone.\n```\n@misc{taps,\n}\n```\n";
   expect(story(card)).toBe("Taps on a phone.");
 });
+
+test("a section's heading and a sentence's last word describe no column", () => {
+  const text = "# Shops\n\n## Description\n\nShops of the bay\narea.  They were asked twice.\n";
+  expect(linesIn(text, "Region.Description", "AREA")).toEqual({});
+});
+
+test("a story says nothing of the source's own test set", () => {
+  expect(story("# Owls\n\nOwls were weighed. The test set has drifted.\n")).toBe("Owls were weighed.");
+});

@@ -213,3 +213,11 @@ test("a number that is all that a table says of each file is its target", async 
   const clips = Object.fromEntries(rows.map(({ file }) => [`clips/${file}`, `clip ${file}`]));
   expect(await proposed(await datasetOf("sample", { ...clips, "list.csv": csv(rows) }))).toEqual(["speed"]);
 });
+
+test("a survey's weight is read as one", async () => {
+  const dataset = await tableOf(
+    around((wt) => ({ wt })),
+    "# Survey\n\n- `wt`: household weight\n",
+  );
+  expect(dataset.tables.map((table) => meaningsOf(dataset, table).get("wt")?.role)).toEqual(["weight"]);
+});
