@@ -1,8 +1,8 @@
 import type { ChatReply } from "../runtime/model/types.ts";
 import { defineFinding, type Public, type Secret } from "../task/finding.ts";
 
-const likeliest = (columns: Public[]) =>
-  columns.length > 0 ? ` The likeliest columns are ${columns.map((name) => `\`${name}\``).join(", ")}.` : "";
+const listed = (columns: Public[]) => columns.map((name) => `\`${name}\``).join(", ");
+const likeliest = (columns: Public[]) => (columns.length > 0 ? ` The likeliest columns are ${listed(columns)}.` : "");
 
 export const noTargetByRule = defineFinding("no-target", (f: { dataset: Public; columns: Public[] }) => ({
   message: `No column of ${f.dataset} is likely enough to give a sound task, by its name, its values and the card.${likeliest(f.columns)}`,
@@ -48,6 +48,11 @@ export const noOtherDesign = defineFinding("no-repair", () => ({
 export const noRepairByRule = defineFinding("no-repair", () => ({
   message: "No rule repairs these defects.",
   fix: "Edit the recipe, or give a --model.",
+}));
+
+export const hollowTask = defineFinding("no-repair", (f: { columns: Public[] }) => ({
+  message: `The repair would withhold ${listed(f.columns)}, and with that most of what predicts a guessed target.`,
+  fix: "Name the target with --target to have the task all the same.",
 }));
 
 export const recipeIsGiven = defineFinding("no-repair", () => ({

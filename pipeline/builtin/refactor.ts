@@ -6,11 +6,12 @@ import type { Finding } from "../../task/finding.ts";
 import type { Recipe } from "../../task/recipe.ts";
 import { type Split, splitColumns } from "../../task/schema.ts";
 import { withoutCopies } from "../copies.ts";
-import { noRepairByRule } from "../findings.ts";
+import { hollowTask, noRepairByRule } from "../findings.ts";
 import type { Refactor, Revision } from "../roles.ts";
 import { hasColumns, type Steering, steeredSplit } from "../steering.ts";
 import { type Study, studyOf } from "../study/index.ts";
 import { plainStory } from "./card.ts";
+import { mainInputsLost } from "./hollow.ts";
 import { safeSideTables } from "./side-tables.ts";
 import { isPast, relativesOf, withheldFor } from "./withheld.ts";
 
@@ -130,15 +131,18 @@ async function apply(
     return { recipe: { ...recipe, description }, summary: "Left the card's story out of the description." };
   }
   switch (repair?.kind) {
-    case "withhold":
+    case "withhold": {
+      // A forecast is of given times, so its clock stays. A row's number that stands for one may go.
+      const clock = recipe.split.kind === "time" && recipe.source.kind === "table" ? splitColumns(recipe.split) : [];
       // What follows from a key, such as a firm's sector, is an honest feature. What follows from a leak is not.
       return withhold(
         recipe,
         repair.columns,
         message,
-        steering.keep ?? [],
+        [...(steering.keep ?? []), ...clock],
         IGNORED_CODES.includes(code) ? undefined : study,
       );
+    }
     case "split":
       return splitBy(recipe, repair.split, steering, study);
     case "drop-side-table": {
@@ -190,6 +194,8 @@ export const builtinRefactor: Refactor = {
       if (revision) revisions.push(revision);
     }
     const last = revisions.at(-1);
+    const columns = last && study ? mainInputsLost(study, recipe, last.recipe, steering) : [];
+    if (columns.length > 0) return { ok: false, defect: hollowTask({ columns }) };
     const value = last
       ? { recipe: last.recipe, summary: revisions.map(({ summary }) => summary).join(" ") }
       : withoutCopies(recipe, defects);

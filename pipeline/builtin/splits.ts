@@ -7,7 +7,7 @@ import { type Steering, steeredSplit } from "../steering.ts";
 import { type Entity, fixedIn, keySql, LEAST_GROUPS, membersOf } from "../study/entities.ts";
 import type { Study } from "../study/index.ts";
 import { cellsNamed, coverage, LIKELY, meaningIn } from "../study/lookups.ts";
-import { agreement, type Cells, fellows, neighbours, resemblance, runsOf } from "../study/sample.ts";
+import { agreement, type Cells, fellows, neighbours, resemblance, runsOf, sortedness } from "../study/sample.ts";
 import { isMedia, isNumeric } from "./columns.ts";
 import { timeOf } from "./times.ts";
 
@@ -24,6 +24,7 @@ const SURE = 0.9;
 const UNLIKELY = 0.2;
 /** The classifier takes a sorted column for an entity, even where its line says this. */
 const AGE_LINE = /^([\w']+ )?age\b/i;
+const COUNT_LINE = /^(the )?(total )?(number|count) of (?!the\b)(\w+ )?\w+[^\Wsu]s\b/i;
 const MOST_SIDES = 10;
 const LEAST_FILES_PER_CLASS = 5;
 const MOST_AGES = 110;
@@ -62,10 +63,12 @@ function byEntity(study: Study, entity: Entity): FairSplit {
 
 /** Whether the card calls a number a quantity, and the rows that share one share nothing else. A file may be sorted by it. */
 function isQuantity(study: Study, { column, kind, traits, occasions, together }: Entity, key: Cells): boolean {
-  if (kind !== "column" || !key.numbers || traits.length + occasions.length > 0) return false;
+  if (kind !== "column" || !key.numbers || occasions.length > 0) return false;
   if (isSubjectName(column) || isIdName(column)) return false;
   const { roles, line } = meaningIn(study, column);
   if (line === undefined) return false;
+  if (COUNT_LINE.test(line)) return true;
+  if (traits.length > 0) return false;
   return AGE_LINE.test(line) || roles.entity + roles.key + roles.design < (together ? UNLIKELY : LIKELY);
 }
 
@@ -152,6 +155,11 @@ export function entitiesFor(study: Study, targets: Cells[], steering: Steering =
 
 export const isSaidToBeSeries = ({ card }: Dataset) => SERIES.test(card?.text ?? "");
 
+function isTrait(study: Study, name: string): boolean {
+  const { roles, line } = meaningIn(study, name);
+  return roles.trait >= LIKELY || AGE_LINE.test(line ?? name);
+}
+
 /** Without a column of times, a series shows as numbers that move little from one row to the next. */
 function byRowOrder(study: Study, targets: Cells[]): FairSplit[] {
   const { smooth, sample } = study.structure;
@@ -167,7 +175,13 @@ function byRowOrder(study: Study, targets: Cells[]): FairSplit[] {
   const isClass = (target: Cells) => isSorted(target) && target.levels.length <= sample.rows / LEAST_FILES_PER_CLASS;
   if (study.table.columns.some(isMedia) && targets.every(isClass)) return [];
   const isShown = (target: Cells) => smooth.includes(target.name) || (follows(target) && !isListed(target));
-  if (!isSaid && !targets.some(isShown)) return [];
+  // Neighbours are alike in a file that is sorted by a trait, such as an age.
+  const isSortKey = (cells: Cells) =>
+    cells.numbers !== undefined &&
+    cells.levels.length >= AMPLE_GROUPS &&
+    sortedness(cells) === 1 &&
+    isTrait(study, cells.name);
+  if (!isSaid && (!targets.some(isShown) || sample.columns.some(isSortKey))) return [];
   const name = freeColumnName(study, "step");
   const meaning = "the row's place in the source, which is treated as time because neighbouring rows are alike";
   return [{ split: { kind: "time", column: name }, made: { name, sql: "row_number() OVER ()", meaning } }];

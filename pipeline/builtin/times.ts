@@ -8,6 +8,7 @@ import { isMoment } from "./columns.ts";
 
 const LEAST_COVERAGE = 0.95;
 const YEAR_SECONDS = 31_557_600;
+const DAY_SECONDS = 86_400;
 const PLENTY_OF_DAYS = 50;
 /** The largest values of a month, a day, an hour and a minute. Each starts again, so none is a time by itself. */
 const CYCLES = [[12], [28, 29, 30, 31], [18, 21, 22, 23, 24], [45, 50, 55, 59]];
@@ -15,7 +16,7 @@ const LARGEST_CYCLE = 53;
 /** From here a number is a Unix time, or a date written as 240131 or 20240131. */
 const LEAST_STAMP = 100_000;
 /** In a table with one row for each thing, nothing in the data tells when it began from when it was observed. */
-const ORIGIN = /\b(birth(day|date)?|born|dob|built|founded|model year)\b/i;
+const ORIGIN = /\b(birth(day|date)?|born|dob|built|construct(ed|ion)|manufactured?|founded|model year)\b/i;
 const PERIOD = /^\d{4}(\D+\d{1,4})+$/;
 
 export interface Time {
@@ -34,12 +35,23 @@ export function isDated(cells: Cells): boolean {
 /** The share of rows on which one dated column is later than another, less the share on which it is earlier. */
 export function lateness(one: Cells, other: Cells): number {
   const inYears = holdsYears(one.column) || holdsYears(other.column);
+  // Noon is no later than its own day.
+  const inDays = [one, other].some(({ column }) => column.type === "date");
   const at = (cells: Cells, row: number) => {
     const value = cells.numbers?.[row] ?? Number.NaN;
-    return inYears && !holdsYears(cells.column) ? new Date(1000 * value).getUTCFullYear() : value;
+    if (inYears) return holdsYears(cells.column) ? value : new Date(1000 * value).getUTCFullYear();
+    return inDays ? Math.floor(value / DAY_SECONDS) : value;
   };
   const signs = Array.from(one.codes, (_, row) => Math.sign(at(one, row) - at(other, row))).filter(Number.isFinite);
   return signs.reduce((total, sign) => total + sign, 0) / Math.max(1, signs.length);
+}
+
+/** Whether one column is only the day of another's moments. */
+function isDayOf(day: Cells, moment: Cells): boolean {
+  if (day.column.type !== "date" || moment.column.type !== "datetime") return false;
+  const isWithin = (seconds: number, row: number) =>
+    Math.floor(seconds / DAY_SECONDS) * DAY_SECONDS === day.numbers?.[row];
+  return (moment.numbers?.filter(isWithin).length ?? 0) >= LEAST_COVERAGE * day.codes.length;
 }
 
 /** In years. */
@@ -50,12 +62,11 @@ function spanOf({ column, levels }: Cells): number {
 function kindOf(study: Study, cells: Cells): "calendar" | "relative" | undefined {
   const { times, groupings, sample } = study.structure;
   const { name, column, levels } = cells;
-  const { role, roles, line = "" } = meaningIn(study, name);
+  const { role, roles } = meaningIn(study, name);
   const isOccasion = groupings.some(
     (key) =>
       key.occasions.includes(name) && key.count >= levels.length / 10 && meaningIn(study, key.column).role !== "time",
   );
-  if (isDated(cells) && ORIGIN.test(`${wordsOf(name).join(" ")} ${line}`)) return undefined;
   if (isMoment(column)) return role === "time" || (times.includes(name) && role !== "trait") ? "calendar" : undefined;
   if (holdsYears(cells.column)) return role === "time" || times.includes(name) ? "calendar" : undefined;
   if (role !== "time" && roles.time < 0.3) return undefined;
@@ -112,6 +123,9 @@ export function timeOf(study: Study, targets: Cells[]): Time | undefined {
     const points = new Set(labelled.map((row) => parts.map(({ codes }) => codes[row]).join())).size;
     if (points < LEAST_GROUPS || (parts.length === 1 && cells.chance > 0.3)) return [];
     const { roles, flags, line } = meaningIn(study, cells.name);
+    // But a table with one row for each month of birth is a series.
+    const isSeries = parts.length > 1 && points === labelled.length;
+    if (kind === "calendar" && !isSeries && ORIGIN.test(`${wordsOf(cells.name).join(" ")} ${line ?? ""}`)) return [];
     // A year alone is as often an attribute, such as a car's, unless the card, a panel or the file's order speaks for it.
     const isBacked = line !== undefined || study.structure.times.includes(cells.name) || sortedness(cells) > 0.99;
     if (holdsYears(cells.column) && parts.length === 1 && !isBacked) return [];
@@ -127,6 +141,7 @@ export function timeOf(study: Study, targets: Cells[]): Time | undefined {
     return lateness(one, other) > 0.5 ? others <= 3 * own : lateness(other, one) > 0.5 && own > 3 * others;
   };
   const isLate = ({ cells }: (typeof candidates)[number]) =>
-    isDated(cells) && candidates.some((other) => isDated(other.cells) && yields(cells, other.cells));
+    isDated(cells) &&
+    candidates.some((other) => isDated(other.cells) && (yields(cells, other.cells) || isDayOf(cells, other.cells)));
   return candidates.sort((a, b) => Number(isLate(a)) - Number(isLate(b)) || b.weight - a.weight)[0]?.time;
 }

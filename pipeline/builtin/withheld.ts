@@ -110,11 +110,23 @@ function sameMeasures(question: Question): Withheld {
   });
 }
 
+/** Of the two factors of a total, the one that is its rate, as a price per square metre is. It was computed last. */
+function rateIn(study: Study, total: string, factors: string[]): string | undefined {
+  const rateness = (name: string) =>
+    wordsOf(`${name} ${meaningIn(study, name).line ?? ""}`).filter((word) => word === "per").length;
+  const [rate, base] = factors.toSorted((a, b) => rateness(b) - rateness(a));
+  return rate && base && factors.length === 2 && rateness(base) === 0 && rateness(rate) > rateness(total)
+    ? rate
+    : undefined;
+}
+
 /** The other columns of a derivation that must go if `name` is to stay hidden. A baseline or an age in it may stay. */
 function partnersOf(study: Study, name: string, { column, from, how }: Derivation): string[] {
   if (column !== name && !from.includes(name)) return [];
   if (how !== "sum" && how !== "product") return column === name ? from : [column];
   const others = [column, ...from].filter((other) => other !== name);
+  const rate = how === "product" && rateIn(study, name, others);
+  if (rate) return [rate];
   const unsettled = others.filter((other) => !isSettled(study, other));
   return unsettled.length > 0 ? unsettled : others.slice(0, 1);
 }
@@ -194,12 +206,24 @@ function laterYears({ study, target, others }: Question): Withheld {
   );
 }
 
+/** Whether a column is what the target's rate is taken over, as a floor area is, and no outcome, as units sold are. */
+function isBaseOfRate({ study, target }: Question, { name }: Cells): boolean {
+  if (meaningIn(study, name).role === "outcome") return false;
+  return study.structure.derived.some(({ column, from, how }) => {
+    const factors = [column, ...from].filter((each) => each !== target.name);
+    const rate = how === "product" && factors.length === from.length && rateIn(study, target.name, factors);
+    return rate && rate !== name && factors.includes(name);
+  });
+}
+
 /** For each column that could be published beside a target, the chance that it is known no sooner. */
 export function risksOf(study: Study, name: string): Map<string, number> {
   const [question] = questionsOf(study, [name]);
   if (!question) return new Map();
   // A table's texts are its examples, whatever they are called.
-  const judged = contemporaries(question).filter(({ column }) => !(isUnstructured(study.table) && isProse(column)));
+  const judged = contemporaries(question)
+    .filter(({ column }) => !(isUnstructured(study.table) && isProse(column)))
+    .filter((cells) => !isBaseOfRate(question, cells));
   return new Map(judged.map((cells) => [cells.name, leakChance(study, cells, question.target)]));
 }
 

@@ -32,6 +32,8 @@ const SEPARATORS = "-_./: ";
 const PART_ENDINGS = [1, 2, 3, 4, 5].map((parts) => `([${SEPARATORS}]+[^${SEPARATORS}]*){${parts}}$`);
 /** The share of paths that an ending must cut back to a folder, for folders to be what it finds. */
 const LEAST_IN_FOLDERS = 0.9;
+/** The digits of a row's number name nothing. */
+const ROW_NUMBER = /^(row[ ._]?(names?|n(o|um|umber))?|index|unnamed.*)$/i;
 const COUNTER_ENDINGS = [1, 2, 3].map((characters) => `[^.]{${characters}}(\\.[A-Za-z]\\w*)?$`);
 
 export interface Entity {
@@ -163,6 +165,7 @@ function withinNames(ending: string, paths: Cells): string {
 export function prefixesAmong(columns: Cells[], sample: Sample): Entity[] {
   const isId = ({ column, chance }: Cells) =>
     chance * sample.rows < 1 &&
+    !(column.type === "integer" && ROW_NUMBER.test(column.name)) &&
     (isMedia(column) || column.type === "integer" || (column.type === "text" && (column.meanLength ?? 1) < 1.5));
   return columns.filter(isId).flatMap((ids) => {
     const counts = new Set([ids.levels.length]);

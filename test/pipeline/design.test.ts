@@ -47,6 +47,14 @@ describe("what the target is tied to is withheld, and no more", () => {
     expect(await withheldFrom(dataset)).toEqual(Object.keys(tied(() => 0.5, 1)));
   });
 
+  test("a rate, but not what it is taken over", async () => {
+    const dataset = await tableOf((_, random) => {
+      const [area, rate] = [30 + upTo(90, random), 5 + 9 * random()];
+      return { area, y_per_m2: rate.toFixed(3), y: (area * rate).toFixed(1) };
+    });
+    expect(await withheldFrom(dataset)).toEqual(["y_per_m2"]);
+  });
+
   test("the items of a score, one reversed and some left blank", async () => {
     const dataset = await tableOf((_, random) => {
       const answers = Array.from({ length: 6 }, () => 1 + upTo(4, random));
@@ -145,6 +153,32 @@ describe("splits", () => {
     expect(Object.keys(train[0] ?? {}).filter((name) => /sample|origin|block/.test(name))).toEqual([]);
   });
 
+  test("a forecast is by the time of day, and not by the day beside it", async () => {
+    const dataset = await tableOf((i, r) => ({ date: day(i >> 3), time: `${day(i >> 3)} 1${i % 8}:00:00`, y: r() }));
+    expect(await recipeFor(dataset)).toMatchObject({ split: { kind: "time", column: "time" }, withheld: [] });
+  });
+
+  test.each<[string, Columns, string]>([
+    ["Year of construction", (i, r) => ({ k: 1920 + ((7 * i) % 70), y: r() }), "random"],
+    ["Year of birth", (i, r) => ({ k: 1920 + Math.floor(i / 12), month: 1 + (i % 12), y: r() }), "time"],
+    [
+      "Number of wards in the town",
+      (i, r) => ({ k: 1 + Math.floor(i / 10), y: (Math.floor(i / 10) % 2) + 9 * r() }),
+      "random",
+    ],
+    ["Age class", (i, r) => ({ k: Math.floor(i / 10), u: r(), y: Math.sin(i / 60) + r() / 50 }), "random"],
+  ])("%s", async (line, columns, kind) => {
+    const card = `# Made\n\n- \`k\`: ${line}\n`;
+    const dataset = await datasetOf("made", { "rows.csv": csv(rowsOf(600, "made", columns)), "README.md": card });
+    expect((await splitsOf(dataset))[0]?.kind).toBe(kind);
+  });
+
+  test("the hundreds of a row's number are no subject", async () => {
+    const rownames = (i: number) => 100 * (1 + Math.floor(i / 6)) + (i % 6);
+    const dataset = await tableOf((i, r) => ({ rownames: rownames(i), y: traitOf(Math.floor(i / 6), "y") + r() }));
+    expect(await splitsOf(dataset)).toEqual([{ kind: "random" }]);
+  });
+
   test("an age that the file is sorted by is no entity", async () => {
     const rows = rowsOf(600, "ages", (i, r) => ({ u: r(), v: r(), mage: 15 + Math.floor(i / 20), y: i / 600 + r() }));
     const card = "# Births\n\n- `mage`: Mother's age in years\n- `y`: Weight of the baby\n";
@@ -162,6 +196,24 @@ describe("splits", () => {
     const sorted = await tableOf((index, random) => ({ u: index + 90 * random(), y: index + 90 * random() }));
     expect(await splitsOf(series)).toEqual([{ kind: "time", column: "step" }]);
     expect(await splitsOf(sorted)).toEqual([{ kind: "random" }]);
+  });
+});
+
+describe("a repair that withholds", () => {
+  async function without(column: string, steering = {}) {
+    const dataset = await tableOf((i, r) => ((age) => ({ date: day(i), age, u: r(), price: age + r() / 9 }))(r()));
+    const recipe = { ...(await recipeFor(dataset, "price")), sharedDraw: true as const };
+    const repair = { kind: "withhold" as const, columns: [column] };
+    const defects = [{ code: "leak", message: "", fix: "", columns: [column], figures: {}, repair }];
+    const request = { dataset, steering, node: "", journalFolder: "", recipe, defects, warnings: [] };
+    return (await builtinRefactor.repair(request)).ok;
+  }
+
+  test("never takes a forecast's clock", async () => expect(await without("date")).toBe(false));
+
+  test("takes the main input only from a target that was asked for", async () => {
+    const outcomes = [await without("age"), await without("age", { targets: ["price"] }), await without("u")];
+    expect(outcomes).toEqual([false, true, true]);
   });
 });
 
