@@ -222,3 +222,8 @@ export const sideTableLeftEmpty = defineFinding("bad-side-table", (f: { file: Pu
   fix: "Remove the side table.",
   repair: { kind: "drop-side-table", file: f.file },
 }));
+
+export const copiesAcrossGroups = defineFinding("copies-across-groups", (f: { columns: Public[] }) => ({
+  message: `Many files have a copy in another group of ${listed(f.columns.map(quoted))}, and the files that look alike form sets too large to hold out.`,
+  fix: "Split by a column that says which files are of one source, or remove the copies.",
+}));

@@ -12,6 +12,14 @@ export interface SourceFile {
   label: string;
 }
 
+/** Two files that look alike, from 0 to 1. */
+export interface Pair {
+  files: number[];
+  likeness: number;
+}
+
+/** Pictures that are less alike may be so by chance, and would chain into large sets. */
+const COPY_LIKENESS = 0.65;
 const MOST_OF_ALL_FILES = 0.25;
 /** The most that one set may hold of any class, by how sure it is that its files belong together. */
 export const MOST_SHARE = { sure: 0.7, likely: 1 / 3, doubtful: 0.05 };
@@ -72,6 +80,14 @@ export function openKin(files: SourceFile[]): Kin {
     join: (members, mostShare) => merge(members, (held) => isWithin(held, mostShare)),
     force: (members) => void merge(members, () => true),
   };
+}
+
+/** Takes the likest pairs first. A faint likeness counts only within a class. */
+export function joinByLooks(files: SourceFile[], kin: Kin, pairs: Pair[]): void {
+  for (const { files: pair, likeness } of pairs) {
+    if (likeness >= COPY_LIKENESS) kin.join(pair, MOST_SHARE.likely);
+    else if (new Set(pair.map((file) => files[file]?.label)).size === 1) kin.join(pair, MOST_SHARE.doubtful);
+  }
 }
 
 /** The pieces of talk.mp3 are often called talk.mp3_1.wav and so on. */

@@ -3,25 +3,28 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { MEDIA, type MediaKind } from "../../intake/media/kinds.ts";
-import { freeName } from "../../intake/names.ts";
+import { freeName, isSubjectName } from "../../intake/names.ts";
+import { quotedList } from "../../intake/wording.ts";
 import { counted } from "../../runtime/figures.ts";
 import { literal } from "../../runtime/sql.ts";
 import { DROPPING_FORMAT } from "../recipe.ts";
 import { textRows } from "../split/sample.ts";
 import { groupOf, MOST_ROWS_PER_FILE } from "../split/units.ts";
 import type { BuildContext } from "./context.ts";
+import { RecipeDefect } from "./defect.ts";
 import { classOf, type Examples, namesOf, sqlOf } from "./examples.ts";
 import { type Field, isMedia } from "./fields.ts";
-import { joinByNames, MOST_SHARE, openKin } from "./kin.ts";
+import * as findings from "./findings.ts";
+import { joinByLooks, joinByNames, MOST_SHARE, openKin, type Pair } from "./kin.ts";
 import { MEASURED_KEY, runMediaJob } from "./media.ts";
 
 /** Of the publisher's test rows. Those that would be left of more are no longer its test set. */
 const MOST_DROPPED_SHARE = 0.5;
-/** Pictures that are less alike may be so by chance, and would chain into large sets. */
-const COPY_LIKENESS = 0.65;
 /** What it takes to doubt a column that puts two pictures in different groups. */
 const SURE_LIKENESS = 0.85;
 const MOST_STRAY_SHARE = 0.05;
+/** Of the files. If more have a sure copy in another set, the sets are not sources. A stray and its original count as two. */
+const MOST_CROSSING_SHARE = 2 * MOST_STRAY_SHARE;
 
 /** Runs a script on the field's files, and gives SQL for what it wrote. */
 async function measureFiles(context: BuildContext, field: Field, script: string, columns: string): Promise<string> {
@@ -35,19 +38,36 @@ async function measureFiles(context: BuildContext, field: Field, script: string,
   return `read_json(${literal(join(context.scratch, file))}, format = 'newline_delimited', columns = {${columns}})`;
 }
 
-/** Makes the table `found_source`: each file's `path` and its `source`, or null for one that must be left out. */
-async function findSources(context: BuildContext, field: Field, targets: Field[], isGrouped: boolean): Promise<void> {
-  const { database, scratch } = context;
+/** Whether a key was read out of the files' names or made by a query, and so is no statement of the publisher's. */
+function isGuessed({ dataset }: BuildContext, { name }: Field): boolean {
+  const columns = dataset.tables.flatMap((table) => table.columns);
+  const ofImages = columns.filter(({ annotates }) =>
+    columns.some((c) => c.name === annotates?.input && c.type === "image"),
+  );
+  return (
+    (!columns.some((column) => column.name === name && column.origin !== "file-name") && !isSubjectName(name)) ||
+    ofImages.some(({ annotates }) => annotates?.group === name)
+  );
+}
+
+/**
+ * Makes the table `found_source`: each file's `path` and its `source`, or null for one that must be left out. Gives whether
+ * those sources are to be split by, which they are not where the `keys` stand.
+ */
+async function findSources(context: BuildContext, field: Field, targets: Field[], keys: Field[]): Promise<boolean> {
+  const { database, scratch, notes } = context;
+  const key = keys.length > 0 ? groupOf(sqlOf(keys)) : "0";
   const rows = await textRows(
     database,
-    ["opaque", "label", "to_json(list(DISTINCT path ORDER BY path))"],
-    `(SELECT ${field.sql} AS opaque, min(${await classOf(database, targets, "example")}) AS label FROM example GROUP BY 1)
-    JOIN encoded USING (opaque) GROUP BY opaque, label ORDER BY opaque`,
+    ["opaque", "label", "to_json(list(DISTINCT path ORDER BY path))", "key"],
+    `(SELECT ${field.sql} AS opaque, min(${await classOf(database, targets, "example")}) AS label, min(${key}) AS key
+      FROM example GROUP BY 1)
+    JOIN encoded USING (opaque) GROUP BY opaque, label, key ORDER BY opaque`,
   );
   const places = new Map(rows.map(([path], file) => [path, file]));
   const filesAt = (paths: string[]) => paths.map((path) => places.get(path) as number);
   const files = rows.map(([, label = "", names = ""]) => ({ label, names: JSON.parse(names) as string[] }));
-  const kin = openKin(files);
+  let kin = openKin(files);
   let leftOut = new Set<string>();
   const { likeness } = MEDIA[field.type as MediaKind];
   if (likeness === "sources") {
@@ -58,19 +78,37 @@ async function findSources(context: BuildContext, field: Field, targets: Field[]
       else kin.force(filesAt(paths));
     }
   }
-  const alike =
-    likeness === "alike" &&
-    (await measureFiles(context, field, "alike", "one: 'VARCHAR', other: 'VARCHAR', likeness: 'DOUBLE'"));
-  if (!isGrouped) joinByNames(files, kin);
-  if (alike) {
-    const pairs = database.stream(`SELECT likeness, one, other FROM ${alike} ORDER BY likeness DESC, one, other`);
-    for await (const [value, ...paths] of pairs) {
-      const pair = filesAt(paths);
-      const isOneClass = new Set(pair.map((file) => files[file]?.label)).size === 1;
-      if (Number(value) >= (isGrouped ? SURE_LIKENESS : COPY_LIKENESS)) kin.join(pair, MOST_SHARE.likely);
-      else if (isOneClass && !isGrouped) kin.join(pair, MOST_SHARE.doubtful);
+  const pairs: Pair[] = [];
+  if (likeness === "alike") {
+    const alike = await measureFiles(context, field, "alike", "one: 'VARCHAR', other: 'VARCHAR', likeness: 'DOUBLE'");
+    const found = database.stream(`SELECT likeness, one, other FROM ${alike} ORDER BY likeness DESC, one, other`);
+    for await (const [value, ...paths] of found) pairs.push({ likeness: Number(value), files: filesAt(paths) });
+  }
+  const sure = pairs.filter((pair) => pair.likeness >= SURE_LIKENESS);
+  const isCrossed = (setOf: (file: number) => unknown) => {
+    const across = sure.filter((pair) => new Set(pair.files.map(setOf)).size > 1);
+    return new Set(across.map((pair) => pair.files[0])).size > MOST_CROSSING_SHARE * files.length;
+  };
+  const keyOf = (file: number) => rows[file]?.[3];
+  const isOverruled = keys.length > 0 && keys.every((each) => isGuessed(context, each)) && isCrossed(keyOf);
+  if (keys.length > 0 && !isOverruled) joinByLooks(files, kin, sure);
+  else {
+    if (!isOverruled) {
+      joinByNames(files, kin);
+      joinByLooks(files, kin, pairs);
+    }
+    // Names that part the copies tell an exposure or a version, not a source. They then join only what the looks leave room for.
+    if (isOverruled || isCrossed(kin.setOf)) {
+      const byLooks = openKin(files);
+      joinByLooks(files, byLooks, pairs);
+      if (!isOverruled) joinByNames(files, byLooks);
+      else for (const group of Map.groupBy(files.keys(), keyOf).values()) byLooks.join(group, MOST_SHARE.doubtful);
+      if (!isCrossed(byLooks.setOf)) kin = byLooks;
+      else if (isOverruled) throw new RecipeDefect(findings.copiesAcrossGroups({ columns: namesOf(keys) }));
     }
   }
+  if (isOverruled)
+    notes.push(`Set the groups of ${quotedList(namesOf(keys))} aside, since many files have a copy in another group.`);
   const list = join(scratch, "found-sources.csv");
   await writeFile(
     list,
@@ -79,6 +117,7 @@ async function findSources(context: BuildContext, field: Field, targets: Field[]
   await database.run(`
     CREATE TABLE found_source AS
     FROM read_csv(${literal(list)}, auto_detect = false, header = false, columns = {path: 'VARCHAR', source: 'BIGINT'})`);
+  return keys.length === 0 || isOverruled;
 }
 
 /**
@@ -110,8 +149,7 @@ export async function splitBySource(context: BuildContext, examples: Examples): 
   if (isGrouped && (likeness !== "alike" || recipe.queryColumn !== undefined)) return examples;
   const rowsPerFile = await database.number(`SELECT count(*) / count(DISTINCT ${field.sql}) FROM example`);
   if (rowsPerFile > MOST_ROWS_PER_FILE) return examples;
-  await findSources(context, field, targets, isGrouped);
-  if (isGrouped) {
+  if (!(await findSources(context, field, targets, isGrouped ? keys : []))) {
     await dropStrayCopies(context, field, keys);
     return examples;
   }

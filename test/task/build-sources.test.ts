@@ -8,7 +8,7 @@ import { KINDS } from "../../task/kinds/index.ts";
 import { readFiles } from "../intake/support.ts";
 import { tempFolder } from "../support/folders.ts";
 import { python } from "../support/python.ts";
-import { build, type RecipeFields } from "./recipes.ts";
+import { build, type RecipeFields, tryBuild } from "./recipes.ts";
 
 const range = (count: number) => [...Array(count).keys()];
 
@@ -106,4 +106,25 @@ test.each([
     evenMedia: "format",
   });
   expect(train.length + test.length).toBe(rows);
+});
+
+const byGuess = (label: string) =>
+  ({
+    ...filesOf("picture", "image"),
+    source: { kind: "query", sql: `SELECT picture AS file, scene, rowid % 12 AS guess, ${label} AS y FROM data` },
+    split: { kind: "group", column: "guess" },
+    evenMedia: "format",
+  }) satisfies RecipeFields;
+
+test("guessed groups that part the copies give way to the looks", async () => {
+  const { train, test } = await build(await scenes, byGuess("y"));
+  const trained = new Set(train.map(({ scene }) => scene));
+  expect([test.length, test.filter(({ scene }) => trained.has(scene))]).toEqual([24, []]);
+});
+
+test("where the looks cannot replace such groups, there is no task", async () => {
+  const { made } = await python(SCENES.replace("n % 2 == 0", "n % 40 == 0").replace("(48, 48)", "(48 + n, 48)"));
+  const dataset = await readDataset(join(made, "data.csv"), { workFolder: await tempFolder() });
+  const built = await tryBuild(dataset, byGuess("'c' || (rowid // 40)"));
+  expect(built).toMatchObject({ ok: false, defects: [{ code: "copies-across-groups" }] });
 });

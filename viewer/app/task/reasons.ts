@@ -50,7 +50,10 @@ const MEANINGS: [codes: string, meaning: string][] = [
   ["unlisted-file", "Nothing accounts for one of the public files"],
   ["unreadable-file unreadable-csv not-plain-csv invalid-json", "A file cannot be read"],
   ["reads-test-labels labels-overlap", "Something that contestants get is computed from the test labels"],
-  ["repeated-rows nearly-repeated-rows repeated-media nearly-repeated-media", "Test rows are copies of training rows"],
+  [
+    "repeated-rows nearly-repeated-rows repeated-media nearly-repeated-media copies-across-groups",
+    "Test rows are copies of training rows",
+  ],
   ["groups-overlap entity-ignored grouped-rows", "Rows of one group are on both sides of the split"],
   ["times-overlap time-order-ignored ordered-rows", "The split lets a model learn from the future"],
   ["time-boundary-shared", "Training and test rows share one point in time"],
