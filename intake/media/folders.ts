@@ -16,9 +16,11 @@ const SHARD = /^(shard|part|chunk|batch|images?|data)$/;
 /** A class that is too large for one upload comes as cat-part1 and cat-part2. */
 const PIECE_OF_CLASS = /(?<=\p{L})[-_ ]+(part|batch|shard|chunk)[-_ ]?\d+$/iu;
 const NUMBERED_SET = /^(data[-_ ]?|sub)set[-_ ]?\d+$/i;
+/** Files that lie right in group00041, or in its 00041, are sorted by a serial number and not by a class. */
+const SERIAL_BATCH = /(?:^|\/)(?:group|batch|lot|run|roll)[-_ ]?(\d{4,})(?:\/\1)?$/i;
 /** What a project calls the forms in which it keeps the same examples. */
 const VERSION =
-  /^(raw|orig(inal)?s?|resized|(pre)?processed|clean(ed)?|crop(ped|s)?|segment(ed|s)|chunks|trimmed|gr[ae]y(scale)?|split|all|full|final|extra|copy|backup|data(sets?)?|images?|audio|wavs?|mp3|flac|jpe?g|png)$/;
+  /^(raw|orig(inal)?s?|resized|(pre)?processed|clean(ed)?|crop(ped|s)?|segment(ed|s)|chunks|trimmed|rotated|flipped|mirrored|gr[ae]y(scale)?|split|all|full|final|extra|copy|backup|data(sets?)?|images?|audio|wavs?|mp3|flac|jpe?g|png)$/;
 
 /** A folder that holds files, by its split and the other folders on the way to it. */
 interface Place {
@@ -87,14 +89,19 @@ function withSplitsApart(paths: string[]): string[] {
 
 /** A shard's folder says at most which split it is of. */
 function placeOf(path: string, endsInShard: boolean, rules: ReadRules): Omit<Place, "path"> {
-  const written = path === "" ? [] : path.split("/");
-  let isInShard = false;
+  const unbatched = readsSince(rules, 3) ? path.replace(SERIAL_BATCH, "") : path;
+  const written = unbatched === "" ? [] : unbatched.split("/");
+  let isInShard = unbatched !== path;
   const folders = written.flatMap((folder, level) => {
     const words = withoutNumbers(folder).split(" ");
     const isNamedShard =
       /\d/.test(folder) && words.every((word) => SHARD.test(word) || isSplitWord(word) || word === "of");
     const isPadded = /\D0\d{2,}(\D|$)/.test(folder) || words.includes("shard");
-    if ((isNamedShard && isPadded) || NUMBERED_SET.test(folder) || (endsInShard && level === written.length - 1)) {
+    if (
+      (isNamedShard && isPadded) ||
+      NUMBERED_SET.test(folder) ||
+      (endsInShard && level === path.split("/").length - 1)
+    ) {
       isInShard = true;
       return words.filter(isSplitWord);
     }
@@ -126,9 +133,10 @@ function findUnlabelled(places: Place[]): Place[] {
 function uncross(places: Place[], last: number): boolean {
   const nameOf = ({ levels }: Place) => levels[last] ?? "";
   const parentOf = (place: Place) => place.levels.slice(0, last).filter((folder) => folder !== nameOf(place));
-  const names = new Set(places.map(nameOf));
+  const foldedOf = (place: Place) => nameOf(place).toLowerCase();
+  const names = new Set(places.map(foldedOf));
   const families = [...Map.groupBy(places, (place) => parentOf(place).join("/")).values()];
-  if (!families.some((held) => distinct(held.map(nameOf)).length === names.size)) return false;
+  if (!families.some((held) => distinct(held.map(foldedOf)).length === names.size)) return false;
   const parents = families.map(([place]) => parentOf(place as Place));
   const isOwn = (folder: string) => !parents.every((parent) => parent.includes(folder));
   const isVersion = (text: string) => Number(text === "" || wordsOf(text).some((word) => VERSION.test(word)));

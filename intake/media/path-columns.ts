@@ -16,6 +16,8 @@ export interface FileColumn extends DraftColumn {
 }
 
 const LEAST_SUBJECTS = 5;
+/** Fewer numbers after a word may be its grades or its kinds. */
+const LEAST_COUNTS = 10;
 const SEPARATORS = [/[_\-. ]+/, /_+/, /-+/, /\./];
 /** Cuts R1S2D7 into three. */
 const AFTER_NUMBER = /(?<=\d)(?=\p{L}+\d)/u;
@@ -85,8 +87,16 @@ function wordsInNames(stems: string[]): string[][] {
   ]);
 }
 
-function nameColumns(rows: string[][], cardNames: string[]): FileColumn[] {
-  const parts = transpose(rows);
+/** Beside fear and sad, the many of fear7 and sad38 are those words with a counter. */
+function withoutCounters(values: string[]): string[] {
+  const bare = values.map((value) => value.replace(/(?<=\p{L}{2})\d+$/u, ""));
+  const [written, words] = [new Set(values), new Set(bare)];
+  const areCounted = words.size > 1 && written.size > LEAST_COUNTS * words.size && words.isSubsetOf(written);
+  return areCounted ? bare : values;
+}
+
+function nameColumns(rows: string[][], cardNames: string[], rules: ReadRules): FileColumn[] {
+  const parts = transpose(rows).map((values) => (readsSince(rules, 3) ? withoutCounters(values) : values));
   const varying = parts.filter(varies);
   const named = [parts, varying].find((candidates) => candidates.length === cardNames.length);
   return varying.flatMap((values): FileColumn[] => {
@@ -127,9 +137,10 @@ export function pathColumns(files: MediaFile[], cardText: string, rules: ReadRul
   const cut = nameColumns(
     cutNames(stems, pattern.parts.length, readsSince(rules, 3) ? MOST_ODD_NAMES : 0),
     pattern.parts,
+    rules,
   );
   const isUnlabelled = readsSince(rules, 3) && [...folders, ...cut].every(({ origin }) => origin === "partition");
-  const names = (isUnlabelled ? nameColumns(wordsInNames(stems), []) : cut).filter(
+  const names = (isUnlabelled ? nameColumns(wordsInNames(stems), [], rules) : cut).filter(
     (part) => !folders.some((folder) => saySame(folder.values, part.values)),
   );
   const columns = readsSince(rules, 3) ? [...folders, ...names].map(namedForSubject) : [...folders, ...names];
