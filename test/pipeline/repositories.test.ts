@@ -123,6 +123,39 @@ test.each<[string, Record<string, string>, object]>([
     inFolders,
   ],
   [
+    "two versions under each class, one of them capitalised",
+    files(60, (n) => `${kind(n)}/${(n % 3 ? ["orig", "rotated"] : ["Orig", "Rotated"])[n % 2]}/${n}.jpg`),
+    inFolders,
+  ],
+  [
+    "batches with serial numbers",
+    files(60, (n) => `boards/group1200${n % 4}/1200${n % 4}/${n}_${kind(n)}.jpg`),
+    { classes: CLASSES },
+  ],
+  [
+    "a counter after the class in some names",
+    files(120, (n) => `clips/${word()}_${kind(n)}${n < 60 ? n : ""}.wav`),
+    { classes: CLASSES, rows: 120 },
+  ],
+  [
+    "clips of a fixed length in all classes but one",
+    files(
+      60,
+      (n) => `${kind(n)}/${n}.wav`,
+      (n) => String(n).padEnd(n % 3 ? 99 : 9 + n),
+    ),
+    { evenMedia: "length" },
+  ],
+  [
+    "clips of a fixed length",
+    files(
+      60,
+      (n) => `${kind(n)}/${n}.wav`,
+      (n) => String(n).padEnd(99),
+    ),
+    { evenMedia: "format" },
+  ],
+  [
     "the frames of a few videos in each class",
     files(120, (n) => `${kind(n)}/video${n % 30}/${n}.jpg`),
     { classes: CLASSES, split: "group", published: ["image"] },
@@ -189,5 +222,6 @@ test.each<[string, Record<string, string>, object]>([
           !design.value.recipe.withheld.some(({ column }) => column === name),
       ),
     split: design.ok && design.value.recipe.split.kind,
+    evenMedia: design.ok && design.value.recipe.evenMedia,
   }).toMatchObject(expected);
 });

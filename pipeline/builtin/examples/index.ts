@@ -14,6 +14,7 @@ import { canScore, chooseMetric } from "../metrics.ts";
 import { type Body, bodyOf } from "./body.ts";
 import { describeExamples } from "./description.ts";
 import { isBookkeeping, isOrdered } from "./label.ts";
+import { isCutByClass } from "./lengths.ts";
 import { relabel } from "./rows.ts";
 import { splitOf } from "./split.ts";
 
@@ -86,6 +87,7 @@ export async function proposeForExamples({ dataset, steering }: BrainstormReques
     .map((column) => (relabelled && column.name === "label" ? { ...column, name: relabelled.displaced } : column));
   const split = relabelled && chosen.column === "label" ? { ...chosen, column: relabelled.displaced } : chosen;
   const key = others.find(({ name }) => name === split.column);
+  const evenMedia = hasClasses && (await isCutByClass(dataset, body)) ? "length" : "format";
   const recipe: Recipe = {
     format: RECIPE_FORMAT,
     id: asked.name,
@@ -94,7 +96,7 @@ export async function proposeForExamples({ dataset, steering }: BrainstormReques
     unlabelled: unlabelled.length > 0 ? unlabelled : undefined,
     metric,
     split,
-    ...(inputs.some(isMedia) ? { evenMedia: "format" } : { withoutNearTexts: true }),
+    ...(inputs.some(isMedia) ? { evenMedia } : { withoutNearTexts: true }),
     media: [],
     withheld: others.map(({ name }) => ({ column: name, reason: "An example is judged by its content alone." })),
     sideTables: [],
