@@ -22,6 +22,9 @@ function like(value: Json, ...without: string[]): Json {
   // This warning has been reworded, and must still name the same groups.
   const groups = typeof value === "string" && /^Every battle between .*?(: .*?\))\./.exec(value)?.[1];
   if (groups) return expect.stringContaining(groups);
+  // This fix has gained a sentence on how to state that the column is known.
+  const check = typeof value === "string" && /^Check that .* is known at prediction time/.exec(value)?.[0];
+  if (check) return expect.stringContaining(check);
   if (Array.isArray(value)) return value.map((item) => like(item, ...without));
   if (typeof value !== "object" || value === null) return value;
   const kept = Object.entries(value).filter(([key]) => !without.includes(key));

@@ -29,7 +29,10 @@ test("sifts tasks by their measures, counts twins apart, and says when a guess w
   const ladder = spec.calibration.ladder.map((rung: object, at: number) => ({ ...rung, test: 1 + at }));
   const copies = {
     drifting: { calibration: { ...spec.calibration, ladder, difficulty: "hard", headroom: 900 } },
-    twin: { id: "twin", twin: { of: "regression", digest: "", scoreFactor: 1 } },
+    twin: {
+      ...{ id: "twin", twin: { of: "regression", digest: "", scoreFactor: 1 } },
+      calibration: { ...spec.calibration, difficulty: "easy", headroom: 1 },
+    },
   };
   for (const [name, changes] of Object.entries(copies)) {
     await cp(join(tasks, "regression"), join(tasks, name), { recursive: true });
@@ -41,7 +44,7 @@ test("sifts tasks by their measures, counts twins apart, and says when a guess w
     .toEqual(["datasets", "rejected", "verified", "verified twins", "unverified", "4", "0", "2", "1", "2"]);
 
   await page.getByRole("button", { name: "Headroom" }).click();
-  await textOf(tab.rowsOf("Tasks")).toMatch(/^drifting\|regression\|twin of regression\|/);
+  await textOf(tab.rowsOf("Tasks")).toMatch(/^drifting\|twin of regression\|/);
   await page.getByRole("combobox", { name: "Source" }).selectOption("clips");
   await textOf(tab.rowsOf("Tasks")).toBe("clips");
   await tab.link("Clear the search and filters").click();
