@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
-from ..facts import Fact, fact
+from ..facts import Fact, fact, scope
 from ..report import Report
-from ..skill import FEWEST_ROWS
+from ..skill import FEWEST_ROWS, correlation
 from ..task_rows import Target, TaskRows
 from . import (
     clumps,
@@ -34,6 +34,7 @@ from .trial import Outcome, Study, Trial
 MOST_TARGETS, MOST_ROUNDS = 6, 10
 # A column that gains this much by itself is named at once. A lesser gain may be borrowed from the best leak.
 BLATANT = 0.6
+SOLVING = 0.98
 
 
 def probe(task: TaskRows, report: Report) -> None:
@@ -60,6 +61,8 @@ def attack(task: TaskRows, target: Target, report: Report) -> None:
         clumps.add_clumps(table)
         study = Study(table, target, truth)
         if study.is_solved:
+            if name_solving_table(study, report):
+                continue
             report.evidence.append(passed([], study))
             return
         outcomes = [study.measure(blamed(trial, table)) for trial in trials_of(study, joins)]
@@ -69,6 +72,18 @@ def attack(task: TaskRows, target: Target, report: Report) -> None:
             return
         if not name_leaks(leaks, target, report):
             return
+
+
+def name_solving_table(study: Study, report: Report) -> bool:
+    """Whether the honest model owes its answers to one figure that it took from a side table."""
+    table, tested = study.table, study.table.is_test
+    for field in table.fields:
+        file = field.file or next((table.hidden[name].file for name in field.columns if name in table.hidden), None)
+        if file and (r2 := correlation(field.matrix[tested, 0], study.labels[tested, 0]) ** 2) >= SOLVING:
+            claim = fact("follows", signal=field.origin, target=study.target.origin, r2=r2, among=scope("test"))
+            report.reject("target-in-file", claim, file=file)
+            return True
+    return False
 
 
 def trials_of(study: Study, joins: list[Join]) -> Iterator[Trial]:

@@ -26,7 +26,7 @@ def trials(study: Study, walks: list[Walk]) -> Iterator[Trial]:
     if not fields:
         return
     ranks = np.column_stack([ranks_of(field.matrix[:, 0]) for field in fields])
-    left, own = standardised(study.left[rows]), indicators(ranks[rows])
+    left, own = standardised(study.luck[rows]), indicators(ranks[rows])
     alone = explained(own, np.ones((len(rows), 1), dtype=np.float32), left, 1)
     found = []
     for walk in walks[:MOST_WALKS]:

@@ -103,7 +103,7 @@ def screen(study: Study, walk: Walk, matrix: Array, logs: Array, place: int) -> 
     carried = np.nan_to_num(np.einsum("ij,ij->j", before, after) / np.einsum("ij,ij->j", before, before))
     news = squashed(after - before * np.where(carried > 0.7, 1, carried))
     sides = [(line[1:] >= 0), (line[1:] >= 0) & table.is_test[line[1:]]]
-    errors = study.left.T.take(line[1:], axis=1)
+    errors = study.luck.T.take(line[1:], axis=1)
     left = standardised(np.vstack([np.where(side, errors, np.nan) for side in sides]).T)
     left = (left / np.sqrt(len(left))).astype(np.float32)
     shifts = np.array(NEAR)

@@ -17,7 +17,7 @@ MOST_FIELDS, MOST_PARTNERS, MOST_ADDED, JUDGED_ROWS = 40, 3, 8, 2_000
 WEIGHTS = (0.8, 1.25)
 # The share of the column's variance that a partner must account for.
 LEAST_SHARE = 0.05
-DIGITS = 7
+DIGITS, FEWER_LEVELS = 7, 0.9
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,9 @@ def add_undone(table: Table) -> None:
         if len(signal.levels) > 1:
             added = table.add(signal, Source(source.columns, source.file))
             table.fields.append(Field(added.origin, np.asarray(added.numbers)[:, None], is_honest=source.is_honest))
+            # A true key has fewer values than the column that hid it. Others would crowd out the real keys and orders.
+            if len(signal.levels) > FEWER_LEVELS * len(np.unique(source.matrix[:, 0])):
+                del table.signals[added.name or ""]
 
 
 def undo(fields: list[Field], at: int, matrix: Array, is_product: bool) -> Iterator[Undone]:

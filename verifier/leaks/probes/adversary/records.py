@@ -120,6 +120,11 @@ def join(table: Table, file: str, ours: Signal, side: dict[str, Signal], key: st
             summary = [last, *summary]
             later += [upcoming, upcoming - last, mean(values, now, end), mean(values, now, np.minimum(now + 3, end))]
         fields.append(Field(origin(name), np.column_stack(summary), field.is_number, file))
+    if len(amounts) == 2:
+        # The lines of an order add up as quantities times prices.
+        lines = np.prod([np.asarray(signal.numbers)[order] for _, signal in amounts], axis=0)[:, None]
+        product = fact("undone", of=origin(amounts[0][0]), word="times", by=named_column(amounts[1][0]))
+        fields.append(Field(product, mean(lines, start, now) * count[:, None], file=file))
     if times:
         fields.append(Field(origin(clock), np.column_stack([ranks_of(waits[0][:, 0])]), file=file))
     fields = [field for field in fields if not np.isnan(field.matrix).all(axis=0).any()]

@@ -122,6 +122,14 @@ class Study:
         self.is_solved = self.tested(self.plain) <= SOLVED * truth[rows][self.is_test].var(axis=0).sum()
 
     @cached_property
+    def luck(self) -> Array:
+        """The honest errors, less what the test rows' own cells say of them: after a drift, that hides other leads."""
+        tested, luck = self.table.is_test, self.left.copy()
+        if tested.sum() > 5 * self.honest.inputs.shape[1]:
+            luck[tested] = unexplained(luck[tested], self.honest.inputs[tested])
+        return luck
+
+    @cached_property
     def drifts(self) -> list[Array]:
         """How far each key's test rows in the other folds lie from the honest model.
 
