@@ -273,6 +273,12 @@ needsSandbox.describe("a custom metric", () => {
     expect(await grader.scoreMany(cases)).toEqual([1 / 3, 3 / 4, 1]);
   });
 
+  test("that matches rows by id can score a resample, in which they repeat", async () => {
+    const task = await customTask("submission = submission.set_index('id').loc[answers.id].reset_index()", MATCHES);
+    const grader = await graderFor(task, { executor: sharedExecutor() });
+    expect(await grader.scoreMany([{ predictions: [["7"], ["NA"], [""]], rows: [1, 1, 1, 2] }])).toEqual([3 / 4]);
+  });
+
   test("its complaint is passed on if it does not depend on the answers", async () => {
     const task = await customTask("if 'oops' in set(submission.y): raise ValueError('oops is not a mask')", MATCHES);
     const refused = { valid: false, code: "refused-by-metric", reason: expect.stringContaining("oops is not a mask") };

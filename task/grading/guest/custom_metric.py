@@ -60,8 +60,12 @@ def main() -> None:
     verdicts = []
     for case in request["cases"]:
         rows = case.get("rows", slice(None))
-        pair = (table.iloc[rows].reset_index(drop=True) for table in (answers, submissions[case["submission"]]))
-        verdicts.append(judge(score, *pair))
+        pair = [table.iloc[rows].reset_index(drop=True) for table in (answers, submissions[case["submission"]])]
+        verdict = judge(score, *pair)
+        if verdict["kind"] != "scored" and pair[0][id_column].duplicated().any():
+            # A metric that matches rows by id cannot take a resample until each row has its own.
+            verdict = judge(score, *(table.assign(**{id_column: table.index.astype(str)}) for table in pair))
+        verdicts.append(verdict)
     write_results(verdicts=verdicts)
 
 
