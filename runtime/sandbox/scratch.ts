@@ -17,8 +17,8 @@ export function scratchRoot(): string {
   }
 }
 
-/** The workers share half of the free space. */
+/** The workers share half of the free space, in whole gigabytes, so that contestants are not told different limits. */
 export function defaultDiskMb(workers: number): number {
   const { bavail, bsize } = statfsSync(scratchRoot());
-  return Math.max(LEAST_DISK_MB, Math.floor((bavail * bsize) / 2 ** 20 / 2 / workers));
+  return Math.max(LEAST_DISK_MB, 1024 * Math.floor((bavail * bsize) / 2 ** 30 / 2 / workers));
 }
