@@ -83,15 +83,19 @@ def serial_numbers(study: Study) -> Iterator[Trial]:
     barred = {*table.content, *table.dates}
     serials = [s for name, s in table.signals.items() if name not in barred and is_unique(s) and is_whole(s)]
     serials = [s for s in serials if s.name not in table.hidden or s.numbers is not None]
-    for signal in serials[:MOST_SERIALS] if table.split != "time" else ():
+    if not serials or table.split == "time":
+        return
+    ids = table.task.rows.ids
+    id_ranks = ranks_of(sortable(ids))
+    for signal in serials[:MOST_SERIALS]:
         values, means = sortable(signal), fact("id-order", of=signal.origin)
-        trend = [curve(ranks_of(values)[study.rows], 8)] if signal.numbers is not None else []
+        ranks = ranks_of(values)
+        trend = [curve(ranks[study.rows], 8)] if signal.numbers is not None else []
         for trial in along(study, "target-in-other-row", means, values, [signal.name or ""]):
             yield replace(trial, own=trend, least_gain=SERIAL_GAIN)
         # Two numberings that nearly agree differ by how long each row took.
-        ids = table.task.rows.ids
-        if abs(likeness := correlation(ranks_of(values), ranks_of(sortable(ids)))) > NEARLY_ONE_ORDER:
-            apart = (ranks_of(values) - np.sign(likeness) * ranks_of(sortable(ids)))[study.rows]
+        if abs(likeness := correlation(ranks, id_ranks)) > NEARLY_ONE_ORDER:
+            apart = (ranks - np.sign(likeness) * id_ranks)[study.rows]
             means = fact("names-apart", of=fact("together", columns=[signal.origin, ids.origin]))
             yield from screened(study, "target-in-id", means, [curve(apart)])
 
