@@ -1,8 +1,9 @@
 import { basename } from "node:path";
 import { sideTexts } from "../../intake/files/side-texts.ts";
+import { readTables } from "../../intake/read-tables.ts";
 import { textRows } from "../../intake/staging.ts";
 import type { Column, Dataset, Table } from "../../intake/types.ts";
-import { identifier, literal, openDatabase } from "../../runtime/sql.ts";
+import { identifier } from "../../runtime/sql.ts";
 import { measure } from "./measure.ts";
 
 const MOST_NAMED_CLASSES = 100;
@@ -23,11 +24,8 @@ export async function legendOf(target: Column, table: Table, dataset: Dataset): 
   const lookup = lookupOf(target, table, dataset);
   if (lookup) {
     const [key, names] = [lookup.key, lookup.names].map(identifier);
-    const database = await openDatabase(":memory:");
-    const rows = await database
-      .run(`ATTACH ${literal(dataset.database)} AS source (READ_ONLY)`)
-      .then(() => textRows(database, `SELECT ${key}, ${names} FROM source.${identifier(lookup.table)} ORDER BY 1`))
-      .finally(() => database.close());
+    const query = `SELECT ${key}, ${names} FROM source.${identifier(lookup.table)} ORDER BY 1`;
+    const rows = await readTables(dataset, (database) => textRows(database, query));
     return rows.map((row) => row.join(" ")).join(", ");
   }
   const lists = (await sideTexts(dataset)).filter(

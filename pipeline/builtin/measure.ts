@@ -1,20 +1,15 @@
+import { readTables } from "../../intake/read-tables.ts";
 import type { Dataset, Table } from "../../intake/types.ts";
-import { identifier, literal, openDatabase } from "../../runtime/sql.ts";
+import { identifier } from "../../runtime/sql.ts";
 
 const SAMPLE_ROWS = 50_000;
 
 /** The numbers in a query's first row, with NaN for a null. The dataset's tables are in `source`. */
 export async function queryNumbers(dataset: Dataset, expressions: string[], from = ""): Promise<number[]> {
   if (expressions.length === 0) return [];
-  const database = await openDatabase(":memory:");
-  try {
-    await database.run(`ATTACH ${literal(dataset.database)} AS source (READ_ONLY)`);
-    const selected = expressions.map((expression, index) => `(${expression})::DOUBLE AS "${index}"`).join(", ");
-    const [row] = await database.rows(`SELECT ${selected} ${from}`);
-    return expressions.map((_, index) => Number(row?.[index] ?? Number.NaN));
-  } finally {
-    database.close();
-  }
+  const selected = expressions.map((expression, index) => `(${expression})::DOUBLE AS "${index}"`).join(", ");
+  const [row] = await readTables(dataset, (database) => database.rows(`SELECT ${selected} ${from}`));
+  return expressions.map((_, index) => Number(row?.[index] ?? Number.NaN));
 }
 
 /** Evaluates aggregates over the first rows of a table. */

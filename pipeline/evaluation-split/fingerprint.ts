@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { isMediaKind } from "../../intake/media/kinds.ts";
+import { readTables } from "../../intake/read-tables.ts";
 import type { Column, Dataset, Table } from "../../intake/types.ts";
 import { sha256, sha256File } from "../../runtime/files.ts";
-import { type Database, identifier, literal, openDatabase } from "../../runtime/sql.ts";
+import { type Database, identifier } from "../../runtime/sql.ts";
 import type { Fingerprint } from "../factory/folder.ts";
 
 const SKETCH_SIZE = 256;
@@ -43,10 +44,8 @@ async function rowHashes(database: Database, dataset: Dataset, table: Table, col
   return rows.map(({ hash }) => String(hash));
 }
 
-export async function fingerprintOf(dataset: Dataset): Promise<Fingerprint> {
-  const database = await openDatabase(":memory:");
-  try {
-    await database.run(`ATTACH ${literal(dataset.database)} AS source (READ_ONLY)`);
+export function fingerprintOf(dataset: Dataset): Promise<Fingerprint> {
+  return readTables(dataset, async (database) => {
     const tables: TableFingerprint[] = [];
     for (const table of dataset.tables) {
       const cells = table.columns.filter(({ origin }) => !origin);
@@ -60,9 +59,7 @@ export async function fingerprintOf(dataset: Dataset): Promise<Fingerprint> {
         tables.push({ rows: await rowHashes(database, dataset, table, cells), columns: [] });
     }
     return { format: 1, files: dataset.files.map((file) => file.sha256), tables };
-  } finally {
-    database.close();
-  }
+  });
 }
 
 function sharesRows(first: string[], second: string[]): boolean {

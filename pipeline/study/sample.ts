@@ -1,7 +1,8 @@
 // A bounded sample of a table in memory, and the comparisons of two columns that the study is made of.
+import { readTables } from "../../intake/read-tables.ts";
 import type { Column, Dataset, Table } from "../../intake/types.ts";
 import { seededRandom, shuffled } from "../../runtime/random.ts";
-import { identifier, literal, memorySettings, openDatabase } from "../../runtime/sql.ts";
+import { type Database, identifier, memorySettings } from "../../runtime/sql.ts";
 import { sum } from "../../runtime/statistics.ts";
 
 const MOST_CELLS = 400_000;
@@ -81,10 +82,7 @@ export async function sampleOf(dataset: Dataset, table: Table): Promise<Sample> 
   const hasRowid = table.columns.some(({ name }) => name.toLowerCase() === "rowid");
   const place = hasRowid ? "QUALIFY (row_number() OVER () - 1)" : "WHERE rowid";
   const where = drawn.length < stretches.length ? `${place} // ${STRETCH_ROWS} IN (${drawn})` : "";
-  // With one thread, a list keeps the order of the rows.
-  const database = await openDatabase(":memory:", { ...memorySettings(1000, table.columns.length), threads: "1" });
-  try {
-    await database.run(`ATTACH ${literal(dataset.database)} AS source (READ_ONLY)`);
+  async function read(database: Database): Promise<Cells[]> {
     const columns: Cells[] = [];
     for (let start = 0; start < table.columns.length; start += COLUMNS_PER_QUERY) {
       const batch = table.columns.slice(start, start + COLUMNS_PER_QUERY);
@@ -92,11 +90,12 @@ export async function sampleOf(dataset: Dataset, table: Table): Promise<Sample> 
       const [row] = await database.rows(`SELECT ${lists} FROM (FROM source.${identifier(table.name)} ${where})`);
       columns.push(...batch.map((column, at) => cellsOf(column, JSON.parse(String(row?.[at] ?? "[]")))));
     }
-    const order = shuffled([...(columns[0]?.codes.keys() ?? [])], random);
-    return { rows: order.length, columns, order };
-  } finally {
-    database.close();
+    return columns;
   }
+  // With one thread, a list keeps the order of the rows.
+  const columns = await readTables(dataset, read, { ...memorySettings(1000, table.columns.length), threads: "1" });
+  const order = shuffled([...(columns[0]?.codes.keys() ?? [])], random);
+  return { rows: order.length, columns, order };
 }
 
 /** Random pairs of rows that have the same value. Neighbours would agree in whatever else the file is sorted by. */
