@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { beforeAll, describe, expect, test } from "vitest";
 import { type Random, seededRandom, shuffled } from "../../runtime/random.ts";
+import { literal, openDatabase } from "../../runtime/sql.ts";
 import { constantPrediction } from "../../task/blind.ts";
 import { graderSettings } from "../../task/export/contents.ts";
 import { perfectPredictions } from "../../task/grading/answers.ts";
@@ -229,6 +230,22 @@ describe.each(METRICS)("$name", (metric) => {
     const slack = metric.target === "text" || ["smape", "haversine"].includes(metric.name) ? 0.05 : 1e-9;
     for (const row of made.predictions) expect(sign * ((await scoreOfRow(row)) - best)).toBeLessThan(slack);
   });
+});
+
+test("edit_distance is DuckDB's levenshtein, with each code point for a character", async () => {
+  const random = seededRandom("levenshtein");
+  const characters = [..."aAb é北🙂"];
+  const text = () => times(Math.floor(random() * 14), () => pick(characters, random)).join("");
+  // DuckDB compares bytes, so it is given one digit for each character.
+  const inDigits = (cell: string) => literal([...cell].map((character) => characters.indexOf(character)).join(""));
+  const pairs = times(300, () => [text(), text()] as const);
+  const database = await openDatabase(":memory:");
+  const [row] = await database
+    .rows(`SELECT [${pairs.map((pair) => `levenshtein(${pair.map(inDigits)})::INT`)}] AS distances`)
+    .finally(() => database.close());
+  const scoring = await scoringFor({ metric: "edit_distance" });
+  const ours = pairs.map(([answer, guess]) => scoreOf({ scoring, answers: [[answer]], predictions: [[guess]] }));
+  expect(await Promise.all(ours)).toEqual(row?.distances);
 });
 
 describe("worked answers", () => {

@@ -68,6 +68,21 @@ describe.skipIf(!PYTHON)("against the references", () => {
       ours.push([expect.closeTo(await scoreOf("span_f1", "tags", cellsOf(answers), cellsOf(predictions)), 10)]);
     expect(await referenceScores("seqeval", cases)).toEqual(ours);
   });
+
+  test("answer_jaccard is scikit-learn's Jaccard score of the words, for the nearest answer", async () => {
+    const random = seededRandom("jaccard");
+    const words = ["in", "In", "may", "May,", "1931", "Été", "été", "北京", "🙂"];
+    const word = () => `${words[below(words.length, random)]}${[" ", "  ", "\t"][below(3, random)]}`;
+    const text = (least: number) => times(least + below(5, random), word).join("");
+    const cases = times(150, (round) => ({
+      answers: round % 5 === 0 ? [""] : times(1 + below(3, random), () => text(1)),
+      prediction: text(0),
+    }));
+    const ours = [];
+    for (const { answers, prediction } of cases)
+      ours.push([expect.closeTo(await scoreOf("answer_jaccard", "answers", [answers.join(" | ")], [prediction]), 12)]);
+    expect(await referenceScores("sklearn", cases)).toEqual(ours);
+  });
 });
 
 test.each<[string, string, string[], string[], number]>([

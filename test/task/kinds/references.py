@@ -1,4 +1,4 @@
-"""Scores the cases on standard input with pycocotools or seqeval, as the argument says, and prints the scores."""
+"""Scores the cases on standard input with the library that the argument names, and prints the scores."""
 
 import contextlib
 import importlib
@@ -40,6 +40,17 @@ def seqeval_scores(case):
     return [importlib.import_module("seqeval.metrics").f1_score(case["answers"], case["predictions"])]
 
 
+def jaccard_scores(case):
+    """Of the words of a prediction, against those of each accepted answer. It is the best of these."""
+    text, metrics = (importlib.import_module(f"sklearn.{name}") for name in ("feature_extraction.text", "metrics"))
+    counter = text.CountVectorizer(binary=True, tokenizer=str.split, token_pattern=None)
+    # The last text keeps the vocabulary from being empty.
+    predicted, *accepted, _ = counter.fit_transform([case["prediction"], *case["answers"], "unused"]).toarray()
+    return [max(metrics.jaccard_score(each, predicted, zero_division=1) for each in accepted)]
+
+
+SCORERS = {"coco": coco_scores, "seqeval": seqeval_scores, "sklearn": jaccard_scores}
+
 with contextlib.redirect_stdout(io.StringIO()):
-    scores = list(map({"coco": coco_scores, "seqeval": seqeval_scores}[sys.argv[1]], json.load(sys.stdin)))
+    scores = list(map(SCORERS[sys.argv[1]], json.load(sys.stdin)))
 print(json.dumps(scores))
