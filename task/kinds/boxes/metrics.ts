@@ -1,7 +1,6 @@
 // Mean average precision as COCO defines it, and as pycocotools works it out.
 
 import { mean, sum } from "../../../runtime/statistics.ts";
-import { tiedRuns } from "../../metrics/columns.ts";
 import type { Comparison, Metric, Naming, Scorer } from "../../metrics/metric.ts";
 import { type Box, boxesIn, cellOf, overlapOf, shareInside } from "./cell.ts";
 
@@ -14,10 +13,12 @@ const MOST_DETECTIONS = 100;
 const BLIND_SAMPLE = 300;
 const BLIND_BOXES = 10;
 
-/** One class's objects and detections. A detection's bits say at which thresholds it hits, and at which it misses. */
-interface Matches {
+/** Each image may have a hundred, so they are kept in columns. The bits say at which thresholds one hits, or misses. */
+type Detections = Record<"rows" | "confidences" | "hits" | "misses", number[]>;
+
+/** One class's objects and detections. */
+interface Matches extends Detections {
   objectRows: number[];
-  detections: { row: number; confidence: number; hits: number; misses: number }[];
 }
 
 /** Each detection, the surest first, takes the free object that it overlaps most. */
@@ -44,20 +45,23 @@ function matchImage(row: number, truth: Box[], predicted: Box[], thresholds: num
         hits |= bit;
       } else if (inside < threshold) misses |= bit;
     }
-    into.detections.push({ row, confidence, hits, misses });
+    into.rows.push(row);
+    into.confidences.push(confidence);
+    into.hits.push(hits);
+    into.misses.push(misses);
   }
 }
 
-/** Detections of equal confidence make one step of the curve, so that the order of rows cannot matter. */
-function averagePrecision(runs: Matches["detections"][], bit: number, objects: number, weights: Float64Array): number {
+/** The surest come first. Those of equal confidence make one step of the curve, so that the order of rows cannot matter. */
+function averagePrecision(detections: Detections, bit: number, objects: number, weights: Float64Array): number {
+  const { rows, confidences, hits, misses } = detections;
   const best = new Float64Array(RECALLS.length);
   let [right, wrong, reached] = [0, 0, 0];
-  for (const run of runs) {
-    for (const { row, hits, misses } of run) {
-      if (hits & bit) right += weights[row] as number;
-      else if (misses & bit) wrong += weights[row] as number;
-    }
-    if (right === 0) continue;
+  for (let at = 0; at < rows.length; at++) {
+    const weight = weights[rows[at] as number] as number;
+    if ((hits[at] as number) & bit) right += weight;
+    else if ((misses[at] as number) & bit) wrong += weight;
+    if (right === 0 || confidences[at] === confidences[at + 1]) continue;
     while (right / objects >= (RECALLS[reached + 1] ?? 2)) reached++;
     best[reached] = Math.max(best[reached] as number, right / (right + wrong));
   }
@@ -71,21 +75,24 @@ function prepare({ answers, predictions }: Comparison, thresholds: number[]): Sc
   for (const [row, answer] of answers.entries()) {
     const [truth, predicted] = [byLabel(answer), byLabel(predictions[row])];
     for (const label of new Set([...truth.keys(), ...predicted.keys()])) {
-      const own = matches.get(label) ?? { objectRows: [], detections: [] };
+      const own = matches.get(label) ?? { objectRows: [], rows: [], confidences: [], hits: [], misses: [] };
       matches.set(label, own);
       matchImage(row, truth.get(label) ?? [], predicted.get(label) ?? [], thresholds, own);
     }
   }
   const classes = [...matches.keys()].sort().map((label) => {
-    const { objectRows, detections } = matches.get(label) as Matches;
-    const runs = tiedRuns(Float64Array.from(detections, ({ confidence }) => confidence));
-    return { objectRows, runs: runs.map((run) => run.flatMap((at) => detections[at] ?? [])) };
+    const own = matches.get(label) as Matches;
+    const { confidences } = own;
+    const order = [...confidences.keys()].sort((a, b) => (confidences[b] as number) - (confidences[a] as number));
+    for (const key of ["rows", "confidences", "hits", "misses"] as const)
+      own[key] = order.map((at) => own[key][at] as number);
+    return own;
   });
   return (weights) =>
     mean(
-      classes.flatMap(({ objectRows, runs }) => {
-        const objects = sum(objectRows.map((row) => weights[row] as number));
-        return objects === 0 ? [] : thresholds.map((_, level) => averagePrecision(runs, 1 << level, objects, weights));
+      classes.flatMap((own) => {
+        const objects = sum(own.objectRows.map((row) => weights[row] as number));
+        return objects === 0 ? [] : thresholds.map((_, level) => averagePrecision(own, 1 << level, objects, weights));
       }),
     );
 }
