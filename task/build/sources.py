@@ -5,7 +5,6 @@ each "path" with the number of its "source", or null for a file that must be lef
 """
 
 import json
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -25,6 +24,10 @@ PATTERN_STEPS = 12
 # A pattern that starts more files than this is a common shape, such as a flat line, and tells nothing.
 MOST_FILES_PER_PATTERN = 8
 MOST_TRIALS_PER_FILE = 64
+# Two places, in two spellings, on two channels.
+MOST_STARTS_PER_FILE = 8
+START = np.dtype([("hash", "u8"), ("file", "i4"), ("at", "i4"), ("direction", "f4", PATTERN_STEPS + 1)])
+PATTERN_WEIGHTS = np.random.default_rng(0).integers(1, 2**63, PATTERN_STEPS, np.uint64)
 SAME_STEPS_CORRELATION = 0.9999
 SAME_START_COSINE = 0.999
 LEAST_DISTINCT_STEPS = 6
@@ -34,7 +37,7 @@ MOST_KEY_FRAMES = 8
 # The least likeness that joins two clips. A set that is too large is parted again at the next.
 SCENE_LIKENESS = (0.33, 0.45, 0.6, 0.75, 0.9, 0.98)
 NEIGHBOURS = 8
-PAIRS_AT_ONCE = 4_000_000
+PAIRS_AT_ONCE = 1_000_000
 
 
 def graph_of(pairs: list[tuple[int, int, float]], count: int) -> sparse.csr_array:
@@ -61,7 +64,6 @@ def patterns_of(steps: Array) -> list[tuple[Array, Array, Array]]:
     found = []
     if len(steps) < PATTERN_STEPS + 2:
         return []
-    weights = np.random.default_rng(0).integers(1, 2**63, PATTERN_STEPS, np.uint64)
     for channel in sorted({0, steps.shape[1] - 1}):
         series = np.nan_to_num(steps[:, channel].astype(np.float64))
         near, far = np.sign(series[1:-1] - series[:-2]), np.sign(series[2:] - series[:-2])
@@ -69,7 +71,7 @@ def patterns_of(steps: Array) -> list[tuple[Array, Array, Array]]:
         changes = sliding_window_view(np.diff(series), PATTERN_STEPS + 1)
         bits = series[:-2].view(np.uint64)
         for symbols in ((bits >> np.uint64(29)) ^ bits, (3 * near + far + 5).astype(np.uint64)):
-            found.append((sliding_window_view(symbols, PATTERN_STEPS) @ weights, turns, changes))
+            found.append((sliding_window_view(symbols, PATTERN_STEPS) @ PATTERN_WEIGHTS, turns, changes))
     return found
 
 
@@ -90,27 +92,37 @@ def run_together(first: Array, second: Array, shift: int) -> bool:
     return bool(spread.any() and ((a * b).sum(axis=0) >= SAME_STEPS_CORRELATION * spread).all())
 
 
+def starts_of(paths: list[str], across: bool) -> Array:
+    """The patterns that start each file, in the order of their hashes, less the common ones."""
+    starts, count = np.zeros(MOST_STARTS_PER_FILE * len(paths), START), 0
+    for file, path in enumerate(paths):
+        for hashes, turns, changes in patterns_of(steps_of(path, across)):
+            for at in {0, int(turns[: 1 + len(turns) // 4].argmax())}:
+                starts[count] = hashes[at], file, at, direction_of(changes[at])
+                count += 1
+    order = np.argsort(starts["hash"][:count], kind="stable")
+    alike = np.unique(starts["hash"][:count], return_counts=True)[1]
+    return starts[order[np.repeat(alike <= MOST_FILES_PER_PATTERN, alike)]]
+
+
 def overlaps(paths: list[str]) -> list[tuple[int, int, float]]:
     """Where two windows overlap, the start of one lies inside the other. So each start is sought in every file."""
     shapes = np.array([(shape[0], shape[-1]) for path in paths if (shape := np.load(path, mmap_mode="r").shape)])
     across = bool(np.median(shapes[:, 1]) > np.median(shapes[:, 0]) and np.median(shapes[:, 1]) > 2 * PATTERN_STEPS)
-    starts: dict[int, list[tuple[int, int, Array]]] = defaultdict(list)
-    for file, path in enumerate(paths):
-        for hashes, turns, changes in patterns_of(steps_of(path, across)):
-            for at in {0, int(turns[: 1 + len(turns) // 4].argmax())}:
-                starts[int(hashes[at])].append((file, at, direction_of(changes[at])))
-    known = np.sort(np.array([key for key, files in starts.items() if len(files) <= MOST_FILES_PER_PATTERN], np.uint64))
+    starts = starts_of(paths, across)
+    known, firsts, counts = np.unique(starts["hash"], return_index=True, return_counts=True)
     pairs = []
     for file, path in enumerate(paths if len(known) else []):
         steps = steps_of(path, across)
-        trials = dict.fromkeys(
-            (other, int(place) - at)
-            for hashes, _, changes in patterns_of(steps)
-            for place in np.flatnonzero(known[np.searchsorted(known, hashes) % len(known)] == hashes)
-            for other, at, start in starts[int(hashes[place])]
-            # Ups and downs often match by chance, and opening a file costs far more than comparing its start.
-            if other != file and place >= at and start @ direction_of(changes[place]) >= SAME_START_COSINE
-        )
+        trials: dict[tuple[int, int], None] = {}
+        for hashes, _, changes in patterns_of(steps):
+            nearest = np.searchsorted(known, hashes) % len(known)
+            for place in np.flatnonzero(known[nearest] == hashes).tolist():
+                first, count = firsts[nearest[place]], counts[nearest[place]]
+                for _, other, at, start in starts[first : first + count].tolist():
+                    # Ups and downs often match by chance, and opening a file costs far more than comparing its start.
+                    if other != file and place >= at and start @ direction_of(changes[place]) >= SAME_START_COSINE:
+                        trials[other, place - at] = None
         for other, shift in list(trials)[:MOST_TRIALS_PER_FILE]:
             if run_together(steps, steps_of(paths[other], across), shift):
                 pairs.append((file, other, 1.0))
@@ -156,12 +168,13 @@ def scene_print(path: str) -> Array:
 
 
 def scenes(paths: list[str]) -> Array:
-    prints = np.stack([scene_print(path) for path in paths])
+    prints = np.fromiter(map(scene_print, paths), (np.float32, 2 * THUMBNAIL_SIDE * (THUMBNAIL_SIDE - 1)), len(paths))
     # What all the clips share, such as one studio, tells no source from another.
-    prints -= np.median(prints, axis=0)
-    prints /= np.maximum(np.linalg.norm(prints, axis=1, keepdims=True), 1e-9)
-    # Whole numbers multiply exactly, so that every machine finds the same sets.
-    prints = np.round(prints * 1024)
+    for column in prints.T:
+        column -= np.median(column)
+    for row in prints:
+        # Whole numbers multiply exactly, so that every machine finds the same sets.
+        row[:] = np.round(row / max(np.sqrt(np.square(row).sum()), 1e-9) * 1024)
     pairs: list[tuple[int, int, float]] = []
     step = max(PAIRS_AT_ONCE // len(paths), 1)
     for start in range(0, len(paths), step):
