@@ -10,6 +10,8 @@ from .data import Array, Problem
 from .features import Features
 
 MAX_LEVELS = 32
+# Standardising makes several copies of what it works on.
+MOST_COLUMNS_AT_ONCE = 64
 
 
 def one_hot(codes: Array) -> Any:
@@ -17,6 +19,8 @@ def one_hot(codes: Array) -> Any:
 
 
 def standardised(block: Array, training_rows: int) -> Array:
+    if block.ndim == 2 and block.shape[1] > MOST_COLUMNS_AT_ONCE:
+        return np.hstack([standardised(half, training_rows) for half in np.array_split(block, 2, axis=1)])
     known = np.ma.masked_invalid(block[:training_rows])
     scaled = (block - known.mean(axis=0).filled(0)) / (known.std(axis=0).filled(1) + 1e-9)
     return np.asarray(np.clip(np.nan_to_num(scaled), -6, 6))

@@ -19,7 +19,7 @@ from .words import word_matrix
 PENALTIES = np.logspace(-2.5, 2, 10, dtype=np.float32)
 # Penalties are chosen, and scores turned into probabilities, on about so many training rows.
 JUDGED_ROWS = 4000
-KERNEL_BATCH_ROWS = 4000
+KERNEL_BATCH_ROWS = 500
 TABLE_CATEGORIES = 30
 TEXT_TOPICS = 100
 
@@ -60,25 +60,32 @@ class MediaKernel(TableModel):
             self.views.append((joined(table_blocks(self), self.rows), settings["table"]))
         order = np.random.default_rng(0).permutation(self.rows)
         self.landmarks, self.judged = order[: settings["landmarks"]], order[:JUDGED_ROWS]
-        batches = np.array_split(np.arange(len(data.rows)), 1 + len(data.rows) // KERNEL_BATCH_ROWS)
-        likeness = np.vstack([self.kernel(batch) for batch in batches])
+        # Each view's landmarks, and their squared lengths.
+        self.known = [(known := matrix[self.landmarks], (known**2).sum(axis=1)) for matrix, _ in self.views]
+        batches = [slice(start, start + KERNEL_BATCH_ROWS) for start in range(0, len(data.rows), KERNEL_BATCH_ROWS)]
+        # This is the one large matrix, so every step changes it in place.
+        features = np.empty((len(data.rows), len(self.landmarks)), np.float32)
+        for batch in batches:
+            features[batch] = self.kernel(batch)
         # The addition outweighs rounding errors where files repeat.
-        root = cholesky(likeness[self.landmarks] + 1e-3 * likeness.max() * np.eye(len(self.landmarks)), lower=True)
-        features = solve_triangular(root.astype(np.float32), likeness.T, lower=True, overwrite_b=True).T
+        root = cholesky(features[self.landmarks] + 1e-3 * features.max() * np.eye(len(self.landmarks)), lower=True)
+        root = root.astype(np.float32)
+        features = solve_triangular(root, features.T, lower=True, overwrite_b=True, check_finite=False).T
         features -= features[: self.rows].mean(axis=0)
         variances, axes = eigh(features[: self.rows].T @ features[: self.rows], driver="evd")
-        self.variances, self.features = variances.clip(min=0), features @ axes
+        for batch in batches:
+            features[batch] = features[batch] @ axes
+        self.variances, self.features = variances.clip(min=0), features
 
     def described(self) -> Iterator[list[Block]]:
         return (DESCRIBERS[entry["kind"]](self.data.rows[entry["column"]], self) for entry in self.data.task["media"])
 
-    def kernel(self, rows: Array) -> Array:
+    def kernel(self, rows: slice) -> Array:
         """The views count one by one and in every combination."""
-        product = np.ones((len(rows), len(self.landmarks)), np.float32)
-        for matrix, weight in self.views:
-            known = matrix[self.landmarks]
-            distances = (matrix[rows] ** 2).sum(axis=1)[:, None] + (known**2).sum(axis=1) - 2 * matrix[rows] @ known.T
-            product *= 1 + weight * np.exp(-self.settings["sharpness"] * distances.clip(min=0))
+        product = np.ones(1, np.float32)
+        for (matrix, weight), (known, squares) in zip(self.views, self.known, strict=True):
+            distances = (matrix[rows] ** 2).sum(axis=1)[:, None] + squares - 2 * matrix[rows] @ known.T
+            product = product * (1 + weight * np.exp(-self.settings["sharpness"] * distances.clip(min=0)))
         return product - 1
 
     def scores(self, targets: Array) -> tuple[Array, Array]:
