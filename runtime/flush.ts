@@ -1,7 +1,7 @@
 // Makes files survive a power cut. A file is safe once its bytes, its name and the names of the folders above it are.
 import { lstat, open, readdir, stat } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import pLimit from "p-limit";
+import { mapUntilFailure } from "./abort.ts";
 import { isScratch } from "./runs/leftovers.ts";
 
 /** Flushes that wait at the same time share one commit of the file system's journal. */
@@ -45,7 +45,7 @@ export async function flushContents(path: string): Promise<void> {
   const entries = await readdir(path, { recursive: true, withFileTypes: true });
   const inside = entries.filter((entry) => entry.isFile() || entry.isDirectory());
   if (inside.length > MANY_FILES && (await flushFileSystem(path, inside.length * MS_PER_FILE))) return;
-  await pLimit(OPEN_FILES).map([...inside.map(({ parentPath, name }) => join(parentPath, name)), path], flushOne);
+  await mapUntilFailure([...inside.map(({ parentPath, name }) => join(parentPath, name)), path], OPEN_FILES, flushOne);
 }
 
 /** False where there is no such command, or where other programs have so much to flush that it is no shortcut. */

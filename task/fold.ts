@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import { rm } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import { inputError } from "../runtime/errors.ts";
+import { removeTree } from "../runtime/runs/leftovers.ts";
 import type { Database } from "../runtime/sql.ts";
 import { answerColumns, TASK_FILES, type Task } from "./schema.ts";
 import { type Cell, type CsvFile, loadCsv, openCsv, tableFiles, writeCsv } from "./split/csv.ts";
@@ -55,7 +55,7 @@ export async function cutFolds(task: Task, options: FoldOptions): Promise<[Fold,
     throw inputError("cannot-cut-fold", message, "Use a task that has a train.csv and a test.csv.");
   }
   const folder = resolve(options.folder);
-  await rm(folder, { recursive: true, force: true });
+  await removeTree(folder);
   const width = (await openCsv(join(task.path, TASK_FILES.train), "cell")).cells.length;
   await using workspace = await openWorkspace(join(folder, "cutting"), width, tableFiles(task));
   return await writeFolds(workspace, task, { ...options, folder });

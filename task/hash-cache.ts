@@ -1,10 +1,10 @@
 // Large files and folders are read once. Their hashes are kept in heldout's home, under what the file system says of them.
+import { createHash } from "node:crypto";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { listFiles, readJson, sha256, writeJson } from "../runtime/files.ts";
+import { listFiles, readJson, writeJson } from "../runtime/files.ts";
 import { homeFolder } from "../runtime/python/environment.ts";
-import { sum } from "../runtime/statistics.ts";
 
 /** Less than this is read in a few milliseconds. Opening a file costs as much as reading `BYTES_PER_FILE`. */
 const LARGE_BYTES = 4 << 20;
@@ -21,15 +21,18 @@ const rememberedSchema = z.object({ format: z.literal(1), sha256: z.string() });
  */
 export async function rememberedHash(path: string, hash: () => Promise<string>): Promise<string> {
   const names = statSync(path, { throwIfNoEntry: false })?.isDirectory() ? await listFiles(path) : [""];
-  const files = names.map((name) => statSync(join(path, name), { throwIfNoEntry: false, bigint: true }));
-  if (!files.every((file) => file !== undefined)) return hash();
-  const isSmall = sum(files.map(({ size }) => Number(size) + BYTES_PER_FILE)) < LARGE_BYTES;
-  if (isSmall || files.some(({ mtimeMs }) => Math.abs(Date.now() - Number(mtimeMs)) < SETTLED_MS)) return hash();
+  const states = createHash("sha256").update(existsSync(BOOT_ID) ? readFileSync(BOOT_ID) : "");
+  let bytes = 0;
+  for (const name of names) {
+    const file = statSync(join(path, name), { throwIfNoEntry: false, bigint: true });
+    if (!file || Math.abs(Date.now() - Number(file.mtimeMs)) < SETTLED_MS) return hash();
+    // The change time is left out: it moves whenever a script is given the file, by a hard link.
+    states.update(JSON.stringify([name, [file.dev, file.ino, file.birthtimeNs, file.size, file.mtimeNs].join()]));
+    bytes += Number(file.size) + BYTES_PER_FILE;
+  }
+  if (bytes < LARGE_BYTES) return hash();
 
-  // The change time is left out: it moves whenever a script is given the file, by a hard link.
-  const states = files.map((file) => [file.dev, file.ino, file.birthtimeNs, file.size, file.mtimeNs].join());
-  const boot = existsSync(BOOT_ID) ? readFileSync(BOOT_ID, "utf8") : "";
-  const record = join(homeFolder(process.env), "hashes", `${sha256(JSON.stringify([boot, names, states]))}.json`);
+  const record = join(homeFolder(process.env), "hashes", `${states.digest("hex")}.json`);
   const remembered = await readJson(record, rememberedSchema).catch(() => undefined);
   if (remembered) return remembered.sha256;
   const found = await hash();

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
-import pLimit from "p-limit";
 import { listed } from "../intake/wording.ts";
+import { mapUntilFailure } from "../runtime/abort.ts";
 import { inputError } from "../runtime/errors.ts";
 import { listFiles, sha256, sha256File } from "../runtime/files.ts";
 import { rememberedHash } from "./hash-cache.ts";
@@ -28,7 +28,7 @@ async function hashFile(path: string): Promise<string> {
 
 async function hashFolder(folder: string): Promise<string> {
   if (!existsSync(folder)) return sha256("not a folder");
-  const hashes = await pLimit(OPEN_FILES).map(await listFiles(folder), async (file) => [
+  const hashes = await mapUntilFailure(await listFiles(folder), OPEN_FILES, async (file) => [
     file,
     await hashFile(join(folder, file)),
   ]);
@@ -57,8 +57,9 @@ export async function hashTaskFiles(taskFolder: string, { cheaply = false } = {}
     ...HASHED_PRIVATE_FILES.filter((path) => existsSync(join(taskFolder, path))),
   ];
   const hash = cheaply ? hashEntryCheaply : hashEntry;
-  const hashes = await pLimit(OPEN_FILES).map(
+  const hashes = await mapUntilFailure(
     paths.sort(),
+    OPEN_FILES,
     async (path) => [path, await hash(taskFolder, path)] as const,
   );
   return Object.fromEntries(hashes);

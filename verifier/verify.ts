@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, rm } from "node:fs/promises";
+import { mkdir, mkdtemp } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { z } from "zod";
 import { inputError, isOwnInputError, messageOf } from "../runtime/errors.ts";
 import { tail } from "../runtime/excerpt.ts";
 import { readJson, writeJson } from "../runtime/files.ts";
 import { addUsage, NO_USAGE } from "../runtime/model/usage.ts";
+import { removeTree } from "../runtime/runs/leftovers.ts";
 import type { Engineer } from "../solver/engineers/engineer.ts";
 import { type Finding, findingFromError, withSecretQuotes } from "../task/finding.ts";
 import { changedFiles, hashTaskFiles, rulesHash } from "../task/hashes.ts";
@@ -52,7 +53,7 @@ export async function verifyTask(given: string, options: VerifyOptions): Promise
   await mkdir(options.workFolder, { recursive: true });
   const workFolder = await mkdtemp(join(resolve(options.workFolder), "verify-"));
   const outcomes = await openAndRun(path, { ...options, workFolder, engineer: journalled(options) }).finally(() =>
-    rm(workFolder, { recursive: true, force: true }),
+    removeTree(workFolder),
   );
 
   const { defects, warnings, evidence } = combine(outcomes);

@@ -6,6 +6,7 @@ import type { Dataset, IntakeOptions } from "../../intake/types.ts";
 import { isCompetition } from "../../intake/types.ts";
 import { asFullDisk, HeldoutError } from "../../runtime/errors.ts";
 import { flushFolder } from "../../runtime/flush.ts";
+import { removeTree } from "../../runtime/runs/leftovers.ts";
 import { disk } from "../../runtime/runs/reader.ts";
 import { openRunFolder } from "../../runtime/runs/run-folder.ts";
 import { KINDS } from "../../task/kinds/index.ts";
@@ -58,7 +59,7 @@ async function runInFolder(path: string, options: DatasetRunOptions): Promise<Da
 
   const workFolder = intakeFolder(runFolder);
   await removeFailure(runFolder);
-  await rm(workFolder, { recursive: true, force: true });
+  await removeTree(workFolder);
   await mkdir(workFolder);
   try {
     // LangGraph takes most of a second to load, so it is loaded while DuckDB's threads read the dataset.
@@ -86,7 +87,7 @@ async function runInFolder(path: string, options: DatasetRunOptions): Promise<Da
     if (isThisDatasetsFailure) await writeFailure(runFolder, failureOf(error)).catch(() => {});
     throw error;
   } finally {
-    await rm(workFolder, { recursive: true, force: true });
+    await removeTree(workFolder);
   }
 }
 
@@ -147,7 +148,7 @@ async function runGraph(dataset: Dataset, folder: string, options: DatasetRunOpt
       await checkpointer.deleteThread(config.configurable.thread_id);
       outcomes = await start();
     }
-    await rm(draftsFolder(folder), { recursive: true, force: true });
+    await removeTree(draftsFolder(folder));
     return outcomes;
   } catch (error) {
     await steps.settled();

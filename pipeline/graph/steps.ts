@@ -1,8 +1,8 @@
-import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { LimitFunction } from "p-limit";
 import type { Dataset } from "../../intake/types.ts";
+import { removeTree } from "../../runtime/runs/leftovers.ts";
 import type { Executor } from "../../runtime/sandbox/types.ts";
 import { sum } from "../../runtime/statistics.ts";
 import type { Engineer } from "../../solver/engineers/engineer.ts";
@@ -197,7 +197,7 @@ export function pipelineSteps(context: StepContext) {
 
   async function reject(branch: Branch): Promise<BranchUpdate> {
     const { order, id, repairs, defects } = branch;
-    await rm(draftFolder(branch), { recursive: true, force: true });
+    await removeTree(draftFolder(branch));
     onEvent?.({ type: "task-rejected", dataset: dataset.name, task: id, defects });
     return { outcomes: [{ verdict: "rejected", order, id, repairs, defects }] };
   }

@@ -2,7 +2,7 @@
 // those whose process has gone.
 import { createHash, randomBytes } from "node:crypto";
 import { existsSync, lstatSync, readdirSync, readlinkSync, rmdirSync, unlinkSync } from "node:fs";
-import { lstat, readdir, rm } from "node:fs/promises";
+import { lstat, opendir, readdir, rm, unlink } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join, resolve } from "node:path";
 
@@ -52,12 +52,21 @@ async function removeIfOurs(path: string): Promise<void> {
 export async function removeTree(path: string): Promise<void> {
   if (removeIfSmall(path)) return;
   try {
+    // Whatever this cannot remove is left to `rm`.
+    await unlinkInTurn(path).catch(() => {});
     await rm(path, { recursive: true, force: true, maxRetries: 3 });
   } catch {
     const { execa } = await import("execa");
     await execa("chmod", ["-R", "u+rwx", resolve(path)], { reject: false });
     await execa("rm", ["-rf", resolve(path)]);
   }
+}
+
+/** `rm` starts on all of a folder's files at once, which takes 4 kB of memory for each. No link is followed. */
+async function unlinkInTurn(folder: string): Promise<void> {
+  if (!(await lstat(folder)).isDirectory()) return;
+  for await (const entry of await opendir(folder))
+    await (entry.isDirectory() ? unlinkInTurn : unlink)(join(folder, entry.name));
 }
 
 /**

@@ -11,6 +11,7 @@ import {
 import { mkdir } from "node:fs/promises";
 import { dirname, isAbsolute, join, normalize } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { setImmediate } from "node:timers/promises";
 import { z } from "zod";
 import { fullDiskError, type HeldoutError, sharedFaultError } from "../errors.ts";
 import type { Entry } from "./layout.ts";
@@ -25,7 +26,7 @@ const POSITION_BYTES = 8;
  * write cannot fail.
  */
 const NO_ROOM = 1;
-/** The first few small outputs are copied in one step, since a stream costs more than they do. */
+/** A small output is copied in one step, since a stream costs more than it does. Other work gets a turn after a few. */
 const QUICK = { files: 8, bytesEach: 1 << 20 };
 
 /** Mirrors `Request` in guest/request.py. */
@@ -102,8 +103,8 @@ export async function readReply(folder: string, outFolder: string): Promise<Repo
   for (const [place, { name, bytes }] of files.entries()) {
     const target = join(outFolder, name);
     mkdirSync(dirname(target), { recursive: true });
-    const isQuick = place < QUICK.files && bytes <= QUICK.bytesEach;
-    if (isQuick || bytes === 0) writeFileSync(target, bytesAt(file, start, bytes));
+    if (place > 0 && place % QUICK.files === 0) await setImmediate();
+    if (bytes <= QUICK.bytesEach) writeFileSync(target, bytesAt(file, start, bytes));
     else await pipeline(createReadStream(path, { start, end: start + bytes - 1 }), createWriteStream(target));
     start += bytes;
   }

@@ -1,8 +1,9 @@
-import { rename, rm, stat } from "node:fs/promises";
+import { rename, stat } from "node:fs/promises";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import type { Dataset } from "../../intake/types.ts";
 import { inputError } from "../../runtime/errors.ts";
 import { listFiles } from "../../runtime/files.ts";
+import { removeTree } from "../../runtime/runs/leftovers.ts";
 import type { Executor } from "../../runtime/sandbox/types.ts";
 import type { Finding } from "../finding.ts";
 import { loadTask } from "../load.ts";
@@ -48,7 +49,7 @@ export async function buildTask(dataset: Dataset, recipe: Recipe, options: Build
     if (error instanceof RecipeDefect) return { ok: false, defects: error.findings };
     throw error;
   }
-  await rm(folder, { recursive: true, force: true });
+  await removeTree(folder);
   await rename(draft, folder);
   return { ok: true, task: await loadTask(folder), notes: context.notes };
 }

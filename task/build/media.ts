@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { constants, copyFile, mkdir, mkdtemp, readFile, rename, rm, utimes } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import pLimit from "p-limit";
 import { linkFiles } from "../../intake/files/inventory.ts";
 import { isMediaKind, MEDIA } from "../../intake/media/kinds.ts";
 import { derivedFolder } from "../../intake/types.ts";
 import { listed, quoted } from "../../intake/wording.ts";
+import { mapUntilFailure } from "../../runtime/abort.ts";
 import { faultError } from "../../runtime/errors.ts";
 import { counted } from "../../runtime/figures.ts";
 import { listFiles, sha256 } from "../../runtime/files.ts";
@@ -142,7 +142,7 @@ export async function publishMedia(
 
 /** Copies, since a link would let a script that runs without a sandbox write to the user's own files. */
 export async function copyFiles(files: { name: string; path: string }[], folder: string, atOnce = 16): Promise<void> {
-  await pLimit(atOnce).map(files, async ({ name, path }) => {
+  await mapUntilFailure(files, atOnce, async ({ name, path }) => {
     await mkdir(dirname(join(folder, name)), { recursive: true });
     await copyFile(path, join(folder, name), constants.COPYFILE_FICLONE);
   });

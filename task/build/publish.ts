@@ -1,6 +1,6 @@
-import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { writeAtomic } from "../../runtime/files.ts";
+import { removeTree } from "../../runtime/runs/leftovers.ts";
 import type { Database } from "../../runtime/sql.ts";
 import { type Scoring, TASK_FILES } from "../schema.ts";
 import { writeCsv } from "../split/csv.ts";
@@ -50,7 +50,7 @@ export async function publish(
 ): Promise<Published> {
   const { database, dataset, recipe } = context;
   const { features, targets, keys, split } = examples;
-  await rm(folder, { recursive: true, force: true });
+  await removeTree(folder);
   const publicFolder = join(folder, TASK_FILES.public);
   const scoring = await scoringOf(database, recipe, examples.scoring.idColumn, targets, "train_values", features);
 

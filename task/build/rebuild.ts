@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, readFile, rm } from "node:fs/promises";
+import { mkdir, mkdtemp, readFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { readDataset } from "../../intake/dataset.ts";
 import type { Dataset } from "../../intake/types.ts";
 import { readJson, scratchFolder, sha256 } from "../../runtime/files.ts";
+import { removeTree } from "../../runtime/runs/leftovers.ts";
 import type { Executor } from "../../runtime/sandbox/types.ts";
 import { KINDS } from "../kinds/index.ts";
 import { type Recipe, recipeSchema } from "../recipe.ts";
@@ -72,7 +73,7 @@ export async function withSource<Result>(
     });
     return await work(dataset, recipe, settings);
   } finally {
-    await rm(workFolder, { recursive: true, force: true });
+    await removeTree(workFolder);
   }
 }
 

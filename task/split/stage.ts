@@ -1,14 +1,15 @@
-import { copyFile, link, lstat, mkdir, rm } from "node:fs/promises";
+import { copyFile, link, lstat, mkdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { inputError } from "../../runtime/errors.ts";
 import { listFiles, writeJson } from "../../runtime/files.ts";
+import { removeTree } from "../../runtime/runs/leftovers.ts";
 import { splitColumns, TASK_FILES, TASK_FORMAT, type Task } from "../schema.ts";
 import { openCsv } from "./csv.ts";
 
 /** Fills `folder` with what a script sees as `input/`: all of `public/`, and a contestant's `task.json`. */
 export async function stageInput(task: Task, folder: string): Promise<string> {
   const source = join(task.path, TASK_FILES.public);
-  await rm(folder, { recursive: true, force: true });
+  await removeTree(folder);
   for (const file of await listFiles(source)) await linkFile(join(source, file), join(folder, file));
   await writeContestantSpec(task, folder);
   return folder;

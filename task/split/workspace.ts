@@ -1,6 +1,7 @@
-import { mkdir, rm } from "node:fs/promises";
+import { mkdir } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
+import { removeTree } from "../../runtime/runs/leftovers.ts";
 import { type Database, memorySettings, openDatabase, openDatabaseFor } from "../../runtime/sql.ts";
 
 const MEMORY_MB = 800;
@@ -15,7 +16,7 @@ export interface Workspace extends AsyncDisposable {
 
 /** Naming the `files` that will be loaded makes small work cheaper, but nothing may then be attached. */
 export async function openWorkspace(folder: string, columns = 0, files?: readonly string[]): Promise<Workspace> {
-  const remove = () => rm(folder, { recursive: true, force: true });
+  const remove = () => removeTree(folder);
   await remove();
   await mkdir(folder, { recursive: true });
   const settings = {

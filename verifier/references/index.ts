@@ -1,6 +1,6 @@
 import { stat } from "node:fs/promises";
 import { join, posix } from "node:path";
-import pLimit from "p-limit";
+import { mapUntilFailure } from "../../runtime/abort.ts";
 import { HeldoutError } from "../../runtime/errors.ts";
 import { listFiles } from "../../runtime/files.ts";
 import { identifier } from "../../runtime/sql.ts";
@@ -47,8 +47,9 @@ async function checkMedia({ task, database }: GateContext, column: string, files
   );
   const paths = rows.map(({ path }) => String(path));
   // Only listed files are opened, so no path can lead out of public/.
-  const usable = await pLimit(OPEN_FILES).map(
+  const usable = await mapUntilFailure(
     paths,
+    OPEN_FILES,
     async (path) => files.has(posix.normalize(path)) && (await stat(join(task.path, TASK_FILES.public, path))).size > 0,
   );
   const missing = paths.filter((_, at) => !usable[at]);
