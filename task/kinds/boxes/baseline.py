@@ -23,6 +23,11 @@ VIEWS = ((1, 2), (3, 2), (7, 1))
 MARGIN = max(size * reach for size, reach in VIEWS)
 BATCH = 256
 MOST_BOXES = 100
+LEAST_CONFIDENCE = 1e-3
+# A model would learn fewer images than this by heart, so it gets about so many altered copies of them in all.
+FEW_IMAGES, ALTERED_COPIES = 200, 1000
+# How far a copy may differ from its image, in size and in brightness.
+MOST_ZOOM, MOST_LIGHTING = 0.25, 0.15
 THRESHOLDS = np.linspace(0.5, 0.95, 10)
 
 
@@ -77,13 +82,23 @@ def pixels_of(path: str, grid: int) -> Array:
     return np.dstack([pixels / max(pixels.max(), 1e-9)] * 3) if is_deep else pixels / 255
 
 
+def oddness_of(colours: Array) -> Array:
+    """How unlike each pixel is to those along the image's edges, which mostly show the background."""
+    rim = np.hstack([colours[:, 0], colours[:, -1], colours[:, :, 0], colours[:, :, -1]])
+    whitening = np.linalg.inv(np.linalg.cholesky(np.cov(rim) + 3e-3 * np.eye(3))).astype(np.float32)
+    away = np.tensordot(whitening, colours - rim.mean(axis=1)[:, None, None], axes=1)
+    oddness = np.log1p(np.linalg.norm(away, axis=0))
+    return np.asarray(oddness - oddness.mean())
+
+
 def maps_of(pixels: Array) -> Array:
-    """By view, row and column: a cell's colour, and the strength of its edges in four directions."""
+    """By view, row and column: a cell's colour, how odd that is, and the strength of its edges in four directions."""
     red, green, blue = pixels.transpose(2, 0, 1)
     light = (red + green + blue) / 3
     down, across = np.gradient(light)
     edges = np.abs([across, down, (across + down) * 0.7, (across - down) * 0.7])
-    channels = np.concatenate([[light - light.mean(), 3 * (red - green), 3 * (blue - light)], 4 * np.sqrt(edges)])
+    colours = np.array([light - light.mean(), 3 * (red - green), 3 * (blue - light)])
+    channels = np.concatenate([colours, [oddness_of(colours)], 4 * np.sqrt(edges)])
     grid = len(light) // CELL_PIXELS
     rows = sum(channels[:, start::CELL_PIXELS] for start in range(CELL_PIXELS))
     cells = np.asarray(sum(np.asarray(rows)[:, :, start::CELL_PIXELS] for start in range(CELL_PIXELS))) / CELL_PIXELS**2
@@ -167,18 +182,38 @@ class Network:
             layer -= rate * (mean / (np.sqrt(square) + 1e-6) + 0.1 * layer)
 
 
+def mirrored(pixels: Array, objects: Array) -> tuple[Array, Array]:
+    return pixels[:, ::-1], objects[:, [2, 1, 0, 3, 4]] * [-1, 1, -1, 1, 1] + [1, 0, 1, 0, 0]
+
+
+def reframed(pixels: Array, objects: Array, random: np.random.Generator) -> tuple[Array, Array]:
+    """The image from a little nearer or further, and in another light. Beyond its edges, they repeat."""
+    side, extent = len(pixels), np.exp(random.uniform(-MOST_ZOOM, MOST_ZOOM, 2))
+    start = (1 - extent) * random.random(2)
+    columns, rows = (side * start[:, None] + extent[:, None] * (np.arange(side) + 0.5)).astype(int).clip(0, side - 1)
+    corners = ((objects[:, :4] - np.tile(start, 2)) / np.tile(extent, 2)).clip(0, 1)
+    in_sight = (corners[:, 2:] > corners[:, :2]).all(axis=1)
+    light = random.uniform(1 - MOST_LIGHTING, 1 + MOST_LIGHTING)
+    return pixels[rows][:, columns] * light, np.column_stack([corners, objects[:, 4]])[in_sight]
+
+
 def train_network(grid: Grid, paths: list[str], objects: list[Array], classes: int) -> Network:
-    maps, by_image = [], []
-    for path, own in zip(paths, objects, strict=True):
-        pixels = pixels_of(path, grid.size)
-        maps.append(maps_of(pixels).astype(np.float16))
-        by_image.append(grid.targets(own))
-        if SETTINGS.get("mirror"):
-            maps.append(maps_of(pixels[:, ::-1]).astype(np.float16))
-            by_image.append(grid.targets(own[:, [2, 1, 0, 3, 4]] * [-1, 1, -1, 1, 1] + [1, 0, 1, 0, 0]))
-    stacked, targets = np.array(maps), np.concatenate(by_image)
-    inside = np.flatnonzero(targets[:, 0] > 0)
     random = np.random.default_rng(0)
+    copies = 2 if SETTINGS.get("mirror") else 1
+    if len(paths) < FEW_IMAGES:
+        copies = ALTERED_COPIES // len(paths)
+    shape = maps_of(pixels_of(paths[0], grid.size)).shape
+    stacked, by_image = np.empty((len(paths) * copies, *shape), np.float16), []
+    for image, (path, own) in enumerate(zip(paths, objects, strict=True)):
+        original = pixels_of(path, grid.size), own
+        for copy in range(copies):
+            pixels, placed = mirrored(*original) if copy % 2 else original
+            if copy >= 2:
+                pixels, placed = reframed(pixels, placed, random)
+            stacked[image * copies + copy] = maps_of(pixels)
+            by_image.append(grid.targets(placed))
+    targets = np.concatenate(by_image)
+    inside = np.flatnonzero(targets[:, 0] > 0)
 
     def draw() -> tuple[Array, Array]:
         """Objects cover few cells, so a quarter of each batch is drawn from those alone."""
@@ -205,19 +240,22 @@ def detect(grid: Grid, network: Network, path: str) -> Array:
     # A large box holds more cells, so support is measured against how many could have voted.
     voters = np.maximum((boxes[:, 2:] - boxes[:, :2]).prod(axis=1) * grid.size**2 / 4, 1)
     scores = chances * (support / (support + voters))[:, None]
-    rivals, free, found = overlaps(boxes, boxes) > 0.4, np.ones(len(boxes), dtype=bool), []
-    for at in np.argsort(-scores.sum(axis=1), kind="stable"):
-        if free[at]:
-            free &= ~rivals[at]
-            found += [[*boxes[at], number, scores[at, number]] for number in np.argsort(-scores[at])[:2]]
-    return np.array(sorted(found, key=lambda row: -row[5])[:MOST_BOXES])
+    near, left, found = overlaps(boxes, boxes), np.ones(len(boxes)), []
+    totals = scores.sum(axis=1)
+    while len(found) < MOST_BOXES * min(scores.shape[1], 2) and (left * totals).max() >= LEAST_CONFIDENCE:
+        at = (left * totals).argmax()
+        found += [[*boxes[at], number, left[at] * scores[at, number]] for number in np.argsort(-scores[at])[:2]]
+        # A box that overlaps a surer one may be the better, so it is doubted, and dropped only if nearly the same.
+        left *= np.exp(-(near[at] ** 2) / 0.3) * (near[at] < 0.85)
+        left[at] = 0
+    return np.array(sorted(found, key=lambda row: -row[5])[:MOST_BOXES]).reshape(-1, 6)
 
 
 def cell_of(found: Array, path: str, classes: list[str]) -> str:
     return " ".join(
         f"{classes[int(row[4])]} {row[5]:.4f} " + " ".join(f"{value:.1f}" for value in corners)
         for row, corners in zip(found, found[:, :4] * size_of(path), strict=True)
-        if row[5] >= 1e-3
+        if row[5] >= LEAST_CONFIDENCE
     )
 
 
