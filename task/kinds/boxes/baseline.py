@@ -240,8 +240,8 @@ def detect(grid: Grid, network: Network, path: str) -> Array:
     # A large box holds more cells, so support is measured against how many could have voted.
     voters = np.maximum((boxes[:, 2:] - boxes[:, :2]).prod(axis=1) * grid.size**2 / 4, 1)
     scores = chances * (support / (support + voters))[:, None]
-    near, left, found = overlaps(boxes, boxes), np.ones(len(boxes)), []
-    totals = scores.sum(axis=1)
+    near, left, totals = overlaps(boxes, boxes), np.ones(len(boxes)), scores.sum(axis=1)
+    found: list[list[float]] = []
     while len(found) < MOST_BOXES * min(scores.shape[1], 2) and (left * totals).max() >= LEAST_CONFIDENCE:
         at = (left * totals).argmax()
         found += [[*boxes[at], number, left[at] * scores[at, number]] for number in np.argsort(-scores[at])[:2]]
