@@ -102,6 +102,15 @@ def group_columns(task: dict[str, Any]) -> list[str]:
     return [task.get("queryColumn", ""), *groups]
 
 
+def describe_files(paths: pd.Series, describe: Callable[[str], Array]) -> Array:
+    """Each file is read once. A row without one has zeros."""
+    first = describe(paths.dropna().iloc[0])
+    block = np.zeros((len(paths), len(first)), first.dtype)
+    for path, rows in paths.groupby(paths).indices.items():
+        block[rows] = describe(str(path))
+    return block
+
+
 def build_features(data: Data, letters: bool) -> Features:
     for join in JOINS:
         join(data)
@@ -115,9 +124,7 @@ def build_features(data: Data, letters: bool) -> Features:
         if sample.empty or (name in group_columns(data.task) and not prose and name not in media):
             continue
         if name in media:
-            read = {path: MEDIA_READERS[media[name]](path) for path in values.dropna().unique()}
-            blank = np.zeros_like(next(iter(read.values())))
-            features.media.append(np.stack([read.get(path, blank) for path in values]))
+            features.media.append(describe_files(values, MEDIA_READERS[media[name]]))
         elif (numbers := as_numbers(values)) is not None:
             features.numbers.append(numbers)
         elif sample.str.match(ISO_DATE).all():
