@@ -11,8 +11,7 @@ import { literal, openDatabase } from "../runtime/sql.ts";
 import { FILE_DATASETS } from "./file-datasets.ts";
 
 const REPEATS = 3;
-/** The last shows whether memory has levelled off. */
-const EXAMPLES = [300, 3000, 9000];
+const EXAMPLES = [1000, 10_000];
 const here = (path: string) => join(import.meta.dirname, path);
 const scratch = await mkdtemp(join(tmpdir(), "heldout-speed-"));
 const { python } = await setup();
@@ -111,7 +110,7 @@ for (const [name, write] of Object.entries(FILE_DATASETS)) {
     for (const examples of EXAMPLES) {
       const folder = join(scratch, `${name}-${examples}`);
       await write(folder, examples, python);
-      const run = await generate(folder, ["--calibration-steps", "0", "--max-tasks", "1"], true);
+      const run = await generate(folder, ["--calibration-steps", "0", "--max-tasks", "1", "--workers", "1"], true);
       if (JSON.parse(run.stdout).tasks.length === 0) throw new Error(`${examples} examples of ${name} gave no task.`);
       runs.push(run);
       await rm(folder, { recursive: true });
