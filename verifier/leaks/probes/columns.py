@@ -73,16 +73,19 @@ def function_of_target(signal: Signal, target: Target) -> Verdict | None:
     if not 2 <= len(signal.levels) <= len(target.signal.levels) + 1:
         return None
     needed, plainly = FUNCTION_OF_NUMBER if target.kind == "number" else FUNCTION_OF_CLASS
-    one_to_one = len(signal.levels) >= 0.97 * len(set(target.codes[signal.filled]))
+    numbers = target.numbers if target.kind == "number" else None
     predictors: list[Predictor] = [class_lookup(target.codes, signal.codes, balanced=False)]
-    if target.kind == "number" and target.numbers is not None:
-        if not one_to_one and not is_banded(signal, target.numbers):
-            return None
-        predictors.append(nearest_value(target.numbers, signal.codes))
+    if numbers is not None:
+        predictors.append(nearest_value(numbers, signal.codes))
     filled = signal.filled & target.signal.filled
     for mask, among in ((filled, scope()), (filled & target.is_test, scope("test"))):
         rows: Array = np.flatnonzero(mask)
-        for predictor in predictors if len(rows) >= FEWEST_ROWS else []:
+        one_to_one = len(set(signal.codes[rows])) >= 0.97 * len(set(target.codes[rows]))
+        if len(rows) < FEWEST_ROWS or not (
+            numbers is None or one_to_one or is_banded(signal.codes[rows], numbers[rows])
+        ):
+            continue
+        for predictor in predictors:
             predicted = cross_fit(predictor, rows)
             score = class_score(predicted, signal.codes[rows])
             skill = score.skill if mask is filled else score.sure_skill
@@ -110,10 +113,10 @@ def curve_of_target(signal: Signal, target: Target) -> Verdict | None:
     return Verdict(score.skill, claim, "function-of-target") if score.sure_skill >= needed else None
 
 
-def is_banded(signal: Signal, values: Array) -> bool:
+def is_banded(codes: Array, values: Array) -> bool:
     """Whether the column changes seldom as the target rises. A subject's traits jump about, though they repeat."""
-    codes = signal.codes[signal.filled][np.unique(values[signal.filled], return_index=True)[1]]
-    return bool((codes[1:] != codes[:-1]).sum() <= 2 * len(signal.levels) + 0.1 * len(codes))
+    rising = codes[np.unique(values, return_index=True)[1]]
+    return bool((rising[1:] != rising[:-1]).sum() <= 2 * len(set(codes)) + 0.1 * len(rising))
 
 
 def is_in_terms_of(signal: Signal, target: Target) -> bool:

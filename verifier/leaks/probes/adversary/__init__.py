@@ -58,14 +58,15 @@ def attack(task: TaskRows, target: Target, report: Report) -> None:
         joins = side_tables.joins_of(table, truth, report.has_rejected)
         table.fields += [field for join in joins for field in join.fields]
         partners.add_undone(table)
-        clumps.add_clumps(table)
+        spaces = relations.spaces_of(table)
+        clumps.add_clumps(table, spaces)
         study = Study(table, target, truth)
         if study.is_solved:
             if name_solving_table(study, report):
                 continue
             report.evidence.append(passed([], study))
             return
-        outcomes = [study.measure(blamed(trial, table)) for trial in trials_of(study, joins)]
+        outcomes = [study.measure(blamed(trial, table)) for trial in trials_of(study, joins, spaces)]
         leaks = sorted((outcome for outcome in outcomes if outcome.is_leak), key=lambda outcome: -outcome.gain)
         if not leaks:
             report.evidence.append(passed(outcomes, study))
@@ -86,12 +87,12 @@ def name_solving_table(study: Study, report: Report) -> bool:
     return False
 
 
-def trials_of(study: Study, joins: list[Join]) -> Iterator[Trial]:
+def trials_of(study: Study, joins: list[Join], spaces: list[relations.Space]) -> Iterator[Trial]:
     table = study.table
     walks, leads = neighbours.leads_of(study)
     linked = pointers.links_of(table)
     windows = relations.by_walks(table, walks, [lead.walk for lead in leads])
-    related = chain(relations.by_keys(table), relations.by_links(linked), relations.by_distance(table), windows)
+    related = chain(relations.by_keys(table), relations.by_links(linked), relations.by_distance(spaces), windows)
     yield from equations.trials(study, related, leads)
     yield from neighbours.trials(study, walks, leads)
     yield from lookups.trials(study, walks)

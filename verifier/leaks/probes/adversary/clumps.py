@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from ..facts import fact
 from ..signals import Signal
-from .relations import spaces_of
+from .relations import Space
 from .table import Source, Table
 
 # A neighbour is of the clump if it is this many times nearer than the last of so many neighbours.
@@ -19,9 +19,9 @@ LEAST_SHARE = 0.5
 MOST_SPACES, JUDGED_ROWS = 3, 300
 
 
-def add_clumps(table: Table) -> None:
+def add_clumps(table: Table, spaces: list[Space]) -> None:
     """Each map with clumps gives a hidden key."""
-    for signals, points in spaces_of(table)[:MOST_SPACES] if len(table.is_test) > JUDGED_ROWS else ():
+    for signals, points in spaces[:MOST_SPACES] if len(table.is_test) > JUDGED_ROWS else ():
         tree = KDTree(points, balanced_tree=False)
         distances = tree.query(points[table.shuffled[:JUDGED_ROWS]], NEIGHBOURS)[0]
         if ((distances[:, 1] > 0) & (TIGHTER * distances[:, 1] < distances[:, -1])).mean() < LEAST_SHARE:

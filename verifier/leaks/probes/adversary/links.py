@@ -42,15 +42,15 @@ def entities(study: Study) -> Iterator[Trial]:
         if table.is_entity(key):
             labels = [key.mean_of_others(values, ~table.is_test)[study.rows] for values in (study.truth, study.left)]
             found.append((study.relatedness(np.column_stack(labels)).max(), key, labels))
-    luck = study.truth - study.honest.from_cells
-    luck = luck - np.where(
-        table.is_test[:, None], *(luck[side].mean(axis=0) for side in (table.is_test, ~table.is_test))
-    )
+    errors = study.truth - study.honest.from_cells
+    for side in (table.is_test, ~table.is_test):
+        errors[side] -= errors[side].mean(axis=0)
     # In a forecast, a model that leans on a lag honestly errs one way after it has erred the other.
     rival_gain = 2 * ENTITY_GAIN if table.split == "time" else RIVAL_GAIN
     for score, key, labels in sorted(found, key=lambda entry: -entry[0])[:MOST_TRIED]:
-        # The luck of a group's rows cancels out only if their total is fixed or published.
-        are_rivals = np.nansum(key.mean_of_others(luck) * luck) < -SURE * np.sqrt(len(luck)) * luck.var(axis=0).sum()
+        # The errors of a group's rows cancel out only if their total is fixed or published.
+        agreement = np.nansum(key.mean_of_others(errors) * errors)
+        are_rivals = agreement < -SURE * np.sqrt(len(errors)) * errors.var(axis=0).sum()
         is_unfair = len(key.columns) == 1 and (table.is_hidden(key) or table.split != "time")
         if score >= SCREEN and (are_rivals or is_unfair):
             known = key.total(~table.is_test[:, None])[study.rows] - ~study.is_test[:, None]

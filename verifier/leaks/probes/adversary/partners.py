@@ -50,11 +50,10 @@ def add_undone(table: Table) -> None:
         if len(signal.levels) > 1:
             # A piece of a cell is hidden itself, so the blame goes on to where that was found.
             found_in = table.hidden.get(source.origin.get("name", ""), Source(source.columns, source.file))
-            added = table.add(signal, found_in)
-            table.fields.append(Field(added.origin, np.asarray(added.numbers)[:, None], is_honest=source.is_honest))
             # A true key has fewer values than the column that hid it. Others would crowd out the real keys and orders.
-            if len(signal.levels) > FEWER_LEVELS * len(np.unique(source.matrix[:, 0])):
-                del table.signals[added.name or ""]
+            is_key = len(signal.levels) <= FEWER_LEVELS * len(np.unique(source.matrix[:, 0]))
+            added = table.add(signal, found_in) if is_key else table.named(signal, found_in)
+            table.fields.append(Field(added.origin, np.asarray(added.numbers)[:, None], is_honest=source.is_honest))
 
 
 def undo(fields: list[Field], at: int, matrix: Array, is_product: bool) -> Iterator[Undone]:

@@ -24,6 +24,9 @@ DAYS = (1, 3, 7, 14, 28, 30, 60, 90)
 NEAREST = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25)
 MOST_SPACES, MOST_AXES, MOST_FOLDS = 10, 8, 10
 
+Space = tuple[list[Signal], Array]
+"""Some columns, and each row as a point in them."""
+
 
 @dataclass(frozen=True, eq=False)
 class Related:
@@ -156,7 +159,7 @@ def by_windows(table: Table, walk: Walk, widths: tuple[int, ...]) -> Iterator[Re
         yield Relation(origin, partial(timed, moment, moment + width), True)
 
 
-def spaces_of(table: Table) -> list[tuple[list[Signal], Array]]:
+def spaces_of(table: Table) -> list[Space]:
     """The rows as points: in two columns, as on a map, or in all the measurements. The likeliest maps come first."""
     signals = [s for name, s in table.signals.items() if name not in table.hidden and len(s.levels) > 30]
     axes = [(s, s.numbers) for s in signals if s.numbers is not None and not np.isnan(s.numbers).any()]
@@ -180,8 +183,8 @@ def spaces_of(table: Table) -> list[tuple[list[Signal], Array]]:
     return found
 
 
-def by_distance(table: Table) -> Iterator[Relation]:
-    for signals, points in spaces_of(table):
+def by_distance(spaces: list[Space]) -> Iterator[Relation]:
+    for signals, points in spaces:
         search, origin = Search(points), fact("nearest-rows", columns=[signal.origin for signal in signals])
         for count, skipped in product(NEAREST, (1, 0)):
             if count > 1 or skipped:

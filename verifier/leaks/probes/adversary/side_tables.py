@@ -23,7 +23,7 @@ from .pieces import pieces_of, shares_values
 from .pointers import LISTED
 from .positions import along, screened
 from .records import MOST_COLUMNS, MOST_ROWS, Join, join, read_side
-from .table import Field, Mentions, Source, Table, days_of, is_code, is_unique, is_whole
+from .table import Field, Mentions, Source, Table, days_of, is_code, is_sparse, is_unique, is_whole
 from .trial import Excuse, Study, Trial, curve, unexplained
 
 MOST_TABLES, MOST_JOINS, MOST_KEYS = 6, 3, 3
@@ -68,10 +68,9 @@ def joins_of(table: Table, truth: Array, is_dropped: Callable[[str], bool]) -> l
 def hidden_joins(table: Table, file: str, mine: list[Signal], side: dict[str, Signal], stated: set[str]) -> list[Join]:
     """A table that is joined on a broad key may still name single rows: in a column, or in the lists that it holds."""
     joins = []
-    for ours in [signal for signal in mine if is_unique(signal) and is_whole(signal)][:MOST_KEYS]:
+    for ours in [signal for signal in mine if is_unique(signal) and is_whole(signal) and is_sparse(signal)][:MOST_KEYS]:
         held = set(ours.canonical)
-        is_sparse = ours.numbers is None or np.nanmax(ours.numbers) - np.nanmin(ours.numbers) > 5 * len(ours.levels)
-        for name, theirs in list(side.items())[:MOST_COLUMNS] if is_sparse else ():
+        for name, theirs in list(side.items())[:MOST_COLUMNS]:
             sample = theirs.take(np.arange(min(200, len(theirs.codes))))
             listed = [token for word in sample.words[:20] for token in LISTED.findall(word[:1_000])]
             if name not in stated and np.mean([cell in held for cell in sample.canonical]) >= 0.5:

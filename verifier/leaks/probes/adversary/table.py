@@ -135,11 +135,17 @@ class Table:
         self.shuffled = shuffled
         self.scored = np.sort(np.concatenate([shuffled[self.is_test[shuffled] == s][:SCORED_ROWS] for s in (0, 1)]))
 
-    def add(self, signal: Signal, source: Source, called: str = "") -> Signal:
-        """Makes it a column like any other, so that it can be a key, an order or a pointer."""
+    def named(self, signal: Signal, source: Source, called: str = "") -> Signal:
+        """The signal under a made-up name, by which a finding is traced back to its source."""
         name = f"#hidden {len(self.hidden)} {called}"
         self.hidden[name] = source
-        signal = self.signals[name] = Signal({**signal.origin, "name": name}, signal.codes, signal.levels)
+        return Signal({**signal.origin, "name": name}, signal.codes, signal.levels)
+
+    def add(self, signal: Signal, source: Source, called: str = "") -> Signal:
+        """Makes it a column like any other, so that it can be a key, an order or a pointer."""
+        signal = self.named(signal, source, called)
+        name = signal.origin["name"]
+        self.signals[name] = signal
         if (days := days_of(signal)) is not None:
             self.dates[name] = days
         return signal
@@ -294,8 +300,13 @@ def is_code(signal: Signal) -> bool:
     if signal.numbers is None or KEY_NAME.search(signal.name or ""):
         return True
     lengths = {len(word) for word in signal.words[:200]}
-    is_sparse = np.nanmax(signal.numbers) - np.nanmin(signal.numbers) > 5 * len(signal.levels)
-    return bool(len(lengths) == 1 and min(lengths) >= 4 and is_sparse)
+    return len(lengths) == 1 and min(lengths) >= 4 and is_sparse(signal)
+
+
+def is_sparse(signal: Signal) -> bool:
+    """Whether another column would seldom hold the same values by chance, as it would those of a counter."""
+    numbers = signal.numbers
+    return numbers is None or bool(np.nanmax(numbers) - np.nanmin(numbers) > 5 * len(signal.levels))
 
 
 def is_prose(signal: Signal) -> bool:
