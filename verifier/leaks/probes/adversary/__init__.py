@@ -13,9 +13,9 @@ from ..report import Report
 from ..skill import FEWEST_ROWS, correlation
 from ..task_rows import Target, TaskRows
 from . import (
-    clumps,
     equations,
     groups,
+    joint_keys,
     links,
     lookups,
     neighbours,
@@ -59,7 +59,8 @@ def attack(task: TaskRows, target: Target, report: Report) -> None:
         table.fields += [field for join in joins for field in join.fields]
         partners.add_undone(table)
         spaces = relations.spaces_of(table)
-        clumps.add_clumps(table, spaces)
+        joint_keys.add_clumps(table, spaces)
+        joint_keys.add_starts(table)
         study = Study(table, target, truth)
         if study.is_solved:
             if name_solving_table(study, report):
@@ -93,7 +94,7 @@ def trials_of(study: Study, joins: list[Join], spaces: list[relations.Space]) ->
     linked = pointers.links_of(table)
     windows = relations.by_walks(table, walks, [lead.walk for lead in leads])
     related = chain(relations.by_keys(table), relations.by_links(linked), relations.by_distance(spaces), windows)
-    yield from equations.trials(study, related, leads)
+    yield from equations.trials(study, related, walks, leads)
     yield from neighbours.trials(study, walks, leads)
     yield from lookups.trials(study, walks)
     yield from groups.trials(study)

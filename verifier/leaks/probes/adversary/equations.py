@@ -17,13 +17,14 @@ from .neighbours import Lead
 from .relations import Relation
 from .table import MOST_RELATED, Field
 from .trial import Study, Trial, curve, unexplained
+from .walks import Walk
 
 SCREENED_AT_ONCE = 128
 SCREENED_ROWS, MOST_FIELDS, MOST_TRIED, MOST_STEPS = 400, 100, 4, 150
 # The share of a column's variance that a mean or sum of labels must explain, at the screen and with the best statistic.
 PROMISING, FITS, CONTRAST_FITS = 0.2, 0.5, 0.7
 # A filter reaches this many rows back, and keeps the weights that are so many standard errors from 0.
-LONGEST_FILTER, CLEAR_WEIGHT = 32, 3
+LONGEST_FILTER, CLEAR_WEIGHT, FILTERED_WALKS = 32, 3, 3
 # An honest column follows the predictions as well as the labels. Labels may leave this share of what they do.
 LEFT_AT_SCREEN, LEFT = 0.95, 0.7
 # A column that leaves so little was plainly made from the test labels, and then a small gain is enough.
@@ -61,7 +62,7 @@ class System:
     is_of_others: bool = False
 
 
-def trials(study: Study, relations: Iterable[Relation], leads: list[Lead]) -> Iterator[Trial]:
+def trials(study: Study, relations: Iterable[Relation], walks: list[Walk], leads: list[Lead]) -> Iterator[Trial]:
     table, size = study.table, len(study.truth)
     clocks = {*table.dates, *table.task.plan["keys"]}
     fields = [field for field in table.fields if field.is_number and clocks.isdisjoint(field.columns)][:MOST_FIELDS]
@@ -79,7 +80,8 @@ def trials(study: Study, relations: Iterable[Relation], leads: list[Lead]) -> It
         if not match.is_contrast and not match.is_of_others:
             for weighed in weighed_by(study, system, fields):
                 yield from solved(study, weighed)
-    for lead in [lead for lead in leads if lead.field in fields][:MOST_TRIED]:
+    leads = [lead for lead in leads if lead.field in fields][:MOST_TRIED]
+    for lead in [*leads, *(lead for walk in walks[:FILTERED_WALKS] for lead in filtered(study, walk, fields))]:
         for system in filter_of(study, lead):
             yield from solved(study, system)
 
@@ -100,12 +102,35 @@ def weighed_by(study: Study, system: System, fields: list[Field]) -> Iterator[Sy
         yield replace(system, related=weighed.tocsr(), is_weighted=True, is_centred=False)
 
 
+def shifts_along(walk: Walk) -> range:
+    reach = min(LONGEST_FILTER, int(np.quantile(walk.places, 0.9)))
+    return range(-reach, min(reach, LONGEST_FILTER // 4) + 1)
+
+
+def filtered(study: Study, walk: Walk, fields: list[Field]) -> Iterator[Lead]:
+    """The field that the labels along a walk explain best, beyond their predictions.
+
+    Where the honest model is good, its errors are too small a part of such a field to give a lead.
+    """
+    rows, shifts = study.rows[::4], [shift for shift in shifts_along(walk) if shift]
+    if not fields or not shifts or len(rows) < 5 * len(shifts):
+        return
+    around = np.column_stack([walk.shifted(rows, shift) for shift in shifts])
+    cells = standardised(np.column_stack([field.matrix[rows, 0] for field in fields]))
+    by_labels, by_predictions = (
+        unexplained(cells, np.where(around >= 0, values[around, 0], np.nan)).var(axis=0)
+        for values in (study.labels, study.honest.with_keys)
+    )
+    ratios = np.where(by_labels < 1 - FITS, by_labels / (by_predictions + 1e-9), 1)
+    if ratios.min() < LEFT:
+        yield Lead(0, walk, fields[int(ratios.argmin())], [])
+
+
 def filter_of(study: Study, lead: Lead) -> Iterator[System]:
     """Learns a column's weight for each distance along a walk: a change, a slope, a smoothed level or a mix of lags."""
     walk, cells, size = lead.walk, lead.field.matrix[:, 0], len(study.truth)
     rows = study.rows[~np.isnan(cells[study.rows])][::2]
-    reach = min(LONGEST_FILTER, int(np.quantile(walk.places, 0.9)))
-    shifts = sorted({*range(-reach, min(reach, LONGEST_FILTER // 4) + 1), *(-shift for shift in lead.shifts)})
+    shifts = sorted({*shifts_along(walk), *(-shift for shift in lead.shifts)})
     if len(rows) < 5 * len(shifts):
         return
     around = np.array([walk.shifted(rows, shift) for shift in shifts])

@@ -110,6 +110,12 @@ def screen(study: Study, walk: Walk, matrix: Array, logs: Array, place: int) -> 
     around = np.hstack([left.T[:, -REACH:], left.T, left.T[:, :REACH]])
     moved = np.vstack([around[:, REACH - shift : REACH - shift + len(left)] for shift in NEAR])
     scores = np.abs(moved @ news).reshape(len(NEAR), left.shape[1], -1).max(axis=1)
+    # A stock is refilled and a dial wraps round, so only the steps in the usual direction tell the target.
+    steps = after - before
+    steps = np.maximum(steps * np.sign(np.sign(steps).sum(axis=0)), 0)
+    usual = squashed(np.where(steps > 0, steps, steps.sum(axis=0) / np.maximum((steps > 0).sum(axis=0), 1)))
+    shifts = np.append(shifts, [1, 0])
+    scores = np.vstack([scores, *(np.abs(np.roll(left, by, axis=0).T @ usual).max(axis=0) for by in (1, 0))])
     if place < FAR_WALKS:
         size = fft.next_fast_len(len(news) * 3 // 2, real=True)
         spectrum, far = fft.rfft(news.T, size), np.zeros((news.shape[1], size), dtype=np.float32)

@@ -77,12 +77,14 @@ def mentions_in(signal: Signal) -> Mentions:
 def listed_in(signal: Signal) -> Mentions | None:
     """The items of a list, or the references in a text: its tokens that hold a digit."""
     sample = signal.words[:100]
-    is_list = sum(bool(re.search(r"[;|]|,\S", word)) for word in sample) >= len(sample) / 3
+    is_list = sum(bool(re.search(r"[;|]|,\S", word)) for word in sample) >= len(sample) / 10
 
     def references(word: str) -> list[str]:
         return [token for token in LISTED.findall(word[:1_000]) if is_list or re.search(r"\d", token)]
 
-    if signal.numbers is not None or sum(references(word) not in ([], [word]) for word in sample) < 10:
+    # A list of one number is a number, so only a column of nothing else holds no lists.
+    is_numeric = signal.numbers is not None and not np.isnan(signal.numbers[signal.filled]).any()
+    if is_numeric or sum(references(word) not in ([], [word]) for word in sample) < 10:
         return None
     by_level = [*map(references, signal.words), []]
     rows = np.repeat(np.arange(len(signal.codes)), np.array([len(found) for found in by_level])[signal.codes])

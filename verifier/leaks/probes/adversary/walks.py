@@ -4,19 +4,25 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
+import pandas as pd
 
 from ..facts import Fact, fact
 from ..signals import Array, Signal, joint_codes, ranks_of
-from .table import Key, Table, is_whole, sortable
+from .table import Key, Table, is_whole, key_of, sortable
 
-CALENDAR = ("year|yr", "quarter|qtr", "month|mnth", "week", "date|day$", "hour|hr", "minute|min$")
+CALENDAR = ("year|yr", "quarter|qtr", "month|mnth", "week", "date|day$", "hour|hr(?![a-z])", "minute|min$")
 NOT_CALENDAR = re.compile("weekday|weekend|working|holiday|of_?week|lag|prev|mean|avg", re.IGNORECASE)
 TIME_NAME = re.compile(r"time|step|seq|period|visit|round|year|month|week|date|day|hour|^ts?$", re.IGNORECASE)
-MOST_ORDERS = 16
+MOST_ORDERS, MOST_AXES, MOST_GRIDS = 16, 24, 3
+# Seconds since 1970, from 1985 to 2049.
+EPOCH = (5e8, 2.5e9)
+# In a grid, two rows share a place this many times less often than chance would have it, and at least so often.
+RARER = 10
 # A series with rows missing is also walked by its clock, unless it is this many times longer with them.
 SPARSEST_GRID = 3
 
@@ -84,7 +90,7 @@ def walks_of(table: Table, most: int) -> list[Walk]:
     """The likeliest first: the keys whose rows an order tells apart, and then those high in both lists."""
     orders, keys = list(orders_of(table))[:MOST_ORDERS], [None, *table.keys]
     moments = [*table.dates, *(table.task.plan["keys"] if table.split == "time" else ())]
-    ranked = []
+    ranked: list[tuple[float, Order, Key | None]] = []
     for first, order in enumerate(orders):
         for second, key in enumerate(keys):
             # The rows of one moment have no order but the file's.
@@ -92,15 +98,49 @@ def walks_of(table: Table, most: int) -> list[Walk]:
             if key is None or not (barred & set(key.columns) or (key.is_of_pairs and not is_sequence(order, key))):
                 rank = (first + 1) * (second + 1)
                 ranked.append((min(rank, 2) if key and first < 6 and numbers_rows(order, key) else rank, order, key))
+    for along, within in grids_of(table):
+        if within.name not in moments:
+            known = (order for order in orders if order.columns == [along.name])
+            ranked.append((2.5, next(known, None) or sorted_by(table, [along], False), key_of(within)))
     walks: dict[bytes, Walk] = {}
     for _, order, key in sorted(ranked, key=lambda entry: entry[0]):
         line = order.rows if key is None else order.rows[np.argsort(key.codes[order.rows], kind="stable")]
-        walk = Walk(order, key, line)
+        is_within_moment = key is not None and not order.columns and set(key.columns) <= set(moments)
+        walk = Walk(replace(order, is_time=False) if is_within_moment else order, key, line)
         for found in filter(None, (walk, by_clock(walk))):
             walks.setdefault(found.line.tobytes() + str(key and key.columns).encode(), found)
         if len(walks) >= most:
             break
     return list(walks.values())
+
+
+def grids_of(table: Table) -> Iterator[tuple[Signal, Signal]]:
+    """Pairs of columns that give each row a place of its own, as a unit and a step do, whatever they are called."""
+    size = len(table.is_test)
+    axes = [s for s in table.signals.values() if 2 < len(s.levels) <= size / 2 and s.filled.all() and is_whole(s)]
+    # The chance that two rows have the same value.
+    alike = {signal: float(((signal.counts / size) ** 2).sum()) for signal in axes}
+    found = []
+    for one, other in combinations(sorted(axes, key=alike.__getitem__)[:MOST_AXES], 2):
+        by_chance = alike[one] * alike[other] * size**2 / 2
+        if RARER <= by_chance <= 2 * size:
+            shared = size - len(pd.unique(one.codes * len(other.levels) + other.codes))
+            if RARER * shared <= min(by_chance, size):
+                found.append((by_chance, one, other))
+    for _, one, other in sorted(found, key=lambda grid: -grid[0])[:MOST_GRIDS]:
+        yield from ((along, within) for along, within in ((other, one), (one, other)) if is_numbered(along))
+
+
+def is_numbered(signal: Signal) -> bool:
+    return signal.numbers is not None or bool(re.search(r"\d", signal.words[0]))
+
+
+def is_epoch(signal: Signal) -> bool:
+    """Whether the cells could be moments, in seconds or milliseconds."""
+    if signal.numbers is None:
+        return False
+    low, high = np.nanmin(signal.numbers), np.nanmax(signal.numbers)
+    return any(EPOCH[0] < low / unit and high / unit < EPOCH[1] and high - low > 86_400 * unit for unit in (1, 1_000))
 
 
 def is_sequence(order: Order, key: Key) -> bool:
@@ -137,7 +177,8 @@ def orders_of(table: Table) -> Iterator[Order]:
     parts = [n for part in CALENDAR for n in signals if re.search(part, n, re.I) and not NOT_CALENDAR.search(n)]
     calendar = [name for name in dict.fromkeys(parts) if is_whole(signals[name]) or name in table.dates]
     named = [n for n, s in signals.items() if TIME_NAME.search(n) and not NOT_CALENDAR.search(n) and is_whole(s)]
-    times = [declared, calendar[:6], *([name] for name in [*list(table.dates)[:3], *named[:3]])]
+    stamps = [*table.dates, *(name for name, s in signals.items() if name not in table.hidden and is_epoch(s))]
+    times = [declared, calendar[:6], *([name] for name in [*stamps[:3], *named[:3]])]
     for names in dict.fromkeys(tuple(names) for names in times if names):
         yield sorted_by(table, [signals[name] for name in names], True)
     yield Order(fact("file-order"), np.arange(len(table.is_test), dtype=float), is_timed, [])
@@ -147,7 +188,7 @@ def orders_of(table: Table) -> Iterator[Order]:
         for name, signal in signals.items()
         if name not in table.hidden or (is_whole(signal) and signal.numbers is not None)
         if [name] not in times and name not in table.content and len(signal.levels) > 2
-        if signal.numbers is not None or re.search(r"\d", signal.words[0])
+        if is_numbered(signal)
     ]
     # A counter is whole, a running total has a value for each row, and either may part the two files.
     others.sort(key=lambda s: (not parts_files(table, s.ranks), not is_whole(s), -len(s.levels)))
