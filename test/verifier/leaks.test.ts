@@ -185,6 +185,9 @@ const sponsored = (resultOf: (sponsor: Row) => number): Case => ({
 const BY_TIME: Case["spec"] = { split: { kind: "time", column: "t" } };
 const rowAt = (rows: Row[], row: Row, shift: number) => rows[Number(row.id) - 1000 + shift];
 const timed = (derive: Case["derive"]): Case => ({ spec: BY_TIME, add: (row) => ({ t: row.id }), derive });
+/** From 0 to 799, in no order that the ids show. */
+const placeOf = (row: Row) => PLACES[Number(row.id) - 1000] as number;
+const PLACES = shuffled([...Array(800).keys()], seededRandom("places"));
 const inAnyOrder = (rows: Row[]) => shuffled(rows, seededRandom("order"));
 const trailingMean = (row: Row, rows: Row[]) => {
   const earlier = [-1, -2, -3].flatMap((shift) => rowAt(rows, row, shift) ?? []);
@@ -525,6 +528,56 @@ const LEAKS: [name: string, code: string, planted: Case][] = [
     timed((row, rows) => ({ p: (rows.reduce((sum, r) => sum + (r.id < row.id ? r.y : 0), 0) % 150).toFixed(1) })),
   ],
   [
+    "a stock that is refilled whenever it runs low",
+    "target-in-other-row",
+    timed((row, rows) => {
+      const stock = rows.reduce((left, r) => (r.id >= row.id ? left : left - r.y < 100 ? 900 : left - r.y), 900);
+      return { p: stock.toFixed(1) };
+    }),
+  ],
+  [
+    "the plot above, in a field whose rows and columns are called nothing of the kind",
+    "target-in-other-row",
+    {
+      add: (r, d) => ({
+        ...Object.fromEntries(Array.from({ length: 16 }, (_, at) => [`visits${at}`, Math.floor(99 * d.uniform())])),
+        u: placeOf(r) % 25,
+        v: Math.floor(placeOf(r) / 25),
+      }),
+      derive: (row, rows) => ({ p: rows.find((r) => placeOf(r) === placeOf(row) - 25)?.y }),
+    },
+  ],
+  [
+    "the mean of the contacts that a row lists, often only one",
+    "target-in-other-row",
+    {
+      add: (_, d) => {
+        const contacts = Array.from({ length: d.uniform() < 0.6 ? 1 : 2 }, () => 1000 + Math.floor(800 * d.uniform()));
+        return { contacts: contacts.join("|") };
+      },
+      derive: (row, rows) => ({ p: meanOf(rows.filter((r) => `${row.contacts}`.includes(`${r.id}`))).toFixed(2) }),
+    },
+  ],
+  [
+    "a client that a day less the card's age reveals",
+    "target-in-other-row",
+    {
+      add: (r, d) => {
+        const [client, day] = [placeOf(r) % 200, 9000 + Math.floor(900 * d.uniform())];
+        return { day, age: day - ((client * 7919) % 8999), y: r.y + 150 * seededRandom("client", client)() };
+      },
+    },
+  ],
+  [
+    "each day's rows sorted by their outcome",
+    "target-in-order",
+    {
+      spec: BY_TIME,
+      add: ({ id }) => ({ t: Math.floor(Number(id) / 20) }),
+      arrange: (rows) => rows.toSorted((a, b) => Number(a.t) - Number(b.t) || Number(a.y > 200) - Number(b.y > 200)),
+    },
+  ],
+  [
     "serial numbers that were given out in boxes of like outcomes",
     "target-in-other-row",
     {
@@ -593,6 +646,18 @@ const SOUND: [name: string, sound: Case][] = [
     },
   ],
   ["a lag that reaches back past the first test row", timed((row, rows) => ({ p: rowAt(rows, row, -200)?.y }))],
+  [
+    "a site's last training label, where each site has its own few values",
+    {
+      spec: BY_TIME,
+      add: (r, d) => ({
+        t: r.id,
+        site: `s${Number(r.id) % 20}`,
+        y: Math.floor(6 * d.uniform()) + (Number(r.id) % 20) / 21,
+      }),
+      derive: (row, rows) => ({ p: rows.findLast((r) => r.site === row.site && r.id < row.id && isTraining(r))?.y }),
+    },
+  ],
   ["a count of earlier positives that stops at the split", countOfPositives(isTraining)],
   ["the mean of the three nearest training places", nearbyMean(isTraining)],
   ["letters, two joins away, in any number", letters((r) => 6 * seededRandom("letters", Number(r.id))())],
