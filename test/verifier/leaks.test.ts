@@ -552,7 +552,7 @@ const LEAKS: [name: string, code: string, planted: Case][] = [
     "target-in-other-row",
     {
       add: (_, d) => {
-        const contacts = Array.from({ length: d.uniform() < 0.6 ? 1 : 2 }, () => 1000 + Math.floor(800 * d.uniform()));
+        const contacts = Array.from({ length: d.uniform() < 0.3 ? 1 : 2 }, () => 1000 + Math.floor(800 * d.uniform()));
         return { contacts: contacts.join("|") };
       },
       derive: (row, rows) => ({ p: meanOf(rows.filter((r) => `${row.contacts}`.includes(`${r.id}`))).toFixed(2) }),
