@@ -113,7 +113,6 @@ export const PHRASES: Record<string, (f: Fields) => string> = {
   "later-rows": (f) => `the number and distance of the later rows${rowsAround(f)}`,
   "place-among": (f) => `a row's place and spacing among the rows${rowsAround(f)}`,
   "group-mates": (f) => `${f.of} of the other rows with the same ${f.key}`,
-  "group-total": (f) => `${f.of}, less the training labels with the same ${f.key},`,
   solved: (f) => `${f.of} as a statistic of the labels of ${f.among}, and solving for them,`,
   "number-of": (f) => `the number of ${f.among}`,
   "labels-of": (f) => `the training labels of ${f.among}`,
@@ -122,8 +121,6 @@ export const PHRASES: Record<string, (f: Fields) => string> = {
   clump: (f) => `spot in ${joinedWithAnd(f.columns)}`,
   undone: (f) => `${f.of} ${f.word} ${f.by}`,
   period: (f) => `${f.unit} of ${f.of}`,
-  "carried-over": (f) => `whether ${f.of} turns up in the next of the rows${rowsAround(f)}`,
-  variety: (f) => `how many values of ${f.of} go with each ${f.key}`,
   "undated-records": (f) =>
     `the mere number of records in ${f.file} for each ${f.key}, which no date shows to come before the outcome,`,
   recurs: (f) => `how often the values of ${joinedWithAnd(f.columns)} recur in the two files`,

@@ -17,7 +17,6 @@ from . import (
     groups,
     joint_keys,
     links,
-    lookups,
     neighbours,
     partners,
     pointers,
@@ -96,10 +95,9 @@ def trials_of(study: Study, joins: list[Join], spaces: list[relations.Space]) ->
     related = chain(relations.by_keys(table), relations.by_links(linked), relations.by_distance(spaces), windows)
     yield from equations.trials(study, related, walks, leads)
     yield from neighbours.trials(study, walks, leads)
-    yield from lookups.trials(study, walks)
     yield from groups.trials(study)
     yield from links.trials(study, linked)
-    yield from recurrence.trials(study, walks)
+    yield from recurrence.trials(study)
     yield from positions.trials(study)
     yield from side_tables.trials(study, joins)
 

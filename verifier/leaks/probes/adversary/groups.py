@@ -12,18 +12,11 @@ from ..signals import Array
 from ..skill import correlation, standardised
 from .neighbours import SCREEN, is_best_in_own_row
 from .table import Field, Key
-from .trial import Excuse, Study, Trial, curve, unexplained
+from .trial import Excuse, Study, Trial, curve
 
 MOST_TRIED, MOST_FIELDS = 6, 60
-# The total of more test rows than this tells next to nothing about any one of them.
-LARGEST_GROUP = 25
 # A cell that is set against its rivals' is a fair feature, unless it all but settles the contest.
 RIVALS_AT_MOST = 0.6
-
-
-def trials(study: Study) -> Iterator[Trial]:
-    yield from group_mates(study)
-    yield from totals(study)
 
 
 def known_of(study: Study, key: Key, field: Field) -> list[Array]:
@@ -33,7 +26,7 @@ def known_of(study: Study, key: Key, field: Field) -> list[Array]:
     return [*means, study.on_test_rows(np.column_stack(means))]
 
 
-def group_mates(study: Study) -> Iterator[Trial]:
+def trials(study: Study) -> Iterator[Trial]:
     """A column of the group's other rows, or one that holds the mean of their targets."""
     table, rows, found = study.table, study.rows, []
     fields = table.fields[:MOST_FIELDS]
@@ -73,47 +66,3 @@ def is_mean_of_others(study: Study, key: Key, field: Field) -> bool:
     follows = max(correlation(values[:, 0], of[:, 0]) for of in (others, others * (key.sizes - 1)))
     within = correlation((values - key.mean_of_others(values))[:, 0], (truth - others)[:, 0])
     return follows > 0.5 and within < -0.2
-
-
-def totals(study: Study) -> Iterator[Trial]:
-    """A group's total or mean over both files, less its training labels, is the total of its test labels."""
-    table, rows, found = study.table, study.rows, []
-    tested = table.is_test[:, None]
-    for key in table.keys:
-        count = key.total(tested)[rows]
-        if np.median(count[study.is_test]) > LARGEST_GROUP:
-            continue
-        sums = key.total(study.truth)[rows]
-        whole = standardised(np.column_stack([sums, sums / key.sizes[rows]]))
-        for field in table.fields[:MOST_FIELDS]:
-            if field.is_number:
-                likeness = np.abs(standardised(field.matrix[rows, :1]).T @ whole).max() / len(rows)
-                found.append((likeness, key, field, count, sums))
-    for likeness, key, field, count, sums in sorted(found, key=lambda entry: -entry[0])[:MOST_TRIED]:
-        if likeness < 0.5:
-            return
-        sizes, own = key.sizes[rows], field.matrix[rows, :1]
-        rest = key.total(np.where(tested, study.honest.with_keys, study.truth))[rows]
-        # A column of training labels alone is matched by the training total, and then nothing is left over.
-        terms = [(own * sizes - rest) / count, (own - rest) / count]
-        for scale in (sizes, 1):
-            basis = np.nan_to_num(np.column_stack([own * scale, own, sizes, np.ones(len(rows))]))
-            terms.append((basis @ np.linalg.lstsq(basis, sums, rcond=None)[0] - rest) / count)
-        honest = [curve(np.log(sizes[:, 0])), 1 / count]
-        if not is_subtracted(study, key, own):
-            honest += known_of(study, key, field)
-        honest += [key.mean_of_others(study.honest.with_keys, table.is_test)[rows]]
-        means = fact("group-total", of=field.origin, key=key.origin)
-        reached = study.is_test & ~np.isnan(own[:, 0])
-        yield Trial("target-in-other-row", means, terms, field.columns, field.file, [own], honest, rows=reached)
-
-
-def is_subtracted(study: Study, key: Key, own: Array) -> bool:
-    """Given a total of both files, high training labels mean low test labels. Given an honest trait they never do."""
-    rows = study.rows[study.is_test]
-    trained = key.mean_of_others(study.truth, ~study.table.is_test)[rows, :1]
-    cells, sizes = own[study.is_test], key.sizes[rows]
-    left = unexplained(
-        np.column_stack([trained, study.truth[rows, :1]]), np.column_stack([cells, cells / sizes, sizes])
-    )
-    return bool(correlation(*left.T) < -2 / np.sqrt(len(rows)))

@@ -12,7 +12,7 @@ from ..facts import fact
 from ..signals import Array
 from ..skill import correlation, standardised
 from .table import Field, Key, field_of
-from .trial import Excuse, Study, Terms, Trial, curve, unexplained
+from .trial import MODEST, Excuse, Study, Terms, Trial, curve, unexplained
 from .walks import Walk, numbers_rows, walks_of
 
 # Cells that the screen reads over all walks, and the bounds on their number.
@@ -217,9 +217,12 @@ def shifted_cells(study: Study, leads: list[Lead], is_thorough: bool = True) -> 
             reach = range(-2 * REACH, 2 * REACH + 1)
             pairs = [(lead.field.matrix, mine) for lead, mine in zip(leads, filled, strict=True)]
             pairs += [(matrix, matrix[rows]) for matrix in best_measures(study)]
-            return [average_around(study, m, np.array([at(whole, s) - m for s in reach])) for whole, m in pairs]
+            return [averages_around(np.array([at(whole, s) - m for s in reach])) for whole, m in pairs]
 
         excuses.append(Excuse(smooth))
+        if is_like_target(study, first.field):
+            # A forecast of a spiky series is smoothed a little better by curves than by any average.
+            excuses.append(Excuse(terms, MODEST))
     is_like = is_like_target(study, first.field, own[0] - at(first.field.matrix, -1))
     if walk.order.is_time and not is_like:
         excuses.append(Excuse(past, PAST_AT_MOST))
@@ -285,14 +288,12 @@ def best_measures(study: Study) -> list[Array]:
     return sorted(numbers, key=lambda cells: -abs(correlation(cells[study.rows, 0], truth)))[:MOST_MEASURES]
 
 
-def average_around(study: Study, own: Array, differences: Array) -> Array:
-    """For each column, the average over the rows on both sides that best removes noise from the row's own cell."""
+def averages_around(differences: Array) -> Array:
+    """Averages over the rows on both sides alike, which can only remove noise from the row's own cell."""
     distance = np.abs(np.arange(len(differences)) - len(differences) // 2)
     weights = np.array(DECAYS)[:, None] ** distance
     averages = np.tensordot(weights, np.nan_to_num(differences), 1) / np.tensordot(weights, ~np.isnan(differences), 1)
-    known = np.column_stack([own, study.honest.with_keys[study.rows]])
-    best = [column[:, study.relatedness(unexplained(column, known)).argmax()] for column in averages.transpose(2, 1, 0)]
-    return np.column_stack(best)
+    return np.hstack(list(averages))
 
 
 def is_best_in_own_row(study: Study, own: Array, others: list[Array]) -> bool:

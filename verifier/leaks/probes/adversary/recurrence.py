@@ -22,17 +22,15 @@ from .neighbours import SCREEN
 from .pieces import SHARED
 from .table import Key, is_whole, key_of
 from .trial import Excuse, Study, Trial, curve
-from .walks import Walk
 
 MOST_TRIED, MOST_COUNTED, MOST_PAIRED = 4, 100, 8
-CARRYING_WALKS = 6
 MOST_HASHED, LARGEST_DECODED = 12_000, 16_000
 # Combinations of keys are many, and how common one is often stands for an honest interaction.
 COMBINED_GAIN = 0.12
-CATEGORY_ROWS, LARGEST_VARIED = 5, 25
+CATEGORY_ROWS = 5
 
 
-def trials(study: Study, walks: list[Walk]) -> Iterator[Trial]:
+def trials(study: Study) -> Iterator[Trial]:
     table = study.table
     signals = {name: by_content(s) if name in table.task.media else s for name, s in table.signals.items()}
     yield from single_columns(study, signals)
@@ -41,7 +39,6 @@ def trials(study: Study, walks: list[Walk]) -> Iterator[Trial]:
     many.sort(key=lambda name: (name not in table.content, signals[name].numbers is not None))
     for names in combinations([name for name in many if name not in table.dates][:MOST_PAIRED], 2):
         yield from pair(study, signals[names[0]], signals[names[1]])
-    yield from carried_over(study, walks[:CARRYING_WALKS])
 
 
 @cache
@@ -91,7 +88,6 @@ def single_columns(study: Study, signals: dict[str, Signal]) -> Iterator[Trial]:
     for key in keys:
         counts = np.log(np.column_stack([key.sizes, key.total(table.is_test[:, None]) + ~table.is_test[:, None]]))[rows]
         found.append((study.relatedness(np.column_stack([counts, counts[:, 0] > 0])).max(), key, counts))
-    yield from variety(study, [key for key in keys if len(key.columns) == 2])
     for score, key, counts in sorted(found, key=lambda entry: -entry[0])[:MOST_TRIED]:
         if score < SCREEN:
             return
@@ -107,42 +103,6 @@ def single_columns(study: Study, signals: dict[str, Signal]) -> Iterator[Trial]:
             yield replace(trial, least_gain=COMBINED_GAIN if len(key.columns) > 1 else None)
         else:
             yield Trial("target-in-recurrence", means, terms, excuses=excuses)
-
-
-def carried_over(study: Study, walks: list[Walk]) -> Iterator[Trial]:
-    """Whether a row's value turns up in the next row, in its own column or in another, as a winner stays on."""
-    table, rows, found = study.table, study.rows, []
-    named = [s for name, s in table.signals.items() if len(s.levels) > 12 and is_whole(s) and name not in table.hidden]
-    named = sorted(named, key=lambda signal: signal.numbers is not None)[:MOST_PAIRED]
-    codes = np.split(pd.factorize(np.concatenate([[""], *(signal.text for signal in named)]))[0][1:], len(named) or 1)
-    for walk in walks if named else ():
-        following = walk.shifted(rows, 1)
-        mine, theirs = (np.array([column[at] for column in codes]) for at in (rows, following))
-        same = (mine[:, None] == theirs[None]) & (mine > 0)[:, None] & (following >= 0)
-        for at, signal in enumerate(named):
-            if 0.03 < same[at].any(axis=0).mean() < 0.97 and signal.name not in (walk.key.columns if walk.key else ()):
-                terms = [same[at].any(axis=0) * 1.0, same[at].T * 1.0]
-                found.append((study.relatedness(np.column_stack(terms)).max(), walk, signal, terms, following >= 0))
-    for score, walk, signal, terms, reached in sorted(found, key=lambda entry: -entry[0])[:2]:
-        if score >= SCREEN:
-            means, columns = walk.describe("carried-over", of=signal.origin), key_of(signal).columns
-            yield Trial("target-in-other-row", means, terms, columns, rows=reached, must_be_learned=True)
-
-
-def variety(study: Study, pairs: list[Key]) -> Iterator[Trial]:
-    """With how many values of one key a value of another turns up, as a device does with accounts."""
-    table, found = study.table, []
-    singles = {key.columns[0]: key for key in table.keys if len(key.columns) == 1}
-    for both in pairs:
-        for one, other in (both.columns, both.columns[::-1]):
-            key = singles[one]
-            if np.median(key.sizes) <= LARGEST_VARIED and min(key.codes.max(), singles[other].codes.max()) > 30:
-                count = np.log(key.total(1 / both.sizes)[study.rows, 0])
-                found.append((study.relatedness(count[:, None])[0], key, singles[other], count))
-    for score, key, varied, count in sorted(found, key=lambda entry: -entry[0])[:1]:
-        if score >= SCREEN:
-            means = fact("variety", of=varied.origin, key=key.origin)
-            yield Trial("target-in-other-row", means, [curve(count)], key.columns)
 
 
 def pair(study: Study, first: Signal, second: Signal) -> Iterator[Trial]:

@@ -91,6 +91,13 @@ def walks_of(table: Table, most: int) -> list[Walk]:
     orders, keys = list(orders_of(table))[:MOST_ORDERS], [None, *table.keys]
     moments = [*table.dates, *(table.task.plan["keys"] if table.split == "time" else ())]
     ranked: list[tuple[float, Order, Key | None]] = []
+    for along, within in grids_of(table):
+        if within.name not in moments:
+            known = (order for order in orders if order.columns == [along.name])
+            order = next(known, None) or sorted_by(table, [along], False)
+            ranked.append((1.5, order, key_of(within)))
+            # Read line by line, a grid has the units beside a row's own at fixed distances too.
+            ranked.append((2.0, sorted_by(table, [along, within], order.is_time), None))
     for first, order in enumerate(orders):
         for second, key in enumerate(keys):
             # The rows of one moment have no order but the file's.
@@ -98,10 +105,6 @@ def walks_of(table: Table, most: int) -> list[Walk]:
             if key is None or not (barred & set(key.columns) or (key.is_of_pairs and not is_sequence(order, key))):
                 rank = (first + 1) * (second + 1)
                 ranked.append((min(rank, 2) if key and first < 6 and numbers_rows(order, key) else rank, order, key))
-    for along, within in grids_of(table):
-        if within.name not in moments:
-            known = (order for order in orders if order.columns == [along.name])
-            ranked.append((2.5, next(known, None) or sorted_by(table, [along], False), key_of(within)))
     walks: dict[bytes, Walk] = {}
     for _, order, key in sorted(ranked, key=lambda entry: entry[0]):
         line = order.rows if key is None else order.rows[np.argsort(key.codes[order.rows], kind="stable")]
