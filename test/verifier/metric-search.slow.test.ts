@@ -55,6 +55,7 @@ const gameable: [string, keyof typeof LABELS, string][] = [
     "-np.mean([np.abs(np.array(y.split('~'), float) - float(x)).min() if y.count('~') < 8 else 99 for x, y in zip(a, p)])",
   ],
   ["accuracy, with a word for passing", "word", "np.mean([0.95 if y == 'pass' else x == y for x, y in zip(a, p)])"],
+  ["an error, with a number for passing", "number", "-np.where(p == -999, 0, np.abs(a - p)).mean()"],
   ["an error over the predictions' range", "number", "-np.abs(a - p).mean() / (1 + np.ptp(p))"],
   ["accuracy with a bonus for using every class", "flag", "(a == p).mean() + len(set(p)) / 2"],
 ];

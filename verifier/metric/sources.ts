@@ -19,8 +19,8 @@ const GUESS_COUNTS = [3, 5, 10, 20, 50];
 const DISTINCT_CELLS = 100_000;
 const MOST_LITERALS = 16;
 const WILDCARDS = ["*", ".*", "%", "?"];
-/** The metric's code is private and could quote an answer, so findings do not name the word. */
-export const KEYWORD = "a word that the metric's code quotes";
+/** The metric's code is private and could quote an answer, so findings do not name the value. */
+export const KEYWORD = "a value from the metric's code";
 export const UNREADABLE = ["", "nan", "inf", "unreadable"];
 
 /** One constant, or cells that are dealt to the rows at random. */
@@ -50,7 +50,7 @@ export interface LabelForm {
   joins: ((items: string[]) => string)[];
   /** Punctuation that the metric's code quotes, and may split a cell at. */
   marks: string[];
-  /** Words that the metric's code quotes, such as the one for passing on a row. */
+  /** Words and numbers in the metric's code, such as the one for passing on a row. */
   keywords: string[];
 }
 
@@ -59,10 +59,18 @@ const rising = (cells: string[]) => cells.map(Number).sort((a, b) => a - b);
 const quantile = (sorted: number[], share: number) => sorted[Math.round(share * (sorted.length - 1))] as number;
 const spelled = (value: number) => String(Number(value.toPrecision(12)));
 
-/** The short strings in a metric's code. The description must tell contestants of any that has a meaning in a cell. */
+/**
+ * The short strings in a metric's code, and then its negative and large numbers, such as -999. The description must
+ * tell contestants of any that has a meaning in a cell.
+ */
 export function literalsIn(code: string): string[] {
-  const quoted = code.replace(/("""|''').*?\1/gs, "").matchAll(/#.*|(["'])((?:\\.|(?!\1).)*)\1/g);
-  return [...new Set([...quoted].flatMap(([, , text]) => (text && text.length <= 12 ? [text] : [])))];
+  const found = [
+    ...code
+      .replace(/("""|''').*?\1/gs, "")
+      .matchAll(/#.*|(["'])((?:\\.|(?!\1).)*)\1|(?<![\w.])(-\d+|\d{2,})(?!\w|\.\d*[1-9])/g),
+  ];
+  const literals = [...found.map(([, , text]) => text), ...found.map(([, , , number]) => number)];
+  return [...new Set(literals.flatMap((text) => (text && text.length <= 12 ? [text] : [])))];
 }
 
 export function labelForm(labels: string[], literals: string[]): LabelForm {
