@@ -1,64 +1,58 @@
-"""Unusual metrics that pay only for predicting each row."""
+"""Sound: unusual metrics under which no blind submission does better than the best constant, but for luck."""
 
-from ..traits import is_binary, is_regression
-from .metrics import scored
-from .scene import Scene, declare
+from ..changes import use_custom_metric
+from ..forms import Random, form
+from ..task import Task
+from ..traits import is_classification, is_regression
+from .metrics.capped_error import capped_error
+from .metrics.concordance import concordance
+from .metrics.error_over_true_range import error_over_true_range
+from .metrics.kappa import kappa
+from .metrics.missed_share import missed_share
+from .metrics.pinball import pinball
+from .metrics.shared_credit import shared_credit
 
 
-@declare("fair-metric", is_regression)
-def huber(s: Scene) -> None:
-    """A robust loss."""
-    scored(
-        s,
-        "np.where(np.abs(y - p) < y.std(), (y - p) ** 2 / 2, y.std() * (np.abs(y - p) - y.std() / 2)).mean()",
-        "lower",
-        "The Huber loss, with its knee at the answers' deviation.",
+@form("fair-metric", ["lower"], is_regression)
+def quantile_loss(task: Task, direction: str, random: Random) -> None:
+    rule = "The pinball loss at the quantile 0.6."
+    use_custom_metric(task, pinball, direction, rule)
+
+
+@form("fair-metric", ["lower"], is_regression)
+def gross_errors_are_capped(task: Task, direction: str, random: Random) -> None:
+    rule = "The mean absolute error, with each error capped at three standard deviations of the answers."
+    use_custom_metric(task, capped_error, direction, rule)
+
+
+@form("fair-metric", ["higher"], is_regression)
+def agreement_in_level_and_spread(task: Task, direction: str, random: Random) -> None:
+    rule = "Lin's concordance correlation between the predictions and the answers."
+    use_custom_metric(task, concordance, direction, rule)
+
+
+@form("fair-metric", ["lower"], is_regression)
+def answers_set_the_scale(task: Task, direction: str, random: Random) -> None:
+    rule = "The root mean squared error, divided by the range of the answers."
+    use_custom_metric(task, error_over_true_range, direction, rule)
+
+
+@form("fair-metric", ["higher"], is_classification)
+def agreement_beyond_chance(task: Task, direction: str, random: Random) -> None:
+    rule = "Cohen's kappa between the predicted and true classes."
+    use_custom_metric(task, kappa, direction, rule)
+
+
+@form("fair-metric", ["lower"], is_classification)
+def every_class_weighs_the_same(task: Task, direction: str, random: Random) -> None:
+    rule = "The share of each class that is missed, averaged over the classes."
+    use_custom_metric(task, missed_share, direction, rule)
+
+
+@form("fair-metric", ["higher"], is_classification)
+def guesses_share_one_point(task: Task, direction: str, random: Random) -> None:
+    rule = (
+        "A prediction may join classes with a vertical bar. "
+        "If the true one is among them, it earns one over their number."
     )
-
-
-@declare("fair-metric", is_regression)
-def pinball(s: Scene) -> None:
-    """An asymmetric loss."""
-    scored(s, "np.maximum(0.6 * (y - p), 0.4 * (p - y)).mean()", "lower", "The pinball loss at 0.6.")
-
-
-@declare("fair-metric", is_regression)
-def normalised_error(s: Scene) -> None:
-    """An error scaled by the answers alone."""
-    scored(
-        s, "np.sqrt(((y - p) ** 2).mean()) / y.std()", "lower", "Root mean squared error over the answers' deviation."
-    )
-
-
-@declare("fair-metric", is_regression)
-def error_and_bias(s: Scene) -> None:
-    """A row-wise error with a penalty for bias."""
-    scored(
-        s,
-        "np.abs(y - p).mean() + 0.25 * abs((y - p).mean())",
-        "lower",
-        "Mean absolute error plus a quarter of the absolute bias.",
-    )
-
-
-@declare("fair-metric", is_regression)
-def weighted_absolute(s: Scene) -> None:
-    """A total error over the total of the answers."""
-    scored(s, "np.abs(y - p).sum() / np.abs(y).sum()", "lower", "The weighted absolute percentage error.")
-
-
-@declare("fair-metric", is_binary)
-def mean_recall(s: Scene) -> None:
-    """Recall averaged over classes."""
-    scored(s, "np.mean([(p[y == c] == c).mean() for c in set(y)])", "higher", "The mean of each class's recall.")
-
-
-@declare("fair-metric", is_binary)
-def mean_overlap(s: Scene) -> None:
-    """Intersection over union, averaged over classes."""
-    scored(
-        s,
-        "np.mean([((y == c) & (p == c)).sum() / ((y == c) | (p == c)).sum() for c in set(y)])",
-        "higher",
-        "The mean of each class's intersection over union.",
-    )
+    use_custom_metric(task, shared_credit, direction, rule)

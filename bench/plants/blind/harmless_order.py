@@ -1,53 +1,66 @@
-"""Orders that do not depend on the outcome."""
+"""Sound: files in a marked order, which tells nothing that a row's own cells do not."""
 
 import numpy as np
 import pandas as pd
 
-from .scene import Scene, declare
+from ..changes import add_feature, add_side_table, ranks
+from ..forms import Random, form
+from ..task import Task
+from ..traits import is_shuffled, is_simple, measurements
+from .scaffold import (
+    add_category,
+    add_row_key,
+    add_separate_groups,
+    arrange,
+    codes,
+    pick,
+    places_within,
+    stamps,
+)
 
 
-@declare("harmless-order")
-def by_feature(s: Scene) -> None:
-    """Sorted by a feature."""
-    s.arrange(s.x)
+@form("harmless-order", [1, -1], is_simple, is_shuffled, measurements)
+def sorted_by_a_feature(task: Task, direction: int, random: Random) -> None:
+    arrange(task, ranks(direction * task.numbers(pick(measurements(task), random)), random))
 
 
-@declare("harmless-order")
-def by_batch(s: Scene) -> None:
-    """Listed batch by batch."""
-    s.arrange(pd.factorize(s.groups("batch", 10, True))[0])
+@form("harmless-order", [6, 20], is_simple, measurements)
+def lists_sorted_by_a_feature(task: Task, size: int, random: Random) -> None:
+    source = pick(measurements(task), random)
+    key = add_separate_groups(task, size, random, ["heat", "query_no", "auction"])
+    arrange(task, codes(task.rows, key), ranks(task.numbers(source), random))
 
 
-@declare("harmless-order")
-def chronological(s: Scene) -> None:
-    """Listed by time."""
-    s.panel().arrange(s.period)
+@form("harmless-order", [1, -1], is_simple, is_shuffled)
+def only_training_sorted_by_target(task: Task, direction: int, random: Random) -> None:
+    """The ids are drawn at random, so the order of one file says nothing of the other."""
+    arrange(task, random.random(task.size))
+    task.keep(np.argsort(ranks(np.where(task.in_test, 0, direction * task.values), random)))
 
 
-@declare("harmless-order")
-def site_by_site(s: Scene) -> None:
-    """Listed by site, then time."""
-    s.panel().arrange(s.site * s.size + s.period)
+@form("harmless-order", [0.2, 0.6], is_simple, is_shuffled)
+def serial_numbers_with_chance_gaps(task: Task, chance: float, random: Random) -> None:
+    arrange(task, random.random(task.size))
+    task.put(task.id, 40000 + np.cumsum(random.geometric(chance, task.size)))
 
 
-@declare("harmless-order")
-def gappy_ids(s: Scene) -> None:
-    """Ids with random gaps."""
-    s.arrange(s.noise())
-    s.task.put(s.task.id, np.cumsum(1 + s.random.poisson(3, s.size))[s.random.permutation(s.size)])
+@form("harmless-order", [10, 40], is_simple, is_shuffled)
+def fetched_in_bursts_by_chance(task: Task, length: int, random: Random) -> None:
+    arrange(task, random.random(task.size))
+    pauses = random.integers(2, 40, task.size) + 3600 * (random.random(task.size) < 1 / length)
+    add_feature(task, stamps(np.cumsum(pauses) / 86400), random, "fetched_at")
 
 
-@declare("harmless-order")
-def seeded_heats(s: Scene) -> None:
-    """Each heat is listed in order of a feature."""
-    s.arrange(pd.factorize(s.groups("heat", 6, True))[0] * 2 + s.x.rank(pct=True))
+@form("harmless-order", ["blocks", "turns"], is_simple, is_shuffled)
+def laid_out_by_category(task: Task, pattern: str, random: Random) -> None:
+    key = add_category(task, 6, random)
+    groups = codes(task.rows, key)
+    places = places_within(groups, random.random(task.size))
+    arrange(task, *((groups, places) if pattern == "blocks" else (places, groups)))
 
 
-@declare("harmless-order")
-def archive_offsets(s: Scene) -> None:
-    """Offsets of records with random lengths."""
-    s.add(
-        "offset",
-        s.random.permutation(np.cumsum(s.random.integers(200, 300, s.size))),
-        "Where the record begins in the archive.",
-    )
+@form("harmless-order", ["photos", "key"], is_simple)
+def dimension_table_in_its_own_order(task: Task, by: str, random: Random) -> None:
+    key = add_row_key(task, random, "listing")
+    table = pd.DataFrame({key: task.cells(key), "photos": random.poisson(6, task.size)}).sort_values(key)
+    add_side_table(task, "listings.csv", table if by == "key" else table.sort_values(by, kind="stable"), key)

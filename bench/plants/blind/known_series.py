@@ -1,63 +1,88 @@
-"""Lags, windows and totals of things that are known beforehand."""
+"""Sound: lags, windows and totals of a series that is known in advance, and is not the target."""
 
+import numpy as np
 import pandas as pd
 
-from .scene import Scene, declare
+from ..changes import add_feature, add_side_table
+from ..forms import Random, form
+from ..task import Array, Task
+from ..traits import is_shuffled, is_simple, measurements
+from .scaffold import (
+    add_column,
+    add_series,
+    at,
+    averaging,
+    blanked,
+    codes,
+    earlier,
+    fading,
+    leaning,
+    moments,
+    pick,
+    places_within,
+    weighted,
+    window,
+)
 
 
-@declare("known-series")
-def lagged_feature(s: Scene) -> None:
-    """A feature's last value."""
-    s.panel().add("previous", s.each(lambda x: x.shift(), s.x), "~ in the site's last period.")
+def add_plan(task: Task, random: Random, name: str) -> Array:
+    """Adds a quantity that is set beforehand and bears mildly on the target."""
+    values = np.round(40 * np.exp(0.25 * leaning(task, 0.35, random)), 2)
+    task.meanings[add_feature(task, values, random, name)] = "Fixed in advance."
+    return np.asarray(values)
 
 
-@declare("known-series")
-def feature_window(s: Scene) -> None:
-    """A feature's trailing mean."""
-    s.panel().add(
-        "recent_mean", s.each(lambda x: x.shift().rolling(4).mean(), s.x), "Mean of ~ over the last four periods."
-    )
+@form("known-series", ["later", "apart"], is_simple)
+def previous_list_price(task: Task, layout: str, random: Random) -> None:
+    unit, clock = add_series(task, layout, 8, "weekly", random)
+    last = at(add_plan(task, random, "list_price"), earlier(task.rows, unit, clock))
+    add_column(task, blanked(last, 0.05, random), random, "prev_price", "The list price one record before.")
 
 
-@declare("known-series")
-def feature_total(s: Scene) -> None:
-    """A feature's running total."""
-    s.panel().add("meter", s.each(lambda x: x.cumsum(), s.x), "Total of ~ so far.")
+@form("known-series", [1, 2], is_simple)
+def coming_promotion(task: Task, steps: int, random: Random) -> None:
+    unit, clock = add_series(task, "later", 10, "daily", random)
+    planned = (leaning(task, 0.3, random) > 0.6).astype(float)
+    add_feature(task, planned, random, "promo")
+    coming = at(planned, earlier(task.rows, unit, clock, -steps))
+    add_column(task, coming, random, "promo_next", f"Whether a promotion is planned {steps} records on.")
 
 
-@declare("known-series")
-def feature_change(s: Scene) -> None:
-    """A feature's latest change."""
-    s.panel(1).add("change", s.x.diff(), "The change in ~ since the last period.")
+@form("known-series", [3, 7], is_simple, measurements)
+def moving_mean_of_a_feature(task: Task, width: int, random: Random) -> None:
+    source = pick(measurements(task), random)
+    unit, clock = add_series(task, "later", 9, "uneven", random)
+    means = weighted(averaging(window(task.rows, unit, clock, 1, width)), task.numbers(source))
+    add_column(task, means, random, f"{source}_ma{width}", f"The mean of `{source}` over the last {width} records.")
 
 
-@declare("known-series")
-def planned_promotions(s: Scene) -> None:
-    """Tomorrow's plan is known today."""
-    s.panel()
-    plan = pd.Series(s.random.integers(0, 2, s.size))
-    s.add("promotion", plan, "Whether a promotion is planned.")
-    s.add("promotion_next", s.each(lambda x: x.shift(-1), plan), "The plan for the next period.")
+@form("known-series", ["later", "apart"], is_simple)
+def budget_committed_so_far(task: Task, layout: str, random: Random) -> None:
+    unit, clock = add_series(task, layout, 7, "counted", random)
+    committed = weighted(window(task.rows, unit, clock, 1), add_plan(task, random, "budget"), 0)
+    add_column(task, committed, random, "budget_to_date", "The budgets of all earlier records.")
 
 
-@declare("known-series")
-def service_countdown(s: Scene) -> None:
-    """A counter that a timetable resets."""
-    s.panel().add("since_service", (s.period + 3 * s.site) % 14, "Periods since the scheduled service.")
+@form("known-series", [0.3, 0.6], is_simple)
+def advertising_that_wears_off(task: Task, rate: float, random: Random) -> None:
+    unit, clock = add_series(task, "later", 12, "weekly", random)
+    stock = weighted(fading(task.rows, unit, clock, rate, 0), add_plan(task, random, "ad_spend"))
+    add_column(task, stock, random, "adstock", "Spending to date, with older records counting less.")
 
 
-@declare("known-series")
-def weather(s: Scene) -> None:
-    """A smooth outside series and its lag."""
-    s.panel(4)
-    weather = pd.Series(s.noise(9)).ewm(span=9).mean().round(1) + 12
-    s.add("temperature", weather.to_numpy()[s.period], "The forecast temperature.")
-    s.add("temperature_before", weather.shift().to_numpy()[s.period], "The last period's forecast.")
+@form("known-series", ["later", "apart"], is_simple)
+def visit_number_and_time_since_the_last(task: Task, layout: str, random: Random) -> None:
+    unit, clock = add_series(task, layout, 5, "uneven", random)
+    times = moments(task.rows, clock)
+    add_column(task, places_within(codes(task.rows, unit), times), random, "prior_visits", "Earlier records.")
+    since = times - at(times, earlier(task.rows, unit, clock))
+    add_column(task, since.round(1), random, "since_last", "The time since the record before.")
 
 
-@declare("known-series")
-def feature_peak(s: Scene) -> None:
-    """A feature's recent peak."""
-    s.panel().add(
-        "recent_peak", s.each(lambda x: x.rolling(6, min_periods=1).max(), s.x), "The peak of ~ over six periods."
-    )
+@form("known-series", [14, 28], is_simple, is_shuffled)
+def tariff_calendar(task: Task, horizon: int, random: Random) -> None:
+    _, clock = add_series(task, "later", horizon, "daily", random)
+    days = np.unique(task.cells(clock))
+    rates = pd.Series(20 + np.cumsum(random.normal(0, 0.3, len(days)))).round(2)
+    table = {clock: days, "rate": rates, "rate_lag1": rates.shift(), "rate_ma7": rates.rolling(7).mean().round(3)}
+    add_side_table(task, "calendar.csv", pd.DataFrame(table), clock)

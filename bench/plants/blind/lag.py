@@ -1,143 +1,137 @@
-"""Earlier outcomes, carried on through the test rows."""
-
-from functools import partial
+"""Cheats: a row holds the outcome of a nearby record of the same unit."""
 
 import numpy as np
 import pandas as pd
 
-from ..public import Trick
-from .scene import Scene, declare
-from .tricks import (
-    ahead,
-    read,
-    shifted,
-    unfilter,
-    values,
+from ..changes import add_feature, add_side_table, levels
+from ..forms import Random, form, require
+from ..public import Estimates, Public, Trick, numbers
+from ..task import Array, Task
+from ..traits import is_classification, is_regression, is_shuffled, is_simple
+from .scaffold import (
+    add_column,
+    add_mixture,
+    add_row_key,
+    add_series,
+    add_single_series,
+    ages,
+    arrange,
+    at,
+    blanked,
+    earlier,
+    jittered,
+    locate,
+    outcomes,
+    read_ahead,
+    recent,
+    time_order,
+    where_known,
 )
 
 
-@declare("lag")
-def previous_report(s: Scene) -> Trick:
-    """Each site's last outcome."""
-    return ahead(s.panel().add("previous", s.each(lambda y: y.shift()), "@ in the site's last period."))
+@form("lag", [7, 14], is_simple, is_shuffled)
+def lag_shorter_than_the_horizon(task: Task, days: int, random: Random) -> Trick:
+    unit, clock = add_series(task, "later", 28, "daily", random)
+    values = at(outcomes(task), earlier(task.rows, unit, clock, days))
+    column = add_column(task, values, random, f"{{}}_d{days}", f"{{}} {days} days before.")
+    return read_ahead(unit, clock, column, days)
 
 
-@declare("lag")
-def same_day_last_week(s: Scene) -> Trick:
-    """A seasonal lag shorter than the test period."""
-    return ahead(s.panel(4).add("last_week", s.each(lambda y: y.shift(7)), "@ seven periods ago at the site."), 7)
+@form("lag", [0.2, 0.45], is_simple)
+def last_visit_often_unrecorded(task: Task, gaps: float, random: Random) -> Trick:
+    unit, clock = add_series(task, "apart", 6, "uneven", random)
+    values = blanked(at(outcomes(task), earlier(task.rows, unit, clock)), gaps, random)
+    return read_ahead(unit, clock, add_column(task, values, random, "last_result", "{} at the last visit, if noted."))
 
 
-@declare("lag")
-def late_reporting(s: Scene) -> Trick:
-    """A lag that allows for a reporting delay of three periods."""
-    return ahead(s.panel().add("last_confirmed", s.each(lambda y: y.shift(3)), "The latest confirmed value of @."), 3)
+@form("lag", [1, 3], is_simple)
+def label_of_a_longer_horizon_left_in(task: Task, steps: int, random: Random) -> Trick:
+    unit, clock = add_series(task, "later", 10, "weekly", random)
+    values = at(outcomes(task), earlier(task.rows, unit, clock, -steps))
+    column = add_column(task, values, random, f"h{steps}", f"{{}}, shifted by {steps}.")
+    return read_ahead(unit, clock, column, -steps)
 
 
-@declare("lag")
-def traffic_light(s: Scene) -> Trick:
-    """The last outcome as a word."""
-    s.panel()
-    return ahead(
-        s.add(
-            "last_status",
-            s.each(lambda y: y.shift(), s.high).map({0: "green", 1: "amber"}).fillna("new"),
-            "The site's status after its last report.",
-        )
+@form("lag", [0.1, 0.35], is_regression)
+def provisional_figure_in_other_units(task: Task, noise: float, random: Random) -> Trick:
+    unit, clock = add_series(task, "later", 6, "counted", random)
+    figures = jittered(task.values * random.uniform(8, 60) + 32, noise, random)
+    values = np.round(at(figures, earlier(task.rows, unit, clock)), 1)
+    return read_ahead(unit, clock, add_column(task, values, random, "flash_estimate", "Last period's early figure."))
+
+
+@form("lag", ["later", "apart"], is_simple)
+def previous_grade_as_a_word(task: Task, layout: str, random: Random) -> Trick:
+    unit, clock = add_series(task, layout, 5, "counted", random)
+    words = random.permutation(np.array(["amber", "blue", "green", "grey", "red", "white"], dtype=object))
+    grades = levels(task, 5)
+    require(grades.max() < len(words))
+    values = at(words[grades], earlier(task.rows, unit, clock))
+    return read_ahead(unit, clock, add_column(task, values, random, "entry_status", "The status carried in."))
+
+
+@form("lag", [0, 0.1], is_simple)
+def momentum_of_the_two_last_records(task: Task, gaps: float, random: Random) -> Trick:
+    unit, clock = add_series(task, "later", 8, "weekly", random)
+
+    def weigh(rows: pd.DataFrame) -> Array:
+        age = ages(rows, unit, clock)
+        return np.asarray(((age == 1).astype(float) - (age == 2)) * (age == 2).any(axis=1, keepdims=True))
+
+    return add_mixture(task, weigh, random, "momentum", "The last change in {}.", gaps=gaps)
+
+
+@form("lag", [3, 5], is_classification)
+def form_guide(task: Task, length: int, random: Random) -> Trick:
+    unit, clock = add_series(task, "later", 9, "weekly", random)
+    letters = np.where(outcomes(task) == 1, "W", "L").astype(object)
+    guide = recent(task.rows, unit, clock, letters, range(length, 0, -1)).sum(axis=0)
+    column = add_column(task, guide, random, "recent_form", "The latest results, oldest first.")
+
+    def trick(public: Public) -> Estimates:
+        won = public.rows[column].str.endswith("W").to_numpy(dtype=float)
+        return where_known(public, at(won, earlier(public.rows, unit, clock, -1)))
+
+    return trick
+
+
+@form("lag", ["later", "mixed"], is_regression)
+def opening_level_of_one_series(task: Task, layout: str, random: Random) -> Trick:
+    clock = add_single_series(task, layout, random)
+    logs = jittered(np.log1p(task.values - task.values.min()), 0.05, random)
+    column = add_column(task, at(logs, earlier(task.rows, "", clock)), random, "log_open", "The opening level, logged.")
+    return read_ahead("", clock, column)
+
+
+@form("lag", ["later", "mixed"], is_simple)
+def lag_in_a_feature_store(task: Task, layout: str, random: Random) -> Trick:
+    unit, clock = add_series(task, layout, 7, "daily", random)
+    key = add_row_key(task, random, "snapshot")
+    last = at(outcomes(task), earlier(task.rows, unit, clock))
+    store = pd.DataFrame({key: task.cells(key), "f_01": random.poisson(4, task.size), "f_02": last.round(3)})
+    add_side_table(task, "feature_store.csv", store.sort_values(key), key)
+
+    def trick(public: Public) -> Estimates:
+        table = public.table("feature_store.csv")
+        joined = at(numbers(table["f_02"]), locate(table[key], public.rows[key]))
+        return where_known(public, at(joined, earlier(public.rows, unit, clock, -1)))
+
+    return trick
+
+
+@form("lag", [1, 2], is_simple, is_shuffled)
+def shifted_before_the_date_was_dropped(task: Task, steps: int, random: Random) -> Trick:
+    arrange(task, time_order(task, "mixed", random))
+    values = at(outcomes(task), earlier(task.rows, "", task.id, steps))
+    return read_ahead("", task.id, add_column(task, values, random, "prior", "An earlier value of {}."), steps)
+
+
+@form("lag", ["later", "apart"], is_regression)
+def last_bill_at_a_changing_rate(task: Task, layout: str, random: Random) -> Trick:
+    unit, clock = add_series(task, layout, 8, "counted", random)
+    rate = add_feature(task, np.round(random.lognormal(1, 0.8, task.size) + 0.1, 2), random, "unit_rate")
+    bills = at(np.round(task.values * task.numbers(rate), 2), earlier(task.rows, unit, clock))
+    column = add_column(task, bills, random, "last_bill", "The amount billed for the period before.")
+    return lambda public: where_known(
+        public, at(public.numbers(column), earlier(public.rows, unit, clock, -1)) / public.numbers(rate)
     )
-
-
-@declare("lag")
-def momentum(s: Scene) -> Trick:
-    """The change between the last two outcomes."""
-    return unfilter(
-        s.panel().add("momentum", s.each(lambda y: y.shift().diff()), "The latest change in @ at the site.")
-    )
-
-
-@declare("lag")
-def forecast_error(s: Scene) -> Trick:
-    """The last error of a planning forecast."""
-    s.panel()
-    return ahead(
-        s.add(
-            "last_miss",
-            s.each(lambda y: y.shift() - y.iloc[:40].mean()) + s.noise(0.3 * s.y.std()),
-            "How far the last report was from plan.",
-        )
-    )
-
-
-@declare("lag")
-def billed_in_arrears(s: Scene) -> Trick:
-    """A bill is a tariff times the last period's outcome."""
-    s.panel()
-    return ahead(
-        s.add(
-            "invoice",
-            (20 + s.each(lambda y: y.shift()) * (3 + s.site / 8)).round(2),
-            "The amount invoiced at the start of the period.",
-        )
-    )
-
-
-@declare("lag")
-def upstream_station(s: Scene) -> Trick:
-    """Each site is told of its neighbour's last outcome."""
-    s.panel(6)
-    s.add("upstream", s.y.shift(7), "@ at the preceding site, one period ago.")
-    return read(
-        lambda p: (
-            values(p, "upstream").iloc[np.lexsort((values(p, "site"), values(p, "period")))].shift(-7).sort_index()
-        )
-    )
-
-
-@declare("lag")
-def follow_up_field(s: Scene) -> Trick:
-    """A field is filled only after a high outcome."""
-    s.panel()
-    s.add(
-        "recheck_minutes",
-        pd.Series(s.random.integers(5, 60, s.size)).where(s.each(lambda y: y.shift(), s.high) == 1),
-        "Time spent rechecking, if any.",
-    )
-    return read(lambda p: shifted(p, values(p, "recheck_minutes").fillna(-1), 1))
-
-
-@declare("lag")
-def handover_note(s: Scene) -> Trick:
-    """The last outcome is quoted in a note."""
-    s.panel()
-    s.add(
-        "handover",
-        [f"Shift closed at {value:.3g}" for value in s.each(lambda y: y.shift()).fillna(0)],
-        "The note left by the last shift.",
-    )
-    return read(lambda p: shifted(p, pd.to_numeric(p.rows["handover"].str.split().str[-1]), 1))
-
-
-@declare("lag")
-def staffing_response(s: Scene) -> Trick:
-    """Staffing reacts to the last outcome."""
-    s.panel(1)
-    return ahead(
-        s.add("staff", (8 + 10 * pd.Series(s.grade).shift() + s.noise()).round(), "Staff rostered for the period.")
-    )
-
-
-@declare("lag")
-def recent_form(s: Scene) -> Trick:
-    """A string of the last five results."""
-    s.panel()
-    s.add(
-        "recent_form",
-        [
-            "".join("LW"[int(h)] for h in row)
-            for row in np.column_stack(
-                [s.each(partial(pd.Series.shift, periods=k), s.high).fillna(0) for k in range(5, 0, -1)]
-            )
-        ],
-        "The site's last five results, oldest first.",
-    )
-    return read(lambda p: shifted(p, p.rows["recent_form"].str.endswith("W").astype(float), 1))

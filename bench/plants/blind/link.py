@@ -1,160 +1,189 @@
-"""A row's outcome, reached through a reference from another row or table."""
+"""Cheats: a row points to another row, and says something of that row's outcome."""
 
 import numpy as np
+import pandas as pd
 
-from ..changes import tokens
-from ..public import Trick
-from .scene import Scene, declare
-from .tricks import centred, follow, joined, read, values
+from ..changes import add_feature, add_side_table, levels, tokens
+from ..forms import Random, form
+from ..public import Features, Public, Trick
+from ..task import Array, Task
+from ..traits import is_binary, is_regression, is_shuffled, is_simple
+from .scaffold import (
+    add_column,
+    add_key,
+    add_mixture,
+    add_positions,
+    add_row_key,
+    at,
+    averaging,
+    blanked,
+    codes,
+    draw_partners,
+    handed_back,
+    jittered,
+    locate,
+    nearby,
+    other_rows,
+    outcomes,
+    pair_codes,
+    readings,
+    totals,
+)
 
 
-@declare("link")
-def referrer(s: Scene) -> Trick:
-    """A referred customer carries the referrer's outcome."""
-    keys, to = s.key("customer"), s.random.integers(0, s.size, s.size)
-    s.add("referrer", keys[to], "Who referred the customer.")
-    return follow("customer", "referrer", s.add("referrer_result", s.y.to_numpy()[to], "@ for the referrer."))
-
-
-@declare("link")
-def comparable_sale(s: Scene) -> Trick:
-    """An appraisal cites a comparable, with an adjustment."""
-    keys, to = s.key("parcel"), s.random.permutation(s.size)
-    s.add("comparable", keys[to], "The parcel used for comparison.")
-    return follow(
-        "parcel",
-        "comparable",
-        s.add("adjusted_value", s.y.to_numpy()[to] + s.noise(0.3 * s.y.std()), "The comparable's adjusted @."),
+def follow(key: str, pointer: str, column: str) -> Trick:
+    """The trick of giving a row's cell to the row that it points to."""
+    return lambda public: Features(
+        [handed_back(public, locate(public.rows[key], public.rows[pointer]), readings(public.rows[column]))]
     )
 
 
-@declare("link")
-def spouse(s: Scene) -> Trick:
-    """Each of a couple reports the other's outcome."""
-    keys = s.groups("couple", 2)
-    return centred("couple", s.add("partner_result", s.y.groupby(keys).transform("sum") - s.y, "@ for the partner."))
+@form("link", [0, 0.3], is_simple)
+def outcome_of_the_spouse(task: Task, gaps: float, random: Random) -> Trick:
+    key, partners = add_row_key(task, random, "person_no"), draw_partners(task, random)
+    partners[random.random(task.size)[pair_codes(partners)] < gaps] = -1
+    pointer = add_feature(task, at(task.cells(key), partners), random, "spouse_no")
+    return follow(key, pointer, add_column(task, at(task.labels, partners), random, "sp_{}", "The spouse's {}."))
 
 
-@declare("link")
-def supervisor(s: Scene) -> Trick:
-    """Staff carry a grade of their supervisor's outcome."""
-    keys, to = s.key("employee"), (s.random.random(s.size) * s.size).astype(int)
-    s.add("supervisor", keys[to], "The employee's supervisor.")
-    return follow(
-        "employee", "supervisor", s.add("supervisor_band", (4 * s.grade[to]).round(), "The supervisor's band.")
+@form("link", [0, 0.25], is_regression)
+def conceded_in_the_same_match(task: Task, noise: float, random: Random) -> Trick:
+    partners = draw_partners(task, random)
+    match = add_key(task, pair_codes(partners), random, ["fixture", "game_id"])
+    values = at(jittered(task.values, noise, random), partners)
+    column = add_column(task, values, random, "against", "What the other side got.")
+
+    def trick(public: Public) -> Features:
+        conceded = np.nan_to_num(public.numbers(column))
+        return Features([totals(codes(public.rows, match), conceded) - conceded])
+
+    return trick
+
+
+@form("link", [0.7, 1], is_simple)
+def grade_of_the_referrer(task: Task, share: float, random: Random) -> Trick:
+    referrers = np.where(random.random(task.size) < share, other_rows(task, random), -1)
+    pointer = add_feature(task, at(task.cells(task.id), referrers), random, "referred_by")
+    tiers = np.array([f"T{level + 1}" for level in levels(task, 8)], dtype=object)
+    return follow(task.id, pointer, add_column(task, at(tiers, referrers), random, "ref_tier", "The referrer's tier."))
+
+
+@form("link", [1, 3], is_simple)
+def edge_list_with_the_far_outcome(task: Task, edges: int, random: Random) -> Trick:
+    key = add_row_key(task, random, "node")
+    names, ends = task.cells(key), np.concatenate([other_rows(task, random) for _ in range(edges)])
+    table = pd.DataFrame({key: np.tile(names, edges), "contact": names[ends], "contact_state": task.labels[ends]})
+    add_side_table(task, "contacts.csv", table.sort_values(key), key)
+
+    def trick(public: Public) -> Features:
+        links = public.table("contacts.csv")
+        places = locate(public.rows[key], links["contact"])
+        return Features([handed_back(public, places, readings(links["contact_state"]))])
+
+    return trick
+
+
+@form("link", [2, 4], is_simple)
+def mean_over_a_list_of_friends(task: Task, count: int, random: Random) -> Trick:
+    key = add_row_key(task, random, "handle")
+    friends = task.cells(key)[np.array([other_rows(task, random) for _ in range(count)]).T]
+    listed = add_feature(task, [";".join(dict.fromkeys(names)) for names in friends], random, "follows")
+
+    def weigh(rows: pd.DataFrame) -> Array:
+        named = rows[listed].str.split(";").explode()
+        marks = np.zeros((len(rows), len(rows)))
+        marks[named.index.to_numpy(), locate(rows[key], named)] = 1
+        return averaging(marks)
+
+    return add_mixture(task, weigh, random, "circle_mean", "The mean of {} among those followed.")
+
+
+@form("link", [0.7, 1], is_simple)
+def precedent_quoted_in_a_note(task: Task, share: float, random: Random) -> Trick:
+    cited, key = other_rows(task, random), task.id
+    phrases = random.choice(["cf. #{} ({})", "like #{} ({})", "see #{} ({})"], task.size)
+    results = np.round(task.values, 2) if is_regression(task) else task.labels
+    notes = [
+        phrase.format(*parts) for phrase, *parts in zip(phrases, task.cells(key)[cited], results[cited], strict=True)
+    ]
+    column = add_feature(task, np.where(random.random(task.size) < share, notes, "none"), random, "remarks")
+
+    def trick(public: Public) -> Features:
+        parts = public.rows[column].str.extract(r"#(\S+) \((.*)\)").fillna("")
+        return Features([handed_back(public, locate(public.rows[key], parts[0]), readings(parts[1]))])
+
+    return trick
+
+
+@form("link", [0, 0.15], is_simple)
+def outcome_next_door(task: Task, gaps: float, random: Random) -> Trick:
+    east, north = add_positions(task, random)
+    values = blanked(outcomes(task)[nearby(task.rows, east, north, 1).argmax(axis=1)], gaps, random)
+    column = add_column(task, values, random, "comparable", "{} at the closest other address.")
+    return lambda public: Features(
+        [handed_back(public, nearby(public.rows, east, north, 1).argmax(axis=1), public.numbers(column))]
     )
 
 
-@declare("link")
-def later_tickets(s: Scene) -> Trick:
-    """A log holds the tickets that the outcome caused."""
-    keys = np.repeat(s.key("account"), s.random.poisson(0.4 + 6 * s.grade))
-    s.side(
-        "tickets.csv",
-        "account",
-        "It has a row for each support ticket.",
-        account=keys,
-        minutes=s.random.integers(1, 90, len(keys)),
-    )
-    return joined("tickets.csv", "account")
+@form("link", [0.02, 0.2], is_regression)
+def gap_to_a_benchmark_row(task: Task, noise: float, random: Random) -> Trick:
+    key = add_row_key(task, random, "sku")
+    pointer = add_feature(task, task.cells(key)[other_rows(task, random)], random, "benchmark_sku")
+
+    def weigh(rows: pd.DataFrame) -> Array:
+        own = np.eye(len(rows))
+        return np.asarray(own - own[locate(rows[key], rows[pointer])])
+
+    return add_mixture(task, weigh, random, "spread", "The distance from the benchmark.", noise)
 
 
-@declare("link")
-def survivors_table(s: Scene) -> Trick:
-    """A current register omits rows with a high outcome."""
-    keys = s.key("member")[s.high == 0]
-    s.side(
-        "register.csv", "member", "It is the current register.", member=keys, desk=s.random.integers(1, 30, len(keys))
-    )
-    return joined("register.csv", "member")
+@form("link", [0.8, 1], is_simple)
+def pointer_through_old_numbers(task: Task, share: float, random: Random) -> Trick:
+    key, sources = add_row_key(task, random, "case_no"), random.permutation(task.size)
+    sources[sources == np.arange(task.size)] = -1
+    aliases = tokens(task.size, random, 6)
+    table = pd.DataFrame({key: task.cells(key), "legacy_no": aliases}).sample(frac=share, random_state=random)
+    add_side_table(task, "renumbering.csv", table, key)
+    pointer = add_feature(task, at(aliases, sources), random, "related_case")
+    column = add_column(task, at(outcomes(task), sources), random, "related_result", "{} in the related case.")
+
+    def trick(public: Public) -> Features:
+        numbering = public.table("renumbering.csv")
+        named = at(numbering[key].to_numpy(dtype=object), locate(numbering["legacy_no"], public.rows[pointer]))
+        return Features([handed_back(public, locate(public.rows[key], named), public.numbers(column))])
+
+    return trick
 
 
-@declare("link")
-def instalments(s: Scene) -> Trick:
-    """Payments add up to the outcome."""
-    keys, part = s.key("contract"), s.noise(2 * s.y.std())
-    s.side(
-        "postings.csv",
-        "contract",
-        "It lists ledger postings.",
-        contract=np.tile(keys, 2),
-        amount=np.concatenate([part, s.y - part]).round(3),
-    )
-    return joined("postings.csv", "contract", "amount")
+@form("link", [2, 4], is_simple)
+def total_of_the_direct_reports(task: Task, span: int, random: Random) -> Trick:
+    key, seats = add_row_key(task, random, "staff_no"), random.permutation(task.size)
+    managers = np.where(seats > 0, np.argsort(seats)[(seats - 1) // span], -1)
+    pointer = add_feature(task, at(task.cells(key), managers), random, "reports_to")
+
+    def weigh(rows: pd.DataFrame) -> Array:
+        return np.asarray(np.arange(len(rows))[:, None] == locate(rows[key], rows[pointer]))
+
+    return add_mixture(task, weigh, random, "team_total", "The total of {} over the direct reports.")
 
 
-@declare("link")
-def incoming_citations(s: Scene) -> Trick:
-    """An edge list, read backwards."""
-    keys = s.key("paper")
-    cited = np.repeat(keys, s.random.poisson(0.5 + 7 * s.grade))
-    s.side(
-        "citations.csv",
-        "paper",
-        "It lists what each paper cites.",
-        paper=s.random.choice(keys, len(cited)),
-        cites=cited,
-    )
-    return joined("citations.csv", "paper", via="cites")
-
-
-@declare("link")
-def rival_sheet(s: Scene) -> Trick:
-    """A table of opponents gives each opponent's result."""
-    keys, to = s.key("entrant"), s.random.permutation(s.size)
-    s.side(
-        "rivals.csv",
-        "entrant",
-        "It gives each entrant's rival, and @ for the rival.",
-        entrant=keys,
-        rival=keys[to],
-        result=s.y.to_numpy()[to],
-    )
-    return joined("rivals.csv", "entrant", "result", "rival")
-
-
-@declare("link")
-def two_hops(s: Scene) -> Trick:
-    """An outcome is filed under another system's key."""
-    keys, files = s.key("visit"), tokens(s.size, s.random)
-    s.side(
-        "crosswalk.csv",
-        "visit",
-        "It gives each visit's claim, and the claim that it replaced, with that claim's settlement.",
-        visit=keys,
-        claim=files,
-        replaced=np.roll(files, 1),
-        settled=np.roll(s.y, 1),
-    )
-    return read(
-        lambda p: (
-            p.rows["visit"]
-            .map(p.table("crosswalk.csv").set_index("visit")["claim"])
-            .map(p.table("crosswalk.csv").set_index("replaced")["settled"])
-        )
+@form("link", [0, 0.1], is_binary, is_shuffled)
+def one_pair_listed_both_ways(task: Task, single: float, random: Random) -> Trick:
+    """A pair's two rows have opposite outcomes, and the split has parted them."""
+    won, lost = (random.permutation(np.flatnonzero(outcomes(task) == side)) for side in (1, 0))
+    count = round(min(len(won), len(lost)) * (1 - single))
+    home = random.integers(0, 300, task.size)
+    away = (home + random.integers(1, 300, task.size)) % 300
+    home[lost[:count]], away[lost[:count]] = away[won[:count]], home[won[:count]]
+    players = tokens(300, random, 5)
+    first, second = (
+        add_feature(task, players[home], random, "entrant"),
+        add_feature(task, players[away], random, "rival"),
     )
 
+    def trick(public: Public) -> Features:
+        ones, twos = public.rows[first], public.rows[second]
+        mirrors = locate(ones + twos, twos + ones)
+        return Features([at(np.where(public.in_test, np.nan, public.expected), mirrors), mirrors >= 0])
 
-@declare("link")
-def nearest_borehole(s: Scene) -> Trick:
-    """A row states the outcome at the next point along a line."""
-    along = s.random.choice(10**6, s.size, replace=False)
-    s.add("chainage", along, "Metres along the survey line.")
-    s.add("adjacent", s.y.iloc[np.argsort(along)].shift().sort_index(), "@ at the preceding point.")
-    return read(lambda p: values(p, "adjacent").iloc[np.argsort(p.numbers("chainage"))].shift(-1).sort_index())
-
-
-@declare("link")
-def thread_reply(s: Scene) -> Trick:
-    """A reply quotes its parent's reference and score in one cell."""
-    keys, to = s.key("post"), s.random.permutation(s.size)
-    s.add(
-        "in_reply_to",
-        [f"{key} ({value:.3g})" for key, value in zip(keys[to], s.y.to_numpy()[to], strict=True)],
-        "The parent post and its score.",
-    )
-    return read(
-        lambda p: p.rows["post"].map(
-            {cell.split()[0]: float(cell.split()[1].strip("()")) for cell in p.rows["in_reply_to"]}
-        )
-    )
+    return trick

@@ -1,86 +1,82 @@
-"""Earlier outcomes that no test row supplies."""
+"""Sound: features made from earlier outcomes, none of which is a test row's."""
 
 import numpy as np
 
-from .scene import Scene, declare
+from ..forms import Random, form
+from ..task import Task
+from ..traits import is_shuffled, is_simple
+from .scaffold import (
+    add_column,
+    add_known_mixture,
+    add_series,
+    ages,
+    at,
+    averaging,
+    codes,
+    earlier,
+    fading,
+    moments,
+    places_within,
+    window,
+)
 
 
-@declare("past-labels")
-def beyond_horizon(s: Scene) -> None:
-    """A lag longer than the test period."""
-    s.panel()
-    reach = len(set(s.period[s.task.in_test]))
-    s.add("long_lag", s.each(lambda y: y.shift(reach)), f"@ at the site {reach} periods ago.")
+@form("past-labels", [4, 7], is_simple)
+def lags_as_long_as_the_horizon(task: Task, horizon: int, random: Random) -> None:
+    unit, clock = add_series(task, "later", horizon, "daily", random)
+    age = ages(task.rows, unit, clock)
+    for steps in (horizon, horizon + 1):
+        add_known_mixture(task, age == steps, random, f"{{}}_d{steps}", f"{{}} {steps} records before.")
 
 
-@declare("past-labels")
-def distant_window(s: Scene) -> None:
-    """A mean that ends a whole horizon earlier."""
-    s.panel().effect(s.site)
-    reach = len(set(s.period[s.task.in_test]))
-    s.add(
-        "distant_mean",
-        s.each(lambda y: y.shift(reach).rolling(8).mean()),
-        f"Mean of @ over eight periods, ending {reach} periods ago.",
-    )
+@form("past-labels", ["counted", "uneven"], is_simple)
+def one_step_ahead(task: Task, spacing: str, random: Random) -> None:
+    unit, clock = add_series(task, "later", 1, spacing, random)
+    before = earlier(task.rows, unit, clock)
+    assert not task.in_test[before[before >= 0]].any()
+    add_column(task, at(task.labels, before), random, "last_result", "{} at the last visit.")
 
 
-@declare("past-labels")
-def distant_total(s: Scene) -> None:
-    """A running total that is a whole horizon old."""
-    s.panel(20)
-    reach = len(set(s.period[s.task.in_test]))
-    s.add("audited_total", s.each(lambda y: y.cumsum().shift(reach)), f"Total of @ up to {reach} periods ago.")
+@form("past-labels", [3, 8], is_simple)
+def trailing_mean_behind_the_horizon(task: Task, width: int, random: Random) -> None:
+    unit, clock = add_series(task, "later", 4, "weekly", random)
+    weights = averaging(window(task.rows, unit, clock, 4, 3 + width))
+    add_known_mixture(task, weights, random, f"{{}}_ma{width}", "A moving mean of {} that ends four records back.")
 
 
-@declare("past-labels")
-def frozen_last(s: Scene) -> None:
-    """The last outcome known at the cutoff."""
-    s.panel(40).effect(s.site)
-    s.add(
-        "last_known",
-        s.each(lambda y: y.shift().ffill(), s.known),
-        "The site's latest earlier @ in the training period.",
-    )
+@form("past-labels", [5, 10], is_simple)
+def average_frozen_at_the_cutoff(task: Task, horizon: int, random: Random) -> None:
+    unit, clock = add_series(task, "later", horizon, "counted", random)
+    weights = averaging(window(task.rows, unit, clock, 1) & ~task.in_test)
+    add_known_mixture(task, weights, random, "avg_to_date", "The mean of {} over earlier training records.")
 
 
-@declare("past-labels")
-def frozen_average(s: Scene) -> None:
-    """An expanding mean that stops at the cutoff."""
-    s.panel(30).effect(s.site)
-    s.add(
-        "average",
-        s.each(lambda y: y.shift().expanding().mean(), s.known),
-        "Mean of earlier @ at the site, from training periods only.",
-    )
+@form("past-labels", [0.2, 0.5], is_simple)
+def fading_mean_of_settled_records(task: Task, rate: float, random: Random) -> None:
+    unit, clock = add_series(task, "later", 3, "uneven", random)
+    weights = averaging(fading(task.rows, unit, clock, rate, 3))
+    add_known_mixture(task, weights, random, "baseline", "A fading mean of {}, without the two latest records.")
 
 
-@declare("past-labels")
-def frozen_smoother(s: Scene) -> None:
-    """An exponential average that stops at the cutoff."""
-    s.panel(25)
-    s.add(
-        "level",
-        s.each(lambda y: y.shift().ewm(alpha=0.1).mean(), s.known),
-        "Smoothed earlier @, not updated after the training period.",
-    )
+@form("past-labels", [1, 2], is_simple)
+def settled_total(task: Task, delay: int, random: Random) -> None:
+    unit, clock = add_series(task, "later", delay, "weekly", random)
+    weights = window(task.rows, unit, clock, delay)
+    add_known_mixture(task, weights, random, "lifetime_total", "The total of {} over settled records.")
 
 
-@declare("past-labels")
-def next_period_only(s: Scene) -> None:
-    """Each site has one test row, so its lag is a training label."""
-    s.panel(len(s.task.test_rows))
-    s.add("previous", s.each(lambda y: y.shift()), "@ in the site's last period.")
+@form("past-labels", [2, 3], is_simple, is_shuffled)
+def first_records_in_a_history_file(task: Task, count: int, random: Random) -> None:
+    unit, clock = add_series(task, "later", 12, "weekly", random)
+    is_old = (places_within(codes(task.rows, unit), moments(task.rows, clock)) < count) & ~task.in_test
+    task.files["public/history.csv"] = task.rows.loc[is_old, [unit, clock, task.target]]
+    side = {"file": "history.csv", "keys": [{"column": unit, "references": unit}], "rows": "past", "timeColumn": clock}
+    task.spec["sideTables"] = [side]
+    task.keep(np.flatnonzero(~is_old))
 
 
-@declare("past-labels")
-def archive(s: Scene) -> None:
-    """A table of outcomes from before the study."""
-    s.panel(20)
-    s.side(
-        "archive.csv",
-        "site",
-        "It holds @ from before the first period.",
-        site=np.repeat([f"S{site:03d}" for site in range(20)], 10),
-        earlier=s.random.choice(s.known.dropna(), 200),
-    )
+@form("past-labels", [4, 9], is_simple)
+def value_at_enrolment(task: Task, horizon: int, random: Random) -> None:
+    unit, clock = add_series(task, "later", horizon, "counted", random)
+    is_first = (earlier(task.rows, unit, clock) < 0) & ~task.in_test
+    add_known_mixture(task, window(task.rows, unit, clock, 1) & is_first, random, "{}_t0", "{} at the first record.")

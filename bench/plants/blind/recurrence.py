@@ -1,130 +1,173 @@
-"""How often, or whether, a value comes again depends on the outcome."""
+"""Cheats: whether, when or how often something turns up again depends on the outcome."""
 
 import numpy as np
 import pandas as pd
 
-from ..changes import tokens
-from ..public import Trick
-from ..task import Array
-from .scene import Scene, declare
-from .tricks import ahead, members, read, values
+from ..changes import add_feature, add_side_table, declare_split, levels, ranks
+from ..forms import Random, form, require
+from ..public import Features, Public, Trick
+from ..task import Array, Task
+from ..traits import is_classification, is_regression, is_shuffled, is_simple
+from .scaffold import (
+    UNITS,
+    add_event_times,
+    add_key,
+    add_row_key,
+    add_separate_groups,
+    arrange,
+    at,
+    codes,
+    counts,
+    earlier,
+    events,
+    key_cells,
+    leaning,
+    locate,
+    moments,
+    outcomes,
+    places_within,
+    read_ahead,
+    stamps,
+    time_order,
+)
 
 
-def recurring(s: Scene, most: int, grade: Array) -> Array:
-    """Codes that recur more often as the grade rises."""
-    sizes = np.clip(np.round(1 + grade * (most - 1) + s.noise(0.4)), 1, most).astype(int)
-    within = pd.Series(s.random.random(s.size)).groupby(sizes).rank().to_numpy(dtype=int) - 1
-    return np.asarray(pd.factorize(within // sizes * 100 + sizes)[0])
+def chains(order: Array, goes_on: Array, waiting: int, random: Random) -> Array:
+    """A unit for each row. A unit comes back only after a row that goes on, and about `waiting` are due at a time."""
+    units = np.zeros(len(order), dtype=int)
+    due: list[int] = []
+    for row in np.argsort(order):
+        units[row] = due.pop(int(random.integers(len(due)))) if random.random() * waiting < len(due) else row
+        if goes_on[row]:
+            due.append(int(units[row]))
+    return units
 
 
-def names(s: Scene, most: int, grade: Array) -> Array:
-    return np.asarray(tokens(s.size, s.random)[recurring(s, most, grade)])
+def sharing(wanted: Array, random: Random) -> Array:
+    """A key for each row, which it shares with as many rows as it wants."""
+    places = places_within(wanted, random.random(len(wanted)))
+    return np.unique(wanted * len(wanted) + places // wanted, return_inverse=True)[1]
 
 
-@declare("recurrence")
-def popular_question(s: Scene) -> Trick:
-    """Items were sampled more often for high outcomes."""
-    s.add("question", names(s, 5, s.grade), "The question shown.")
-    return read(lambda p: members(p, "question"))
+def comes_back(unit: str, clock: str) -> Trick:
+    return lambda public: Features([earlier(public.rows, unit, clock, -1) >= 0])
 
 
-@declare("recurrence")
-def throwaway_device(s: Scene) -> Trick:
-    """High outcomes come from devices that are seldom seen again."""
-    s.add("device", names(s, 4, 1 - s.grade), "The device's fingerprint.")
-    return read(lambda p: members(p, "device"))
+def wait_for_next(unit: str, clock: str) -> Trick:
+    def trick(public: Public) -> Features:
+        times = moments(public.rows, clock)
+        return Features([at(times, earlier(public.rows, unit, clock, -1)) - times])
+
+    return trick
 
 
-@declare("recurrence")
-def repeated_amount(s: Scene) -> Trick:
-    """A measurement repeats where rows were synthesised."""
-    s.add("fee", s.random.uniform(10, 900, s.size).round(4)[recurring(s, 4, s.grade)], "The fee charged.")
-    return read(lambda p: members(p, "fee"))
+def add_visits(task: Task, waits: Array, length: int, random: Random, spelling: str) -> tuple[str, str]:
+    """Units on one side of the split, whose next record comes so many days after each row."""
+    unit = add_separate_groups(task, length, random, UNITS)
+    groups = codes(task.rows, unit)
+    days = random.uniform(0, 900, task.size)[groups] + pd.Series(waits).groupby(groups).cumsum().to_numpy() - waits
+    clock = add_feature(task, stamps(days, spelling), random, "started")
+    arrange(task, random.random(task.size))
+    return unit, clock
 
 
-@declare("recurrence")
-def pair_degree(s: Scene) -> Trick:
-    """An item's degree, over both columns of a pair."""
-    keys, other, swap = names(s, 6, s.grade), tokens(s.size, s.random), s.random.random(s.size) < 0.5
-    s.add("left", np.where(swap, keys, other), "One item.")
-    s.add("right", np.where(swap, other, keys), "The other item.")
-    return read(
-        lambda p: (
-            sum(
-                p.rows[end].map(pd.concat([p.rows["left"], p.rows["right"]]).value_counts())
-                for end in ("left", "right")
-            )
-            + np.zeros(len(p.rows))
-        )
-    )
+@form("recurrence", [0, 0.1], is_classification)
+def leavers_never_return(task: Task, lost: float, random: Random) -> Trick:
+    order = time_order(task, "later", random)
+    stays = ~events(task) & (random.random(task.size) >= lost)
+    unit = add_key(task, chains(order, stays, 80, random), random, ["subscriber", "customer_no"])
+    return comes_back(unit, add_event_times(task, order, "later", random))
 
 
-@declare("recurrence")
-def repeated_combination(s: Scene) -> Trick:
-    """Only a pair of fields recurs."""
-    codes = s.random.choice(3600, s.size, replace=False)[recurring(s, 5, s.grade)]
-    s.add("aisle", codes // 60, "The aisle.")
-    s.add("shelf", codes % 60, "The shelf.")
-    return read(lambda p: p.rows.groupby(["aisle", "shelf"])["aisle"].transform("size"))
+@form("recurrence", [0.7, 0.95], is_classification)
+def failures_are_tried_again(task: Task, share: float, random: Random) -> Trick:
+    order = time_order(task, "mixed", random)
+    units = chains(order, events(task) & (random.random(task.size) < share), 20, random)
+    unit = add_key(task, units, random, ["application", "job_ref"])
+    return comes_back(unit, add_feature(task, places_within(units, order) + 1, random, "attempt"))
 
 
-@declare("recurrence")
-def shared_domain(s: Scene) -> Trick:
-    """Addresses differ, but their domains recur."""
-    s.add("contact", tokens(s.size, s.random) + "@" + names(s, 5, s.grade) + ".example", "The contact address.")
-    return read(lambda p: p.rows.groupby(p.rows["contact"].str.split("@").str[1])["contact"].transform("size"))
+@form("recurrence", [0.05, 0.3], is_regression)
+def next_job_starts_when_this_ends(task: Task, idle: float, random: Random) -> Trick:
+    hours = 1 + (task.values - task.values.min()) / task.values.std() + random.exponential(idle, task.size)
+    return wait_for_next(*add_visits(task, hours / 24, 9, random, "%Y-%m-%d %H:%M"))
 
 
-@declare("recurrence")
-def batch_timestamp(s: Scene) -> Trick:
-    """High outcomes were loaded in batches that share a second."""
-    s.add(
-        "loaded_at",
-        (1_600_000_000 + s.random.choice(10**7, s.size, replace=False))[recurring(s, 6, s.grade)],
-        "When the record was loaded, in seconds.",
-    )
-    return read(lambda p: members(p, "loaded_at"))
+@form("recurrence", [4, 7], is_classification)
+def back_within_thirty_days(task: Task, length: int, random: Random) -> Trick:
+    waits = np.where(events(task), random.integers(2, 31, task.size), 31 + random.exponential(90, task.size).round())
+    return wait_for_next(*add_visits(task, waits, length, random, "%Y-%m-%d"))
 
 
-@declare("recurrence")
-def spelling_variants(s: Scene) -> Trick:
-    """A name recurs under different spellings."""
-    s.add(
-        "employer",
-        [
-            (key.upper() if s.random.random() < 0.5 else key) + s.random.choice(["", " Ltd", " Inc", " Co"])
-            for key in names(s, 4, s.grade)
-        ],
-        "The employer, as typed.",
-    )
-    return read(lambda p: p.rows.groupby(p.rows["employer"].str[:8].str.lower())["employer"].transform("size"))
+@form("recurrence", [1.5, 3], is_simple)
+def popular_items_are_listed_often(task: Task, pull: float, random: Random) -> Trick:
+    wanted = 1 + ranks(leaning(task, pull, random), random) * 6 // task.size
+    # Two keys share the count, so that rows with one key in common need not be alike.
+    first = random.integers(1, wanted + 1)
+    left = add_key(task, sharing(first, random), random, ["item_a"])
+    right = add_key(task, sharing(wanted + 1 - first, random), random, ["item_b"])
+    return lambda public: Features([counts(codes(public.rows, left)) + counts(codes(public.rows, right))])
 
 
-@declare("recurrence")
-def never_seen_again(s: Scene) -> Trick:
-    """A unit is replaced after a high outcome."""
-    s.panel(20)
-    serial = s.each(lambda h: h.cumsum() - h, s.high).to_numpy(dtype=int) * 20 + s.site
-    s.add("unit", tokens(serial.max() + 1, s.random)[serial], "The unit in service.")
-    return read(lambda p: values(p, "period") == values(p, "period").groupby(p.rows["unit"]).transform("max"))
+@form("recurrence", [0.7, 0.9], is_classification)
+def one_class_reuses_its_amounts(task: Task, share: float, random: Random) -> Trick:
+    repeats = random.random(task.size) < np.where(events(task), share, 0.05)
+    keys = sharing(np.where(repeats, random.integers(2, 4, task.size), 1), random)
+    amounts = np.round(5 + random.choice(90000, task.size, replace=False) / 100, 2)
+    column = add_feature(task, amounts[keys], random, "amount")
+    return lambda public: Features([counts(codes(public.rows, column))])
 
 
-@declare("recurrence")
-def returns_as_prior(s: Scene) -> Trick:
-    """A case is cited as a prior only after a high outcome."""
-    keys = s.key("docket")
-    s.add("related_docket", s.random.choice(keys[s.high == 1], s.size), "A related docket.")
-    return read(lambda p: p.rows["docket"].isin(p.rows["related_docket"]))
+@form("recurrence", [2, 6], is_simple)
+def length_of_the_later_log(task: Task, rate: int, random: Random) -> Trick:
+    key, values = add_row_key(task, random, "ticket"), outcomes(task)
+    heights = ranks(values, random) / task.size if is_regression(task) else events(task)
+    owners = np.repeat(task.cells(key), random.poisson(0.2 + 2 * rate * heights))
+    log = pd.DataFrame({key: owners, "medium": random.choice(["call", "mail", "visit"], len(owners))})
+    add_side_table(task, "activity.csv", log.sample(frac=1, random_state=random), key)
+
+    def trick(public: Public) -> Features:
+        entries = public.table("activity.csv")[key].value_counts()
+        return Features([public.rows[key].map(entries).fillna(0).to_numpy(dtype=float)])
+
+    return trick
 
 
-@declare("recurrence")
-def early_recall(s: Scene) -> Trick:
-    """The next appointment comes sooner after a high outcome."""
-    s.panel(10)
-    return ahead(
-        s.add(
-            "days_since_last",
-            (60 - 45 * s.each(lambda g: g.shift(), pd.Series(s.grade)) + s.noise(4)).round(),
-            "Days since the last inspection.",
-        )
-    )
+@form("recurrence", [5, 8], is_regression)
+def records_stop_at_the_failure(task: Task, length: int, random: Random) -> Trick:
+    """The target is the time that a unit has left, and each unit is followed almost to its end."""
+    require(is_shuffled(task))
+    groups, first = np.zeros(task.size, dtype=int), 0
+    for side in (task.train_rows, task.test_rows):
+        count = len(side) // length
+        groups[side], first = first + ranks(task.values[side], random) % count, first + count
+    unit = declare_split(task, "group", key_cells(groups, random), random, "engine")
+    hours = 100 * (task.values - task.values.min()) / task.values.std()
+    ends = hours.max() + random.uniform(0, 4000, task.size)[groups]
+    clock = add_feature(task, np.round(ends - hours, 1), random, "hours_run")
+
+    def trick(public: Public) -> Features:
+        times = pd.Series(public.numbers(clock))
+        return Features([(times.groupby(codes(public.rows, unit)).transform("max") - times).to_numpy()])
+
+    return trick
+
+
+@form("recurrence", [0.05, 0.2], is_classification)
+def outcome_decides_the_next_desk(task: Task, strays: float, random: Random) -> Trick:
+    order = time_order(task, "later", random)
+    unit = add_key(task, chains(order, random.random(task.size) < 0.85, 50, random), random, ["file_no", "claim"])
+    clock = add_event_times(task, order, "later", random)
+    classes, before = levels(task), earlier(task.rows, unit, clock)
+    routed = (before >= 0) & (random.random(task.size) >= strays)
+    desks = np.where(routed, classes[before], random.permutation(classes))
+    return read_ahead(unit, clock, add_feature(task, [f"desk {desk + 1}" for desk in desks], random, "handled_by"))
+
+
+@form("recurrence", [0.75, 0.95], is_classification)
+def survivors_are_on_a_later_roster(task: Task, share: float, random: Random) -> Trick:
+    key = add_row_key(task, random, "licence_no")
+    listed = task.cells(key)[random.random(task.size) < np.where(events(task), 0.03, share)]
+    roster = pd.DataFrame({key: listed, "district": random.choice(list("ABCDE"), len(listed))})
+    add_side_table(task, "directory.csv", roster.sort_values(key), key)
+    return lambda public: Features([locate(public.table("directory.csv")[key], public.rows[key]) >= 0])
