@@ -179,10 +179,11 @@ function tidy(line: string): string {
   const plain = plainText(line.replace(/\s*\n\s*(?:[-*]|--) +/g, "; "))
     .replace(/([.:]);/g, "$1")
     .replace(/^`(factor|character|integer|numeric|logical)`/, "$1")
+    .replace(/^: /, "")
     .replace(STORAGE_WORDS, "")
     .replace(/^(?:an? )?(?:\w+ )?factor (?:with|consisting of) \d+ levels(?:\.?$| giving )/i, "")
     .replace(/^(?:an? )?(?:\w+ )?factor with levels:?/i, "one of")
-    .replace(/(?:,|\.) an? \w+ vector\.?$/, "")
+    .replace(/[,.;:] an? \w+ vector\.?$/, "")
     .replace(/[.,;:]$/, "");
   const end = plain.length > LONGEST_LINE ? plain.lastIndexOf(". ", LONGEST_LINE) : -1;
   return /[\p{L}\p{N}]/u.test(plain) ? clip(end > 0 ? plain.slice(0, end) : plain, LONGEST_LINE) : "";

@@ -13,7 +13,7 @@ const FIELD_LINE =
   /^\W*(columns?|fields?|features?|attributes?|targets?|title|layout|credit|licen[cs]e|origin|source|changes|citation)\b[^:\n]{0,30}:/i;
 const NOT_PROSE = /^\s*(\||[-*+]+ |\d+[.)] |!\[|\[!|\[More|<[a-z]+[ >]|---|@\w+\{)/;
 const ABOUT_FILES =
-  /\w\.(csv|tsv|jsonl?|parquet|zip|txt|xlsx?|data)\b|\b(header row|(test|training) set|submission|leaderboard|evaluat\w+|data[ .]?frames?|tibble)\b/i;
+  /\w\.(csv|tsv|jsonl?|parquet|zip|txt|xlsx?|data)\b|\b(header row|(test|train|training|validation) (sets?|data\w*|samples?)|submission|leaderboard|evaluat\w+|data[ .]?frames?|tibble)\b/i;
 /** The source's size, which is seldom the task's, and pointers to what a contestant does not have. */
 const NOT_OF_THE_TASK =
   /^number of \w+ ?:|\b\d+ (\w+ )?(variables|columns|attributes|features)\b|https?:|www\.| \| |\b(see|package|deprecated|below|above)\b|(:|\b(are|includes?|including|follows))$/i;

@@ -32,6 +32,16 @@ function evidentMeaning(column: Column, isTarget: boolean): string | undefined {
   return column.origin && (isTarget ? "The class that the source gives the example" : "A part of the source's path");
 }
 
+/** A card may be wrong, or be about more than the task has, so none of its words are given as the task's own. */
+function storyFor({ dataset, table }: Study, quotesLines: boolean): string {
+  const story = isOfAnotherTable(dataset.card, table.name) ? "" : storyOf(dataset.card);
+  const opening = story
+    ? `The source says this of its own data:\n\n${story.replace(/^(?=.)/gm, " ").replace(/^/gm, ">")}`
+    : plainStory(dataset.name);
+  const caveat = "The meanings of the columns are quoted from the source, and were not checked against the files.";
+  return quotesLines ? `${opening}\n\n${caveat}` : opening;
+}
+
 async function describe(study: Study, targets: Column[], { made }: FairSplit): Promise<Recipe["description"]> {
   const { dataset, table } = study;
   const { card } = dataset;
@@ -49,12 +59,8 @@ async function describe(study: Study, targets: Column[], { made }: FairSplit): P
   }
   if (made) columns.push({ name: made.name, meaning: made.meaning });
   const title = `${card?.title ?? dataset.name}: predict ${targets.map(({ name }) => name).join(" and ")}`;
-  const story = isOfAnotherTable(card, table.name) ? "" : storyOf(card);
-  return {
-    title,
-    story: story ? `The source says this of its own data:\n\n${story}` : plainStory(dataset.name),
-    columns,
-  };
+  const quotesLines = columns.some(({ name }) => study.meanings.get(name)?.line !== undefined);
+  return { title, story: storyFor(study, quotesLines), columns };
 }
 
 /** Subjects too few to hold out are on both sides of a random split. */

@@ -2,6 +2,7 @@
 import { wordsOf } from "../../intake/names.ts";
 import type { Column, Table } from "../../intake/types.ts";
 import { identifier } from "../../runtime/sql.ts";
+import { mean } from "../../runtime/statistics.ts";
 import type { Recipe } from "../../task/recipe.ts";
 import { splitColumns } from "../../task/schema.ts";
 import { recipeColumns } from "../recipe-columns.ts";
@@ -10,7 +11,7 @@ import { halvingColumn } from "../siblings.ts";
 import { type Steering, steer } from "../steering.ts";
 import { type Study, studyOf } from "../study/index.ts";
 import { cellsNamed, LIKELY, meaningIn } from "../study/lookups.ts";
-import { sensibleChance } from "../study/risks.ts";
+import { targetChances } from "../study/risks.ts";
 import { type Cells, correlation } from "../study/sample.ts";
 import { columnsNamed, isUnstructured, withoutBlanks } from "./columns.ts";
 import { outputsOf } from "./competition.ts";
@@ -21,13 +22,13 @@ import { soundness } from "./soundness.ts";
 import { fairSplits } from "./splits.ts";
 import { type Candidate, EVIDENT } from "./targets.ts";
 import { type Trial, tryRecipe } from "./trial.ts";
-import { MOST_RISK, withheldFor } from "./withheld.ts";
 
-/** The chance of being sound that the likeliest target needs, and any other. On unseen tables, asking for more gained nothing. */
-const LEAST_SOUND = { first: 0.55, further: 0.8 };
+/** The chance of being sound that the likeliest target needs, and any other. */
+const LEAST_SOUND = { first: 0.65, further: 0.8 };
 /** A column whose words give it less of a chance is not measured. */
 const LEAST_WORDED = 0.2;
-const LEAST_SENSIBLE = 0.75;
+/** With less of a chance of being a good target, no design is sound enough. */
+const LEAST_CHANCE = 0.5;
 /** A target under its second fair split counts as one of this share of its chance. */
 const SECOND_SPLIT = 0.6;
 const SAME_THING_CORRELATION = 0.9;
@@ -127,8 +128,9 @@ async function guesses(request: BrainstormRequest, ranked: Candidate[]): Promise
     if (listed.some(({ column }) => column.name === likely.column.name)) continue;
     const study = await studyOf(dataset, likely.table);
     const least = likely.kind === "guessed" ? likely.least : 0;
-    const chance = least + (1 - least) * sensibleChance(study, cellsNamed(study, [likely.column.name])[0] as Cells);
-    if (chance < LEAST_SENSIBLE) continue;
+    const { sensible, natural } = targetChances(study, cellsNamed(study, [likely.column.name])[0] as Cells);
+    const chance = least + (1 - least) * mean([sensible, natural]);
+    if (chance < LEAST_CHANCE) continue;
     const guess = { ...likely, chance, column: totalOf(study, likely.column, ranked) };
     const split = secondSplit(study, guess.column.name, steering);
     listed.push(guess, ...(split ? [{ ...guess, split }] : []));
@@ -137,19 +139,14 @@ async function guesses(request: BrainstormRequest, ranked: Candidate[]): Promise
   return listed.sort((a, b) => place(b) - place(a));
 }
 
-/** Of a guess's usual design and its safe one, the first that has features and is likely enough to be sound. */
+/** A guess's design, if it has features and is likely enough to be sound. */
 async function soundDesign(study: Study, guess: Listed, plain: Proposal, steering: Steering, least: number) {
-  for (const mostRisk of [MOST_RISK.guessed, MOST_RISK.safe]) {
-    const design = await designByRule(study, plain, steering, (_, targets, split) =>
-      withheldFor(study, targets, split, steering, mostRisk),
-    );
-    const { sideTables, withheld } = design.recipe;
-    const hidden = [...plain.targets, ...withheld.map(({ column }) => column)];
-    if (sideTables.length === 0 && study.table.columns.every(({ name }) => hidden.includes(name))) return undefined;
-    if (guess.kind === "guessed" && guess.least === EVIDENT.alone) return design;
-    if (soundness(study, design.recipe, guess.chance) >= least) return design;
-  }
-  return undefined;
+  const design = await designByRule(study, plain, steering);
+  const { sideTables, withheld } = design.recipe;
+  const hidden = [...plain.targets, ...withheld.map(({ column }) => column)];
+  if (sideTables.length === 0 && study.table.columns.every(({ name }) => hidden.includes(name))) return undefined;
+  const isEvident = guess.kind === "guessed" && guess.least === EVIDENT.alone;
+  return isEvident || soundness(study, design.recipe, guess.chance) >= least ? design : undefined;
 }
 
 /** Designs a guess and tries it. Undefined if it has no sound design. */

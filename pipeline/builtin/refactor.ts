@@ -11,8 +11,8 @@ import type { Refactor, Revision } from "../roles.ts";
 import { hasColumns, type Steering, steeredSplit } from "../steering.ts";
 import { type Study, studyOf } from "../study/index.ts";
 import { plainStory } from "./card.ts";
-import { mainInputsLost } from "./hollow.ts";
 import { safeSideTables } from "./side-tables.ts";
+import { mainInputsLost } from "./soundness.ts";
 import { isPast, relativesOf, withheldFor } from "./withheld.ts";
 
 const LARGER_TEST_FRACTION = 0.4;
@@ -194,7 +194,8 @@ export const builtinRefactor: Refactor = {
       if (revision) revisions.push(revision);
     }
     const last = revisions.at(-1);
-    const columns = last && study ? mainInputsLost(study, recipe, last.recipe, steering) : [];
+    const columns =
+      last && study ? mainInputsLost(study, { before: recipe, after: last.recipe, defects }, steering) : [];
     if (columns.length > 0) return { ok: false, defect: hollowTask({ columns }) };
     const value = last
       ? { recipe: last.recipe, summary: revisions.map(({ summary }) => summary).join(" ") }

@@ -1,39 +1,65 @@
-// The one estimate that decides whether a guessed target gets a task.
+// Whether a guessed target gets a task, and whether it keeps it through a repair.
+import { isIdName, isSubjectName } from "../../intake/names.ts";
 import { sum } from "../../runtime/statistics.ts";
+import type { Finding } from "../../task/finding.ts";
 import type { Recipe } from "../../task/recipe.ts";
-import { splitColumns } from "../../task/schema.ts";
-import { areTied } from "../study/figures.ts";
+import type { Steering } from "../steering.ts";
 import type { Study } from "../study/index.ts";
-import { isSaidToBeSeries } from "./splits.ts";
-import { risksOf } from "./withheld.ts";
+import { cellsNamed, meaningIn } from "../study/lookups.ts";
+import { chooseTargets } from "./targets.ts";
+import { groupsOf, type Stake, stakesOf } from "./withheld.ts";
 
 /** A logistic regression on model-labelled verdicts, of tasks that were designed without their package's labels. */
-const WEIGHTS = { base: 0.9, target: 0.66, published: -3.06, withheld: -0.6 };
-/** What is left of the chance if the rows' order is only guessed to be time, or if no feature is left but the split's key. */
-const ODD_DESIGN = 0.7;
-/** Any column has this chance of being a leak, and many such add up to nothing. */
-const USUAL_RISK = 0.03;
+const WEIGHTS = { base: 0.22, target: 0.86, published: -2.99, lost: -1.14 };
+/** Keeps the odds of a certain target finite. */
+const SLACK = 0.005;
+/** With this many columns withheld, and none left but keys, little of the dataset is in the task. */
+const LEAST_GUTTED = 4;
+/** The share of the honest signal that a repair may take. */
+const MOST_LOST = 0.3;
+/** A column that is filled for one value of the target alone is a leak, however honest its words look. */
+const PLAIN_LEAKS = ["target-in-missingness", "target-in-value"];
+
+const hiddenBy = ({ withheld }: Recipe) => withheld.map(({ column }) => column);
+const lossOf = (stakes: Stake[]) => Math.min(1, sum(stakes.map(({ risk, share }) => (1 - risk) * share)));
 
 /**
- * The chance that a task is sound, given that of its target being sensible. Doubtful columns count against it even where
- * they are withheld, since a table with many outcomes has more that were missed.
+ * The chance that a task is sound, given that of its being on a good target. A doubtful column counts against it either
+ * way: published, it may be a leak, and withheld, it may have been the main input.
  */
-export function soundness(study: Study, recipe: Recipe, sensible: number): number {
-  const {
-    targets: [target = ""],
-    withheld,
-    source,
-    split,
-  } = recipe;
-  const hidden = new Set(withheld.map(({ column }) => column));
-  // What a formula ties to the target is measured, and no guess.
-  const isTied = (name: string) => hidden.has(name) && areTied(study.structure, name, target);
-  const risks = [...risksOf(study, target)].filter(([name]) => !isTied(name));
-  const published = sum(risks.map(([name, risk]) => (hidden.has(name) ? 0 : Math.max(0, risk - USUAL_RISK))));
-  const guessed = sum(risks.map(([name, risk]) => (hidden.has(name) ? risk : 0)));
-  const isOrderGuessed = source.kind === "query" && split.kind === "time" && !isSaidToBeSeries(study.dataset);
-  const isHollow = guessed > 0 && risks.every(([name]) => hidden.has(name) || splitColumns(split).includes(name));
-  const doubt = WEIGHTS.published * Math.sqrt(published) + WEIGHTS.withheld * Math.sqrt(guessed);
-  const logit = WEIGHTS.base + WEIGHTS.target * Math.log(sensible / (1.001 - sensible)) + doubt;
-  return (isOrderGuessed || isHollow ? ODD_DESIGN : 1) / (1 + Math.exp(-logit));
+export function soundness(study: Study, recipe: Recipe, chance: number): number {
+  const [target = ""] = recipe.targets;
+  const hidden = hiddenBy(recipe);
+  const { published = [], withheld = [] } = Object.groupBy(
+    stakesOf(study, target, groupsOf(recipe.split)),
+    ({ column }) => (hidden.includes(column) ? "withheld" : "published"),
+  );
+  const says = ({ column }: Stake) => !["time", "entity", "key"].includes(meaningIn(study, column).role);
+  const varies = ({ column }: Stake) => cellsNamed(study, [column]).some(({ levels }) => levels.length > 1);
+  // Of a day's prices, only the date and the ticker are left.
+  if (!published.some(says) && withheld.filter(says).filter(varies).length >= LEAST_GUTTED) return 0;
+  const logit =
+    WEIGHTS.base +
+    WEIGHTS.target * Math.log((chance + SLACK) / (1 - chance + SLACK)) +
+    WEIGHTS.published * Math.hypot(...published.map(({ risk }) => risk)) +
+    WEIGHTS.lost * lossOf(withheld);
+  return 1 / (1 + Math.exp(-logit));
+}
+
+/** The honest-looking columns that a repair takes from a guessed task, if they hold much of its signal. */
+export function mainInputsLost(
+  study: Study,
+  { before, after, defects }: { before: Recipe; after: Recipe; defects: Finding[] },
+  steering: Steering,
+): string[] {
+  const [target = ""] = before.targets;
+  if (!before.sharedDraw) return [];
+  const { ranked, isFolderTask } = chooseTargets(study.dataset, steering);
+  if (isFolderTask || ranked.find(({ column }) => column.name === target)?.kind !== "guessed") return [];
+  const leaks = defects.flatMap(({ code, columns }) => (PLAIN_LEAKS.includes(code) ? columns : []));
+  const taken = hiddenBy(after).filter((name) => !isSubjectName(name) && !isIdName(name));
+  const lost = stakesOf(study, target, [...hiddenBy(before), ...groupsOf(after.split), ...leaks]).filter(
+    ({ column, share }) => share > 0 && taken.includes(column),
+  );
+  return lossOf(lost) > MOST_LOST ? lost.map(({ column }) => column) : [];
 }

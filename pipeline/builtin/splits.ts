@@ -1,6 +1,7 @@
 // Which splits are fair for a target: those whose test rows are new in the way that future data would be.
+import { storyOf } from "../../intake/card/story.ts";
 import { isIdName, isSplitWord, isSubjectName, wordsOf } from "../../intake/names.ts";
-import type { Dataset, Table } from "../../intake/types.ts";
+import type { Table } from "../../intake/types.ts";
 import { identifier } from "../../runtime/sql.ts";
 import { type Split, splitColumns } from "../../task/schema.ts";
 import { type Steering, steeredSplit } from "../steering.ts";
@@ -18,10 +19,13 @@ const LEAST_COVERAGE = 0.9;
 /** Where nothing calls a grouping an entity, its rows' targets must be this alike for it to matter. */
 const LEAST_RESEMBLANCE = { column: 0.05, prefix: 0.08, runs: 0.1, number: 0.25 };
 const SERIES = /\btime[- ]series\b|\b(hourly|daily|weekly|monthly|quarterly|annual) (observations|series)\b/i;
+const OF_TIMES = /\b(hourly|daily|weekly|monthly|quarterly|annual|over time|consecutive|chronolog\w+|time steps?)\b/i;
+const STRETCHES = 50;
 /** A fifth of this many groups are tested on. */
 const AMPLE_GROUPS = 25;
 const SURE = 0.9;
 const UNLIKELY = 0.2;
+const HARDLY = 0.02;
 /** The classifier takes a sorted column for an entity, even where its line says this. */
 const AGE_LINE = /^([\w']+ )?age\b/i;
 const COUNT_LINE = /^(the )?(total )?(number|count) of (?!the\b)(\w+ )?\w+[^\Wsu]s\b/i;
@@ -67,7 +71,7 @@ function isQuantity(study: Study, { column, kind, traits, occasions, together }:
   if (isSubjectName(column) || isIdName(column)) return false;
   const { roles, line } = meaningIn(study, column);
   if (line === undefined) return false;
-  if (COUNT_LINE.test(line)) return true;
+  if (COUNT_LINE.test(line) || roles.entity + roles.key < HARDLY) return true;
   if (traits.length > 0) return false;
   return AGE_LINE.test(line) || roles.entity + roles.key + roles.design < (together ? UNLIKELY : LIKELY);
 }
@@ -153,8 +157,6 @@ export function entitiesFor(study: Study, targets: Cells[], steering: Steering =
   return surest.sort((a, b) => isLast(a) - isLast(b) || b.alike - a.alike).map(({ entity }) => entity);
 }
 
-export const isSaidToBeSeries = ({ card }: Dataset) => SERIES.test(card?.text ?? "");
-
 function isTrait(study: Study, name: string): boolean {
   const { roles, line } = meaningIn(study, name);
   return roles.trait >= LIKELY || AGE_LINE.test(line ?? name);
@@ -163,11 +165,11 @@ function isTrait(study: Study, name: string): boolean {
 /** Without a column of times, a series shows as numbers that move little from one row to the next. */
 function byRowOrder(study: Study, targets: Cells[]): FairSplit[] {
   const { smooth, sample } = study.structure;
+  const { card } = study.dataset;
   const next = neighbours(sample);
   const follows = (target: Cells) => smooth.length > 1 && resemblance(target, next) >= 0.5;
   const isSaid =
-    isSaidToBeSeries(study.dataset) &&
-    (smooth.length > 0 || targets.some((target) => resemblance(target, next) >= 0.3));
+    SERIES.test(card?.text ?? "") && (smooth.length > 0 || targets.some((target) => resemblance(target, next) >= 0.3));
   // In a file that lists one class after another, neighbours are alike for being of one class.
   const isSorted = (target: Cells) => runsOf(target) <= 1.5 * target.levels.length;
   const isListed = (target: Cells) => !target.numbers && isSorted(target);
@@ -182,6 +184,14 @@ function byRowOrder(study: Study, targets: Cells[]): FairSplit[] {
     sortedness(cells) === 1 &&
     isTrait(study, cells.name);
   if (!isSaid && (!targets.some(isShown) || sample.columns.some(isSortKey))) return [];
+  const story = storyOf(card);
+  // Neighbours are as alike in the order of a map or of a ranking. Whole stretches are fair for those, and claim no time.
+  if (!isSaid && story && !OF_TIMES.test(`${card?.title} ${story}`)) {
+    const name = freeColumnName(study, "stretch");
+    const sql = `(row_number() OVER () - 1) * ${STRETCHES} // count(*) OVER ()`;
+    const meaning = "a stretch of consecutive source rows, kept together because neighbouring rows are alike";
+    return [{ split: { kind: "group", column: name }, made: { name, sql, meaning } }];
+  }
   const name = freeColumnName(study, "step");
   const meaning = "the row's place in the source, which is treated as time because neighbouring rows are alike";
   return [{ split: { kind: "time", column: name }, made: { name, sql: "row_number() OVER ()", meaning } }];

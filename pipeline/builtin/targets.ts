@@ -17,6 +17,8 @@ const LEAST_OUTCOME = 0.4;
 /** The chance that a column is the target where the layout points at it alone, and where at it among others. */
 export const EVIDENT = { alone: 0.9, among: 0.5 };
 const LEAST_ID = 100;
+const SHORT_TITLE = 3;
+const LEAST_REPEATS = 10;
 const LEAST_EXAMPLES = 200;
 
 /** Who may say that a column is the target. Each outranks the next, and all outrank any guess. */
@@ -37,6 +39,19 @@ export const isNamedBy = (candidate: Candidate | undefined, namers: readonly Nam
 
 const holdsClasses = ({ type, distinct }: Column, most: number) =>
   type === "list" || (type !== "number" && distinct <= most);
+
+/** Whole numbers that measure something repeat by chance. Those that never do, though many should, name the rows. */
+function isNumbering({ type, distinct, min, max }: Column, { rows }: Table): boolean {
+  return type === "integer" && distinct === rows && rows ** 2 / (2 * (Number(max) - Number(min))) >= LEAST_REPEATS;
+}
+
+/** "Wine Quality" is about a quality. A longer title as often ends in a treatment or a place. */
+function endsTitle({ name }: Column, { card }: Dataset): boolean {
+  const words = card?.title?.split(/\s+/) ?? [];
+  return (
+    words.length <= SHORT_TITLE && ` ${wordsOf(words.join(" ")).join(" ")}`.endsWith(` ${wordsOf(name).join(" ")}`)
+  );
+}
 
 const chanceOf = ({ roles, flags }: Meaning) => (roles.outcome + flags.natural) / 2;
 
@@ -87,7 +102,7 @@ function candidatesIn(dataset: Dataset, table: Table, goal: string): Candidate[]
   return usable.map((column): Candidate => {
     const meaning = meanings.get(column.name) as Meaning;
     const { trait, time, design, entity, outcome } = meaning.roles;
-    const chance = isSideTable ? 0 : chanceOf(meaning);
+    const chance = isSideTable || isCoordinate(column) || isNumbering(column, table) ? 0 : chanceOf(meaning);
     const isOnlyClass = classes.length === 1 && classes[0] === column && (unstructured || usable.length > 3);
     const isLookedUp = lookupOf(column, table, dataset) !== undefined;
     // Small whole numbers under a name are more often a count than the codes of classes.
@@ -124,6 +139,7 @@ function candidatesIn(dataset: Dataset, table: Table, goal: string): Candidate[]
       return guess(EVIDENT.alone, "it is all that the table says of each example");
     if (unstructured && classes.includes(column) && !isSideTable && trait + time + entity < 0.5)
       return guess(column === likeliestClass ? EVIDENT.alone : EVIDENT.among, "it sorts the examples into classes");
+    if (chance === likeliest && endsTitle(column, dataset)) return guess(EVIDENT.among, "the card's title ends in it");
     return guess(0, "it looks more like an outcome than most columns do");
   });
 }

@@ -17,6 +17,8 @@ const LARGEST_CYCLE = 53;
 const LEAST_STAMP = 100_000;
 /** In a table with one row for each thing, nothing in the data tells when it began from when it was observed. */
 const ORIGIN = /\b(birth(day|date)?|born|dob|built|construct(ed|ion)|manufactured?|founded|model year)\b/i;
+/** A date gives way to an earlier one only if that is nearly as likely to be a time of observation. */
+const RIVAL_TIME = 0.8;
 const PERIOD = /^\d{4}(\D+\d{1,4})+$/;
 
 export interface Time {
@@ -42,7 +44,10 @@ export function lateness(one: Cells, other: Cells): number {
     if (inYears) return holdsYears(cells.column) ? value : new Date(1000 * value).getUTCFullYear();
     return inDays ? Math.floor(value / DAY_SECONDS) : value;
   };
-  const signs = Array.from(one.codes, (_, row) => Math.sign(at(one, row) - at(other, row))).filter(Number.isFinite);
+  // A season or a school year runs on into the dates of the next year.
+  const slack = holdsYears(one.column) === holdsYears(other.column) ? 0 : 1;
+  const gaps = Array.from(one.codes, (_, row) => at(one, row) - at(other, row)).filter(Number.isFinite);
+  const signs = gaps.map((gap) => (Math.abs(gap) > slack ? Math.sign(gap) : 0));
   return signs.reduce((total, sign) => total + sign, 0) / Math.max(1, signs.length);
 }
 
@@ -140,8 +145,13 @@ export function timeOf(study: Study, targets: Cells[]): Time | undefined {
     const [own, others] = [spanOf(one), spanOf(other)];
     return lateness(one, other) > 0.5 ? others <= 3 * own : lateness(other, one) > 0.5 && own > 3 * others;
   };
+  const timeliness = ({ name }: Cells) => meaningIn(study, name).roles.time;
   const isLate = ({ cells }: (typeof candidates)[number]) =>
     isDated(cells) &&
-    candidates.some((other) => isDated(other.cells) && (yields(cells, other.cells) || isDayOf(cells, other.cells)));
+    candidates.some(
+      ({ cells: other }) =>
+        isDated(other) &&
+        ((yields(cells, other) && timeliness(other) >= RIVAL_TIME * timeliness(cells)) || isDayOf(cells, other)),
+    );
   return candidates.sort((a, b) => Number(isLate(a)) - Number(isLate(b)) || b.weight - a.weight)[0]?.time;
 }

@@ -2,17 +2,18 @@
 import { wordsOf } from "../../intake/names.ts";
 import type { Dataset } from "../../intake/types.ts";
 import { quoted } from "../../intake/wording.ts";
+import { sum } from "../../runtime/statistics.ts";
 import type { Recipe } from "../../task/recipe.ts";
 import { type Split, splitColumns } from "../../task/schema.ts";
 import type { Steering } from "../steering.ts";
 import type { Derivation } from "../study/derivations.ts";
 import { fixedIn, membersOf } from "../study/entities.ts";
-import { shareStem } from "../study/figures.ts";
+import { formsOf, shareStem } from "../study/figures.ts";
 import { filledOnlyWith, itemsOf, spansRows, staysWithin, summariesOf } from "../study/give-aways.ts";
 import type { Study } from "../study/index.ts";
 import { cellsNamed, LIKELY, meaningIn } from "../study/lookups.ts";
 import { leakChance } from "../study/risks.ts";
-import { type Cells, correlation } from "../study/sample.ts";
+import { association, type Cells, correlation } from "../study/sample.ts";
 import { mentions, targetStatements } from "./card.ts";
 import { isConstant, isMedia, isPackaging, isProse, isUnstructured } from "./columns.ts";
 import { entitiesFor, givenTest } from "./splits.ts";
@@ -21,10 +22,13 @@ import { isDated, lateness, timeOf } from "./times.ts";
 type Withheld = Recipe["withheld"];
 
 /**
- * The chance of being a leak from which a column is withheld. A card that lists its target has chosen the other columns
- * as inputs, and a user has at least seen them. A guess falls back on `safe` where it would otherwise be too doubtful.
+ * The chance of being a leak from which a column is withheld, if it tells nothing and if it is all that tells. A card that
+ * lists its target has chosen the other columns as inputs, and a user has at least seen them.
  */
-export const MOST_RISK = { listed: 0.9, asked: 0.5, guessed: 0.35, safe: 0.15 };
+const MOST_RISK = { listed: [0.9, 0.9], asked: [0.5, 0.5], guessed: [0.15, 0.6] } as const;
+type Caution = keyof typeof MOST_RISK;
+/** Keeps a column's strength finite, and makes the strongest of several faint columns no main input. */
+const STRENGTH = { slack: 0.1, floor: 0.05 };
 const SURE = 0.9;
 const POSSIBLE_OUTCOME = 0.2;
 const SAME_MEASURE_CORRELATION = 0.9;
@@ -216,26 +220,44 @@ function isBaseOfRate({ study, target }: Question, { name }: Cells): boolean {
   });
 }
 
-/** For each column that could be published beside a target, the chance that it is known no sooner. */
-export function risksOf(study: Study, name: string): Map<string, number> {
-  const [question] = questionsOf(study, [name]);
-  if (!question) return new Map();
-  // A table's texts are its examples, whatever they are called.
-  const judged = contemporaries(question)
-    .filter(({ column }) => !(isUnstructured(study.table) && isProse(column)))
-    .filter((cells) => !isBaseOfRate(question, cells));
-  return new Map(judged.map((cells) => [cells.name, leakChance(study, cells, question.target)]));
+/** What rides on withholding a column. */
+export interface Stake {
+  column: string;
+  /** The chance that it is known no sooner than the target. */
+  risk: number;
+  /** If it is honest, its share of all that the honest columns tell of the target. */
+  share: number;
 }
 
-const likelyLeaks =
-  (mostRisk: number) =>
-  ({ study, target }: Question): Withheld =>
-    [...risksOf(study, target.name)]
-      .filter(([, risk]) => risk >= mostRisk)
-      .map(([column, risk]) => ({
-        column,
-        reason: `It may be known no sooner than \`${target.name}\` (a chance of ${Math.round(100 * risk)}%).`,
-      }));
+/** A test row's group is new, so its key tells nothing. */
+export const groupsOf = (split: Split) => (split.kind === "group" ? splitColumns(split) : []);
+
+/** For each column beside a target. Keys, the target's other forms and the `useless` columns have no share. */
+export function stakesOf(study: Study, name: string, useless: string[]): Stake[] {
+  const [question] = questionsOf(study, [name]);
+  if (!question) return [];
+  const { structure, table } = study;
+  const { target, others } = question;
+  // A table's texts are its examples, whatever they are called.
+  const judged = contemporaries(question)
+    .filter(({ column }) => !(isUnstructured(table) && isProse(column)))
+    .filter((cells) => !isBaseOfRate(question, cells));
+  const idle = [...structure.keys, ...formsOf(name, structure), ...useless];
+  const measured = others.map((cells) => {
+    const link = idle.includes(cells.name) ? 0 : association(cells, target, structure.sample) ** 2;
+    const risk = judged.includes(cells) ? leakChance(study, cells, target) : 0;
+    return { column: cells.name, risk, strength: link / (1 + STRENGTH.slack - link) };
+  });
+  const honest = STRENGTH.floor + sum(measured.map(({ risk, strength }) => (1 - risk) * strength));
+  return measured.map(({ column, risk, strength }) => ({ column, risk, share: strength / (honest + risk * strength) }));
+}
+
+function likelyLeaks({ study, target }: Question, split: Split, caution: Caution): Stake[] {
+  const [least, most] = MOST_RISK[caution];
+  return stakesOf(study, target.name, groupsOf(split)).filter(
+    ({ risk, share }) => risk >= least + share * (most - least),
+  );
+}
 
 /** Rows are often sampled by their outcome. An exposure, which rises with a count, is an honest feature. */
 function tellingWeights({ study, target, others }: Question): Withheld {
@@ -308,9 +330,9 @@ function questionsOf(study: Study, names: string[]): Question[] {
   return cellsNamed(study, names).map((target) => ({ study, target, others }));
 }
 
-function mostRiskFor({ dataset }: Study, targets: string[], steering: Steering): number {
-  if (areIn(targetStatements(dataset.card?.text, "outright").filter(isListing), targets)) return MOST_RISK.listed;
-  return steering.targets || areIn([steering.goal ?? ""], targets) ? MOST_RISK.asked : MOST_RISK.guessed;
+function cautionFor({ dataset }: Study, targets: string[], steering: Steering): Caution {
+  if (areIn(targetStatements(dataset.card?.text, "outright").filter(isListing), targets)) return "listed";
+  return steering.targets || areIn([steering.goal ?? ""], targets) ? "asked" : "guessed";
 }
 
 /** What is no feature, whoever predicts and whenever. */
@@ -331,25 +353,27 @@ export function uselessFor(study: Study, targets: string[], split: Split): Withh
 }
 
 /** The columns that a task on these targets and this split withholds, each with its reason. */
-export function withheldFor(
-  study: Study,
-  targets: string[],
-  split: Split,
-  steering: Steering,
-  mostRisk = mostRiskFor(study, targets, steering),
-): Withheld {
+export function withheldFor(study: Study, targets: string[], split: Split, steering: Steering): Withheld {
   const spared = [...targets, ...(split.kind === "time" ? splitColumns(split) : [])];
   // A competition's test file shows what is known when its targets are predicted.
   const isShown = lackedInTest(study.dataset, targets).length > 0;
-  const rules = isShown
-    ? [computed]
-    : [computed, consequences, hindsight, laterWaves, laterYears, tellingWeights, likelyLeaks(mostRisk)];
-  const found = questionsOf(study, targets).flatMap((question) => rules.flatMap((rule) => rule(question)));
-  const leaks = onceEach(study, found, spared);
+  const rules = isShown ? [computed] : [computed, consequences, hindsight, laterWaves, laterYears, tellingWeights];
+  const questions = questionsOf(study, targets);
+  const likely = (isShown ? [] : questions).flatMap((question) =>
+    likelyLeaks(question, split, cautionFor(study, targets, steering)).map(({ column, risk }) => ({
+      column,
+      risk,
+      reason: `It may be known no sooner than \`${question.target.name}\` (a chance of ${Math.round(100 * risk)}%).`,
+    })),
+  );
+  const measured = questions.flatMap((question) => rules.flatMap((rule) => rule(question)));
+  const leaks = onceEach(study, [...measured, ...likely.map(({ column, reason }) => ({ column, reason }))], spared);
   const names = leaks.map(({ column }) => column);
+  // A mere doubt does not spread to the columns that a formula ties to it.
+  const sure = onceEach(study, [...measured, ...likely.filter(({ risk }) => risk >= LIKELY)], spared);
   const relatives = relativesOf(
     study,
-    names.filter((name) => !isSettled(study, name)),
+    sure.map(({ column }) => column).filter((name) => !isSettled(study, name)),
     [...names, ...targets],
   );
   return onceEach(study, [...uselessFor(study, targets, split), ...leaks, ...relatives], spared);

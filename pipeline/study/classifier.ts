@@ -6,7 +6,10 @@ import { sum } from "../../runtime/statistics.ts";
 import type { Evidence } from "./evidence.ts";
 
 const HALF_WEIGHT_WORD = 8;
-const LONGEST_PIECE = 20;
+const SHORTEST_WORD = 3;
+const ENDING_WORTH = 0.75;
+/** Longer runs of letters are codes or sequences. */
+const LONGEST_WORD = 40;
 
 /** A leaf, or else an input's place, a threshold, and the trees for at most that and for more. */
 type Tree = number | [number, number, Tree, Tree];
@@ -26,6 +29,7 @@ const modelSchema = z.object({
   /** For each label: the weights of a column's inputs, and then an intercept. */
   weights: z.array(z.array(z.number())),
   sensible: riskSchema,
+  natural: riskSchema,
   leak: riskSchema,
 });
 
@@ -37,24 +41,32 @@ function readModel() {
 type Model = ReturnType<typeof readModel>;
 let loaded: Model | undefined;
 
-/** Cuts a word into the longest pieces that the model has. It has every letter. */
-function piecesOf(word: string, { places }: Model): number[] {
-  const found: number[] = [];
-  for (let start = 0, end = LONGEST_PIECE; start < word.length && end > start; ) {
-    const place = places.get((start > 0 ? "##" : "") + word.slice(start, end));
-    if (place === undefined) end--;
-    else [start, end, found[found.length]] = [end, end + LONGEST_PIECE, place];
+/** The cut into the longest pieces that the model has. Names run words together, so a whole word may follow another. */
+function piecesOf(word: string, { places }: Model): { place: number; length: number }[] {
+  const best = [{ worth: 0, pieces: [] as ReturnType<typeof piecesOf> }];
+  for (let end = 1; end <= word.length; end++) {
+    const cuts = best.flatMap(({ worth, pieces }, start) => {
+      const part = word.slice(start, end);
+      const { length } = part;
+      const whole = start === 0 || length >= SHORTEST_WORD ? places.get(part) : undefined;
+      const place = whole ?? (start > 0 ? places.get(`##${part}`) : undefined);
+      const gain = (whole === undefined ? ENDING_WORTH : 1) * length ** 2;
+      return place === undefined ? [] : [{ worth: worth + gain, pieces: [...pieces, { place, length }] }];
+    });
+    // The model has every letter, so there is always a cut.
+    best.push(cuts.reduce((a, b) => (b.worth > a.worth ? b : a)));
   }
-  return found;
+  return best.at(-1)?.pieces ?? [];
 }
 
 function scoresOf(words: string[], model: Model): number[] {
   const { labels, scores, step } = model;
   const weights = words.map((_, at) => 1 / (1 + at / HALF_WEIGHT_WORD));
   const weighted = words.flatMap((word, at) => {
-    const pieces = piecesOf(word, model);
-    const weight = (step * (weights[at] ?? 0)) / Math.sqrt(pieces.length) / Math.hypot(...weights);
-    return pieces.map((piece) => ({ start: piece * labels.length, weight }));
+    const pieces = piecesOf(word.slice(0, LONGEST_WORD), model);
+    const scale = Math.hypot(...pieces.map(({ length }) => length)) * Math.hypot(...weights);
+    const weight = (step * (weights[at] ?? 0)) / scale;
+    return pieces.map(({ place, length }) => ({ start: place * labels.length, weight: weight * length }));
   });
   return labels.map((_, label) => sum(weighted.map(({ start, weight }) => weight * (scores[start + label] ?? 0))));
 }
@@ -82,7 +94,7 @@ export function logitsOf(columns: Evidence[]): Record<string, number>[] {
   });
 }
 
-export function probabilityOf(risk: "sensible" | "leak", inputs: number[]): number {
+export function probabilityOf(risk: "sensible" | "natural" | "leak", inputs: number[]): number {
   loaded ??= readModel();
   const { weights, trees } = loaded[risk];
   const leafOf = (tree: Tree): number =>

@@ -2,7 +2,7 @@ import { columnLines } from "../../intake/card/lines.ts";
 import { storyOf } from "../../intake/card/story.ts";
 import { isIdName, wordsOf } from "../../intake/names.ts";
 import type { Column, Dataset, Table } from "../../intake/types.ts";
-import { ratio } from "../../runtime/statistics.ts";
+import { mean, ratio } from "../../runtime/statistics.ts";
 import { mentions, targetStatements } from "../builtin/card.ts";
 import { isMoment, isNumeric, isRowKey } from "../builtin/columns.ts";
 
@@ -97,6 +97,10 @@ export function evidenceOf({ name: datasetName, card }: Pick<Dataset, "name" | "
   const worded = names.map((name) => wordsShown(name, lines.get(name)));
   const stems = worded.map(({ name, line }) => [...new Set(stemsOf([...name, ...line]))]);
   const users = Map.groupBy(stems.flat(), (stem) => stem);
+  const usualLength = mean(worded.map(({ line }) => line.length));
+  const paragraphs = text.split(/\n\s*\n/);
+  const mentionCounts = names.map((name) => paragraphs.filter((each) => mentions(each, name)).length);
+  const usualMentions = mean(mentionCounts);
   const families = Map.groupBy(worded, ({ name }) => name[0]);
   return table.columns.map((column, at) => {
     const words = worded[at] as Evidence["words"];
@@ -135,6 +139,10 @@ export function evidenceOf({ name: datasetName, card }: Pick<Dataset, "name" | "
         DURATION.test([...words.name, ...words.line].join(" ")),
       line === undefined,
       ratio(lines.size, names.length),
+      // A card dwells on what it cares about.
+      Math.log((2 + words.line.length) / (2 + usualLength)),
+      Math.log((1 + (mentionCounts[at] ?? 0)) / (1 + usualMentions)),
+      /^(an? )?(\w+ )?(binary|indicator|dummy)|\bwhether\b|\b1 ?(if|=)/i.test(line ?? ""),
       // These three only rank the outcomes. Standing last, or among few, does not make a column one.
       !isManualPage && place === 0,
       !isManualPage && place === content.length - 1,

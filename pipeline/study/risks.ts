@@ -1,4 +1,4 @@
-// Estimates whether a column is a sensible target, and whether a column would give a target away. The models are those of
+// Estimates whether a column is a good target, and whether a column would give a target away. The models are those of
 // scripts/roles/risks.py, which lays out the same inputs.
 import { mean, sum } from "../../runtime/statistics.ts";
 import { canBeTarget } from "../builtin/columns.ts";
@@ -33,8 +33,8 @@ function isSaidToBeLate(study: Study, name: string): boolean {
   return Math.max(after, censored) >= CERTAIN;
 }
 
-/** The chance that someone who knows the dataset would find it sensible to predict a column. */
-export function sensibleChance(study: Study, cells: Cells): number {
+/** The chances that a column is sensible to predict, and that it is what the dataset was gathered to explain. */
+export function targetChances(study: Study, cells: Cells): { sensible: number; natural: number } {
   const { table } = study;
   const { name } = cells;
   if (
@@ -42,7 +42,7 @@ export function sensibleChance(study: Study, cells: Cells): number {
     isSaidToBeLate(study, name) ||
     meaningIn(study, name).roles.weight >= CERTAIN
   )
-    return 0;
+    return { sensible: 0, natural: 0 };
   const logit = (column: string, label: number) => meaningIn(study, column).logits[label] as number;
   const forms = formsOf(name, study.structure);
   const usable = table.columns
@@ -52,7 +52,7 @@ export function sensibleChance(study: Study, cells: Cells): number {
   const rivals = usable.filter((other) => other !== name).map((other) => logit(other, NATURAL));
   const outcomes = usable.map((column) => Math.exp(logit(column, OUTCOME)));
   const lead = own - Math.max(LEAST_LOGIT, ...rivals);
-  return probabilityOf("sensible", [
+  const inputs = [
     ...inputsOf(study, cells),
     lead,
     Math.max(lead, 0),
@@ -61,7 +61,8 @@ export function sensibleChance(study: Study, cells: Cells): number {
     Math.exp(logit(name, OUTCOME)),
     Math.log(sum(outcomes)),
     mean(outcomes),
-  ]);
+  ];
+  return { sensible: probabilityOf("sensible", inputs), natural: probabilityOf("natural", inputs) };
 }
 
 /** The chance that a column is known no sooner than a target: another outcome, a consequence, or a time until it. */

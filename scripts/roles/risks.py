@@ -1,4 +1,4 @@
-"""Learns whether a column is a sensible target, and whether a column would give a given target away.
+"""Learns whether a column is a sensible target, whether it is the natural one, and whether it would give a target away.
 
 Each is the mean logit of a logistic regression and of boosted trees, over the figures of `pipeline/study/figures.ts`
 and the roles that were predicted without the table's package. `pipeline/study/risks.ts` lays out the same inputs.
@@ -16,9 +16,11 @@ from .roles import FOLDS, NATURAL, OUTCOME, ROLES, Array
 
 Example = dict[str, Any]
 
+RISKS = ["sensible", "natural", "leak"]
 LEAST_LOGIT = -8
 VIEW_WEIGHTS = {"card": 1, "plain": 0.3, "bare": 0.3, "moved": 0.1, "moved bare": 0.1}
-TREES = 150
+USUAL_WIDTH = 10
+TREES = 200
 BOOSTING = {
     "objective": "binary",
     "learning_rate": 0.05,
@@ -36,6 +38,10 @@ BOOSTING = {
 
 def is_sensible(labels: list[str]) -> bool:
     return "outcome" in labels and "censored" not in labels
+
+
+def is_natural(labels: list[str]) -> bool:
+    return is_sensible(labels) and "natural" in labels
 
 
 def is_leak(labels: list[str]) -> bool:
@@ -104,11 +110,12 @@ def train_risks(examples: list[Example], logits: Array, folds: Array) -> list[di
 
     usable = [[row for row in view.values() if examples[row]["isUsable"]] for view in views.values()]
     targets = [row for rows in usable for row in rows]
-    sensible, chances = cross_fit(
-        np.array([own(row) + standing(logs[row], logs[rivals(row, rows)]) for rows in usable for row in rows]),
-        np.array([is_sensible(examples[row]["labels"]) for row in targets]),
-        np.array([weight_of(row) for row in targets]),
-        folds[targets],
+    inputs = np.array([own(row) + standing(logs[row], logs[rivals(row, rows)]) for rows in usable for row in rows])
+    # A wide table would otherwise count for many.
+    weights = np.array([weight_of(row) * min(1.5, (USUAL_WIDTH / len(rows)) ** 0.7) for rows in usable for row in rows])
+    (sensible, chances), (natural, _) = (
+        cross_fit(inputs, np.array([holds(examples[row]["labels"]) for row in targets]), weights, folds[targets])
+        for holds in (is_sensible, is_natural)
     )
 
     pairs = [
@@ -142,4 +149,4 @@ def train_risks(examples: list[Example], logits: Array, folds: Array) -> list[di
     for least in (0.1, 0.5):
         caught, lost = (np.mean(risks[rows] >= least) for rows in (leaks, ~leaks))
         print(f"a risk of {least} or more: {caught:.2f} of the leaks, and {lost:.2f} of the honest inputs")
-    return [{"sensible": one, "leak": other} for one, other in zip(sensible, leak, strict=True)]
+    return [dict(zip(RISKS, models, strict=True)) for models in zip(sensible, natural, leak, strict=True)]

@@ -7,6 +7,8 @@ scores of a column's name and line, and what its whole name has been elsewhere, 
 """
 
 import base64
+import functools
+import math
 import re
 from collections import Counter
 from pathlib import Path
@@ -30,6 +32,8 @@ FOLDS = 6
 RIDGE = 5
 OWN_SIMILARITY = 0.15
 HALF_WEIGHT_WORD = 8
+SHORTEST_WORD = 3
+ENDING_WORTH = 0.75
 COMMON_PIECE = 150
 SCALE = 4
 RANKING_FIGURES = 3
@@ -52,25 +56,31 @@ def piece_vectors() -> tuple[list[str], Array]:
     return [vocabulary[token] for token in tokens], np.concatenate(batches)
 
 
-def pieces_of(word: str, places: dict[str, int]) -> list[int]:
-    found: list[int] = []
-    while word:
-        mark = "##" if found else ""
-        length = next(length for length in range(len(word), 0, -1) if mark + word[:length] in places)
-        found.append(places[mark + word[:length]])
-        word = word[length:]
-    return found
+def pieces_of(word: str, places: dict[str, int]) -> list[str]:
+    """The cut into the longest pieces. Names run words together, as `hrwage` does, so a whole word may follow another."""
+    best: list[tuple[float, list[str]]] = [(0, [])]
+    for end in range(1, len(word) + 1):
+        cuts = []
+        for start in range(end):
+            part, (worth, pieces) = word[start:end], best[start]
+            if part in places and (start == 0 or len(part) >= SHORTEST_WORD):
+                cuts.append((worth + len(part) ** 2, [*pieces, part]))
+            elif start > 0 and f"##{part}" in places:
+                cuts.append((worth + ENDING_WORTH * len(part) ** 2, [*pieces, f"##{part}"]))
+        best.append(max(cuts, key=lambda cut: cut[0]))
+    return best[-1][1]
 
 
 def bags(texts: list[list[str]], places: dict[str, int]) -> Any:
     """A row of unit length for each text, in which early words weigh more."""
+    cut = functools.cache(lambda word: pieces_of(word, places))
     bag = sparse.lil_matrix((len(texts), len(places)), dtype=np.float32)
     for row, words in enumerate(texts):
         weights = [1 / (1 + at / HALF_WEIGHT_WORD) for at in range(len(words))]
         for word, weight in zip(words, weights, strict=True):
-            pieces = pieces_of(word, places)
-            for piece in pieces:
-                bag[row, piece] += weight / np.sqrt(len(pieces)) / np.linalg.norm(weights)
+            lengths = [len(piece.lstrip("#")) for piece in cut(word)]
+            for piece, length in zip(cut(word), lengths, strict=True):
+                bag[row, places[piece]] += weight * length / math.hypot(*lengths) / math.hypot(*weights)
     return bag.tocsr()
 
 

@@ -74,6 +74,19 @@ describe("the targets", () => {
     ["no small count, for being the only one", around((v) => ({ rooms: Math.round(2 * v) })), undefined, "no-target"],
     ["no survey weight", around((v) => ({ w: v })), "- w: the sampling weight", "no-target"],
     ["no censored time", around((v) => ({ t: v })), "- t: days until death\n\nSome are censored.", "no-target"],
+    [
+      "what a short title ends in",
+      around((v) => ({ haze: v })),
+      "# Harbour haze\n\nReadings of one station.",
+      ["haze"],
+    ],
+    [
+      "not a price of which only the day is left",
+      (i) => ({ date: day(i), open: i, high: i + 2, low: i - 2, mid: i + 0.5, price: i + 1 }),
+      undefined,
+      "no-target",
+    ],
+    ["no coordinate", around((v, _, r) => ({ x: r(), y: v })), undefined, "no-target"],
     ["no key or date", (index) => ({ id: index, seen: day(index) }), undefined, "no-target"],
   ])("are %s", async (_, columns, card, names) => {
     expect(await proposed(await tableOf(columns, card))).toEqual(names);
@@ -169,7 +182,7 @@ test("a yes or no that tells when the target is zero is withheld", async () => {
   const dataset = await tableOf(around((v, i) => ({ member: i % 3 ? "yes" : "no", spend: i % 3 && i % 20 ? v : 0 })));
   const study = await studyOf(dataset, dataset.tables[0]);
   const { recipe } = await designByRule(study, { name: "spend", targets: ["spend"], metric: "rmse" }, {});
-  expect(recipe.withheld).toEqual([{ column: "member", reason: expect.stringContaining("is zero") }]);
+  expect(recipe.withheld).toContainEqual({ column: "member", reason: expect.stringContaining("is zero") });
 });
 
 test("a column that is much like the target stays where the card lists the target, and goes where it is guessed", async () => {

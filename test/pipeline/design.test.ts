@@ -94,9 +94,8 @@ describe("what the target is tied to is withheld, and no more", () => {
   test("what is dated after the target, but not the year of a price level", async () => {
     const rows = rowsOf(600, "dated", (_, r) => ({ u_1995: r(), v_1996: r(), p_1997: r(), w: r(), y: r() }));
     const card = "# Trees\n\n- `y`: growth during 1996\n- `w`: price of the seedling in 2010 dollars\n";
-    expect(await withheldFrom(await datasetOf("made", { "rows.csv": csv(rows), "README.md": card }))).toEqual([
-      "p_1997",
-    ]);
+    const { withheld } = await recipeFor(await datasetOf("made", { "rows.csv": csv(rows), "README.md": card }));
+    expect(withheld.filter(({ reason }) => reason.includes("later year"))).toMatchObject([{ column: "p_1997" }]);
   });
 
   test("a count that is a part of the target, but not another that is named like it", async () => {
@@ -197,6 +196,24 @@ describe("splits", () => {
     expect(await splitsOf(series)).toEqual([{ kind: "time", column: "step" }]);
     expect(await splitsOf(sorted)).toEqual([{ kind: "random" }]);
   });
+
+  test("rows that are like their neighbours, under a card that speaks of no time, are held out in stretches", async () => {
+    const rows = rowsOf(600, "plots", (index, random) => ({ u: random(), y: Math.sin(index / 20) + random() / 50 }));
+    const stretchOf = (u: number) => `${Math.floor(rows.findIndex((row) => row.u === u) / 12)}`;
+    const plots = await datasetOf("made", { "rows.csv": csv(rows), "README.md": "# Soil\n\nPlots along a river." });
+    const { description, train, test } = await build(plots, await recipeFor(plots));
+    expect(description).toContain("a stretch of consecutive source rows");
+    const [trained, tested] = [train, test].map((each) => each.map(({ u }) => ({ u: stretchOf(Number(u)) })));
+    expect([shared(trained ?? [], tested ?? [], "u"), Object.keys(test[0] ?? {})]).toEqual([[], ["id", "u", "y"]]);
+  });
+
+  test("a date is not later than the season that it falls in", async () => {
+    const dataset = await tableOf((i, r) => {
+      const year = 1990 + Math.floor(i / 24);
+      return { year, date: `${year + 1}-03-${String(1 + (i % 24)).padStart(2, "0")}`, y: r() };
+    });
+    expect(await recipeFor(dataset)).toMatchObject({ split: { kind: "time", column: "date" }, withheld: [] });
+  });
 });
 
 describe("a repair that withholds", () => {
@@ -261,7 +278,7 @@ describe("descriptions", () => {
   });
 
   test.each([
-    ["rows", "The source says this of its own data:\n\nHauls of one boat."],
+    ["rows", "The source says this of its own data:\n\n> Hauls of one boat."],
     ["row", 'The data comes from the dataset "made".'],
   ])("from the page of %s, only what is true of the table is published", async (topic, story) => {
     const dataset = await datasetOf("made", {
@@ -269,7 +286,8 @@ describe("descriptions", () => {
       "README.md": `${topic}| R Documentation\n---|---\n\n## Hauls\n\nHauls of one boat.\n\n- wet: 1=yes, 2=no\n- y: the catch`,
     });
     const { description } = await recipeFor(dataset);
-    expect(description).toMatchObject({ story, columns: [{ name: "y", meaning: "the catch" }] });
+    expect(description.columns).toEqual([{ name: "y", meaning: "the catch" }]);
+    expect(description.story.split(/\n\n(?=The meanings)/)).toEqual([story, expect.stringContaining("not checked")]);
   });
 
   test("text without spaces makes a text task", async () => {
