@@ -57,7 +57,7 @@ def piece_vectors() -> tuple[list[str], Array]:
 
 
 def pieces_of(word: str, places: dict[str, int]) -> list[str]:
-    """The cut into the longest pieces. Names run words together, as `hrwage` does, so a whole word may follow another."""
+    """The cut into the longest pieces. Names such as `hrwage` run words together, so a word may follow another."""
     best: list[tuple[float, list[str]]] = [(0, [])]
     for end in range(1, len(word) + 1):
         cuts = []

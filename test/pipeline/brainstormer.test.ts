@@ -30,6 +30,14 @@ const around =
     return { width, ...from(width + depth + random(), index, random), depth };
   };
 
+/** The same, with inputs that nobody would take for outcomes. */
+const amongTraits =
+  (from: Parameters<typeof around>[0]): Columns =>
+  (index, random) => {
+    const [age, sex] = [Math.round(20 + 40 * random()), random() < 0.5 ? "f" : "m"];
+    return { age, ...from(age / 40 + Number(sex === "f") / 2 + random(), index, random), sex };
+  };
+
 describe("the targets", () => {
   test.each<[string, Columns, string | undefined, string[] | string]>([
     ["not the last column, for want of anything better", around(() => ({})), undefined, "no-target"],
@@ -37,8 +45,8 @@ describe("the targets", () => {
     ["an outcome, wherever it stands", around((v) => ({ Survived: Number(v > 1.5) })), undefined, ["Survived"]],
     [
       "an outcome by its line",
-      around((v) => ({ v7: v })),
-      "- v7: sale price of the house, the response\n- width: of the lot\n- depth: of the lot",
+      amongTraits((v) => ({ v7: v })),
+      "- v7: sale price of the house, the response\n- age: of the seller\n- sex: of the seller",
       ["v7"],
     ],
     [
@@ -57,14 +65,14 @@ describe("the targets", () => {
     ],
     [
       "a usual target amid many columns, under a card that describes none",
-      around((v, _, r) => ({ Deck_SF: r() < 0.5 ? 0 : r(), Sale_Price: v, Total_Floor_SF: r(), Latitude: r() })),
+      amongTraits((v, _, r) => ({ Deck_SF: r() < 0.5 ? 0 : r(), Sale_Price: v, Total_Floor_SF: r(), Latitude: r() })),
       "# Houses\n\nProperties in one town.",
       ["Sale_Price"],
     ],
     ["not an outcome without signal", around((_, __, r) => ({ price: r() })), undefined, "no-target"],
     [
       "one of two forms of an outcome",
-      around((v) => ({ wage: Math.exp(v), wage2: v })),
+      amongTraits((v) => ({ wage: Math.exp(v), wage2: v })),
       undefined,
       [expect.stringMatching(/^wage/)],
     ],
@@ -76,7 +84,7 @@ describe("the targets", () => {
     ["no censored time", around((v) => ({ t: v })), "- t: days until death\n\nSome are censored.", "no-target"],
     [
       "what a short title ends in",
-      around((v) => ({ haze: v })),
+      amongTraits((v) => ({ haze: v })),
       "# Harbour haze\n\nReadings of one station.",
       ["haze"],
     ],
@@ -87,6 +95,12 @@ describe("the targets", () => {
       "no-target",
     ],
     ["no coordinate", around((v, _, r) => ({ x: r(), y: v })), undefined, "no-target"],
+    [
+      "not a likely outcome whose only inputs may be outcomes too",
+      around((price) => ({ price })),
+      undefined,
+      "no-target",
+    ],
     ["no key or date", (index) => ({ id: index, seen: day(index) }), undefined, "no-target"],
   ])("are %s", async (_, columns, card, names) => {
     expect(await proposed(await tableOf(columns, card))).toEqual(names);
@@ -134,7 +148,7 @@ describe("the targets", () => {
     [1500, ["sales", "sales new groups"]],
     [600, ["sales"]],
   ])("of a panel of %i rows are %j", async (count, names) => {
-    const panel = around((sales, i) => ({ firm: `F${Math.floor(i / 15)}`, year: 2000 + (i % 15), sales }));
+    const panel = amongTraits((sales, i) => ({ firm: `F${Math.floor(i / 15)}`, year: 2000 + (i % 15), sales }));
     expect(await proposed(await datasetOf("sample", { "rows.csv": csv(rowsOf(count, "sample", panel)) }))).toEqual(
       names,
     );
