@@ -165,8 +165,9 @@ async function tryGuess(request: BrainstormRequest, guess: Listed, plain: Propos
   const proposal = { ...plain, design: { ...designed, recipe } };
   const trial = await tryRecipe(steer(recipe, steering, await recipeColumns(recipe, dataset)), request);
   if (!trial || trial.verdict === "unbuildable") return { proposal, trial, isKept: !trial };
-  // The gates have the last word on the likeliest target if its signal is faint.
-  const isSpared = isFirst && !split && trial.verdict === "no-signal" && trial.skill > FAINT_SKILL;
+  // The gates have the last word on the likeliest target if its signal is faint, or may lie in trends that trees miss.
+  const mayHaveSignal = trial.skill > FAINT_SKILL || recipe.split.kind === "time";
+  const isSpared = isFirst && !split && trial.verdict === "no-signal" && mayHaveSignal;
   return { proposal, trial, isKept: isSpared || trial.verdict === "promising" };
 }
 

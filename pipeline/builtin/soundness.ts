@@ -23,6 +23,14 @@ const PLAIN_LEAKS = ["target-in-missingness", "target-in-value"];
 const hiddenBy = ({ withheld }: Recipe) => withheld.map(({ column }) => column);
 const lossOf = (stakes: Stake[]) => Math.min(1, sum(stakes.map(({ risk, share }) => (1 - risk) * share)));
 
+/** How many columns say something of a row, besides which it is and when. */
+function factsAmong(study: Study, stakes: Stake[]): number {
+  const names = stakes.map(({ column }) => column);
+  return cellsNamed(study, names).filter(
+    ({ name, levels }) => levels.length > 1 && !["time", "entity", "key"].includes(meaningIn(study, name).role),
+  ).length;
+}
+
 /**
  * The chance that a task is sound, given that of its being on a good target. A doubtful column counts against it either
  * way: published, it may be a leak, and withheld, it may have been the main input.
@@ -34,10 +42,8 @@ export function soundness(study: Study, recipe: Recipe, chance: number): number 
     stakesOf(study, target, groupsOf(recipe.split)),
     ({ column }) => (hidden.includes(column) ? "withheld" : "published"),
   );
-  const says = ({ column }: Stake) => !["time", "entity", "key"].includes(meaningIn(study, column).role);
-  const varies = ({ column }: Stake) => cellsNamed(study, [column]).some(({ levels }) => levels.length > 1);
   // Of a day's prices, only the date and the ticker are left.
-  if (!published.some(says) && withheld.filter(says).filter(varies).length >= LEAST_GUTTED) return 0;
+  if (factsAmong(study, published) === 0 && factsAmong(study, withheld) >= LEAST_GUTTED) return 0;
   const logit =
     WEIGHTS.base +
     WEIGHTS.target * Math.log((chance + SLACK) / (1 - chance + SLACK)) +
@@ -46,7 +52,7 @@ export function soundness(study: Study, recipe: Recipe, chance: number): number 
   return 1 / (1 + Math.exp(-logit));
 }
 
-/** The honest-looking columns that a repair takes from a guessed task, if they hold much of its signal. */
+/** The honest-looking columns that a repair takes from a guessed task, if they are most of its inputs or much of its signal. */
 export function mainInputsLost(
   study: Study,
   { before, after, defects }: { before: Recipe; after: Recipe; defects: Finding[] },
@@ -57,9 +63,11 @@ export function mainInputsLost(
   const { ranked, isFolderTask } = chooseTargets(study.dataset, steering);
   if (isFolderTask || ranked.find(({ column }) => column.name === target)?.kind !== "guessed") return [];
   const leaks = defects.flatMap(({ code, columns }) => (PLAIN_LEAKS.includes(code) ? columns : []));
-  const taken = hiddenBy(after).filter((name) => !isSubjectName(name) && !isIdName(name));
-  const lost = stakesOf(study, target, [...hiddenBy(before), ...groupsOf(after.split), ...leaks]).filter(
-    ({ column, share }) => share > 0 && taken.includes(column),
+  const stakes = stakesOf(study, target, [...hiddenBy(before), ...groupsOf(after.split), ...leaks]);
+  const { taken = [], left = [] } = Object.groupBy(
+    stakes.filter(({ column, share }) => share > 0 && !isSubjectName(column) && !isIdName(column)),
+    ({ column }) => (hiddenBy(after).includes(column) ? "taken" : "left"),
   );
-  return lossOf(lost) > MOST_LOST ? lost.map(({ column }) => column) : [];
+  const isHollow = lossOf(taken) > MOST_LOST || factsAmong(study, taken) > factsAmong(study, left);
+  return isHollow ? taken.map(({ column }) => column) : [];
 }
