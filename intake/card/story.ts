@@ -18,6 +18,8 @@ const ABOUT_FILES =
 const NOT_OF_THE_TASK =
   /^number of \w+ ?:|\b\d+ (\w+ )?(variables|columns|attributes|features)\b|https?:|www\.| \| |\b(see|package|deprecated|below|above)\b|(:|\b(are|includes?|including|follows))$/i;
 
+const R_PAGE = /^\s*([\w.]+) *\| R Documentation(.*)/s;
+
 /** A card's own title: what it declares, or else its first heading, unless that is a section's. */
 export function titleIn(text: string): string | undefined {
   const sections = sectionsOf(text);
@@ -65,8 +67,8 @@ function withoutFiles(paragraph: string): string {
 }
 
 /** Whether a card is the R page of another table, which this one shares: that of `tides`, say, for `tides_1990`. */
-export function isOfAnotherTable(card: Card | undefined, table: string): boolean {
-  const [, topic, page = ""] = /^\s*([\w.]+) *\| R Documentation(.*)/s.exec(asMarkdown(card?.text ?? "")) ?? [];
+function isOfAnotherTable(card: Card | undefined, table: string): boolean {
+  const [, topic, page = ""] = R_PAGE.exec(asMarkdown(card?.text ?? "")) ?? [];
   if (!topic || keyOf(topic) === keyOf(table)) return false;
   const usage =
     /^#+ Usage$([^#]*)/m
@@ -93,4 +95,11 @@ export function storyOf(card: Card | undefined): string {
     .join("")
     .trim();
   return story.length <= LONGEST_STORY ? story : story.slice(0, story.lastIndexOf(". ", LONGEST_STORY) + 1);
+}
+
+/** What may be quoted beside one table. After its opening, an R page turns to models, codings and its other tables. */
+export function quotableStory(card: Card | undefined, table: string): string {
+  if (isOfAnotherTable(card, table)) return "";
+  const story = storyOf(card);
+  return R_PAGE.test(asMarkdown(card?.text ?? "")) ? (story.split("\n\n")[0] ?? "") : story;
 }

@@ -1,5 +1,5 @@
 import { hasOtherCodes } from "../../intake/card/codes.ts";
-import { isOfAnotherTable, storyOf } from "../../intake/card/story.ts";
+import { quotableStory } from "../../intake/card/story.ts";
 import { isSubjectName } from "../../intake/names.ts";
 import type { Column, Dataset } from "../../intake/types.ts";
 import type { Finding } from "../../task/finding.ts";
@@ -34,7 +34,7 @@ function evidentMeaning(column: Column, isTarget: boolean): string | undefined {
 
 /** A card may be wrong, or be about more than the task has, so none of its words are given as the task's own. */
 function storyFor({ dataset, table }: Study, quotesLines: boolean): string {
-  const story = isOfAnotherTable(dataset.card, table.name) ? "" : storyOf(dataset.card);
+  const story = quotableStory(dataset.card, table.name);
   const opening = story
     ? `The source says this of its own data:\n\n${story.replace(/^(?=.)/gm, " ").replace(/^/gm, ">")}`
     : plainStory(dataset.name);

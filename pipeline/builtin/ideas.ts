@@ -31,6 +31,7 @@ const LEAST_WORDED = 0.2;
 const LEAST_CHANCE = 0.5;
 /** A target under its second fair split counts as one of this share of its chance. */
 const SECOND_SPLIT = 0.6;
+const CLEAR_KEY = 0.75;
 const SAME_THING_CORRELATION = 0.9;
 const FAINT_SKILL = 0.005;
 const TRIALS_PER_TASK = 3;
@@ -108,7 +109,7 @@ function secondSplit(study: Study, name: string, steering: Steering): "time" | "
   const second = others.find(({ kind }) => kind !== first?.kind);
   if (second?.kind !== "time" && second?.kind !== "group") return undefined;
   const roles = study.meanings.get(splitColumns(second)[0] ?? "")?.roles;
-  const isClear = (roles?.[second.kind === "time" ? "time" : "entity"] ?? 0) >= LIKELY;
+  const isClear = (roles?.[second.kind === "time" ? "time" : "entity"] ?? 0) >= CLEAR_KEY;
   return isClear && halvingColumn(study, [name], steering) ? second.kind : undefined;
 }
 

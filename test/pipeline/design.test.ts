@@ -283,7 +283,7 @@ describe("descriptions", () => {
   ])("from the page of %s, only what is true of the table is published", async (topic, story) => {
     const dataset = await datasetOf("made", {
       "rows.csv": csv(rowsOf(200, "made", (index, random) => ({ wet: index % 2, y: random() }))),
-      "README.md": `${topic}| R Documentation\n---|---\n\n## Hauls\n\nHauls of one boat.\n\n- wet: 1=yes, 2=no\n- y: the catch`,
+      "README.md": `${topic}| R Documentation\n---|---\n\n## Hauls\n\nHauls of one boat.\n\nThe other table has drifted away from this one over the years.\n\n- wet: 1=yes, 2=no\n- y: the catch`,
     });
     const { description } = await recipeFor(dataset);
     expect(description.columns).toEqual([{ name: "y", meaning: "the catch" }]);
