@@ -59,7 +59,7 @@ async function trainingRows(context: BuildContext, { seed = 0, maxRows, maxBytes
 }
 
 /** What the learner fits: the target on its metric's scale, or an indicator of each of its commonest classes. */
-export function labelsOf({ numbers, codes, counts }: Cells, metric: string): Float64Array[] {
+function labelsOf({ numbers, codes, counts }: Cells, metric: string): Float64Array[] {
   const kind = findMetric(metric)?.target;
   if (numbers && (counts.length === 2 || kind === "numbers" || kind === "ordered-classes")) {
     // Under an absolute error the few huge values count for little, as they do among ranks.

@@ -66,7 +66,7 @@ function skewOf({ numbers }: Cells): number {
   return spread > 0 ? Math.asinh(mean(values.map((value) => ((value - centre) / spread) ** 3))) : 0;
 }
 
-export const areTied = ({ derived }: Structure, ...names: string[]) =>
+const areTied = ({ derived }: Structure, ...names: string[]) =>
   derived.some(({ column, from }) => names.every((name) => name === column || from.includes(name)));
 
 /** The columns that are a recoding or a rescaling of one, or that it is of them. */
