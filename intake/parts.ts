@@ -39,6 +39,12 @@ export async function readParts(
   const areLabelled =
     readsSince(context.options, 3) &&
     collections.some(({ files }) => pathColumns(files, cardText).some(({ origin }) => origin === "folder-name"));
+  const areNamed =
+    readsSince(context.options, 3) &&
+    !files.some(({ name }) => /\.(csv|tsv|jsonl?|xlsx?)$/i.test(name)) &&
+    collections.some(({ files }) =>
+      pathColumns(files, cardText, context.options).some(({ origin }) => origin === "file-name"),
+    );
   // Nor is it beside tagged sentences, whose publishers add the bare tokens and the raw texts under like names.
   let hasTagged: boolean | undefined;
   async function isAside(file: DataFile): Promise<boolean> {
@@ -55,7 +61,7 @@ export async function readParts(
       onEvent?.({ type: "file-reading", file: file.name, bytes: file.bytes });
       const tables = await readTables(file, reading).catch(async (error) => {
         if (!isOwnInputError(error)) throw error;
-        const isHarmless = areLabelled || found?.areLabelled || (await isAside(file));
+        const isHarmless = areLabelled || areNamed || found?.areLabelled || (await isAside(file));
         if (!isHarmless && !(readsSince(context.options, 3) && files.some(({ bytes }) => bytes > file.bytes)))
           throw error;
         if (!isHarmless) faults.set(file, error);

@@ -117,7 +117,8 @@ function findUnlabelled(places: Place[]): Place[] {
   const [sorted = []] = [...bySplit.values()].sort((a, b) => b.length - a.length);
   const classes = new Set(sorted.map(({ levels }) => levels.at(-1)));
   const found = places.filter((place) => {
-    if (says(place, UNLABELLED)) return true;
+    // Underscores around a name set a folder apart from the classes, as in _background_noise_.
+    if (says(place, UNLABELLED) || /^_.+_$/.test(place.levels.at(-1) ?? "")) return true;
     if (sorted.length < 2 || sorted[0]?.split === undefined || place.levels.length === 0) return false;
     if (place.split === undefined) return says(place, TO_PREDICT);
     // Loaders want a class folder, so people put all their test files in one, such as test/unknown.

@@ -16,6 +16,8 @@ export interface FileColumn extends DraftColumn {
 }
 
 const LEAST_SUBJECTS = 5;
+/** Fewer numbers before a word may be the people who showed each class. */
+const LEAST_THINGS = 100;
 /** Fewer numbers after a word may be its grades or its kinds. */
 const LEAST_COUNTS = 10;
 const SEPARATORS = [/[_\-. ]+/, /_+/, /-+/, /\./];
@@ -44,15 +46,22 @@ export function isSplitFolder(folder: string): boolean {
   return isSplitWord(folder.replace(/^(seg|images?|audio|data)[-_ ]|[-_ ](images?|audio|data|set|files)$/i, ""));
 }
 
+/** Whether a folder is named after what all the examples are, and so is no class of them. */
+export function isContainerName(folder: string): boolean {
+  return /^(jpeg)?(images?|imgs?|audios?|wavs?|data(sets?)?)$/i.test(folder);
+}
+
 export function foldersOf(path: string): string[] {
   return path.split("/").slice(0, -1);
 }
 
-function folderColumns(folders: string[][], cardNames: string[]): FileColumn[] {
+function folderColumns(folders: string[][], cardNames: string[], rules: ReadRules): FileColumn[] {
   const splits = folders.map((levels) => levels.find(isSplitFolder) ?? "");
   const levels = transpose(folders.map((names) => names.filter((name) => !isSplitFolder(name)))).filter(varies);
   const given = cardNames.filter((name) => !/^(split|set|subset|partition)$/i.test(name));
-  const nameOf = (level: number) => (level === levels.length - 1 ? "label" : `folder${level + 1}`);
+  const isLabel = (level: number) =>
+    level === levels.length - 1 && !(readsSince(rules, 3) && levels[level]?.some(isContainerName));
+  const nameOf = (level: number) => (isLabel(level) ? "label" : `folder${level + 1}`);
   const columns: FileColumn[] = levels.map((values, level) => ({
     name: (given.length === levels.length ? given[level] : undefined) ?? nameOf(level),
     origin: "folder-name",
@@ -123,6 +132,19 @@ function namedForSubject(column: FileColumn): FileColumn {
     : column;
 }
 
+/** Pictures that are numbered first, and that each come as 7_front and 7_back, are views of one thing. */
+function namedForView(column: FileColumn, stems: string[]): FileColumn {
+  const views = new Set(column.values.filter(Boolean)).size;
+  const things = stems.map((stem, at) => stem.slice(0, -1 - (column.values[at]?.length ?? 0)));
+  const whole = [...Map.groupBy(things, (thing) => thing)].filter(
+    ([thing, { length }]) => /^\d+$/.test(thing) && length >= views,
+  );
+  const areViews = whole.length >= LEAST_THINGS && whole.length * views >= 0.95 * stems.length;
+  return areViews && /^name_part/.test(column.name) && !/\d/.test(column.values[0] ?? "")
+    ? { ...column, name: "view" }
+    : column;
+}
+
 /** What the folders and names of files say about them, named after the card's pattern if it has one. */
 export function pathColumns(files: MediaFile[], cardText: string, rules: ReadRules = {}): FileColumn[] {
   const paths = files.map(({ name }) => name);
@@ -130,6 +152,7 @@ export function pathColumns(files: MediaFile[], cardText: string, rules: ReadRul
   const folders = folderColumns(
     files.map(({ name, folders }) => folders ?? foldersOf(name)),
     pattern.folders,
+    rules,
   );
   // The minutes and seconds of a time of recording would pass for the numbers of subjects.
   const timeless = readsSince(rules, 3) ? paths.map((path) => path.replace(TIME_IN_NAME, "$1$2$3")) : paths;
@@ -143,6 +166,8 @@ export function pathColumns(files: MediaFile[], cardText: string, rules: ReadRul
   const names = (isUnlabelled ? nameColumns(wordsInNames(stems), [], rules) : cut).filter(
     (part) => !folders.some((folder) => saySame(folder.values, part.values)),
   );
-  const columns = readsSince(rules, 3) ? [...folders, ...names].map(namedForSubject) : [...folders, ...names];
+  const columns = readsSince(rules, 3)
+    ? [...folders, ...names.map((name) => namedForView(name, stems))].map(namedForSubject)
+    : [...folders, ...names];
   return columns.sort((a, b) => Number(a.origin === "partition") - Number(b.origin === "partition"));
 }

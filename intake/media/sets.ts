@@ -89,7 +89,8 @@ function continues(family: Family, known: Family): boolean {
   const isBeside = isOpen && dirname(family.parent) === dirname(known.parent);
   const isAmple = usualCount(family) >= usualCount(known) / (family.classes.size > 1 ? 10 : 2);
   const isOwn = [...(isAbove ? family.classes.keys() : [basename(family.parent)])].some((name) => OWN.test(name));
-  const isNear = (isBelow || isAbove || isBeside) && !isOwn;
+  // A publisher who splits a set splits all its classes.
+  const isNear = (isBelow || isAbove || isBeside) && !isOwn && family.files.some(isSplit) === known.files.some(isSplit);
   return isAmple && (isNear || sharesClasses(family, known)) && !isProduct(family);
 }
 

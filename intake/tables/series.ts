@@ -7,9 +7,9 @@ import { isSplitWord, isVerdictWord, singularsOf, stemOf, wordsOf } from "../nam
 import { type ReadRules, readsSince } from "../options.ts";
 import { sourceOf } from "../readers/reader.ts";
 import { textRows } from "../staging.ts";
-import { someHoldTexts } from "../texts/prose.ts";
 import { quotedList } from "../wording.ts";
 import { findCopies } from "./copies.ts";
+import { separateCorpora } from "./corpora.ts";
 import { columnKey, indexIn, type Part, shapeKeyOf } from "./draft.ts";
 import { addPartitionColumns } from "./partitions.ts";
 import { addColumn } from "./shelf.ts";
@@ -17,19 +17,11 @@ import { addColumn } from "./shelf.ts";
 /** So many files of one shape in one folder are no coincidence. */
 const LEAST_SHARDS = 4;
 const LEAST_SHARED_COLUMNS = 0.75;
-const MOST_CLASSES = 50;
 const DATE = /(?<!\d)((?:19|20)\d\d)([-_./]?)(0[1-9]|1[0-2])\2(0[1-9]|[12]\d|3[01])(?!\d)/;
 /** What Spark adds to each file's name. */
 const JOB_MARK = /-[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}([-.]c\d{3})?(\.(snappy|gz|zstd|lz4))?(?=\.\w+$)/;
 
 const pathOf = (part: Part) => part.alias ?? part.file;
-/** Texts that were cleaned, translated or altered are the same examples again, though no row is equal. */
-const VERSION =
-  /^(clean(ed)?|(pre)?process(ed)?|normali[sz]ed|stemmed|tokeni[sz]ed|translated|aug(mented)?|balanced|oversampled|synthetic)$/;
-const versionOf = ({ file }: Part) =>
-  wordsOf(file)
-    .filter((word) => VERSION.test(word))
-    .join();
 const varies = (values: unknown[]) => new Set(values).size > 1;
 
 /** Marks and mends the parts in place, so that those of one series have the same columns and are stacked. */
@@ -46,16 +38,14 @@ export async function findSeries(
     await shareColumns(database, numbered);
   }
   for (const part of parts) await addPartitionColumns(database, part, datasetName);
-  for (const alike of Map.groupBy(parts, shapeKeyOf).values()) {
+  if (readsSince(rules, 3))
+    await separateCorpora(
+      database,
+      all.filter(({ rows }) => rows > 0),
+    );
+  const kindOf = (part: Part) => `${shapeKeyOf(part)} ${readsSince(rules, 3) ? part.family : ""}`;
+  for (const alike of Map.groupBy(parts, kindOf).values()) {
     if (alike.length < 2) continue;
-    if (readsSince(rules, 3) && (await areSeparateDatasets(database, alike))) {
-      for (const part of alike) part.family = `${part.folder} ${part.family}`;
-      continue;
-    }
-    if (readsSince(rules, 3) && varies(alike.map(versionOf)) && (await someHoldTexts(database, alike))) {
-      for (const part of alike) part.family = `${versionOf(part)} ${part.family}`;
-      continue;
-    }
     const areClasses = readsSince(rules, 3) && alike.every(({ file }) => wordsOf(file).some(isVerdictWord));
     if (areClasses || areShards(alike, parts)) for (const part of alike) part.isShard = true;
     await takeDates(database, alike);
@@ -90,21 +80,6 @@ async function shareColumns(database: Database, parts: Part[]): Promise<void> {
     for (const name of lacking) await addColumn(database, part, name, "NULL");
     if (lacking.length > 0) part.notes.push(`Its rows have no ${quotedList(lacking)}.`);
   }
-}
-
-/** Folders that each have training and test files, and classes of their own, ask different questions in the same columns. */
-async function areSeparateDatasets(database: Database, alike: Part[]): Promise<boolean> {
-  const folders = [...Map.groupBy(alike, ({ folder }) => folder).values()];
-  const isSide = ({ file }: Part) => wordsOf(stemOf(file)).some(isSplitWord);
-  const label = alike[0]?.columns.find(({ name }) => /^(labels?|class|target)$/i.test(name));
-  if (!label || folders.length < 2 || !folders.every((parts) => parts.filter(isSide).length > 1)) return false;
-  const classes: string[][] = [];
-  for (const parts of folders) {
-    const cells = parts.map((part) => `SELECT lower(trim(c${indexIn(part, label.name)})) AS cell FROM ${part.table}`);
-    const query = `SELECT DISTINCT cell FROM (${cells.join(" UNION ALL ")}) WHERE cell <> '' ORDER BY 1`;
-    classes.push((await textRows(database, `${query} LIMIT ${MOST_CLASSES + 1}`)).flat());
-  }
-  return classes.every(({ length }) => length > 1 && length <= MOST_CLASSES) && varies(classes.map(String));
 }
 
 /** Lookup tables, such as brands.csv and colours.csv, share (id, name) too. But another table has columns named after them. */

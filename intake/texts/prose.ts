@@ -26,11 +26,14 @@ export function isProse(lines: string[]): boolean {
   return mean(lines.map(wordCount)) >= LEAST_WORDS && letters >= LEAST_LETTER_SHARE * text.length;
 }
 
+/** A list of tokens as a sentence. */
+const spelledOut = (cell: string) => (/^\[["']/.test(cell) ? cell.slice(2, -2).replace(/["'], ?["']/g, " ") : cell);
+
 /** Whether the first rows of any of the first few parts have a column of sentences, and few others. */
 export async function someHoldTexts(database: Database, parts: Part[]): Promise<boolean> {
   for (const { table, columns } of parts.slice(0, PARTS_TRIED)) {
     const rows = await textRows(database, `FROM ${table} LIMIT ${ROWS_TRIED}`);
-    const texts = columns.map(({ index }) => rows.map((row) => row[index] ?? ""));
+    const texts = columns.map(({ index }) => rows.map((row) => spelledOut(row[index] ?? "")));
     const isSentences = (cells: string[]) => isProse(cells) && mean(cells.map(wordCount)) >= columns.length;
     if (rows.length === ROWS_TRIED && texts.some(isSentences)) return true;
   }

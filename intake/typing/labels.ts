@@ -11,7 +11,7 @@ import { type Attempt, isProse } from "./evidence.ts";
 const MOST_FORMATS = 2_000;
 const FEW_CLASSES = 30;
 /** Shorter labels may be symbols, as the genotypes Aa and AA are. */
-const WORD = /^\p{L}{5}/u;
+const WORDS = { one: /^\p{L}{5}/u, several: /^\p{L}{3}$|^\p{L}{5}/u };
 
 interface Use {
   label: string;
@@ -50,10 +50,11 @@ async function mergeTwins(
   const isBoolean = truths !== undefined || areBooleanLabels(answers);
   const meaningOf = (label: string) => truths?.find((spellings) => spellings.includes(label))?.[0];
   const classes = [...Map.groupBy(new Set(answers), (label) => label.toLowerCase())];
+  const mixed = classes.flatMap(([word, spellings]) => (spellings.length > 1 ? word : []));
   const ignoresCase =
     readsSince(rules, 3) &&
     classes.length <= FEW_CLASSES &&
-    classes.some(([word, spellings]) => spellings.length > 1 && WORD.test(word));
+    mixed.some((word) => (mixed.length > 1 ? WORDS.several : WORDS.one).test(word));
   const notes: string[] = [];
   for (const twins of Map.groupBy(uses, (use) => meaningOf(use.label) ?? looseForm(use.label)).values()) {
     const labels = [...new Set(twins.map((use) => use.label))];
