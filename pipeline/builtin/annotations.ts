@@ -36,7 +36,14 @@ export async function designForAnnotations(
       ({ name, annotates }) =>
         usual.withheld.find(({ column }) => column === name && !annotates) ?? { column: name, reason },
     );
-  const recipe = { ...usual, withheld, sideTables: [], unlabelled: undefined };
+  const isText = table.columns.some(({ name, type }) => name === input && type === "text");
+  const recipe: Recipe = {
+    ...usual,
+    withheld,
+    sideTables: [],
+    unlabelled: undefined,
+    ...(isText && group === undefined && { withoutNearTexts: true }),
+  };
   if (group === undefined || steeredSplit(steering)) {
     return { ...recipe, withheld: [...withheld, ...usual.withheld.filter(({ column }) => !own.includes(column))] };
   }

@@ -6,6 +6,8 @@ import { builtinDesigner } from "../../pipeline/builtin/designer.ts";
 import { seededRandom } from "../../runtime/random.ts";
 import { KINDS } from "../../task/kinds/index.ts";
 import { readFiles } from "../intake/support.ts";
+import { sharedExecutor } from "../support/executor.ts";
+import { wave } from "../support/media.ts";
 
 const CLASSES = ["daisy", "rose", "tulip"];
 const range = (count: number) => [...Array(count).keys()];
@@ -26,10 +28,19 @@ const sides = (folder: string, classes: string[]) =>
       `id,text,label\n${lines(60, (n) => `${side}${n},${sentence()},${classes[n % classes.length]}`)}`,
     ]),
   );
+/** A voice is a pitch. */
+const spoken = (path: (n: number) => string, voiceOf: (n: number) => number) =>
+  Object.fromEntries(
+    range(120).map((n) => [
+      path(n),
+      wave(range(800).map((at) => Math.round(120 + 80 * Math.sin(at * (0.2 + voiceOf(n) / 7)) + 8 * random()))),
+    ]),
+  );
+const corpus = range(60).map(sentence);
 const sorted = files(60, (n) => `photos/${kind(n)}/${n}.jpg`);
 const inFolders = { target: "label", classes: CLASSES, rows: 60, split: "stratified" };
 
-test.each<[string, Record<string, string>, object]>([
+test.each<[string, Record<string, string | Buffer>, object]>([
   [
     "a log whose numbers match the files' names",
     { ...sorted, "history.csv": `epoch,loss\n${lines(20, (n) => `${n},${random()}`)}` },
@@ -166,6 +177,87 @@ test.each<[string, Record<string, string>, object]>([
     { classes: ["angry", "happy", "sad"], split: "group" },
   ],
   [
+    "a speaker's number among others in each name",
+    spoken(
+      (n) => `${kind(n)}/${n % 7}-${Math.floor(n / 3) % 10}-${word()}.wav`,
+      (n) => Math.floor(n / 3) % 10,
+    ),
+    { classes: CLASSES, group: "name_part2" },
+  ],
+  [
+    "speakers who follow one another in numbered files",
+    spoken(
+      (n) => `${kind(n)}/${n}.wav`,
+      (n) => Math.floor(n / 8),
+    ),
+    { classes: CLASSES, group: "origin" },
+  ],
+  [
+    "numbered files of speakers in no order",
+    spoken(
+      (n) => `${kind(n)}/${n}.wav`,
+      () => Math.floor(15 * random()),
+    ),
+    { split: "stratified" },
+  ],
+  [
+    "sentences whose ids start with their document",
+    {
+      "lines.csv": `id,text,label\n${lines(200, (n) => `doc${n % 25}_${n},${corpus[n % 25]} ${sentence()},${kind(n)}`)}`,
+    },
+    { target: "label", group: "origin" },
+  ],
+  [
+    "a corpus by word and by syllable",
+    {
+      "word.tsv": lines(60, (n) => `${corpus[n]}\t${kind(n)}`),
+      "syllable.tsv": lines(60, (n) => `${corpus[n]?.replace(/\w\w(?=\w)/g, "$& ")}\t${kind(n)}`),
+    },
+    { rows: 60 },
+  ],
+  [
+    "a file of reviews for each verdict, with its own stars",
+    Object.fromEntries(
+      ["negative", "positive"].map((name, at) => [
+        `${name}.csv`,
+        `number,review,stars\n${lines(60, (n) => `${n},${sentence()},${1 + 3 * at + (n % 2)}`)}`,
+      ]),
+    ),
+    { classes: ["negative", "positive"], rows: 120 },
+  ],
+  [
+    "a row of flags",
+    {
+      "posts.csv": `text,rude,sly,vain,dull\n${lines(80, (n) => `${sentence()},${[2, 3, 5, 7].map((step) => Number(n % step === 0))}`)}`,
+    },
+    { targets: ["rude", "sly", "vain", "dull"], metric: "roc_auc" },
+  ],
+  [
+    "a rating with its spread, beside a formula's grade",
+    {
+      "tales.csv": `text,ease,s.e.,grade\n${lines(80, () => `${sentence()},${[1, 9, 99].map((most) => most * random())}`)}`,
+    },
+    { targets: ["ease"], metric: "pearson" },
+  ],
+  [
+    "the corpus that the card counts, with a legend, beside a larger one",
+    {
+      "README.md": "own.csv has 120 posts. Its labels are 0 = calm and 1 = cross.\n",
+      "own.csv": `post,label\n${lines(120, (n) => `${sentence()},${n % 2}`)}`,
+      "other.csv": `text,label\n${lines(600, (n) => `${sentence()},${kind(n)}`)}`,
+    },
+    { rows: 120, meaning: expect.stringMatching(/0 (= )?calm.* 1 (= )?cross/) },
+  ],
+  ["a label at the end of each line", { "all.txt": lines(60, (n) => `${sentence()}@${kind(n)}`) }, inFolders],
+  [
+    "short labels in any letter case, beside a program",
+    {
+      ...files(60, (n) => `clips/${["yes", "YES", "off", "OFF"][n % 4]}_${1000 + n}.wav`),
+      "model.cc": `${lines(300, () => "0x01, 0x02, 0x03,")}0x04, 0x05, 0x06, 0x07, 0x08\n`,
+    },
+    { classes: [expect.stringMatching(/off/i), expect.stringMatching(/yes/i)] },
+  ],
+  [
     "texts beside their source, a second label and a remark",
     {
       "news.csv": `source,text,topic,label,explanation\n${lines(120, (n) => `site${n % 6},${sentence()},t${n % 4},${kind(n)},${sentence()}`)}`,
@@ -201,7 +293,7 @@ test.each<[string, Record<string, string>, object]>([
 ])("%s", async (_, given, expected) => {
   const dataset = await readFiles(given, { kinds: KINDS });
   const request = { dataset, steering: {}, node: "", journalFolder: "" };
-  const ideas = await builtinBrainstormer.brainstorm({ ...request, maxTasks: 3 });
+  const ideas = await builtinBrainstormer.brainstorm({ ...request, maxTasks: 3, executor: sharedExecutor() });
   const [proposal, ...others] = ideas.ok ? ideas.value : expect.fail(ideas.defect.message);
   if (!proposal) expect.fail("No proposal");
   const design = await builtinDesigner.design({ ...request, proposal });
@@ -222,6 +314,10 @@ test.each<[string, Record<string, string>, object]>([
           !design.value.recipe.withheld.some(({ column }) => column === name),
       ),
     split: design.ok && design.value.recipe.split.kind,
+    group: design.ok && design.value.recipe.split.column,
+    targets: proposal.targets,
+    metric: proposal.metric,
+    meaning: design.ok && design.value.recipe.description.columns.at(-1)?.meaning,
     evenMedia: design.ok && design.value.recipe.evenMedia,
   }).toMatchObject(expected);
 });

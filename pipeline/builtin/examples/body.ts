@@ -5,6 +5,7 @@ import { wordsOf } from "../../../intake/names.ts";
 import type { Column, Dataset, Table } from "../../../intake/types.ts";
 import { sum } from "../../../runtime/statistics.ts";
 import type { Steering } from "../../steering.ts";
+import { type Claims, claimsOf } from "./claims.ts";
 import { isBookkeeping, type Label, labelOf } from "./label.ts";
 
 /** Examples, each of which is one file or a few texts, with what is to be predicted from those alone. */
@@ -19,11 +20,15 @@ const LEAST_LENGTH = { text: 2.5, sentence: 6 };
 /** Beside a table of this many times as many rows, a few examples are its illustrations or its notes. */
 const OUTWEIGHING = { files: 50, texts: 5 };
 const MANY_FILES = 200;
+const FEW_COLUMNS = 8;
+const SIZE_POWER = 0.7;
 /** What people or programs have written about an example, once they had read or labelled it. */
 const REMARK =
-  /\b(reason(s|ing)?|rationales?|explanations?|justifications?|notes?|remarks?|selected|spans?|evidence|keywords?|annotat\w+|clean\w*|\w*process\w*|normali[sz]ed|stem\w*|lemma\w*|token\w*|translat\w+)\b/;
+  /\b(reason(s|ing)?|rationales?|explanations?|justifications?|notes?|remarks?|selected|spans?|evidence|keywords?|annotat\w+|clean\w*|\w*process\w*|normali[sz]ed|stem\w*|lemma\w*|token\w*|pars\w+|translat\w+)\b/;
 /** What a sentiment or a stance is towards. */
 const TOWARDS = /^(aspect( term| category)?|target|entity|term|topic|claim)$/;
+/** What was written once an intent had been understood. */
+const REPLY = /\b(answer|response|reply)/;
 const OPINION = /sentiment|polarity|stance/;
 /** The path of a table that was made from the dataset, rather than gathered. */
 const PRODUCT =
@@ -46,13 +51,18 @@ function textsOf({ columns, rows }: Table): Column[] {
   const open = unremarked.length > 0 ? unremarked : own.slice(0, 1);
   // A short text beside a long one is a fact about it, such as its writer's job.
   const least = Math.min(LEAST_LENGTH.sentence, Math.max(...open.map(lengthOf)) / 2);
-  return open.filter((column) => lengthOf(column) >= least);
+  const long = open.filter((column) => lengthOf(column) >= least);
+  // So is one that many rows share or lack, such as the title of its book.
+  const [main] = long.toSorted((a, b) => b.distinct - a.distinct);
+  return long.filter(
+    (column) => column === main || (column.distinct >= (main?.distinct ?? 0) / 20 && column.missing < rows / 4),
+  );
 }
 
 /** Whether the texts are what a row is, and not one of several facts about it. */
-function areExamples(table: Table, texts: Column[], { label, isNamed }: Label): boolean {
+function areExamples(table: Table, texts: Column[], { label, companions, isNamed }: Label): boolean {
   const others = table.columns.filter(
-    (column) => column !== label && !texts.includes(column) && !column.origin && !isBookkeeping(column),
+    (column) => ![label, ...companions, ...texts].includes(column) && !column.origin && !isBookkeeping(column),
   );
   const facts = others.filter(({ distinct }) => distinct > 2 && distinct < table.rows - 1);
   const words = sum(texts.map(lengthOf));
@@ -61,11 +71,11 @@ function areExamples(table: Table, texts: Column[], { label, isNamed }: Label): 
   return isNamed ? words > 2 * measurements.length : measurements.length === 0 && words > 2 * facts.length;
 }
 
-function bodyIn(dataset: Dataset, table: Table, steering: Steering): Body[] {
+function bodyIn(dataset: Dataset, claims: Claims, table: Table, steering: Steering): Body[] {
   const isOpen = ({ name }: Column) => ![...(steering.drop ?? []), ...(steering.targets ?? [])].includes(name);
   const files = table.columns.filter(({ type }) => isMediaKind(type));
   const inputs = (files.length > 0 ? files : textsOf(table)).filter(isOpen);
-  const found = inputs.length > 0 ? labelOf(dataset, table, inputs, steering) : undefined;
+  const found = inputs.length > 0 ? labelOf(dataset, claims, table, inputs, steering) : undefined;
   if (!found || (files.length === 0 && !areExamples(table, inputs, found))) return [];
   const towards = table.columns.filter(
     (column) =>
@@ -74,7 +84,8 @@ function bodyIn(dataset: Dataset, table: Table, steering: Steering): Body[] {
       column.type === "text" &&
       ![...inputs, found.label].includes(column),
   );
-  return [{ ...found, table, inputs: [...inputs, ...towards] }];
+  const asked = inputs.filter(({ name }) => !(/intent/.test(spoken(found.label.name)) && REPLY.test(spoken(name))));
+  return [{ ...found, table, inputs: [...(asked.length > 0 ? asked : inputs), ...towards] }];
 }
 
 /** How many different examples have a label. */
@@ -82,16 +93,29 @@ function sizeOf({ table, label, inputs }: Body): number {
   return Math.min(table.rows - label.missing, Math.max(...inputs.map(({ distinct }) => distinct)));
 }
 
-function weightOf(body: Body): number {
-  const isProduct = body.table.sources.every((path) => PRODUCT.test(spoken(path)));
-  const freshShare = sizeOf(body) / (body.table.rows - body.label.missing);
-  return sizeOf(body) * Math.sqrt(freshShare) * body.certainty ** 2 * (isProduct ? 0.1 : 1);
+/** A repository is about its largest body of examples, unless its card describes another. */
+function weightOf(body: Body, claims: Claims): number {
+  const { table, label, certainty } = body;
+  const factors: [boolean, number][] = [
+    [claims.statesSize(table.rows) || claims.statesSize(sizeOf(body)), 4],
+    [claims.countsClasses(label) && label.distinct > 2, 2],
+    [claims.namesFile(table), 2],
+    [claims.isNamesake(table), 2],
+    [table.sources.every((path) => /\b(test|dev|val(id)?)\b/.test(spoken(path))), 0.25],
+    [table.sources.every((path) => PRODUCT.test(spoken(path))), 0.1],
+  ];
+  const freshShare = sizeOf(body) / (table.rows - label.missing);
+  const own = sizeOf(body) ** SIZE_POWER * Math.sqrt(freshShare) * certainty ** 2;
+  return factors.reduce((weight, [holds, factor]) => (holds ? weight * factor : weight), own);
 }
 
 /** The largest body of examples that a label explains. Undefined if the dataset is mostly something else. */
 export function bodyOf(dataset: Dataset, steering: Steering): Body | undefined {
   const { tables, relations } = dataset;
-  const [body] = tables.flatMap((table) => bodyIn(dataset, table, steering)).sort((a, b) => weightOf(b) - weightOf(a));
+  const claims = claimsOf(dataset);
+  const [body] = tables
+    .flatMap((table) => bodyIn(dataset, claims, table, steering))
+    .sort((a, b) => weightOf(b, claims) - weightOf(a, claims));
   if (!body) return undefined;
   const kind = isMediaKind(body.inputs[0]?.type) ? "files" : "texts";
   const size = sizeOf(body);
@@ -99,7 +123,9 @@ export function bodyOf(dataset: Dataset, steering: Steering): Body | undefined {
     columns.flatMap(({ annotates, missing }) => (annotates ? rows - missing : [])),
   );
   if (size < LEAST_ROWS[kind] || annotated.some((rows) => 2 * rows >= size)) return undefined;
-  if (kind === "files" && size >= MANY_FILES) return body;
+  const isDescribed =
+    kind === "texts" && body.table.columns.length <= FEW_COLUMNS && claims.statesSize(body.table.rows);
+  if (isDescribed || (kind === "files" && size >= MANY_FILES)) return body;
   const isLookedUp = ({ name }: Table) =>
     relations.some(({ table, parentTable }) => table === name && parentTable === body.table.name);
   // A list of words, or more texts that have no label, is no rival.

@@ -1,12 +1,17 @@
 // Which of the columns beside an example is the label that it was gathered for.
 
-import { isSplitWord, isSubjectName, isVerdictWord, singularsOf, wordsOf } from "../../../intake/names.ts";
+import { isMediaKind } from "../../../intake/media/kinds.ts";
+import { isContainerName } from "../../../intake/media/path-columns.ts";
+import { isSplitWord, isSubjectName, isVerdictWord, wordsOf } from "../../../intake/names.ts";
 import type { Column, Dataset, Table } from "../../../intake/types.ts";
 import type { Steering } from "../../steering.ts";
 import { headOf, namedIn, targetStatements } from "../card.ts";
+import type { Claims } from "./claims.ts";
 
 export interface Label {
   label: Column;
+  /** The other labels of its set, as in a row of flags or of ratings on one scale. */
+  companions: Column[];
   /** Whether anything says that it is a label, beyond its sorting the examples into classes. */
   isNamed: boolean;
   /** From 0 to 1. */
@@ -16,6 +21,8 @@ export interface Label {
 }
 
 const MOST_CLASSES = 1000;
+const MOST_NUMBERED = 200;
+const MOST_IN_ONE_CLASS = 0.99;
 const LEAST_ROWS_PER_CLASS = 4;
 const ANSWER =
   /^((gold|final|true|majority|main) )?(labels?|class(es)?|targets?|y|kelas|etiket|etiqueta|clase|classe|标签|类别|라벨|метка|класс)( (name|text|str|id))?$/;
@@ -25,30 +32,31 @@ const GRADE = /\b(ratings?|stars?|scores?|grades?|levels?|severity|quality|simil
 /** Where an example came from, who handled it, and what a program made of it. */
 const BOOKKEEPING =
   /\b(sources?|urls?|links?|paths?|file ?(name)?s?|ids?|uuid|index|idx|unnamed|annotators?|raters?|labell?ers?|workers?|judges?|coders?|users?|user ?name|authors?|split|fold|set|subset|batch|date|time|timestamp|created|year|month|licen[cs]e|confidence|agreement|predict\w*|pred|count|length|len|width|height|size|duration|location|timezone)\b/;
+const SPREAD = /^(s e|se|sd|std\w*)( |$)|\b(std\w*|stdev|variance|(standard|std) (dev|err)\w*)\b/;
+const LEAST_IN_SET = { flags: 4, ratings: 3 };
+/** Of the rows. A task that is cut to size may lack a rarer flag. */
+const LEAST_FLAGGED = 0.015;
 const SHARD = /^(data|part|shard|fold|chunk|sheet|batch|raw|clean\w*|final|v?\d+)\d*$/;
 const SETTLED = /\b(gold|final|majority|consensus)\b/;
 const CLASS_STEM = /^(c|class|label|category|char(acter)?|sample|sign|gesture|level|grade|stage)$/;
 /** The names that intake gives to the parts of a path. */
 const MADE_UP = /^(label|folder\d*|name_part\d+|partition)$/;
-const NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split(" ");
-const CLASS_COUNT = new RegExp(
-  `\\b(\\d+|${NUMBERS.join("|")}) (?:[\\w-]+ ){0,2}(?:classes|categories|types|labels|emotions|species|genres|intents|topics)\\b`,
-  "gi",
-);
-const OPENING_LENGTH = 600;
-/** Words of a dataset's name that say nothing of its question. */
-const PLAIN = /^(data(set)?|corpus|text|image|audio|type|name|language|news|review|tweet|comment|analysis)s?$/;
 
 const spoken = (name: string) => wordsOf(name).join(" ");
 
 export function isBookkeeping({ name }: Column): boolean {
   const said = spoken(name);
   const isCode = /\b(label|class|category|intent|topic|emotion|sentiment) ?(id|idx|index)$/.test(said);
-  return !isCode && (BOOKKEEPING.test(said) || isSubjectName(name)) && !/\b(text|sentence|review|message)$/.test(said);
+  return (
+    !isCode &&
+    (BOOKKEEPING.test(said) || SPREAD.test(said) || isSubjectName(name)) &&
+    !/\b(text|sentence|review|message)$/.test(said)
+  );
 }
 
-/** Whether a column only says which of the publisher's files or sides a row came in. */
-function isPackaging({ origin, top }: Column): boolean {
+/** Whether a column only says which of the publisher's files, sides or views a row came in. */
+function isPackaging({ name, origin, top }: Column): boolean {
+  if (origin && (name === "view" || top.some(({ value }) => isContainerName(value)))) return true;
   const isSide = (value: string) => wordsOf(value).some(isSplitWord);
   return origin === "partition"
     ? top.some(({ value }) => isSide(value) || wordsOf(value).every((word) => SHARD.test(word)))
@@ -76,37 +84,37 @@ function stemOf({ top }: Column): string | undefined {
   return stems.size === 1 ? [...stems][0] : undefined;
 }
 
+const seriesOf = (name: string) => /^(?!column)(.*\D)\d+$/.exec(name)?.[1];
+
 type Sign = [holds: boolean | undefined, weight: number, reason: string];
 
 /** What speaks for a column, or against it. The first sign that holds is its reason. */
-function signsOf({ name: title, card, layout }: Dataset, table: Table, open: Column[]) {
-  const text = card?.text ?? "";
-  const titleWords = wordsOf(`${title} ${card?.title ?? ""}`)
-    .filter((word) => !PLAIN.test(word))
-    .flatMap(singularsOf);
-  const cardWords = new Set(wordsOf(text));
-  const opening = wordsOf(text.slice(0, OPENING_LENGTH));
-  const counts = [...text.matchAll(CLASS_COUNT)].map(
-    ([, count = ""]) => Number(count) || NUMBERS.indexOf(count.toLowerCase()),
-  );
+function signsOf({ name: title, card, layout }: Dataset, claims: Claims, table: Table, open: Column[]) {
+  const { titleWords } = claims;
   const own = open.filter(({ origin }) => !origin).map(({ name }) => name);
-  const inCard = namedIn(targetStatements(text, "outright").map(headOf), own);
+  const inCard = namedIn(targetStatements(card?.text, "outright").map(headOf), own);
   const isTraining = layout?.train.some((file) => table.sources.includes(file));
-  const isAmong = (words: string[], name: string) =>
-    wordsOf(name).some(
-      (word) => word.length > 2 && !PLAIN.test(word) && words.some((other) => other.slice(0, 6) === word.slice(0, 6)),
-    );
 
-  function ofName({ name }: Column): Sign[] {
+  const last = table.columns.some(({ type }) => isMediaKind(type))
+    ? undefined
+    : table.columns.findLast(({ origin }) => !origin);
+
+  function ofName(column: Column): Sign[] {
+    const { name, type } = column;
+    const next = table.columns[table.columns.indexOf(column) + 1];
     return [
       [isTraining && layout?.testLacks.includes(name), layout?.sample ? 4 : 2.5, "the test rows lack it"],
-      [ANSWER.test(spoken(name)), 4, "its name says it is the answer"],
-      [isAmong(titleWords, name), 2.5, "the dataset is named after it"],
+      [ANSWER.test(spoken(name)), /target|y/.test(spoken(name)) ? 4 : 6, "its name says it is the answer"],
+      [claims.isInTitle(name), 2.5, "the dataset is named after it"],
       [!ANSWER.test(spoken(name)) && JUDGEMENT.test(spoken(name)), 2.5, "its name is that of a label"],
+      [type === "number" && SPREAD.test(spoken(next?.name ?? "")), 2.5, "people rated it, since its spread is given"],
       [GRADE.test(spoken(name)), 1.5, "it grades the examples"],
       [inCard.includes(name), 1, "the card says it is the target"],
       [SETTLED.test(spoken(name)), 1, "its name says it was agreed on"],
-      [isAmong(opening, name), 0.5, "the card speaks of it first"],
+      [claims.isInOpening(name), 0.5, "the card speaks of it first"],
+      [column === last, 0.15, "it comes last, as a text's label often does"],
+      // Of rater1 to rater3, none is the answer.
+      [own.filter((other) => seriesOf(other) && seriesOf(other) === seriesOf(name)).length > 1, -1, ""],
     ];
   }
 
@@ -131,46 +139,88 @@ function signsOf({ name: title, card, layout }: Dataset, table: Table, open: Col
   }
 
   return (column: Column): Sign[] => {
-    const { top, distinct } = column;
-    const isListed = areWords(column) && top.every(({ value }) => wordsOf(value).every((word) => cardWords.has(word)));
+    const { top } = column;
     const signs: Sign[] = [
       ...(column.origin ? ofPath(column) : ofName(column)),
       [
         top.filter(({ value }) => isVerdictWord(value)).length >= top.length / 2,
-        2.5,
+        // That "sentiment" holds "positive" is no news.
+        !column.origin && JUDGEMENT.test(spoken(column.name)) ? 0.7 : 2.5,
         "its values are those of a label",
       ],
       [
         !column.origin && top.some(({ value }) => /^\p{L}{4,}$/u.test(value) && title.includes(value.toLowerCase())),
-        1.5,
+        2,
         "the dataset is named after a class",
       ],
-      [counts.includes(distinct), column.origin ? 1.5 : 0.5, "the card counts as many classes"],
-      [isListed, 0.7, "the card lists its classes"],
+      [
+        claims.countsClasses(column),
+        column.origin || column.distinct > 12 ? 1.5 : 0.5,
+        "the card counts as many classes",
+      ],
+      [areWords(column) && claims.listsValues(column), 0.7, "the card lists its classes"],
     ];
     return signs.filter(([holds]) => holds);
   };
 }
 
+/** The flags, or the ratings on one scale, that stand side by side with a label. None if it is the one answer. */
+function setAround(label: Column, open: Column[], { columns, rows }: Table): Column[] {
+  const isFlag = label.distinct === 2 && label.type !== "text";
+  const range = Number(label.max) - Number(label.min);
+  const isAlike = (column: Column) =>
+    open.includes(column) &&
+    !column.origin &&
+    // Numbered columns are raters, or features.
+    !/\d$/.test(column.name) &&
+    column.missing === label.missing &&
+    (isFlag
+      ? column.distinct === 2 && column.type === label.type
+      : column.type === "number" &&
+        (["min", "max"] as const).every((end) => Math.abs(Number(column[end]) - Number(label[end])) <= range / 4));
+  if (!isAlike(label) || /\b(labels?|class|target)\b/.test(spoken(label.name))) return [];
+  const at = columns.indexOf(label);
+  const start = columns.findLastIndex((column, place) => place < at && !isAlike(column)) + 1;
+  const end = columns.findIndex((column, place) => place > at && !isAlike(column));
+  const set = columns.slice(start, end < 0 ? undefined : end);
+  const common = set.filter(({ top }) => !isFlag || (top[1]?.count ?? 0) >= LEAST_FLAGGED * rows);
+  return set.length >= LEAST_IN_SET[isFlag ? "flags" : "ratings"] && common.length > 1 ? common : [];
+}
+
 /** Undefined if no column could be predicted from the `inputs`. */
-export function labelOf(dataset: Dataset, table: Table, inputs: Column[], steering: Steering): Label | undefined {
+export function labelOf(
+  dataset: Dataset,
+  claims: Claims,
+  table: Table,
+  inputs: Column[],
+  steering: Steering,
+): Label | undefined {
   const { targets, drop = [], keep = [] } = steering;
   const others = table.columns.filter((column) => !inputs.includes(column) && !column.annotates && column.distinct > 1);
   if (targets) {
     const label = others.find(({ name }) => name === targets[0]);
     const isNamed = label !== undefined && holdsClasses(label, table.rows);
-    return label && { label, isNamed, certainty: 1, reason: "it was asked for" };
+    return label && { label, companions: [], isNamed, certainty: 1, reason: "it was asked for" };
   }
   const isGrade = ({ name, type }: Column) =>
-    (type === "number" || type === "integer") && (GRADE.test(spoken(name)) || ANSWER.test(spoken(name)));
+    type === "number" || (type === "integer" && (GRADE.test(spoken(name)) || ANSWER.test(spoken(name))));
+  // A few files in another folder are no class, and very many numbers in the names count things.
+  const isStray = (column: Column) =>
+    column.origin !== undefined &&
+    ((column.top[0]?.count ?? 0) > MOST_IN_ONE_CLASS * (table.rows - column.missing) ||
+      (column.origin === "file-name" &&
+        column.distinct > MOST_NUMBERED &&
+        !areWords(column) &&
+        !claims.countsClasses(column)));
   const open = others.filter(
     (column) =>
       ![...drop, ...keep].includes(column.name) &&
       (holdsClasses(column, table.rows) || isGrade(column)) &&
       !isBookkeeping(column) &&
-      !isPackaging(column),
+      !isPackaging(column) &&
+      !isStray(column),
   );
-  const signsFor = signsOf(dataset, table, open);
+  const signsFor = signsOf(dataset, claims, table, open);
   const weighed = open.map((label) => {
     const signs = signsFor(label);
     // The file that a row came in is more often its source or its language than its class.
@@ -178,17 +228,21 @@ export function labelOf(dataset: Dataset, table: Table, inputs: Column[], steeri
     const said = trust * signs.reduce((total, [, weight]) => total + weight, 0);
     // A column that most rows lack, or that is nearly always the same, is a remark on a few of them.
     const varying = 1 - ((label.top[0]?.count ?? 0) + label.missing) / table.rows;
-    const weight = (said + (label.origin ? 0 : 0.2)) * Math.min(1, 2 - (2 * label.missing) / table.rows, 20 * varying);
+    const weight =
+      (said + (label.origin ? 0 : holdsClasses(label, table.rows) ? 0.2 : 0.1)) *
+      Math.min(1, 2 - (2 * label.missing) / table.rows, 20 * varying);
     return { label, weight: weight + Math.min(varying, 0.5) / 10, said, reason: signs[0]?.[2] };
   });
   const [best] = weighed.sort((a, b) => b.weight - a.weight);
   if (!best) return undefined;
   const worded = areWords(best.label) ? undefined : open.find((each) => areTwins(each, best.label) && areWords(each));
+  const [first, ...companions] = setAround(best.label, others, table);
   return {
-    label: worded ?? best.label,
+    label: first ?? worded ?? best.label,
+    companions,
     isNamed: best.said >= 1,
-    certainty: Math.min(1, 0.2 + best.said / 4),
-    reason: best.reason ?? "it sorts the examples into classes",
+    certainty: Math.min(1, 0.35 + Math.max(best.said, first ? 2 : 0) / 5),
+    reason: first ? "they are a set of labels on one scale" : best.reason || "it is all that is known of the examples",
   };
 }
 

@@ -11,8 +11,8 @@ const LEAST_CLASSES = 3;
 const LEAST_ONE_HOT_SHARE = 0.98;
 
 export interface Relabelled {
-  /** Has every column of the table, and the label under its new name. */
-  sql: string;
+  /** SQL for every column of the table, and the label under its new name. */
+  cells: string;
   label: Column;
   /** What the table's own `label`, if it has one, is called in the query. */
   displaced: string;
@@ -47,7 +47,7 @@ export async function relabel(dataset: Dataset, body: Body): Promise<Relabelled 
   const classes =
     oneHot && ({ type: "text", top: oneHot.top, distinct: oneHot.top.length, origin: "file-name" } as const);
   return {
-    sql: `SELECT ${kept.join(", ")}, ${oneHot?.sql ?? identifier(label.name)} AS label FROM ${identifier(table.name)}`,
+    cells: `${kept.join(", ")}, ${oneHot?.sql ?? identifier(label.name)} AS label`,
     label: { ...label, ...classes, name: "label" },
     displaced,
   };
