@@ -13,6 +13,7 @@ import { zipOf } from "../intake/support.ts";
 import { sharedExecutor } from "../support/executor.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
 import { wave } from "../support/media.ts";
+import { python } from "../support/python.ts";
 import { type HandWrittenTask, writeTask } from "../support/tasks.ts";
 
 type Row = HandWrittenTask["train"][number] & { id: number | string; y: number };
@@ -750,6 +751,18 @@ describe.concurrent("the leak gate", () => {
 
   test.for(SOUND)("passes %s", async ([, sound]) => {
     expect((await probe(sound)).defects).toEqual([]);
+  });
+
+  test("undoes a shuffle with a stock seed", async () => {
+    const { output } = await python("import numpy; print(numpy.random.RandomState(42).permutation(200).tolist())");
+    const places: number[] = JSON.parse(output);
+    const { defects } = await probe({
+      arrange: (rows) => {
+        const sorted = rows.toSorted((a, b) => a.y - b.y);
+        return rows.length === places.length ? places.map((at) => sorted[at] as Row) : rows;
+      },
+    });
+    expect(defects).toMatchObject([{ code: "target-in-order", message: expect.stringContaining("the seed 42") }]);
   });
 
   test("states a sum and withholds just its parts, whatever they are called", async () => {

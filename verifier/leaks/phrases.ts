@@ -125,6 +125,7 @@ export const PHRASES: Record<string, (f: Fields) => string> = {
     `the mere number of records in ${f.file} for each ${f.key}, which no date shows to come before the outcome,`,
   recurs: (f) => `how often the values of ${joinedWithAnd(f.columns)} recur in the two files`,
   chained: (f) => `which values of ${joinedWithAnd(f.columns)} the training pairs chain together`,
+  unshuffled: (f) => `the order that the rows of test.csv had before a shuffle with the seed ${f.seed}`,
   "parts-of": (f) => `the spelling and numbering of ${f.of}`,
   "names-apart": (f) => `how far apart the names in ${f.of} are`,
   "times-apart": (f) => `how far apart the modification times of the files in ${f.of} are`,

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 from scipy import fft
@@ -21,6 +21,7 @@ from .trial import Study, Trial, curve
 from .walks import Order, Walk
 
 MODULI = (2, 3, 4, 5, 7, 10)
+STOCK_SEEDS = (0, 1, 42, 123)
 # Noise gives a frequency a power of 1 on average, and hardly ever this much.
 PEAK = 16
 MOST_FILES, MOST_SERIALS = 12_000, 5
@@ -40,6 +41,7 @@ def trials(study: Study) -> Iterator[Trial]:
         yield from along(study, "target-in-order", fact("row-order", file="test.csv"), places)
         yield from screened(study, "target-in-order", fact("row-order", file="test.csv"), remainders(positions[rows]))
         yield from cycles(study, "target-in-order", fact("row-order", file="test.csv"), positions)
+        yield from unshuffled(study)
         if ids.numbers is not None and np.ptp(ids.numbers) < 20 * len(positions):
             yield from cycles(study, "target-in-id", fact("id-order", of=ids.origin), ids.numbers)
         listed = table.task.submission
@@ -149,6 +151,17 @@ def cycles(study: Study, code: str, means: Fact, counter: Array) -> Iterator[Tri
         waves = np.hstack([np.sin(angles), np.cos(angles)])
         if leader_of(study.table, np.argsort(places)) is None:
             yield Trial(code, means, [study.on_test_rows(waves)], is_far_fetched=True)
+
+
+def unshuffled(study: Study) -> Iterator[Trial]:
+    """Anyone can undo a shuffle whose seed is one that everybody uses, and the rows may have been sorted before it."""
+    table, rows = study.table, study.rows
+    size = table.task.plan["rowCounts"]["test"]
+    places = np.minimum(table.task.rows.positions[rows].astype(int), size - 1)
+    for seed, generator in product(STOCK_SEEDS, (np.random.RandomState, np.random.default_rng)):
+        terms = [study.on_test_rows(curve(generator(seed).permutation(size)[places] / size))]
+        for trial in screened(study, "target-in-order", fact("unshuffled", seed=seed), terms):
+            yield replace(trial, is_far_fetched=True)
 
 
 def spacing(values: Array, rows: Array) -> list[Array]:

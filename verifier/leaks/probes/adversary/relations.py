@@ -19,7 +19,7 @@ from .table import LARGE, MOST_RELATED, Key, Table
 from .walks import Walk
 
 WIDTHS = (*range(1, 17), 20, 21, 24, 28, 30, 48, 60)
-FEW_WIDTHS, THOROUGH_WALKS, MOST_WALKS = (1, 5), 3, 18
+FEW_WIDTHS, FEW_WALKS, MOST_WALKS = (1, 5), 3, 18
 DAYS = (1, 3, 7, 14, 28, 30, 60, 90)
 NEAREST = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25)
 MOST_SPACES, MOST_AXES, MOST_FOLDS = 10, 8, 10
@@ -118,9 +118,10 @@ def less(whole: Callable[[Array], Related], part: Callable[[Array], Related], ro
 
 def by_walks(table: Table, walks: list[Walk], promising: list[Walk]) -> Iterator[Relation]:
     """Windows of every width along a few walks, and of some widths along the next likeliest."""
-    chosen = list(dict.fromkeys([*list(dict.fromkeys([*walks[:2], *promising]))[:THOROUGH_WALKS], *walks]))
-    for at, walk in enumerate(chosen[: MOST_WALKS if len(table.is_test) <= LARGE else THOROUGH_WALKS]):
-        yield from by_windows(table, walk, WIDTHS if at < THOROUGH_WALKS else FEW_WIDTHS)
+    likeliest = dict.fromkeys([walks[0], *[walk for walk in walks if walk.key][:1], *promising[:1], *walks[:2]])
+    chosen = list(dict.fromkeys([*likeliest, *walks]))
+    for walk in chosen[: MOST_WALKS if len(table.is_test) <= LARGE else FEW_WALKS]:
+        yield from by_windows(table, walk, WIDTHS if walk in likeliest else FEW_WIDTHS)
 
 
 def by_windows(table: Table, walk: Walk, widths: tuple[int, ...]) -> Iterator[Relation]:

@@ -225,13 +225,24 @@ class Table:
                 pairs.append(Key(origin, codes, first.columns + second.columns))
         # The groups of a true compound key, such as shop and item, are more even than chance makes them.
         pairs.sort(key=lambda key: np.bincount(key.codes).var() / np.bincount(key.codes).mean())
-        return singles[:3] + hidden + singles[3:] + pairs[:MOST_PAIRED_KEYS]
+        # Any difference of two counts repeats, but few are keys.
+        doubted = [
+            key for key in hidden if key.origin["kind"] == "undone" and not is_even(self.signals[key.columns[0]])
+        ]
+        hidden = [key for key in hidden if key not in doubted]
+        return singles[:3] + hidden + singles[3:] + doubted + pairs[:MOST_PAIRED_KEYS]
 
     def unlikeness(self, name: str, signal: Signal) -> tuple[bool, bool, float]:
         """An entity has a name or a code, many values, and groups of about one size."""
         is_named = signal.numbers is None or bool(KEY_NAME.search(name)) or name in self.task.plan["keys"]
         evenness = signal.counts.mean() / (signal.counts.mean() + signal.counts.std())
-        return not is_named, not is_whole(signal), -evenness * np.log(min(len(signal.levels), 50))
+        return not (is_named or is_even(signal)), not is_whole(signal), -evenness * np.log(min(len(signal.levels), 50))
+
+
+def is_even(signal: Signal) -> bool:
+    """Whether many values have a few rows each, as if dealt to them. A measurement has rare values."""
+    counts = signal.counts
+    return bool(len(counts) > 12 and counts.mean() >= 3 and counts.var() <= 1.5 * counts.mean())
 
 
 def key_of(signal: Signal) -> Key:

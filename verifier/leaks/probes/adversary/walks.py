@@ -13,6 +13,7 @@ import pandas as pd
 
 from ..facts import Fact, fact
 from ..signals import Array, Signal, joint_codes, ranks_of
+from ..skill import correlation
 from .table import Key, Table, is_whole, key_of, sortable
 
 CALENDAR = ("year|yr", "quarter|qtr", "month|mnth", "week", "date|day$", "hour|hr(?![a-z])", "minute|min$")
@@ -23,6 +24,8 @@ MOST_ORDERS, MOST_AXES, MOST_GRIDS = 16, 24, 3
 EPOCH = (5e8, 2.5e9)
 # In a grid, two rows share a place this many times less often than chance would have it, and at least so often.
 RARER = 10
+# The correlation in rank from which a column keeps time.
+IN_STEP = 0.98
 # A series with rows missing is also walked by its clock, unless it is this many times longer with them.
 SPARSEST_GRID = 3
 
@@ -181,7 +184,11 @@ def orders_of(table: Table) -> Iterator[Order]:
     calendar = [name for name in dict.fromkeys(parts) if is_whole(signals[name]) or name in table.dates]
     named = [n for n, s in signals.items() if TIME_NAME.search(n) and not NOT_CALENDAR.search(n) and is_whole(s)]
     stamps = [*table.dates, *(name for name, s in signals.items() if name not in table.hidden and is_epoch(s))]
-    times = [declared, calendar[:6], *([name] for name in [*stamps[:3], *named[:3]])]
+    # The split may go by years, while a counter of any name tells the order within them.
+    coarse = max((len(signals[name].levels) for name in declared), default=len(table.is_test))
+    finer = [n for n, s in signals.items() if n not in table.hidden and len(s.levels) > coarse and is_whole(s)]
+    finer = [n for n in finer if signals[n].numbers is not None and correlation(signals[n].ranks, table.time) > IN_STEP]
+    times = [declared, finer[:1], calendar[:6], *([name] for name in [*stamps[:3], *named[:3]])]
     for names in dict.fromkeys(tuple(names) for names in times if names):
         yield sorted_by(table, [signals[name] for name in names], True)
     yield Order(fact("file-order"), np.arange(len(table.is_test), dtype=float), is_timed, [])
