@@ -35,6 +35,7 @@ import { dropParts } from "./tables/shelf.ts";
 import { joinSideBySide } from "./tables/side-by-side.ts";
 import { readClassFiles } from "./texts/class-files.ts";
 import type { ByLine } from "./texts/draft.ts";
+import { joinLabelsById } from "./texts/labels-by-id.ts";
 import { readPairedLines } from "./texts/paired-lines.ts";
 import {
   type Dataset,
@@ -114,7 +115,8 @@ async function draftTables(inventory: Inventory, cardText: string, context: Cont
   if (context.options.decode)
     await nameClasses(staging.database, parts, new Map(inventory.download?.description?.classes));
   if (intakeVersion > 1) await findSeries(staging.database, parts, inventory.name, options);
-  const joined = await joinSideBySide(staging, parts);
+  const beside = await joinSideBySide(staging, parts);
+  const joined = intakeVersion > 2 ? await joinLabelsById(staging, beside) : beside;
   const arranged = await arrange(joined, { ...context, collections, datasetName: inventory.name });
   let { drafts } = arranged;
   for (const collection of collections) drafts = await attachMedia(drafts, collection, cardText, context);

@@ -194,6 +194,15 @@ test("tagged sentences are read without the entrants' predictions or the bare to
   expect(dataset.skipped.map(({ file }) => file).sort()).toEqual(["submissions/team.txt", "task.test"]);
 });
 
+test("texts get their labels from a file with the same ids in another order", async () => {
+  const dataset = await readFiles({
+    "posts.csv": `post_id,text\n${lines((n) => `p${n},"${sentence(n)}"`, 60)}`,
+    "moods.csv": `post_id,mood\n${lines((n) => `p${59 - n},${WORDS[(59 - n) % 4]}`, 60)}`,
+  });
+  const { values } = await contentOf(dataset);
+  expect([dataset.tables.length, values.text?.[5], values.mood?.[5]]).toEqual([1, sentence(5), WORDS[1]]);
+});
+
 test("an id names its file without the zeros in front", async () => {
   const files = Object.fromEntries(range(12).map((n) => [`photos/${String(n).padStart(3, "0")}.png`, `photo ${n}`]));
   const { values } = await contentOf(
