@@ -66,7 +66,9 @@ function areExamples(table: Table, texts: Column[], { label, companions, isNamed
   );
   const facts = others.filter(({ distinct }) => distinct > 2 && distinct < table.rows - 1);
   const words = sum(texts.map(lengthOf));
-  if (Math.max(...texts.map(lengthOf)) < LEAST_LENGTH.sentence) return facts.length <= Number(isNamed);
+  // Numbers beside a few words are measurements of the thing that those name.
+  const isMeasured = label.type === "number" && (!isNamed || companions.length > 0);
+  if (Math.max(...texts.map(lengthOf)) < LEAST_LENGTH.sentence) return !isMeasured && facts.length <= Number(isNamed);
   const measurements = facts.filter(({ type, distinct }) => type === "number" || (type === "integer" && distinct > 20));
   return isNamed ? words > 2 * measurements.length : measurements.length === 0 && words > 2 * facts.length;
 }
