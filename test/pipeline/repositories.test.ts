@@ -3,6 +3,7 @@
 import { expect, test } from "vitest";
 import { builtinBrainstormer } from "../../pipeline/builtin/brainstormer.ts";
 import { builtinDesigner } from "../../pipeline/builtin/designer.ts";
+import { bodyOf } from "../../pipeline/builtin/examples/body.ts";
 import { seededRandom } from "../../runtime/random.ts";
 import { KINDS } from "../../task/kinds/index.ts";
 import { readFiles } from "../intake/support.ts";
@@ -320,4 +321,10 @@ test.each<[string, Record<string, string | Buffer>, object]>([
     meaning: design.ok && design.value.recipe.description.columns.at(-1)?.meaning,
     evenMedia: design.ok && design.value.recipe.evenMedia,
   }).toMatchObject(expected);
+});
+
+test("a table of people's names and facts about them is no body of examples", async () => {
+  const row = (n: number) => `${word()} ${word()} ${word()},${n % 2 ? "yes" : "no"},${n % 5 ? "f" : "m"},${kind(n)}`;
+  const dataset = await readFiles({ "guests.csv": `guest,stayed,sex,room class\n${lines(90, row)}` });
+  expect(bodyOf(dataset, {})).toBeUndefined();
 });

@@ -20,6 +20,7 @@ const LEAST_LENGTH = { text: 2.5, sentence: 6 };
 /** Beside a table of this many times as many rows, a few examples are its illustrations or its notes. */
 const OUTWEIGHING = { files: 50, texts: 5 };
 const MANY_FILES = 200;
+const MOST_UNNAMED_CLASSES = 200;
 const FEW_COLUMNS = 8;
 const SIZE_POWER = 0.7;
 /** What people or programs have written about an example, once they had read or labelled it. */
@@ -46,7 +47,7 @@ function textsOf({ columns, rows }: Table): Column[] {
       column.missing < rows / 2 &&
       column.distinct >= Math.max(LEAST_ROWS.texts, Math.min(rows / 20, 500)),
   );
-  const own = texts.filter((column) => !isBookkeeping(column));
+  const own = texts.filter((column) => !isBookkeeping(column) && !/^row ?names?$/.test(spoken(column.name)));
   const unremarked = own.filter(({ name }) => !REMARK.test(spoken(name)));
   const open = unremarked.length > 0 ? unremarked : own.slice(0, 1);
   // A short text beside a long one is a fact about it, such as its writer's job.
@@ -66,9 +67,10 @@ function areExamples(table: Table, texts: Column[], { label, companions, isNamed
   );
   const facts = others.filter(({ distinct }) => distinct > 2 && distinct < table.rows - 1);
   const words = sum(texts.map(lengthOf));
-  // Numbers beside a few words are measurements of the thing that those name.
+  // A few words beside numbers, or beside several facts, name the thing that those are of.
   const isMeasured = label.type === "number" && (!isNamed || companions.length > 0);
-  if (Math.max(...texts.map(lengthOf)) < LEAST_LENGTH.sentence) return !isMeasured && facts.length <= Number(isNamed);
+  if (Math.max(...texts.map(lengthOf)) < LEAST_LENGTH.sentence)
+    return !isMeasured && others.length <= Number(isNamed) && (isNamed || label.distinct <= MOST_UNNAMED_CLASSES);
   const measurements = facts.filter(({ type, distinct }) => type === "number" || (type === "integer" && distinct > 20));
   return isNamed ? words > 2 * measurements.length : measurements.length === 0 && words > 2 * facts.length;
 }

@@ -21,6 +21,7 @@ export interface Label {
 }
 
 const MOST_CLASSES = 1000;
+const IN_TITLE = 2.5;
 const MOST_NUMBERED = 200;
 const MOST_IN_ONE_CLASS = 0.99;
 const LEAST_ROWS_PER_CLASS = 4;
@@ -105,7 +106,7 @@ function signsOf({ name: title, card, layout }: Dataset, claims: Claims, table: 
     return [
       [isTraining && layout?.testLacks.includes(name), layout?.sample ? 4 : 2.5, "the test rows lack it"],
       [ANSWER.test(spoken(name)), /target|y/.test(spoken(name)) ? 4 : 6, "its name says it is the answer"],
-      [claims.isInTitle(name), 2.5, "the dataset is named after it"],
+      [claims.isInTitle(name), IN_TITLE, "the dataset is named after it"],
       [!ANSWER.test(spoken(name)) && JUDGEMENT.test(spoken(name)), 2.5, "its name is that of a label"],
       [type === "number" && SPREAD.test(spoken(next?.name ?? "")), 2.5, "people rated it, since its spread is given"],
       [GRADE.test(spoken(name)), 1.5, "it grades the examples"],
@@ -240,7 +241,8 @@ export function labelOf(
   return {
     label: first ?? worded ?? best.label,
     companions,
-    isNamed: best.said >= 1,
+    // Any table has a column that shares a word with its title.
+    isNamed: best.said - (claims.isInTitle(best.label.name) && !best.label.origin ? IN_TITLE : 0) >= 1,
     certainty: Math.min(1, 0.35 + Math.max(best.said, first ? 2 : 0) / 5),
     reason: first ? "they are a set of labels on one scale" : best.reason || "it is all that is known of the examples",
   };
