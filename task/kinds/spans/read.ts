@@ -25,7 +25,7 @@ const KEYS = {
   start: /^(char )?(start|begin)( (offset|char|pos|idx|index))?$/,
   end: /^(char )?(end|stop)( (offset|char|pos|idx|index))?$/,
   label: /^(labels?|type|tag|category|entity( (type|group))?)$/,
-  text: /^(text|word|mention|surface)$/,
+  text: /^(text|word|mention|surface|name)$/,
 };
 const ROWS_TRIED = 2000;
 /** Offsets that fit the text less often than this are of something else, such as tokens or seconds. */
@@ -36,9 +36,10 @@ function spanOf(item: unknown): PublishedSpan {
   const field = (pattern: RegExp) =>
     Object.entries(isRecord(item) ? item : {}).find(([key]) => pattern.test(plainName(key)))?.[1];
   const [start, end, label, text] = Array.isArray(item) ? item : Object.values(KEYS).map(field);
+  const [from, to] = start === undefined ? [field(/^(span|offsets?|position)$/)].flat() : [start, end];
   return {
-    start: numberIn(start),
-    end: numberIn(end),
+    start: numberIn(from),
+    end: numberIn(to),
     label: withoutSpaces(String([label].flat()[0] ?? "")) || "span",
     text: typeof text === "string" && !Array.isArray(item) ? text : undefined,
   };
