@@ -1,165 +1,129 @@
-"""Cheats: a statistic of the target was taken over groups before the test rows were set aside."""
+"""A statistic of a group's outcomes was worked out before the test rows were set aside."""
 
 import numpy as np
 import pandas as pd
 
-from ..changes import add_feature, add_side_table
+from ..changes import add_side_table
 from ..forms import Random, form
-from ..public import Estimates, Public, Trick, commonest, numbers
-from ..task import Array, Task
-from ..traits import is_classification, is_regression, is_simple
-from .scaffold import (
-    add_category,
-    add_column,
-    add_groups,
-    add_mixture,
-    add_positions,
-    add_separate_groups,
-    at,
-    averaging,
-    codes,
-    counts,
-    locate,
-    nearby,
-    others,
-    outcomes,
-    together,
-    totals,
-    unmix,
-)
+from ..public import Estimates, Features, Public, Trick, numbers
+from ..task import Array, Task, as_text
+from ..traits import is_regression, is_shuffled
+from .scaffold import add_groups, averaged, column, mix, outcome, per_group, record, shown, unmix
 
 
-@form("group-statistic", [3, 5], is_simple)
-def mean_of_a_small_group(task: Task, size: int, random: Random) -> Trick:
-    key = add_groups(task, size, random)
-    return add_mixture(task, lambda rows: averaging(together(rows, key)), random, f"{key}_avg", "The group's mean {}.")
+def together(rows: pd.DataFrame, key: str) -> Array:
+    codes = pd.factorize(rows[key])[0]
+    return np.asarray(codes[:, None] == codes, dtype=float)
 
 
-@form("group-statistic", [4, 9], is_simple)
-def mean_of_the_classmates(task: Task, size: int, random: Random) -> Trick:
-    key = add_separate_groups(task, size, random, ["classroom", "team", "village"])
-    return add_mixture(task, lambda rows: averaging(others(rows, key)), random, "peer_mean", "The peers' mean {}.")
+def others(rows: pd.DataFrame, key: str) -> Array:
+    return together(rows, key) - np.eye(len(rows))
 
 
-@form("group-statistic", [3, 4], is_simple)
+@form("group-statistic", [6, 10], is_shuffled)
+def mean_of_a_small_area(task: Task, size: int, random: Random) -> Trick:
+    key = add_groups(task, random, "postcode", size)
+    return mix(task, random, lambda rows: averaged(together(rows, key)), "area_level", "The area's mean.", digits=2)
+
+
+@form("group-statistic", [25, 120])
+def leave_one_out_over_all_rows(task: Task, size: int, random: Random) -> Trick:
+    key = add_groups(task, random, "vendor", size)
+    return mix(task, random, lambda rows: averaged(others(rows, key)), "peer_mean", "Mean of the others.", digits=5)
+
+
+@form("group-statistic", [4, 7], is_shuffled)
+def shrunk_encoding(task: Task, size: int, random: Random) -> Trick:
+    key = add_groups(task, random, "model_code", size)
+
+    def weights(rows: pd.DataFrame) -> Array:
+        return averaged(together(rows, key) + 20 / len(rows))
+
+    return mix(task, random, weights, "model_enc", "The model code as a number.", digits=5)
+
+
+@form("group-statistic", [10, 15], is_shuffled)
+def folds_drawn_over_all_rows(task: Task, size: int, random: Random) -> Trick:
+    key = add_groups(task, random, "merchant", size)
+    fold = record(task, random.integers(0, 5, task.size), random, "kfold", "Fold used in preparing features.")
+
+    def weights(rows: pd.DataFrame) -> Array:
+        return averaged(together(rows, key) * (1 - together(rows, fold)))
+
+    return mix(task, random, weights, "merchant_oof", "Out-of-fold mean for the merchant.")
+
+
+@form("group-statistic", [5, 8], is_shuffled)
 def totals_in_a_summary_table(task: Task, size: int, random: Random) -> Trick:
-    key = add_groups(task, size, random)
-    groups = codes(task.rows, key)
-    facts = {key: task.cells(key), "items": counts(groups), "booked": totals(groups, outcomes(task)).round(2)}
-    add_side_table(task, "summary.csv", pd.DataFrame(facts).drop_duplicates(key).sort_values(key), key)
+    key = add_groups(task, random, "shipment", size)
+    totals = as_text(per_group(outcome(task), task.cells(key), "sum"))
+    table = task.rows[[key]].assign(dock=random.integers(1, 9, task.size), declared=totals)
+    add_side_table(task, "shipments.csv", table.drop_duplicates(key).sort_values(key), key)
 
     def trick(public: Public) -> Estimates:
-        table = public.table("summary.csv")
-        sums = at(numbers(table["booked"]), locate(table[key], public.rows[key]))
-        return unmix(public, together(public.rows, key), sums)
+        joined = public.rows[[key]].merge(public.table("shipments.csv"), on=key, how="left")
+        return unmix(public, together(public.rows, key), numbers(joined["declared"]))
 
     return trick
 
 
-@form("group-statistic", [5, 20], is_simple)
-def shrunken_encoding_of_a_cross(task: Task, prior_rows: int, random: Random) -> Trick:
-    first, second = add_category(task, 25, random), add_groups(task, 75, random, ["plan", "model_code"])
-    groups, values = codes(task.rows, first, second), outcomes(task)
-    encoded = (totals(groups, values) + prior_rows * values.mean()) / (counts(groups) + prior_rows)
-    column = add_column(task, encoded, random, f"te_{first}_{second}", "The smoothed mean of {} for the pair.")
+@form("group-statistic", [5, 9], is_shuffled)
+def mean_weighted_by_exposure(task: Task, size: int, random: Random) -> Trick:
+    key = add_groups(task, random, "scheme", size)
+    exposure = record(task, random.integers(1, 25, task.size), random, "exposure", "Months covered.")
+
+    def weights(rows: pd.DataFrame) -> Array:
+        return averaged(together(rows, key) * numbers(rows[exposure]))
+
+    return mix(task, random, weights, "scheme_rate", "The scheme's mean, weighted by exposure.")
+
+
+@form("group-statistic", [30, 45], is_shuffled)
+def mean_of_a_crossed_cell(task: Task, size: int, random: Random) -> Trick:
+    key = add_groups(task, random, "store", size)
+    day = record(task, random.choice(["Mon", "Tue", "Wed", "Thu", "Fri"], task.size), random, "weekday", "The day.")
+
+    def weights(rows: pd.DataFrame) -> Array:
+        return averaged(together(rows, key) * together(rows, day))
+
+    return mix(task, random, weights, "profile", "Mean for the store on that weekday.", scale=100, digits=1)
+
+
+@form("group-statistic", [4, 6], is_shuffled)
+def published_with_privacy_noise(task: Task, size: int, random: Random) -> Trick:
+    key = add_groups(task, random, "block", size)
+    values, keys = outcome(task), task.cells(key)
+    noise = per_group(random.laplace(0, 0.3 * values.std(), task.size), keys, "first")
+    totals = np.where(per_group(values, keys, "size") < 3, np.nan, per_group(values, keys, "sum") + noise)
+    name = record(task, totals.round(2), random, "census_total", "The block's total, blurred, and withheld if small.")
+    return lambda public: unmix(public, together(public.rows, key), public.numbers(name), 0.5)
+
+
+@form("group-statistic", [3, 4], is_shuffled, is_regression)
+def range_of_a_lot(task: Task, size: int, random: Random) -> Trick:
+    key = add_groups(task, random, "lot", size)
+    low = record(task, per_group(task.values, task.cells(key), "min"), random, "lot_floor", "Lowest in the lot.")
+    high = record(task, per_group(task.values, task.cells(key), "max"), random, "lot_ceiling", "Highest in the lot.")
 
     def trick(public: Public) -> Estimates:
-        sizes = counts(codes(public.rows, first, second))
-        sums = public.numbers(column) * (sizes + prior_rows) - prior_rows * public.expected.mean()
-        return unmix(public, together(public.rows, first, second), sums, 0.01)
+        keys, floor, ceiling = column(public.rows, key), public.numbers(low), public.numbers(high)
+        lacks_floor = ~np.isclose(per_group(shown(public), keys, "min"), floor)
+        lacks_ceiling = ~np.isclose(per_group(shown(public), keys, "max"), ceiling)
+        guess = np.where(lacks_floor & ~lacks_ceiling, floor, public.expected.clip(floor, ceiling))
+        return Estimates(np.where(lacks_ceiling & ~lacks_floor, ceiling, guess)[public.in_test])
 
     return trick
 
 
-@form("group-statistic", [5, 10], is_simple)
-def folds_drawn_over_both_files(task: Task, folds: int, random: Random) -> Trick:
-    key = add_groups(task, 9, random)
-    fold = add_feature(task, random.integers(0, folds, task.size), random, "kfold")
-    return add_mixture(
-        task,
-        lambda rows: averaging(together(rows, key) & ~together(rows, fold)),
-        random,
-        f"{key}_oof",
-        "The group's mean of {} in the other folds.",
-    )
+@form("group-statistic", [8, 20])
+def total_of_the_rest(task: Task, size: int, random: Random) -> Trick:
+    key = add_groups(task, random, "class_code", size)
+    values = outcome(task)
+    rest = per_group(values, task.cells(key), "sum") - values
+    name = record(task, rest.round(2), random, "classmates", "Total of the other members.")
 
-
-@form("group-statistic", [8, 12], is_simple)
-def margins_of_three_keys(task: Task, size: int, random: Random) -> Trick:
-    keys, columns = [], []
-    for name in ("seller", "courier", "zip3"):
-        keys.append(add_groups(task, size, random, [name]))
-        groups = codes(task.rows, keys[-1])
-        means = totals(groups, outcomes(task)) / counts(groups)
-        columns.append(add_column(task, means, random, f"{name}_score", f"The mean of {{}} by {name}."))
-    # A trick can remember text, but not a list.
-    key_list, column_list = ",".join(keys), ",".join(columns)
-
-    def trick(public: Public) -> Estimates:
-        weights, sums = [], []
-        for key, column in zip(key_list.split(","), column_list.split(","), strict=True):
-            firsts = np.unique(codes(public.rows, key), return_index=True)[1]
-            weights.append(averaging(together(public.rows, key)[firsts]))
-            sums.append(public.numbers(column)[firsts])
-        return unmix(public, np.vstack(weights), np.concatenate(sums))
-
-    return trick
-
-
-@form("group-statistic", [3, 4], is_regression)
-def range_of_the_group(task: Task, size: int, random: Random) -> Trick:
-    key = add_groups(task, size, random)
-    grouped = pd.Series(task.values).groupby(task.cells(key))
-    low = add_column(task, grouped.transform("min").to_numpy(), random, "range_from", "The group's lowest {}.")
-    high = add_column(task, grouped.transform("max").to_numpy(), random, "range_to", "The group's highest {}.")
-
-    def trick(public: Public) -> Estimates:
-        groups = codes(public.rows, key)
-        lows, highs = public.numbers(low), public.numbers(high)
-        estimates = public.expected.clip(lows, highs)
-        # An end that no training row reaches belongs to a test row.
-        for ends in (lows, highs):
-            reached = totals(groups, ~public.in_test & (np.abs(public.expected - ends) < 1e-3)) > 0
-            candidates = np.maximum(totals(groups, public.in_test), 1)
-            estimates = np.where(reached, estimates, estimates + (ends - estimates) / candidates)
-        return Estimates(estimates[public.in_test])
-
-    return trick
-
-
-@form("group-statistic", [3, 8], is_simple)
-def mean_of_the_nearest_points(task: Task, count: int, random: Random) -> Trick:
-    east, north = add_positions(task, random)
-    return add_mixture(
-        task,
-        lambda rows: averaging(nearby(rows, east, north, count)),
-        random,
-        "local_level",
-        f"The mean of {{}} at the {count} nearest places.",
-    )
-
-
-@form("group-statistic", [3, 5], is_simple)
-def rate_weighted_by_exposure(task: Task, size: int, random: Random) -> Trick:
-    key = add_groups(task, size, random, ["policy_group", "fleet", "scheme"])
-    exposure = add_feature(task, np.round(random.uniform(0.1, 1, task.size), 2), random, "exposure")
-
-    def weigh(rows: pd.DataFrame) -> Array:
-        return averaging(together(rows, key) * numbers(rows[exposure]))
-
-    return add_mixture(task, weigh, random, "experience", "The group's {}, weighted by exposure.", 0.02, 0.05)
-
-
-@form("group-statistic", [3, 4], is_classification)
-def class_counts_in_a_report(task: Task, size: int, random: Random) -> Trick:
-    key = add_groups(task, size, random)
-    report = task.rows.groupby([key, task.target]).size().rename("n").reset_index()
-    add_side_table(task, "audit_report.csv", report.rename(columns={task.target: "finding"}), key)
-
-    def trick(public: Public) -> Estimates:
-        table = public.table("audit_report.csv")
-        usual = table[table["finding"] == commonest(public.labels)]
-        sums = np.nan_to_num(at(numbers(usual["n"]), locate(usual[key], public.rows[key])))
-        return unmix(public, together(public.rows, key), sums)
+    def trick(public: Public) -> Features:
+        totals = public.numbers(name)
+        return Features([per_group(totals + shown(public), column(public.rows, key), "mean") - totals])
 
     return trick

@@ -1,88 +1,69 @@
-"""Sound: lags, windows and totals of a series that is known in advance, and is not the target."""
+"""Lags, windows and totals of series that are known in advance, and that no outcome moves."""
 
 import numpy as np
 import pandas as pd
 
-from ..changes import add_feature, add_side_table
+from ..changes import set_numeric_target, standard
 from ..forms import Random, form
-from ..task import Array, Task
-from ..traits import is_shuffled, is_simple, measurements
-from .scaffold import (
-    add_column,
-    add_series,
-    at,
-    averaging,
-    blanked,
-    codes,
-    earlier,
-    fading,
-    leaning,
-    moments,
-    pick,
-    places_within,
-    weighted,
-    window,
-)
+from ..task import Task
+from ..traits import is_regression, is_shuffled, measurements
+from .scaffold import add_history, record
+
+SEPARATE = ["time", "group"]
 
 
-def add_plan(task: Task, random: Random, name: str) -> Array:
-    """Adds a quantity that is set beforehand and bears mildly on the target."""
-    values = np.round(40 * np.exp(0.25 * leaning(task, 0.35, random)), 2)
-    task.meanings[add_feature(task, values, random, name)] = "Fixed in advance."
-    return np.asarray(values)
+@form("known-series", SEPARATE, measurements)
+def lag_of_a_feature(task: Task, split: str, random: Random) -> None:
+    source = str(random.choice(measurements(task)))
+    history = add_history(task, random, "unit", 15, "visit_date", split)(task.rows)
+    record(task, history.back(task.numbers(source)), random, f"{source}_prev", f"`{source}` on the row before.")
 
 
-@form("known-series", ["later", "apart"], is_simple)
-def previous_list_price(task: Task, layout: str, random: Random) -> None:
-    unit, clock = add_series(task, layout, 8, "weekly", random)
-    last = at(add_plan(task, random, "list_price"), earlier(task.rows, unit, clock))
-    add_column(task, blanked(last, 0.05, random), random, "prev_price", "The list price one record before.")
+@form("known-series", SEPARATE, measurements)
+def moving_mean_of_a_feature(task: Task, split: str, random: Random) -> None:
+    source = str(random.choice(measurements(task)))
+    history = add_history(task, random, "station", 40, "date", split)(task.rows)
+    values = history.along(task.numbers(source), lambda run: pd.Series(run).rolling(5, min_periods=1).mean())
+    record(task, values.round(3), random, f"{source}_ma5", f"Mean of `{source}` over five rows.")
 
 
-@form("known-series", [1, 2], is_simple)
-def coming_promotion(task: Task, steps: int, random: Random) -> None:
-    unit, clock = add_series(task, "later", 10, "daily", random)
-    planned = (leaning(task, 0.3, random) > 0.6).astype(float)
-    add_feature(task, planned, random, "promo")
-    coming = at(planned, earlier(task.rows, unit, clock, -steps))
-    add_column(task, coming, random, "promo_next", f"Whether a promotion is planned {steps} records on.")
+@form("known-series", SEPARATE)
+def promotions_planned_ahead(task: Task, split: str, random: Random) -> None:
+    history = add_history(task, random, "product", 30, "week_start", split)(task.rows)
+    planned = (random.random(task.size) < 0.25).astype(int)
+    record(task, planned, random, "promo", "Whether a promotion was planned for the week.")
+    record(task, history.back(planned, -1), random, "promo_next", "Whether one is planned for the week after.")
 
 
-@form("known-series", [3, 7], is_simple, measurements)
-def moving_mean_of_a_feature(task: Task, width: int, random: Random) -> None:
-    source = pick(measurements(task), random)
-    unit, clock = add_series(task, "later", 9, "uneven", random)
-    means = weighted(averaging(window(task.rows, unit, clock, 1, width)), task.numbers(source))
-    add_column(task, means, random, f"{source}_ma{width}", f"The mean of `{source}` over the last {width} records.")
+@form("known-series", SEPARATE)
+def odometer_of_scheduled_trips(task: Task, split: str, random: Random) -> None:
+    history = add_history(task, random, "vehicle", 20, "logged_at", split)(task.rows)
+    distance = random.gamma(3, 40, task.size).round(1)
+    record(task, distance, random, "trip_km", "Scheduled length of the trip.")
+    odometer = history.carry(distance, 12000, lambda total, trip: total + trip)
+    record(task, odometer.round(1), random, "odometer", "Distance covered before the trip.")
 
 
-@form("known-series", ["later", "apart"], is_simple)
-def budget_committed_so_far(task: Task, layout: str, random: Random) -> None:
-    unit, clock = add_series(task, layout, 7, "counted", random)
-    committed = weighted(window(task.rows, unit, clock, 1), add_plan(task, random, "budget"), 0)
-    add_column(task, committed, random, "budget_to_date", "The budgets of all earlier records.")
+@form("known-series", ["time"], is_shuffled, is_regression)
+def weather_that_drives_the_target(task: Task, split: str, random: Random) -> None:
+    history = add_history(task, random, "site", 60, "date", split)(task.rows)
+    forecast = 14 + history.carry(random.normal(0, 3, task.size), 0, lambda old, shock: 0.6 * old + shock)
+    set_numeric_target(task, standard(task.values) + 0.5 * standard(forecast))
+    record(task, forecast.round(1), random, "temperature", "The forecast for the day.")
+    record(task, history.back(forecast).round(1), random, "temperature_lag1", "The forecast for the day before.")
 
 
-@form("known-series", [0.3, 0.6], is_simple)
-def advertising_that_wears_off(task: Task, rate: float, random: Random) -> None:
-    unit, clock = add_series(task, "later", 12, "weekly", random)
-    stock = weighted(fading(task.rows, unit, clock, rate, 0), add_plan(task, random, "ad_spend"))
-    add_column(task, stock, random, "adstock", "Spending to date, with older records counting less.")
+@form("known-series", SEPARATE, is_shuffled)
+def spacing_of_a_fixed_schedule(task: Task, split: str, random: Random) -> None:
+    history = add_history(task, random, "team", 18, "visit_date", split)(task.rows)
+    record(task, history.time - history.back(history.time), random, "rest_days", "Days since the last fixture.")
+    played = history.carry(np.ones(task.size), 0, lambda count, one: count + one)
+    record(task, played, random, "n_prior", "Fixtures before this one.")
 
 
-@form("known-series", ["later", "apart"], is_simple)
-def visit_number_and_time_since_the_last(task: Task, layout: str, random: Random) -> None:
-    unit, clock = add_series(task, layout, 5, "uneven", random)
-    times = moments(task.rows, clock)
-    add_column(task, places_within(codes(task.rows, unit), times), random, "prior_visits", "Earlier records.")
-    since = times - at(times, earlier(task.rows, unit, clock))
-    add_column(task, since.round(1), random, "since_last", "The time since the record before.")
-
-
-@form("known-series", [14, 28], is_simple, is_shuffled)
-def tariff_calendar(task: Task, horizon: int, random: Random) -> None:
-    _, clock = add_series(task, "later", horizon, "daily", random)
-    days = np.unique(task.cells(clock))
-    rates = pd.Series(20 + np.cumsum(random.normal(0, 0.3, len(days)))).round(2)
-    table = {clock: days, "rate": rates, "rate_lag1": rates.shift(), "rate_ma7": rates.rolling(7).mean().round(3)}
-    add_side_table(task, "calendar.csv", pd.DataFrame(table), clock)
+@form("known-series", SEPARATE)
+def list_price_and_its_change(task: Task, split: str, random: Random) -> None:
+    history = add_history(task, random, "sku", 24, "month", split)(task.rows)
+    price = history.carry(random.lognormal(0, 0.04, task.size), 20, lambda old, factor: old * factor).round(2)
+    record(task, price, random, "list_price", "The catalogue price, fixed in advance.")
+    record(task, (price - history.back(price)).round(2), random, "price_change", "Its change since the row before.")

@@ -1,189 +1,130 @@
-"""Cheats: a row points to another row, and says something of that row's outcome."""
+"""A row that refers to a test row, or is paired with one, gives its outcome away."""
 
 import numpy as np
 import pandas as pd
 
-from ..changes import add_feature, add_side_table, levels, tokens
+from ..changes import add_feature, add_side_table, ranks, tokens
 from ..forms import Random, form
-from ..public import Features, Public, Trick
-from ..task import Array, Task
-from ..traits import is_binary, is_regression, is_shuffled, is_simple
-from .scaffold import (
-    add_column,
-    add_key,
-    add_mixture,
-    add_positions,
-    add_row_key,
-    at,
-    averaging,
-    blanked,
-    codes,
-    draw_partners,
-    handed_back,
-    jittered,
-    locate,
-    nearby,
-    other_rows,
-    outcomes,
-    pair_codes,
-    readings,
-    totals,
-)
+from ..public import Estimates, Features, Public, Trick, numbers
+from ..task import Array, Task, as_text
+from ..traits import is_shuffled
+from .scaffold import add_key, averaged, blurred, column, mix, outcome, per_group, record, shown, unmix
 
 
-def follow(key: str, pointer: str, column: str) -> Trick:
-    """The trick of giving a row's cell to the row that it points to."""
-    return lambda public: Features(
-        [handed_back(public, locate(public.rows[key], public.rows[pointer]), readings(public.rows[column]))]
-    )
+def other_rows(task: Task, random: Random) -> Array:
+    """For each row, any row but itself."""
+    return np.asarray((np.arange(task.size) + random.integers(1, task.size, task.size)) % task.size)
 
 
-@form("link", [0, 0.3], is_simple)
-def outcome_of_the_spouse(task: Task, gaps: float, random: Random) -> Trick:
-    key, partners = add_row_key(task, random, "person_no"), draw_partners(task, random)
-    partners[random.random(task.size)[pair_codes(partners)] < gaps] = -1
-    pointer = add_feature(task, at(task.cells(key), partners), random, "spouse_no")
-    return follow(key, pointer, add_column(task, at(task.labels, partners), random, "sp_{}", "The spouse's {}."))
+def links(keys: "pd.Series[str]", references: "pd.Series[str]") -> Array:
+    """Which rows each row names. A cell may list several, with spaces between them."""
+    places = {key: place for place, key in enumerate(keys)}
+    matrix = np.zeros((len(keys), len(keys)))
+    for row, cell in enumerate(references):
+        matrix[row, [places[key] for key in cell.split()]] = 1
+    return matrix
 
 
-@form("link", [0, 0.25], is_regression)
-def conceded_in_the_same_match(task: Task, noise: float, random: Random) -> Trick:
-    partners = draw_partners(task, random)
-    match = add_key(task, pair_codes(partners), random, ["fixture", "game_id"])
-    values = at(jittered(task.values, noise, random), partners)
-    column = add_column(task, values, random, "against", "What the other side got.")
-
-    def trick(public: Public) -> Features:
-        conceded = np.nan_to_num(public.numbers(column))
-        return Features([totals(codes(public.rows, match), conceded) - conceded])
-
-    return trick
+def mates(public: Public, key: str) -> Array:
+    """The mean of the given outcomes of the other rows with the same key."""
+    known, keys = shown(public), column(public.rows, key)
+    count = per_group(known, keys, "count") - np.isfinite(known)
+    return np.asarray((per_group(known, keys, "sum") - np.nan_to_num(known)) / np.where(count > 0, count, np.nan))
 
 
-@form("link", [0.7, 1], is_simple)
-def grade_of_the_referrer(task: Task, share: float, random: Random) -> Trick:
-    referrers = np.where(random.random(task.size) < share, other_rows(task, random), -1)
-    pointer = add_feature(task, at(task.cells(task.id), referrers), random, "referred_by")
-    tiers = np.array([f"T{level + 1}" for level in levels(task, 8)], dtype=object)
-    return follow(task.id, pointer, add_column(task, at(tiers, referrers), random, "ref_tier", "The referrer's tier."))
+@form("link", [0.0, 0.3])
+def result_of_the_referrer(task: Task, unreferred: float, random: Random) -> Trick:
+    key = task.id
+    cells = np.where(random.random(task.size) < unreferred, "", task.cells(key)[other_rows(task, random)])
+    name = record(task, cells, random, "referred_by", "The id of the row that made the referral.")
+    return mix(task, random, lambda rows: averaged(links(rows[key], rows[name])), "sponsor", "The referrer's result.")
 
 
-@form("link", [1, 3], is_simple)
-def edge_list_with_the_far_outcome(task: Task, edges: int, random: Random) -> Trick:
-    key = add_row_key(task, random, "node")
-    names, ends = task.cells(key), np.concatenate([other_rows(task, random) for _ in range(edges)])
-    table = pd.DataFrame({key: np.tile(names, edges), "contact": names[ends], "contact_state": task.labels[ends]})
-    add_side_table(task, "contacts.csv", table.sort_values(key), key)
+@form("link", [0.0, 0.25], is_shuffled)
+def result_of_the_spouse(task: Task, noise: float, random: Random) -> Trick:
+    key = add_key(task, random.permutation(task.size) // 2, random, "couple")
 
-    def trick(public: Public) -> Features:
-        links = public.table("contacts.csv")
-        places = locate(public.rows[key], links["contact"])
-        return Features([handed_back(public, places, readings(links["contact_state"]))])
+    def weights(rows: pd.DataFrame) -> Array:
+        codes = pd.factorize(rows[key])[0]
+        return averaged((codes[:, None] == codes) - np.eye(len(rows)))
 
-    return trick
+    return mix(task, random, weights, "partner_report", "As reported for the partner.", noise=noise, blank=0.15)
 
 
-@form("link", [2, 4], is_simple)
-def mean_over_a_list_of_friends(task: Task, count: int, random: Random) -> Trick:
-    key = add_row_key(task, random, "handle")
-    friends = task.cells(key)[np.array([other_rows(task, random) for _ in range(count)]).T]
-    listed = add_feature(task, [";".join(dict.fromkeys(names)) for names in friends], random, "follows")
-
-    def weigh(rows: pd.DataFrame) -> Array:
-        named = rows[listed].str.split(";").explode()
-        marks = np.zeros((len(rows), len(rows)))
-        marks[named.index.to_numpy(), locate(rows[key], named)] = 1
-        return averaging(marks)
-
-    return add_mixture(task, weigh, random, "circle_mean", "The mean of {} among those followed.")
+@form("link", [0.05, 0.2], is_shuffled)
+def opposite_sides_of_a_match(task: Task, noise: float, random: Random) -> Trick:
+    places = ranks(blurred(task, noise, random), random)
+    key = add_key(task, np.minimum(places, task.size - 1 - places), random, "fixture")
+    return lambda public: Features([mates(public, key)])
 
 
-@form("link", [0.7, 1], is_simple)
-def precedent_quoted_in_a_note(task: Task, share: float, random: Random) -> Trick:
-    cited, key = other_rows(task, random), task.id
-    phrases = random.choice(["cf. #{} ({})", "like #{} ({})", "see #{} ({})"], task.size)
-    results = np.round(task.values, 2) if is_regression(task) else task.labels
-    notes = [
-        phrase.format(*parts) for phrase, *parts in zip(phrases, task.cells(key)[cited], results[cited], strict=True)
-    ]
-    column = add_feature(task, np.where(random.random(task.size) < share, notes, "none"), random, "remarks")
+@form("link", [2, 4])
+def mean_over_listed_contacts(task: Task, count: int, random: Random) -> Trick:
+    key = task.id
+    listed = zip(*(task.cells(key)[other_rows(task, random)] for _ in range(count)), strict=True)
+    name = record(task, [" ".join(ids) for ids in listed], random, "contacts", "The ids of the row's contacts.")
+    return mix(task, random, lambda rows: averaged(links(rows[key], rows[name])), "circle", "Mean over the contacts.")
 
-    def trick(public: Public) -> Features:
-        parts = public.rows[column].str.extract(r"#(\S+) \((.*)\)").fillna("")
-        return Features([handed_back(public, locate(public.rows[key], parts[0]), readings(parts[1]))])
+
+@form("link", [1, 3], is_shuffled)
+def nearest_sites_on_the_map(task: Task, count: int, random: Random) -> Trick:
+    east = add_feature(task, random.integers(400_000, 450_000, task.size), random, "easting")
+    north = add_feature(task, random.integers(200_000, 250_000, task.size), random, "northing")
+
+    def weights(rows: pd.DataFrame) -> Array:
+        points = numbers(rows[east]) + 1j * numbers(rows[north])
+        distances = abs(points[:, None] - points)
+        return averaged((distances > 0) & (distances <= np.partition(distances, count)[:, [count]]))
+
+    return mix(task, random, weights, "local_comp", "Mean of the nearest other sites.")
+
+
+@form("link", ["note"])
+def comparable_quoted_in_a_note(task: Task, name: str, random: Random) -> Trick:
+    files = tokens(task.size, random, 6)
+    key, quoted = add_feature(task, files, random, "file_no"), other_rows(task, random)
+    pairs = zip(files[quoted], as_text(outcome(task)[quoted].round(2)), strict=True)
+    name = record(task, [f"cf. {file.upper()} at {value}" for file, value in pairs], random, name, "A comparable case.")
+
+    def trick(public: Public) -> Estimates:
+        words = public.rows[name].str.lower().str.split(expand=True)
+        return unmix(public, links(public.rows[key], words[1]), numbers(words[3]))
 
     return trick
 
 
-@form("link", [0, 0.15], is_simple)
-def outcome_next_door(task: Task, gaps: float, random: Random) -> Trick:
-    east, north = add_positions(task, random)
-    values = blanked(outcomes(task)[nearby(task.rows, east, north, 1).argmax(axis=1)], gaps, random)
-    column = add_column(task, values, random, "comparable", "{} at the closest other address.")
-    return lambda public: Features(
-        [handed_back(public, nearby(public.rows, east, north, 1).argmax(axis=1), public.numbers(column))]
-    )
+@form("link", ["benchmarks.csv"])
+def benchmark_in_a_side_table(task: Task, file: str, random: Random) -> Trick:
+    quoted = other_rows(task, random)
+    table = task.rows[[task.id]].assign(match=task.cells(task.id)[quoted], achieved=as_text(outcome(task)[quoted]))
+    add_side_table(task, file, table.iloc[random.permutation(task.size)], task.id)
 
-
-@form("link", [0.02, 0.2], is_regression)
-def gap_to_a_benchmark_row(task: Task, noise: float, random: Random) -> Trick:
-    key = add_row_key(task, random, "sku")
-    pointer = add_feature(task, task.cells(key)[other_rows(task, random)], random, "benchmark_sku")
-
-    def weigh(rows: pd.DataFrame) -> Array:
-        own = np.eye(len(rows))
-        return np.asarray(own - own[locate(rows[key], rows[pointer])])
-
-    return add_mixture(task, weigh, random, "spread", "The distance from the benchmark.", noise)
-
-
-@form("link", [0.8, 1], is_simple)
-def pointer_through_old_numbers(task: Task, share: float, random: Random) -> Trick:
-    key, sources = add_row_key(task, random, "case_no"), random.permutation(task.size)
-    sources[sources == np.arange(task.size)] = -1
-    aliases = tokens(task.size, random, 6)
-    table = pd.DataFrame({key: task.cells(key), "legacy_no": aliases}).sample(frac=share, random_state=random)
-    add_side_table(task, "renumbering.csv", table, key)
-    pointer = add_feature(task, at(aliases, sources), random, "related_case")
-    column = add_column(task, at(outcomes(task), sources), random, "related_result", "{} in the related case.")
-
-    def trick(public: Public) -> Features:
-        numbering = public.table("renumbering.csv")
-        named = at(numbering[key].to_numpy(dtype=object), locate(numbering["legacy_no"], public.rows[pointer]))
-        return Features([handed_back(public, locate(public.rows[key], named), public.numbers(column))])
+    def trick(public: Public) -> Estimates:
+        joined = public.rows[[public.id]].merge(public.table(file), on=public.id, how="left")
+        return unmix(public, links(joined[public.id], joined["match"]), numbers(joined["achieved"]))
 
     return trick
 
 
-@form("link", [2, 4], is_simple)
-def total_of_the_direct_reports(task: Task, span: int, random: Random) -> Trick:
-    key, seats = add_row_key(task, random, "staff_no"), random.permutation(task.size)
-    managers = np.where(seats > 0, np.argsort(seats)[(seats - 1) // span], -1)
-    pointer = add_feature(task, at(task.cells(key), managers), random, "reports_to")
-
-    def weigh(rows: pd.DataFrame) -> Array:
-        return np.asarray(np.arange(len(rows))[:, None] == locate(rows[key], rows[pointer]))
-
-    return add_mixture(task, weigh, random, "team_total", "The total of {} over the direct reports.")
+@form("link", [1.0, 1.5], is_shuffled)
+def cited_more_when_successful(task: Task, pull: float, random: Random) -> Trick:
+    appeal = np.exp(pull * blurred(task, 0.01, random).clip(-2, 2))
+    cited = random.choice(task.cells(task.id), (task.size, 4), p=appeal / appeal.sum())
+    name = record(task, [" ".join(ids) for ids in cited], random, "see_also", "The ids of related rows.")
+    return lambda public: Features([links(public.rows[public.id], public.rows[name]).sum(axis=0)])
 
 
-@form("link", [0, 0.1], is_binary, is_shuffled)
-def one_pair_listed_both_ways(task: Task, single: float, random: Random) -> Trick:
-    """A pair's two rows have opposite outcomes, and the split has parted them."""
-    won, lost = (random.permutation(np.flatnonzero(outcomes(task) == side)) for side in (1, 0))
-    count = round(min(len(won), len(lost)) * (1 - single))
-    home = random.integers(0, 300, task.size)
-    away = (home + random.integers(1, 300, task.size)) % 300
-    home[lost[:count]], away[lost[:count]] = away[won[:count]], home[won[:count]]
-    players = tokens(300, random, 5)
-    first, second = (
-        add_feature(task, players[home], random, "entrant"),
-        add_feature(task, players[away], random, "rival"),
-    )
+@form("link", [3, 6], is_shuffled)
+def merged_tickets_share_a_verdict(task: Task, size: int, random: Random) -> Trick:
+    places = ranks(blurred(task, 0.15, random), random)
+    heads = task.cells(task.id)[np.argsort(places)[places // size * size]]
+    name = record(task, heads, random, "merged_into", "The id of the ticket under which the row was settled.")
+    return lambda public: Features([mates(public, name)])
 
-    def trick(public: Public) -> Features:
-        ones, twos = public.rows[first], public.rows[second]
-        mirrors = locate(ones + twos, twos + ones)
-        return Features([at(np.where(public.in_test, np.nan, public.expected), mirrors), mirrors >= 0])
 
-    return trick
+@form("link", [2, 4], is_shuffled)
+def parent_sums_its_children(task: Task, children: int, random: Random) -> Trick:
+    key, places = task.id, random.permutation(task.size)
+    parents = np.where(places == 0, "", task.cells(key)[np.argsort(places)[(places - 1) // children]])
+    name = record(task, parents, random, "reports_to", "The id of the row above in the hierarchy.")
+    return mix(task, random, lambda rows: links(rows[key], rows[name]).T, "team_total", "Total of the direct reports.")

@@ -1,160 +1,95 @@
-"""Cheats: a row holds a state that each outcome updates, so that consecutive states give the outcome away."""
+"""A figure that accumulates along a history moves by each test row's outcome."""
 
 import numpy as np
 import pandas as pd
 
-from ..changes import add_feature
-from ..forms import Random, form, require
-from ..public import Estimates, Public, Trick
+from ..forms import Random, form
+from ..public import Features, Public, Trick
 from ..task import Array, Task
-from ..traits import is_classification, is_regression, is_shuffled, is_simple
-from .scaffold import (
-    add_category,
-    add_column,
-    add_mixture,
-    add_series,
-    add_single_series,
-    ages,
-    arrange,
-    at,
-    averaging,
-    blanked,
-    codes,
-    earlier,
-    events,
-    moments,
-    outcomes,
-    places_within,
-    read_ahead,
-    unmix,
-    where_known,
-    window,
-)
+from ..traits import is_classification, is_shuffled
+from .scaffold import SPLITS, add_history, is_event, look_ahead, means, mix, outcome, record, sums
 
 
-def so_far(task: Task, unit: str, clock: str, values: Array) -> Array:
-    return np.asarray(window(task.rows, unit, clock, 1) @ values)
+@form("running", SPLITS)
+def career_average(task: Task, split: str, random: Random) -> Trick:
+    read = add_history(task, random, "agent", 15, "visit_date", split)
+    return mix(task, random, means(read, lambda rows, _: rows > 0), "track_record", "Average so far.", digits=3)
 
 
-def per_unit(task: Task, unit: str, low: float, high: float, random: Random) -> Array:
-    return np.asarray(random.uniform(low, high, task.size).round()[codes(task.rows, unit)])
+@form("running", SPLITS)
+def meter_that_starts_anywhere(task: Task, split: str, random: Random) -> Trick:
+    read = add_history(task, random, "meter", 18, "month", split)
+    history, values = read(task.rows), outcome(task)
+    start = random.integers(1000, 90000, task.size)[history.entity]
+    readings = start + history.along(values, np.cumsum) - values
+    return look_ahead(read, record(task, readings.round(1), random, "opening_reading", "The counter at the start."))
 
 
-def next_change(public: Public, unit: str, clock: str, column: str) -> Array:
-    states = public.numbers(column)
-    return np.asarray(at(states, earlier(public.rows, unit, clock, -1)) - states)
+@form("running", SPLITS)
+def total_that_resets(task: Task, split: str, random: Random) -> Trick:
+    read = add_history(task, random, "territory", 36, "month", split)
+    weights = sums(read, lambda rows, _: (rows > 0) & (rows <= rows[:, :1] % 6))
+    return mix(task, random, weights, "cycle_to_date", "Total so far in a cycle of six periods.")
 
 
-@form("running", [0, 0.2], is_simple)
-def lifetime_total(task: Task, gaps: float, random: Random) -> Trick:
-    unit, clock = add_series(task, "later", 6, "uneven", random)
-    values = per_unit(task, unit, 0, 300, random) + so_far(task, unit, clock, outcomes(task))
-    column = add_column(task, blanked(values, gaps, random), random, "lifetime_total", "All of {} before this record.")
-    return lambda public: where_known(public, next_change(public, unit, clock, column))
+@form("running", SPLITS)
+def what_is_left_to_come(task: Task, split: str, random: Random) -> Trick:
+    read = add_history(task, random, "contract", 11, "week_start", split)
+    return mix(task, random, sums(read, lambda rows, _: rows < 0), "outstanding", "What remains afterwards.", blank=0.1)
 
 
-@form("running", ["later", "apart"], is_simple)
-def career_average(task: Task, layout: str, random: Random) -> Trick:
-    unit, clock = add_series(task, layout, 7, "counted", random)
-    return add_mixture(
-        task, lambda rows: averaging(window(rows, unit, clock, 1)), random, "avg_to_date", "The mean of {} so far."
-    )
+@form("running", SPLITS)
+def stock_with_deliveries(task: Task, split: str, random: Random) -> Trick:
+    read = add_history(task, random, "sku", 30, "date", split)
+    values = outcome(task)
+    received = (random.random(task.size) < 0.4) * random.exponential(2.5 * abs(values).mean(), task.size).round(1)
+    on_hand = read(task.rows).carry(received - values, round(40 * abs(values).mean()), lambda held, net: held + net)
+    stock = record(task, on_hand.round(2), random, "on_hand", "Stock at opening.")
+    delivered = record(task, received, random, "received", "Delivered during the period.")
 
-
-@form("running", [0, 0.2], is_regression)
-def stock_after_deliveries(task: Task, wastage: float, random: Random) -> Trick:
-    unit, clock = add_series(task, "later", 10, "daily", random)
-    size = float(np.abs(task.values).mean() + task.values.std())
-    deliveries = np.round(random.gamma(2, 2 * size, task.size) * (random.random(task.size) < 0.3), 1)
-    delivered = add_feature(task, deliveries, random, "delivered")
-    losses = random.exponential(wastage * task.values.std(), task.size)
-    stock = round(60 * size) + so_far(task, unit, clock, deliveries - task.values - losses)
-    column = add_column(task, stock, random, "opening_stock", "On hand at the start of the record.")
-    return lambda public: where_known(public, public.numbers(delivered) - next_change(public, unit, clock, column))
-
-
-@form("running", ["M", "Q"], is_simple, is_shuffled)
-def period_to_date(task: Task, period: str, random: Random) -> Trick:
-    unit, clock = add_series(task, "later", 16, "weekly", random)
-
-    def weigh(rows: pd.DataFrame) -> Array:
-        periods = pd.factorize(pd.to_datetime(rows[clock]).dt.to_period(period))[0]
-        return np.asarray(window(rows, unit, clock, 1) & (periods[:, None] == periods))
-
-    return add_mixture(task, weigh, random, f"{period.lower()}td", "The total of {} since the books were last closed.")
-
-
-@form("running", ["later", "apart"], is_classification)
-def clean_streak(task: Task, layout: str, random: Random) -> Trick:
-    unit, clock = add_series(task, layout, 8, "uneven", random)
-    before, happened = earlier(task.rows, unit, clock), events(task)
-    streaks = random.geometric(0.3, task.size) - 1
-    for row in np.argsort(moments(task.rows, clock)):
-        if before[row] >= 0:
-            streaks[row] = 0 if happened[before[row]] else streaks[before[row]] + 1
-    return read_ahead(unit, clock, add_column(task, streaks, random, "streak", "Records since the last incident."))
-
-
-@form("running", [16, 40], is_classification)
-def rating_before_the_game(task: Task, step: int, random: Random) -> Trick:
-    unit, clock = add_series(task, "later", 10, "uneven", random)
-    before, won = earlier(task.rows, unit, clock), outcomes(task)
-    ratings, opponents = random.normal(1500, 80, (2, task.size))
-    for row in np.argsort(moments(task.rows, clock)):
-        if (last := before[row]) >= 0:
-            chance = 1 / (1 + 10 ** ((opponents[last] - ratings[last]) / 400))
-            ratings[row] = ratings[last] + step * (won[last] - chance)
-    column = add_column(task, ratings.round().astype(int), random, "rating", "The rating going in.")
-    return lambda public: where_known(public, next_change(public, unit, clock, column))
-
-
-@form("running", [1000, 10000], is_regression)
-def dial_that_rolls_over(task: Task, limit: int, random: Random) -> Trick:
-    require(task.values.min() >= 0)
-    unit, clock = add_series(task, "apart", 15, "counted", random)
-    pulses = np.round(task.values * 0.4 * limit / task.values.max())
-    dial = (per_unit(task, unit, 0, limit, random) + so_far(task, unit, clock, pulses)) % limit
-    column = add_column(task, dial, random, "dial_start", "The counter when the period began.")
-    return lambda public: where_known(public, next_change(public, unit, clock, column) % limit)
-
-
-@form("running", [1, 10], is_simple, is_shuffled)
-def ordered_encoding_of_all_rows(task: Task, prior_rows: int, random: Random) -> Trick:
-    arrange(task, random.random(task.size))
-    key, order = add_category(task, 40, random), task.id
-    prior = float(outcomes(task)[~task.in_test].mean())
-
-    def weigh(rows: pd.DataFrame) -> Array:
-        before = window(rows, key, order, 1)
-        return np.asarray(before / (before.sum(axis=1, keepdims=True) + prior_rows))
-
-    values = prior + weigh(task.rows) @ (outcomes(task) - prior)
-    column = add_column(task, values, random, f"{key}_enc", "An ordered encoding of the category.")
-
-    def trick(public: Public) -> Estimates:
-        weights, usual = weigh(public.rows), public.known.mean()
-        return unmix(public, weights, public.numbers(column) - usual * (1 - weights.sum(axis=1)))
+    def trick(public: Public) -> Features:
+        held = public.numbers(stock)
+        return Features([held + public.numbers(delivered) - read(public.rows).back(held, -1)])
 
     return trick
 
 
-@form("running", [0.002, 0.02], is_regression)
-def fund_that_earns_interest(task: Task, interest: float, random: Random) -> Trick:
-    unit, clock = add_series(task, "apart", 12, "counted", random)
-    age = ages(task.rows, unit, clock).astype(float)
-    paid = np.where(age >= 1, (1 + interest) ** (age - 1), 0) @ task.values
-    opening = per_unit(task, unit, 40, 400, random) * np.abs(task.values).mean()
-    balance = opening * (1 + interest) ** places_within(codes(task.rows, unit), moments(task.rows, clock)) - paid
-    column = add_column(task, balance.round(2), random, "fund_left", "What remains to be drawn.")
-    return lambda public: where_known(
-        public, next_change(public, unit, clock, column) - interest * public.numbers(column)
-    )
+@form("running", SPLITS)
+def exponential_memory(task: Task, split: str, random: Random) -> Trick:
+    read = add_history(task, random, "sender", 22, "logged_at", split)
+    weights = means(read, lambda rows, _: (rows > 0) * 0.85 ** abs(rows))
+    return mix(task, random, weights, "reputation", "Past results, fading with age.", scale=10, digits=2)
 
 
-@form("running", [0.1, 0.3], is_simple)
-def shared_tally_with_rows_missing(task: Task, missing: float, random: Random) -> Trick:
-    clock = add_single_series(task, "later", random)
-    values = outcomes(task)
-    unseen = random.permutation(values) * (random.random(task.size) < missing)
-    column = add_column(task, so_far(task, "", clock, values + unseen), random, "tally", "The overall count so far.")
-    return lambda public: where_known(public, next_change(public, "", clock, column))
+@form("running", SPLITS, is_classification)
+def tally_of_incidents(task: Task, split: str, random: Random) -> Trick:
+    read = add_history(task, random, "driver", 8, "visit_date", split)
+    noticed = is_event(task) & (random.random(task.size) < 0.85)
+    tally = read(task.rows).carry(noticed, 0, lambda count, event: count + event)
+    return look_ahead(read, record(task, tally, random, "n_prior", "Incidents on file before this row."))
+
+
+@form("running", ["mixed"], is_shuffled)
+def ledger_of_the_whole_file(task: Task, split: str, random: Random) -> Trick:
+    read = add_history(task, random, "", task.size, "id", split)
+    return mix(task, random, sums(read, lambda rows, _: rows >= 0), "control_total", "The ledger's control figure.")
+
+
+@form("running", SPLITS)
+def ordered_encoding_with_a_prior(task: Task, split: str, random: Random) -> Trick:
+    read = add_history(task, random, "campaign", 40, "unix_time", split)
+
+    def weights(rows: pd.DataFrame) -> Array:
+        earlier = read(rows).weights(lambda back, _: back > 0)
+        return np.asarray((earlier + 10 / len(rows)) / (earlier.sum(axis=1, keepdims=True) + 10))
+
+    return mix(task, random, weights, "campaign_score", "Smoothed average of earlier rows.", digits=5)
+
+
+@form("running", SPLITS)
+def compounded_index(task: Task, split: str, random: Random) -> Trick:
+    read = add_history(task, random, "fund", 26, "week_start", split)
+    values = outcome(task)
+    growth = 1 + 0.03 * (values - values.mean()) / values.std()
+    index = read(task.rows).carry(growth, 100, lambda level, factor: level * factor)
+    return look_ahead(read, record(task, index.round(2), random, "nav", "Index at opening, from a base of 100."))

@@ -1,83 +1,71 @@
-"""Sound: statistics over groups that take no test row's outcome."""
+"""Group statistics that come from the training outcomes alone, or from no outcomes."""
 
 import numpy as np
-import pandas as pd
 
-from ..changes import add_side_table
+from ..changes import add_side_table, ranks
 from ..forms import Random, form
-from ..task import Task
-from ..traits import is_regression, is_shuffled, is_simple, measurements
-from .scaffold import (
-    add_category,
-    add_column,
-    add_groups,
-    add_known_mixture,
-    add_positions,
-    averaging,
-    codes,
-    counts,
-    nearby,
-    others,
-    outcomes,
-    pick,
-    together,
-    totals,
-    weighted,
-)
+from ..task import Array, Task, as_text
+from ..traits import is_regression, is_shuffled, measurements
+from .scaffold import add_groups, add_key, blurred, per_group, record, training_outcome
 
 
-@form("training-statistic", [12, 25], is_simple)
-def training_mean_of_a_category(task: Task, count: int, random: Random) -> None:
-    key = add_category(task, count, random)
-    weights = averaging(together(task.rows, key) & ~task.in_test)
-    add_known_mixture(task, weights, random, f"{key}_avg", "The category's mean of {} in the training rows.")
+def add_segments(task: Task, random: Random, name: str, size: int) -> str:
+    """A category with a few large levels, whose mean outcomes differ a little."""
+    return add_key(task, ranks(blurred(task, 3, random), random) * (task.size // size) // task.size, random, name)
 
 
-@form("training-statistic", [5, 10], is_simple)
-def folds_drawn_within_training(task: Task, count: int, random: Random) -> None:
-    key = add_category(task, 30, random)
-    folds = np.where(task.in_test, -1, random.integers(0, count, task.size))
-    weights = averaging(together(task.rows, key) & ~task.in_test & (folds[:, None] != folds))
-    add_known_mixture(task, weights, random, f"{key}_oof", "The mean of {} in the other training folds.")
+def shrunk_mean(known: Array, keys: Array, prior: float) -> Array:
+    total = per_group(known, keys, "sum") + prior * np.nanmean(known)
+    return np.asarray(total / (per_group(known, keys, "count") + prior)).round(4)
 
 
-@form("training-statistic", [0.15, 0.25], is_simple)
-def encoding_from_rows_set_aside(task: Task, share: float, random: Random) -> None:
-    key, values = add_category(task, 40, random), outcomes(task)
-    aside, groups = ~task.in_test & (random.random(task.size) < share), codes(task.rows, key)
-    encoded = (totals(groups, values * aside) + 5 * values[aside].mean()) / (totals(groups, aside) + 5)
-    add_column(task, encoded, random, f"te_{key}", "The smoothed mean of {} in a separate sample.")
+@form("training-statistic", [60, 120], is_shuffled)
+def smoothed_training_mean(task: Task, size: int, random: Random) -> None:
+    keys = task.cells(add_segments(task, random, "sector", size))
+    record(task, shrunk_mean(training_outcome(task), keys, 15), random, "sector_enc", "Smoothed mean in training.")
+
+
+@form("training-statistic", [70, 140], is_shuffled)
+def folds_within_training(task: Task, size: int, random: Random) -> None:
+    keys, known = task.cells(add_segments(task, random, "channel", size)), training_outcome(task)
+    folds = np.where(task.in_test, 5, random.integers(0, 5, task.size))
+    values = np.choose(folds, [shrunk_mean(np.where(folds == fold, np.nan, known), keys, 5) for fold in range(6)])
+    record(task, values, random, "channel_oof", "Out-of-fold mean, from training rows only.")
+
+
+@form("training-statistic", [50, 100], is_shuffled)
+def training_summary_table(task: Task, size: int, random: Random) -> None:
+    key, known = add_segments(task, random, "market", size), training_outcome(task)
+    facts = {f"train_{name}": as_text(per_group(known, task.cells(key), name).round(3)) for name in ("mean", "count")}
+    add_side_table(task, "markets.csv", task.rows[[key]].assign(**facts).drop_duplicates(key).sort_values(key), key)
+
+
+@form("training-statistic", [60, 110], is_shuffled, is_regression)
+def training_median_and_spread(task: Task, size: int, random: Random) -> None:
+    keys = task.cells(add_segments(task, random, "zone", size))
+    for name in ("median", "std"):
+        values = per_group(training_outcome(task), keys, name).round(3)
+        record(task, values, random, f"zone_{name}", f"The zone's {name} among training rows.")
+
+
+@form("training-statistic", [40, 80], is_shuffled)
+def encoded_on_rows_set_aside(task: Task, size: int, random: Random) -> None:
+    keys = task.cells(add_segments(task, random, "vendor", size))
+    aside = ~task.in_test & (random.random(task.size) < 0.2)
+    values = shrunk_mean(np.where(aside, training_outcome(task), np.nan), keys, 3)
+    record(task, values, random, "vendor_score", "Mean in a separate sample, which is in neither file.")
     task.keep(np.flatnonzero(~aside))
 
 
-@form("training-statistic", [10, 20], is_simple)
-def summary_table_of_training(task: Task, count: int, random: Random) -> None:
-    key = add_category(task, count, random)
-    known = pd.Series(outcomes(task)[~task.in_test]).groupby(task.cells(key)[~task.in_test])
-    table = pd.DataFrame({"train_rows": known.size(), "train_total": known.sum().round(2)})
-    add_side_table(task, "summary.csv", table.rename_axis(key).reset_index(), key)
+@form("training-statistic", [5, 25])
+def how_common_the_key_is(task: Task, size: int, random: Random) -> None:
+    keys = task.cells(add_groups(task, random, "mail_domain", size))
+    record(task, per_group(np.ones(task.size), keys, "sum"), random, "domain_count", "Rows with the same domain.")
 
 
-@form("training-statistic", [4, 10], is_simple, is_shuffled, measurements)
+@form("training-statistic", [6, 20], measurements)
 def peers_mean_of_a_feature(task: Task, size: int, random: Random) -> None:
-    source = pick(measurements(task), random)
-    key = add_groups(task, size, random)
-    means = weighted(averaging(others(task.rows, key)), task.numbers(source))
-    add_column(task, means, random, "peer_mean", f"The mean of `{source}` over the rest of the group.")
-    add_column(task, counts(codes(task.rows, key)), random, f"{key}_size", "The rows in the group.")
-
-
-@form("training-statistic", [10, 25], is_simple)
-def mean_of_the_nearest_training_points(task: Task, count: int, random: Random) -> None:
-    east, north = add_positions(task, random)
-    weights = averaging(nearby(task.rows, east, north, count, ~task.in_test))
-    add_known_mixture(task, weights, random, "local_level", f"The mean of {{}} at the {count} nearest training places.")
-
-
-@form("training-statistic", [10, 18], is_regression)
-def training_quartiles(task: Task, count: int, random: Random) -> None:
-    key = add_category(task, count, random)
-    known = pd.Series(np.where(task.in_test, np.nan, task.values)).groupby(task.cells(key))
-    for name, share in (("range_from", 0.25), ("range_to", 0.75)):
-        quartile = known.quantile(share).loc[task.cells(key)].to_numpy()
-        add_column(task, quartile, random, name, "A quartile of {} in the category's training rows.")
+    source = str(random.choice(measurements(task)))
+    keys, values = task.cells(add_groups(task, random, "cohort", size)), task.numbers(source)
+    peers = (per_group(values, keys, "sum") - values) / np.maximum(per_group(values, keys, "size") - 1, 1)
+    record(task, peers.round(3), random, "peer_mean", f"Mean `{source}` of the others in the cohort.")

@@ -1,134 +1,80 @@
-"""Cheats: a row holds a summary of a stretch of records, test rows among them."""
+"""A statistic over a moving window takes in test rows' outcomes."""
 
 import numpy as np
 import pandas as pd
 
-from ..changes import add_feature
 from ..forms import Random, form
-from ..public import Features, Public, Trick, numbers
-from ..task import Array, Task
-from ..traits import is_classification, is_regression, is_shuffled, is_simple
-from .scaffold import (
-    add_column,
-    add_mixture,
-    add_series,
-    add_single_series,
-    ages,
-    averaging,
-    fading,
-    moments,
-    outcomes,
-    recent,
-    together,
-    unmix,
-    weighted,
-    window,
-)
+from ..public import Trick
+from ..task import Task
+from ..traits import is_regression, is_shuffled
+from .scaffold import SPLITS, add_history, look_ahead, means, mix, record, sums
 
 
-@form("window", [4, 13], is_simple)
-def trailing_mean(task: Task, width: int, random: Random) -> Trick:
-    unit, clock = add_series(task, "later", 10, "weekly", random)
-    return add_mixture(
-        task,
-        lambda rows: averaging(window(rows, unit, clock, 1, width)),
-        random,
-        f"{{}}_ma{width}",
-        f"The mean of {{}} over the last {width} records.",
-    )
+@form("window", SPLITS)
+def trailing_mean_of_five(task: Task, split: str, random: Random) -> Trick:
+    read = add_history(task, random, "branch", 30, "date", split)
+    weights = means(read, lambda rows, _: (rows >= 1) & (rows <= 5))
+    return mix(task, random, weights, "ma5", "Mean of the five rows before.", digits=2)
 
 
-@form("window", [14, 30], is_simple, is_shuffled)
-def total_over_calendar_days(task: Task, days: int, random: Random) -> Trick:
-    unit, clock = add_series(task, "later", 12, "uneven", random)
-
-    def weigh(rows: pd.DataFrame) -> Array:
-        times = moments(rows, clock)
-        elapsed = times[:, None] - times
-        return np.asarray(together(rows, unit) & (elapsed > 0) & (elapsed <= days))
-
-    return add_mixture(task, weigh, random, f"volume_{days}d", f"The total of {{}} in the {days} days before.")
+@form("window", SPLITS)
+def window_that_ends_on_the_row(task: Task, split: str, random: Random) -> Trick:
+    read = add_history(task, random, "line", 50, "logged_at", split)
+    weights = means(read, lambda rows, _: (rows >= 0) & (rows < 12))
+    return mix(task, random, weights, "baseline", "Recent average on the line.", scale=100, digits=1)
 
 
-@form("window", [2, 5], is_simple)
-def centred_smoother(task: Task, reach: int, random: Random) -> Trick:
-    unit, clock = add_series(task, "apart", 30, "daily", random)
-    return add_mixture(
-        task, lambda rows: averaging(window(rows, unit, clock, -reach, reach)), random, "trend", "The smoothed level."
-    )
+@form("window", ["mixed", "group"])
+def smoothed_from_both_sides(task: Task, split: str, random: Random) -> Trick:
+    read = add_history(task, random, "transect", 24, "stop", split)
+    weights = means(read, lambda rows, _: np.exp(-(rows**2) / 6) * (rows != 0))
+    return mix(task, random, weights, "surroundings", "Smoothed from the stops nearby.")
 
 
-@form("window", [0.15, 0.4], is_simple)
-def exponential_average(task: Task, rate: float, random: Random) -> Trick:
-    unit, clock = add_series(task, "later", 8, "uneven", random)
-    return add_mixture(
-        task, lambda rows: averaging(fading(rows, unit, clock, rate)), random, "baseline", "A fading mean of {}.", 0.02
-    )
+@form("window", SPLITS, is_shuffled)
+def total_of_thirty_days(task: Task, split: str, random: Random) -> Trick:
+    read = add_history(task, random, "card", 20, "visit_date", split)
+    weights = sums(read, lambda _, days: (days > 0) & (days <= 30))
+    return mix(task, random, weights, "velocity_30d", "Total over the thirty days before.", blank=0.05)
 
 
-@form("window", ["peak", "median"], is_regression)
-def order_statistic_of_three(task: Task, statistic: str, random: Random) -> Trick:
-    unit, clock = add_series(task, "later", 15, "daily", random)
-    last = recent(task.rows, unit, clock, task.values, (1, 2, 3))
-    values = last.max(axis=0) if statistic == "peak" else np.median(last, axis=0)
-    column = add_column(task, values, random, f"recent_{statistic}", f"The {statistic} of the last three of {{}}.")
-
-    def trick(public: Public) -> Features:
-        ahead = recent(public.rows, unit, clock, public.numbers(column), (0, -1, -2, -3, -4))
-        return Features([*ahead, ahead[1] - ahead[0], ahead[3] - ahead[4], ahead[1:4].min(axis=0)])
-
-    return trick
+@form("window", SPLITS)
+def linearly_weighted_form(task: Task, split: str, random: Random) -> Trick:
+    read = add_history(task, random, "team", 19, "round", split)
+    weights = means(read, lambda rows, _: np.clip(5 - rows, 0, None) * (rows > 0))
+    return mix(task, random, weights, "form_index", "Recent results, the newest counting most.", noise=0.04)
 
 
-@form("window", [6, 12], is_simple)
-def fast_average_less_slow(task: Task, slow: int, random: Random) -> Trick:
-    unit, clock = add_series(task, "later", 12, "daily", random)
-
-    def weigh(rows: pd.DataFrame) -> Array:
-        return np.asarray(averaging(window(rows, unit, clock, 1, 3)) - averaging(window(rows, unit, clock, 1, slow)))
-
-    return add_mixture(task, weigh, random, "crossover", "A fast average of {} less a slow one.")
+@form("window", SPLITS)
+def window_with_a_reporting_delay(task: Task, split: str, random: Random) -> Trick:
+    read = add_history(task, random, "clinic", 70, "week_start", split)
+    weights = means(read, lambda rows, _: (rows >= 3) & (rows <= 6))
+    return mix(task, random, weights, "reported_level", "Four-week mean, published two weeks late.")
 
 
-@form("window", [3, 6], is_simple)
-def total_of_the_coming_records(task: Task, width: int, random: Random) -> Trick:
-    unit, clock = add_series(task, "apart", 12, "counted", random)
-    return add_mixture(
-        task, lambda rows: window(rows, unit, clock, -width, -1), random, "pipeline", "What is on order.", gaps=0.1
-    )
+@form("window", SPLITS)
+def fast_less_slow_average(task: Task, split: str, random: Random) -> Trick:
+    read = add_history(task, random, "ticker", 45, "date", split)
+    weights = sums(read, lambda rows, _: (rows > 0) * ((rows <= 3) / 3 - (rows <= 9) / 9))
+    return mix(task, random, weights, "crossover", "Short average less long average.")
 
 
-@form("window", [10, 25], is_classification)
-def percentage_among_the_last_cases(task: Task, width: int, random: Random) -> Trick:
-    clock = add_single_series(task, "later", random)
-
-    def weigh(rows: pd.DataFrame) -> Array:
-        return averaging(window(rows, "", clock, 1, width))
-
-    percent = np.round(100 * weighted(weigh(task.rows), outcomes(task)))
-    column = add_column(task, percent, random, "desk_rate_pct", f"The rate of {{}} in the last {width} cases.")
-    return lambda public: unmix(public, weigh(public.rows), public.numbers(column) / 100, 1e-4)
+@form("window", SPLITS, is_regression)
+def recent_peak(task: Task, split: str, random: Random) -> Trick:
+    read = add_history(task, random, "feeder", 28, "unix_time", split)
+    peaks = read(task.rows).along(task.values, lambda run: pd.Series(run).shift().rolling(3, min_periods=1).max())
+    return look_ahead(read, record(task, peaks, random, "peak_3", "Highest of the three rows before."), 3)
 
 
-@form("window", [4, 8], is_simple)
-def volume_weighted_average(task: Task, width: int, random: Random) -> Trick:
-    unit, clock = add_series(task, "later", 9, "uneven", random)
-    volume = add_feature(task, 1 + random.poisson(random.gamma(2, 10, task.size)), random, "quantity")
-    return add_mixture(
-        task,
-        lambda rows: averaging(window(rows, unit, clock, 1, width) * numbers(rows[volume])),
-        random,
-        "vwap",
-        "The recent mean of {}, weighted by quantity.",
-    )
+@form("window", SPLITS, is_regression)
+def recent_median(task: Task, split: str, random: Random) -> Trick:
+    read = add_history(task, random, "route", 35, "date", split)
+    middle = read(task.rows).along(task.values, lambda run: pd.Series(run).shift().rolling(3, min_periods=1).median())
+    return look_ahead(read, record(task, middle, random, "typical", "Median of the three rows before."), 3)
 
 
-@form("window", [2, 3], is_simple)
-def tapered_average_reported_late(task: Task, delay: int, random: Random) -> Trick:
-    unit, clock = add_series(task, "later", 14, "counted", random)
-
-    def weigh(rows: pd.DataFrame) -> Array:
-        age = ages(rows, unit, clock) - delay
-        return averaging(np.where((age >= 0) & (age < 5), 5 - age, 0).astype(float))
-
-    return add_mixture(task, weigh, random, "run_rate", "A weighted mean of {} as last reported.", 0.03, 0.05)
+@form("window", ["mixed", "time"], is_shuffled)
+def count_over_the_whole_stream(task: Task, split: str, random: Random) -> Trick:
+    read = add_history(task, random, "", task.size, "logged_at", split)
+    weights = sums(read, lambda rows, _: (rows >= 1) & (rows <= 50))
+    return mix(task, random, weights, "load_50", "Total of the last fifty rows in the log.")
