@@ -15,7 +15,7 @@ type Fields = Record<
 > &
   Record<
     | ("share" | "r2" | "skill" | "nextSkill" | "chance" | "standardErrors" | "rows" | "classes" | "markedClasses")
-    | ("size" | "place" | "modulus" | "probed" | "total" | "targets" | "gain"),
+    | ("size" | "place" | "modulus" | "probed" | "total" | "targets" | "gain" | "seed"),
     number
   > &
   Record<"columns" | "files" | "examples", string[]> &
