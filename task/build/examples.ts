@@ -18,6 +18,7 @@ import { fitTarget, requireVariedTargets, scoringOf } from "./targets.ts";
 
 /** Fewer rows than this cannot be split twice, for a test set and then for a fold. */
 export const FEWEST_ROWS = 20;
+const WIDE_COLUMNS = 60;
 const LEAST_ROWS_PER_CLASS = 4;
 /** Of the rows that a task may have. Some turn out to be damaged files or copies. */
 const SPARE_ROWS = 1.2;
@@ -52,6 +53,8 @@ export async function spellSource(
   checkColumns(recipe, split, source);
   checkAnnotations(context, source);
 
+  // With statistics, DuckDB plans joins of this view that take gigabytes for 200 columns of text and 2,000 rows.
+  if (source.length >= WIDE_COLUMNS) await database.run("SET disabled_optimizers = 'statistics_propagation'");
   const blanks = (recipe.unlabelled ?? []).map(literal).join(", ");
   const labelled = (field: Field) =>
     blanks ? { ...field, sql: `if(${field.sql}::VARCHAR IN (${blanks}), NULL, ${field.sql})` } : field;
