@@ -282,3 +282,13 @@ describe("a mistake in a recipe is a defect", async () => {
     });
   });
 });
+
+test("builds a survey of 220 questions, some of which were left blank", async () => {
+  const answers = ["Strongly agree with it", "Neither agree nor disagree", "Strongly disagree with it", ""];
+  const rows = rowsOf(2000, (row, random) => ({
+    ...Object.fromEntries(Array.from({ length: 220 }, (_, at) => [`q${at}`, answers[Math.floor(4 * random())]])),
+    y: row % 100 === 0 ? "" : row % 7,
+  }));
+  const { train, test } = await build(rows);
+  expect([train.length, test.length]).toEqual([1584, 396]);
+});

@@ -659,6 +659,18 @@ const SOUND: [name: string, sound: Case][] = [
       derive: (row, rows) => ({ p: rows.findLast((r) => r.site === row.site && r.id < row.id && isTraining(r))?.y }),
     },
   ],
+  [
+    "a few new customers in the test set, each loyal to one class",
+    {
+      classes: 3,
+      spec: { split: { kind: "group", column: "customer" } },
+      add: (r, d) => {
+        const customer = isTraining(r) ? Number(r.id) % 150 : 200 + (Number(r.id) % 12);
+        const isLoyal = !isTraining(r) && customer < 203;
+        return { customer: `c${1000 + customer}`, y: isLoyal ? customer % 3 : Math.floor(3 * d.uniform()) };
+      },
+    },
+  ],
   ["a count of earlier positives that stops at the split", countOfPositives(isTraining)],
   ["the mean of the three nearest training places", nearbyMean(isTraining)],
   ["letters, two joins away, in any number", letters((r) => 6 * seededRandom("letters", Number(r.id))())],

@@ -38,12 +38,16 @@ def marked(signal: Signal, targets: list[Target]) -> Fact | None:
     half = MOST_CHARACTERS // 2
     texts = [text if len(text) <= 2 * half else f"{text[:half]} {text[-half:]}" for text in signal.text]
     words = [TOKEN.findall(text.lower()) for text in texts]
+    is_name = all(len(tokens) <= 1 for tokens in words)
     for target in targets[:MOST_TARGETS]:
         for mask, among in ((target.signal.filled, scope()), (target.signal.filled & target.is_test, scope("test"))):
             rows = np.flatnonzero(mask)
             if target.kind in ("number", "text"):
                 share = written_out([texts[row] for row in rows[:600]], target, rows[:600])
                 found = fact("written-out", share=share) if share else None
+            elif is_name and mask is not target.signal.filled:
+                # A test set may have so few customers that a loyal one makes up much of a class.
+                continue
             else:
                 found = markers([words[row] for row in rows], target, rows)
             if found:
