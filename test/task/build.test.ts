@@ -287,8 +287,8 @@ test("builds a survey of 220 questions, some of which were left blank", async ()
   const answers = ["Strongly agree with it", "Neither agree nor disagree", "Strongly disagree with it", ""];
   const rows = rowsOf(2000, (row, random) => ({
     ...Object.fromEntries(Array.from({ length: 220 }, (_, at) => [`q${at}`, answers[Math.floor(4 * random())]])),
-    y: row % 100 === 0 ? "" : row % 7,
+    y: row % 100 === 0 ? "" : ["glad", "sad"][row % 2],
   }));
-  const { train, test } = await build(rows);
+  const { train, test } = await build(rows, { metric: "accuracy", split: { kind: "stratified" } });
   expect([train.length, test.length]).toEqual([1584, 396]);
 });
