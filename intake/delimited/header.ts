@@ -51,6 +51,12 @@ function standsOut(cell: string, column: string[]): boolean {
   );
 }
 
+/** Where a row may have several numbered labels, a list such as "4, 7" is as much a value as a single number is. */
+function isAmongCodes(cell: string, below: string[][], column: number): boolean {
+  const isList = (text = "") => /^\d+([,; ]+\d+)+$/.test(text.trim());
+  return isList(cell) && below.some((cells) => isList(cells[column]));
+}
+
 /** Whether a row names the columns of the rows below it. Without `rules`, a cell that recurs below always means no. */
 export function judgeHeader(row: string[], below: string[][], rules?: ReadRules): HeaderVerdict {
   if (numbersAreNames(row, below)) return "yes";
@@ -63,7 +69,7 @@ export function judgeHeader(row: string[], below: string[][], rules?: ReadRules)
     if (shape === "blank" || shape === "marker") continue;
     const rest = columnShape(below, column);
     if (rest === "number" || rest === "moment") {
-      if (shape === rest) alike++;
+      if (shape === rest || (rules && readsSince(rules, 3) && isAmongCodes(cell, below, column))) alike++;
       else if (below.filter((cells) => shapeOf(cells[column]) === "text").length > 1) mixed++;
       else unlike++;
     } else if (shape !== "text") alike++;

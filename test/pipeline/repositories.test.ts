@@ -328,3 +328,27 @@ test("a table of people's names and facts about them is no body of examples", as
   const dataset = await readFiles({ "guests.csv": `guest,stayed,sex,room class\n${lines(90, row)}` });
   expect(bodyOf(dataset, {})).toBeUndefined();
 });
+
+test("lines that end in codes of their own are not labelled by their file's folder", async () => {
+  const coded = (count: number) => lines(count, (n) => `${sentence()}\t${n % 5}${n % 3 ? "" : `, ${5 + (n % 2)}`}`);
+  const dataset = await readFiles({
+    "annotated/en-lines.tsv": coded(90),
+    "annotated/fi-lines.tsv": coded(90),
+    "projected/de-lines.tsv": coded(120),
+    "projected/sv-lines.tsv": coded(120),
+  });
+  expect(dataset.tables.map(({ rows }) => rows)).toEqual([420]);
+  expect(bodyOf(dataset, {})?.label.name).toBe("column2");
+});
+
+test("raw lines, however many, do not outweigh the sentences that were tagged", async () => {
+  const tagged = (n: number) => lines(8 + (n % 4), (at) => `${word()}\t${at === n % 7 ? `B-${kind(n)}` : "O"}`);
+  const given = {
+    "train.conll": lines(80, tagged),
+    "source/forum.txt": lines(400, sentence),
+    "source/videos.txt": lines(400, sentence),
+  };
+  const dataset = await readFiles(given, { kinds: KINDS });
+  expect(dataset.tables.map(({ rows }) => rows).sort()).toEqual([80, 800]);
+  expect(bodyOf(dataset, {})).toBeUndefined();
+});

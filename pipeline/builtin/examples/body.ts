@@ -126,7 +126,9 @@ export function bodyOf(dataset: Dataset, steering: Steering): Body | undefined {
   const annotated = tables.flatMap(({ columns, rows }) =>
     columns.flatMap(({ annotates, missing }) => (annotates ? rows - missing : [])),
   );
-  if (size < LEAST_ROWS[kind] || annotated.some((rows) => 2 * rows >= size)) return undefined;
+  // Unlabelled lines, which have only their file's name, are the raw material of what was annotated.
+  const leastAnnotated = kind === "texts" && body.label.origin ? Math.min(size / 2, LEAST_ROWS.texts) : size / 2;
+  if (size < LEAST_ROWS[kind] || annotated.some((rows) => rows >= leastAnnotated)) return undefined;
   const isDescribed =
     kind === "texts" && body.table.columns.length <= FEW_COLUMNS && claims.statesSize(body.table.rows);
   if (isDescribed || (kind === "files" && size >= MANY_FILES)) return body;

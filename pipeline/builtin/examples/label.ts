@@ -42,6 +42,7 @@ const SETTLED = /\b(gold|final|majority|consensus)\b/;
 const CLASS_STEM = /^(c|class|label|category|char(acter)?|sample|sign|gesture|level|grade|stage)$/;
 /** The names that intake gives to the parts of a path. */
 const MADE_UP = /^(label|folder\d*|name_part\d+|partition)$/;
+const NAMELESS = /^column ?\d+$/;
 
 const spoken = (name: string) => wordsOf(name).join(" ");
 
@@ -65,7 +66,7 @@ function isPackaging({ name, origin, top }: Column): boolean {
 }
 
 function holdsClasses({ name, type, distinct, missing, holds }: Column, rows: number): boolean {
-  if (type === "list") return !holds && (ANSWER.test(spoken(name)) || JUDGEMENT.test(spoken(name)));
+  if (type === "list") return !holds && [ANSWER, JUDGEMENT, NAMELESS].some((said) => said.test(spoken(name)));
   const isDiscrete =
     type === "text" || type === "boolean" || type === "integer" || (type === "number" && distinct <= 5);
   return isDiscrete && distinct <= MOST_CLASSES && rows - missing >= LEAST_ROWS_PER_CLASS * distinct;
@@ -213,8 +214,13 @@ export function labelOf(
         column.distinct > MOST_NUMBERED &&
         !areWords(column) &&
         !claims.countsClasses(column)));
+  // A file of lines that each carry a code was not sorted into its folder by class.
+  const areCoded =
+    !inputs.some(({ type }) => isMediaKind(type)) &&
+    others.some(({ name, distinct }) => NAMELESS.test(name) && LEAST_ROWS_PER_CLASS * distinct <= table.rows);
   const open = others.filter(
     (column) =>
+      !(areCoded && column.origin) &&
       ![...drop, ...keep].includes(column.name) &&
       (holdsClasses(column, table.rows) || isGrade(column)) &&
       !isBookkeeping(column) &&
