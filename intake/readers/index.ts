@@ -38,7 +38,7 @@ const READERS: Reader[] = [
 ];
 
 const BUILD_FILE =
-  /(^|\/)(NAMESPACE|DESCRIPTION|Makefile|Dockerfile|Procfile|Pipfile|Gemfile)$|\.(c|cc|cpp|h|hpp|ino|cs|java|kt|swift|dart|go|rs|rb|php|lua|jsx|tsx|vue|s?css|bat|gradle)$/;
+  /(^|\/)(NAMESPACE|DESCRIPTION|Makefile|Dockerfile|Procfile|Pipfile|Gemfile)$|\.(c|cc|cpp|h|hpp|ino|java|kt|swift|dart|go|rs|rb|php|lua|jsx|tsx|vue|s?css|bat|gradle)$/;
 const UNKNOWN = "It is not in a format that heldout reads. If it is a table, save it as Parquet or as CSV in UTF-8.";
 
 function readersOf(rules: ReadRules): Reader[] {

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
-from itertools import combinations, product
+from itertools import combinations
 
 import numpy as np
 from scipy import fft
@@ -158,8 +158,9 @@ def unshuffled(study: Study) -> Iterator[Trial]:
     table, rows = study.table, study.rows
     size = table.task.plan["rowCounts"]["test"]
     places = np.minimum(table.task.rows.positions[rows].astype(int), size - 1)
-    for seed, generator in product(STOCK_SEEDS, (np.random.RandomState, np.random.default_rng)):
-        terms = [study.on_test_rows(curve(generator(seed).permutation(size)[places] / size))]
+    for seed in STOCK_SEEDS:
+        orders = np.random.RandomState(seed).permutation(size), np.random.default_rng(seed).permutation(size)
+        terms = [study.on_test_rows(curve(order[places] / size)) for order in orders]
         for trial in screened(study, "target-in-order", fact("unshuffled", seed=seed), terms):
             yield replace(trial, is_far_fetched=True)
 
