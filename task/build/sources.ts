@@ -25,6 +25,8 @@ const SURE_LIKENESS = 0.85;
 const MOST_STRAY_SHARE = 0.05;
 /** Of the files. If more have a sure copy in another set, the sets are not sources. A stray and its original count as two. */
 const MOST_CROSSING_SHARE = 2 * MOST_STRAY_SHARE;
+/** A key with more values is no exposure or version. If pictures look alike across its groups, they all look alike. */
+const MOST_VERSIONS = 30;
 
 /** Runs a script on the field's files, and gives SQL for what it wrote. */
 async function measureFiles(context: BuildContext, field: Field, script: string, columns: string): Promise<string> {
@@ -90,7 +92,9 @@ async function findSources(context: BuildContext, field: Field, targets: Field[]
     return new Set(across.map((pair) => pair.files[0])).size > MOST_CROSSING_SHARE * files.length;
   };
   const keyOf = (file: number) => rows[file]?.[3];
-  const isOverruled = keys.length > 0 && keys.every((each) => isGuessed(context, each)) && isCrossed(keyOf);
+  const mayBeVersions = new Set(rows.map((_, file) => keyOf(file))).size <= MOST_VERSIONS;
+  const isOverruled =
+    keys.length > 0 && mayBeVersions && keys.every((each) => isGuessed(context, each)) && isCrossed(keyOf);
   if (keys.length > 0 && !isOverruled) joinByLooks(files, kin, sure);
   else {
     if (!isOverruled) {

@@ -108,10 +108,13 @@ test.each([
   expect(train.length + test.length).toBe(rows);
 });
 
-const byGuess = (label: string) =>
+const byGuess = (label: string, groups = 12) =>
   ({
     ...filesOf("picture", "image"),
-    source: { kind: "query", sql: `SELECT picture AS file, scene, rowid % 12 AS guess, ${label} AS y FROM data` },
+    source: {
+      kind: "query",
+      sql: `SELECT picture AS file, scene, rowid % ${groups} AS guess, ${label} AS y FROM data`,
+    },
     split: { kind: "group", column: "guess" },
     evenMedia: "format",
   }) satisfies RecipeFields;
@@ -120,6 +123,11 @@ test("guessed groups that part the copies give way to the looks", async () => {
   const { train, test } = await build(await scenes, byGuess("y"));
   const trained = new Set(train.map(({ scene }) => scene));
   expect([test.length, test.filter(({ scene }) => trained.has(scene))]).toEqual([24, []]);
+});
+
+test("many small groups do not give way", async () => {
+  const { task } = await build(await scenes, byGuess("y", 40));
+  expect(task.spec.split).toMatchObject({ kind: "group", column: "guess" });
 });
 
 test("where the looks cannot replace such groups, there is no task", async () => {
