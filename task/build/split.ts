@@ -41,6 +41,9 @@ export async function planSplit(
   const times: TimeKey[] = [];
   if (split.kind === "time") for (const key of keys) times.push(await timeKeyOf(database, "example", key));
   const texts = features.filter(({ type }) => type === "text");
+  const formulas = recipe.format > DROPPING_FORMAT ? await formulasAmong(database, texts) : [];
+  const comparable = (field: Field) =>
+    texts.includes(field) && !formulas.includes(field) ? normalisedText(field.sql) : field.sql;
   const labels = labelsOf(scoring, sqlOf(targets));
   // The pictures, clips or texts of one source are mostly of one class, so a plain draw of sources may miss a class.
   const areGroupsOfClasses =
@@ -60,7 +63,7 @@ export async function planSplit(
       salt: sha256(JSON.stringify([options.seed, dataset.files.map((file) => file.sha256)])),
       origin,
     },
-    features: features.map((field) => (texts.includes(field) ? normalisedText(field.sql) : field.sql)),
+    features: features.map(comparable),
     media: sqlOf(features.filter(isMedia)),
     details: sqlOf([...targets, ...keys, ...texts]),
     keys: split.kind === "time" ? times.map(({ sql }) => sql) : sqlOf(keys),
@@ -97,6 +100,16 @@ export async function planSplit(
   const mayRepeat = units.repeats > 0 && (given !== undefined || keys.some((key) => !features.includes(key)));
   const isByChance = recipe.format > DROPPING_FORMAT && mayRepeat && !(await namesRows(database, features, units.rows));
   return { units: isByChance ? { ...units, equalByChance: true } : units, times };
+}
+
+/** Texts without spaces that seldom repeat, such as SMILES. There, case and punctuation tell one thing from another. */
+async function formulasAmong(database: Database, texts: Field[]): Promise<Field[]> {
+  const found: Field[] = [];
+  for (const field of texts) {
+    const isFormula = `approx_count_distinct(${field.sql}) > count(*) / 2 AND bool_and(regexp_full_match(${field.sql}, '[!-~]+'))`;
+    if (await database.number(`SELECT coalesce(${isFormula}, false)::INT FROM example`)) found.push(field);
+  }
+  return found;
 }
 
 /**

@@ -292,3 +292,17 @@ test("builds a survey of 220 questions, some of which were left blank", async ()
   const { train, test } = await build(rows, { metric: "accuracy", split: { kind: "stratified" } });
   expect([train.length, test.length]).toEqual([1584, 396]);
 });
+
+test("tells apart formulas that differ only in their case or punctuation", async () => {
+  const rows = rowsOf(200, (row) => ({
+    smiles: `C${row % 100}${row < 100 ? "=C" : "c"}`,
+    day: isoDay(row),
+    y: row % 9,
+  }));
+  const { notes, test } = await build(rows, {
+    format: 3,
+    split: { kind: "time", column: "day" },
+    withheld: withheld("day"),
+  });
+  expect([notes, test.length]).toEqual([[], 40]);
+});
