@@ -136,7 +136,7 @@ def with_keys(table: Table, truth: Array, predicted: Array) -> Array:
             continue
         left = truth - predicted
         known = np.where(training[:, None], left, 0)
-        sums, counts = key.total(known) - known, key.total(training[:, None]) - training[:, None]
+        sums, counts = key.total(known) - known, key.count_of_others(training)
         shifts = [sums / (counts + prior) for prior in PRIORS]
         errors = [((left - shift)[training] ** 2).sum() for shift in shifts]
         if min(errors) < 0.995 * (known**2).sum():

@@ -53,7 +53,7 @@ def entities(study: Study) -> Iterator[Trial]:
         are_rivals = agreement < -SURE * np.sqrt(len(errors)) * errors.var(axis=0).sum()
         is_unfair = len(key.columns) == 1 and (table.is_hidden(key) or table.split != "time")
         if score >= SCREEN and (are_rivals or is_unfair):
-            known = key.total(~table.is_test[:, None])[study.rows] - ~study.is_test[:, None]
+            known = key.count_of_others(~table.is_test)[study.rows]
             terms = [*labels, labels[1] * known / (key.sizes[study.rows] - known)]
             means = fact("labels-of", among=fact("other-rows", key=key.origin))
             reached, least = ~np.isnan(labels[0][:, 0]), rival_gain if are_rivals else ENTITY_GAIN

@@ -232,11 +232,8 @@ def shifted_cells(study: Study, leads: list[Lead], is_thorough: bool = True) -> 
     history = training_history(study, walk)
     if walk.order.columns and not walk.order.is_time:
         # The steps between sorted values say whether a row's own value lies in a tail, or is a common one.
-        same, training = Key({}, walk.order.codes, []), ~study.table.is_test[:, None]
-        history += [
-            curve(walk.order.values[rows], 2 * REACH),
-            curve(np.log1p(same.total(training) - training)[rows, 0]),
-        ]
+        trained = Key({}, walk.order.codes, []).count_of_others(~study.table.is_test)
+        history += [curve(walk.order.values[rows], 2 * REACH), curve(np.log1p(trained[rows, 0]))]
     # The honest predictions of the rows around take the explicable part out of a window, and leave this row's share.
     predicted = study.honest.from_cells
     distances = {1, -1, 2, -2, -3} | {sign * s + k for s in first.shifts for sign in (1, -1) for k in (0, 1)}

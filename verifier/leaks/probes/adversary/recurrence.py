@@ -91,8 +91,7 @@ def single_columns(study: Study, signals: dict[str, Signal]) -> Iterator[Trial]:
     for score, key, counts in sorted(found, key=lambda entry: -entry[0])[:MOST_TRIED]:
         if score < SCREEN:
             return
-        training = ~table.is_test[:, None]
-        trained = curve(np.log1p(key.total(training) - training)[rows, 0])
+        trained = curve(np.log1p(key.count_of_others(~table.is_test)[rows, 0]))
         # How common a category is among the training rows is a fair feature. That a rare value recurs is not.
         is_category = np.median(key.sizes) >= CATEGORY_ROWS and not set(key.columns) & set(table.content)
         excuses = [Excuse([trained])] if is_category else []

@@ -84,6 +84,10 @@ class Key:
         """For each row, the sums over its group."""
         return np.array([np.bincount(self.codes, column) for column in matrix.T]).take(self.codes, axis=1).T
 
+    def count_of_others(self, counted: Array) -> Array:
+        """For each row, how many of its group's other rows are counted."""
+        return np.asarray(self.total(counted[:, None]) - counted[:, None])
+
     def mean_of_others(self, matrix: Array, counted: Array | bool = True, prior: float = 0) -> Array:
         """The mean over the group's other counted rows, shrunk towards 0 by `prior` rows."""
         known = ~np.isnan(matrix) & np.reshape(counted, (-1, 1))
