@@ -15,6 +15,7 @@ import { tempFolder, writeFiles } from "../support/folders.ts";
 import { wave } from "../support/media.ts";
 import { python } from "../support/python.ts";
 import { type HandWrittenTask, writeTask } from "../support/tasks.ts";
+import { bell, runGate, taskWith } from "./fixtures.ts";
 
 type Row = HandWrittenTask["train"][number] & { id: number | string; y: number };
 type Files = Record<string, string | Uint8Array>;
@@ -889,5 +890,29 @@ describe("a panel whose shops differ hugely in size", () => {
   test("a noisy copy that tells more than the shop's past is one", async () => {
     const { defects } = await probe(panel(({ y }) => y + 20 * Math.sin(1000 * y)));
     expect(defects.flatMap(({ columns }) => columns)).toContain("other");
+  });
+});
+
+describe("shops of 10 to 400 rows, of which two each are tested", () => {
+  async function blamed(summary: (rows: Row[]) => number): Promise<string[]> {
+    const random = seededRandom("large shops");
+    const rows = Array.from({ length: 80 }, (_, shop) => {
+      const own = Array.from({ length: [10, 140, 140, 400][shop % 4] ?? 0 }, (_, at) => {
+        const a = Number(bell(random).toFixed(3));
+        const y = Number((20 + (shop % 3) + a + bell(random)).toFixed(2));
+        return { id: `k${Math.floor(random() * 2 ** 48)}`, shop: `s${shop}`, a, y, isTest: at < 2 };
+      });
+      const p = summary(own).toFixed(4);
+      return own.map((row) => ({ ...row, p }));
+    }).flat();
+    const side = (tested: boolean) =>
+      shuffled(rows, random).flatMap(({ isTest, ...row }) => (isTest === tested ? [row] : []));
+    const { defects } = await runGate(leakGate, await taskWith({ train: side(false), test: side(true) }));
+    return defects.flatMap(({ columns }) => columns);
+  }
+
+  test("a shop's mean gives its test labels away, unless it is of the training rows alone", async () => {
+    expect(await blamed(meanOf)).toEqual(["p"]);
+    expect(await blamed((rows) => meanOf(rows.filter(({ isTest }) => !isTest)))).toEqual([]);
   });
 });

@@ -8,7 +8,7 @@
 // each code's fix.
 //
 // It cannot see a salted hash of values that never repeat. Past 10,000 rows the adversary tries fewer maps and windows,
-// and it takes no free-text target.
+// and it takes no free-text target. Where a file is only sampled, the totals of its groups cannot be matched.
 import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";

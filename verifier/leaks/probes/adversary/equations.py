@@ -70,7 +70,8 @@ def trials(study: Study, relations: Iterable[Relation], walks: list[Walk], leads
     tried = [m for at, m in enumerate(matches[:300]) if sum(other.field is m.field for other in matches[:at]) < 2]
     for match in tried[:MOST_TRIED]:
         relation = match.relation
-        related = relation.of(np.arange(size)).matrix(size)
+        others = relation.of(np.arange(size))
+        related = others.matrix(others.is_telling(table.is_test))
         if match.is_contrast:
             counts = related.getnnz(axis=1)
             related = (sparse.diags((counts > 0) * 1.0) - sparse.diags(1 / np.maximum(counts, 1)) @ related).tocsr()
@@ -179,7 +180,8 @@ def screen(study: Study, fields: list[Field], relations: Iterator[Relation]) -> 
         # The predictions follow a statistic of the row's own group closely, since they were made from it.
         is_group = np.array([relation.origin["kind"] == "same-key" for relation in kept])[:, None, None, None]
         is_made = (by_labels >= PROMISING) & (is_ahead | is_group)
-        is_made &= (counts.mean(axis=0) <= MOST_RELATED)[:, :, None, None] & (filled.sum(axis=0) >= FEWEST_ROWS)
+        is_made &= is_group | (counts.mean(axis=0) <= MOST_RELATED)[:, :, None, None]
+        is_made &= filled.sum(axis=0) >= FEWEST_ROWS
         # Any good measure of a row's own label resembles a contrast, so that must fit well.
         is_made[:, 2] &= by_labels[:, 2] >= CONTRAST_FITS
         is_made[:, 3] &= study.target.kind == "class"
@@ -210,7 +212,8 @@ def reading(cells: Array, statistic: Array) -> tuple[Array, float]:
         basis = standardised(basis.astype(float))
         gram = basis.T @ basis + 1e-9 * len(basis) * np.eye(basis.shape[1])
         fitted = basis @ np.linalg.solve(gram, basis.T @ statistic)
-        left = max(1 - float(fitted.var() / statistic.var()), 1e-9) if statistic.var() > 0 else 1.0
+        # The few test labels of a large group are a tiny part of its statistic, so the floor is very low.
+        left = max(float((statistic - fitted).var() / statistic.var()), 1e-12) if statistic.var() > 0 else 1.0
         if left * charge < least:
             best, least = statistic.mean() + fitted / (1 - left), left
     return best, least

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations, product
 
@@ -23,6 +23,8 @@ FEW_WIDTHS, FEW_WALKS, MOST_WALKS = (1, 5), 3, 18
 DAYS = (1, 3, 7, 14, 28, 30, 60, 90)
 NEAREST = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25)
 MOST_SPACES, MOST_AXES, MOST_FOLDS = 10, 8, 10
+# However large a group is, its total less the training labels removes one part in so many of its test rows' error.
+MOST_UNKNOWN = 16
 
 Space = tuple[list[Signal], Array]
 """Some columns, and each row as a point in them."""
@@ -50,14 +52,18 @@ class Related:
             sums[self.end] - sums[self.start] - (self.without.total(values, running) if self.without else 0)
         )
 
-    def matrix(self, width: int) -> sparse.csr_matrix:
-        # A row with very many others is left out, which bounds the memory.
-        sizes = np.where(self.end - self.start > 2 * MOST_RELATED, 0, self.end - self.start)
+    def is_telling(self, is_test: Array) -> Array:
+        """The rows with few others, and the test rows with few unknown labels among theirs. That bounds the memory."""
+        unknown = replace(self, without=None).total(is_test[:, None], {})[:, 0]
+        return np.asarray((self.end - self.start <= 2 * MOST_RELATED) | (is_test & (unknown <= MOST_UNKNOWN)))
+
+    def matrix(self, is_kept: Array) -> sparse.csr_matrix:
+        sizes = (self.end - self.start) * is_kept
         ends = np.cumsum(sizes)
         found = self.line[np.arange(ends[-1]) + np.repeat(self.start - ends + sizes, sizes)]
-        ones = sparse.csr_matrix(((found >= 0) * 1.0, np.maximum(found, 0), np.append(0, ends)), (len(sizes), width))
+        ones = sparse.csr_matrix(((found >= 0) * 1.0, np.maximum(found, 0), np.append(0, ends)), (len(sizes),) * 2)
         ones.sum_duplicates()
-        ones = (ones - self.without.matrix(width)).maximum(0) if self.without else ones
+        ones = (ones - self.without.matrix(is_kept)).maximum(0) if self.without else ones
         ones.eliminate_zeros()
         return ones
 
@@ -87,7 +93,9 @@ def by_keys(table: Table) -> Iterator[Relation]:
     few = [s for s in table.signals.values() if 2 <= len(s.levels) <= MOST_FOLDS and s.filled.all()]
     folds = [signal for signal in few if signal.counts.max() < 1.5 * signal.counts.min()][:4]
     for at, key in enumerate(keys):
-        if not 1 < np.median(key.sizes) <= MOST_RELATED and not 1.3 < key.sizes.mean() <= MOST_RELATED:
+        is_small = 1 < np.median(key.sizes) <= MOST_RELATED or 1.3 < key.sizes.mean() <= MOST_RELATED
+        tested = key.codes[table.is_test]
+        if not is_small and (key.sizes.mean() <= MOST_RELATED or len(tested) > MOST_UNKNOWN * len(np.unique(tested))):
             continue
         group = partial(grouped, *ranges_of(key.codes))
         yield Relation(fact("same-key", key=key.origin), group)

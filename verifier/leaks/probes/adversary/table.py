@@ -24,7 +24,7 @@ STRETCHES = 40
 MOST_LEVELS = 8
 MOST_KEYS, MOST_PAIRED_KEYS = 12, 7
 LARGEST_ENTITY = 8
-# A statistic of more rows than this tells next to nothing about any one of them.
+# A statistic of more unknown labels than this tells next to nothing about any one of them.
 MOST_RELATED = 64
 MOST_SPLIT_COLUMNS, MOST_HIDDEN_KEYS = 5, 7
 # Past this many rows fewer columns are split, and fewer relations searched.
