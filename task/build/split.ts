@@ -17,6 +17,8 @@ import { dropNearTexts } from "./near-texts.ts";
 import { annotatedClasses, requireVariedTargets } from "./targets.ts";
 
 const TEST_FRACTION = 0.2;
+/** A limit on rows takes a sample of this many groups rather than a few whole ones, if each then keeps so many rows. */
+const SAMPLED_GROUPS = { count: 100, rowsEach: 50 };
 const FEWEST_UNITS = FEWEST_TRAINING_UNITS + 1;
 const TOO_FEW_UNITS = {
   group: findings.tooFewGroups,
@@ -127,10 +129,17 @@ async function namesRows(database: Database, features: Field[], rows: number): P
 /** Makes the view `task_row`: at most `maxRows` examples, each with `is_test` and its `position`, which is its id. */
 export async function cutTask(context: BuildContext, examples: Examples, units: Units, maxRows: number): Promise<Cut> {
   const { database, recipe } = context;
-  const total = Math.min(units.rows, maxRows);
   const fullTest = Math.min(Math.round((recipe.testFraction ?? TEST_FRACTION) * units.rows), MOST_TEST_ROWS);
   // Training rows go first; the test side shrinks only once it would be the larger.
-  const cut = await cutUnits(database, units, { total, test: Math.min(fullTest, Math.floor(total / 2)) });
+  const sizesFor = (rows: number) => {
+    const total = Math.min(units.rows, rows);
+    return { total, test: Math.min(fullTest, Math.floor(total / 2)) };
+  };
+  // A ranking's lists must stay whole.
+  const isSampled = units.plan.kind === "group" && !units.plan.query && recipe.format > DROPPING_FORMAT;
+  const groups = isSampled ? Math.min(SAMPLED_GROUPS.count, maxRows / SAMPLED_GROUPS.rowsEach) : 0;
+  const pool = Math.max(maxRows, Math.floor((groups * units.rows) / units.count));
+  const cut = await cutUnits(database, units, sizesFor(maxRows), sizesFor(pool));
   if (cut.test === 0) throw new RecipeDefect(findings.emptyTestSet({ notes: notesOnCut(cut) }));
   // Leaving the few test rows out is far quicker than looking up each training row's place.
   const unplaced = cut.train + cut.test === units.rows ? "example ANTI JOIN test USING (row)" : "train";

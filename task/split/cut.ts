@@ -28,11 +28,12 @@ export interface Cut {
 
 /**
  * Splits the units into training and test rows, and makes the table `placed` (row, is_test, position, draw). `position`
- * counts from 1 over both sides: in time order under a time split, and at random otherwise.
+ * counts from 1 over both sides: in time order under a time split, and at random otherwise. Whole units are chosen to
+ * fill `pool`, and their rows are then sampled down to `sizes`.
  */
-export async function cutUnits(database: Database, units: Units, sizes: Sizes): Promise<Cut> {
+export async function cutUnits(database: Database, units: Units, sizes: Sizes, pool = sizes): Promise<Cut> {
   const { plan } = units;
-  const testEnd = await (plan.given ? chooseGiven(database) : chooseAlongLine(database, units, sizes));
+  const testEnd = await (plan.given ? chooseGiven(database) : chooseAlongLine(database, units, pool));
   await thinOut(database, units, sizes);
   const dropped = await dropUnfairTestRows(database, units);
   await database.run(`
@@ -135,7 +136,7 @@ async function pinClasses(database: Database, { plan }: Units, sizes: Sizes): Pr
   return 0;
 }
 
-/** When even the fewest whole units exceed the limit, keeps a sample of their rows. */
+/** Where the chosen units exceed the limit, keeps a sample of their rows. */
 async function thinOut(database: Database, { plan }: Units, sizes: Sizes): Promise<void> {
   if ((await database.number("SELECT count(*) FROM chosen")) <= sizes.total) return;
   const test = Math.min(sizes.test, await database.number("SELECT count(*) FROM chosen WHERE is_test"));

@@ -182,6 +182,17 @@ describe("size limits", () => {
     expect([timed.train[0]?.day, timed.test[0]?.day]).toEqual([isoDay(25), isoDay(40)]);
   });
 
+  test("large groups are sampled, so that many of them remain", async () => {
+    const long = rowsOf(6000, (row, random) => ({ x: row, person: `p${row % 20}`, y: row + random() }));
+    const { train, test } = await build(
+      long,
+      { format: 3, split: { kind: "group", column: "person" } },
+      { maxRows: 1000 },
+    );
+    const people = [train, test].map((rows) => Object.keys(tally(rows, "person")).length);
+    expect([train.length, test.length, people, shared(train, test, "person")]).toEqual([500, 500, [16, 4], []]);
+  });
+
   test("the public files fit in a byte limit, or the limit is a defect", async () => {
     const { task } = await build(measurements, {}, { maxBytes: 6000 });
     const files = await listFiles(join(task.path, "public"));
