@@ -14,6 +14,7 @@ export const REAL_GAIN = 2.6;
 export const USEFUL_GAIN = 1.5;
 
 function gainAndBar({ gain, gainError, testError }: { gain: number; gainError: number; testError: number }): string {
+  if (gain === 0 && gainError === 0) return "Its predictions tell no more than that guess does.";
   const enough = Math.max(REAL_GAIN * gainError, USEFUL_GAIN * testError);
   return (
     `The gain is ${rounded(gain)} ± ${rounded(gainError)}, and its noise on the test set ${rounded(testError)}. ` +
