@@ -672,6 +672,15 @@ const SOUND: [name: string, sound: Case][] = [
       },
     },
   ],
+  [
+    "a dose that is 0 wherever a count of visits is, and now and then a whole number",
+    {
+      add: (_, d) => {
+        const dose = d.uniform() < 0.7 ? 0 : d.uniform() < 0.1 ? 1 : Number((0.1 + 0.8 * d.uniform()).toFixed(4));
+        return { dose, y: dose && Math.floor(1 + 4 * d.uniform() ** 3) };
+      },
+    },
+  ],
   ["a count of earlier positives that stops at the split", countOfPositives(isTraining)],
   ["the mean of the three nearest training places", nearbyMean(isTraining)],
   ["letters, two joins away, in any number", letters((r) => 6 * seededRandom("letters", Number(r.id))())],

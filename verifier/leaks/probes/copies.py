@@ -1,5 +1,6 @@
 """Exact copies of the target, on all of the rows or some. Equality is evidence where skill is not."""
 
+from collections import Counter
 from collections.abc import Callable
 
 import numpy as np
@@ -53,9 +54,11 @@ def copied(
         return claim if beyond >= PARTIAL_NUMBER and rest_is_unrelated_text(mine[~equal], theirs[~equal]) else None
     if signal.origin["kind"] == "piece" and equal.mean() < PARTIAL_PIECE:
         return None
-    vocabulary, truth = set(theirs), target.codes[rows]
+    vocabulary = set(theirs)
     foreign = np.array([cell not in vocabulary for cell in mine])
-    if foreign.any() and equal[~foreign].mean() >= WHOLE_COPY and np.bincount(truth[equal]).max() < equal.sum() - 5:
+    # A cause and a count may be 0 on the same rows, so the copy must also hold beyond its commonest value.
+    rarer = equal[~foreign & (mine != Counter(mine[equal]).most_common(1)[0][0])]
+    if foreign.any() and equal[~foreign].mean() >= WHOLE_COPY and rarer.sum() > 5 and rarer.mean() >= PARTIAL_CLASS:
         return fact("rest-is-foreign", claim=claim, target=target.origin)
     needed, rest = PARTIAL_CLASS, "rest-is-noise"
     if vocabulary <= FLAG_WORDS or is_measure(signal, target, rows[~equal]):

@@ -84,7 +84,7 @@ def single_columns(study: Study, signals: dict[str, Signal]) -> Iterator[Trial]:
             period = Signal.of_numbers({}, np.floor(days * ticks + 1e-6))
             if 12 < len(period.levels) < len(signals[name].levels):
                 keys.append(Key(fact("period", unit=unit, of=signals[name].origin), key_of(period).codes, [name]))
-    found, is_timed = [], table.split == "time"
+    found, is_keyed = [], table.split in ("time", "group")
     for key in keys:
         counts = np.log(np.column_stack([key.sizes, key.total(table.is_test[:, None]) + ~table.is_test[:, None]]))[rows]
         found.append((study.relatedness(np.column_stack([counts, counts[:, 0] > 0])).max(), key, counts))
@@ -98,7 +98,7 @@ def single_columns(study: Study, signals: dict[str, Signal]) -> Iterator[Trial]:
         terms = [curve(counts[:, 0]), curve(counts[:, 1])]
         means = fact("recurs", columns=[key.origin])
         if key.columns:
-            trial = Trial("target-in-other-row", means, terms, key.columns, excuses=excuses, must_be_learned=is_timed)
+            trial = Trial("target-in-other-row", means, terms, key.columns, excuses=excuses, must_be_learned=is_keyed)
             yield replace(trial, least_gain=COMBINED_GAIN if len(key.columns) > 1 else None)
         else:
             yield Trial("target-in-recurrence", means, terms, excuses=excuses)
