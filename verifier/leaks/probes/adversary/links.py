@@ -95,11 +95,12 @@ def linked_rows(study: Study, link: Link) -> Iterator[Trial]:
         origin, related = ways[way]
         terms = [*terms, related @ np.nan_to_num(field.matrix)]
         own, reached = field.matrix[rows], np.asarray(~np.isnan(terms[0]).all(axis=1))
-        # A row points to what came before it, such as its parent.
         is_like = is_like_target(study, field)
+        # A row points to what came before it, such as its parent.
         is_past = way == 0 and not is_like
         excuses = [Excuse(terms, PAST_AT_MOST)] if is_past or is_best_in_own_row(study, own, terms[:1]) else []
         means = fact("cell-of", of=field.origin, row=origin)
+        # A mere trait of the linked rows tells the keys apart, and so learns their drifts from the answers.
         honest = labels if is_like or table.split != "time" else [*labels, *study.drifts]
         yield Trial(code, means, terms, field.columns, field.file, [own], honest, excuses, reached)
 

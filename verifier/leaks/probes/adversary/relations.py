@@ -23,7 +23,7 @@ FEW_WIDTHS, FEW_WALKS, MOST_WALKS = (1, 5), 3, 18
 DAYS = (1, 3, 7, 14, 28, 30, 60, 90)
 NEAREST = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25)
 MOST_SPACES, MOST_AXES, MOST_FOLDS = 10, 8, 10
-# However large a group is, its total less the training labels removes one part in so many of its test rows' error.
+# However large a group is, its total less its training labels tells something of up to this many test rows.
 MOST_UNKNOWN = 16
 
 Space = tuple[list[Signal], Array]
@@ -95,7 +95,8 @@ def by_keys(table: Table) -> Iterator[Relation]:
     for at, key in enumerate(keys):
         is_small = 1 < np.median(key.sizes) <= MOST_RELATED or 1.3 < key.sizes.mean() <= MOST_RELATED
         tested = key.codes[table.is_test]
-        if not is_small and (key.sizes.mean() <= MOST_RELATED or len(tested) > MOST_UNKNOWN * len(np.unique(tested))):
+        is_thinly_tested = key.sizes.mean() > MOST_RELATED and len(tested) <= MOST_UNKNOWN * len(np.unique(tested))
+        if not is_small and not is_thinly_tested:
             continue
         group = partial(grouped, *ranges_of(key.codes))
         yield Relation(fact("same-key", key=key.origin), group)
