@@ -83,7 +83,8 @@ export async function checkAnswersMatch(
   const allowed = predictable
     ? Math.min(MOST_DRIFT_LOSS, ALLOWED_LOSS + Math.max(0.05, 1 - expected))
     : MOST_DRIFT_LOSS;
-  if (loss > allowed) return { defects: [findings.fallBeyondDrift({ ...fall, loss, allowedLoss: allowed })] };
+  const steepFall = isBuilt ? findings.skillLost : findings.fallBeyondDrift;
+  if (loss > allowed) return { defects: [steepFall({ ...fall, loss, allowedLoss: allowed })] };
   if (swap && predictable) return { defects: [swap] };
   const units =
     scoring.prediction === "number"

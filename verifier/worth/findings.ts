@@ -80,10 +80,17 @@ export const failedOnTestRows = defineFinding("solver-failed", (f: { script: Pub
   fix: "Compare the test rows' cells with the training rows'.",
 }));
 
+const LASTING_TARGET = "Choose a target whose causes last, or add more data.";
 export const NO_TEST_GAIN = "no-test-gain";
 export const noTestGain = defineFinding(NO_TEST_GAIN, (f: { script: Public; score: number; blind: number }) => ({
   message: `On the test set, ${f.script} scores ${rounded(f.score)} and a label-blind submission ${rounded(f.blind)}: what was learned on validation does not carry over.`,
-  fix: "Choose a target whose causes last, or add more data.",
+  fix: LASTING_TARGET,
+}));
+
+/** The builder cannot misplace an answer, so a steep fall on its tasks is a change in the data itself. */
+export const skillLost = defineFinding(NO_TEST_GAIN, (f: { script: Public; loss: number }) => ({
+  message: `On the test set, ${f.script} loses ${percent(f.loss)} of its agreement with the labels: what was learned on validation does not carry over.`,
+  fix: LASTING_TARGET,
 }));
 
 /** How much worse a script did on the test set than on validation. */
