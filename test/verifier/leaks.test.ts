@@ -221,6 +221,18 @@ function imagePairs(matchesRecur: boolean): Case {
   };
 }
 
+const wordFor = (key: number) => {
+  const random = seededRandom("word", key);
+  return Array.from({ length: 6 }, () => String.fromCharCode(97 + Math.floor(26 * random()))).join("");
+};
+/** Names of two words, of which the second is one of so many, and moves the target. */
+const namesEndingIn = (words: number): Case => ({
+  add: (r, d) => {
+    const last = Math.floor(words * d.uniform());
+    return { name: `${wordFor(Number(r.id))} ${wordFor(last)}`, y: r.y + 60 * seededRandom("effect", last)() };
+  },
+});
+
 const LEAKS: [name: string, code: string, planted: Case][] = [
   [
     "a copy on a fifth of the rows",
@@ -245,6 +257,7 @@ const LEAKS: [name: string, code: string, planted: Case][] = [
     "target-in-other-row",
     perShop((row, shop) => meanOf(shop.filter((other) => other !== row))),
   ],
+  ["the surnames of small families", "target-in-other-row", namesEndingIn(200)],
   ["each query's best candidate listed first", "target-in-order", ranking(() => 0)],
   ["a monotone form", "target-determined", { add: (r) => ({ p: Math.exp(r.y / 8) }) }],
   ["a curve that turns", "function-of-target", { add: (r) => ({ p: Math.abs(Math.tanh((r.y - 200) / 30)) }) }],
@@ -681,6 +694,16 @@ const SOUND: [name: string, sound: Case][] = [
       },
     },
   ],
+  [
+    "teams that play the more often the stronger they are",
+    {
+      add: (r, d) => {
+        const [home = 0, away = 0] = [d.uniform(), d.uniform()].map((draw) => Math.floor(150 * draw ** 1.5));
+        return { home: wordFor(home), away: wordFor(away), y: r.y + 25 * Math.abs(Math.log((3 + home) / (3 + away))) };
+      },
+    },
+  ],
+  ["short names that end in one of forty styles", namesEndingIn(40)],
   ["a count of earlier positives that stops at the split", countOfPositives(isTraining)],
   ["the mean of the three nearest training places", nearbyMean(isTraining)],
   ["letters, two joins away, in any number", letters((r) => 6 * seededRandom("letters", Number(r.id))())],

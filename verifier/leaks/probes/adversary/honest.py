@@ -13,7 +13,7 @@ from sklearn.linear_model import Ridge
 from ..signals import Array
 from ..skill import standardised
 from ..task_rows import Target
-from .table import FOLDS, MOST_LEVELS, Table, key_of
+from .table import FOLDS, LARGEST_ENTITY, MOST_LEVELS, Table, is_worded, key_of
 
 MOST_FITTED_ROWS, MOST_INPUTS, MOST_CHARACTERS = 4_000, 60, 400
 TREES = 40
@@ -116,11 +116,15 @@ def inputs_of(table: Table, truth: Array, fitted: Array) -> Array:
 def words_of(table: Table) -> sparse.csr_matrix | None:
     hasher = HashingVectorizer(n_features=2**14, alternate_sign=False, norm=None, binary=True)
     parts = []
-    for name in table.prose[:3]:
+    names = [n for n, s in table.signals.items() if n not in table.content and n not in table.hidden and is_worded(s)]
+    for name in [*table.prose, *names][:3]:
         signal = table.signals[name]
         counts = hasher.transform([*(text[:MOST_CHARACTERS] for text in signal.words), ""])
+        if name in names:
+            # The common words of a short name, such as "Pale Ale", are fair. A rare one may be a family's surname.
+            counts = counts.multiply(counts[signal.codes].getnnz(axis=0) > LARGEST_ENTITY).tocsr()
         parts.append(TfidfTransformer().fit_transform(counts)[signal.codes])
-    if len(parts) >= 2:
+    if len(table.prose) >= 2:
         # What two texts share is the honest clue in a task on pairs.
         parts.append(sparse.csr_matrix(3 * parts[0].multiply(parts[1]).sum(axis=1)))
     return sparse.hstack(parts, format="csr") if parts else None

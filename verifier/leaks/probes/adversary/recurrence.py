@@ -92,9 +92,7 @@ def single_columns(study: Study, signals: dict[str, Signal]) -> Iterator[Trial]:
         if score < SCREEN:
             return
         trained = curve(np.log1p(key.count_of_others(~table.is_test)[rows, 0]))
-        # How common a category is among the training rows is a fair feature. That a rare value recurs is not.
-        is_category = np.median(key.sizes) >= CATEGORY_ROWS and not set(key.columns) & set(table.content)
-        excuses = [Excuse([trained])] if is_category else []
+        excuses = [Excuse([trained])] if is_category(study, key) else []
         terms = [curve(counts[:, 0]), curve(counts[:, 1])]
         means = fact("recurs", columns=[key.origin])
         if key.columns:
@@ -102,6 +100,11 @@ def single_columns(study: Study, signals: dict[str, Signal]) -> Iterator[Trial]:
             yield replace(trial, least_gain=COMBINED_GAIN if len(key.columns) > 1 else None)
         else:
             yield Trial("target-in-recurrence", means, terms, excuses=excuses)
+
+
+def is_category(study: Study, key: Key) -> bool:
+    """How common a category is among the training rows is a fair feature. That a rare value recurs is not."""
+    return bool(np.median(key.sizes) >= CATEGORY_ROWS and not set(key.columns) & set(study.table.content))
 
 
 def pair(study: Study, first: Signal, second: Signal) -> Iterator[Trial]:
@@ -117,17 +120,27 @@ def pair(study: Study, first: Signal, second: Signal) -> Iterator[Trial]:
         half = sparse.csr_matrix((np.ones(edges.sum()), (one[edges], other[edges])), shape=(len(names),) * 2)
         return half + half.T
 
-    edges, (a, b) = graph(filled), (one[rows], other[rows])
-    degrees = np.log1p(np.asarray(edges.sum(axis=1)).ravel())
-    both = np.column_stack([degrees[a], degrees[b]])
-    shared = np.log1p(np.asarray(edges[a].multiply(edges[b]).sum(axis=1)).ravel())
-    component = connected_components(edges, directed=False)[1]
-    shape = [*both.T, both.min(axis=1), both.max(axis=1), np.ptp(both, axis=1), shared]
-    shape += [np.asarray(edges[a, b]).ravel(), np.log(np.bincount(component)[component[a]])]
-    columns = [first.name or "", second.name or ""]
+    def shape_of(counted: Array) -> list[Array]:
+        edges = graph(counted)
+        # A row counts among its own edges, whichever file it is in.
+        degrees = np.asarray(edges.sum(axis=1)).ravel()
+        both = np.log1p(np.column_stack([degrees[a], degrees[b]]) + ~counted[rows, None])
+        shared = np.log1p(np.asarray(edges[a].multiply(edges[b]).sum(axis=1)).ravel())
+        component = connected_components(edges, directed=False)[1]
+        shape = [*both.T, both.min(axis=1), both.max(axis=1), np.ptp(both, axis=1), shared]
+        return [*shape, np.asarray(edges[a, b]).ravel(), np.log(np.bincount(component)[component[a]])]
+
+    def curves(shape: list[Array]) -> list[Array]:
+        return [curve(np.where(filled[rows], part, np.nan), 4) for part in shape]
+
+    a, b = one[rows], other[rows]
+    shape, columns = shape_of(filled), [first.name or "", second.name or ""]
     if study.relatedness(np.column_stack(shape)).max() >= SCREEN:
+        # Strong teams play more often, and the training rows alone show that.
+        is_fair = all(is_category(study, key_of(signal)) for signal in (first, second))
+        honest = curves(shape_of(filled & ~table.is_test)) if is_fair else []
         means = fact("recurs", columns=[first.origin, second.origin])
-        yield Trial("target-in-other-row", means, [curve(np.where(filled[rows], s, np.nan), 4) for s in shape], columns)
+        yield Trial("target-in-other-row", means, curves(shape), columns, honest=honest)
     if set(columns) <= set(table.content) and len(study.target.signal.levels) == 2:
         terms = []
         for label in np.unique(study.truth):

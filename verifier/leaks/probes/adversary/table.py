@@ -31,6 +31,7 @@ MOST_SPLIT_COLUMNS, MOST_HIDDEN_KEYS = 5, 7
 LARGE = 10_000
 KEY_NAME = re.compile(r"(^|[^a-z])(id|key|code|no|ref)$|user|customer|account|store|shop|patient|subject", re.I)
 WRITTEN_DATE = re.compile(r"\d{1,2}[-/. ](\d{1,2}|[a-z]{3,9})[-/. ]\d{4}|[a-z]{3,9} \d{1,2},? \d{4}", re.I)
+TWO_WORDS = re.compile(r"[^\W\d]{2} [^\W\d]{2}")
 ISO_DATE = re.compile(r"\d{4}[-/]\d\d[-/]\d\d")
 
 
@@ -329,6 +330,11 @@ def is_prose(signal: Signal) -> bool:
         return False
     first = signal.words[:50]
     return bool(np.mean([text.count(" ") >= 3 or (len(text) > 10 and not text.isascii()) for text in first]) > 0.5)
+
+
+def is_worded(signal: Signal) -> bool:
+    """Whether the cells are names of several words that seldom repeat."""
+    return is_unique(signal) and bool(np.mean([bool(TWO_WORDS.search(text)) for text in signal.words[:50]]) > 0.5)
 
 
 def days_of(signal: Signal) -> Array | None:
