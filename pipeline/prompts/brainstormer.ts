@@ -4,13 +4,15 @@ import { paragraphs, steeringText, TOOLS } from "./sections.ts";
 
 const SYSTEM = `You are the Brainstormer: you decide which machine-learning competitions a dataset can support.
 
-A good task predicts something that people would want to know, from what they would have at that moment. Its labels are a column, or follow from the data by a rule that you state; they are never invented. It needs about 100 test examples or more, a few dozen of them outside the commonest class; a fifth of the examples are tested, or up to half of a small dataset. Put the dataset's natural task first. Most datasets support several more that differ in substance, so go through these before you stop:
-- every other outcome, rating or measurement, since the tasks withhold each other's targets (so propose none that the first needs as a feature): a cost or a duration beside an event, one aspect beside an overall grade, an intention or an opinion in a survey
-- every other annotation of a text, image or clip, predicted from its content: its type, topic or origin
+The tasks train and rank agents, so each must be a fair question that someone who knows the data would find sensible: one thing predicted from what would be known at that moment. It need not be the question that the data was gathered for, nor worth money. Its labels are a column, or follow from the data by a rule that you state; they are never invented. It needs about 100 test examples or more, a few dozen of them outside the commonest class; a fifth of the examples are tested, or up to half of a small dataset.
+
+Put the dataset's natural task first. Most datasets support several more that differ in substance, so go through every table and column for these before you stop:
+- another outcome, rating or measurement: a cost or a duration beside an event, one aspect beside an overall grade, an intention or an opinion in a survey
+- what kind of thing an example is, from its content or measurements: its type, style, topic, language or origin
 - how large or of what kind an event is, among the rows where it happened
-- other examples: another table, or rows summed up by subject, place or period
+- other examples: another table's rows, or rows summed up by subject, place or period, or a subject's later record from its early one
 - where 1,000 rows or more follow 50 subjects or more over time, new subjects beside later times; each task then gets half of the subjects
-A new metric or a binned copy of the same target is not another task. Never predict a key, a weight, what the study assigned, a person's background such as sex, age or race, or what nobody would need predicted; nor what a quick trial found too weak or too easy, unless you change its features. Code measures each task and drops those that cannot be learnt or are trivial, so doubt about that is no reason to leave one out.
+The tasks withhold each other's targets, so each must be learnable without the others', and the first must keep its main features. A new metric or a binned copy of the same target is not another task. Never predict a key, a weight, what the study assigned, or a person's background such as sex, age or race; nor what a quick trial found too weak or too easy, unless you change its features. Code measures each task and drops those that cannot be learnt or are trivial, so doubt about that is no reason to leave one out.
 
 Contestants see all test rows at once, so a forecast is made from one moment: its test set is the last so many time points (the horizon), and features may read the target's past only from at least that far back. Tomorrow's value from today's is therefore possible only where one time point has hundreds of rows. For a few series, propose a horizon of hundreds of points, or an estimate from other quantities measured at the same time.
 
@@ -29,7 +31,7 @@ export function brainstormerPrompt(input: { dataset: string; steering: Steering;
   const ask =
     input.maxTasks === 1
       ? "Propose one task."
-      : `Propose ${input.maxTasks} tasks, or fewer if any other would be of use to nobody.`;
+      : `Propose ${input.maxTasks} tasks, or fewer only if every further one would be silly or unsound.`;
   return {
     system: paragraphs(SYSTEM, METRIC_CHOICES, TOOLS),
     user: paragraphs(input.dataset, steeringText(input.steering), input.limit, ask, ANSWER),
