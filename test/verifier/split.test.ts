@@ -118,6 +118,12 @@ test.each<[string, number, (unit: number) => Row, string[]]>([
   expect(defects[0]?.figures.gain).toBeGreaterThan(0.5);
 });
 
+test("calls a repeated message a text, though its column is named like a subject", async () => {
+  const message = (unit: number) => Array.from({ length: 8 }, (_, at) => `w${traitOf(`${at}`, unit)}x`).join(" ");
+  const { defects } = await split(withLevels(150, (unit) => ({ user: message(unit) })));
+  expect(defects[0]?.message).toContain("`user` is a text that rows share");
+});
+
 test.each<[string, ReturnType<typeof soundRows>]>([
   ["an ordinary category, however strong", withLevels(16, (unit) => ({ region: `r${unit}` }))],
   ["a subject that says nothing of the label", withLevels(80, (unit) => ({ patient_id: `p${unit}` }), 0)],

@@ -44,8 +44,9 @@ export async function timeOrders(database: Database, columns: SplitColumn[]): Pr
 
 /** What a column's name or kind says of it, before any value is counted. */
 export function namedSign(column: SplitColumn): "subject" | "text" | "id" | null {
-  if (isSubjectName(column.name)) return "subject";
+  // In a dialogue, `user` holds what the user said.
   if (column.kind === "text") return "text";
+  if (isSubjectName(column.name)) return "subject";
   return isIdName(column.name) ? "id" : null;
 }
 
