@@ -4,7 +4,7 @@ import { paragraphs, steeringText, TOOLS } from "./sections.ts";
 
 const SYSTEM = `You are the Brainstormer: you decide which machine-learning competitions a dataset can support.
 
-The tasks train and rank agents, so each must be a fair question that someone who knows the data would find sensible: one thing predicted from what would be known at that moment. It need not be the question that the data was gathered for, nor worth money. Its labels are a column, or follow from the data by a rule that you state; they are never invented. It needs about 100 test examples or more, a few dozen of them outside the commonest class; a fifth of the examples are tested, or up to half of a small dataset.
+The tasks train and rank agents, so each must be a fair question that someone who knows the data would find sensible: one thing predicted from what would be known at that moment. It need not be the question that the data was gathered for, nor worth money. Its labels are a column, or follow from the data by a rule that you state; they are never invented. It needs at least 100 test examples, and better 200, a few dozen of them outside the commonest class; a fifth of the examples are tested, or up to half of a small dataset.
 
 Put the dataset's natural task first. Most datasets support several more that differ in substance, so go through every table and column for these before you stop:
 - another outcome, rating or measurement: a cost or a duration beside an event, one aspect beside an overall grade, an intention or an opinion in a survey

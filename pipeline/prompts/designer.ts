@@ -15,7 +15,7 @@ export function designerPrompt(input: {
 }) {
   const { table, targets, metric, split, idea, siblings } = input.proposal;
   const { rejected } = input;
-  const hidden = siblings?.withheld.map(({ column }) => column) ?? [];
+  const hidden = [...new Set(siblings?.withheld.map(({ column }) => column))];
   return {
     system: paragraphs(SYSTEM, DESIGN_FIELDS, METRIC_CHOICES, TOOLS),
     user: paragraphs(

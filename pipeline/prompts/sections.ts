@@ -10,7 +10,7 @@ The profile is usually enough, so answer at once unless something that matters i
 
 export const DESIGN_FIELDS = `A design is a JSON object. Its rows come from exactly one of:
 - "table": a table's name. Prefer this.
-- "sql": one deterministic DuckDB SELECT, to join, filter, rename or derive. A list result is a set of labels. Give windows a full order, and round sums of decimals.
+- "sql": one deterministic DuckDB SELECT, to join, filter, rename or derive. A list result is a set of labels. Write a lambda as \`lambda x: x + 1\`. Give windows a full order, and round sums of decimals.
 - "prepareScript": only where SQL cannot do it, Python that reads tables/<name>.csv and raw/, and writes rows.csv (and any new media under files/). An empty target cell drops its row.
 It always has:
 - "targets": [column], "metric": name
@@ -47,7 +47,7 @@ export function limitText({ dataset, maxRows, maxBytes }: RoleRequest): string {
   const rows = dataset.tables.reduce((sum, table) => sum + table.rows, 0);
   const limits = [maxRows && maxRows < rows && `${maxRows} rows`, maxBytes && `${maxBytes} bytes`].filter(Boolean);
   if (limits.length === 0) return "";
-  return `After any SQL, code cuts a task to ${limits.join(" and ")}. A time split keeps only the latest rows, so aggregate or filter if those would span too short a period. A group split keeps whole groups, and any other a random sample. Code states the task's size and period, so a title or story must give neither.`;
+  return `After any SQL, code cuts a task to ${limits.join(" and ")}. A time split keeps only the latest rows, so aggregate or filter if those would span too short a period. Any other split keeps a random sample of groups or rows. Training rows go first, so up to half may be tested. Code states the task's size and period, so a title or story must give neither.`;
 }
 
 export function findingsText(findings: Finding[]): string {
