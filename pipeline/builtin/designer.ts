@@ -123,8 +123,8 @@ export async function designByRule(
 }
 
 /**
- * Macro F1 turns on the few rows of the rarest classes, whose luck can hide what a model has learnt of the others. Log
- * loss draws on every row. A metric that somebody has asked for stays.
+ * Accuracy and macro F1 see only the likeliest class, which can hide what a model has learnt of the others. Log loss draws
+ * on every probability. A metric that somebody has asked for stays.
  */
 function withSteadierMetric(
   { recipe, defects }: { recipe: Recipe; defects: Finding[] },
@@ -132,7 +132,7 @@ function withSteadierMetric(
   steering: Steering,
 ): Recipe | undefined {
   const isAskedFor = layout?.sample !== undefined || namedMetrics(steering, card, []).length > 0;
-  const isNoisy = recipe.metric === "f1_macro" && defects.some(({ code }) => code === "no-signal");
+  const isNoisy = ["accuracy", "f1_macro"].includes(recipe.metric) && defects.some(({ code }) => code === "no-signal");
   return isNoisy && !isAskedFor && recipe.targets.length === 1 ? { ...recipe, metric: "log_loss" } : undefined;
 }
 
