@@ -2,7 +2,6 @@
 import { wordsOf } from "../../intake/names.ts";
 import type { Column, Table } from "../../intake/types.ts";
 import { identifier } from "../../runtime/sql.ts";
-import { mean } from "../../runtime/statistics.ts";
 import type { Recipe } from "../../task/recipe.ts";
 import { splitColumns } from "../../task/schema.ts";
 import { recipeColumns } from "../recipe-columns.ts";
@@ -11,8 +10,8 @@ import { halvingColumn } from "../siblings.ts";
 import { type Steering, steer } from "../steering.ts";
 import { type Study, studyOf } from "../study/index.ts";
 import { cellsNamed, LIKELY, meaningIn } from "../study/lookups.ts";
-import { targetChances } from "../study/risks.ts";
-import { type Cells, correlation } from "../study/sample.ts";
+import { isNameless } from "../study/meanings.ts";
+import { correlation } from "../study/sample.ts";
 import { columnsNamed, isUnstructured, withoutBlanks } from "./columns.ts";
 import { outputsOf } from "./competition.ts";
 import { designByRule } from "./designer.ts";
@@ -20,15 +19,15 @@ import { measure } from "./measure.ts";
 import { canScore, chooseMetric, fittedToValues } from "./metrics.ts";
 import { soundness } from "./soundness.ts";
 import { fairSplits } from "./splits.ts";
-import { type Candidate, EVIDENT } from "./targets.ts";
+import { type Candidate, targetChance } from "./targets.ts";
 import { type Trial, tryRecipe } from "./trial.ts";
 
-/** The chance of being sound that the likeliest target needs, and any other. */
-const LEAST_SOUND = { first: 0.65, further: 0.8 };
-/** A column whose words give it less of a chance is not measured. */
-const LEAST_WORDED = 0.2;
+/** The chance of being sound that a guessed task needs. */
+const LEAST_SOUND = 0.8;
+/** A column whose words give it less of a chance of being a target is not measured. */
+const LEAST_WORDED = 0.05;
 /** With less of a chance of being a good target, no design is sound enough. */
-const LEAST_CHANCE = 0.5;
+const LEAST_CHANCE = 0.35;
 /** A target under its second fair split counts as one of this share of its chance. */
 const SECOND_SPLIT = 0.6;
 const CLEAR_KEY = 0.75;
@@ -120,6 +119,8 @@ function underSplit(proposal: Proposal, split: "time" | "group"): Proposal {
 
 type Listed = Candidate & { split?: "time" | "group" };
 
+const isEvident = (candidate: Candidate) => candidate.kind === "guessed" && candidate.isEvident;
+
 /** The candidates that are likely to be sensible targets, under each fair split that asks another question, best first. */
 async function guesses(request: BrainstormRequest, ranked: Candidate[]): Promise<Listed[]> {
   const { dataset, steering, maxTasks } = request;
@@ -128,9 +129,8 @@ async function guesses(request: BrainstormRequest, ranked: Candidate[]): Promise
     // An hourly table and its daily sums have one target, and the larger table comes first.
     if (listed.some(({ column }) => column.name === likely.column.name)) continue;
     const study = await studyOf(dataset, likely.table);
-    const least = likely.kind === "guessed" ? likely.least : 0;
-    const { sensible, natural } = targetChances(study, cellsNamed(study, [likely.column.name])[0] as Cells);
-    const chance = least + (1 - least) * mean([sensible, natural]);
+    const meaning = meaningIn(study, likely.column.name);
+    const chance = isEvident(likely) ? 1 : isNameless(likely.column.name, meaning) ? 0 : targetChance(meaning);
     if (chance < LEAST_CHANCE) continue;
     const guess = { ...likely, chance, column: totalOf(study, likely.column, ranked) };
     const split = secondSplit(study, guess.column.name, steering);
@@ -140,22 +140,22 @@ async function guesses(request: BrainstormRequest, ranked: Candidate[]): Promise
   return listed.sort((a, b) => place(b) - place(a));
 }
 
-/** A guess's design, if it has features and is likely enough to be sound. */
-async function soundDesign(study: Study, guess: Listed, plain: Proposal, steering: Steering, least: number) {
-  const design = await designByRule(study, plain, steering);
+/** A guess's design, if it has features and is likely enough to be sound beside the tasks that are `kept`. */
+async function soundDesign(request: BrainstormRequest, guess: Listed, plain: Proposal, kept: Proposal[]) {
+  const study = await studyOf(request.dataset, guess.table);
+  const design = await designByRule(study, plain, request.steering);
   const { sideTables, withheld } = design.recipe;
-  const hidden = [...plain.targets, ...withheld.map(({ column }) => column)];
+  const siblings = kept.flatMap(({ targets }) => targets).filter((name) => !plain.targets.includes(name));
+  const hidden = [...plain.targets, ...siblings, ...withheld.map(({ column }) => column)];
   if (sideTables.length === 0 && study.table.columns.every(({ name }) => hidden.includes(name))) return undefined;
-  const isEvident = guess.kind === "guessed" && guess.least === EVIDENT.alone;
-  return isEvident || soundness(study, design.recipe, guess.chance) >= least ? design : undefined;
+  return isEvident(guess) || soundness(study, design.recipe, siblings) >= LEAST_SOUND ? design : undefined;
 }
 
 /** Designs a guess and tries it. Undefined if it has no sound design. */
-async function tryGuess(request: BrainstormRequest, guess: Listed, plain: Proposal, isFirst: boolean) {
+async function tryGuess(request: BrainstormRequest, guess: Listed, plain: Proposal, kept: Proposal[]) {
   const { dataset, steering } = request;
   const { table, column, split } = guess;
-  const least = isFirst ? LEAST_SOUND.first : LEAST_SOUND.further;
-  const designed = await soundDesign(await studyOf(dataset, table), guess, plain, steering, least);
+  const designed = await soundDesign(request, guess, plain, kept);
   if (!designed) return undefined;
   const { sideTables } = designed.recipe;
   if (isUnstructured(table) || column.type === "list" || sideTables.length > 0)
@@ -166,9 +166,9 @@ async function tryGuess(request: BrainstormRequest, guess: Listed, plain: Propos
   const proposal = { ...plain, design: { ...designed, recipe } };
   const trial = await tryRecipe(steer(recipe, steering, await recipeColumns(recipe, dataset)), request);
   if (!trial || trial.verdict === "unbuildable") return { proposal, trial, isKept: !trial };
-  // The gates have the last word on the likeliest target if its signal is faint, or may lie in trends that trees miss.
+  // The gates have the last word on a dataset's first task if its signal is faint, or may lie in trends that trees miss.
   const mayHaveSignal = trial.skill > FAINT_SKILL || recipe.split.kind === "time";
-  const isSpared = isFirst && !split && trial.verdict === "no-signal" && mayHaveSignal;
+  const isSpared = kept.length === 0 && !split && trial.verdict === "no-signal" && mayHaveSignal;
   return { proposal, trial, isKept: isSpared || trial.verdict === "promising" };
 }
 
@@ -206,9 +206,7 @@ export async function tryIdeas(
     });
     const proposal = split ? underSplit(plain, split) : plain;
     const idea =
-      candidate.kind === "named"
-        ? { proposal, isKept: true }
-        : await tryGuess(request, candidate, proposal, column === listed[0]?.column);
+      candidate.kind === "named" ? { proposal, isKept: true } : await tryGuess(request, candidate, proposal, kept);
     if (idea) ideas.push(idea);
   }
   return ideas;

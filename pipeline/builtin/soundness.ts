@@ -3,25 +3,27 @@ import { isIdName, isSubjectName } from "../../intake/names.ts";
 import { sum } from "../../runtime/statistics.ts";
 import type { Finding } from "../../task/finding.ts";
 import type { Recipe } from "../../task/recipe.ts";
+import { type Split, splitColumns } from "../../task/schema.ts";
 import type { Steering } from "../steering.ts";
 import type { Study } from "../study/index.ts";
 import { cellsNamed, meaningIn } from "../study/lookups.ts";
+import { association } from "../study/sample.ts";
 import { chooseTargets } from "./targets.ts";
-import { groupsOf, type Stake, stakesOf } from "./withheld.ts";
+import { type Stake, stakesOf, uselessFor } from "./withheld.ts";
 
-/** A logistic regression on model-labelled verdicts, of tasks that were designed without their package's labels. */
-const WEIGHTS = { base: 0.22, target: 0.86, published: -2.99, lost: -1.14 };
-/** Keeps the odds of a certain target finite. */
-const SLACK = 0.005;
 /** With this many columns withheld, and none left but keys, little of the dataset is in the task. */
 const LEAST_GUTTED = 4;
-/** The share of the honest signal that a repair may take. */
-const MOST_LOST = 0.3;
+/** The share of the signal that a repair may take. */
+const MOST_LOST = 0.5;
 /** A column that is filled for one value of the target alone is a leak, however honest its words look. */
 const PLAIN_LEAKS = ["target-in-missingness", "target-in-value"];
 
 const hiddenBy = ({ withheld }: Recipe) => withheld.map(({ column }) => column);
-const lossOf = (stakes: Stake[]) => Math.min(1, sum(stakes.map(({ risk, share }) => (1 - risk) * share)));
+/** A test row's group is new, so its key tells nothing. */
+const groupsOf = (split: Split) => (split.kind === "group" ? splitColumns(split) : []);
+/** Faults come together, so many faint doubts count for less than their sum. */
+const chanceOfNo = (fault: "risk" | "need", stakes: Stake[]) =>
+  Math.max(0, 1 - Math.hypot(...stakes.map((stake) => stake[fault])));
 
 /** How many columns say something of a row, besides which it is and when. */
 function factsAmong(study: Study, stakes: Stake[]): number {
@@ -31,28 +33,36 @@ function factsAmong(study: Study, stakes: Stake[]): number {
   ).length;
 }
 
+/** How much the columns tell of a target, one by one, as far as they are honest. */
+function signalOf(study: Study, stakes: Stake[], target: string): number {
+  const told = stakes.map(({ column, risk }) => {
+    const [own, wanted] = cellsNamed(study, [column, target]);
+    return own && wanted ? (1 - risk) * association(own, wanted, study.structure.sample) ** 2 : 0;
+  });
+  return sum(told);
+}
+
 /**
- * The chance that a task is sound, given that of its being on a good target. A doubtful column counts against it either
- * way: published, it may be a leak, and withheld, it may have been the main input.
+ * The chance that a task is sound: its target is accepted, no published column is a leak, and no withheld one is needed.
+ * It and the tasks on the `siblings` withhold each other's targets, which must spoil none of them.
  */
-export function soundness(study: Study, recipe: Recipe, chance: number): number {
+export function soundness(study: Study, recipe: Recipe, siblings: string[]): number {
   const [target = ""] = recipe.targets;
-  const hidden = hiddenBy(recipe);
-  const { published = [], withheld = [] } = Object.groupBy(
-    stakesOf(study, target, groupsOf(recipe.split)),
-    ({ column }) => (hidden.includes(column) ? "withheld" : "published"),
+  const hidden = [...hiddenBy(recipe), ...siblings];
+  const idle = [...uselessFor(study, [target], recipe.split).map(({ column }) => column), ...groupsOf(recipe.split)];
+  const stakes = stakesOf(study, target).filter(({ column }) => !idle.includes(column));
+  const { published = [], withheld = [] } = Object.groupBy(stakes, ({ column }) =>
+    hidden.includes(column) ? "withheld" : "published",
   );
   // Of a day's prices, only the date and the ticker are left.
   if (factsAmong(study, published) === 0 && factsAmong(study, withheld) >= LEAST_GUTTED) return 0;
-  const logit =
-    WEIGHTS.base +
-    WEIGHTS.target * Math.log((chance + SLACK) / (1 - chance + SLACK)) +
-    WEIGHTS.published * Math.hypot(...published.map(({ risk }) => risk)) +
-    WEIGHTS.lost * lossOf(withheld);
-  return 1 / (1 + Math.exp(-logit));
+  const taken = siblings.flatMap((name) => stakesOf(study, name).filter(({ column }) => column === target));
+  return (
+    meaningIn(study, target).accepted * chanceOfNo("risk", published) * chanceOfNo("need", [...withheld, ...taken])
+  );
 }
 
-/** The honest-looking columns that a repair takes from a guessed task, if they are most of its inputs or much of its signal. */
+/** The honest-looking columns that a repair takes from a guessed task, if they are most of its inputs or of its signal. */
 export function mainInputsLost(
   study: Study,
   { before, after, defects }: { before: Recipe; after: Recipe; defects: Finding[] },
@@ -63,11 +73,15 @@ export function mainInputsLost(
   const { ranked, isFolderTask } = chooseTargets(study.dataset, steering);
   if (isFolderTask || ranked.find(({ column }) => column.name === target)?.kind !== "guessed") return [];
   const leaks = defects.flatMap(({ code, columns }) => (PLAIN_LEAKS.includes(code) ? columns : []));
-  const stakes = stakesOf(study, target, [...hiddenBy(before), ...groupsOf(after.split), ...leaks]);
+  const idle = [...hiddenBy(before), ...groupsOf(after.split), ...leaks];
   const { taken = [], left = [] } = Object.groupBy(
-    stakes.filter(({ column, share }) => share > 0 && !isSubjectName(column) && !isIdName(column)),
+    stakesOf(study, target).filter(
+      ({ column }) => !idle.includes(column) && !isSubjectName(column) && !isIdName(column),
+    ),
     ({ column }) => (hiddenBy(after).includes(column) ? "taken" : "left"),
   );
-  const isHollow = lossOf(taken) > MOST_LOST || factsAmong(study, taken) > factsAmong(study, left);
+  const isHollow =
+    signalOf(study, taken, target) > MOST_LOST * signalOf(study, [...taken, ...left], target) ||
+    factsAmong(study, taken) > factsAmong(study, left);
   return isHollow ? taken.map(({ column }) => column) : [];
 }

@@ -7,7 +7,7 @@ import { type Split, splitColumns } from "../../task/schema.ts";
 import { type Steering, steeredSplit } from "../steering.ts";
 import { type Entity, fixedIn, keySql, LEAST_GROUPS, membersOf } from "../study/entities.ts";
 import type { Study } from "../study/index.ts";
-import { cellsNamed, coverage, LIKELY, meaningIn } from "../study/lookups.ts";
+import { cellsNamed, coverage, followsFrom, LIKELY, meaningIn } from "../study/lookups.ts";
 import { agreement, type Cells, fellows, neighbours, resemblance, runsOf, sortedness } from "../study/sample.ts";
 import { isMedia, isNumeric } from "./columns.ts";
 import { timeOf } from "./times.ts";
@@ -118,7 +118,7 @@ export function entitiesFor(study: Study, targets: Cells[], steering: Steering =
         entity.count < 2 * target.levels.length &&
         agreement(target, pairs) > 0.9,
     );
-    const { role, flags } = meaningIn(study, entity.column);
+    const { role } = meaningIn(study, entity.column);
     const isPath = entity.kind === "prefix" && isMedia(key.column);
     const isPanel = entity.kind === "column" && entity.occasions.length > 0;
     const matters =
@@ -126,7 +126,8 @@ export function entitiesFor(study: Study, targets: Cells[], steering: Steering =
       isPath ||
       isPanel ||
       alike >= LEAST_RESEMBLANCE[entity.kind === "prefix" && !key.column.meanLength ? "number" : entity.kind];
-    const isOther = !isNamed && !isPath && (role === "time" || role === "outcome" || flags.after >= LIKELY);
+    const isOther =
+      !isNamed && !isPath && (role === "time" || role === "outcome" || followsFrom(study, entity.column, targets));
     const isUsable = entity.count >= LEAST_GROUPS && key.chance < 0.3 && coverage(key, targets) >= LEAST_COVERAGE;
     return matters && isUsable && !isClass && !isOther ? [{ entity, key, pairs, alike, isNamed }] : [];
   });

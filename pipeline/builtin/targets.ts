@@ -14,10 +14,7 @@ const ANSWER_NAME = /^(target|label|class|y)$/i;
 const LABELLER_NAME = /^(annotator|rater|labell?er|worker|judge|coder)[-_ .]?(id|name|no)?$/i;
 const FEW_CLASSES = 20;
 const LEAST_OUTCOME = 0.4;
-/** The chance that a column is the target where the layout points at it alone, and where at it among others. */
-export const EVIDENT = { alone: 0.9, among: 0.5 };
 const LEAST_ID = 100;
-const SHORT_TITLE = 3;
 const LEAST_REPEATS = 10;
 const LEAST_EXAMPLES = 200;
 
@@ -25,8 +22,8 @@ const LEAST_EXAMPLES = 200;
 const NAMERS = ["goal", "card", "files", "name"] as const;
 type Namer = (typeof NAMERS)[number];
 
-/** A guess has at least the chance `least` of being a sensible target, for what the table's layout shows. */
-export type Candidate = ({ kind: "named"; by: Namer } | { kind: "guessed"; least: number }) & {
+/** A guess is evident if the table's layout points at it alone. */
+export type Candidate = ({ kind: "named"; by: Namer } | { kind: "guessed"; isEvident: boolean }) & {
   table: Table;
   column: Column;
   /** By its words alone, the chance that someone would set out to predict it. It orders the candidates. */
@@ -45,15 +42,7 @@ function isNumbering({ type, distinct, min, max }: Column, { rows }: Table): boo
   return type === "integer" && distinct === rows && rows ** 2 / (2 * (Number(max) - Number(min))) >= LEAST_REPEATS;
 }
 
-/** "Wine Quality" is about a quality. A longer title as often ends in a treatment or a place. */
-function endsTitle({ name }: Column, { card }: Dataset): boolean {
-  const words = card?.title?.split(/\s+/) ?? [];
-  return (
-    words.length <= SHORT_TITLE && ` ${wordsOf(words.join(" ")).join(" ")}`.endsWith(` ${wordsOf(name).join(" ")}`)
-  );
-}
-
-const chanceOf = ({ roles, flags }: Meaning) => (roles.outcome + flags.natural) / 2;
+export const targetChance = ({ flags }: Meaning) => (flags.sensible + flags.natural) / 2;
 
 /** Of the columns that paths give, those that may be asked for. A part of a name whose values the card lists comes first. */
 function labelsAmong(inPaths: Column[], { card }: Dataset): Column[] {
@@ -92,9 +81,9 @@ function candidatesIn(dataset: Dataset, table: Table, goal: string): Candidate[]
   const fromPaths = labelsAmong(isSorted && !hasOwnLabel ? usable.filter(isPath) : [], dataset);
   const rivals = hasOwnLabel ? own : sorting.filter(({ origin }) => origin !== "partition");
   const classes = unstructured && rivals.length > 0 ? rivals : sorting;
-  const chances = classes.map(({ name }) => chanceOf(meanings.get(name) as Meaning));
+  const chances = classes.map(({ name }) => targetChance(meanings.get(name) as Meaning));
   const likeliestClass = classes[chances.indexOf(Math.max(...chances))];
-  const likeliest = Math.max(...usable.map(({ name }) => chanceOf(meanings.get(name) as Meaning)));
+  const likeliest = Math.max(...usable.map(({ name }) => targetChance(meanings.get(name) as Meaning)));
   const isSideTable = table.rows < LEAST_EXAMPLES && dataset.tables.some(({ rows }) => rows >= LEAST_EXAMPLES);
   const isCoordinate = ({ name }: Column) =>
     /^y$/i.test(name) && table.columns.some((other) => /^x$/i.test(other.name));
@@ -102,7 +91,7 @@ function candidatesIn(dataset: Dataset, table: Table, goal: string): Candidate[]
   return usable.map((column): Candidate => {
     const meaning = meanings.get(column.name) as Meaning;
     const { trait, time, design, entity, outcome } = meaning.roles;
-    const chance = isSideTable || isCoordinate(column) || isNumbering(column, table) ? 0 : chanceOf(meaning);
+    const chance = isSideTable || isCoordinate(column) || isNumbering(column, table) ? 0 : targetChance(meaning);
     const isOnlyClass = classes.length === 1 && classes[0] === column && (unstructured || usable.length > 3);
     const isLookedUp = lookupOf(column, table, dataset) !== undefined;
     // Small whole numbers under a name are more often a count than the codes of classes.
@@ -130,17 +119,22 @@ function candidatesIn(dataset: Dataset, table: Table, goal: string): Candidate[]
     const candidate = { table, column, chance: column.annotates ? 1 : chance };
     const [, by, reason = ""] = sayings.find(([holds]) => holds) ?? [];
     if (by) return { ...candidate, kind: "named", by, reason };
-    const guess = (least: number, reason: string) =>
-      ({ ...candidate, kind: "guessed", least, chance: least + (1 - least) * chance, reason }) as const;
-    if (isAnswer) return guess(EVIDENT.among, "its name says it is the answer");
-    if (isOnlyClass && !isSideTable && (unstructured || (meaning.line === undefined && (isLookedUp || isClassByLook))))
-      return guess(EVIDENT.alone, "it alone sorts the examples into classes");
-    if (unstructured && usable.length === 1 && !isSideTable)
-      return guess(EVIDENT.alone, "it is all that the table says of each example");
-    if (unstructured && classes.includes(column) && !isSideTable && trait + time + entity < 0.5)
-      return guess(column === likeliestClass ? EVIDENT.alone : EVIDENT.among, "it sorts the examples into classes");
-    if (chance === likeliest && endsTitle(column, dataset)) return guess(EVIDENT.among, "the card's title ends in it");
-    return guess(0, "it looks more like an outcome than most columns do");
+    const evidence: [boolean, string][] = [
+      [
+        isOnlyClass && (unstructured || (meaning.line === undefined && (isLookedUp || isClassByLook))),
+        "it alone sorts the examples into classes",
+      ],
+      [unstructured && usable.length === 1, "it is all that the table says of each example"],
+      [unstructured && column === likeliestClass && trait + time + entity < 0.5, "it sorts the examples into classes"],
+    ];
+    const [, shown] = evidence.find(([holds]) => holds && !isSideTable) ?? [];
+    if (shown) return { ...candidate, kind: "guessed", isEvident: true, chance: 1, reason: shown };
+    return {
+      ...candidate,
+      kind: "guessed",
+      isEvident: false,
+      reason: "it looks more like an outcome than most columns do",
+    };
   });
 }
 

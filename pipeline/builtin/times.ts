@@ -2,7 +2,7 @@
 import { wordsOf } from "../../intake/names.ts";
 import { holdsYears, LEAST_GROUPS } from "../study/entities.ts";
 import type { Study } from "../study/index.ts";
-import { coverage, meaningIn } from "../study/lookups.ts";
+import { coverage, followsFrom, meaningIn } from "../study/lookups.ts";
 import { agreement, type Cells, fellows, runsOf, sortedness } from "../study/sample.ts";
 import { isMoment } from "./columns.ts";
 
@@ -118,7 +118,8 @@ export function timeOf(study: Study, targets: Cells[]): Time | undefined {
       !targets.includes(cells) &&
       cells.levels.length > 1 &&
       (isDated(cells) || meaningIn(study, cells.name).roles.time >= 0.3) &&
-      coverage(cells, targets) >= LEAST_COVERAGE,
+      coverage(cells, targets) >= LEAST_COVERAGE &&
+      !followsFrom(study, cells.name, targets),
   );
   const candidates = usable.flatMap((cells) => {
     const kind = kindOf(study, cells);

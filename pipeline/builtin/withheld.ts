@@ -2,18 +2,16 @@
 import { wordsOf } from "../../intake/names.ts";
 import type { Dataset } from "../../intake/types.ts";
 import { quoted } from "../../intake/wording.ts";
-import { sum } from "../../runtime/statistics.ts";
 import type { Recipe } from "../../task/recipe.ts";
 import { type Split, splitColumns } from "../../task/schema.ts";
 import type { Steering } from "../steering.ts";
 import type { Derivation } from "../study/derivations.ts";
 import { fixedIn, membersOf } from "../study/entities.ts";
-import { formsOf, shareStem } from "../study/figures.ts";
+import { shareStem } from "../study/figures.ts";
 import { filledOnlyWith, itemsOf, spansRows, staysWithin, summariesOf } from "../study/give-aways.ts";
 import type { Study } from "../study/index.ts";
-import { cellsNamed, LIKELY, meaningIn } from "../study/lookups.ts";
-import { leakChance } from "../study/risks.ts";
-import { association, type Cells, correlation } from "../study/sample.ts";
+import { cellsNamed, chancesBeside, LIKELY, meaningIn } from "../study/lookups.ts";
+import { type Cells, correlation } from "../study/sample.ts";
 import { mentions, targetStatements } from "./card.ts";
 import { isConstant, isMedia, isPackaging, isProse, isUnstructured } from "./columns.ts";
 import { entitiesFor, givenTest } from "./splits.ts";
@@ -22,14 +20,13 @@ import { isDated, lateness, timeOf } from "./times.ts";
 type Withheld = Recipe["withheld"];
 
 /**
- * The chance of being a leak from which a column is withheld, if it tells nothing and if it is all that tells. A card that
- * lists its target has chosen the other columns as inputs, and a user has at least seen them.
+ * The chance of being a leak from which a column is withheld, if it is surely not needed. A card that lists its target has
+ * chosen the other columns as inputs, and a user has at least seen them.
  */
-const MOST_RISK = { listed: [0.9, 0.9], asked: [0.5, 0.5], guessed: [0.15, 0.6] } as const;
+const MOST_RISK = { listed: 0.9, asked: 0.3, guessed: 0.06 } as const;
 type Caution = keyof typeof MOST_RISK;
-/** Keeps a column's strength finite, and makes the strongest of several faint columns no main input. */
-const STRENGTH = { slack: 0.1, floor: 0.05 };
 const SURE = 0.9;
+const FEW_LEVELS = 20;
 const POSSIBLE_OUTCOME = 0.2;
 const SAME_MEASURE_CORRELATION = 0.9;
 /** A sampling weight follows the target a little. What follows it closely is the weight of a body. */
@@ -220,43 +217,30 @@ function isBaseOfRate({ study, target }: Question, { name }: Cells): boolean {
   });
 }
 
-/** What rides on withholding a column. */
+/** What rides on a column: the chances that it is a leak, and that the task is pointless without it. */
 export interface Stake {
   column: string;
-  /** The chance that it is known no sooner than the target. */
   risk: number;
-  /** If it is honest, its share of all that the honest columns tell of the target. */
-  share: number;
+  need: number;
 }
 
-/** A test row's group is new, so its key tells nothing. */
-export const groupsOf = (split: Split) => (split.kind === "group" ? splitColumns(split) : []);
-
-/** For each column beside a target. Keys, the target's other forms and the `useless` columns have no share. */
-export function stakesOf(study: Study, name: string, useless: string[]): Stake[] {
-  const [question] = questionsOf(study, [name]);
-  if (!question) return [];
-  const { structure, table } = study;
-  const { target, others } = question;
-  // A table's texts are its examples, whatever they are called.
-  const judged = contemporaries(question)
-    .filter(({ column }) => !(isUnstructured(table) && isProse(column)))
-    .filter((cells) => !isBaseOfRate(question, cells));
-  const idle = [...structure.keys, ...formsOf(name, structure), ...useless];
-  const measured = others.map((cells) => {
-    const link = idle.includes(cells.name) ? 0 : association(cells, target, structure.sample) ** 2;
-    const risk = judged.includes(cells) ? leakChance(study, cells, target) : 0;
-    return { column: cells.name, risk, strength: link / (1 + STRENGTH.slack - link) };
+/** For each column beside a target. */
+export function stakesOf(study: Study, name: string): Stake[] {
+  return questionsOf(study, [name]).flatMap((question) => {
+    // A table's texts are its examples, whatever they are called.
+    const judged = contemporaries(question)
+      .filter(({ column }) => !(isUnstructured(study.table) && isProse(column)))
+      .filter((cells) => !isBaseOfRate(question, cells));
+    return question.others.map((cells) => {
+      const { risk, need } = chancesBeside(study, cells, question.target);
+      return { column: cells.name, risk: judged.includes(cells) ? risk : 0, need };
+    });
   });
-  const honest = STRENGTH.floor + sum(measured.map(({ risk, strength }) => (1 - risk) * strength));
-  return measured.map(({ column, risk, strength }) => ({ column, risk, share: strength / (honest + risk * strength) }));
 }
 
-function likelyLeaks({ study, target }: Question, split: Split, caution: Caution): Stake[] {
-  const [least, most] = MOST_RISK[caution];
-  return stakesOf(study, target.name, groupsOf(split)).filter(
-    ({ risk, share }) => risk >= least + share * (most - least),
-  );
+function likelyLeaks({ study, target }: Question, caution: Caution): Stake[] {
+  const most = MOST_RISK[caution];
+  return stakesOf(study, target.name).filter(({ risk, need }) => risk >= most + need * (1 - most));
 }
 
 /** Rows are often sampled by their outcome. An exposure, which rises with a count, is an honest feature. */
@@ -311,9 +295,11 @@ export function relativesOf(study: Study, leaks: string[], hidden = leaks): With
       // A formula with another unknown in it gives neither. But a sum of nothing else is known no sooner than its parts.
       const shown = [column, ...from].filter((name) => !hidden.includes(name));
       if (isFormula && shown.length < from.length && !(how === "sum" && shown.length === 1)) return [];
+      // A date or an id fixes its rows' traits too. What a few values fix is only those values again.
+      const isRecoding = !isFormula && cellsNamed(study, [leak]).some(({ levels }) => levels.length <= FEW_LEVELS);
       const relatives = isFormula ? partnersOf(study, leak, derivation) : from.includes(leak) ? [column] : [];
       return relatives
-        .filter((name) => !isSettled(study, name))
+        .filter((name) => isRecoding || !isSettled(study, name))
         .map((name) => ({ column: name, reason: `It is another form of \`${leak}\`, which is withheld.` }));
     }),
   );
@@ -360,10 +346,10 @@ export function withheldFor(study: Study, targets: string[], split: Split, steer
   const rules = isShown ? [computed] : [computed, consequences, hindsight, laterWaves, laterYears, tellingWeights];
   const questions = questionsOf(study, targets);
   const likely = (isShown ? [] : questions).flatMap((question) =>
-    likelyLeaks(question, split, cautionFor(study, targets, steering)).map(({ column, risk }) => ({
+    likelyLeaks(question, cautionFor(study, targets, steering)).map(({ column, risk }) => ({
       column,
       risk,
-      reason: `It may be known no sooner than \`${question.target.name}\` (a chance of ${Math.round(100 * risk)}%).`,
+      reason: `It may give \`${question.target.name}\` away, or be known no sooner (a chance of ${Math.round(100 * risk)}%).`,
     })),
   );
   const measured = questions.flatMap((question) => rules.flatMap((rule) => rule(question)));

@@ -33,7 +33,7 @@ function studyLines({ table, meanings, structure }: Study): string[] {
     ),
     ...lineOf(
       "Perhaps known only after the outcome",
-      namesWhere(({ flags }) => Math.max(flags.after, flags.censored) >= 0.4),
+      namesWhere(({ flags }) => flags.after >= 0.4),
     ),
     ...lineOf("Several rows for each", entities),
     ...lineOf("Smooth from row to row", structure.smooth),

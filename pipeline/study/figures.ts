@@ -1,7 +1,8 @@
-// What the rows show of a column, and of two, as figures for the models in risks.ts. They must be trained again after any
-// change here.
+// What the rows show of a column, and of two, as figures for the classifier. It must be trained again after any change here.
 import { wordsOf } from "../../intake/names.ts";
+import type { Column, Table } from "../../intake/types.ts";
 import { mean, ratio, standardDeviation } from "../../runtime/statistics.ts";
+import { isNumeric, isRowKey } from "../builtin/columns.ts";
 import { filledOnlyWith, staysWithin } from "./give-aways.ts";
 import {
   agreement,
@@ -69,15 +70,33 @@ function skewOf({ numbers }: Cells): number {
 const areTied = ({ derived }: Structure, ...names: string[]) =>
   derived.some(({ column, from }) => names.every((name) => name === column || from.includes(name)));
 
-/** The columns that are a recoding or a rescaling of one, or that it is of them. */
-export function formsOf(name: string, { derived }: Structure): string[] {
-  return derived.flatMap(({ column, from }) =>
-    from.length > 1 ? [] : column === name ? from : from[0] === name ? [column] : [],
-  );
+function profileFigures(column: Column, table: Table): (number | boolean)[] {
+  const { type, distinct, missing, top, meanLength = 0 } = column;
+  const present = Math.max(1, table.rows - missing);
+  const [min, max] = isNumeric(column) ? [Number(column.min), Number(column.max)] : [Number.NaN, Number.NaN];
+  const [commonest = 0, rarest = 0] = [top[0]?.count, top.at(-1)?.count];
+  return [
+    isNumeric(column),
+    distinct <= 1,
+    Math.log1p(distinct) / Math.log1p(present),
+    isRowKey(column, table),
+    ratio(missing, table.rows),
+    missing > 0,
+    commonest / present,
+    // A design or a panel has as many rows for each value.
+    commonest > 1 && rarest >= 0.98 * commonest,
+    commonest > 1 && commonest * distinct <= 1.25 * present,
+    min < 0,
+    min === 0,
+    type === "integer" && min === 1 && max === distinct && distinct > 10,
+    min >= 1800 && max <= 2100,
+    top[0]?.value === "0" && distinct > 2,
+    Math.log1p(Math.max(0, meanLength - 1)),
+  ];
 }
 
 /** How a column stands among the rest. A response goes with several others, and a design's factors go with none. */
-export function columnFigures(cells: Cells, structure: Structure): number[] {
+export function columnFigures(cells: Cells, table: Table, structure: Structure): number[] {
   const { sample, keys, entities, derived, smooth, times } = structure;
   const { name } = cells;
   const others = sample.columns.filter((each) => each !== cells && each.levels.length > 1 && !keys.includes(each.name));
@@ -88,6 +107,7 @@ export function columnFigures(cells: Cells, structure: Structure): number[] {
   const chain = compared.slice(1).map((other, at) => association(other, compared[at] as Cells, sample));
   const share = (holds: (other: Cells) => boolean) => ratio(others.filter(holds).length, others.length);
   return [
+    ...profileFigures(cells.column, table),
     entities.some(({ kind, column }) => kind === "column" && column === name),
     entities.some(({ traits }) => traits.includes(name)),
     entities.some(({ occasions }) => occasions.includes(name)),
@@ -127,6 +147,7 @@ export function pairFigures(input: Described, target: Described, structure: Stru
     ? Math.max(0, (isAmount(wanted) ? resemblance : agreement)(wanted, fellows(own, sample)))
     : 0;
   return [
+    1,
     link,
     Math.max(0, link - CLOSE_LINK),
     told,

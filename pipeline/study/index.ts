@@ -1,6 +1,6 @@
 // What is known of a table before any task is proposed: what its rows show, and what its columns mean.
 import type { Column, Dataset, Table } from "../../intake/types.ts";
-import { type Meaning, type Meanings, meaningsOf, ROLES, type Role } from "./meanings.ts";
+import { classify, type Meaning, type Meanings, ROLES, type Role } from "./meanings.ts";
 import { type Structure, structureOf } from "./structure.ts";
 
 export interface Study {
@@ -30,10 +30,10 @@ function finalRole(
 
 async function study(dataset: Dataset, table: Table): Promise<Study> {
   const structure = await structureOf(dataset, table);
-  const worded = meaningsOf(dataset, table);
+  const guessed = classify(dataset, table, structure);
   const meanings = new Map(
     table.columns.map((column) => {
-      const meaning = worded.get(column.name) as Meaning;
+      const meaning = guessed.get(column.name) as Meaning;
       return [column.name, { ...meaning, role: finalRole(column, meaning, table, structure) }];
     }),
   );

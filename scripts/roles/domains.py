@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .roles import piece_vectors
+from .pieces import piece_vectors
 
 DOMAINS = {
     "health": "health medical patient hospital disease clinical doctor drug cancer injury surgery blood infection "
@@ -45,9 +45,7 @@ CREDIT = "The words were chosen with sentence-transformers/all-MiniLM-L6-v2, lic
 
 
 def main(file: str) -> None:
-    pieces, vectors = piece_vectors()
-    centred = vectors - vectors.mean(axis=0)
-    unit = centred / np.linalg.norm(centred, axis=1, keepdims=True)
+    pieces, unit = piece_vectors()
     places = {piece: at for at, piece in enumerate(pieces)}
     described = [[places[word] for word in words.split() if word in places] for words in DOMAINS.values()]
     nearness = np.column_stack([(unit @ unit[own].T).max(axis=1) for own in described])

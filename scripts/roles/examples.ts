@@ -1,53 +1,124 @@
-// Prints the examples that train.py learns from, as JSON: node scripts/roles/examples.ts <corpus folder>...
-// A corpus folder holds a folder for each dataset. Those that labels.tsv does not name are skipped.
+// Prints the examples that train.py learns from, a line of JSON for each table: node scripts/roles/examples.ts <corpus folder>...
+// A corpus folder holds a folder for each dataset. Those that labels.txt does not name are skipped.
 import { existsSync } from "node:fs";
-import { mkdtemp, readFile, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { z } from "zod";
 import { readDataset } from "../../intake/dataset.ts";
-import { wordsShown } from "../../pipeline/study/evidence.ts";
-import { structureOf } from "../../pipeline/study/structure.ts";
-import { examplesOf } from "./views.ts";
+import type { Dataset, Table } from "../../intake/types.ts";
+import { canBeTarget } from "../../pipeline/builtin/columns.ts";
+import { evidenceOf, type Outline, outlinesOf, SHAPES } from "../../pipeline/study/evidence.ts";
+import { columnFigures, pairFigures } from "../../pipeline/study/figures.ts";
+import type { Cells } from "../../pipeline/study/sample.ts";
+import { type Structure, structureOf } from "../../pipeline/study/structure.ts";
+import { scratchFolder } from "../../runtime/files.ts";
 
-async function blocksOf(file: string) {
-  const [, ...blocks] = (await readFile(join(import.meta.dirname, file), "utf8")).split(/^## /m);
-  return blocks.map((block) => {
-    const [heading = "", ...rows] = block.trim().split("\n");
-    return { heading, cells: rows.map((row) => row.split("\t")) };
+const textOf = (...path: string[]) => readFile(join(import.meta.dirname, ...path), "utf8");
+const print = (example: object) =>
+  console.log(JSON.stringify(example, (_, value) => (typeof value === "number" ? Number(value.toFixed(3)) : value)));
+
+/** The rows of a file with ` | ` between its fields, by their first field. */
+async function rowsIn(file: string): Promise<Map<string, string[][]>> {
+  const rows = (await textOf(file)).trim().split("\n");
+  return Map.groupBy(
+    rows.map((row) => row.split(" | ")),
+    ([name = ""]) => name,
+  );
+}
+
+/** Turns fields such as `b: age, sex` into what each column is listed under. */
+function listedIn(fields: string[]): Map<string, string> {
+  return new Map(
+    fields.flatMap((field) => {
+      const [, heading = "", names = ""] = /^(\w+): (.*)/.exec(field) ?? [];
+      return names.split(", ").map((name) => [name, heading]);
+    }),
+  );
+}
+
+const [labelled, reviewed] = [await rowsIn("labels.txt"), await rowsIn("reviews.txt")];
+
+/** A table with its card, and as it might have come from elsewhere. Each view has a `weight`, and an `order` of columns. */
+function viewsOf({ name, card }: Pick<Dataset, "name" | "card">, outlines: Outline[], labels: string[]) {
+  const asItIs = [...outlines.keys()];
+  // R's datasets have their target first, and about half of the others have it last.
+  const moved = asItIs.toSorted((a, b) => Number(labels[a] === "N") - Number(labels[b] === "N"));
+  const plain = card && { ...card, text: card.text.replace("R Documentation", "Notes") };
+  const views = [
+    { weight: 0.7, card, order: asItIs },
+    { weight: 0.07, card: plain, order: asItIs },
+    { weight: 0.07, card: plain, order: moved },
+    { weight: 0.08, card: undefined, order: asItIs },
+    { weight: 0.08, card: undefined, order: moved },
+  ];
+  return views.map(({ weight, card, order }) => {
+    const shown = order.map((at) => outlines[at] as Outline);
+    return { weight, order, hasCard: card !== undefined, ...evidenceOf({ name, card }, shown).evidence };
   });
 }
 
-async function labelledTables(file: string) {
-  return (await blocksOf(file)).map(({ heading: table, cells }) => {
-    return {
-      table,
-      columns: cells.map(([name = "", labels = "", line]) => ({ name, labels: labels.split(" "), line })),
-    };
+function printReal(name: string, dataset: Dataset, structure: Structure): void {
+  const table = dataset.tables[0] as Table;
+  const { columns } = structure.sample;
+  const listed = listedIn(["k: rownames", ...(labelled.get(name)?.[0] ?? [])]);
+  const labels = columns.map(({ name }) => listed.get(name) ?? "m");
+  const outlines = outlinesOf(table);
+  const { lines } = evidenceOf(dataset, outlines);
+  const reviews = (reviewed.get(name) ?? []).flatMap(([, wanted, verdict, ...fields]) => {
+    const target = columns.find(({ name }) => name === wanted);
+    if (!target) return [];
+    const said = listedIn(fields);
+    const described = (cells: Cells) => ({ cells, line: lines.get(cells.name) });
+    const pairs = (verdict === "yes" ? [...columns.entries()] : [])
+      .filter(([at, cells]) => cells !== target && labels[at] !== "k")
+      .map(([at, cells]) => ({
+        at,
+        said: said.get(cells.name),
+        card: pairFigures(described(cells), described(target), structure),
+        bare: pairFigures({ cells }, { cells: target }, structure),
+      }));
+    return [{ at: columns.indexOf(target), isAccepted: verdict === "yes", pairs }];
+  });
+  const [source, ...rest] = name.split("-");
+  print({
+    source,
+    name,
+    rows: table.rows,
+    labels,
+    shapes: outlines.map(({ shape }) => shape),
+    usable: columns.map(({ column }) => canBeTarget(column, table)),
+    measured: columns.map((cells) => columnFigures(cells, table, structure)),
+    reviews,
+    views: viewsOf({ name: rest.join(" "), card: dataset.card }, outlines, labels),
   });
 }
 
-const examples: object[] = [];
-const workFolder = await mkdtemp(join(tmpdir(), "heldout-roles-"));
-for (const { table, columns } of await labelledTables("labels.tsv")) {
+function printInvented(block: string): void {
+  const [title = "", ...rows] = block.trim().split("\n");
+  const story = rows[0]?.startsWith(">") ? rows.shift()?.slice(2) : "";
+  const columns = rows.map((row) => {
+    const [name = "", type = "", label = "", line] = row.split("|");
+    const [shape, ...values] = type.split(/[:,]/);
+    return { name, shape: z.enum(SHAPES).parse(shape), values, label, line };
+  });
+  const lines = columns.flatMap(({ name, line }) => (line ? `- \`${name}\`: ${line}` : []));
+  const card = { file: "README.md", title, text: [`# ${title}`, story, ...lines].join("\n\n") };
+  const labels = columns.map(({ label }) => label);
+  const views = viewsOf({ name: "", card }, columns, labels).filter(({ order }) =>
+    order.every((at, place) => at === place),
+  );
+  print({ name: title, labels, shapes: columns.map(({ shape }) => shape), views });
+}
+
+for (const name of labelled.keys()) {
   const path = process.argv
     .slice(2)
-    .map((corpus) => join(corpus, table))
+    .map((corpus) => join(corpus, name))
     .find(existsSync);
-  const dataset = path && (await readDataset(path, { workFolder }));
-  const rows = dataset ? dataset.tables[0] : undefined;
-  if (!dataset || !rows) continue;
-  const labelled = new Map(columns.map(({ name, labels }) => [name, labels]));
-  examples.push(...examplesOf(table, labelled, dataset, await structureOf(dataset, rows)));
+  if (!path) continue;
+  await using work = await scratchFolder();
+  const dataset = await readDataset(path, { workFolder: work.path });
+  printReal(name, dataset, await structureOf(dataset, dataset.tables[0] as Table));
 }
-await rm(workFolder, { recursive: true });
-for (const { table, columns } of await labelledTables("invented.tsv")) {
-  for (const { name, labels, line } of columns) {
-    examples.push({ table, kind: "invented", labels, words: wordsShown(name, line) });
-    examples.push({ table, kind: "invented bare", labels, words: wordsShown(name) });
-  }
-}
-for (const { heading, cells } of await blocksOf("phrases.tsv")) {
-  for (const phrase of cells.flat())
-    examples.push({ table: phrase, kind: "phrase", labels: heading.split(" "), words: wordsShown(phrase) });
-}
-console.log(JSON.stringify(examples));
+for (const file of await readdir(join(import.meta.dirname, "invented")))
+  for (const block of (await textOf("invented", file)).split(/^## /m).slice(1)) printInvented(block);

@@ -95,12 +95,7 @@ describe("the targets", () => {
       "no-target",
     ],
     ["no coordinate", around((v, _, r) => ({ x: r(), y: v })), undefined, "no-target"],
-    [
-      "not a likely outcome whose only inputs may be outcomes too",
-      around((price) => ({ price })),
-      undefined,
-      "no-target",
-    ],
+    ["a likely outcome among measurements", around((price) => ({ price })), undefined, ["price"]],
     ["no key or date", (index) => ({ id: index, seen: day(index) }), undefined, "no-target"],
   ])("are %s", async (_, columns, card, names) => {
     expect(await proposed(await tableOf(columns, card))).toEqual(names);
