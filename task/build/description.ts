@@ -22,6 +22,8 @@ export interface Published {
   /** Of the training rows. */
   features: Summary[];
   targets: Summary[];
+  /** Whether a query or a script, and not the publisher, marked the rows of a given test set. */
+  isMarkerMade?: boolean;
   /** Whether rows with equal features were kept from being on both sides. */
   separatedRepeats: boolean;
   /** How many test rows that cost. */
@@ -109,7 +111,7 @@ function describeKnown({ withheld }: Recipe, { split, features }: Published): st
 
 function describeSplit(
   { format, description }: Recipe,
-  { split, features, separatedRepeats, droppedRepeats = 0, droppedNearTexts = 0, scoring }: Published,
+  { split, features, separatedRepeats, droppedRepeats = 0, droppedNearTexts = 0, scoring, isMarkerMade }: Published,
 ): string {
   const meanings = format === TERSE_FORMAT ? [] : description.columns;
   const columns = splitColumns(split);
@@ -123,7 +125,7 @@ function describeSplit(
   const differsByKey = format !== TERSE_FORMAT && hidden.length < columns.length;
   const sentences = [
     split.given &&
-      "The test rows come from the part that the publisher set aside, and the training rows from the rest.",
+      `The test rows come from the part that the ${isMarkerMade ? "task's designer" : "publisher"} set aside, and the training rows from the rest.`,
     {
       random: !split.given && "Rows were split at random between the training and test files.",
       stratified:

@@ -87,6 +87,7 @@ export async function publish(
     period: split.kind === "time" ? [await keyAt("min"), await keyAt("max")] : undefined,
     features: summaries.slice(0, features.length),
     targets: summaries.slice(features.length),
+    isMarkerMade: !dataset.tables.some(({ columns }) => columns.some(({ name }) => name === split.given?.column)),
     separatedRepeats: units.repeats > 0 && !units.coarse && !units.equalByChance,
     equalByChance: units.equalByChance,
     droppedRepeats: cut.dropped.repeats,

@@ -253,6 +253,15 @@ describe("a publisher's own test set", () => {
     expect(whole.description).not.toContain("at random");
   });
 
+  test("is not claimed for test rows that a query has marked", async () => {
+    const dataset = await inFiles(plain);
+    const recipe = await recipeFor(dataset);
+    const sql = `SELECT u, v, y, u > 0.7 AS late FROM ${dataset.tables[0].name}`;
+    const split = { kind: "random", given: { column: "late", test: ["true"] } };
+    const { description } = await build(dataset, { ...recipe, source: { kind: "query", sql }, split, withheld: [] });
+    expect(description).toContain("the part that the task's designer set aside");
+  });
+
   test("is not kept if it shares its subjects with training", async () => {
     const dataset = await inFiles((index, random) => ({ patient: `P${index % 50}`, ...plain(index, random) }));
     expect((await recipeFor(dataset)).split).toEqual({ kind: "group", column: "patient" });
