@@ -704,6 +704,15 @@ const SOUND: [name: string, sound: Case][] = [
     },
   ],
   ["short names that end in one of forty styles", namesEndingIn(40)],
+  [
+    "such names after three other texts",
+    {
+      add: (r, d) => {
+        const turn = () => Array.from({ length: 4 }, () => wordFor(d.uniform())).join(" ");
+        return { first: turn(), second: turn(), third: turn(), ...namesEndingIn(40).add?.(r, d) };
+      },
+    },
+  ],
   ["a count of earlier positives that stops at the split", countOfPositives(isTraining)],
   ["the mean of the three nearest training places", nearbyMean(isTraining)],
   ["letters, two joins away, in any number", letters((r) => 6 * seededRandom("letters", Number(r.id))())],

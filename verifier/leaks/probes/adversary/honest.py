@@ -15,7 +15,7 @@ from ..skill import standardised
 from ..task_rows import Target
 from .table import FOLDS, LARGEST_ENTITY, MOST_LEVELS, Table, is_worded, key_of
 
-MOST_FITTED_ROWS, MOST_INPUTS, MOST_CHARACTERS = 4_000, 60, 400
+MOST_FITTED_ROWS, MOST_INPUTS, MOST_TEXTS, MOST_CHARACTERS = 4_000, 60, 10, 400
 TREES = 40
 BOOSTING = {
     "learning_rate": 0.2,
@@ -117,7 +117,7 @@ def words_of(table: Table) -> sparse.csr_matrix | None:
     hasher = HashingVectorizer(n_features=2**14, alternate_sign=False, norm=None, binary=True)
     parts = []
     names = [n for n, s in table.signals.items() if n not in table.content and n not in table.hidden and is_worded(s)]
-    for name in [*table.prose, *names][:3]:
+    for name in [*table.prose, *names][:MOST_TEXTS]:
         signal = table.signals[name]
         counts = hasher.transform([*(text[:MOST_CHARACTERS] for text in signal.words), ""])
         if name in names:
