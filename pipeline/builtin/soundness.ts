@@ -11,8 +11,8 @@ import { association } from "../study/sample.ts";
 import { chooseTargets } from "./targets.ts";
 import { type Stake, stakesOf, uselessFor } from "./withheld.ts";
 
-/** With this many columns withheld, and none left but keys, little of the dataset is in the task. */
-const LEAST_GUTTED = 4;
+/** With this many columns withheld for the target and for each that is left, little of the dataset is in the task. */
+const GUTTED = 4;
 /** The share of the signal that a repair may take. */
 const MOST_LOST = 0.5;
 /** A column that is filled for one value of the target alone is a leak, however honest its words look. */
@@ -49,16 +49,18 @@ function signalOf(study: Study, stakes: Stake[], target: string): number {
 export function soundness(study: Study, recipe: Recipe, siblings: string[]): number {
   const [target = ""] = recipe.targets;
   const hidden = [...hiddenBy(recipe), ...siblings];
-  const idle = [...uselessFor(study, [target], recipe.split).map(({ column }) => column), ...groupsOf(recipe.split)];
-  const stakes = stakesOf(study, target).filter(({ column }) => !idle.includes(column));
-  const { published = [], withheld = [] } = Object.groupBy(stakes, ({ column }) =>
+  const { published = [], withheld = [] } = Object.groupBy(stakesOf(study, target), ({ column }) =>
     hidden.includes(column) ? "withheld" : "published",
   );
   // Of a day's prices, only the date and the ticker are left.
-  if (factsAmong(study, published) === 0 && factsAmong(study, withheld) >= LEAST_GUTTED) return 0;
+  if (factsAmong(study, withheld) >= GUTTED * (1 + factsAmong(study, published))) return 0;
+  const idle = [...uselessFor(study, [target], recipe.split).map(({ column }) => column), ...groupsOf(recipe.split)];
+  const telling = (stakes: Stake[]) => stakes.filter(({ column }) => !idle.includes(column));
   const taken = siblings.flatMap((name) => stakesOf(study, name).filter(({ column }) => column === target));
   return (
-    meaningIn(study, target).accepted * chanceOfNo("risk", published) * chanceOfNo("need", [...withheld, ...taken])
+    meaningIn(study, target).accepted *
+    chanceOfNo("risk", telling(published)) *
+    chanceOfNo("need", [...telling(withheld), ...taken])
   );
 }
 
