@@ -10,7 +10,7 @@ import { halvingColumn } from "../siblings.ts";
 import { type Steering, steer } from "../steering.ts";
 import { type Study, studyOf } from "../study/index.ts";
 import { cellsNamed, LIKELY, meaningIn } from "../study/lookups.ts";
-import { isNameless } from "../study/meanings.ts";
+import { isNameless, type Meaning } from "../study/meanings.ts";
 import { correlation } from "../study/sample.ts";
 import { columnsNamed, isUnstructured, withoutBlanks } from "./columns.ts";
 import { outputsOf } from "./competition.ts";
@@ -28,6 +28,12 @@ const LEAST_SOUND = 0.8;
 const LEAST_WORDED = 0.05;
 /** With less of a chance of being a good target, no design is sound enough. */
 const LEAST_CHANCE = 0.35;
+/**
+ * The chance of being the natural target that a column needs if the card describes it. Below this, reviewers reject many
+ * of the tasks. A bare name seldom gives so much, and says nothing against a column.
+ */
+const LEAST_NATURAL = 0.85;
+const CALLED_RESPONSE = /\bthe (response|target)\W*$|\b(response|target|outcome|dependent) variable\b/i;
 /** A target under its second fair split counts as one of this share of its chance. */
 const SECOND_SPLIT = 0.6;
 const CLEAR_KEY = 0.75;
@@ -121,6 +127,11 @@ type Listed = Candidate & { split?: "time" | "group" };
 
 const isEvident = (candidate: Candidate) => candidate.kind === "guessed" && candidate.isEvident;
 
+function isDoubted({ name }: Column, meaning: Meaning): boolean {
+  if (meaning.line === undefined) return isNameless(name, meaning);
+  return meaning.flags.natural < LEAST_NATURAL && !CALLED_RESPONSE.test(meaning.line);
+}
+
 /** The candidates that are likely to be sensible targets, under each fair split that asks another question, best first. */
 async function guesses(request: BrainstormRequest, ranked: Candidate[]): Promise<Listed[]> {
   const { dataset, steering, maxTasks } = request;
@@ -130,7 +141,7 @@ async function guesses(request: BrainstormRequest, ranked: Candidate[]): Promise
     if (listed.some(({ column }) => column.name === likely.column.name)) continue;
     const study = await studyOf(dataset, likely.table);
     const meaning = meaningIn(study, likely.column.name);
-    const chance = isEvident(likely) ? 1 : isNameless(likely.column.name, meaning) ? 0 : targetChance(meaning);
+    const chance = isEvident(likely) ? 1 : isDoubted(likely.column, meaning) ? 0 : targetChance(meaning);
     if (chance < LEAST_CHANCE) continue;
     const guess = { ...likely, chance, column: totalOf(study, likely.column, ranked) };
     const split = secondSplit(study, guess.column.name, steering);
